@@ -1,0 +1,19 @@
+packages:
+  - packages/*
+  - tools/*
+  - docs
+
+catalog:
+  "@types/node": ^20.19.0
+  fast-check: ^4.11.1
+  onnxruntime-web: ^1.31.1
+  playwright-core: ^1.64.1
+  typescript: ^7.1.2
+  vitest: ^4.1.12
+
+# Lets `npx -y pnpm@10 test` install and run in one command.
+verifyDepsBeforeRun: install
+
+ignoredBuiltDependencies:
+  - esbuild
+  - protobufjs
