@@ -1,0 +1,29 @@
+/** A growing list of 32-bit integers, for tables that are too long for an object per row. */
+export class IntList {
+  /** The storage, of which the first `length` entries are in use. Growing replaces it. */
+  data: Int32Array = new Int32Array(16);
+  length = 0;
+
+  /** Adds `count` entries, initially 0, and returns the index of the first. */
+  extend(count: number): number {
+    const first = this.length;
+    this.length += count;
+    if (this.length > this.data.length) {
+      const grown = new Int32Array(Math.max(this.length, this.data.length * 2));
+      grown.set(this.data);
+      this.data = grown;
+    }
+    return first;
+  }
+
+  push(value: number): number {
+    const index = this.extend(1);
+    this.data[index] = value;
+    return index;
+  }
+
+  /** A copy of the entries in use. */
+  toArray(): Int32Array {
+    return this.data.slice(0, this.length);
+  }
+}

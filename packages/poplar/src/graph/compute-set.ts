@@ -1,0 +1,79 @@
+import { checkInteger, PoplarError, show } from "../base/errors.js";
+import { type DebugInfo, describeDebug } from "../debug/debug-info.js";
+import type { FieldInfo, VertexType } from "../vertex/vertex-type.js";
+import type { VertexTable } from "./vertex-table.js";
+
+/** Vertices that run together, in one step. `Execute` runs them. */
+export class ComputeSet {
+  /** @internal */
+  readonly tables = new Map<VertexType, VertexTable>();
+
+  /** @internal */
+  constructor(
+    /** @internal */
+    readonly owner: object,
+    private readonly id: number,
+    /** @internal */
+    readonly debug: DebugInfo,
+  ) {}
+
+  /** Its index among the graph's compute sets. */
+  getId(): number {
+    return this.id;
+  }
+}
+
+/** One vertex in a compute set. */
+export class VertexRef {
+  /** @internal */
+  constructor(
+    /** @internal */
+    readonly computeSet: ComputeSet,
+    /** @internal */
+    readonly table: VertexTable,
+    /** @internal */
+    readonly index: number,
+  ) {}
+
+  /** C++'s `v["name"]`. */
+  field(name: string): FieldRef {
+    return new FieldRef(this, this.table.type.field(name), undefined);
+  }
+}
+
+/** One field of one vertex, or one row of it. */
+export class FieldRef {
+  /** @internal */
+  constructor(
+    /** @internal */
+    readonly vertex: VertexRef,
+    /** @internal */
+    readonly info: FieldInfo,
+    /** @internal */
+    readonly row: number | undefined,
+  ) {}
+
+  /** C++'s `v["name"][index]`: one row of a list, once `setFieldSize` has said how many there are. */
+  at(index: number): FieldRef {
+    if (this.info.form !== "list" || this.row !== undefined) {
+      throw new PoplarError(
+        "invalid-index",
+        `The ${describeField(this.vertex, this.info)} has no rows to pick from. Connect it whole.`,
+      );
+    }
+    return new FieldRef(
+      this.vertex,
+      this.info,
+      checkInteger("A row's index", index, 0, Number.MAX_SAFE_INTEGER, "invalid-index"),
+    );
+  }
+}
+
+/** `vertex "Sum" in compute set "sums" (file:line)`. */
+export function describeVertex(type: VertexType, computeSet: DebugInfo): string {
+  return `vertex ${show(type.name)} in compute set ${describeDebug(computeSet)}`;
+}
+
+export function describeField({ table, computeSet }: VertexRef, field: FieldInfo): string {
+  return `field ${show(field.name)} of ${describeVertex(table.type, computeSet.debug)}`;
+}

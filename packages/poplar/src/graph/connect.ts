@@ -1,0 +1,116 @@
+/** Gives a vertex's fields their tensors and values. */
+import { checkInteger, PoplarError, show } from "../base/errors.js";
+import { type HostData, type HostValue, isHostData, toBytes, toStorage } from "../target/host-data.js";
+import { FLOAT } from "../target/type.js";
+import { Tensor } from "../tensor/tensor.js";
+import { subView } from "../tensor/view.js";
+import type { FieldInfo } from "../vertex/vertex-type.js";
+import { describeField, type FieldRef, type VertexRef } from "./compute-set.js";
+import { EDGE, UNSET } from "./vertex-table.js";
+
+/** What a field can be given: a tensor, the rows of a list, or the value of state. */
+export type Connection = Tensor | readonly Tensor[] | HostValue | HostData;
+
+function fail(code: string, vertex: VertexRef, field: FieldInfo, problem: string): PoplarError {
+  return new PoplarError(code, `The ${describeField(vertex, field)} ${problem}.`);
+}
+
+function checkTensor(vertex: VertexRef, field: FieldInfo, tensor: unknown): Tensor {
+  if (!(tensor instanceof Tensor))
+    throw fail("invalid-argument", vertex, field, `is an edge, so it takes a tensor, not ${show(tensor)}`);
+  if (tensor.owner !== vertex.computeSet.owner)
+    throw fail("wrong-graph", vertex, field, "was given a tensor of another graph");
+  if (tensor.type !== field.type)
+    throw fail("type-mismatch", vertex, field, `holds ${field.type}, but was given ${tensor}`);
+  return tensor;
+}
+
+function connectRow(vertex: VertexRef, field: FieldInfo, edge: number, value: unknown): void {
+  const tensor = checkTensor(vertex, field, value);
+  if (field.form === "scalar" && tensor.numElements() !== 1) {
+    throw fail(
+      "shape-mismatch",
+      vertex,
+      field,
+      `is a scalar, but was given ${tensor}. Declare a Vector, or pick one element`,
+    );
+  }
+  vertex.table.setEdge(edge, tensor.view, 1);
+}
+
+/** Connects the outermost dimension of `tensor` as the rows of a list, and returns the edges. */
+function connectMatrix(vertex: VertexRef, field: FieldInfo, tensor: Tensor): [number, number] {
+  const { table } = vertex;
+  const rows = checkTensor(vertex, field, tensor).sizes[0] ?? 1;
+  const length = rows === 0 ? 0 : tensor.numElements() / rows;
+  // One edge can stand for all the rows if, packed end to end, each is aligned and none is written.
+  if (field.access === "input" && length > 0 && (length * field.type.size) % field.align === 0) {
+    const edge = table.addEdges(1);
+    table.setEdge(edge, tensor.view, rows);
+    return [edge, 1];
+  }
+  const first = table.addEdges(rows);
+  for (let row = 0; row < rows; row++)
+    table.setEdge(first + row, subView(tensor.view, row * length, length), 1);
+  return [first, rows];
+}
+
+export function setState(vertex: VertexRef, field: FieldInfo, value: unknown): void {
+  if (field.access !== "state")
+    throw fail("invalid-argument", vertex, field, "is an edge. Connect it to a tensor, such as a constant");
+  const { table } = vertex;
+  const what = `The field "${field.name}"`;
+  let stored: number | bigint | Uint8Array;
+  if (field.form === "scalar")
+    stored = field.type === FLOAT && typeof value === "number" ? value : toStorage(what, field.type, value);
+  else if (isHostData(value)) stored = new Uint8Array(toBytes(what, field.type, value));
+  else throw fail("type-mismatch", vertex, field, `is a vector, so it takes an array, not ${show(value)}`);
+  table.setSlot(table.slotOf(vertex.index, field.index), table.values.push(stored) - 1, 0);
+}
+
+function freeSlot(vertex: VertexRef, field: FieldInfo): number {
+  const slot = vertex.table.slotOf(vertex.index, field.index);
+  if (vertex.table.slots.data[slot] !== UNSET)
+    throw fail("already-connected", vertex, field, "is already connected");
+  return slot;
+}
+
+export function connectField(vertex: VertexRef, field: FieldInfo, value: unknown): void {
+  if (field.access === "state") {
+    setState(vertex, field, value);
+    return;
+  }
+  const { table } = vertex;
+  const slot = freeSlot(vertex, field);
+  if (field.form !== "list") {
+    const edge = table.addEdges(1);
+    connectRow(vertex, field, edge, value);
+    table.setSlot(slot, edge, 1);
+  } else if (Array.isArray(value)) {
+    const first = table.addEdges(value.length);
+    for (let row = 0; row < value.length; row++) connectRow(vertex, field, first + row, value[row]);
+    table.setSlot(slot, first, value.length);
+  } else table.setSlot(slot, ...connectMatrix(vertex, field, value as Tensor));
+}
+
+export function connectRef({ vertex, info, row }: FieldRef, value: unknown): void {
+  if (row === undefined) {
+    connectField(vertex, info, value);
+    return;
+  }
+  const { table } = vertex;
+  const slot = table.slotOf(vertex.index, info.index);
+  const [first, count] = table.slots.data.subarray(slot, slot + 2);
+  if (first === UNSET || row >= count)
+    throw fail("invalid-index", vertex, info, `has no row ${row}. Call setFieldSize first`);
+  if (table.edges.data[(first + row) * EDGE.words + EDGE.length] !== UNSET)
+    throw fail("already-connected", vertex, info, `already has row ${row}`);
+  connectRow(vertex, info, first + row, value);
+}
+
+export function setFieldSize({ vertex, info }: FieldRef, size: number): void {
+  checkInteger("A field's size", size, 0, 2 ** 24);
+  if (info.form === "list") vertex.table.setSlot(freeSlot(vertex, info), vertex.table.addEdges(size), size);
+  else if (info.access === "state") setState(vertex, info, new Array(size).fill(0));
+  else throw fail("invalid-argument", vertex, info, "takes its size from the tensor that it is connected to");
+}

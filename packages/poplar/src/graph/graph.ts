@@ -1,0 +1,476 @@
+import { product, range } from "../base/arithmetic.js";
+import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
+import { getOrCreate } from "../base/memo.js";
+import { didYouMean } from "../base/nearest.js";
+import { parseOptions } from "../base/options.js";
+import { type DebugContextLike, DebugInfo } from "../debug/debug-info.js";
+import { GraphFunction, type Program, snapshot } from "../program/program.js";
+import { Device } from "../target/device.js";
+import { type HostData, type HostValue, isHostData, toBytes } from "../target/host-data.js";
+import { DEFAULT_QUARTER_METADATA } from "../target/quarter.js";
+import { Target } from "../target/target.js";
+import { checkDeviceType, QUARTER_METADATA, Type } from "../target/type.js";
+import { type IntervalLike, toInterval } from "../tensor/interval.js";
+import { forEachMappedRun, regionsOf, type TileRegion } from "../tensor/regions.js";
+import { checkShape } from "../tensor/shape.js";
+import { checkMetadata, concat, Tensor } from "../tensor/tensor.js";
+import { UNMAPPED } from "../tensor/tile-mapping.js";
+import { runView, stridedView, subView, type View } from "../tensor/view.js";
+import type { Fields } from "../vertex/fields.js";
+import { VertexType } from "../vertex/vertex-type.js";
+import { cloneView, TensorCloneMethod } from "./clone.js";
+import { ComputeSet, FieldRef, VertexRef } from "./compute-set.js";
+import { type Connection, connectField, connectRef, setFieldSize, setState } from "./connect.js";
+import { GraphState } from "./graph-state.js";
+import { DataStream, HostFunction, type HostFunctionArgument, RemoteBuffer, register } from "./host-io.js";
+import {
+  linearCuts,
+  linearDefaults,
+  mapView,
+  type TileToTensorMapping,
+  toIntervals,
+  VariableMappingMethod,
+} from "./mapping.js";
+import { VertexTable } from "./vertex-table.js";
+
+/** Several vertex types, such as those of one C++ file. */
+export type Codelets = VertexType | Iterable<VertexType>;
+
+/** Poplar's options of a FIFO. They tune the host's buffering, so they change nothing here. */
+export interface StreamOptions {
+  readonly bufferingDepth?: number | string;
+  readonly splitLimit?: number | string;
+  readonly addressSpace?: string;
+}
+
+const STREAM_OPTIONS = ["bufferingDepth", "splitLimit", "addressSpace"];
+
+/** Variables, compute sets and their places on the tiles. */
+export class Graph {
+  /** @internal */
+  state: GraphState;
+  #target: Target;
+  /** In a virtual graph, the real tile behind each of its own. */
+  #tiles: readonly number[] | undefined;
+
+  /** A graph for a target or a device; by default, one ipu2. */
+  constructor(target: Target | Device = Target.createIPUTarget()) {
+    this.#target =
+      target instanceof Device ? target.getTarget() : checkInstance("A graph's target", target, Target);
+    this.state = new GraphState(this.#target);
+  }
+
+  getTarget(): Target {
+    return this.#target;
+  }
+
+  /** The same graph, seen through the first `numTilesPerIPU` tiles of each IPU, a range of tiles, or a list. */
+  createVirtualGraph(numTilesPerIPU: number): Graph;
+  createVirtualGraph(lowerTile: number, upperTile: number): Graph;
+  createVirtualGraph(tiles: readonly number[]): Graph;
+  createVirtualGraph(first: number | readonly number[], upperTile?: number): Graph {
+    const perIPU = this.#target.getTilesPerIPU();
+    let tiles = range(this.#target.getNumTiles());
+    if (Array.isArray(first)) tiles = first;
+    else if (upperTile !== undefined) {
+      checkInteger("A virtual graph's upper tile", upperTile, 1, tiles.length, "invalid-tile");
+      tiles = tiles.slice(
+        checkInteger("A virtual graph's lower tile", first, 0, upperTile - 1, "invalid-tile"),
+        upperTile,
+      );
+    } else {
+      const count = checkInteger("A virtual graph's tiles per IPU", first, 1, perIPU, "invalid-tile");
+      tiles = tiles.filter((tile) => tile % perIPU < count);
+    }
+    const real = tiles.map((tile) => this.#realTile(tile));
+    if (real.length === 0 || new Set(real).size < real.length)
+      throw new PoplarError("invalid-tile", "A virtual graph needs at least one tile, and each only once.");
+    const ipus = new Set(tiles.map((tile) => Math.floor(tile / perIPU))).size;
+    const numIPUs = tiles.length % ipus === 0 ? ipus : 1;
+    const graph = new Graph(this.#target.createVirtualTarget(numIPUs, tiles.length / numIPUs));
+    graph.state = this.state;
+    graph.#tiles = real;
+    return graph;
+  }
+
+  /** The graph that has every tile. */
+  getTopLevelGraph(): Graph {
+    return this.#tiles ? Object.assign(new Graph(this.state.target), { state: this.state }) : this;
+  }
+
+  /** Adds a variable, which must be mapped to tiles before it is used. A quarter's metadata goes before the shape. */
+  addVariable(type: Type, shape: readonly number[], debugContext?: DebugContextLike): Tensor;
+  addVariable(
+    type: Type,
+    shape: readonly number[],
+    method: VariableMappingMethod,
+    debugContext?: DebugContextLike,
+  ): Tensor;
+  addVariable(
+    type: Type,
+    metadata: Tensor,
+    shape: readonly number[],
+    debugContext?: DebugContextLike,
+  ): Tensor;
+  addVariable(type: Type, ...rest: unknown[]): Tensor {
+    const metadata = this.#takeMetadata("addVariable", type, rest);
+    const shape = checkShape("addVariable", rest.shift());
+    const method =
+      rest[0] === VariableMappingMethod.LINEAR || rest[0] === VariableMappingMethod.NONE
+        ? rest.shift()
+        : undefined;
+    const debugContext = rest[0] as DebugContextLike | undefined;
+    const view = runView(this.state.addVariable(type, shape, false, debugContext));
+    if (method === VariableMappingMethod.LINEAR) {
+      const { minElementsPerTile, grainSize } = linearDefaults(this.#target, type);
+      const cuts = linearCuts(view.length, this.#target.getNumTiles(), minElementsPerTile, grainSize);
+      for (let i = 0; i + 1 < cuts.length; i++)
+        mapView(subView(view, cuts[i], cuts[i + 1] - cuts[i]), this.#realTile(i));
+    }
+    return this.#tensor(view, shape, type, metadata, debugContext);
+  }
+
+  /** Adds a constant, which is mapped like a variable. One value is stored once, and broadcast to the shape. */
+  addConstant(
+    type: Type,
+    shape: readonly number[],
+    values: HostValue | HostData,
+    debugContext?: DebugContextLike,
+  ): Tensor;
+  addConstant(
+    type: Type,
+    metadata: Tensor,
+    shape: readonly number[],
+    values: HostValue | HostData,
+    debugContext?: DebugContextLike,
+  ): Tensor;
+  addConstant(type: Type, ...rest: unknown[]): Tensor {
+    const metadata = this.#takeMetadata("addConstant", type, rest);
+    const [given, values, debugContext] = rest as [
+      unknown,
+      HostValue | HostData,
+      DebugContextLike | undefined,
+    ];
+    const shape = checkShape("addConstant", given);
+    const bytes = copyValues("The constant", type, product(shape), values);
+    const stored = runView(this.state.addVariable(type, isHostData(values) ? shape : [], true, debugContext));
+    this.state.initialValues.push({
+      tensor: new Tensor(this.state, stored, [stored.length], type, undefined),
+      bytes,
+    });
+    return this.#tensor(
+      isHostData(values) ? stored : stridedView(stored, 0, [product(shape)], [0]),
+      shape,
+      type,
+      metadata,
+      debugContext,
+    );
+  }
+
+  /** A new tensor of the same shape, with each element on the same tile. */
+  clone(tensor: Tensor, debugContext?: DebugContextLike, method?: TensorCloneMethod): Tensor;
+  clone(type: Type, tensor: Tensor, debugContext?: DebugContextLike, method?: TensorCloneMethod): Tensor;
+  clone(...args: unknown[]): Tensor {
+    const given = args[0] instanceof Type ? checkDeviceType("clone's type", args.shift()) : undefined;
+    const tensor = this.state.ownTensor("clone's tensor", args[0]);
+    const [, debugContext, method = TensorCloneMethod.PRESERVE_ORDER_UNLESS_ALIASES] = args as [
+      Tensor,
+      DebugContextLike?,
+      TensorCloneMethod?,
+    ];
+    if (!Object.hasOwn(TensorCloneMethod, method))
+      throw new PoplarError("invalid-argument", `clone: ${show(method)} is not a TensorCloneMethod.`);
+    const type = given ?? tensor.type;
+    return this.#tensor(
+      cloneView(this.state, type, tensor, debugContext, method),
+      tensor.sizes,
+      type,
+      undefined,
+      debugContext,
+    );
+  }
+
+  /** `n` clones, along a new outermost dimension. */
+  cloneN(tensor: Tensor, n: number, debugContext?: DebugContextLike, method?: TensorCloneMethod): Tensor {
+    return concat(
+      range(checkInteger("cloneN's count", n, 1, 2 ** 20)).map(() =>
+        this.clone(tensor, debugContext, method).expand([0]),
+      ),
+    );
+  }
+
+  /** Puts a tensor or a vertex on a tile, or spreads a tensor as `getTileMapping` describes one. */
+  setTileMapping(target: Tensor | VertexRef, tile: number): void;
+  setTileMapping(tensor: Tensor, mapping: readonly (readonly IntervalLike[])[]): void;
+  setTileMapping(target: Tensor | VertexRef, where: number | readonly (readonly IntervalLike[])[]): void {
+    if (target instanceof VertexRef) {
+      this.#ownVertex(target).table.tiles.data[target.index] = this.#realTile(where as number);
+      return;
+    }
+    const tensor = this.state.ownTensor("setTileMapping's tensor", target);
+    if (!Array.isArray(where)) {
+      mapView(tensor.view, this.#realTile(where as number));
+      return;
+    }
+    const flat = tensor.flatten();
+    const parts = where.flatMap((intervals: IntervalLike[], tile) =>
+      intervals.map((interval) => [flat.slice(toInterval(interval)).view, this.#realTile(tile)] as const),
+    );
+    for (const [view, tile] of parts) mapView(view, tile);
+  }
+
+  /** For each tile, the intervals of the flattened tensor that it holds. */
+  getTileMapping(tensor: Tensor, requireComplete = true): TileToTensorMapping {
+    const { view } = this.state.ownTensor("getTileMapping's tensor", tensor);
+    const runs = Array.from({ length: this.#target.getNumTiles() }, (): [number, number][] => []);
+    const own = this.#ownTiles();
+    forEachMappedRun(view, (tile, begin, end) => {
+      if (own(tile) !== UNMAPPED) runs[own(tile)].push([begin, end]);
+      else if (requireComplete) {
+        throw new PoplarError(
+          "unmapped",
+          `getTileMapping: element ${begin} of ${tensor} ${show(tensor.getDebugStr())} is on no tile of this graph. Call setTileMapping first.`,
+        );
+      }
+    });
+    return runs.map(toIntervals);
+  }
+
+  /** @internal The mapping as boxes, whose number does not grow with a transposition as that of intervals does. */
+  getTileRegions(tensor: Tensor): TileRegion[] {
+    const regions = regionsOf(this.state.ownTensor("The tensor", tensor).view);
+    const own = this.#ownTiles();
+    return this.#tiles ? regions.map((region) => ({ ...region, tile: own(region.tile) })) : regions;
+  }
+
+  /** Lets `addVertex` find vertex types by name. */
+  addCodelets(...codelets: Codelets[]): void {
+    const types = codelets.flatMap((entry) => {
+      if (typeof entry === "string")
+        throw new PoplarError(
+          "invalid-argument",
+          `addCodelets takes vertex types. Pass compileCodelets(${show(entry)}), from @emu/popc.`,
+        );
+      return Symbol.iterator in Object(entry) ? [...(entry as Iterable<VertexType>)] : [entry];
+    });
+    for (const type of types.map((entry) => checkInstance("A codelet", entry, VertexType))) {
+      if (this.state.codelets.get(type.name) !== type)
+        register(this.state.codelets, "vertex type", type.name, type);
+    }
+  }
+
+  /** Whether `addVertex` knows this name. */
+  hasCodelet(name: string): boolean {
+    return this.#findCodelet(name) !== undefined;
+  }
+
+  addComputeSet(debugContext?: DebugContextLike): ComputeSet {
+    const computeSet = new ComputeSet(
+      this.state,
+      this.state.computeSets.length,
+      new DebugInfo(debugContext, "poplar"),
+    );
+    this.state.computeSets.push(computeSet);
+    return computeSet;
+  }
+
+  /** Adds a vertex, with tensors and values for any of its fields. It must then be mapped to a tile. */
+  addVertex<F extends Fields>(
+    computeSet: ComputeSet,
+    type: VertexType<F> | string,
+    connections?: { readonly [K in keyof F]?: Connection },
+  ): VertexRef {
+    this.state.own("The compute set", checkInstance("addVertex's compute set", computeSet, ComputeSet));
+    const found =
+      typeof type === "string"
+        ? this.#findCodelet(type)
+        : checkInstance("addVertex's vertex type", type, VertexType);
+    if (!found) {
+      const hint = didYouMean(type as string, this.state.codelets.keys());
+      throw new PoplarError(
+        "unknown-vertex",
+        `There is no vertex type ${show(type)}. Call graph.addCodelets first.${hint}`,
+      );
+    }
+    const table = getOrCreate(computeSet.tables, found, () => new VertexTable(found));
+    const vertex = new VertexRef(computeSet, table, table.add());
+    try {
+      for (const name in connections) connectField(vertex, found.field(name), connections[name]);
+    } catch (error) {
+      table.removeLast();
+      throw error;
+    }
+    return vertex;
+  }
+
+  /** Connects an edge to a tensor. A list takes an array of tensors, or the rows of one. */
+  connect(field: FieldRef, tensor: Connection): void {
+    connectRef(this.#ownField(field), tensor);
+  }
+
+  /** Says how many rows a list has, so that each can be connected on its own. */
+  setFieldSize(field: FieldRef, size: number): void {
+    setFieldSize(this.#ownField(field), size);
+  }
+
+  /** Sets a vertex's state, or what a variable holds when the engine starts: one value for all, or one each. */
+  setInitialValue(target: FieldRef | Tensor, values: HostValue | HostData): void {
+    if (target instanceof FieldRef) {
+      setState(this.#ownField(target).vertex, target.info, values);
+      return;
+    }
+    const tensor = this.state.ownTensor("setInitialValue's tensor", target);
+    if (tensor.containsConstant())
+      throw new PoplarError(
+        "not-writable",
+        `setInitialValue: ${show(tensor.getDebugStr())} holds a constant, which has its value already.`,
+      );
+    this.state.initialValues.push({
+      tensor,
+      bytes: copyValues("The tensor", tensor.type, tensor.numElements(), values),
+    });
+  }
+
+  /** Overrides a vertex's estimate: worker cycles for a plain vertex, tile cycles for the other kinds. */
+  setPerfEstimate(vertex: VertexRef, cycles: number, flops?: number): void {
+    for (const value of [cycles, flops ?? 0]) {
+      if (!Number.isFinite(value) || value < 0)
+        throw new PoplarError(
+          "invalid-argument",
+          `An estimate must be a number of at least 0, but is ${show(value)}.`,
+        );
+    }
+    this.#ownVertex(vertex).table.cycles[vertex.index] = Math.ceil(cycles);
+    if (flops !== undefined) vertex.table.flops[vertex.index] = flops;
+  }
+
+  /** The old name of `setPerfEstimate`. */
+  setCycleEstimate(vertex: VertexRef, cycles: number): void {
+    this.setPerfEstimate(vertex, cycles);
+  }
+
+  /** Makes a program, as it is now, into a function that `Call` runs. It is compiled once. */
+  addFunction(program: Program): GraphFunction {
+    return new GraphFunction(snapshot("addFunction's program", program));
+  }
+
+  /** Lets `engine.readTensor(handle)` read a tensor. */
+  createHostRead(handle: string, tensor: Tensor): void {
+    register(
+      this.state.hostReads,
+      "host read",
+      handle,
+      this.state.ownTensor("createHostRead's tensor", tensor),
+    );
+  }
+
+  /** Lets `engine.writeTensor(handle, values)` write a tensor. */
+  createHostWrite(handle: string, tensor: Tensor): void {
+    register(
+      this.state.hostWrites,
+      "host write",
+      handle,
+      this.state.ownTensor("createHostWrite's tensor", tensor),
+    );
+  }
+
+  addHostToDeviceFIFO(handle: string, type: Type, numElements: number, options?: StreamOptions): DataStream {
+    return this.#addStream(new DataStream(this.state, handle, type, numElements, "host-to-device"), options);
+  }
+
+  addDeviceToHostFIFO(handle: string, type: Type, numElements: number, options?: StreamOptions): DataStream {
+    return this.#addStream(new DataStream(this.state, handle, type, numElements, "device-to-host"), options);
+  }
+
+  /** Adds memory outside the tiles, for `repeats` rows of `numElements`. */
+  addRemoteBuffer(handle: string, type: Type, numElements: number, repeats = 1): RemoteBuffer {
+    return register(
+      this.state.remoteBuffers,
+      "remote buffer",
+      handle,
+      new RemoteBuffer(this.state, handle, type, numElements, repeats),
+    );
+  }
+
+  /** Declares a callback that `Call` runs, and that `engine.connectHostFunction` supplies. */
+  addHostFunction(
+    handle: string,
+    inputs: readonly HostFunctionArgument[],
+    outputs: readonly HostFunctionArgument[],
+  ): HostFunction {
+    return register(
+      this.state.hostFunctions,
+      "host function",
+      handle,
+      new HostFunction(this.state, handle, inputs, outputs),
+    );
+  }
+
+  #addStream(stream: DataStream, options: StreamOptions | undefined): DataStream {
+    parseOptions(`The stream ${show(stream.handle())}`, options, {}, STREAM_OPTIONS);
+    return register(this.state.streams, "stream", stream.handle(), stream);
+  }
+
+  /** Spaces in a template's arguments don't matter. */
+  #findCodelet(name: string): VertexType | undefined {
+    const { codelets } = this.state;
+    const bare = (text: string): string => String(text).replace(/\s*([<>,])\s*/g, "$1");
+    return codelets.get(name) ?? [...codelets.values()].find((type) => bare(type.name) === bare(name));
+  }
+
+  #takeMetadata(what: string, type: Type, args: unknown[]): Tensor | undefined {
+    checkDeviceType(`${what}'s type`, type);
+    return args[0] instanceof Tensor
+      ? this.state.own("The metadata", checkMetadata(what, args.shift()))
+      : undefined;
+  }
+
+  /** A quarter tensor that was given no metadata gets its own. */
+  #tensor(
+    view: View,
+    shape: readonly number[],
+    type: Type,
+    given: Tensor | undefined,
+    debugContext: DebugContextLike | undefined,
+  ): Tensor {
+    if (!type.requiresMetadata()) return new Tensor(this.state, view, shape, type, undefined);
+    const metadata =
+      given ?? this.addVariable(QUARTER_METADATA, [], VariableMappingMethod.LINEAR, debugContext);
+    if (!given) this.setInitialValue(metadata, DEFAULT_QUARTER_METADATA);
+    return new Tensor(this.state, view, shape, type, metadata);
+  }
+
+  #realTile(tile: number): number {
+    checkInteger("A tile of this graph", tile, 0, this.#target.getNumTiles() - 1, "invalid-tile");
+    return this.#tiles ? this.#tiles[tile] : tile;
+  }
+
+  /** The inverse of `#realTile`. */
+  #ownTiles(): (tile: number) => number {
+    if (!this.#tiles) return (tile) => tile;
+    const own = new Map(this.#tiles.map((real, tile) => [real, tile]));
+    return (tile) => own.get(tile) ?? UNMAPPED;
+  }
+
+  #ownVertex(vertex: VertexRef): VertexRef {
+    this.state.own("The vertex", checkInstance("The vertex", vertex, VertexRef).computeSet);
+    return vertex;
+  }
+
+  #ownField(field: FieldRef): FieldRef {
+    this.#ownVertex(checkInstance("The field", field, FieldRef).vertex);
+    return field;
+  }
+}
+
+/** A private copy of one value, or of exactly `count`. */
+function copyValues(what: string, type: Type, count: number, values: HostValue | HostData): Uint8Array {
+  if (!isHostData(values)) return toBytes(what, type, [values]);
+  if (values.length !== count)
+    throw new PoplarError(
+      "shape-mismatch",
+      `${what} has ${count} elements, but was given ${values.length} values.`,
+    );
+  const bytes = toBytes(what, type, values);
+  return Array.isArray(values) ? bytes : new Uint8Array(bytes);
+}

@@ -1,0 +1,81 @@
+import { IntList } from "../base/int-list.js";
+import type { Variable } from "../tensor/variable.js";
+import { runView, type View } from "../tensor/view.js";
+import type { VertexType } from "../vertex/vertex-type.js";
+
+/** An edge is (variable, offset, length, rows). Unless it is a run, the first is −1 and the second indexes `views`. */
+export const EDGE = { variable: 0, offset: 1, length: 2, rows: 3, words: 4 } as const;
+
+/** A slot is (first, count): edges for an edge field, or an index into `values` for state. */
+export const SLOT_WORDS = 2;
+export const UNSET = -1;
+
+export type StateValue = number | bigint | Uint8Array;
+
+/** The vertices of one type in one compute set, in columns: a graph can have millions. */
+export class VertexTable {
+  readonly tiles = new IntList();
+  readonly slots = new IntList();
+  readonly edges = new IntList();
+  readonly views: View[] = [];
+  /** A scalar as its storage array holds it, or a vector's bytes. */
+  readonly values: StateValue[] = [];
+  /** What `setPerfEstimate` gave, where it was called. */
+  readonly cycles: (number | undefined)[] = [];
+  readonly flops: (number | undefined)[] = [];
+
+  constructor(readonly type: VertexType) {}
+
+  get length(): number {
+    return this.tiles.length;
+  }
+
+  /** Adds a vertex with no tile and no fields set. */
+  add(): number {
+    const first = this.slots.extend(this.type.fields.length * SLOT_WORDS);
+    for (let at = first; at < this.slots.length; at += SLOT_WORDS) this.slots.data[at] = UNSET;
+    return this.tiles.push(UNSET);
+  }
+
+  /** Undoes `add`. */
+  removeLast(): void {
+    this.tiles.length--;
+    this.slots.length -= this.type.fields.length * SLOT_WORDS;
+  }
+
+  /** Where in `slots` a vertex's field is. */
+  slotOf(vertex: number, field: number): number {
+    return (vertex * this.type.fields.length + field) * SLOT_WORDS;
+  }
+
+  setSlot(slot: number, first: number, count: number): void {
+    this.slots.data[slot] = first;
+    this.slots.data[slot + 1] = count;
+  }
+
+  /** Adds `count` edges that are not connected, and returns the first one's number. */
+  addEdges(count: number): number {
+    const first = this.edges.extend(count * EDGE.words);
+    for (let at = first; at < this.edges.length; at += EDGE.words) this.edges.data[at + EDGE.length] = UNSET;
+    return first / EDGE.words;
+  }
+
+  /** Connects an edge. With several `rows`, it stands for that many equal rows of a list. */
+  setEdge(edge: number, view: View, rows: number): void {
+    const { data } = this.edges;
+    const at = edge * EDGE.words;
+    data[at + EDGE.variable] = view.kind === "run" ? view.variable.id : -1;
+    data[at + EDGE.offset] = view.kind === "run" ? view.offset : this.views.push(view) - 1;
+    data[at + EDGE.length] = view.length;
+    data[at + EDGE.rows] = rows;
+  }
+
+  viewOf(edge: number, variables: readonly Variable[]): View {
+    const { data } = this.edges;
+    const at = edge * EDGE.words;
+    const variable = data[at + EDGE.variable];
+    return variable < 0
+      ? this.views[data[at + EDGE.offset]]
+      : runView(variables[variable], data[at + EDGE.offset], data[at + EDGE.length]);
+  }
+}

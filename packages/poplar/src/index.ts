@@ -1,0 +1,74 @@
+export { Float16Array } from "@petamoriken/float16";
+export { PoplarError } from "./base/errors.js";
+export type { SourceLocation } from "./debug/call-site.js";
+export { DebugContext, type DebugContextLike, DebugInfo, type ProfileValue } from "./debug/debug-info.js";
+export { TensorCloneMethod } from "./graph/clone.js";
+export { ComputeSet, FieldRef, VertexRef } from "./graph/compute-set.js";
+export type { Connection } from "./graph/connect.js";
+export { type Codelets, Graph, type StreamOptions } from "./graph/graph.js";
+export { DataStream, HostFunction, type HostFunctionArgument, RemoteBuffer } from "./graph/host-io.js";
+export { type TileToTensorMapping, VariableMappingMethod } from "./graph/mapping.js";
+export {
+  Block,
+  Call,
+  If,
+  Loop,
+  Repeat,
+  RepeatWhileFalse,
+  RepeatWhileTrue,
+  Sequence,
+  Switch,
+  type SwitchCases,
+} from "./program/control.js";
+export { Copy, Execute, WriteUndef } from "./program/data.js";
+export { Abort, AbortOnCondition, ErrorProgram, PrintTensor, Sync, SyncType } from "./program/host.js";
+export { type FloatFormat, PrintTensorFmt } from "./program/print-format.js";
+export { GraphFunction, Program } from "./program/program.js";
+export type { Arch } from "./target/architectures.js";
+export { Device, DeviceManager, IPUModel } from "./target/device.js";
+export type { HalfOverflow } from "./target/half.js";
+export type { HostArray, HostData, HostValue } from "./target/host-data.js";
+export { type QuarterFormat, QuarterMetadata } from "./target/quarter.js";
+export { Target, TargetType } from "./target/target.js";
+export {
+  BOOL,
+  CHAR,
+  FLOAT,
+  HALF,
+  INT,
+  LONG,
+  LONGLONG,
+  QUARTER,
+  QUARTER_METADATA,
+  SHORT,
+  SIGNED_CHAR,
+  Type,
+  UNSIGNED_CHAR,
+  UNSIGNED_INT,
+  UNSIGNED_LONG,
+  UNSIGNED_LONGLONG,
+  UNSIGNED_SHORT,
+} from "./target/type.js";
+export { Interval, type IntervalLike } from "./tensor/interval.js";
+export { append, concat, Tensor, UpsampleMethod } from "./tensor/tensor.js";
+export {
+  defineVertex,
+  type Edge,
+  type InputEdge,
+  type Supervisor,
+  type VertexDefinition,
+  type VertexFields,
+  type WorkerContext,
+} from "./vertex/define-vertex.js";
+export {
+  Field,
+  type FieldSpec,
+  type Fields,
+  InOut,
+  Input,
+  Output,
+  Vector,
+  VectorList,
+  type VectorOptions,
+} from "./vertex/fields.js";
+export { type VertexKind, VertexType } from "./vertex/vertex-type.js";

@@ -1,0 +1,40 @@
+/** What the emulator's own packages need from this one. It may change in any release. */
+export * from "./base/arithmetic.js";
+export * from "./base/errors.js";
+export * from "./base/memo.js";
+export * from "./base/nearest.js";
+export * from "./base/node.js";
+export * from "./base/options.js";
+export { CallSite, describeLocation } from "./debug/call-site.js";
+export { describeDebug } from "./debug/debug-info.js";
+export { linearCuts, linearDefaults } from "./graph/mapping.js";
+export * from "./kernel/define-kernel.js";
+export * from "./kernel/half.js";
+export * from "./kernel/loops.js";
+export * from "./kernel/pointer.js";
+export { scramble, scrambleLanes } from "./kernel/random.js";
+export { NUM_WORKERS } from "./target/architectures.js";
+export * from "./target/half.js";
+export * from "./target/host-data.js";
+export { QUARTER_FORMATS } from "./target/quarter.js";
+export { checkDeviceType, DEVICE_TYPES, integerRange } from "./target/type.js";
+export * from "./tensor/regions.js";
+export * from "./tensor/shape.js";
+export { UNMAPPED } from "./tensor/tile-mapping.js";
+export type { Variable } from "./tensor/variable.js";
+export { runView } from "./tensor/view.js";
+export {
+  type F32,
+  type F64,
+  type I32,
+  type I64,
+  Mutable,
+  mutable,
+  type Operand,
+  type V128,
+  Value,
+} from "./wasm/builder.js";
+export * from "./wasm/control.js";
+export { defineFunction } from "./wasm/module.js";
+export * from "./wasm/scalar.js";
+export * from "./wasm/vector.js";

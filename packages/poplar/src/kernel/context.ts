@@ -1,0 +1,26 @@
+import type { I32 } from "../wasm/builder.js";
+import type { KernelVariant } from "./variant.js";
+
+/** The kernel whose code is being generated. */
+export interface KernelContext {
+  readonly variant: KernelVariant;
+  /** The address of the tile's context. */
+  readonly tileContext: I32;
+}
+
+let current: KernelContext | undefined;
+
+export function currentKernel(): KernelContext {
+  if (!current) throw new TypeError("This can be emitted only inside a kernel.");
+  return current;
+}
+
+export function withKernel(context: KernelContext, emit: () => void): void {
+  const outer = current;
+  current = context;
+  try {
+    emit();
+  } finally {
+    current = outer;
+  }
+}

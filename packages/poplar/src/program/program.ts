@@ -1,0 +1,59 @@
+import { largest } from "../base/arithmetic.js";
+import { checkInstance, PoplarError } from "../base/errors.js";
+import { type DebugContextLike, DebugInfo } from "../debug/debug-info.js";
+import { childrenOf, type ProgramBody, type ProgramNode } from "./node.js";
+
+/** The compiler and the engine recurse once a level. */
+export const MAX_PROGRAM_DEPTH = 500;
+
+/** Something that an engine can run. Programs are values: one that is added to another is taken as it is then. */
+export abstract class Program {
+  /** @internal */
+  abstract toNode(): ProgramNode;
+
+  /** Whether it is a sequence with no steps. */
+  isEmpty(): boolean {
+    const node = this.toNode();
+    return node.kind === "sequence" && node.steps.length === 0;
+  }
+}
+
+export function snapshot(what: string, program: unknown): ProgramNode {
+  return checkInstance(what, program, Program).toNode();
+}
+
+export function makeNode(label: string, body: ProgramBody, debug: DebugInfo | undefined): ProgramNode {
+  const depth = 1 + largest(childrenOf(body).map((child) => child.depth));
+  if (depth <= MAX_PROGRAM_DEPTH) return { ...body, label, debug, depth };
+  throw new PoplarError(
+    "limit-exceeded",
+    `Programs nest more than ${MAX_PROGRAM_DEPTH} deep. Add the steps to one Sequence instead.`,
+  );
+}
+
+export const EMPTY_NODE: ProgramNode = makeNode("Sequence", { kind: "sequence", steps: [] }, undefined);
+
+/** A program that cannot change once it is made. */
+export class FixedProgram extends Program {
+  readonly #node: ProgramNode;
+
+  /** @internal */
+  constructor(label: string, body: ProgramBody, debugContext: DebugContextLike | undefined) {
+    super();
+    this.#node = makeNode(label, body, new DebugInfo(debugContext, "poplar"));
+  }
+
+  /** @internal */
+  toNode(): ProgramNode {
+    return this.#node;
+  }
+}
+
+/** A program that is compiled once, however many `Call`s run it. `graph.addFunction` makes one. */
+export class GraphFunction {
+  /** @internal */
+  constructor(
+    /** @internal */
+    readonly body: ProgramNode,
+  ) {}
+}

@@ -1,0 +1,81 @@
+import { getOrCreate } from "../base/memo.js";
+import { forEachRun } from "./box.js";
+import type { Variable } from "./variable.js";
+import { resolve, type View } from "./view.js";
+
+/** The elements that a view covers: for each variable, sorted and disjoint [begin, end) pairs, laid flat. */
+export type Footprint = ReadonlyMap<Variable, readonly number[]>;
+
+function mergeRuns(runs: readonly number[]): number[] {
+  // Sorting the two ends apart keeps the union, and lets the typed sort do the work.
+  const begins = new Int32Array(runs.length / 2).map((_, i) => runs[2 * i]).sort();
+  const ends = new Int32Array(runs.length / 2).map((_, i) => runs[2 * i + 1]).sort();
+  const merged: number[] = [];
+  for (let i = 0; i < begins.length; i++) {
+    if (i > 0 && begins[i] <= ends[i - 1]) merged[merged.length - 1] = ends[i];
+    else merged.push(begins[i], ends[i]);
+  }
+  return merged;
+}
+
+export function footprintOf(view: View): Footprint {
+  const footprint = new Map<Variable, number[]>();
+  resolve(view, (variable, box) => {
+    const runs = getOrCreate(footprint, variable, (): number[] => []);
+    forEachRun(box, (begin, end) => {
+      if (runs[runs.length - 1] === begin) runs[runs.length - 1] = end;
+      else runs.push(begin, end);
+    });
+  });
+  for (const [variable, runs] of footprint) if (runs.length > 2) footprint.set(variable, mergeRuns(runs));
+  return footprint;
+}
+
+export function countElements(runs: readonly number[]): number {
+  let count = 0;
+  for (let i = 0; i < runs.length; i += 2) count += runs[i + 1] - runs[i];
+  return count;
+}
+
+/** Whether `view` names some element twice. */
+export function hasAliases(view: View, footprint = footprintOf(view)): boolean {
+  let distinct = 0;
+  for (const runs of footprint.values()) distinct += countElements(runs);
+  return distinct < view.length;
+}
+
+export interface Overlap {
+  readonly variable: Variable;
+  readonly begin: number;
+  readonly end: number;
+}
+
+/** The first elements that two footprints share, if there are any. */
+export function findOverlap(a: Footprint, b: Footprint): Overlap | undefined {
+  for (const [variable, first] of a) {
+    const second = b.get(variable) ?? [];
+    for (let i = 0, j = 0; i < first.length && j < second.length; ) {
+      const begin = Math.max(first[i], second[j]);
+      const end = Math.min(first[i + 1], second[j + 1]);
+      if (begin < end) return { variable, begin, end };
+      if (first[i + 1] <= second[j + 1]) i += 2;
+      else j += 2;
+    }
+  }
+  return undefined;
+}
+
+/** The variables that `view` has elements of. */
+export function variablesOf(view: View): Set<Variable> {
+  const variables = new Set<Variable>();
+  resolve(view, (variable) => variables.add(variable));
+  return variables;
+}
+
+/** Whether two views share an element. */
+export function viewsOverlap(a: View, b: View): Overlap | undefined {
+  const ofA = variablesOf(a);
+  return [...variablesOf(b)].some((variable) => ofA.has(variable))
+    ? findOverlap(footprintOf(a), footprintOf(b))
+    : undefined;
+}

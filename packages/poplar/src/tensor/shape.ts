@@ -1,0 +1,31 @@
+import { product } from "../base/arithmetic.js";
+import { PoplarError, show } from "../base/errors.js";
+
+export const MAX_ELEMENTS = 2 ** 31 - 1;
+export const MAX_RANK = 64;
+
+/** `[2, 3]`. */
+export function showShape(shape: readonly number[]): string {
+  return `[${shape.join(", ")}]`;
+}
+
+/** Returns a copy of `shape`, if a tensor can have it. */
+export function checkShape(what: string, shape: unknown): number[] {
+  if (!Array.isArray(shape) || !shape.every((size) => Number.isSafeInteger(size) && size >= 0)) {
+    throw new PoplarError(
+      "invalid-shape",
+      `${what}: a shape must be an array of whole numbers, but is ${show(shape)}.`,
+    );
+  }
+  if (shape.length > MAX_RANK || product(shape) > MAX_ELEMENTS) {
+    throw new PoplarError(
+      "limit-exceeded",
+      `${what}: the shape ${show(shape)} is past the limit of ${MAX_RANK} dimensions and ${MAX_ELEMENTS} elements.`,
+    );
+  }
+  return shape.slice();
+}
+
+export function sameShape(a: readonly number[], b: readonly number[]): boolean {
+  return a.length === b.length && a.every((size, axis) => size === b[axis]);
+}

@@ -1,0 +1,43 @@
+/** The code behind a vertex type, and the record through which it gets its fields. */
+import type { KernelVariant } from "../kernel/variant.js";
+
+/**
+ * A vertex's record, in 32-bit words: the address of its tile's context; its cycles, where they follow the data;
+ * then two words a field. An edge or a vector of state is (address, length). A list is (address, rows), the
+ * address being that of one such pair a row. A scalar of state is its own bytes.
+ */
+export const RECORD = { context: 0, cycles: 4, fields: 8, bytesPerField: 8 } as const;
+
+/** A tile's context: its number, and the key and position of its random number generator. */
+export const TILE_CONTEXT = { tile: 0, key: 4, counter: 12, bytes: 16 } as const;
+
+export function recordBytes(numFields: number): number {
+  return RECORD.fields + numFields * RECORD.bytesPerField;
+}
+
+export function fieldOffset(index: number): number {
+  return RECORD.fields + index * RECORD.bytesPerField;
+}
+
+/** A user's TypeScript, which runs on the calling thread. */
+export interface ScriptCodelet {
+  readonly language: "typescript";
+  readonly compute: (fields: never, context: never) => unknown;
+  readonly cycles: ((fields: never) => number) | undefined;
+}
+
+/** WebAssembly that exports `run(records, count, scratch)`, which runs a whole table of vertices. */
+export interface WasmCodelet {
+  readonly language: "wasm";
+  /** Whether it is known to touch its edges only, so that an unchecked run may skip copies for it. */
+  readonly trusted: boolean;
+  compile(variant: KernelVariant): WebAssembly.Module;
+  /** From each field's length or value. `"dynamic"` where the code leaves the count in its record. */
+  readonly cycles: ((sizes: never) => number) | "dynamic" | undefined;
+  readonly flops: ((sizes: never) => number) | undefined;
+  readonly scratchBytes: ((sizes: never) => number) | undefined;
+  /** An estimate of its size on an IPU. */
+  readonly codeBytes: number;
+}
+
+export type Codelet = ScriptCodelet | WasmCodelet;

@@ -1,0 +1,69 @@
+import { currentFunction, type I32, mutable, type Operand, statement, Value } from "./builder.js";
+import { unsignedLeb } from "./encoding.js";
+import { i32 } from "./scalar.js";
+
+/** Emits a jump to a block's end or a loop's start: always, or if `condition` is not 0. */
+export type Jump = (condition?: I32) => void;
+
+const NO_RESULT = 0x40;
+
+function structure(opcode: number, body: (jump: Jump) => void): void {
+  const fn = currentFunction();
+  fn.emit([opcode, NO_RESULT]);
+  const depth = ++fn.depth;
+  body((condition) => {
+    const label = unsignedLeb(fn.depth - depth);
+    if (condition) statement([0x0d, ...label], ["i32"], [condition]);
+    else fn.emit([0x0c, ...label]);
+  });
+  fn.depth--;
+  fn.emit([0x0b]);
+}
+
+/** Runs `body` once; `exit` leaves it early. */
+export function block(body: (exit: Jump) => void): void {
+  structure(0x02, body);
+}
+
+/** Runs `body` once, and again each time that it takes `again`. */
+export function loop(body: (again: Jump) => void): void {
+  structure(0x03, body);
+}
+
+export function when(condition: I32, then: () => void, otherwise?: () => void): void {
+  const fn = currentFunction();
+  fn.push("i32", condition);
+  structure(0x04, () => {
+    then();
+    if (!otherwise) return;
+    fn.emit([0x05]);
+    otherwise();
+  });
+}
+
+/** `while (condition()) body()`. The test is emitted twice, so that each turn takes one branch. */
+export function whileLoop(condition: () => I32, body: () => void): void {
+  when(condition(), () =>
+    loop((again) => {
+      body();
+      again(condition());
+    }),
+  );
+}
+
+/** `for (i = begin; i < end; i += step) body(i)`, comparing as signed. */
+export function forRange(
+  begin: Operand<"i32">,
+  end: Operand<"i32">,
+  step: Operand<"i32">,
+  body: (i: I32) => void,
+): void {
+  const i = mutable(begin instanceof Value ? begin : i32.const(begin));
+  whileLoop(
+    () => i32.lt_s(i, end),
+    () => {
+      body(i);
+      i.set(i32.add(i, step));
+    },
+  );
+}

@@ -1,0 +1,46 @@
+export type ValueType = "i32" | "i64" | "f32" | "f64" | "v128";
+
+export const TYPE_CODES: Readonly<Record<ValueType, number>> = {
+  i32: 0x7f,
+  i64: 0x7e,
+  f32: 0x7d,
+  f64: 0x7c,
+  v128: 0x7b,
+};
+
+export function unsignedLeb(value: number): number[] {
+  const bytes: number[] = [];
+  let rest = value;
+  for (; rest >= 0x80; rest >>>= 7) bytes.push((rest & 0x7f) | 0x80);
+  bytes.push(rest);
+  return bytes;
+}
+
+export function signedLeb(value: bigint): number[] {
+  const bytes: number[] = [];
+  let rest = value;
+  for (; rest >= 64n || rest < -64n; rest >>= 7n) bytes.push(Number(rest & 0x7fn) | 0x80);
+  bytes.push(Number(rest & 0x7fn));
+  return bytes;
+}
+
+export function bytesOf(array: ArrayBufferView): number[] {
+  return Array.from(new Uint8Array(array.buffer));
+}
+
+export function encodeName(name: string): number[] {
+  return withLength(Array.from(new TextEncoder().encode(name)));
+}
+
+export function withLength(bytes: number[]): number[] {
+  return unsignedLeb(bytes.length).concat(bytes);
+}
+
+export function encodeList(items: number[][]): number[] {
+  return unsignedLeb(items.length).concat(...items);
+}
+
+/** The opcode of an instruction from the SIMD proposal. */
+export function simd(code: number): number[] {
+  return [0xfd, ...unsignedLeb(code)];
+}

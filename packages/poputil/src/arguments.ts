@@ -1,0 +1,39 @@
+/** Checks that library calls make before they add anything to a graph. */
+import { Graph, PoplarError, Sequence, type Tensor, type Type } from "@emu/poplar";
+import { checkInstance, show } from "@emu/poplar/internal";
+
+/** Checks the graph, and that each of `tensors` is one of its own. */
+export function checkTensors(api: string, graph: Graph, tensors: Readonly<Record<string, Tensor>>): void {
+  checkInstance(`${api}'s graph`, graph, Graph);
+  for (const [name, tensor] of Object.entries(tensors)) graph.state.ownTensor(`${api}'s ${name}`, tensor);
+}
+
+/** `checkTensors`, for a call that also adds steps to `prog`. */
+export function checkCall(
+  api: string,
+  graph: Graph,
+  tensors: Readonly<Record<string, Tensor>>,
+  prog: Sequence,
+): void {
+  checkTensors(api, graph, tensors);
+  checkInstance(`${api}'s prog`, prog, Sequence);
+}
+
+export function checkElementType(api: string, name: string, tensor: Tensor, allowed: readonly Type[]): void {
+  if (allowed.includes(tensor.elementType())) return;
+  throw new PoplarError(
+    "type-mismatch",
+    `${api}: ${name} is ${tensor}, but must be ${allowed.join(" or ")}. Cast it first.`,
+  );
+}
+
+export function checkWritable(api: string, name: string, tensor: Tensor): void {
+  if (tensor.isParallelWriteable()) return;
+  const fault = tensor.containsConstant()
+    ? "holds a constant"
+    : "names some element twice, as a broadcast does";
+  throw new PoplarError(
+    "not-writable",
+    `${api} writes to ${name}, but ${show(tensor.getDebugStr())} ${fault}. Duplicate it first.`,
+  );
+}

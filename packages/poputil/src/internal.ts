@@ -1,0 +1,3 @@
+/** What the emulator's own packages need from this one. It may change in any release. */
+export * from "./arguments.js";
+export { broadcastShapes } from "./broadcast.js";
