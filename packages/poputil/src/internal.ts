@@ -1,3 +1,4 @@
 /** What the emulator's own packages need from this one. It may change in any release. */
 export * from "./arguments.js";
 export { broadcastShapes } from "./broadcast.js";
+export * from "./number-format.js";
