@@ -1,1 +1,3 @@
-export {};
+export { addCodelets } from "./codelets.js";
+export * from "./elementwise/index.js";
+export * as expr from "./expr/index.js";

@@ -1,0 +1,140 @@
+/** The one path that every element-wise call takes. */
+import {
+  type DebugContextLike,
+  type DebugInfo,
+  Execute,
+  type Graph,
+  PoplarError,
+  type Sequence,
+  type Tensor,
+} from "@emu/poplar";
+import { parseOptions, sameShape, sameView, show, showShape } from "@emu/poplar/internal";
+import { duplicate, PoplibsOpDebugInfo } from "@emu/poputil";
+import { broadcastShapes, checkCall, checkWritable } from "@emu/poputil/internal";
+import { toExpr } from "../expr/build.js";
+import type { Expr } from "../expr/tree.js";
+import { type Formula, toFormula } from "./formula.js";
+import { createOutput } from "./layout.js";
+import { withoutRepeats } from "./operand.js";
+import { mappedPieces, type Piece, piecesOf } from "./pieces.js";
+import { addMapVertices } from "./vertices.js";
+
+/** PopLibs' options of element-wise operations. They choose among its codelets, so they change nothing here. */
+export interface MapOptions {
+  readonly enableGenerateCodelet?: boolean | string;
+  readonly forceGenerateCodelet?: boolean | string;
+  readonly enableVectorBroadcastOptimisations?: boolean | string;
+  readonly enableExpressionOptimizations?: boolean | string;
+}
+
+const IGNORED_OPTIONS = [
+  "enableGenerateCodelet",
+  "forceGenerateCodelet",
+  "enableVectorBroadcastOptimisations",
+  "enableExpressionOptimizations",
+];
+
+/** A public call, for its checks and its record in the profile. */
+export interface Call {
+  readonly api: string;
+  readonly graph: Graph;
+  readonly prog: Sequence;
+  /** Its own arguments, by name. */
+  readonly args: Readonly<Record<string, unknown>>;
+  readonly debugContext: DebugContextLike | undefined;
+  readonly options?: MapOptions | undefined;
+}
+
+function isSame(a: Tensor, b: Tensor): boolean {
+  return (
+    a === b ||
+    (a.elementType() === b.elementType() && sameShape(a.shape(), b.shape()) && sameView(a.view, b.view))
+  );
+}
+
+function check(
+  { api, graph, prog, options }: Call,
+  e: Expr,
+  inputs: readonly Tensor[],
+  out?: Tensor,
+): Formula {
+  if (!Array.isArray(inputs))
+    throw new PoplarError("invalid-argument", `${api} takes an array of tensors, not ${show(inputs)}.`);
+  const named = Object.fromEntries(Array.from(inputs, (input, i) => [`input ${i + 1}`, input]));
+  checkCall(api, graph, named, prog);
+  parseOptions(api, options, {}, IGNORED_OPTIONS);
+  return toFormula(
+    api,
+    toExpr(`${api}'s expression`, e),
+    inputs.map((input) => input.elementType()),
+    inputs.map((input) => inputs.findIndex((other) => isSame(input, other))),
+    out?.elementType(),
+  );
+}
+
+function execute(
+  { graph, prog }: Call,
+  formula: Formula,
+  tensors: readonly Tensor[],
+  out: Tensor,
+  pieces: readonly Piece[],
+  debug: DebugInfo,
+): void {
+  if (pieces.length === 0) return;
+  const computeSet = graph.addComputeSet(debug);
+  addMapVertices(graph, computeSet, formula, tensors, out, pieces);
+  prog.add(new Execute(computeSet, debug));
+}
+
+/** Evaluates `e` into a new tensor. */
+export function applyToNew(call: Call, e: Expr, inputs: readonly Tensor[]): Tensor {
+  const { api, graph } = call;
+  const formula = check(call, e, inputs);
+  const shape = broadcastShapes(
+    api,
+    inputs.map((input) => input.shape()),
+  );
+  const debug = new PoplibsOpDebugInfo(graph, call.debugContext, api, call.args);
+  const compact = inputs.map(withoutRepeats);
+  const out = createOutput(graph, formula.type, shape, compact, debug);
+  execute(
+    call,
+    formula,
+    formula.inputs.map((index) => compact[index]),
+    out,
+    piecesOf(out),
+    debug,
+  );
+  return debug.addOutput(out);
+}
+
+/** Evaluates `e` into `out`. Inputs that share elements with it are read as they were before the call. */
+export function applyInto(call: Call, e: Expr, inputs: readonly Tensor[], out: Tensor): void {
+  const { api, graph, prog } = call;
+  checkCall(api, graph, { output: out }, prog);
+  const formula = check(call, e, inputs, out);
+  if (formula.type !== out.elementType())
+    throw new PoplarError(
+      "type-mismatch",
+      `${api}: the result is ${formula.type}, but the output is ${out}. Cast the result, or give another output.`,
+    );
+  const shape = broadcastShapes(
+    api,
+    [out, ...inputs].map((tensor) => tensor.shape()),
+  );
+  if (!sameShape(shape, out.shape()))
+    throw new PoplarError(
+      "shape-mismatch",
+      `${api}: the inputs broadcast to ${showShape(shape)}, which is larger than the output, ${out}.`,
+    );
+  checkWritable(api, "its output", out);
+  const pieces = mappedPieces(api, out);
+
+  const debug = new PoplibsOpDebugInfo(graph, call.debugContext, api, call.args);
+  const tensors = formula.inputs.map((index) => {
+    if (isSame(inputs[index], out)) return out;
+    const compact = withoutRepeats(inputs[index]);
+    return compact.intersectsWith(out) ? duplicate(graph, compact, prog, debug.child("before")) : compact;
+  });
+  execute(call, formula, tensors, out, pieces, debug);
+}

@@ -1,0 +1,9 @@
+export type { MapOptions } from "./apply.js";
+export { cast, castWithOutput } from "./cast.js";
+export { fill, zero } from "./fill.js";
+export { iota } from "./iota.js";
+export { map, mapInPlace, mapWithOutput } from "./map.js";
+export * from "./named.js";
+export type { TensorOrValue } from "./named-forms.js";
+export { pad, padding } from "./pad.js";
+export { type ScaledAddOptions, type ScaledUpdate, scaledAddTo, scaledSubtractFrom } from "./scaled-add.js";

@@ -1,0 +1,120 @@
+/** Deals the work of a formula out to the tiles that hold its output. */
+import type { ComputeSet, Connection, Graph, Tensor, VertexType } from "@emu/poplar";
+import { type Box, concatView, getOrCreate, invertBox, splitAtRows, type View } from "@emu/poplar/internal";
+import type { Formula } from "./formula.js";
+import { constantField, inputField, mapKernel, type Pattern, sizeField } from "./kernel.js";
+import { Operand } from "./operand.js";
+import { memoryView, type Piece, rowOf } from "./pieces.js";
+
+/** Where blocks would be smaller than this on average, one vertex with its broadcasts written out is cheaper. */
+const MIN_BLOCK_ELEMENTS = 16;
+
+/** Cuts pieces until each is a plain block of rows and columns to every operand. */
+function cutAtPeriods(pieces: readonly Piece[], periods: readonly number[]): readonly Piece[] {
+  if (periods.length === 0) return pieces;
+  const blocks: Piece[] = [];
+  for (const { tile, variable, box } of pieces) {
+    const cut = (part: Box, next: number): void => {
+      if (next < periods.length) {
+        splitAtRows(part, periods[next], (smaller) => cut(smaller, next + 1));
+        return;
+      }
+      const block = invertBox(part);
+      blocks.push({
+        tile,
+        variable,
+        box: { ...block, dims: block.dims.toSorted((a, b) => a.from - b.from) },
+      });
+    };
+    cut(invertBox(box), 0);
+  }
+  return blocks;
+}
+
+/** Neighbours that share a tile and a variable. */
+function groupPieces(pieces: readonly Piece[]): Piece[][] {
+  const groups: Piece[][] = [];
+  for (const [i, piece] of pieces.entries()) {
+    if (piece.tile === pieces[i - 1]?.tile && piece.variable === pieces[i - 1].variable)
+      groups[groups.length - 1].push(piece);
+    else groups.push([piece]);
+  }
+  return groups;
+}
+
+/** The loops over a block, outermost first. Dims along which the same operands vary become one. */
+function loopsOf({ dims }: Box, operands: readonly Operand[]): { pattern: Pattern; sizes: number[] } {
+  const pattern: string[] = [];
+  const sizes: number[] = [];
+  for (let i = dims.length - 1; i >= 0; i--) {
+    let flags = "";
+    for (const operand of operands) flags += operand.locate(dims[i].to) === 0 ? "0" : "1";
+    if (flags === pattern[pattern.length - 1]) sizes[sizes.length - 1] *= dims[i].size;
+    else {
+      pattern.push(flags);
+      sizes.push(dims[i].size);
+    }
+  }
+  return { pattern, sizes };
+}
+
+/** `tensors` has the tensor for each input slot, which may be `out` itself. `pieces` are `out`'s. */
+export function addMapVertices(
+  graph: Graph,
+  computeSet: ComputeSet,
+  formula: Formula,
+  tensors: readonly Tensor[],
+  out: Tensor,
+  pieces: readonly Piece[],
+): void {
+  const topLevel = graph.getTopLevelGraph();
+  const operands = tensors.map((tensor) => new Operand(tensor, out));
+  const inPlace = tensors.indexOf(out);
+  const inputFields = operands.map((_, slot) => inputField(slot));
+  const flat = [operands.map((operand) => (operand.isScalar ? "0" : "1")).join("")];
+  const constants = formula.constants.map((value, slot) => [constantField(slot), value]);
+  const kinds = new Map<string, { kernel: VertexType; connections: Record<string, Connection> }>();
+
+  const addVertex = (
+    parts: readonly Piece[],
+    pattern: Pattern,
+    sizes: readonly number[],
+    repeating: boolean,
+  ): void => {
+    const { kernel, connections } = getOrCreate(kinds, pattern.join(), () => ({
+      kernel: mapKernel(formula, pattern, inPlace),
+      connections: Object.fromEntries(constants),
+    }));
+    const joined = (viewOf: (part: Piece) => View): View =>
+      parts.length === 1 ? viewOf(parts[0]) : concatView(parts.map(viewOf), 1);
+    connections.out = rowOf(
+      out,
+      joined(({ variable, box }) => memoryView(variable, box)),
+    );
+    for (const [slot, operand] of operands.entries()) {
+      if (slot === inPlace) continue;
+      const { tensor, isScalar } = operand;
+      connections[inputFields[slot]] = isScalar
+        ? tensor
+        : rowOf(
+            tensor,
+            joined((part) => operand.viewFor(part, repeating)),
+          );
+    }
+    if (sizes.length > 1)
+      for (const [dimension, size] of sizes.entries()) connections[sizeField(dimension)] = size;
+    topLevel.setTileMapping(topLevel.addVertex(computeSet, kernel, connections), parts[0].tile);
+  };
+
+  const periods = [...new Set(operands.flatMap((operand) => operand.periods))].sort((a, b) => a - b);
+  const blocks = cutAtPeriods(pieces, periods);
+  const groups = groupPieces(blocks);
+  const inBlocks =
+    periods.length > 0 && blocks.length <= Math.max(groups.length, out.numElements() / MIN_BLOCK_ELEMENTS);
+  if (!inBlocks) for (const group of groups) addVertex(group, flat, [], true);
+  else
+    for (const block of blocks) {
+      const { pattern, sizes } = loopsOf(block.box, operands);
+      addVertex([block], sizes.length > 0 ? pattern : flat, sizes, false);
+    }
+}
