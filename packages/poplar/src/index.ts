@@ -1,13 +1,20 @@
 export { Float16Array } from "@petamoriken/float16";
 export { PoplarError } from "./base/errors.js";
+export type { ProgressCallback } from "./compiler/compile.js";
 export type { SourceLocation } from "./debug/call-site.js";
 export { DebugContext, type DebugContextLike, DebugInfo, type ProfileValue } from "./debug/debug-info.js";
+export { Engine, type TextSink } from "./engine/engine.js";
+export { compileGraph, Executable } from "./engine/executable.js";
+export type { HostCallback, StreamCallback } from "./engine/host-link.js";
+export type { EngineOptions, Flag } from "./engine/options.js";
+export { OutOfMemoryError, type TileOccupant } from "./engine/out-of-memory.js";
 export { TensorCloneMethod } from "./graph/clone.js";
 export { ComputeSet, FieldRef, VertexRef } from "./graph/compute-set.js";
 export type { Connection } from "./graph/connect.js";
 export { type Codelets, Graph, type StreamOptions } from "./graph/graph.js";
 export { DataStream, HostFunction, type HostFunctionArgument, RemoteBuffer } from "./graph/host-io.js";
 export { type TileToTensorMapping, VariableMappingMethod } from "./graph/mapping.js";
+export type { DebugRecord, Profile } from "./profile/profile.js";
 export {
   Block,
   Call,
@@ -24,6 +31,7 @@ export { Copy, Execute, WriteUndef } from "./program/data.js";
 export { Abort, AbortOnCondition, ErrorProgram, PrintTensor, Sync, SyncType } from "./program/host.js";
 export { type FloatFormat, PrintTensorFmt } from "./program/print-format.js";
 export { GraphFunction, Program } from "./program/program.js";
+export { type Finding, type FindingCode, SanitizerError } from "./sanitizer/finding.js";
 export type { Arch } from "./target/architectures.js";
 export { Device, DeviceManager, IPUModel } from "./target/device.js";
 export type { HalfOverflow } from "./target/half.js";

@@ -1,1 +1,4 @@
-export {};
+export { expectClose, thrownBy } from "./expect.js";
+export { Harness, type Outcome, TILE_COUNTS } from "./harness.js";
+export { randomFloats, seededRandom } from "./random.js";
+export { hasShared, REPOSITORY, sharedPath } from "./shared.js";

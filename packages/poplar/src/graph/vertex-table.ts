@@ -69,13 +69,17 @@ export class VertexTable {
     data[at + EDGE.length] = view.length;
     data[at + EDGE.rows] = rows;
   }
+}
 
-  viewOf(edge: number, variables: readonly Variable[]): View {
-    const { data } = this.edges;
-    const at = edge * EDGE.words;
-    const variable = data[at + EDGE.variable];
-    return variable < 0
-      ? this.views[data[at + EDGE.offset]]
-      : runView(variables[variable], data[at + EDGE.offset], data[at + EDGE.length]);
-  }
+/** The view that an edge is connected to. */
+export function viewOfEdge(
+  edges: Int32Array,
+  views: readonly View[],
+  edge: number,
+  variables: readonly Variable[],
+): View {
+  const at = edge * EDGE.words;
+  const variable = edges[at + EDGE.variable];
+  const offset = edges[at + EDGE.offset];
+  return variable < 0 ? views[offset] : runView(variables[variable], offset, edges[at + EDGE.length]);
 }

@@ -1,7 +1,14 @@
 import { BoundedCache, getOrCreate } from "../base/memo.js";
 import { NUM_WORKERS } from "../target/architectures.js";
 import { FLOAT, HALF, type Type } from "../target/type.js";
-import { fieldOffset, RECORD, recordBytes, TILE_CONTEXT, type WasmCodelet } from "../vertex/codelet.js";
+import {
+  CURRENT_RECORD_BEFORE_SCRATCH,
+  fieldOffset,
+  RECORD,
+  recordBytes,
+  TILE_CONTEXT,
+  type WasmCodelet,
+} from "../vertex/codelet.js";
 import type { FieldSpec, Fields } from "../vertex/fields.js";
 import { type FieldInfo, type VertexKind, VertexType } from "../vertex/vertex-type.js";
 import type { I32, Operand, V128, Value } from "../wasm/builder.js";
@@ -198,9 +205,11 @@ function generate<F extends Fields>(
     withKernel({ variant, tileContext }, () => (observer ? observer.vertex(record, emitBody) : emitBody()));
   });
   const run = defineFunction("run", ["i32", "i32", "i32"], undefined, (records, count, scratch) =>
-    forRange(0, count, 1, (i) =>
-      vertex(i32.add(records, i32.mul(i, recordBytes(type.fields.length))), scratch),
-    ),
+    forRange(0, count, 1, (i) => {
+      const record = i32.add(records, i32.mul(i, recordBytes(type.fields.length)));
+      memory.store("i32", i32.sub(scratch, CURRENT_RECORD_BEFORE_SCRATCH), record);
+      vertex(record, scratch);
+    }),
   );
   return assemble({ run }, variant.sharedMemory);
 }

@@ -62,7 +62,15 @@ export type ProgramNode = ProgramBody & {
   readonly depth: number;
 };
 
-export function childrenOf(node: ProgramBody): readonly ProgramNode[] {
+/** The shape that programs share with the steps that they are lowered to. */
+type Tree<T> =
+  | { readonly kind: "sequence"; readonly steps: readonly T[] }
+  | { readonly kind: "call" | "repeat"; readonly body: T }
+  | { readonly kind: "while"; readonly condition: T; readonly body: T }
+  | { readonly kind: "switch"; readonly cases: ReadonlyMap<number, T>; readonly fallback: T }
+  | { readonly kind: "execute" | "copy" | "writeUndef" | "host" };
+
+export function childrenOf<T>(node: Tree<T>): readonly T[] {
   switch (node.kind) {
     case "sequence":
       return node.steps;

@@ -23,7 +23,7 @@ export function snapshot(what: string, program: unknown): ProgramNode {
 }
 
 export function makeNode(label: string, body: ProgramBody, debug: DebugInfo | undefined): ProgramNode {
-  const depth = 1 + largest(childrenOf(body).map((child) => child.depth));
+  const depth = 1 + largest(childrenOf<ProgramNode>(body).map((child) => child.depth));
   if (depth <= MAX_PROGRAM_DEPTH) return { ...body, label, debug, depth };
   throw new PoplarError(
     "limit-exceeded",

@@ -4,7 +4,17 @@
  */
 import { largest, lastAtMost, product, rowMajorStrides } from "../base/arithmetic.js";
 import { PoplarError } from "../base/errors.js";
-import { alignToRows, type Box, type Dim, lineBox, makeBox, reach, splitAtCuts, splitAtRows } from "./box.js";
+import {
+  alignToRows,
+  type Box,
+  type Dim,
+  invertBox,
+  lineBox,
+  makeBox,
+  reach,
+  splitAtCuts,
+  splitAtRows,
+} from "./box.js";
 import type { Variable } from "./variable.js";
 
 /** Consecutive elements of one variable. */
@@ -275,4 +285,16 @@ export function hashView(view: View, levels = 3): number {
     mix(view.length, hashView(view.parts[0], levels - 1)),
     hashView(view.parts[view.parts.length - 1], levels - 1),
   );
+}
+
+/** Whether two views name the same elements in the same order, however they were built. */
+export function equalViews(a: View, b: View): boolean {
+  let equal = a.length === b.length;
+  resolve(a, (inA, box) => {
+    if (!equal) return;
+    resolveBox(b, invertBox(box), (inB, pair) => {
+      equal &&= inA === inB && pair.from === pair.to && pair.dims.every((dim) => dim.from === dim.to);
+    });
+  });
+  return equal;
 }

@@ -11,6 +11,9 @@ export const RECORD = { context: 0, cycles: 4, fields: 8, bytesPerField: 8 } as 
 /** A tile's context: its number, and the key and position of its random number generator. */
 export const TILE_CONTEXT = { tile: 0, key: 4, counter: 12, bytes: 16 } as const;
 
+/** `run` keeps the address of the record in hand this many bytes before its scratch, so that a trap can be placed. */
+export const CURRENT_RECORD_BEFORE_SCRATCH = 4;
+
 export function recordBytes(numFields: number): number {
   return RECORD.fields + numFields * RECORD.bytesPerField;
 }

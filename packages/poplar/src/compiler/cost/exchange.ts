@@ -1,0 +1,65 @@
+/** What moving data costs. */
+import { largest } from "../../base/arithmetic.js";
+import type { Machine } from "../../target/architectures.js";
+import { TRAFFIC, type Traffic } from "../exchange/traffic.js";
+
+/** Setting up one message, on the tile at either end. */
+const CYCLES_PER_MESSAGE = 2;
+/** From the first send to the first byte's arrival. */
+const EXCHANGE_LATENCY = 40;
+const LOCAL_COPY_OVERHEAD = 30;
+/** An IPU-Link carries 512 Gbit/s each way, which all of an IPU's tiles share. */
+const LINK_BYTES_PER_SECOND = 64e9;
+const HOST_BYTES_PER_SECOND = 8e9;
+
+export function syncCycles(machine: Machine, global: boolean): number {
+  return machine.minIPUSyncDelay + machine.relativeSyncDelay + (global ? machine.globalSyncCycles : 0);
+}
+
+/** For each row of `traffic`, the cycles that its tile spends on the exchange within its IPU. */
+export function exchangeCyclesByTile(machine: Machine, { rows }: Traffic): Float64Array {
+  return new Float64Array(rows.length / TRAFFIC.words).map((_, i) => {
+    const row = i * TRAFFIC.words;
+    const sending =
+      rows[row + TRAFFIC.driven] / machine.exchangeBytesPerCycle +
+      rows[row + TRAFFIC.sends] * CYCLES_PER_MESSAGE;
+    const receiving =
+      rows[row + TRAFFIC.received] / machine.exchangeBytesPerCycle +
+      rows[row + TRAFFIC.receives] * CYCLES_PER_MESSAGE;
+    const copying = rows[row + TRAFFIC.local] / machine.memcpyBytesPerCycle;
+    const remote = Math.max(sending, receiving);
+    return Math.ceil(
+      (remote > 0 ? EXCHANGE_LATENCY + remote : 0) + (copying > 0 ? LOCAL_COPY_OVERHEAD + copying : 0),
+    );
+  });
+}
+
+/** The cycles that the busiest IPU's links need. */
+function linkCycles(machine: Machine, { rows, linkBytes }: Traffic): number {
+  if (linkBytes === 0) return 0;
+  const bytes = new Float64Array(machine.numIPUs * 2);
+  for (let row = 0; row < rows.length; row += TRAFFIC.words) {
+    const ipu = Math.floor(rows[row + TRAFFIC.tile] / machine.tilesPerIPU);
+    bytes[2 * ipu] += rows[row + TRAFFIC.linkSent];
+    bytes[2 * ipu + 1] += rows[row + TRAFFIC.linkReceived];
+  }
+  return Math.ceil((largest(bytes) * machine.clockHz) / LINK_BYTES_PER_SECOND);
+}
+
+export interface ExchangeCost {
+  readonly sync: number;
+  readonly internal: number;
+  readonly link: number;
+}
+
+export function costExchange(machine: Machine, traffic: Traffic): ExchangeCost {
+  return {
+    sync: traffic.bytes > 0 ? syncCycles(machine, traffic.linkBytes > 0) : 0,
+    internal: largest(exchangeCyclesByTile(machine, traffic)),
+    link: linkCycles(machine, traffic),
+  };
+}
+
+export function hostCycles(machine: Machine, bytes: number): number {
+  return Math.ceil((bytes * machine.clockHz) / HOST_BYTES_PER_SECOND);
+}

@@ -1,0 +1,133 @@
+/** What each vertex costs, and how a tile's six workers share them. */
+import { PoplarError, show } from "../../base/errors.js";
+import { NUM_WORKERS } from "../../target/architectures.js";
+import { halfToNumber } from "../../target/half.js";
+import { storageOf } from "../../target/host-data.js";
+import { HALF } from "../../target/type.js";
+import type { VertexType } from "../../vertex/vertex-type.js";
+import { edgeLength, edgeRows, slotOf } from "../lower/groups.js";
+import type { VertexGroup } from "../lower/steps.js";
+
+export interface GroupCost {
+  /** For each vertex: worker cycles if it is plain, else tile cycles. Where they follow the data, runs fill them in. */
+  readonly cycles: Float64Array;
+  /** Whether some vertex's count comes from running it. */
+  readonly followsData: boolean;
+  /** How many vertices have no estimate, and got the default. */
+  readonly defaulted: number;
+  readonly flops: number;
+  readonly edgeBytes: number;
+  /** The most that any vertex asks for. */
+  readonly scratchBytes: number;
+}
+
+/** With no estimate, a vertex costs this, and one cycle for each element of its edges. */
+const DEFAULT_OVERHEAD = 10;
+
+export function checkEstimate(type: VertexType, value: unknown): number {
+  if (typeof value === "number" && value >= 0 && value < Infinity) return Math.ceil(value);
+  throw new PoplarError(
+    "invalid-vertex",
+    `The estimate of the vertex ${show(type.name)} must be a number of at least 0, but is ${show(value)}.`,
+  );
+}
+
+export function costGroup(group: VertexGroup): GroupCost {
+  const { type } = group;
+  const { codelet } = type;
+  const wasm = codelet.language === "wasm" ? codelet : undefined;
+  const cost = {
+    cycles: group.cycles.slice(),
+    followsData: false,
+    defaulted: 0,
+    flops: 0,
+    edgeBytes: 0,
+    scratchBytes: 0,
+  };
+  // One object serves every vertex in turn.
+  const sizes: Record<string, unknown> = {};
+  const edges = type.fields.map(() => ({ length: 0, elements: 0 }));
+  for (const field of type.fields) sizes[field.name] = edges[field.index];
+
+  for (let vertex = 0; vertex < group.tiles.length; vertex++) {
+    let elements = 0;
+    for (const field of type.fields) {
+      const slot = slotOf(group, vertex, field);
+      const first = group.slots[slot];
+      if (field.access === "state") {
+        const value = group.values[first];
+        if (value instanceof Uint8Array)
+          sizes[field.name] = new (storageOf(field.type))(
+            value.buffer,
+            value.byteOffset,
+            value.length / field.type.size,
+          );
+        else sizes[field.name] = field.type === HALF ? halfToNumber(value as number) : Number(value);
+        continue;
+      }
+      const size = edges[field.index];
+      size.length = size.elements = 0;
+      for (let edge = first; edge < first + group.slots[slot + 1]; edge++) {
+        size.elements += edgeLength(group, edge);
+        size.length += field.form === "list" ? edgeRows(group, edge) : edgeLength(group, edge);
+      }
+      elements += size.elements;
+      cost.edgeBytes += size.elements * field.type.size;
+    }
+    cost.flops += group.flops[vertex] >= 0 ? group.flops[vertex] : (wasm?.flops?.(sizes as never) ?? 0);
+    cost.scratchBytes = Math.max(cost.scratchBytes, wasm?.scratchBytes?.(sizes as never) ?? 0);
+    if (group.cycles[vertex] >= 0) continue;
+    if (typeof wasm?.cycles === "function")
+      cost.cycles[vertex] = checkEstimate(type, wasm.cycles(sizes as never));
+    else cost.cycles[vertex] = DEFAULT_OVERHEAD + elements;
+    if (codelet.cycles === undefined) cost.defaulted++;
+    else if (typeof wasm?.cycles !== "function") cost.followsData = true;
+  }
+  return cost;
+}
+
+/** The tiles that a compute set has vertices on, in order. */
+export function tilesOf(groups: readonly VertexGroup[]): Int32Array {
+  const all =
+    groups.length === 1
+      ? groups[0].tiles
+      : Int32Array.from(groups.flatMap((group) => [...group.tiles])).sort();
+  return all.filter((tile, i) => i === 0 || tile !== all[i - 1]);
+}
+
+/**
+ * The cycles that each of `tiles` computes for. Each plain vertex goes to the worker that is free first, and
+ * workers take turns, so one of their cycles is six of the tile's. The other kinds have the tile to themselves.
+ */
+export function scheduleTiles(
+  tiles: Int32Array,
+  groups: readonly VertexGroup[],
+  cycles: readonly Float64Array[],
+): Float64Array {
+  const result = new Float64Array(tiles.length);
+  const next = groups.map(() => 0);
+  const workers = new Float64Array(NUM_WORKERS);
+  for (let i = 0; i < tiles.length; i++) {
+    let slowest = 0;
+    for (let g = 0; g < groups.length; g++) {
+      for (
+        const group = groups[g];
+        next[g] < group.tiles.length && group.tiles[next[g]] === tiles[i];
+        next[g]++
+      ) {
+        if (group.type.kind !== "vertex") {
+          result[i] += cycles[g][next[g]];
+          continue;
+        }
+        let free = 0;
+        for (let worker = 1; worker < NUM_WORKERS; worker++)
+          if (workers[worker] < workers[free]) free = worker;
+        workers[free] += cycles[g][next[g]];
+        slowest = Math.max(slowest, workers[free]);
+      }
+    }
+    result[i] += slowest * NUM_WORKERS;
+    if (slowest > 0) workers.fill(0);
+  }
+  return result;
+}

@@ -1,0 +1,188 @@
+/** Writes a compute set's vertex records, and the moves around it. */
+import { roundUp } from "../../base/arithmetic.js";
+import type { StateValue } from "../../graph/vertex-table.js";
+import { FLOAT } from "../../target/type.js";
+import { fieldOffset, RECORD, recordBytes, TILE_CONTEXT } from "../../vertex/codelet.js";
+import type { FieldInfo } from "../../vertex/vertex-type.js";
+import type { CompiledGraph } from "../compile.js";
+import type { GroupCost } from "../cost/vertices.js";
+import { type Gather, IN_PLACE, NO_PIECE, type Operands } from "../exchange/operands.js";
+import { edgeLength, edgeRows, slotOf } from "../lower/groups.js";
+import type { LoweredComputeSet, VertexGroup } from "../lower/steps.js";
+import type { Image } from "./image.js";
+import { MoveList, type Table } from "./moves.js";
+import type { Shortcuts } from "./shortcuts.js";
+
+/** One record for each vertex of a group, in its order. */
+export interface VertexRecords extends Table {
+  readonly group: VertexGroup;
+}
+
+export interface LinkedComputeSet {
+  readonly before: Table;
+  readonly vertices: readonly VertexRecords[];
+  readonly after: Table;
+}
+
+const NANOSECONDS = { vertex: 10, byte: 0.04, flop: 0.025 };
+const ROW_BYTES = 8;
+
+/** The bytes after a group's records: the rows of its lists, and its vectors of state. */
+function trailerBytes(group: VertexGroup): number {
+  let bytes = 0;
+  for (const field of group.type.fields) {
+    if (field.form !== "list" && !(field.form === "vector" && field.access === "state")) continue;
+    for (let vertex = 0; vertex < group.tiles.length; vertex++) {
+      const slot = slotOf(group, vertex, field);
+      if (field.access === "state")
+        bytes += roundUp((group.values[group.slots[slot]] as Uint8Array).length, ROW_BYTES);
+      for (let i = 0; i < group.slots[slot + 1]; i++)
+        bytes += ROW_BYTES * edgeRows(group, group.slots[slot] + i);
+    }
+  }
+  return bytes;
+}
+
+class GroupLinker {
+  readonly address: number;
+  readonly #words: Int32Array;
+  readonly #view: DataView;
+  /** The next free byte of the trailer. */
+  #trailer: number;
+
+  constructor(
+    private readonly set: ComputeSetLinker,
+    private readonly group: VertexGroup,
+    private readonly operands: Operands,
+    private readonly shortcuts: Shortcuts | undefined,
+  ) {
+    this.#trailer = group.tiles.length * recordBytes(group.type.fields.length);
+    this.#words = new Int32Array((this.#trailer + trailerBytes(group)) / 4);
+    this.#view = new DataView(this.#words.buffer);
+    this.address = set.image.add(this.#words);
+  }
+
+  link(): void {
+    const { group } = this;
+    const { fields } = group.type;
+    for (let vertex = 0; vertex < group.tiles.length; vertex++) {
+      const tile = group.tiles[vertex];
+      const record = vertex * recordBytes(fields.length);
+      this.#words[(record + RECORD.context) >> 2] = this.set.image.contexts + tile * TILE_CONTEXT.bytes;
+      for (const field of fields) {
+        const slot = slotOf(group, vertex, field);
+        const first = group.slots[slot];
+        const at = record + fieldOffset(field.index);
+        if (field.access === "state") this.#state(at, field, group.values[first]);
+        else if (field.form === "list") this.#list(at, field, tile, first, group.slots[slot + 1]);
+        else this.#pair(at, this.#operand(field, tile, first), edgeLength(group, first));
+      }
+    }
+  }
+
+  #pair(at: number, address: number, length: number): void {
+    this.#words[at >> 2] = address;
+    this.#words[(at >> 2) + 1] = length;
+  }
+
+  #state(at: number, field: FieldInfo, value: StateValue): void {
+    if (typeof value === "bigint") this.#view.setBigUint64(at, value, true);
+    else if (typeof value === "number" && field.type === FLOAT) this.#view.setFloat32(at, value, true);
+    else if (typeof value === "number") this.#words[at >> 2] = value;
+    else {
+      new Uint8Array(this.#words.buffer).set(value, this.#trailer);
+      this.#pair(at, this.address + this.#trailer, value.length / field.type.size);
+      this.#trailer += roundUp(value.length, ROW_BYTES);
+    }
+  }
+
+  #list(at: number, field: FieldInfo, tile: number, first: number, count: number): void {
+    const begin = this.#trailer;
+    for (let edge = first; edge < first + count; edge++) {
+      const rows = edgeRows(this.group, edge);
+      const length = edgeLength(this.group, edge) / rows;
+      const rowBytes = length * field.type.size;
+      const table = this.#trailer;
+      const setRow = (row: number, address: number): void =>
+        this.#pair(table + row * ROW_BYTES, address, length);
+      const gather = this.operands.gathers[edge];
+      if (
+        rows === 1 ||
+        gather === IN_PLACE ||
+        !this.shortcuts?.inputRows(this.set.gathers[gather], rowBytes, setRow)
+      ) {
+        const address = this.#operand(field, tile, edge);
+        for (let row = 0; row < rows; row++) setRow(row, address + row * rowBytes);
+      }
+      this.#trailer += rows * ROW_BYTES;
+    }
+    this.#pair(at, this.address + begin, (this.#trailer - begin) / ROW_BYTES);
+  }
+
+  /** The address at which the vertex finds an edge, with the moves that put it there and take it back. */
+  #operand(field: FieldInfo, tile: number, edge: number): number {
+    const { set, operands, shortcuts } = this;
+    if (operands.pieces[edge] === NO_PIECE) return 0;
+    const address = set.image.addresses[operands.pieces[edge]] + operands.offsets[edge];
+    if (operands.gathers[edge] === IN_PLACE) return address;
+    const gather = set.gathers[operands.gathers[edge]];
+    const shortcut =
+      field.access === "input"
+        ? shortcuts?.input(gather, set.before)
+        : shortcuts?.outputInPlace(gather, tile);
+    if (shortcut !== undefined) return shortcut;
+    if (field.access !== "output" && !set.filled.has(address)) set.before.add(gather, address, "to-buffer");
+    if (field.access === "input") set.filled.add(address);
+    else set.after.add(gather, address, "from-buffer");
+    return address;
+  }
+}
+
+interface ComputeSetLinker {
+  readonly image: Image;
+  readonly gathers: readonly Gather[];
+  readonly before: MoveList;
+  readonly after: MoveList;
+  /** Buffers that several vertices may share. */
+  readonly filled: Set<number>;
+}
+
+function estimateWork(count: number, { edgeBytes, flops }: GroupCost): number {
+  return count * NANOSECONDS.vertex + edgeBytes * NANOSECONDS.byte + flops * NANOSECONDS.flop;
+}
+
+export function linkComputeSet(
+  { plan, costs }: CompiledGraph,
+  image: Image,
+  computeSet: LoweredComputeSet,
+  shortcuts: Shortcuts | undefined,
+): LinkedComputeSet {
+  const { gathers, operands } = plan.computeSets[computeSet.id];
+  const set = {
+    image,
+    gathers,
+    before: new MoveList(image, plan.copies),
+    after: new MoveList(image, plan.copies),
+    filled: new Set<number>(),
+  };
+  shortcuts?.begin(computeSet);
+  const vertices = computeSet.groups.map((group, i): VertexRecords => {
+    const { codelet, fields } = group.type;
+    const linker = new GroupLinker(
+      set,
+      group,
+      operands[i],
+      codelet.language === "wasm" && codelet.trusted ? shortcuts : undefined,
+    );
+    linker.link();
+    const count = group.tiles.length;
+    return {
+      group,
+      address: linker.address,
+      count,
+      recordBytes: recordBytes(fields.length),
+      work: estimateWork(count, costs.computeSets[computeSet.id].groups[i]),
+    };
+  });
+  return { before: set.before.finish(), vertices, after: set.after.finish() };
+}

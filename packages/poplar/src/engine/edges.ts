@@ -1,0 +1,71 @@
+/** The edges that TypeScript vertices get. */
+import { halfToNumber, numberToHalf } from "../target/half.js";
+import { storageOf } from "../target/host-data.js";
+import { BOOL, HALF, type Type } from "../target/type.js";
+import type { Edge } from "../vertex/define-vertex.js";
+import type { Runtime } from "./runtime.js";
+
+export type Element = number | bigint;
+
+/** Elements behind an edge that cannot be a plain typed array. */
+export interface ElementAccess {
+  readonly length: number;
+  get(index: number): Element | undefined;
+  set(index: number, value: Element): void;
+  subarray(begin?: number, end?: number): Edge<Element>;
+}
+
+function* elements(access: ElementAccess): Generator<Element | undefined> {
+  for (let i = 0; i < access.length; i++) yield access.get(i);
+}
+
+const HANDLER: ProxyHandler<ElementAccess> = {
+  get(access, key) {
+    if (key === "length") return access.length;
+    if (typeof key === "symbol") return key === Symbol.iterator ? () => elements(access) : undefined;
+    const index = Number(key);
+    if (!Number.isNaN(index) || key === "NaN" || key === "undefined") return access.get(index);
+    return key === "subarray" ? (begin?: number, end?: number) => access.subarray(begin, end) : undefined;
+  },
+  set(access, key, value) {
+    if (typeof key === "string") access.set(Number(key), value);
+    return true;
+  },
+};
+
+/** An edge whose indexing calls `access`. */
+export function proxyEdge(access: ElementAccess): Edge<Element> {
+  return new Proxy(access, HANDLER) as unknown as Edge<Element>;
+}
+
+function convertingEdge(
+  raw: Edge<number>,
+  decode: (bits: number) => number,
+  encode: (value: number) => number,
+): Edge<Element> {
+  return proxyEdge({
+    length: raw.length,
+    get: (index) => (raw[index] === undefined ? undefined : decode(raw[index])),
+    set(index, value) {
+      raw[index] = encode(value as number);
+    },
+    subarray: (begin, end) => convertingEdge(raw.subarray(begin, end), decode, encode),
+  });
+}
+
+/** `length` elements of `type` at `address`, as a vertex on `tile` sees them. */
+export function makeEdge(
+  runtime: Runtime,
+  tile: number,
+  type: Type,
+  address: number,
+  length: number,
+): Edge<Element> {
+  const raw = new (storageOf(type))(runtime.bytes.buffer, address, length);
+  if (type === BOOL) return convertingEdge(raw as Uint8Array, Number, (value) => (value ? 1 : 0));
+  if (type !== HALF) return raw as Edge<Element>;
+  const { halfOverflow, stochasticRounding } = runtime.rounding;
+  return convertingEdge(raw as Uint16Array, halfToNumber, (value) =>
+    numberToHalf(Number(value), halfOverflow, stochasticRounding ? runtime.random(tile) : undefined),
+  );
+}

@@ -1,0 +1,197 @@
+import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
+import type { ProgressCallback } from "../compiler/compile.js";
+import type { Graph } from "../graph/graph.js";
+import { buildProfile, type Profile } from "../profile/profile.js";
+import type { Program } from "../program/program.js";
+import { Device } from "../target/device.js";
+import { type HostArray, type HostData, sharedBytes, toHostArray } from "../target/host-data.js";
+import type { Type } from "../target/type.js";
+import { compileGraph, Executable } from "./executable.js";
+import { exactBytes, findHandle, type HostCallback, type StreamCallback } from "./host-link.js";
+import { LoadedGraph } from "./loaded-graph.js";
+import { type EngineOptions, readEngineOptions } from "./options.js";
+
+/** Somewhere to send text, such as `process.stdout`. */
+export interface TextSink {
+  write(text: string): unknown;
+}
+
+/** The bytes of the array that a read goes into: the caller's, or a new one. */
+function destination(what: string, type: Type, bytes: number, into: HostArray | undefined): Uint8Array {
+  if (into === undefined) return new Uint8Array(bytes);
+  const shared = sharedBytes(what, type, into);
+  if (shared?.length === bytes) return shared;
+  throw new PoplarError(
+    "shape-mismatch",
+    `${what} has ${bytes / type.size} elements, so it is read into a typed array of that length, not ${show(into)} of ${into.length}.`,
+  );
+}
+
+/** Runs compiled programs on emulated tiles. Variables keep their values across runs and programs. */
+export class Engine {
+  #loaded: LoadedGraph | undefined;
+  #running = false;
+
+  constructor(
+    graph: Graph,
+    programs: Program | readonly Program[],
+    options?: EngineOptions,
+    onProgress?: ProgressCallback,
+  );
+  /** `options` add to those that it was compiled with. */
+  constructor(executable: Executable, options?: EngineOptions);
+  constructor(
+    source: Graph | Executable,
+    second?: Program | readonly Program[] | EngineOptions,
+    options?: EngineOptions,
+    onProgress?: ProgressCallback,
+  ) {
+    const executable =
+      source instanceof Executable ? source : compileGraph(source, second as Program, options, onProgress);
+    this.#loaded = new LoadedGraph(
+      executable,
+      readEngineOptions(executable.options, source === executable ? (second as EngineOptions) : undefined),
+    );
+  }
+
+  /** Checks that a device is the machine that the graph was built for. An engine runs without this too. */
+  load(device: Device): void {
+    const { machine } = this.#open("load").compiled;
+    const given = checkInstance("load's device", device, Device).getTarget().machine;
+    if (
+      given.arch === machine.arch &&
+      given.numIPUs >= machine.numIPUs &&
+      given.tilesPerIPU >= machine.tilesPerIPU
+    )
+      return;
+    const describe = ({ numIPUs, arch, tilesPerIPU }: typeof machine): string =>
+      `${numIPUs} × ${arch} of ${tilesPerIPU} tiles`;
+    throw new PoplarError(
+      "invalid-target",
+      `The graph was built for ${describe(machine)}, but the device is ${describe(given)}. Build it for the device's target.`,
+    );
+  }
+
+  /** Runs one of the programs that it was made with. */
+  run(index = 0): void {
+    const loaded = this.#idle("run");
+    const { programs } = loaded.compiled.lowered;
+    const program =
+      programs[
+        checkInteger("The index of the program to run", index, 0, programs.length - 1, "invalid-index")
+      ];
+    this.#running = true;
+    try {
+      loaded.run(program);
+    } finally {
+      this.#running = false;
+    }
+  }
+
+  loadAndRun(device: Device, index = 0): void {
+    this.load(device);
+    this.run(index);
+  }
+
+  /** Writes a tensor that `createHostWrite` named, from the type's own typed array or a plain array. */
+  writeTensor(handle: string, values: HostData): void {
+    const { linked, runner } = this.#open("writeTensor");
+    const transfer = findHandle(linked.hostWrites, "host write", handle, "createHostWrite");
+    runner.write(
+      transfer,
+      exactBytes(`The tensor ${show(handle)}`, transfer.type, transfer.bytes / transfer.type.size, values),
+    );
+  }
+
+  /** A copy of a tensor that `createHostRead` named, in a new array or in `into`. */
+  readTensor<A extends HostArray = HostArray>(handle: string, into?: A): A {
+    const { linked, runtime } = this.#open("readTensor");
+    const transfer = findHandle(linked.hostReads, "host read", handle, "createHostRead");
+    const bytes = runtime.read(
+      transfer,
+      destination(`The tensor ${show(handle)}`, transfer.type, transfer.bytes, into),
+    );
+    return into ?? (toHostArray(transfer.type, bytes) as A);
+  }
+
+  /** Keeps `array` by reference. Each copy takes its next elements, wrapping at the end, across runs. */
+  connectStream(handle: string, array: HostData): void {
+    this.#open("connectStream").host.connectStream(handle, array);
+  }
+
+  /** Has each copy call `callback`, with a buffer to fill or to read. */
+  connectStreamToCallback<A extends HostArray = HostArray>(
+    handle: string,
+    callback: StreamCallback<A>,
+  ): void {
+    this.#open("connectStreamToCallback").host.connectStreamToCallback(handle, callback as StreamCallback);
+  }
+
+  connectHostFunction(handle: string, callback: HostCallback): void {
+    this.#open("connectHostFunction").host.connectHostFunction(handle, callback);
+  }
+
+  /** Writes one row of a remote buffer. The arguments are in Poplar's order: the source first. */
+  copyToRemoteBuffer(values: HostData, handle: string, repeatIndex = 0): void {
+    const { host } = this.#open("copyToRemoteBuffer");
+    const buffer = host.findRemoteBuffer(handle);
+    host
+      .remoteRow(buffer, repeatIndex)
+      .set(exactBytes(`A row of ${show(handle)}`, buffer.elementType(), buffer.numElements(), values));
+  }
+
+  /** A copy of one row of a remote buffer, in a new array or in `into`. */
+  copyFromRemoteBuffer<A extends HostArray = HostArray>(handle: string, repeatIndex?: number): A;
+  copyFromRemoteBuffer<A extends HostArray>(handle: string, into: A, repeatIndex?: number): A;
+  copyFromRemoteBuffer(handle: string, second?: number | HostArray, third?: number): HostArray {
+    const [into, repeatIndex] = typeof second === "object" ? [second, third] : [undefined, second];
+    const { host } = this.#open("copyFromRemoteBuffer");
+    const buffer = host.findRemoteBuffer(handle);
+    const row = host.remoteRow(buffer, repeatIndex ?? 0);
+    const bytes = destination(`A row of ${show(handle)}`, buffer.elementType(), row.length, into);
+    bytes.set(row);
+    return into ?? toHostArray(buffer.elementType(), bytes);
+  }
+
+  /** Where `PrintTensor` writes; by default, the console. */
+  setPrintTensorStream(sink: TextSink): void {
+    if (typeof sink?.write !== "function")
+      throw new PoplarError(
+        "invalid-argument",
+        `setPrintTensorStream takes an object with a write method, not ${show(sink)}.`,
+      );
+    this.#open("setPrintTensorStream").runner.print = (line) => sink.write(`${line}\n`);
+  }
+
+  /** What the graph needs, and what the runs so far have cost. */
+  getProfile(): Profile {
+    const { compiled, counters } = this.#open("getProfile");
+    return buildProfile(compiled, counters);
+  }
+
+  /** Frees the tiles' memory. Calling it again does nothing. */
+  dispose(): void {
+    if (this.#loaded) this.#idle("dispose").runtime.dispose();
+    this.#loaded = undefined;
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  #open(method: string): LoadedGraph {
+    if (this.#loaded) return this.#loaded;
+    throw new PoplarError(
+      "disposed",
+      `${method} was called on an engine that has been disposed of. Make a new Engine.`,
+    );
+  }
+
+  #idle(method: string): LoadedGraph {
+    if (!this.#running) return this.#open(method);
+    throw new PoplarError(
+      "engine-busy",
+      `${method} was called from a vertex or a callback of the same engine. Call it once the run has ended.`,
+    );
+  }
+}

@@ -1,0 +1,46 @@
+import { checkInstance, PoplarError } from "../base/errors.js";
+import { type CompiledGraph, compile, type ProgressCallback } from "../compiler/compile.js";
+import { Graph } from "../graph/graph.js";
+import { type Program, snapshot } from "../program/program.js";
+import { type EngineOptions, readEngineOptions } from "./options.js";
+import { findOutOfMemory } from "./out-of-memory.js";
+
+/** A compiled graph. Any number of engines can be made from it. */
+export class Executable {
+  /** @internal */
+  constructor(
+    /** @internal */
+    readonly compiled: CompiledGraph,
+    /** @internal Apart from `compiled`, so that an engine need not keep them once they are in its tiles. */
+    readonly initialValues: readonly Uint8Array[],
+    /** @internal */
+    readonly options: EngineOptions,
+  ) {}
+}
+
+/** Compiles programs for `new Engine(executable)`. Later changes to the graph don't affect the result. */
+export function compileGraph(
+  graph: Graph,
+  programs: Program | readonly Program[],
+  options?: EngineOptions,
+  onProgress?: ProgressCallback,
+): Executable {
+  const { state } = checkInstance("The graph to compile", graph, Graph);
+  const settings = readEngineOptions(options, onProgress && { onProgress });
+  const nodes = (Array.isArray(programs) ? programs : [programs]).map((program) =>
+    snapshot("Each program to compile", program),
+  );
+  if (nodes.length === 0)
+    throw new PoplarError(
+      "invalid-argument",
+      "There is no program to compile. Pass at least one, even an empty Sequence.",
+    );
+  const compiled = compile(state, nodes, settings.onProgress);
+  const outOfMemory = settings["debug.allowOutOfMemory"] ? undefined : findOutOfMemory(compiled);
+  if (outOfMemory) throw outOfMemory;
+  return new Executable(
+    compiled,
+    state.initialValues.map(({ bytes }) => bytes),
+    { ...options },
+  );
+}

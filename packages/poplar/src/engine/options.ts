@@ -1,0 +1,110 @@
+import { PoplarError } from "../base/errors.js";
+import { nodeProcess } from "../base/node.js";
+import { type Option, option, type ParsedOptions, parseOptions } from "../base/options.js";
+import type { ProgressCallback } from "../compiler/compile.js";
+import type { HalfOverflow } from "../target/half.js";
+import { MAX_THREADS } from "./threads/protocol.js";
+
+/** Poplar's flags are strings, so `"true"` will do for `true`. */
+export type Flag = boolean | "true" | "false";
+
+/** An engine's options. The variable `POPLAR_ENGINE_OPTIONS` holds the same keys as JSON, and wins. */
+export interface EngineOptions {
+  /** How many of the host's threads to use. By default, as many as help. The results don't depend on it. */
+  readonly threads?: number;
+  /** Runs under the sanitizer. */
+  readonly check?: Flag;
+  /** Runs under the sanitizer, and also reports the first NaN, infinity or half overflow. */
+  readonly floatingPointChecks?: Flag;
+  /** What a result that is too large for a half becomes. `"infinity"` by default; the hardware has the other two. */
+  readonly halfOverflow?: HalfOverflow;
+  /** Stops a run after this many steps and turns of loops, and names the loop. */
+  readonly maxSteps?: number;
+  readonly onProgress?: ProgressCallback;
+  /** Runs a graph that doesn't fit its tiles. */
+  readonly "debug.allowOutOfMemory"?: Flag;
+  /** The same as `halfOverflow: "nan"`. */
+  readonly "debug.nanOverflowMode"?: Flag;
+  /** The same as `floatingPointChecks`. */
+  readonly "debug.floatPointOpException"?: Flag;
+  /** Rounds to half at random, with odds that follow the distance to each neighbour. */
+  readonly "prng.enableStochasticRounding"?: Flag;
+  /** Seeds every tile's random number generator. */
+  readonly "prng.seed"?: number | string;
+  /** Writes the profile after each run. */
+  readonly "autoReport.all"?: Flag;
+  /** Where `autoReport.all` writes; by default, the current folder. */
+  readonly "autoReport.directory"?: string;
+  /** Poplar's other keys are accepted if they can't change a result. */
+  readonly [
+    key: `${"autoReport" | "debug" | "exchange" | "opt" | "profiler" | "streamCallbacks" | "target"}.${string}`
+  ]: unknown;
+}
+
+const progress: Option<ProgressCallback | undefined> = {
+  expected: "a function",
+  fallback: undefined,
+  parse: (value) => (typeof value === "function" ? (value as ProgressCallback) : undefined),
+};
+
+const SCHEMA = {
+  threads: option.integer(undefined, 1, MAX_THREADS),
+  check: option.flag(false),
+  floatingPointChecks: option.flag(false),
+  halfOverflow: option.oneOf("infinity", "saturate", "nan"),
+  maxSteps: option.integer(undefined, 1),
+  onProgress: progress,
+  "debug.allowOutOfMemory": option.flag(false),
+  "debug.nanOverflowMode": option.flag(false),
+  "debug.floatPointOpException": option.flag(false),
+  "prng.enableStochasticRounding": option.flag(false),
+  "prng.seed": option.integer(0, 0),
+  "autoReport.all": option.flag(false),
+  "autoReport.directory": option.text("."),
+};
+
+/** Poplar's keys that tune its compiler, its runtime or its instrumentation, by prefix. */
+const IGNORED = Object.entries({
+  autoReport:
+    "executionProfileProgramRunCount outputArchive outputDebugInfo outputExecutionProfile outputGraphProfile outputLoweredVars outputSerializedGraph streamAtEachRun",
+  debug:
+    "branchRecordTile computeInstrumentationLevel cpuMultiThreadExecution dumpDirectory dumpGlobalExchangePackets dumpStats exceptOnSOCError executionProfile " +
+    "instrument instrumentCompute instrumentControlFlow instrumentExternalExchange logStrideTruncations loweredVarDumpFile loweredVarDumpTiles " +
+    "outputAllSymbols profilingTile retainDebugInformation runtimeVerify supervisorStackSizeInBytes trace traceFile verify workerStackSizeInBytes",
+  exchange: "enablePrefetch multicastPolicy streamBufferOverlap",
+  opt: "enableInlining enableMultiAccessCopies enableSkipSyncs enableSwSyncs internalExchangeOptimisationTarget limitVertexStateToLower256K maxCompilationThreads maxLinkerThreads useAutoloader",
+  profiler:
+    "blocks.filter blocks.implicit.streamCopy format includeFlopEstimates perExecutionStreamCopyCycles programs.filter replicaToProfile useUnstableFormat",
+  streamCallbacks: "maxLookahead multiThreadMode numaAware numWorkerThreads",
+  target:
+    "deterministicWorkers extendedMemory gatewayWriteCombining hostSyncTimeout maxStreamCallbackThreadsPerNumaNode saveArchive saveOutputComputeGraph " +
+    "saveOutputVertexGraph supervisorStackSizeInBytes syncMethod syncPollPeriodUs syncReplicasIndependently textSectionSizeInBytes workerStackSizeInBytes",
+}).flatMap(([prefix, keys]) => keys.split(" ").map((key) => `${prefix}.${key}`));
+
+export type Settings = ParsedOptions<typeof SCHEMA>;
+
+function fromEnvironment(): object | undefined {
+  const text = nodeProcess?.env.POPLAR_ENGINE_OPTIONS?.trim();
+  if (!text) return undefined;
+  let options: object;
+  try {
+    options = JSON.parse(text);
+  } catch (cause) {
+    throw new PoplarError(
+      "invalid-option",
+      `POPLAR_ENGINE_OPTIONS must be JSON, such as {"autoReport.all":"true"}: ${(cause as Error).message}`,
+      { cause },
+    );
+  }
+  parseOptions("POPLAR_ENGINE_OPTIONS", options, SCHEMA, IGNORED);
+  return options;
+}
+
+/** Later sets of options win over earlier ones, and the environment's over all. */
+export function readEngineOptions(...given: (EngineOptions | undefined)[]): Settings {
+  for (const options of given) parseOptions("Engine", options, SCHEMA, IGNORED);
+  const settings = parseOptions("Engine", Object.assign({}, ...given, fromEnvironment()), SCHEMA, IGNORED);
+  const floatingPointChecks = settings.floatingPointChecks || settings["debug.floatPointOpException"];
+  const halfOverflow = settings["debug.nanOverflowMode"] ? "nan" : settings.halfOverflow;
+  return { ...settings, floatingPointChecks, halfOverflow, check: settings.check || floatingPointChecks };
+}

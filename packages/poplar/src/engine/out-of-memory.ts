@@ -1,0 +1,72 @@
+import { largest, sum } from "../base/arithmetic.js";
+import { PoplarError, show } from "../base/errors.js";
+import type { CompiledGraph } from "../compiler/compile.js";
+import { describeLocation, type SourceLocation } from "../debug/call-site.js";
+import { Counters } from "../profile/counters.js";
+import { buildProfile, type Profile } from "../profile/profile.js";
+
+/** A variable's share of one tile, or a compute set's exchange buffers there. */
+export interface TileOccupant {
+  readonly name: string;
+  readonly bytes: number;
+  readonly location: SourceLocation;
+}
+
+const OCCUPANTS_SHOWN = 5;
+
+/** A graph does not fit its tiles. Its code is `out-of-memory`. */
+export class OutOfMemoryError extends PoplarError {
+  /** @internal */
+  constructor(
+    /** The fullest tile. */
+    readonly tile: number,
+    /** What that tile needs. */
+    readonly bytes: number,
+    /** What a tile has. */
+    readonly available: number,
+    /** The largest things on it, largest first. */
+    readonly variables: readonly TileOccupant[],
+    readonly profile: Profile,
+  ) {
+    const over = sum(profile.memory.byTile.map((needed) => (needed > available ? 1 : 0)));
+    const lines = variables.map(
+      ({ name, bytes, location }) => `\n  ${bytes} bytes: ${show(name)}${describeLocation(location)}`,
+    );
+    super(
+      "out-of-memory",
+      `The graph does not fit: tile ${tile} needs ${bytes} bytes, and has ${available}. ${over === 1 ? "It is the only tile that overflows" : `In all, ${over} tiles overflow`}. ` +
+        `The largest things on it:${lines.join("")}\nSpread them over more tiles or IPUs, or set "debug.allowOutOfMemory" to run it anyway.`,
+    );
+    // A profile would bury the message when the error is printed.
+    Object.defineProperty(this, "profile", { enumerable: false });
+  }
+}
+
+export function findOutOfMemory(compiled: CompiledGraph): OutOfMemoryError | undefined {
+  const { machine, allocation, plan, lowered } = compiled;
+  const bytes = largest(allocation.bytesByTile);
+  if (bytes <= machine.bytesPerTile) return undefined;
+  const tile = allocation.bytesByTile.indexOf(bytes);
+  const { pieces } = plan;
+  const occupants = pieces.tiles
+    .flatMap((own, piece) => (own === tile ? [piece] : []))
+    .sort((a, b) => pieces.bytes[b] - pieces.bytes[a])
+    .slice(0, OCCUPANTS_SHOWN)
+    .map((piece): TileOccupant => {
+      const variable = pieces.variableOf(piece);
+      const { debug } = variable ?? lowered.computeSets[pieces.holders[piece] - pieces.holderOfBuffers(0)];
+      const name = debug.getPathName() || "<unnamed>";
+      return {
+        name: variable ? name : `exchange buffers of ${name}`,
+        bytes: pieces.bytes[piece],
+        location: debug.location,
+      };
+    });
+  return new OutOfMemoryError(
+    tile,
+    bytes,
+    machine.bytesPerTile,
+    occupants,
+    buildProfile(compiled, new Counters(compiled)),
+  );
+}

@@ -1,0 +1,248 @@
+import { largest, range, roundUp, sum } from "../base/arithmetic.js";
+import { getOrCreate } from "../base/memo.js";
+import { nodeProcess } from "../base/node.js";
+import type { CompiledGraph } from "../compiler/compile.js";
+import type { Linked, LinkedTransfer } from "../compiler/link/link.js";
+import { MOVE, type Table } from "../compiler/link/moves.js";
+import type { VertexRecords } from "../compiler/link/vertices.js";
+import type { KernelObserver } from "../kernel/observer.js";
+import { nextRandomBits, scramble } from "../kernel/random.js";
+import type { KernelVariant, RoundingMode } from "../kernel/variant.js";
+import { CURRENT_RECORD_BEFORE_SCRATCH, TILE_CONTEXT, type WasmCodelet } from "../vertex/codelet.js";
+import { copyModule } from "./copy-kernel.js";
+import { acquireMemory, releaseSharedMemory } from "./memory-pool.js";
+import {
+  hostThreads,
+  type Job,
+  type Kernel,
+  runInParallel,
+  startThreads,
+  unloadKernels,
+} from "./threads/pool.js";
+import { MAX_CHUNKS, type RunTable, type Trap } from "./threads/protocol.js";
+
+export interface RuntimeOptions {
+  /** `undefined` for as many as help. */
+  readonly threads: number | undefined;
+  readonly rounding: RoundingMode;
+  readonly seed: number;
+  /** Generates checked kernels, and supplies the functions that they import. Those run on one thread. */
+  readonly watcher?: { readonly observer: KernelObserver; readonly imports: WebAssembly.ModuleImports };
+}
+
+/** A vertex trapped. */
+export interface VertexTrap {
+  readonly vertex: number;
+  readonly message: string;
+}
+
+/** In nanoseconds of work: a table that is worth sharing, one chunk of it, and an engine that is worth workers. */
+const WORK = { table: 8_000, chunk: 4_000, engine: 1_500_000 };
+const CHUNKS_PER_THREAD = 16;
+/** More threads than this gain little on steps as short as an IPU's. */
+const MAX_DEFAULT_THREADS = 8;
+const SCRATCH_HEADER = 64;
+
+let nextKernelId = 1;
+
+function release({
+  memory,
+  kernels,
+}: {
+  memory: WebAssembly.Memory;
+  kernels: Map<WebAssembly.Module, Kernel>;
+}): void {
+  unloadKernels([...kernels.values()]);
+  releaseSharedMemory(memory);
+}
+
+const forgotten = new FinalizationRegistry(release);
+
+function chooseThreads(linked: Linked, { threads, watcher }: RuntimeOptions): number {
+  if (watcher || !nodeProcess) return 1;
+  if (threads !== undefined) return threads;
+  const tables = linked.computeSets.flatMap(({ before, vertices, after }) => [
+    before,
+    after,
+    ...vertices.filter(({ group }) => group.type.codelet.language === "wasm"),
+  ]);
+  const work = sum(tables.map((table) => (table.work >= WORK.table ? table.work : 0)));
+  return work >= WORK.engine ? Math.min(hostThreads(), MAX_DEFAULT_THREADS) : 1;
+}
+
+/** An engine's memory, and the kernels and threads that work on it. */
+export class Runtime {
+  readonly bytes: Uint8Array;
+  readonly words: Uint32Array;
+  readonly threads: number;
+  readonly #memory: WebAssembly.Memory;
+  readonly #kernels = new Map<WebAssembly.Module, Kernel>();
+  readonly #cuts = new Map<Table, Int32Array>();
+  readonly #copy: Kernel;
+  /** The first thread's scratch for kernels, and the distance to the next one's. */
+  readonly #scratch: number;
+  readonly #scratchStride: number;
+  #variant: KernelVariant;
+  #current = new Map<WasmCodelet, Kernel>();
+
+  /** Nothing more can be reserved in the image after this. */
+  constructor(
+    compiled: CompiledGraph,
+    private readonly linked: Linked,
+    private readonly options: RuntimeOptions,
+  ) {
+    const { image } = linked;
+    this.threads = chooseThreads(linked, options);
+    const sharedMemory = this.threads > 1;
+    if (sharedMemory) startThreads(this.threads);
+    const wanted = compiled.costs.computeSets.flatMap(({ groups }) =>
+      groups.map((group) => group.scratchBytes),
+    );
+    this.#scratchStride = SCRATCH_HEADER + roundUp(largest(wanted), SCRATCH_HEADER);
+    this.#scratch = image.reserve(this.threads * this.#scratchStride) + SCRATCH_HEADER;
+
+    this.#memory = acquireMemory(image.size, sharedMemory);
+    this.bytes = new Uint8Array(this.#memory.buffer);
+    this.words = new Uint32Array(this.#memory.buffer);
+    if (sharedMemory) forgotten.register(this, { memory: this.#memory, kernels: this.#kernels }, this);
+    for (const { address, bytes } of image.chunks.splice(0)) this.bytes.set(bytes, address);
+    for (const tile of range(image.tileOrigins.length)) {
+      const at = image.contexts + tile * TILE_CONTEXT.bytes;
+      this.words[(at + TILE_CONTEXT.tile) / 4] = tile;
+      this.words[(at + TILE_CONTEXT.key) / 4] = scramble(scramble(options.seed) + tile + 1);
+      this.words[(at + TILE_CONTEXT.key) / 4 + 1] = scramble(
+        scramble(Math.floor(options.seed / 2 ** 32) + 1) ^ tile,
+      );
+    }
+    this.#variant = { ...options.rounding, sharedMemory, observer: options.watcher?.observer };
+    this.#copy = this.#instantiate(copyModule(sharedMemory));
+  }
+
+  get rounding(): RoundingMode {
+    return this.#variant;
+  }
+
+  /** Changes how later vertices round. */
+  setRounding(mode: Partial<RoundingMode>): void {
+    this.#variant = { ...this.#variant, ...mode };
+    this.#current = new Map();
+  }
+
+  /** A value in [0, 1) from a tile's random number generator. */
+  random(tile: number): number {
+    return nextRandomBits(this.words, (this.linked.image.contexts + tile * TILE_CONTEXT.bytes) / 4) / 2 ** 32;
+  }
+
+  /** Makes a table of moves, with a base added to the address at each end. */
+  move(table: Table, fromBase = 0, toBase = 0): void {
+    if (table.count === 0) return;
+    const trap = this.#run(this.#copy, table, undefined, fromBase, 0, toBase);
+    if (trap) throw new Error(`The exchange trapped, which is a bug in the emulator: ${trap.message}`);
+  }
+
+  /** Runs vertices whose code is WebAssembly, and returns the first trap, if there was one. */
+  runVertices(records: VertexRecords, codelet: WasmCodelet): VertexTrap | undefined {
+    const kernel = getOrCreate(this.#current, codelet, () =>
+      this.#instantiate(codelet.compile(this.#variant)),
+    );
+    const trap = this.#run(kernel, records, records.group.tiles, this.#scratch, this.#scratchStride, 0);
+    return trap && { vertex: (trap.record - records.address) / records.recordBytes, message: trap.message };
+  }
+
+  /** Copies a tensor's bytes from the tiles to the host. */
+  read(transfer: LinkedTransfer, into: Uint8Array = new Uint8Array(transfer.bytes)): Uint8Array {
+    const { scratch } = this.linked;
+    if (transfer.isDirect)
+      this.#forEachRun(transfer, (from, to, bytes) => into.set(this.bytes.subarray(from, from + bytes), to));
+    else {
+      this.move(transfer, 0, scratch);
+      into.set(this.bytes.subarray(scratch, scratch + transfer.bytes));
+    }
+    return into;
+  }
+
+  /** Copies a tensor's bytes from the host to the tiles. */
+  write(transfer: LinkedTransfer, data: Uint8Array): void {
+    const { scratch } = this.linked;
+    if (transfer.isDirect)
+      this.#forEachRun(transfer, (from, to, bytes) => this.bytes.set(data.subarray(from, from + bytes), to));
+    else {
+      this.bytes.set(data, scratch);
+      this.move(transfer, scratch, 0);
+    }
+  }
+
+  dispose(): void {
+    if (forgotten.unregister(this)) release({ memory: this.#memory, kernels: this.#kernels });
+  }
+
+  #forEachRun({ address, count }: Table, visit: (from: number, to: number, bytes: number) => void): void {
+    const { words } = this;
+    for (let at = address / 4, end = at + count * MOVE.words; at < end; at += MOVE.words)
+      visit(words[at + MOVE.from], words[at + MOVE.to], words[at + MOVE.run]);
+  }
+
+  #instantiate(module: WebAssembly.Module): Kernel {
+    return getOrCreate(this.#kernels, module, () => {
+      const env = { memory: this.#memory };
+      const { exports } = new WebAssembly.Instance(module, {
+        env: { ...this.options.watcher?.imports, ...env },
+      });
+      return { id: nextKernelId++, module, env, run: exports.run as RunTable, sentTo: 0 };
+    });
+  }
+
+  #run(
+    kernel: Kernel,
+    table: Table,
+    tiles: Int32Array | undefined,
+    first: number,
+    firstStride: number,
+    second: number,
+  ): Omit<Trap, "chunk"> | undefined {
+    if (this.threads > 1 && table.work >= WORK.table && table.count > 1) {
+      const cuts = getOrCreate(this.#cuts, table, () => this.#cut(table, tiles));
+      const job: Job = {
+        kernel,
+        table: table.address,
+        recordBytes: table.recordBytes,
+        cuts,
+        first,
+        firstStride,
+        second,
+      };
+      return runInParallel(this.threads, job, (error) => this.#describeTrap(error));
+    }
+    try {
+      kernel.run(table.address, table.count, first, second);
+      return undefined;
+    } catch (error) {
+      if (error instanceof WebAssembly.RuntimeError || error instanceof RangeError)
+        return this.#describeTrap(error);
+      throw error;
+    }
+  }
+
+  #describeTrap(error: unknown): Omit<Trap, "chunk"> {
+    return {
+      record: this.words[(this.#scratch - CURRENT_RECORD_BEFORE_SCRATCH) / 4],
+      message: (error as Error).message,
+    };
+  }
+
+  /** Cuts a table into even chunks. A tile's vertices stay in one, so they run in order. */
+  #cut({ count, work }: Table, tiles: Int32Array | undefined): Int32Array {
+    const chunks = Math.min(
+      count,
+      MAX_CHUNKS,
+      this.threads * CHUNKS_PER_THREAD,
+      Math.floor(work / WORK.chunk),
+    );
+    const cuts = range(chunks + 1).map((chunk) => {
+      let cut = Math.floor((chunk * count) / chunks);
+      while (tiles && cut > 0 && cut < count && tiles[cut] === tiles[cut - 1]) cut++;
+      return cut;
+    });
+    return Int32Array.from(new Set(cuts));
+  }
+}

@@ -1,0 +1,58 @@
+import { expect } from "vitest";
+import { Engine, Graph, PoplarError, Sequence, Target } from "../src/index.js";
+
+export const graphOf = (tiles = 4, ipus = 1) =>
+  new Graph(Target.createIPUTarget(ipus, "ipu2", { tilesPerIPU: tiles }));
+
+/** A variable on one tile. */
+export function variable(graph, type, shape, tile = 0, name = "") {
+  const tensor = graph.addVariable(type, shape, name);
+  graph.setTileMapping(tensor, tile);
+  return tensor;
+}
+
+/** A constant on one tile. */
+export function constant(graph, type, values, tile = 0) {
+  const tensor = graph.addConstant(type, Array.isArray(values) ? [values.length] : [], values);
+  graph.setTileMapping(tensor, tile);
+  return tensor;
+}
+
+/** Adds one vertex in a compute set of its own. */
+export function oneVertex(graph, type, connections, tile = 0) {
+  const cs = graph.addComputeSet("cs");
+  graph.setTileMapping(graph.addVertex(cs, type, connections), tile);
+  return cs;
+}
+
+let handles = 0;
+
+/** Runs steps unchecked and checked, which must agree, and returns the elements of each tensor. */
+export function run(graph, steps, tensors, options = {}) {
+  const names = tensors.map((tensor) => {
+    graph.createHostRead(`read ${handles}`, tensor);
+    return `read ${handles++}`;
+  });
+  const [unchecked, checked] = [false, true].map((check) => {
+    const engine = new Engine(graph, new Sequence(steps), { ...options, check });
+    engine.run();
+    const result = {
+      outputs: names.map((name) => [...engine.readTensor(name)]),
+      profile: engine.getProfile(),
+    };
+    engine.dispose();
+    return result;
+  });
+  expect(checked).toEqual(unchecked);
+  return unchecked.outputs;
+}
+
+export function thrownBy(action) {
+  try {
+    action();
+  } catch (error) {
+    if (error instanceof PoplarError) return error;
+    throw error;
+  }
+  throw new Error("Nothing was thrown.");
+}

@@ -1,0 +1,181 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import {
+  append,
+  CHAR,
+  Copy,
+  concat,
+  Engine,
+  FLOAT,
+  INT,
+  LONGLONG,
+  SHORT,
+  TensorCloneMethod,
+  UNSIGNED_INT,
+} from "../src/index.js";
+import { constant, graphOf, run, thrownBy, variable } from "./support.js";
+import { randomStep, scatterOverTiles } from "./view-oracle.js";
+
+/** A random view, with each element's number, and the tile of each number. */
+function randomView(graph, type, below, repeats) {
+  const tileOf = [];
+  const leaf = (shape) => {
+    const count = shape.reduce((a, b) => a * b, 1);
+    const ids = Array.from({ length: count }, (_, i) => tileOf.length + i);
+    const values = ids.map((id) => id % 127);
+    const isConstant = repeats && below(3) === 0;
+    const tensor = isConstant ? graph.addConstant(type, shape, values) : graph.addVariable(type, shape);
+    if (!isConstant) graph.setInitialValue(tensor, values);
+    tileOf.push(...scatterOverTiles(graph, tensor, below));
+    return { tensor, shape, ids };
+  };
+  const root = leaf(Array.from({ length: 1 + below(3) }, () => 1 + below(8)));
+  let view = root;
+  for (let steps = below(9); steps > 0; steps--) view = randomStep(view, below, repeats && leaf);
+  return { ...view, root, tileOf };
+}
+
+function tilesByElement(graph, tensor) {
+  const tiles = [];
+  for (const [tile, intervals] of graph.getTileMapping(tensor).entries()) {
+    for (const [begin, end] of intervals) for (let i = begin; i < end; i++) tiles[i] = tile;
+  }
+  return tiles;
+}
+
+function property(tiles, check) {
+  const types = fc.constantFrom(CHAR, SHORT, FLOAT, LONGLONG);
+  fc.assert(
+    fc.property(fc.noBias(fc.gen()), types, (gen, type) =>
+      check(graphOf(tiles), type, (limit) => gen(fc.nat, limit - 1)),
+    ),
+    { seed: tiles, numRuns: tiles > 4 ? 40 : 300, endOnFailure: true },
+  );
+}
+
+describe.each([1, 4, 1472])("on %i tiles", (tiles) => {
+  test("any view names the elements and tiles that a list of them does", () => {
+    property(tiles, (graph, type, below) => {
+      const { tensor, shape, ids, tileOf } = randomView(graph, type, below, true);
+      expect(tensor.shape()).toEqual(shape);
+      expect(tensor.containsAliases()).toBe(new Set(ids).size < ids.length);
+      const homes = ids.map((id) => tileOf[id]);
+      expect(tilesByElement(graph, tensor)).toEqual(homes);
+      const clone = graph.clone(tensor);
+      expect(tilesByElement(graph, clone)).toEqual(homes);
+      expect(clone.isParallelWriteable()).toBe(true);
+      const values = ids.map((id) => id % 127);
+      for (const output of run(graph, [new Copy(tensor, clone)], [tensor, clone]))
+        expect(output.map(Number)).toEqual(values);
+    });
+  });
+
+  test("a copy between any two views moves the right bytes, and counts those that change tile", () => {
+    property(tiles, (graph, type, below) => {
+      const [from, to] = [true, false].map((repeats) => randomView(graph, type, below, repeats));
+      const count = Math.min(from.ids.length, to.ids.length);
+      const copy = new Copy(from.tensor.flatten().slice(0, count), to.tensor.flatten().slice(0, count));
+      const expected = to.root.ids.map((id) => id % 127);
+      let crossing = 0;
+      for (let i = 0; i < count; i++) {
+        expected[to.ids[i]] = from.ids[i] % 127;
+        if (from.tileOf[from.ids[i]] !== to.tileOf[to.ids[i]]) crossing += type.size;
+      }
+      expect(run(graph, [copy], [to.root.tensor])[0].map(Number)).toEqual(expected);
+      const engine = new Engine(graph, copy);
+      engine.run();
+      expect(engine.getProfile().exchangeBytes).toBe(crossing);
+    });
+  });
+});
+
+test("transposes of every size around a vector are exact", () => {
+  for (const [rows, columns] of [
+    [3, 9],
+    [4, 4],
+    [5, 7],
+    [13, 8],
+    [33, 18],
+  ]) {
+    const graph = graphOf();
+    const values = Array.from({ length: rows * columns }, (_, i) => i);
+    const source = constant(graph, INT, values).reshape([rows, columns]);
+    const target = variable(graph, INT, [columns, rows], 1);
+    const expected = values.map((i) => (i % rows) * columns + Math.floor(i / rows));
+    expect(run(graph, [new Copy(source.transpose(), target)], [target, target.transpose()])).toEqual([
+      expected,
+      values,
+    ]);
+  }
+});
+
+test("shape operations follow Poplar", () => {
+  const t = graphOf().addVariable(FLOAT, [2, 3, 4]);
+  expect(t.expand([0, 0, 3]).shape()).toEqual([1, 1, 2, 3, 4, 1]);
+  expect(t.expand([1]).squeeze([1]).shape()).toEqual([2, 3, 4]);
+  expect(t.flatten(1, 3).shape()).toEqual([2, 12]);
+  expect(t.reshapePartial(2, 3, [2, 2]).shape()).toEqual([2, 3, 2, 2]);
+  expect(t.dimRoll(2).shape()).toEqual([4, 2, 3]);
+  expect(t.dimShufflePartial([0], [2]).shape()).toEqual([3, 4, 2]);
+  expect(t.slice([1, 1], [2, 3]).shape()).toEqual([1, 2, 4]);
+  expect(
+    t
+      .slices(
+        [
+          [0, 1],
+          [1, 4],
+        ],
+        2,
+      )
+      .map((part) => part.dim(2)),
+  ).toEqual([1, 3]);
+  expect(t.index([1, 2, 3]).flatten().shape()).toEqual([1]);
+  expect(append(t, t.at(0)).shapeToString()).toBe("{3,3,4}");
+  expect(t.slice(1, 1, 1).numElements()).toBe(0);
+});
+
+test("alias and contiguity queries see through any view", () => {
+  const graph = graphOf();
+  const t = graph.addVariable(FLOAT, [4, 4]);
+  expect(t.transpose().transpose().isContiguous()).toBe(true);
+  expect(concat(t.slice(0, 1, 1), t.slice(1, 4, 1), 1).isContiguous()).toBe(true);
+  expect(t.slice(0, 2, 1).isContiguous()).toBe(false);
+  expect(t.subSample(2, 1).intersectsWith(t.slice(1, 4, 1).subSample(2, 1))).toBe(false);
+  expect(t.at(1).intersectsWith(t.transpose().at(2))).toBe(true);
+  expect(concat(t.at(0), graph.addConstant(FLOAT, [1], 0)).isParallelWriteable()).toBe(false);
+  expect(
+    graph.clone(t.broadcast(2, 0), "", TensorCloneMethod.PRESERVE_ORDER_AND_ALIASES).containsAliases(),
+  ).toBe(true);
+});
+
+test("reinterpret keeps the bits", () => {
+  const graph = graphOf();
+  expect(run(graph, [], [constant(graph, FLOAT, [1, -2]).reinterpret(UNSIGNED_INT)])).toEqual([
+    [0x3f800000, 0xc0000000],
+  ]);
+});
+
+test("work follows boxes, not elements", () => {
+  const graph = graphOf();
+  const huge = variable(graph, CHAR, [2 ** 15, 2 ** 15], 2);
+  expect(graph.getTileMapping(huge.transpose().reverse(0))[2].map(String)).toEqual([`[0,${2 ** 30})`]);
+});
+
+test.each([
+  ["invalid-index", (t) => t.at(2)],
+  ["invalid-index", (t) => t.slice(2, 1)],
+  ["invalid-index", (t) => t.slice(0, 4, 1)],
+  ["invalid-index", (t) => t.slice(0, 1.5)],
+  ["invalid-index", (t) => t.dim(2)],
+  ["shape-mismatch", (t) => t.reshape([4])],
+  ["invalid-shape", (t) => t.reshape([-1, 2])],
+  ["shape-mismatch", (t) => t.squeeze([0])],
+  ["invalid-argument", (t) => t.dimShuffle([0, 0])],
+  ["shape-mismatch", (t) => concat(t, t.transpose())],
+  ["type-mismatch", (t) => concat(t, t.reinterpret(INT))],
+  ["type-mismatch", (t) => t.reinterpret(SHORT)],
+  ["limit-exceeded", (t) => t.broadcast(2 ** 30, 0)],
+  ["wrong-graph", (t) => graphOf().setTileMapping(t, 0)],
+])("%s: %s", (code, action) => {
+  expect(thrownBy(() => action(graphOf().addVariable(FLOAT, [2, 3]))).code).toBe(code);
+});
