@@ -1,0 +1,170 @@
+/** Finds the plan with the fewest estimated cycles whose temporary data fits a budget. */
+import type { Target } from "@emu/poplar";
+import { ceilDiv, product, roundUp } from "@emu/poplar/internal";
+import { multiplierOf, partialCycles, reduceCycles } from "./cycles.js";
+import { CHANNEL_GRAIN, type Plan, shareOf } from "./plan.js";
+import { type Axis, isDepthwise, type Problem, tapCount } from "./problem.js";
+
+/** Every step has vertices of its own, so past this many a plan costs more memory than it saves. */
+const MAX_SERIAL_STEPS = 64;
+const MIN_BUDGET = 1024;
+
+/** One way to cut the pixels. */
+interface PixelCut {
+  readonly sizes: readonly number[];
+  readonly count: number;
+  readonly pixels: number;
+  /** The input pixels that a block reads, and the rows that they lie in. */
+  readonly window: number;
+  readonly rows: number;
+}
+
+type Choice = Omit<Plan, "firstTile">;
+
+/** The block sizes, in multiples of `grain`, that cut `size` into at most `limit` blocks; largest first. */
+function blockSizes(size: number, grain: number, limit: number): number[] {
+  const grains = Math.max(1, ceilDiv(size, grain));
+  const sizes: number[] = [];
+  for (let count = 1; count <= limit; ) {
+    const each = ceilDiv(grains, count);
+    sizes.push(Math.max(1, Math.min(size, each * grain)));
+    if (each === 1) break;
+    count = ceilDiv(grains, each - 1);
+  }
+  return sizes;
+}
+
+function windowOf(axis: Axis, outputs: number): number {
+  if (axis.kernelSize === 1 && axis.inputDilation === 1) return outputs;
+  const span = (outputs - 1) * axis.stride + (axis.kernelSize - 1) * axis.kernelDilation + 1;
+  return Math.max(0, Math.min(axis.inputSize, ceilDiv(span, axis.inputDilation)));
+}
+
+/** The cuts that no cut into fewer blocks matches; the finest first. Of equals, that with the longest rows stays. */
+function pixelCuts(axes: readonly Axis[], limit: number): PixelCut[] {
+  let cuts: PixelCut[] = [{ sizes: [], count: 1, pixels: 1, window: 1, rows: 1 }];
+  for (const axis of axes) {
+    const all = cuts.flatMap((cut) =>
+      blockSizes(axis.outputSize, 1, limit / cut.count).map((size) => ({
+        sizes: [...cut.sizes, size],
+        count: cut.count * ceilDiv(axis.outputSize, size),
+        pixels: cut.pixels * size,
+        window: cut.window * windowOf(axis, size),
+        rows: cut.window,
+      })),
+    );
+    all.sort((a, b) => a.count - b.count || a.pixels - b.pixels || a.window - b.window || a.rows - b.rows);
+    let [pixels, window] = [Infinity, Infinity];
+    cuts = all.filter((cut) => {
+      const improves = cut.pixels < pixels || cut.window < window;
+      pixels = Math.min(pixels, cut.pixels);
+      window = Math.min(window, cut.window);
+      return improves;
+    });
+  }
+  return cuts.reverse();
+}
+
+/** The best plan of at most `maxRounds` rounds, if any fits. */
+function searchRounds(
+  target: Target,
+  problem: Problem,
+  budget: number,
+  maxRounds: number,
+): Choice | undefined {
+  const { types, axes, inChans } = problem;
+  const numTiles = target.getNumTiles();
+  const limit = numTiles * maxRounds;
+  const multiplier = multiplierOf(target, types);
+  const byteCycles = 1 / target.getExchangeBytesPerCycle();
+  const syncCycles = target.getMaxIPUSyncDelay();
+  const taps = tapCount(problem);
+  const density = 1 / product(axes.map((axis) => Math.min(axis.inputDilation, Math.max(1, axis.kernelSize))));
+  // A huge kernel fits only with a few channels at a time.
+  const grain = taps * CHANNEL_GRAIN ** 2 * types.input.size > budget / 2 ? 1 : CHANNEL_GRAIN;
+  const groupSizes = blockSizes(problem.groups, isDepthwise(problem) ? grain : 1, limit);
+  const outSizes = blockSizes(problem.outChans, grain, limit).reverse();
+  const inSizes = blockSizes(inChans, grain, numTiles).reverse();
+  let best: Choice | undefined;
+  let fewest = Infinity;
+
+  const tryBlock = (cut: PixelCut, groups: number, outChans: number, blocks: number): void => {
+    const width = groups * outChans;
+    const inputBytes = cut.window * groups * types.input.size;
+    const weightBytes = taps * width * types.input.size;
+    for (const perWay of inSizes) {
+      const ways = Math.max(1, ceilDiv(inChans, perWay));
+      if (blocks * ways > limit) continue;
+      const blocksPerRound = Math.floor(numTiles / ways);
+      const rounds = ceilDiv(blocks, blocksPerRound);
+      const whole = partialCycles(multiplier, cut.pixels * density, taps, groups, perWay, outChans);
+      if (whole * ceilDiv(blocks, numTiles) >= fewest) return;
+
+      let [chunk, steps] = [perWay, 1];
+      const partialBytes = cut.pixels * width * types.partials.size;
+      if (perWay * (inputBytes + weightBytes) + (ways > 1 ? partialBytes : 0) > budget) {
+        const most = Math.floor((budget - partialBytes) / (inputBytes + weightBytes) / grain) * grain;
+        if (!(most > 0)) continue;
+        chunk = roundUp(ceilDiv(perWay, ceilDiv(perWay, most)), grain);
+        steps = ceilDiv(ceilDiv(inChans, chunk), ways);
+      }
+      const reduces = ways * steps > 1;
+      const share = reduces ? shareOf(cut.pixels, width, ways) : 0;
+      const reducedBytes = ways > 1 ? ways * share * types.partials.size : 0;
+      const bytes = (reduces ? partialBytes : 0) + Math.max(chunk * (inputBytes + weightBytes), reducedBytes);
+      if (bytes > budget || rounds * steps > MAX_SERIAL_STEPS) continue;
+
+      // Weights that only one tile needs are created there. Each row of a window is a message of its own.
+      const exchange = chunk * (inputBytes + (cut.count > 1 ? weightBytes : 0)) * byteCycles + cut.rows;
+      const compute =
+        steps === 1 ? whole : partialCycles(multiplier, cut.pixels * density, taps, groups, chunk, outChans);
+      const reduction = reduces
+        ? syncCycles + reducedBytes * byteCycles + reduceCycles(types.partials, ways, share)
+        : 0;
+      const cycles = rounds * (steps * (syncCycles + exchange + compute) + reduction);
+      if (cycles >= fewest) continue;
+      fewest = cycles;
+      const block = [...cut.sizes, groups, outChans];
+      best = {
+        problem,
+        multiplier,
+        block,
+        chunk,
+        ways,
+        steps,
+        blocksPerRound,
+        rounds,
+        numTiles,
+        cycles,
+        bytes,
+      };
+    }
+  };
+
+  for (const cut of pixelCuts(axes, limit)) {
+    for (const groups of groupSizes) {
+      const outer = cut.count * Math.max(1, ceilDiv(problem.groups, groups));
+      if (outer > limit) break;
+      for (const outChans of outSizes) {
+        const blocks = outer * Math.max(1, ceilDiv(problem.outChans, outChans));
+        if (blocks <= limit) tryBlock(cut, groups, outChans, blocks);
+      }
+    }
+  }
+  return best;
+}
+
+/** Where nothing fits `availableBytes`, the budget grows until something does. The engine reports what is too big. */
+export function search(target: Target, problem: Problem, availableBytes: number): Choice {
+  const grown = (budget: number): number => budget * (budget < target.getBytesPerTile() ? 2 : 256);
+  for (let budget = Math.max(MIN_BUDGET, availableBytes); ; budget = grown(budget)) {
+    let best: Choice | undefined;
+    for (let maxRounds = 1; maxRounds <= MAX_SERIAL_STEPS; maxRounds *= 2) {
+      const found = searchRounds(target, problem, budget, maxRounds);
+      if (best && !(found && found.cycles < best.cycles)) break;
+      best = found;
+      if (best?.steps === 1 && best.bytes < budget / 2) break;
+    }
+    if (best) return best;
+  }
+}

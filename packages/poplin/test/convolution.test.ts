@@ -1,0 +1,195 @@
+import { FLOAT, HALF, INT, SIGNED_CHAR } from "@emu/poplar";
+import { range } from "@emu/poplar/internal";
+import { expectClose, Harness, randomFloats, thrownBy } from "@emu/testing";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import {
+  addBias,
+  ConvParams,
+  convolution,
+  createBiases,
+  createInput,
+  createWeights,
+  reportPlanInfo,
+} from "../src/index.js";
+import { fusedConvolution } from "../src/internal.js";
+import { convolve } from "./oracle.js";
+import { FLOAT_TYPES, integers, LAYOUTS, operand, planValue } from "./support.js";
+
+const often = (usual: number, min: number, max: number) =>
+  fc.oneof(fc.constant(usual), fc.integer({ min, max }));
+const rarely = (usual: number, min: number, max: number) =>
+  fc.oneof({ arbitrary: fc.constant(usual), weight: 5 }, fc.integer({ min, max }));
+
+const anyParams = fc
+  .tuple(fc.constantFrom(1, 2, 2, 3), fc.constantFrom(...FLOAT_TYPES, [SIGNED_CHAR, INT, FLOAT] as const))
+  .chain(([rank, [input, output, partialsType]]) => {
+    const each = <T>(value: fc.Arbitrary<T>) => fc.array(value, { minLength: rank, maxLength: rank });
+    const truncation = { truncationLower: each(rarely(0, 0, 1)), truncationUpper: each(rarely(0, 0, 1)) };
+    const padding = (value: fc.Arbitrary<number>) => ({
+      paddingLower: each(value),
+      paddingUpper: each(value),
+    });
+    const common = { ...truncation, dilation: each(often(1, 1, 3)), flip: each(fc.boolean()) };
+    const chans = fc.integer({ min: 1, max: 19 });
+    return fc
+      .tuple(
+        rarely(1, 0, 3),
+        each(fc.integer({ min: 2, max: [0, 30, 9, 4][rank] })),
+        each(fc.integer({ min: 1, max: rank < 3 ? 4 : 2 })),
+        fc.oneof(fc.tuple(chans, chans, often(1, 1, 3)), fc.tuple(fc.constant(1), often(1, 1, 2), chans)),
+        fc.record({ ...common, ...padding(often(1, -1, 3)) }),
+        fc.record({ ...common, ...padding(rarely(0, 0, 1)) }),
+        fc.record({ ...truncation, stride: each(often(1, 1, 3)), ...padding(rarely(0, 0, 2)) }),
+      )
+      .map(([batch, field, kernel, channels, ...transforms]) => ({
+        params: new ConvParams(input, output, batch, field, kernel, ...channels, ...transforms),
+        partialsType,
+      }));
+  })
+  .filter(({ params }) =>
+    range(params.getNumFieldDims()).every((dim) => {
+      const { truncationLower, truncationUpper } = params.outputTransform;
+      const outputs = params.getUntransformedOutputSize(dim) - truncationLower[dim] - truncationUpper[dim];
+      return (
+        outputs > 0 && params.getTruncatedKernelSize(dim) >= 0 && params.getTransformedInputSize(dim) >= 0
+      );
+    }),
+  );
+
+function shapesOf(p: ConvParams) {
+  return [
+    [p.batchSize, p.getNumInputChans(), ...p.inputFieldShape],
+    [p.numConvGroups, p.outputChannelsPerConvGroup, p.inputChannelsPerConvGroup, ...p.kernelShape],
+    [p.batchSize, p.getNumOutputChans(), ...p.getOutputFieldShape()],
+  ];
+}
+
+function check(params: ConvParams, tiles: number, layout: (typeof LAYOUTS)[number], options = {}) {
+  const h = new Harness(tiles);
+  const [inShape, weightsShape, outShape] = shapesOf(params);
+  const [x, w] = [integers(1, inShape), integers(2, weightsShape, -2, 2)];
+  const input = operand(h, layout, params.inputType, inShape, x, () =>
+    createInput(h.graph, params, "x", options),
+  );
+  const weights = operand(h, layout, params.inputType, weightsShape, w, () =>
+    createWeights(h.graph, params, "w", options),
+  );
+  const out = convolution(h.graph, input, weights, params, false, h.prog, "conv", options);
+  expect(out.shape()).toEqual(outShape);
+  expect(out.elementType()).toBe(params.outputType);
+  expectClose(h.read(out), convolve(params, x, w), 0);
+}
+
+test("every transform, type and layout agrees with the oracle", () => {
+  const setting = [
+    fc.constantFrom(1, 4, 4, 64, 1472),
+    fc.constantFrom(...LAYOUTS),
+    fc.constantFrom(0.6, 0),
+  ] as const;
+  fc.assert(
+    fc.property(anyParams, ...setting, ({ params, partialsType }, tiles, layout, availableMemoryProportion) =>
+      check(params, tiles, layout, { partialsType, availableMemoryProportion }),
+    ),
+    { seed: 1, numRuns: 80 },
+  );
+});
+
+const SAME = { paddingLower: [1, 1], paddingUpper: [1, 1] };
+
+test.each([
+  ["dense", 40, 24, 1],
+  ["depthwise", 1, 1, 44],
+  ["no input channels", 0, 5, 2],
+])("a padded 3×3 layer on the whole chip: %s", (_, ins, outs, groups) => {
+  check(new ConvParams(FLOAT, 2, [13, 11], [3, 3], ins, outs, groups, SAME), 1472, "created");
+});
+
+test("the weights of the opposite pass give the transpose of the convolution", () => {
+  // For a linear map C, y · Cx = Cᵀy · x.
+  const forward = new ConvParams(FLOAT, 1, [7, 7], [3, 3], 3, 5, 2, SAME, {}, { stride: [2, 2] });
+  const backward = new ConvParams(FLOAT, 1, [4, 4], [3, 3], 5, 3, 2, { ...SAME, dilation: [2, 2] });
+  const [inShape, weightsShape, outShape] = shapesOf(forward);
+  const [x, w, y] = [integers(1, inShape), integers(2, weightsShape), integers(3, outShape)];
+  const h = new Harness();
+  const back = convolution(
+    h.graph,
+    h.input(FLOAT, outShape, y),
+    h.input(FLOAT, weightsShape, w),
+    backward,
+    true,
+    h.prog,
+  );
+  const dot = (a: number[], b: number[]) => a.reduce((sum, value, i) => sum + value * b[i], 0);
+  expect(dot(h.read(back), x)).toBe(dot(y, convolve(forward, x, w)));
+});
+
+test.each([
+  [4, 0.6, 6, false],
+  [1472, 0.6, 6, true],
+  [64, 0.6, 1, true],
+  [2, 0, 6, true],
+])(
+  "fused work is done once, on %i tiles with %d of their memory",
+  (tiles, availableMemoryProportion, size, reduces) => {
+    const params = new ConvParams(FLOAT, 1, [size, size], [3, 3], reduces ? 96 : 8, 75, 2, SAME);
+    const options = { availableMemoryProportion };
+    const h = new Harness(tiles);
+    const plan = reportPlanInfo(h.graph, params, options);
+    expect(planValue(plan, "ways") * planValue(plan, "steps") > 1).toBe(reduces);
+    const shapes = [...shapesOf(params), [150]];
+    const [x, w, r, b] = shapes.map((shape, i) => integers(i, shape));
+    const [input, weights, residual, bias] = [x, w, r, b].map((values, i) =>
+      h.input(FLOAT, shapes[i], values),
+    );
+    const fused = { bias, residual, clamp: [0, 60] as const };
+    const out = fusedConvolution(h.graph, input, weights, params, false, fused, h.prog, "conv", options);
+    const want = convolve(params, x, w).map((sum, i) =>
+      Math.min(60, Math.max(0, sum + b[Math.floor(i / size ** 2)] + r[i])),
+    );
+    expectClose(h.read(out), want, 0);
+  },
+);
+
+test("biases are added to their channels", () => {
+  const params = new ConvParams(FLOAT, 2, [5], [2], 3, 4, 1);
+  const h = new Harness();
+  const [x, w, b] = [randomFloats(1, 30), randomFloats(2, 24), [1, 2, 3, 4]];
+  const out = convolution(
+    h.graph,
+    h.feed(createInput(h.graph, params), x),
+    h.feed(createWeights(h.graph, params), w),
+    params,
+    false,
+    h.prog,
+  );
+  addBias(h.graph, out, h.feed(createBiases(h.graph, out), b), h.prog);
+  expectClose(
+    h.read(out),
+    convolve(params, x, w).map((sum, i) => sum + b[(i >> 2) % 4]),
+    0,
+    1e-6,
+  );
+});
+
+test("bad arguments are refused before anything is added", () => {
+  const { graph, prog } = new Harness();
+  const make = () => new ConvParams(FLOAT, 1, [5, 5], [3, 3], 2, 4, 1);
+  const [x, w] = [createInput(graph, make()), createWeights(graph, make())];
+  const before = graph.state.variables.length;
+  const codeWith = (change: (params: ConvParams) => unknown) => {
+    const params = make();
+    change(params);
+    return thrownBy(() => convolution(graph, x, w, params, false, prog)).code;
+  };
+  expect(codeWith((p) => p.outputTransform.stride.fill(0))).toBe("invalid-argument");
+  expect(codeWith((p) => p.inputTransform.paddingLower.pop())).toBe("invalid-argument");
+  expect(codeWith((p) => Object.assign(p.inputTransform, { stride: [2, 2] }))).toBe("invalid-argument");
+  expect(codeWith((p) => p.inputTransform.truncationLower.fill(6))).toBe("invalid-shape");
+  expect(codeWith((p) => Object.assign(p, { batchSize: 2 }))).toBe("shape-mismatch");
+  expect(codeWith((p) => Object.assign(p, { inputType: HALF }))).toBe("type-mismatch");
+  expect(codeWith((p) => p.inputTransform.paddingUpper.fill(2 ** 30))).toBe("limit-exceeded");
+  expect(thrownBy(() => convolution(graph, x, w, make(), true, prog)).code).toBe("shape-mismatch");
+  expect(thrownBy(() => addBias(graph, x, w, prog)).code).toBe("shape-mismatch");
+  expect(graph.state.variables.length).toBe(before);
+});
