@@ -18,13 +18,22 @@ export * from "./target/half.js";
 export * from "./target/host-data.js";
 export { QUARTER_FORMATS } from "./target/quarter.js";
 export { checkDeviceType, DEVICE_TYPES, integerRange } from "./target/type.js";
-export { type Box, boxLength, invertBox, splitAtRows } from "./tensor/box.js";
+export {
+  type Box,
+  boxLength,
+  type Dim,
+  forEachCorner,
+  invertBox,
+  makeBox,
+  simplifyBox,
+  splitAtRows,
+} from "./tensor/box.js";
 export * from "./tensor/regions.js";
 export * from "./tensor/shape.js";
 export { checkMetadata } from "./tensor/tensor.js";
 export { UNMAPPED } from "./tensor/tile-mapping.js";
 export type { Variable } from "./tensor/variable.js";
-export { concatView, runView, sameView, stridedView, type View } from "./tensor/view.js";
+export { concatView, resolve, runView, sameView, stridedView, type View } from "./tensor/view.js";
 export {
   type F32,
   type F64,

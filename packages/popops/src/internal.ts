@@ -3,3 +3,4 @@
 export { createOutput } from "./elementwise/layout.js";
 export { type Float8Format, internalExpr } from "./expr/internal.js";
 export * as math from "./math/index.js";
+export * from "./reduce/internal.js";

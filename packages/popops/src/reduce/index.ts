@@ -1,0 +1,4 @@
+export { argMax, argMin, maxAndArgMax, minAndArgMin } from "./arg-extreme.js";
+export { type CumulativeSumOptions, cumulativeSum } from "./cumulative-sum.js";
+export { Operation, ReduceParams, SingleReduceOp } from "./operation.js";
+export { type ReduceOptions, reduce, reduceMany, reduceWithOutput } from "./reduce.js";

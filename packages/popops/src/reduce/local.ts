@@ -1,0 +1,125 @@
+/** The first stage of a reduction, when each tile reduces what it holds and nothing is exchanged before. */
+import { concat, type Graph, type Tensor } from "@emu/poplar";
+import {
+  type Box,
+  type Dim,
+  forEachCorner,
+  lastAtMost,
+  makeBox,
+  product,
+  rowMajorStrides,
+  simplifyBox,
+  splitAtRows,
+  viewRegion,
+} from "@emu/poplar/internal";
+
+/** Past this many partial runs for each tile, the layout is so scattered that rearranging it first is better. */
+const MAX_RUNS_PER_TILE = 12;
+
+/** A box of the input that lies on one tile. */
+export interface Piece {
+  readonly tile: number;
+  /** [outer, length, width]. */
+  readonly lines: Tensor;
+}
+
+/** Consecutive outputs, to which some piece contributes consecutive partials. */
+interface Run {
+  readonly output: number;
+  /** Counting through all the pieces' partials. */
+  readonly partial: number;
+  readonly length: number;
+}
+
+export interface LocalStage {
+  readonly pieces: readonly Piece[];
+  /** The most partials that any output has. */
+  readonly depth: number;
+  /** Given all the pieces' partials, end to end: [1, partials, outputs] for each stretch of outputs in turn. */
+  regroup(partials: Tensor): Tensor[];
+}
+
+/** Sorts the dims of a box of an [outputs, length] matrix into [outer, length, width], keeping memory's order. */
+function classify(box: Box, length: number): Dim[][] | undefined {
+  const dims = box.dims.toSorted((a, b) => b.to - a.to);
+  const isKept = (dim: Dim): boolean => dim.from % length === 0;
+  if (dims.some((dim) => dim.to < 0 || (dim.from > length && !isKept(dim)))) return undefined;
+  const inner = dims.findLastIndex((dim) => !isKept(dim)) + 1;
+  return [dims.slice(0, inner).filter(isKept), dims.filter((dim) => !isKept(dim)), dims.slice(inner)];
+}
+
+function addRuns(runs: Run[], kept: readonly Dim[], length: number, output: number, partial: number): void {
+  const positions = rowMajorStrides(kept.map((dim) => dim.size));
+  const dims = kept.map(({ size, from }, i) => ({ size, from: from / length, to: positions[i] }));
+  const box = simplifyBox({ from: output, to: partial, dims });
+  const isRun = box.dims[0]?.from === 1 && box.dims[0].to === 1;
+  forEachCorner(box, isRun ? 1 : 0, (from, to) =>
+    runs.push({ output: from, partial: to, length: isRun ? box.dims[0].size : 1 }),
+  );
+}
+
+/** Cuts the outputs wherever a run starts or ends, and lists the first partial of each run over each stretch. */
+function stack(runs: readonly Run[], limit: number): { cuts: number[]; rows: number[][] } | undefined {
+  const cuts = [...new Set(runs.flatMap((run) => [run.output, run.output + run.length]))].sort(
+    (a, b) => a - b,
+  );
+  const rows = cuts.slice(1).map((): number[] => []);
+  let count = 0;
+  for (const { output, partial, length } of runs) {
+    for (let i = lastAtMost(cuts, output); cuts[i] < output + length; i++) {
+      if (++count > limit) return undefined;
+      rows[i].push(partial + cuts[i] - output);
+    }
+  }
+  return { cuts, rows };
+}
+
+/** The local stage for `lines`, unless they are unmapped or too scattered. */
+export function findLocalStage(graph: Graph, lines: Tensor): LocalStage | undefined {
+  const tiles = graph.getTarget().getNumTiles();
+  const limit = MAX_RUNS_PER_TILE * tiles;
+  const length = lines.dim(1);
+  const matrix = lines.dimShuffle([0, 2, 1]);
+  const boxes: [number, Box][] = [];
+  for (const { tile, offset, sizes, strides } of graph.getTileRegions(matrix)) {
+    if (tile < 0 || tile >= tiles || boxes.length > limit) return undefined;
+    const addresses = rowMajorStrides(sizes);
+    const dims = sizes.map((size, i) => ({ size, from: strides[i], to: addresses[i] }));
+    splitAtRows(makeBox(offset, 0, dims), length, (box) => boxes.push([tile, box]));
+  }
+
+  const pieces: Piece[] = [];
+  const runs: Run[] = [];
+  let partials = 0;
+  for (const [tile, box] of boxes) {
+    const groups = classify(box, length);
+    if (!groups || runs.length > limit) return undefined;
+    const dims = groups.flat();
+    const shape = groups.map((group) => product(group.map((dim) => dim.size)));
+    const region = {
+      offset: box.from,
+      sizes: dims.map((dim) => dim.size),
+      strides: dims.map((dim) => dim.from),
+    };
+    pieces.push({ tile, lines: viewRegion(matrix, region).reshape(shape) });
+    addRuns(runs, [...groups[0], ...groups[2]], length, Math.floor(box.from / length), partials);
+    partials += shape[0] * shape[2];
+  }
+
+  const stacked = stack(runs, limit);
+  if (!stacked) return undefined;
+  const { cuts, rows } = stacked;
+  return {
+    pieces,
+    depth: rows.reduce((most, firsts) => Math.max(most, firsts.length), 0),
+    regroup: (all) =>
+      rows.map((firsts, i) => {
+        const width = cuts[i + 1] - cuts[i];
+        return concat(firsts.map((first) => all.slice(first, first + width))).reshape([
+          1,
+          firsts.length,
+          width,
+        ]);
+      }),
+  };
+}

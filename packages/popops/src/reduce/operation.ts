@@ -1,0 +1,60 @@
+import { FLOAT, PoplarError, Tensor, type Type } from "@emu/poplar";
+import { checkInstance, show } from "@emu/poplar/internal";
+
+/** What a reduction computes. */
+export const Operation = {
+  ADD: "ADD",
+  MUL: "MUL",
+  /** Passes over NaNs. */
+  MIN: "MIN",
+  /** Passes over NaNs. */
+  MAX: "MAX",
+  LOGICAL_AND: "LOGICAL_AND",
+  LOGICAL_OR: "LOGICAL_OR",
+  /** The sum of the squares. */
+  SQUARE_ADD: "SQUARE_ADD",
+  /** The logarithm of the sum of the exponentials, without overflow. */
+  LOG_ADD: "LOG_ADD",
+} as const;
+/** One of `Operation`'s values. */
+export type Operation = (typeof Operation)[keyof typeof Operation];
+
+const SUMS: readonly Operation[] = [Operation.ADD, Operation.SQUARE_ADD, Operation.LOG_ADD];
+
+/** An operation and, for the three that add, what becomes of its result. */
+export class ReduceParams {
+  constructor(
+    readonly op: Operation = Operation.ADD,
+    /** Whether the result is added to what the output holds. */
+    readonly update = false,
+    /** One float that multiplies the result. For `LOG_ADD` it is a logarithm too, so it is added. */
+    readonly scale?: Tensor,
+  ) {
+    if (!Object.hasOwn(Operation, op)) {
+      const message = `${show(op)} is not an Operation. There are ${Object.keys(Operation).join(", ")}.`;
+      throw new PoplarError("invalid-argument", message);
+    }
+    if (typeof update !== "boolean")
+      throw new PoplarError("invalid-argument", `ReduceParams: update is ${show(update)}, not a boolean.`);
+    if ((update || scale) && !SUMS.includes(op)) {
+      const message = `ReduceParams: update and scale go with ${SUMS.join(", ")}, not with ${op}.`;
+      throw new PoplarError("invalid-argument", message);
+    }
+    if (scale === undefined) return;
+    if (checkInstance("ReduceParams' scale", scale, Tensor).elementType() !== FLOAT)
+      throw new PoplarError("type-mismatch", `ReduceParams: scale is ${scale}, but must be float.`);
+    if (scale.numElements() !== 1)
+      throw new PoplarError("shape-mismatch", `ReduceParams: scale is ${scale}, but must be one element.`);
+  }
+}
+
+/** One of the reductions of `reduceMany`. */
+export class SingleReduceOp {
+  constructor(
+    readonly input: Tensor,
+    readonly dims: readonly number[],
+    readonly params: ReduceParams | Operation,
+    /** By default, that of the output if one is given, and otherwise the input's. */
+    readonly outputType?: Type,
+  ) {}
+}
