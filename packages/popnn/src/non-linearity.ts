@@ -1,0 +1,112 @@
+import {
+  Copy,
+  type DebugContextLike,
+  FLOAT,
+  type Graph,
+  HALF,
+  PoplarError,
+  type Sequence,
+  type Tensor,
+} from "@emu/poplar";
+import { show } from "@emu/poplar/internal";
+import { expr, map, mapInPlace } from "@emu/popops";
+import { PoplibsOpDebugInfo } from "@emu/poputil";
+import { checkCall, checkElementType, checkWritable } from "@emu/poputil/internal";
+import { addSoftmax, checkSoftmax, type SoftmaxKind } from "./softmax.js";
+
+/** An activation function. */
+export const NonLinearityType = {
+  SIGMOID: "SIGMOID",
+  /** 0.2x + 0.5, clamped from 0 to 1. */
+  HARD_SIGMOID: "HARD_SIGMOID",
+  RELU: "RELU",
+  TANH: "TANH",
+  /** The approximation by tanh. */
+  GELU: "GELU",
+  /** The exact form. */
+  GELU_ERF: "GELU_ERF",
+  /** x·sigmoid(x). */
+  SWISH: "SWISH",
+  /** Along the last dimension. Here it is as stable as `SOFTMAX_STABLE`. */
+  SOFTMAX: "SOFTMAX",
+  SOFTMAX_STABLE: "SOFTMAX_STABLE",
+  /** `SOFTMAX_STABLE`, times `SOFTMAX_SCALING`. */
+  SOFTMAX_SCALED: "SOFTMAX_SCALED",
+} as const;
+/** One of `NonLinearityType`'s values. */
+export type NonLinearityType = (typeof NonLinearityType)[keyof typeof NonLinearityType];
+
+const { _1, Add, Cast, Clamp, Const, GeluErf, Mul, Relu, Sigmoid, Tanh } = expr;
+
+/** (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel for negative x. */
+function gelu(x: expr.Expr): expr.Expr {
+  const scale = 2 * Math.sqrt(2 / Math.PI);
+  return Mul(x, Sigmoid(Mul(x, Add(Const(scale), Mul(Const(0.044715 * scale), Mul(x, x))))));
+}
+
+const DEFINITIONS: Record<NonLinearityType, SoftmaxKind | ((x: expr.Expr) => expr.Expr)> = {
+  SIGMOID: Sigmoid,
+  HARD_SIGMOID: (x) => Clamp(Add(Mul(x, Const(0.2)), Const(0.5)), Const(0), Const(1)),
+  RELU: Relu,
+  TANH: Tanh,
+  GELU: gelu,
+  GELU_ERF: GeluErf,
+  SWISH: (x) => Mul(x, Sigmoid(x)),
+  SOFTMAX: "Softmax",
+  SOFTMAX_STABLE: "Softmax",
+  SOFTMAX_SCALED: "ScaledSoftmax",
+};
+
+/** Checks a call, and returns what it computes. Halves are rounded once, at the end. */
+function definitionOf(
+  api: string,
+  graph: Graph,
+  kind: NonLinearityType,
+  t: Tensor,
+  prog: Sequence,
+): SoftmaxKind | expr.Expr {
+  checkCall(api, graph, { t }, prog);
+  if (!Object.hasOwn(DEFINITIONS, kind)) {
+    const message = `${api}: ${show(kind)} is not a NonLinearityType. There are ${Object.keys(DEFINITIONS).join(", ")}.`;
+    throw new PoplarError("invalid-argument", message);
+  }
+  checkElementType(api, "t", t, [FLOAT, HALF]);
+  const definition = DEFINITIONS[kind];
+  if (typeof definition !== "string")
+    return t.elementType() === HALF ? Cast(definition(Cast(_1, FLOAT)), HALF) : definition(_1);
+  checkSoftmax(api, graph, t, prog);
+  return definition;
+}
+
+/** Applies an activation function to a tensor of floats or halves. */
+export function nonLinearity(
+  graph: Graph,
+  kind: NonLinearityType,
+  t: Tensor,
+  prog: Sequence,
+  debugContext?: DebugContextLike,
+): Tensor {
+  const definition = definitionOf("nonLinearity", graph, kind, t, prog);
+  const debug = new PoplibsOpDebugInfo(graph, debugContext, "nonLinearity", { kind, t });
+  return debug.addOutput(
+    typeof definition === "string"
+      ? addSoftmax(graph, definition, t, prog, debug)
+      : map(graph, definition, [t], prog, debug),
+  );
+}
+
+/** `nonLinearity`, into `t`. */
+export function nonLinearityInPlace(
+  graph: Graph,
+  kind: NonLinearityType,
+  t: Tensor,
+  prog: Sequence,
+  debugContext?: DebugContextLike,
+): void {
+  const definition = definitionOf("nonLinearityInPlace", graph, kind, t, prog);
+  checkWritable("nonLinearityInPlace", "t", t);
+  const debug = new PoplibsOpDebugInfo(graph, debugContext, "nonLinearityInPlace", { kind, t });
+  if (typeof definition === "string")
+    prog.add(new Copy(addSoftmax(graph, definition, t, prog, debug), t, debug));
+  else mapInPlace(graph, definition, [t], prog, debug);
+}

@@ -1,0 +1,156 @@
+import {
+  type DebugContextLike,
+  Execute,
+  type Graph,
+  PoplarError,
+  type Sequence,
+  type Tensor,
+} from "@emu/poplar";
+import {
+  checkInstance,
+  checkInteger,
+  checkShape,
+  getOrCreate,
+  parseOptions,
+  product,
+  resolve,
+  sameShape,
+  showShape,
+} from "@emu/poplar/internal";
+import { layOutBlocks, memoryOrder, spreadOver } from "@emu/popops/internal";
+import { PoplibsOpDebugInfo } from "@emu/poputil";
+import { checkCall, checkElementType } from "@emu/poputil/internal";
+import { checkPoolingType, MAX_WINDOW, PoolingType, PoolParams, spanOf, type Window } from "./params.js";
+import { planPooling } from "./plan.js";
+import { type Extent, poolVertex } from "./vertex.js";
+
+/** PopLibs' options. They are accepted and ignored: the plan always follows the input's layout. */
+export interface PoolOptions {
+  readonly poolUseIntrospectiveMapping?: boolean | string;
+  readonly optimizeForSpeed?: boolean | string;
+}
+
+/** How many of the first pixel's channels follow one another in memory. `t` has its channels last. */
+function channelRun(t: Tensor): number {
+  let run = 1;
+  resolve(t.flatten().slice(0, t.dim(t.rank() - 1)).view, (_, box) => {
+    if (box.to === 0) run = box.dims.find((dim) => dim.from === 1 && dim.to === 1)?.size ?? 1;
+  });
+  return run;
+}
+
+/** Whether some window may hold nothing but padding. */
+function mayBeEmpty(window: Window, length: number): boolean {
+  const last = window.start + (window.outputs - 1) * window.stride;
+  return window.start + spanOf(window) <= 0 || last >= length || window.dilation > length;
+}
+
+/** Pools [planes, ...field, channels] into an output that is not empty. */
+function poolBlocks(
+  graph: Graph,
+  poolingType: PoolingType,
+  windows: readonly Window[],
+  input: Tensor,
+  prog: Sequence,
+  debug: PoplibsOpDebugInfo,
+): Tensor {
+  const type = input.elementType();
+  const shape = input.shape();
+  const last = shape.length - 1;
+  const problem = {
+    poolingType,
+    type,
+    windows,
+    shape,
+    channelRun: input.numElements() > 0 ? channelRun(input) : 1,
+  };
+  const outShape = [shape[0], ...windows.map((window) => window.outputs), shape[last]];
+  const { view, blocks } = layOutBlocks(
+    graph.addVariable(type, [product(outShape)], debug),
+    outShape,
+    planPooling(problem, graph.getTarget().getNumTiles()),
+  );
+  const counts =
+    poolingType === PoolingType.MAX
+      ? windows.some((window, axis) => mayBeEmpty(window, shape[axis + 1]))
+      : poolingType === PoolingType.AVG;
+  const vertexTypes = new Map<number, ReturnType<typeof poolVertex>>();
+  const tileOf = spreadOver(graph, input, blocks.length);
+  const computeSet = graph.addComputeSet(debug);
+  for (const [i, { begin, end, sizes, storage }] of blocks.entries()) {
+    const from = begin.slice();
+    const to = end.slice();
+    const geometry = windows.flatMap((window, field): Extent<number> => {
+      const axis = field + 1;
+      const clip = (position: number): number => Math.min(Math.max(position, 0), shape[axis]);
+      const start = window.start + begin[axis] * window.stride;
+      const first = clip(start);
+      from[axis] = first;
+      to[axis] = clip(start + (sizes[axis] - 1) * window.stride + spanOf(window));
+      return [
+        to[axis] - first,
+        sizes[axis],
+        start - first,
+        window.counted[0] - first,
+        window.counted[1] - first,
+      ];
+    });
+    const channels = sizes[last];
+    const vertexType = getOrCreate(vertexTypes, channels, () =>
+      poolVertex({ poolingType, type, windows, channels, counts }),
+    );
+    const fields = { in: input.slice(from, to), out: storage, planes: sizes[0], geometry };
+    graph.setTileMapping(graph.addVertex(computeSet, vertexType, fields), tileOf(i));
+    graph.setTileMapping(storage, tileOf(i));
+  }
+  prog.add(new Execute(computeSet, debug));
+  return view;
+}
+
+/** `pool`, with each dimension's windows spelled out. The output's channels are innermost if the input's are. */
+export function poolWindows(
+  graph: Graph,
+  poolingType: PoolingType,
+  windows: readonly Window[],
+  input: Tensor,
+  prog: Sequence,
+  debugContext?: DebugContextLike,
+): Tensor {
+  checkCall("pool", graph, { input }, prog);
+  checkPoolingType(poolingType, input.elementType());
+  for (const window of windows)
+    checkInteger("pool: a dilated kernel's span", spanOf(window), 1, MAX_WINDOW, "limit-exceeded");
+  const [batch, channels] = input.shape();
+  const outShape = checkShape("pool", [batch, channels, ...windows.map((window) => window.outputs)]);
+  const debug = new PoplibsOpDebugInfo(graph, debugContext, "pool", { input, poolingType, windows });
+  if (product(outShape) === 0)
+    return debug.addOutput(graph.addVariable(input.elementType(), outShape, debug));
+
+  const rank = input.rank();
+  const isPlanar = channels === 1 || memoryOrder(input)[rank - 1] !== 1;
+  const arranged = isPlanar ? input.flatten(0, 2).expand([rank - 1]) : input.dimRoll(1, rank - 1);
+  const pooled = poolBlocks(graph, poolingType, windows, arranged, prog, debug);
+  return debug.addOutput(isPlanar ? pooled.reshape(outShape) : pooled.dimRoll(rank - 1, 1));
+}
+
+/** Pools `input`, which is [batchSize, numChannels, ...inputFieldShape]. `MAX` passes over NaNs. */
+export function pool(
+  graph: Graph,
+  params: PoolParams,
+  input: Tensor,
+  prog: Sequence,
+  debugContext?: DebugContextLike,
+  options?: PoolOptions,
+): Tensor {
+  checkCall("pool", graph, { input }, prog);
+  checkInstance("pool's params", params, PoolParams);
+  parseOptions("pool", options, {}, ["poolUseIntrospectiveMapping", "optimizeForSpeed"]);
+  checkElementType("pool", "input", input, [params.dType]);
+  const shape = [params.batchSize, params.numChannels, ...params.inputFieldShape];
+  if (!sameShape(input.shape(), shape))
+    throw new PoplarError(
+      "shape-mismatch",
+      `pool: input is ${input}, but the params describe ${showShape(shape)}.`,
+    );
+  return poolWindows(graph, params.poolingType, params.windows(), input, prog, debugContext);
+}
