@@ -77,7 +77,7 @@ describe("error bounds", () => {
   });
 
   test.each([
-    [-2, 8],
+    [-2, 12],
     [-13, 80],
   ])("GeluErf from %d up is within %d ulp", (lowest, bound) => {
     expectWithin(

@@ -9,12 +9,20 @@ export function polynomial(
   x: V128,
   coefficients: readonly number[],
 ): V128 {
-  return coefficients
-    .slice(0, -1)
-    .reduceRight(
-      (sum, coefficient) => shape.add(shape.mul(sum, x), coefficient),
-      shape.const(coefficients[coefficients.length - 1]),
-    );
+  const horner = (terms: readonly number[], at: V128): V128 =>
+    terms
+      .slice(0, -1)
+      .reduceRight((sum, term) => shape.add(shape.mul(sum, at), term), shape.const(terms[terms.length - 1]));
+  if (coefficients.length < 5) return horner(coefficients, x);
+  // Even and odd powers make two short chains, which the host overlaps. The constant comes last, for accuracy.
+  const square = shape.mul(x, x);
+  const [odd, even] = [0, 1].map((parity) =>
+    horner(
+      coefficients.slice(1).filter((_, i) => i % 2 === parity),
+      square,
+    ),
+  );
+  return shape.add(shape.add(shape.mul(odd, x), shape.mul(even, square)), coefficients[0]);
 }
 
 /** The first `length` coefficients of a power series. */
