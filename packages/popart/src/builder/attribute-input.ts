@@ -1,0 +1,127 @@
+/** Turns the attributes that a user writes into a node's. */
+import { show } from "@emu/poplar/internal";
+import type { Attribute, ModelGraph } from "../ir/model.js";
+import { type AttributeSpec, invalidAttribute } from "../opx/attributes.js";
+import { toLiteral } from "../tensors/host-tensor.js";
+import { Literal } from "../tensors/literal.js";
+import { codeOfName } from "../tensors/tensor-info.js";
+import type { TypedAttribute } from "./debug-info.js";
+
+/** Gives the graph of a subgraph builder, and `undefined` for anything else. */
+export type GraphOf = (value: unknown) => ModelGraph | undefined;
+
+/** Attributes that hold the number of a type, for which its name will do. */
+const TYPE_ATTRIBUTES = ["to", "dtype", "output_datatype", "output_dtype", "stash_type"];
+
+function isInteger(value: unknown): boolean {
+  return (
+    typeof value === "boolean" ||
+    Number.isInteger(value) ||
+    (typeof value === "bigint" && BigInt.asIntN(64, value) === value)
+  );
+}
+
+/** 2^63 is the nearest number to the largest int64, which ONNX uses for "to the end". */
+function toInteger(value: unknown): bigint {
+  const integer = BigInt(value as number);
+  return integer >= 2n ** 63n ? 2n ** 63n - 1n : integer < -(2n ** 63n) ? -(2n ** 63n) : integer;
+}
+
+function asList(value: unknown): unknown[] | undefined {
+  return Array.isArray(value) || ArrayBuffer.isView(value) ? Array.from(value as unknown[]) : undefined;
+}
+
+/** With no schema, a whole number is an int. */
+function guessKind(value: unknown, graphOf: GraphOf): AttributeSpec["kind"] {
+  const list = asList(value);
+  const items = list ?? [value];
+  if (!list && typeof value === "object") return graphOf(value) ? "graph" : "tensor";
+  const isFloats =
+    value instanceof Float32Array ||
+    items.some((item) => typeof item === "number" && !Number.isSafeInteger(item));
+  const kind = isFloats ? "float" : items.some((item) => typeof item === "string") ? "string" : "int";
+  return list ? `${kind}s` : kind;
+}
+
+/** A copy that later changes to the user's array don't reach. */
+export function copyTensor(what: string, tensor: unknown): Literal {
+  const { type, dims, bytes } = tensor instanceof Literal ? tensor : toLiteral(what, tensor);
+  return new Literal(type, dims, new Uint8Array(bytes));
+}
+
+export function toAttribute(
+  name: string,
+  value: unknown,
+  spec: AttributeSpec | undefined,
+  graphOf: GraphOf,
+): Attribute {
+  const kind = spec?.kind ?? guessKind(value, graphOf);
+  const refuse = (): never => {
+    throw invalidAttribute(
+      name,
+      `must be of the kind ${kind === "graph" ? "graph, a subgraph builder" : kind}, but is ${show(value)}.`,
+    );
+  };
+  const integer = (item: unknown): bigint => (isInteger(item) ? toInteger(item) : refuse());
+  const float = (item: unknown): number => (typeof item === "number" ? Math.fround(item) : refuse());
+  const text = (item: unknown): string => (typeof item === "string" ? item : refuse());
+  const items = (): unknown[] => asList(value) ?? refuse();
+  switch (kind) {
+    case "int":
+      return {
+        kind,
+        value: integer(
+          TYPE_ATTRIBUTES.includes(name) && typeof value === "string"
+            ? codeOfName(`The attribute ${name}`, value)
+            : value,
+        ),
+      };
+    case "float":
+      return { kind, value: float(value) };
+    case "string":
+      return { kind, value: text(value) };
+    case "ints":
+      return { kind, value: items().map(integer) };
+    case "floats":
+      return { kind, value: items().map(float) };
+    case "strings":
+      return { kind, value: items().map(text) };
+    case "tensor":
+      return { kind, value: copyTensor(`The attribute ${show(name)}`, value) };
+    case "graph":
+      return { kind, value: graphOf(value) ?? refuse() };
+  }
+}
+
+/** The constant that stands for an attribute in an opset where it is an input. */
+export function toConstant({ kind, value }: Attribute): Literal {
+  if (kind === "tensor") return value;
+  const values = [value].flat() as number[];
+  return Literal.of(
+    kind.startsWith("int") ? "int64" : "float32",
+    Array.isArray(value) ? [values.length] : [],
+    values,
+  );
+}
+
+const CPP_TYPES = {
+  int: "int64_t",
+  float: "float",
+  string: "std::string",
+  ints: "std::vector<int64_t>",
+  floats: "std::vector<float>",
+  strings: "std::vector<std::string>",
+  tensor: "ConstVoidData",
+  graph: "GraphProto",
+  reference: "",
+};
+
+/** The attribute as `BuilderDebugInfo` takes it. A float with no default is an optional in PopART. */
+export function toTypedAttribute(
+  { kind, value }: Attribute,
+  spec: AttributeSpec | undefined,
+): TypedAttribute {
+  const isOptional =
+    kind === "float" && spec !== undefined && spec.fallback === undefined && !spec.rules.required;
+  return { type: isOptional ? "nonstd::optional<float>" : CPP_TYPES[kind], value };
+}

@@ -1,0 +1,309 @@
+import { type DebugContextLike, PoplarError } from "@emu/poplar";
+import {
+  checkInstance,
+  checkInteger,
+  didYouMean,
+  option,
+  parseOptions,
+  show,
+  writeFileWhole,
+} from "@emu/poplar/internal";
+import { GRAPHCORE_DOMAIN, type ModelGraph, ONNX_DOMAIN, undeclared, type ValueInfo } from "../ir/model.js";
+import { allNames, definedNames } from "../ir/walk.js";
+import { readModel } from "../onnx/read.js";
+import type { ModelSource } from "../onnx/source.js";
+import { writeModel } from "../onnx/write.js";
+import type { OperatorIdentifier } from "../opx/op.js";
+import { checkIdentifier, listOperators } from "../registry.js";
+import type { DataType } from "../tensors/data-type.js";
+import type { HostTensorLike } from "../tensors/host-tensor.js";
+import {
+  type DataTypeName,
+  type InfoDim,
+  nameOfCode,
+  TensorInfo,
+  toValueInfo,
+} from "../tensors/tensor-info.js";
+import { addNode } from "./add-node.js";
+import { copyTensor } from "./attribute-input.js";
+import { BuilderVarDebugInfo } from "./debug-info.js";
+import { DEBUG_KEY, readCalls, writeCalls } from "./debug-metadata.js";
+import { GraphDraft, ModelDraft } from "./draft.js";
+import { declareOutputs, inferTensors } from "./infer.js";
+import type { AiGraphcore, AiOnnx, TensorId } from "./methods.js";
+
+const DEFAULT_OPSETS = { [ONNX_DOMAIN]: 21, [GRAPHCORE_DOMAIN]: 1 };
+
+/** What a builder starts from. */
+export interface BuilderOptions {
+  /** The version of each domain. By default `{ "ai.onnx": 21, "ai.graphcore": 1 }`. */
+  readonly opsets?: Readonly<Record<string, number>>;
+}
+
+function isSource(value: unknown): value is ModelSource {
+  return typeof value === "string" || ArrayBuffer.isView(value) || value instanceof ArrayBuffer;
+}
+
+function startDraft(source: ModelSource | undefined, options: BuilderOptions | undefined): GraphDraft {
+  const { opsets, ...unknown } = options ?? {};
+  parseOptions("Builder", unknown, { opsets: option.text(undefined) });
+  const model = new ModelDraft();
+  const draft = new GraphDraft(model);
+  for (const [domain, version] of Object.entries(opsets ?? {}))
+    model.opsets.set(
+      domain || ONNX_DOMAIN,
+      checkInteger(`The opset of ${show(domain)}`, version, 1, 2 ** 31 - 1, "invalid-option"),
+    );
+  if (source !== undefined) {
+    const { graph, opsets: imported, metadata } = readModel(source);
+    for (const [domain, version] of imported) model.opsets.set(domain, version);
+    for (const [key, value] of metadata) model.metadata.set(key, value);
+    for (const [id, call] of readCalls(metadata, console.warn)) model.calls.set(id, call);
+    for (const id of allNames(graph)) model.names.add(id);
+    for (const id of definedNames(graph)) draft.define(id);
+    for (const [id, literal] of graph.initializers) draft.initializers.set(id, literal);
+    Object.assign(draft, {
+      name: graph.name,
+      inputs: [...graph.inputs],
+      outputs: [...graph.outputs],
+      nodes: [...graph.nodes],
+    });
+  }
+  if (!model.opsets.has(ONNX_DOMAIN)) model.opsets.set(ONNX_DOMAIN, DEFAULT_OPSETS[ONNX_DOMAIN]);
+  return draft;
+}
+
+/** Builds an ONNX model, call by call. Each call is recorded, so that a profile leads back to it. */
+export class Builder {
+  /** ONNX's operators: `(inputs, attributes?, debugContext?)`. */
+  readonly aiOnnx = this.#methods(ONNX_DOMAIN) as unknown as AiOnnx;
+  /** Graphcore's operators: `(inputs, attributes?, debugContext?)`. */
+  readonly aiGraphcore = this.#methods(GRAPHCORE_DOMAIN) as unknown as AiGraphcore;
+  #graph: GraphDraft;
+
+  /** An empty model. */
+  constructor(options?: BuilderOptions);
+  /** Carries on from a model's bytes or file. */
+  constructor(model: ModelSource, options?: BuilderOptions);
+  constructor(first?: ModelSource | BuilderOptions, second?: BuilderOptions) {
+    this.#graph = isSource(first) ? startDraft(first, second) : startDraft(undefined, first ?? second);
+  }
+
+  /** Adds an input that each run is fed. Its id is the context's name, if that is free. */
+  addInputTensor(info: TensorInfo, debugContext?: DebugContextLike): TensorId;
+  addInputTensor(
+    type: DataTypeName | DataType,
+    shape: readonly InfoDim[],
+    debugContext?: DebugContextLike,
+  ): TensorId;
+  addInputTensor(...args: unknown[]): TensorId {
+    const info =
+      typeof args[0] === "string"
+        ? new TensorInfo(args.shift() as DataType, args.shift() as number[])
+        : checkInstance("addInputTensor's first argument", args.shift(), TensorInfo);
+    const id = this.#addVariable("addInputTensor", "input", args[0] as DebugContextLike | undefined, info);
+    this.#graph.inputs.push(toValueInfo(id, info));
+    return id;
+  }
+
+  /** Adds an input whose type and shape are those of what it is given, as a subgraph's are. */
+  addUntypedInputTensor(debugContext?: DebugContextLike): TensorId {
+    const id = this.#addVariable("addUntypedInputTensor", "input", debugContext);
+    this.#graph.inputs.push(undeclared(id));
+    return id;
+  }
+
+  /** Adds a weight. Its elements are copied. */
+  addInitializedInputTensor(tensor: HostTensorLike, debugContext?: DebugContextLike): TensorId {
+    const literal = copyTensor("addInitializedInputTensor's tensor", tensor);
+    const id = this.#addVariable(
+      "addInitializedInputTensor",
+      "init_input",
+      debugContext,
+      new TensorInfo(literal.type, literal.dims),
+    );
+    this.#graph.initializers.set(id, literal);
+    return id;
+  }
+
+  addOutputTensor(id: TensorId): void {
+    this.#graph.checkVisible("addOutputTensor", id);
+    this.#graph.outputs.push(undeclared(id));
+  }
+
+  /** Adds an operator of any domain. It need be registered only by the time that a session reads the model. */
+  customOp(
+    opid: OperatorIdentifier,
+    inputs: readonly TensorId[],
+    numOutputs = 1,
+    attributes: Readonly<Record<string, unknown>> = {},
+    debugContext?: DebugContextLike,
+  ): TensorId[] {
+    const { domain, type, version } = checkIdentifier("customOp", opid);
+    // A later version must not change what ONNX's other nodes mean.
+    const opset = domain === ONNX_DOMAIN ? this.#opsetOf(domain) : version;
+    return addNode(
+      this.#graph,
+      {
+        api: "customOp",
+        opid: { domain, type, version: opset },
+        inputs,
+        attributes,
+        numOutputs,
+        debugContext,
+      },
+      Builder.#graphOf,
+    );
+  }
+
+  /** A builder for the body of an If, a Loop, a Scan or a Call. It sees this one's tensors. */
+  createSubgraphBuilder(): Builder {
+    const builder = new Builder();
+    builder.#graph = new GraphDraft(this.#graph.model, this.#graph);
+    return builder;
+  }
+
+  setGraphName(name: string): void {
+    this.#graph.name = String(name) || "graph";
+  }
+
+  /** Runs `body`, putting `name/` before the names of all that it adds. */
+  nameScope<T>(name: string, body: () => T): T {
+    const { nameScopes } = this.#graph.model;
+    checkInstance("nameScope's body", body, Function);
+    nameScopes.push(String(name));
+    try {
+      return body();
+    } finally {
+      nameScopes.pop();
+    }
+  }
+
+  /** Runs `body`, putting the operators that it adds on IPU `index`. */
+  virtualGraph<T>(index: number, body: () => T): T;
+  /** Puts the operator that makes `id` on IPU `index`. */
+  virtualGraph(id: TensorId, index: number): void;
+  virtualGraph<T>(first: number | TensorId, second: (() => T) | number): T | undefined {
+    const { model, nodes } = this.#graph;
+    const ipu = checkInteger(
+      "virtualGraph's index",
+      typeof first === "string" ? second : first,
+      0,
+      2 ** 31 - 1,
+    );
+    if (typeof first === "string") {
+      const at = nodes.findIndex((node) => node.outputs.includes(first));
+      if (at < 0)
+        throw new PoplarError(
+          "unknown-tensor",
+          `virtualGraph: no operator of this graph makes ${show(first)}.${didYouMean(
+            first,
+            nodes.flatMap((node) => node.outputs),
+          )}`,
+        );
+      nodes[at] = { ...nodes[at], ipu };
+      return undefined;
+    }
+    const outer = model.ipu;
+    checkInstance("virtualGraph's body", second, Function);
+    model.ipu = ipu;
+    try {
+      return (second as () => T)();
+    } finally {
+      model.ipu = outer;
+    }
+  }
+
+  getInputTensorIds(): TensorId[] {
+    return this.#graph.inputs.map(({ name }) => name);
+  }
+
+  getOutputTensorIds(): TensorId[] {
+    return this.#graph.outputs.map(({ name }) => name);
+  }
+
+  /** The tensor's shape, with −1 where a size follows a symbolic dimension. */
+  getTensorShape(id: TensorId): number[] {
+    return (this.#infer("getTensorShape", id).dims ?? []).map((dim) => (typeof dim === "number" ? dim : -1));
+  }
+
+  getTensorDataType(id: TensorId): DataTypeName {
+    return nameOfCode(this.#infer("getTensorDataType", id).typeCode);
+  }
+
+  /** The model as ONNX bytes. */
+  getModelProto(): Uint8Array {
+    const { opsets, metadata, calls } = this.#graph.model;
+    const graph = this.#graph.toGraph();
+    return writeModel({
+      graph: { ...graph, outputs: declareOutputs(graph) },
+      opsets,
+      metadata: new Map([...metadata, [DEBUG_KEY, writeCalls(calls)]]),
+    });
+  }
+
+  /** Writes the model to a file, whole or not at all. */
+  saveModelProto(path: string): void {
+    writeFileWhole(path, this.getModelProto());
+  }
+
+  static #graphOf(value: unknown): ModelGraph | undefined {
+    return value instanceof Builder ? value.#graph.toGraph() : undefined;
+  }
+
+  #opsetOf(domain: keyof typeof DEFAULT_OPSETS): number {
+    return this.#graph.model.opsets.get(domain) ?? DEFAULT_OPSETS[domain];
+  }
+
+  #methods(domain: keyof typeof DEFAULT_OPSETS): Record<string, unknown> {
+    const own = listOperators().filter(
+      (operator) => operator.domain === domain && !operator.definition.custom,
+    );
+    const entries = own.map(({ type, version: since, definition }) => {
+      const api = type.toLowerCase();
+      const method = (
+        inputs: unknown,
+        given: unknown = {},
+        debugContext?: DebugContextLike,
+      ): TensorId | TensorId[] => {
+        const version = this.#opsetOf(domain);
+        if (version < since)
+          throw new PoplarError(
+            "unsupported-operator",
+            `${api}: ${type} exists from opset ${since}, but this builder has opset ${version}.`,
+          );
+        const hasCount = definition.outputs !== 1 && Object.hasOwn(Object(given), "numOutputs");
+        const { numOutputs, ...rest } = Object(given);
+        const call = {
+          api,
+          opid: { domain, type, version },
+          inputs,
+          attributes: hasCount ? rest : given,
+          numOutputs: hasCount ? numOutputs : undefined,
+          debugContext,
+        };
+        const outputs = addNode(this.#graph, call, Builder.#graphOf);
+        return definition.outputs === 1 ? outputs[0] : outputs;
+      };
+      return [api, method];
+    });
+    return Object.fromEntries(entries);
+  }
+
+  #addVariable(
+    api: string,
+    fallback: string,
+    debugContext: DebugContextLike | undefined,
+    info?: TensorInfo,
+  ): TensorId {
+    const { model } = this.#graph;
+    const id = model.nextName(model.labelOf(debugContext) || fallback);
+    return this.#graph.define(id, new BuilderVarDebugInfo(model.scoped(debugContext), api, id, info));
+  }
+
+  #infer(api: string, id: TensorId): ValueInfo {
+    this.#graph.checkVisible(api, id);
+    const graph = this.#graph.flatten();
+    return graph.inputs.find(({ name, dims }) => name === id && dims) ?? inferTensors(graph, [id])[0];
+  }
+}

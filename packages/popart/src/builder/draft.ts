@@ -1,0 +1,97 @@
+/** A model while it is built: what a builder shares with its subgraph builders, and what each has for itself. */
+import { DebugContext, type DebugContextLike, type DebugInfo, PoplarError } from "@emu/poplar";
+import { didYouMean, show } from "@emu/poplar/internal";
+import type { ModelGraph, Node, ValueInfo } from "../ir/model.js";
+import type { Literal } from "../tensors/literal.js";
+
+export class ModelDraft {
+  /** Every tensor's name, in any graph: ONNX lets no subgraph hide one. */
+  readonly names = new Set<string>();
+  /** The call that made each tensor. */
+  readonly calls = new Map<string, DebugInfo>();
+  readonly opsets = new Map<string, number>();
+  readonly metadata = new Map<string, string>();
+  readonly nameScopes: string[] = [];
+  ipu: number | undefined;
+  /** For each name, a number below which all its variants are taken. */
+  readonly #numbers = new Map<string, number>();
+
+  /** `debugContext`, inside the current name scopes. */
+  scoped(debugContext: DebugContextLike | undefined): DebugContext {
+    const context = new DebugContext(debugContext);
+    const name = [...this.nameScopes, context.name].filter((part) => part !== "").join("/");
+    return new DebugContext(context.parent ?? "", name, context.site?.location);
+  }
+
+  /** The name that a call gives what it adds. */
+  labelOf(debugContext: DebugContextLike | undefined): string {
+    return new DebugContext(debugContext).getPathName();
+  }
+
+  /** An unused name, by PopART's rule: scopes, then `name`, then a number if that is taken, then `suffix`. */
+  nextName(name: string, suffix = ""): string {
+    const base = [...this.nameScopes, name].join("/") + suffix;
+    let id = base;
+    for (let number = (this.#numbers.get(base) ?? 0) + 1; this.names.has(id); number++) {
+      id = `${base}/${number}`;
+      this.#numbers.set(base, number - 1);
+    }
+    return id;
+  }
+}
+
+export class GraphDraft {
+  name = "graph";
+  readonly inputs: ValueInfo[] = [];
+  readonly outputs: ValueInfo[] = [];
+  readonly initializers = new Map<string, Literal>();
+  readonly nodes: Node[] = [];
+  readonly #defined = new Set<string>();
+
+  constructor(
+    readonly model: ModelDraft,
+    readonly parent?: GraphDraft,
+  ) {}
+
+  define(id: string, call?: DebugInfo): string {
+    this.#defined.add(id);
+    this.model.names.add(id);
+    if (call) this.model.calls.set(id, call);
+    return id;
+  }
+
+  /** Throws unless this graph, or one around it, has the tensor. */
+  checkVisible(what: string, id: unknown): void {
+    for (let graph: GraphDraft | undefined = this; graph; graph = graph.parent)
+      if (graph.#defined.has(id as string)) return;
+    const hint = Array.isArray(id)
+      ? " An operator with several outputs returns an array: pass one of them."
+      : didYouMean(String(id), this.#defined);
+    throw new PoplarError("unknown-tensor", `${what}: the graph has no tensor ${show(id)}.${hint}`);
+  }
+
+  /** The graph as it is now. */
+  toGraph(): ModelGraph {
+    const { name, inputs, outputs, initializers, nodes } = this;
+    return {
+      name,
+      inputs: inputs.slice(),
+      outputs: outputs.slice(),
+      initializers: new Map(initializers),
+      nodes: nodes.slice(),
+    };
+  }
+
+  /** This graph and those around it as one, so that shapes can be found for a subgraph's tensors. */
+  flatten(): ModelGraph {
+    const own = this.toGraph();
+    const outer = this.parent?.flatten();
+    if (!outer) return own;
+    return {
+      ...own,
+      inputs: [...outer.inputs, ...own.inputs],
+      initializers: new Map([...outer.initializers, ...own.initializers]),
+      nodes: [...outer.nodes, ...own.nodes],
+    };
+  }
+}

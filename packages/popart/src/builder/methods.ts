@@ -1,0 +1,54 @@
+/** The Builder's `aiOnnx` and `aiGraphcore`: a method for each operator, typed from its declaration. */
+import type { DebugContextLike } from "@emu/poplar";
+import type { ModelGraph } from "../ir/model.js";
+import type { graphcoreFamilies, onnxFamilies } from "../ops/index.js";
+import type { AttributeSchema } from "../opx/attributes.js";
+import type { OpDefinition } from "../opx/definition.js";
+import type { DataType } from "../tensors/data-type.js";
+import type { HostTensorLike } from "../tensors/host-tensor.js";
+import type { Literal } from "../tensors/literal.js";
+import type { DataTypeName } from "../tensors/tensor-info.js";
+import type { Builder } from "./builder.js";
+
+/** The name of a tensor in a model. An empty one leaves an optional input out. */
+export type TensorId = string;
+
+/** What a user may write for an attribute that the operator reads as `T`. */
+type Written<T> = T extends Literal
+  ? HostTensorLike
+  : T extends ModelGraph
+    ? Builder
+    : T extends number | bigint
+      ? number | bigint | boolean | DataType | DataTypeName
+      : T extends readonly (number | bigint)[]
+        ? ArrayLike<number | bigint>
+        : T;
+
+type WrittenAttributes<S extends AttributeSchema> = { readonly [K in keyof S]?: Written<S[K]["fallback"]> };
+
+type Method<D> =
+  D extends OpDefinition<infer S, infer O>
+    ? O extends 1
+      ? (
+          inputs: readonly TensorId[],
+          attributes?: WrittenAttributes<S>,
+          debugContext?: DebugContextLike,
+        ) => TensorId
+      : (
+          inputs: readonly TensorId[],
+          attributes?: WrittenAttributes<S> & { readonly numOutputs?: number },
+          debugContext?: DebugContextLike,
+        ) => TensorId[]
+    : never;
+
+type Intersection<U> = (U extends unknown ? (each: U) => void : never) extends (each: infer I) => void
+  ? I
+  : never;
+
+type Methods<Ops> = { readonly [K in keyof Ops & string as Lowercase<K>]: Method<Ops[K]> };
+
+/** ONNX's operators, by their names in lower case. */
+export type AiOnnx = Methods<Intersection<(typeof onnxFamilies)[keyof typeof onnxFamilies]>>;
+
+/** Graphcore's operators, by their names in lower case. */
+export type AiGraphcore = Methods<Intersection<(typeof graphcoreFamilies)[keyof typeof graphcoreFamilies]>>;

@@ -1,0 +1,8 @@
+/** What the emulator's own packages need from this one. It may change in any release. */
+export { decodeTensorProto } from "./onnx/tensor-proto.js";
+export { boundsOf } from "./opx/definition.js";
+export { listOperators, type Operator } from "./registry.js";
+export { DATA_TYPES, deviceType, isFloat, onnxCode, storageOf } from "./tensors/data-type.js";
+export { toHostTensor, toLiteral } from "./tensors/host-tensor.js";
+export { bytesOf } from "./tensors/literal.js";
+export { isNarrowFloat } from "./tensors/narrow-floats.js";

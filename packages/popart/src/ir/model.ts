@@ -1,0 +1,83 @@
+/** A model as the passes and the lowering see it: plain data, which no pass changes in place. */
+import { show } from "@emu/poplar/internal";
+import type { Literal } from "../tensors/literal.js";
+
+export const ONNX_DOMAIN = "ai.onnx";
+export const GRAPHCORE_DOMAIN = "ai.graphcore";
+
+/** What each kind of attribute holds. */
+export interface AttributeValues {
+  int: bigint;
+  float: number;
+  string: string;
+  ints: readonly bigint[];
+  floats: readonly number[];
+  strings: readonly string[];
+  tensor: Literal;
+  graph: ModelGraph;
+  /** In a function's body: the name of the caller's attribute to use. */
+  reference: string;
+}
+
+export type AttributeKind = keyof AttributeValues;
+export type Attribute = {
+  [K in AttributeKind]: { readonly kind: K; readonly value: AttributeValues[K] };
+}[AttributeKind];
+
+export interface Node {
+  readonly name: string;
+  readonly domain: string;
+  readonly type: string;
+  /** The version of `domain` that the model imports. */
+  readonly opset: number;
+  /** An empty name leaves an optional input or output out. */
+  readonly inputs: readonly string[];
+  readonly outputs: readonly string[];
+  readonly attributes: ReadonlyMap<string, Attribute>;
+  /** The IPU that `virtualGraph` put it on. */
+  readonly ipu?: number;
+  /** The tensor whose builder call it goes back to: its first output's name in the file. */
+  readonly origin: string;
+  /** Which of several model-local functions of one name it calls. */
+  readonly overload?: string;
+}
+
+/** A declared dimension: a size, a symbolic name, or `undefined` for any size. */
+export type Dim = number | string | undefined;
+
+export interface ValueInfo {
+  readonly name: string;
+  /** Its number in `TensorProto.DataType`, or 0 if it is not declared. */
+  readonly typeCode: number;
+  readonly dims: readonly Dim[] | undefined;
+}
+
+/** A model's graph, or the body of a control-flow node. */
+export interface ModelGraph {
+  readonly name: string;
+  readonly inputs: readonly ValueInfo[];
+  readonly outputs: readonly ValueInfo[];
+  readonly initializers: ReadonlyMap<string, Literal>;
+  readonly nodes: readonly Node[];
+}
+
+export interface ModelFunction {
+  readonly body: ModelGraph;
+  readonly defaults: ReadonlyMap<string, Attribute>;
+}
+
+export interface Model {
+  readonly graph: ModelGraph;
+  readonly opsets: ReadonlyMap<string, number>;
+  readonly metadata: ReadonlyMap<string, string>;
+}
+
+export function undeclared(name: string): ValueInfo {
+  return { name, typeCode: 0, dims: undefined };
+}
+
+/** `Conv "conv1"`, for a message. A node with no name goes by its output. */
+export function describeNode(node: Node): string {
+  const type = /^[\w.-]+$/.test(node.type) ? node.type : show(node.type);
+  return `${type} ${show(node.name || node.origin)}`;
+}

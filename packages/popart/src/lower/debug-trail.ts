@@ -1,0 +1,60 @@
+/** The debug contexts between a library call and the user: popart, then onnx, then the builder's. */
+import { DebugContext, DebugInfo, type Graph, type ProfileValue, type SourceLocation } from "@emu/poplar";
+import { showShape } from "@emu/poplar/internal";
+import type { Node } from "../ir/model.js";
+import type { ModelTensor } from "../opx/devicex.js";
+
+/** A context whose descendants belong to its line, not to the session's call that compiled them. */
+class LayerDebugInfo extends DebugInfo {
+  constructor(context: DebugContext, layer: string, values: Readonly<Record<string, ProfileValue>>) {
+    super(context, layer);
+    for (const [key, value] of Object.entries(values)) this.setValue(key, value);
+  }
+
+  protected override lendsLocation(): boolean {
+    return true;
+  }
+}
+
+export class DebugTrail {
+  constructor(
+    private readonly graph: Graph,
+    /** The builder call that made each tensor. */
+    private readonly calls: ReadonlyMap<string, DebugInfo> = new Map(),
+    /** The line for whatever no builder call made. */
+    private readonly location: SourceLocation = { file: "", line: 0 },
+  ) {
+    for (const call of new Set(calls.values())) graph.state.debugInfos.push(call);
+  }
+
+  forNode(node: Node, opType: string): DebugInfo {
+    const { name, domain, type, opset, inputs, outputs } = node;
+    const values = { category: "op", opName: name, opType: type, domain, opset, inputs, outputs };
+    return this.#chain(node.origin, name || node.origin, values, { category: "op", opType });
+  }
+
+  forTensor(name: string, { type, dims }: ModelTensor): DebugInfo {
+    const values = { category: "variable", tensorId: name };
+    return this.#chain(name, name, values, { ...values, type, shape: showShape(dims) });
+  }
+
+  /** For what the session adds around the model. */
+  forSession(name: string): DebugInfo {
+    return new LayerDebugInfo(new DebugContext(name, "", this.location), "popart", { category: "session" });
+  }
+
+  #chain(
+    origin: string,
+    name: string,
+    onnx: Record<string, ProfileValue>,
+    popart: Record<string, ProfileValue>,
+  ): DebugInfo {
+    const call = this.calls.get(origin);
+    const context = call
+      ? new DebugContext(call, call.getPathName() === "" ? name : "", call.location)
+      : new DebugContext(name, "", this.location);
+    const info = new LayerDebugInfo(new LayerDebugInfo(context, "onnx", onnx).child(), "popart", popart);
+    this.graph.state.debugInfos.push(info);
+    return info;
+  }
+}

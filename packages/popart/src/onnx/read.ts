@@ -1,0 +1,177 @@
+import { PoplarError } from "@emu/poplar";
+import { show } from "@emu/poplar/internal";
+import {
+  type AttributeProto,
+  type FunctionProto,
+  type GraphProto,
+  AttributeProto_AttributeType as Kind,
+  ModelProtoSchema,
+  type NodeProto,
+  type OperatorSetIdProto,
+  type TensorShapeProto_Dimension,
+  type ValueInfoProto,
+} from "onnx-buf";
+import {
+  type Attribute,
+  type Dim,
+  type Model,
+  type ModelFunction,
+  type ModelGraph,
+  type Node,
+  ONNX_DOMAIN,
+  undeclared,
+  type ValueInfo,
+} from "../ir/model.js";
+import { functionKey, inlineFunctions } from "../passes/inline-functions.js";
+import { sortNodes } from "../passes/sort-nodes.js";
+import { decode, type ExternalReader, openModel } from "./source.js";
+import { readSparseTensor, readTensor } from "./tensor-proto.js";
+
+/** The attribute in which PopART records `virtualGraph`. */
+export const IPU_ATTRIBUTE = "__ipu_number";
+
+interface Context {
+  readonly opsets: ReadonlyMap<string, number>;
+  readonly external: ExternalReader | undefined;
+}
+
+function domainOf({ domain }: { readonly domain: string }): string {
+  return domain || ONNX_DOMAIN;
+}
+
+function readOpsets(imports: readonly OperatorSetIdProto[]): [string, number][] {
+  return imports.map((entry) => [domainOf(entry), Number(entry.version)]);
+}
+
+/** The first files did not say of what kind an attribute is. */
+function kindOf(proto: AttributeProto): Kind {
+  if (proto.type !== Kind.UNDEFINED) return proto.type;
+  const present: [unknown, Kind][] = [
+    [proto.t, Kind.TENSOR],
+    [proto.g, Kind.GRAPH],
+    [proto.ints.length, Kind.INTS],
+    [proto.floats.length, Kind.FLOATS],
+    [proto.strings.length, Kind.STRINGS],
+    [proto.s.length, Kind.STRING],
+    [proto.f, Kind.FLOAT],
+  ];
+  return present.find(([field]) => field)?.[1] ?? Kind.INT;
+}
+
+function readAttribute(owner: string, proto: AttributeProto, context: Context): Attribute {
+  const what = `The attribute ${show(proto.name)} of ${show(owner)}`;
+  const text = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
+  const kind = kindOf(proto);
+  if (proto.refAttrName) return { kind: "reference", value: proto.refAttrName };
+  if (kind === Kind.INT) return { kind: "int", value: proto.i };
+  if (kind === Kind.FLOAT) return { kind: "float", value: proto.f };
+  if (kind === Kind.STRING) return { kind: "string", value: text(proto.s) };
+  if (kind === Kind.INTS) return { kind: "ints", value: proto.ints };
+  if (kind === Kind.FLOATS) return { kind: "floats", value: proto.floats };
+  if (kind === Kind.STRINGS) return { kind: "strings", value: proto.strings.map(text) };
+  if (kind === Kind.GRAPH && proto.g) return { kind: "graph", value: readGraph(proto.g, context) };
+  if (kind === Kind.TENSOR && proto.t)
+    return { kind: "tensor", value: readTensor(what, proto.t, context.external) };
+  if (kind === Kind.SPARSE_TENSOR && proto.sparseTensor)
+    return { kind: "tensor", value: readSparseTensor(what, proto.sparseTensor, context.external) };
+  throw new PoplarError(
+    "invalid-attribute",
+    `${what} is empty, or of a kind that no operator here takes (${Kind[kind] ?? kind}).`,
+  );
+}
+
+function readAttributes(
+  owner: string,
+  protos: readonly AttributeProto[],
+  context: Context,
+): Map<string, Attribute> {
+  return new Map(protos.map((proto) => [proto.name, readAttribute(owner, proto, context)]));
+}
+
+function readNode(proto: NodeProto, context: Context): Node {
+  const attributes = readAttributes(proto.name || proto.opType, proto.attribute, context);
+  const ipu = attributes.get(IPU_ATTRIBUTE);
+  attributes.delete(IPU_ATTRIBUTE);
+  return {
+    name: proto.name,
+    domain: domainOf(proto),
+    type: proto.opType,
+    opset: context.opsets.get(domainOf(proto)) ?? 1,
+    inputs: proto.input,
+    outputs: proto.output,
+    attributes,
+    ipu: ipu?.kind === "int" ? Number(ipu.value) : undefined,
+    origin: proto.output.find((name) => name !== "") ?? "",
+    overload: proto.overload,
+  };
+}
+
+function readDim({ value: dim }: TensorShapeProto_Dimension): Dim {
+  // Exporters also write "any size" as −1 and as "?".
+  if (dim.case === "dimValue") return dim.value < 0n ? undefined : Number(dim.value);
+  return dim.value === "" || dim.value === "?" ? undefined : dim.value;
+}
+
+function readValueInfo({ name, type }: ValueInfoProto): ValueInfo {
+  if (type?.value.case === undefined) return undeclared(name);
+  if (type.value.case === "tensorType") {
+    const { elemType, shape } = type.value.value;
+    return { name, typeCode: elemType, dims: shape?.dim.map(readDim) };
+  }
+  throw new PoplarError(
+    "unsupported-type",
+    `${show(name)} is a ${type.value.case.replace("Type", "")}. Only tensors are supported.`,
+  );
+}
+
+function readGraph(proto: GraphProto, context: Context): ModelGraph {
+  const what = (name: string): string => `The initializer ${show(name)}`;
+  return {
+    name: proto.name,
+    inputs: proto.input.map(readValueInfo),
+    outputs: proto.output.map(readValueInfo),
+    initializers: new Map([
+      ...proto.initializer.map(
+        (each) => [each.name, readTensor(what(each.name), each, context.external)] as const,
+      ),
+      ...proto.sparseInitializer.map((each) => {
+        const name = each.values?.name ?? "";
+        return [name, readSparseTensor(what(name), each, context.external)] as const;
+      }),
+    ]),
+    nodes: proto.node.map((node) => readNode(node, context)),
+  };
+}
+
+function readFunction(proto: FunctionProto, { opsets, external }: Context): [string, ModelFunction] {
+  const context = { opsets: new Map([...opsets, ...readOpsets(proto.opsetImport)]), external };
+  const body = {
+    name: proto.name,
+    inputs: proto.input.map(undeclared),
+    outputs: proto.output.map(undeclared),
+    initializers: new Map(),
+    nodes: proto.node.map((node) => readNode(node, context)),
+  };
+  const defaults = readAttributes(proto.name, proto.attributeProto, context);
+  return [functionKey(domainOf(proto), proto.name, proto.overload), { body, defaults }];
+}
+
+/** Reads ONNX bytes or a file, with its functions inlined and its nodes in order. Weights are not copied. */
+export function readModel(source: unknown): Model {
+  const { what, bytes, external } = openModel(source);
+  const proto = decode(what, ModelProtoSchema, bytes, "invalid-model");
+  if (!proto.graph)
+    throw new PoplarError("invalid-model", `${what} has no graph: it is truncated, or is not an ONNX model.`);
+  if (proto.opsetImport.length === 0 && proto.irVersion >= 3n)
+    throw new PoplarError(
+      "invalid-model",
+      `${what} imports no opset: it is truncated or damaged. Fetch or export it again.`,
+    );
+  const context = { opsets: new Map(readOpsets(proto.opsetImport)), external };
+  const functions = new Map(proto.functions.map((each) => readFunction(each, context)));
+  return {
+    graph: sortNodes(inlineFunctions(readGraph(proto.graph, context), functions)),
+    opsets: context.opsets,
+    metadata: new Map(proto.metadataProps.map(({ key, value }) => [key, value])),
+  };
+}

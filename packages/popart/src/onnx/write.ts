@@ -1,0 +1,104 @@
+import { create, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
+import {
+  type AttributeProtoSchema,
+  type GraphProtoSchema,
+  AttributeProto_AttributeType as Kind,
+  ModelProtoSchema,
+  type NodeProtoSchema,
+  type TensorShapeProto_DimensionSchema,
+  type ValueInfoProtoSchema,
+} from "onnx-buf";
+import {
+  type Attribute,
+  type Dim,
+  type Model,
+  type ModelGraph,
+  type Node,
+  ONNX_DOMAIN,
+  type ValueInfo,
+} from "../ir/model.js";
+import { IPU_ATTRIBUTE } from "./read.js";
+import { writeTensor } from "./tensor-proto.js";
+
+function writeDomain(domain: string): string {
+  return domain === ONNX_DOMAIN ? "" : domain;
+}
+
+function writeAttribute([name, { kind, value }]: readonly [string, Attribute]): MessageInitShape<
+  typeof AttributeProtoSchema
+> {
+  const utf8 = (text: string): Uint8Array<ArrayBuffer> => new TextEncoder().encode(text);
+  switch (kind) {
+    case "int":
+      return { name, type: Kind.INT, i: value };
+    case "float":
+      return { name, type: Kind.FLOAT, f: value };
+    case "string":
+      return { name, type: Kind.STRING, s: utf8(value) };
+    case "ints":
+      return { name, type: Kind.INTS, ints: [...value] };
+    case "floats":
+      return { name, type: Kind.FLOATS, floats: [...value] };
+    case "strings":
+      return { name, type: Kind.STRINGS, strings: value.map(utf8) };
+    case "tensor":
+      return { name, type: Kind.TENSOR, t: writeTensor("", value) };
+    case "graph":
+      return { name, type: Kind.GRAPH, g: writeGraph(value) };
+    case "reference":
+      return { name, refAttrName: value };
+  }
+}
+
+function writeNode(node: Node): MessageInitShape<typeof NodeProtoSchema> {
+  const attributes = new Map(node.attributes);
+  if (node.ipu !== undefined) attributes.set(IPU_ATTRIBUTE, { kind: "int", value: BigInt(node.ipu) });
+  return {
+    name: node.name,
+    domain: writeDomain(node.domain),
+    opType: node.type,
+    input: [...node.inputs],
+    output: [...node.outputs],
+    attribute: [...attributes].map(writeAttribute),
+  };
+}
+
+function writeDim(dim: Dim): MessageInitShape<typeof TensorShapeProto_DimensionSchema> {
+  if (dim === undefined) return {};
+  return {
+    value:
+      typeof dim === "string" ? { case: "dimParam", value: dim } : { case: "dimValue", value: BigInt(dim) },
+  };
+}
+
+function writeValueInfo({ name, typeCode, dims }: ValueInfo): MessageInitShape<typeof ValueInfoProtoSchema> {
+  if (typeCode === 0) return { name };
+  const value = { elemType: typeCode, shape: dims && { dim: dims.map(writeDim) } };
+  return { name, type: { value: { case: "tensorType", value } } };
+}
+
+function writeGraph(graph: ModelGraph): MessageInitShape<typeof GraphProtoSchema> {
+  return {
+    name: graph.name,
+    input: graph.inputs.map(writeValueInfo),
+    output: graph.outputs.map(writeValueInfo),
+    initializer: [...graph.initializers].map(([name, literal]) => writeTensor(name, literal)),
+    node: graph.nodes.map(writeNode),
+  };
+}
+
+/** The model as ONNX bytes. */
+export function writeModel({ graph, opsets, metadata }: Model): Uint8Array {
+  const proto = create(ModelProtoSchema, {
+    // The lowest that has the opset's types, so that older readers take the file.
+    irVersion: (opsets.get(ONNX_DOMAIN) ?? 0) >= 21 ? 10n : 9n,
+    producerName: "emu",
+    opsetImport: [...opsets].map(([domain, version]) => ({
+      domain: writeDomain(domain),
+      version: BigInt(version),
+    })),
+    metadataProps: [...metadata].map(([key, value]) => ({ key, value })),
+    graph: writeGraph(graph),
+  });
+  return toBinary(ModelProtoSchema, proto);
+}

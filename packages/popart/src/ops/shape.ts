@@ -1,0 +1,225 @@
+/** Operators that only rearrange elements. Each is a view, and costs nothing when the model runs. */
+import { concat, PoplarError, type Tensor } from "@emu/poplar";
+import { checkInteger, product, range, show, showShape, sum } from "@emu/poplar/internal";
+import { broadcastToMatch } from "@emu/poputil";
+import { broadcastShapes } from "@emu/poputil/internal";
+import { attr } from "../opx/attributes.js";
+import { defineOp } from "../opx/definition.js";
+import { normalizeAxes, normalizeAxis } from "../opx/opx.js";
+
+function mismatch(message: string): PoplarError {
+  return new PoplarError("shape-mismatch", message);
+}
+
+function reshaped(from: readonly number[], wanted: readonly number[], allowZero: boolean): number[] {
+  const shape = wanted.map((size, axis) => (size === 0 && !allowZero ? from[axis] : size));
+  const free = shape.indexOf(-1);
+  if (free >= 0) shape[free] = product(from) / product(shape.with(free, 1));
+  if (shape.every((size) => Number.isInteger(size) && size >= 0) && product(shape) === product(from))
+    return shape;
+  throw mismatch(`${showShape(from)} cannot be reshaped to ${show(wanted)}.`);
+}
+
+function sliceAxis(x: Tensor, axis: number, start: number, end: number, step: number): Tensor {
+  const size = x.dim(axis);
+  const clamp = (index: number, low: number, high: number): number =>
+    Math.min(Math.max(index < 0 ? index + size : index, low), high);
+  if (step === 0) throw new PoplarError("invalid-argument", "A step cannot be 0.");
+  if (size === 0) return x;
+  // Backward, the slice runs from `start` down to just after `end`.
+  const [begin, stop] =
+    step > 0
+      ? [clamp(start, 0, size), clamp(end, 0, size)]
+      : [clamp(end, -1, size - 1) + 1, clamp(start, 0, size - 1) + 1];
+  const part = x.slice(begin, Math.max(begin, stop), axis);
+  return stop <= begin
+    ? part
+    : (step > 0 ? part : part.reverse(axis)).subSample(Math.min(Math.abs(step), size), axis);
+}
+
+/** Equal parts, of which the last may be smaller. */
+function evenSplit(size: number, count: number): number[] {
+  const part = Math.ceil(size / count);
+  return range(count).map((i) => Math.max(0, Math.min(part, size - i * part)));
+}
+
+function imageShape(x: Tensor, blocksize: number): number[] {
+  checkInteger("Its blocksize", blocksize, 1, 2 ** 15, "invalid-attribute");
+  if (x.rank() === 4) return x.shape();
+  throw mismatch(`Its input must have 4 dimensions, but is ${x}.`);
+}
+
+export const shapeOps = {
+  Identity: defineOp({ view: true, grow: (opx) => opx.getInTensor(0) }),
+
+  Reshape: defineOp({
+    inputs: [1, 2],
+    attributes: { shape: attr.ints().required().orInput(1, 5), allowzero: attr.int(0) },
+    view: true,
+    grow: (opx) =>
+      opx.getInTensor(0).reshape(reshaped(opx.inShape(0), opx.attrs.shape, opx.attrs.allowzero !== 0)),
+  }),
+
+  Flatten: defineOp({
+    attributes: { axis: attr.int(1) },
+    view: true,
+    grow(opx) {
+      const shape = opx.inShape(0);
+      const axis = checkInteger("Its axis", opx.attrs.axis, -shape.length, shape.length, "invalid-attribute");
+      return opx.getInTensor(0).reshape([product(shape.slice(0, axis)), product(shape.slice(axis))]);
+    },
+  }),
+
+  Squeeze: defineOp({
+    inputs: [1, 2],
+    attributes: { axes: attr.ints([]).orInput(1, 13) },
+    view: true,
+    grow(opx) {
+      const x = opx.getInTensor(0);
+      const { axes } = opx.attrs;
+      return axes.length > 0
+        ? x.squeeze(normalizeAxes(axes, x.rank()))
+        : x.reshape(x.shape().filter((size) => size !== 1));
+    },
+  }),
+
+  Unsqueeze: defineOp({
+    inputs: [1, 2],
+    attributes: { axes: attr.ints().required().orInput(1, 13) },
+    view: true,
+    grow(opx) {
+      const shape = opx.inShape(0);
+      const axes = normalizeAxes(opx.attrs.axes, shape.length + opx.attrs.axes.length);
+      for (const axis of axes.sort((a, b) => a - b)) shape.splice(axis, 0, 1);
+      return opx.getInTensor(0).reshape(shape);
+    },
+  }),
+
+  Transpose: defineOp({
+    attributes: { perm: attr.ints() },
+    view: true,
+    grow(opx) {
+      const x = opx.getInTensor(0);
+      return x.dimShuffle(opx.attrs.perm ?? range(x.rank()).reverse());
+    },
+  }),
+
+  Concat: defineOp({
+    inputs: [1, Infinity],
+    attributes: { axis: attr.int(1) },
+    view: true,
+    grow(opx) {
+      const all = opx.getInTensors();
+      // Old exporters join empty tensors of any shape.
+      const parts = all.some((part) => part.numElements() > 0)
+        ? all.filter((part) => part.numElements() > 0)
+        : all;
+      return concat(parts, normalizeAxis(opx.attrs.axis, parts[0].rank()));
+    },
+  }),
+
+  Split: defineOp({
+    inputs: [1, 2],
+    outputs: [1, Infinity],
+    attributes: { axis: attr.int(0), split: attr.ints().orInput(1, 13), num_outputs: attr.int() },
+    view: true,
+    countOutputs: ({ split, num_outputs }) => split?.length ?? num_outputs,
+    grow(opx) {
+      const x = opx.getInTensor(0);
+      const axis = normalizeAxis(opx.attrs.axis, x.rank());
+      const count = opx.numOutputs();
+      const sizes = opx.attrs.split?.length ? opx.attrs.split : evenSplit(x.dim(axis), count);
+      if (sizes.length !== count || (opx.attrs.num_outputs ?? count) !== count || sum(sizes) !== x.dim(axis))
+        throw mismatch(
+          `Axis ${axis} of ${x} cannot be split into ${count} outputs of the sizes ${show(sizes)}.`,
+        );
+      let end = 0;
+      return sizes.map((size) => {
+        end += size;
+        return x.slice(end - size, end, axis);
+      });
+    },
+  }),
+
+  Slice: defineOp({
+    inputs: [1, 5],
+    attributes: {
+      starts: attr.ints().required().orInput(1, 10),
+      ends: attr.ints().required().orInput(2, 10),
+      axes: attr.ints().orInput(3, 10),
+      steps: attr.ints().orInput(4, 10),
+    },
+    view: true,
+    grow(opx) {
+      const { starts, ends, axes = range(starts.length), steps = starts.map(() => 1) } = opx.attrs;
+      if ([ends, axes, steps].some((list) => list.length !== starts.length))
+        throw mismatch(
+          `Its starts ${show(starts)}, ends ${show(ends)}, axes ${show(axes)} and steps ${show(steps)} must be equally long.`,
+        );
+      const x = opx.getInTensor(0);
+      return normalizeAxes(axes, x.rank()).reduce(
+        (part, axis, i) => sliceAxis(part, axis, starts[i], ends[i], steps[i]),
+        x,
+      );
+    },
+  }),
+
+  Expand: defineOp({
+    since: 8,
+    inputs: 2,
+    attributes: { shape: attr.ints().required().orInput(1) },
+    view: true,
+    grow: (opx) =>
+      broadcastToMatch(
+        opx.getInTensor(0),
+        broadcastShapes("Its input and its shape", [opx.inShape(0), opx.attrs.shape]),
+      ),
+  }),
+
+  Tile: defineOp({
+    inputs: [2, 3],
+    attributes: { repeats: attr.ints().required().orInput(1) },
+    view: true,
+    grow(opx) {
+      const x = opx.getInTensor(0);
+      const { repeats } = opx.attrs;
+      // Opset 1 repeats one axis, which its third input names.
+      if (opx.hasInput(2)) return x.broadcast(repeats[0], normalizeAxis(opx.getInInts(2)[0], x.rank()));
+      if (repeats.length !== x.rank())
+        throw mismatch(`It needs a count for each axis of ${x}, but has ${show(repeats)}.`);
+      return repeats.reduce((tiled, count, axis) => tiled.broadcast(count, axis), x);
+    },
+  }),
+
+  DepthToSpace: defineOp({
+    attributes: { blocksize: attr.int().required(), mode: attr.oneOf("DCR", "CRD") },
+    view: true,
+    grow(opx) {
+      const x = opx.getInTensor(0);
+      const { blocksize: size, mode } = opx.attrs;
+      const [n, depth, h, w] = imageShape(x, size);
+      const c = depth / size ** 2;
+      if (!Number.isInteger(c))
+        throw mismatch(`The ${depth} channels of its input don't make whole blocks of ${size} × ${size}.`);
+      const blocks =
+        mode === "DCR"
+          ? x.reshape([n, size, size, c, h, w]).dimShuffle([0, 3, 4, 1, 5, 2])
+          : x.reshape([n, c, size, size, h, w]).dimShuffle([0, 1, 4, 2, 5, 3]);
+      return blocks.reshape([n, c, h * size, w * size]);
+    },
+  }),
+
+  SpaceToDepth: defineOp({
+    attributes: { blocksize: attr.int().required() },
+    view: true,
+    grow(opx) {
+      const x = opx.getInTensor(0);
+      const size = opx.attrs.blocksize;
+      const [n, c, h, w] = imageShape(x, size);
+      if (h % size !== 0 || w % size !== 0)
+        throw mismatch(`An image of ${h} × ${w} doesn't make whole blocks of ${size} × ${size}.`);
+      const blocks = x.reshape([n, c, h / size, size, w / size, size]).dimShuffle([0, 3, 5, 1, 2, 4]);
+      return blocks.reshape([n, c * size ** 2, h / size, w / size]);
+    },
+  }),
+};

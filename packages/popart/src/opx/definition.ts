@@ -1,0 +1,96 @@
+import { type Sequence, Tensor } from "@emu/poplar";
+import { range } from "@emu/poplar/internal";
+import type { expr } from "@emu/popops";
+import type { DataType } from "../tensors/data-type.js";
+import type { AttributeSchema, Attributes, AttributesOf } from "./attributes.js";
+import type { Devicex } from "./devicex.js";
+import type { Op } from "./op.js";
+import { Opx } from "./opx.js";
+
+/** How many inputs or outputs there are: exactly so many, or `[least, most]`. */
+export type Count = number | readonly [number, number];
+
+/** A class that extends `Opx`. */
+export type OpxClass<A = Attributes> = new (op: Op<A>, devicex: Devicex) => Opx<A>;
+
+/** What is known of an operator without growing it. */
+export interface OpSchema<S extends AttributeSchema = AttributeSchema, O extends Count = Count> {
+  readonly inputs?: Count;
+  readonly outputs?: O;
+  /** With these declared, others are refused. */
+  readonly attributes?: S;
+}
+
+/** What the passes and the Builder may assume of one of our own operators. */
+export interface OpTraits<A = Attributes> {
+  /** The first opset that has it; by default, 1. */
+  readonly since?: number;
+  /** Its outputs are views or constants, so it is folded on the host when its inputs are constants. */
+  readonly view?: boolean;
+  /** It reads its inputs only through `setOutExpr`. Having `expr` implies this. */
+  readonly elementwise?: boolean;
+  /** It reads only the shapes and types of its inputs. */
+  readonly shapeOnly?: boolean;
+  /** Its results differ from run to run. */
+  readonly random?: boolean;
+  /** The form to grow when nothing else reads input `input`, which it then overwrites. */
+  readonly inplace?: { readonly input: number; readonly opx: OpxClass<A> };
+  /** How many outputs the Builder makes, where the node's attributes or inputs say. */
+  readonly countOutputs?: (attributes: Partial<A>, numInputs: number) => number | undefined;
+}
+
+/** An operator, as the registry holds it. */
+export interface OpDefinition<S extends AttributeSchema = AttributeSchema, O extends Count = Count>
+  extends OpSchema<S, O>,
+    OpTraits {
+  readonly opx: OpxClass;
+  /** It is a user's, so it may overwrite its inputs without saying so. */
+  readonly custom?: boolean;
+}
+
+/** The three ways to say how an operator grows. */
+type Growth<A> =
+  | {
+      /** Returns the outputs, or sets them through `opx`. */
+      // biome-ignore lint/suspicious/noConfusingVoidType: an operator that sets its outputs returns nothing
+      grow(opx: Opx<A>, prog: Sequence): Tensor | readonly (Tensor | undefined)[] | void;
+    }
+  | {
+      /** The one output, from an expression for each input that is given. The inputs broadcast. */
+      expr(inputs: expr.Expr[], opx: Opx<A>): expr.Expr;
+      /** By default, that of the first input. */
+      outType?: DataType | ((opx: Opx<A>) => DataType);
+    }
+  | { opx: OpxClass<A> };
+
+function opxOf<A>(growth: Growth<A>): OpxClass<A> {
+  if ("opx" in growth) return growth.opx;
+  return class extends Opx<A> {
+    grow(prog: Sequence): void {
+      if ("expr" in growth) {
+        const { outType } = growth;
+        const given = range(this.numInputs()).filter((index) => this.hasInput(index));
+        const type = typeof outType === "function" ? outType(this) : outType;
+        this.setOutExpr(0, (inputs) => growth.expr(inputs, this), given, type);
+        return;
+      }
+      const result = growth.grow(this, prog) ?? [];
+      for (const [index, tensor] of (result instanceof Tensor ? [result] : result).entries())
+        if (tensor) this.setOutTensor(index, tensor);
+    }
+  };
+}
+
+/** Declares one of our own operators. By default it has one input, one output and no attributes. */
+export function defineOp<S extends AttributeSchema = Record<never, never>, const O extends Count = 1>(
+  declaration: OpSchema<S, O> & OpTraits<AttributesOf<S>> & Growth<AttributesOf<S>>,
+): OpDefinition<S, O> {
+  const defaults = { inputs: 1, outputs: 1, attributes: {}, elementwise: "expr" in declaration };
+  // The attributes that the lowering hands over have been read against this same schema.
+  return { ...defaults, ...declaration, opx: opxOf(declaration) } as unknown as OpDefinition<S, O>;
+}
+
+/** The least and the most that `count` allows. */
+export function boundsOf(count: Count | undefined): readonly [number, number] {
+  return typeof count === "number" ? [count, count] : (count ?? [0, Infinity]);
+}

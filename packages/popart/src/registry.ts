@@ -1,0 +1,147 @@
+/** Every operator that a model may use: ours, from src/ops, and those that users register. */
+import { PoplarError } from "@emu/poplar";
+import { checkInteger, getOrCreate, show } from "@emu/poplar/internal";
+import { describeNode, GRAPHCORE_DOMAIN, type ModelGraph, type Node, ONNX_DOMAIN } from "./ir/model.js";
+import { allNodes } from "./ir/walk.js";
+import { graphcoreFamilies, onnxFamilies } from "./ops/index.js";
+import { type AttributeSchema, type Attributes, readAttributes } from "./opx/attributes.js";
+import { boundsOf, type OpDefinition, type OpSchema, type OpxClass } from "./opx/definition.js";
+import type { Devicex } from "./opx/devicex.js";
+import { Op, type OperatorIdentifier } from "./opx/op.js";
+import { Opx } from "./opx/opx.js";
+
+/** One registered operator. */
+export interface Operator extends OperatorIdentifier {
+  /** The group that the manual lists it under. */
+  readonly family: string;
+  readonly definition: OpDefinition;
+}
+
+/** By domain and type, newest version first. */
+const operators = new Map<string, Operator[]>();
+
+function keyOf(domain: string, type: string): string {
+  return `${domain} ${type}`;
+}
+
+function add(operator: Operator): void {
+  const { domain, type, version } = operator;
+  const versions = getOrCreate(operators, keyOf(domain, type), (): Operator[] => []);
+  if (versions.some((other) => other.version === version))
+    throw new PoplarError(
+      "duplicate-handle",
+      `Version ${version} of the operator ${show(type)} in ${show(domain)} is registered already.`,
+    );
+  versions.push(operator);
+  versions.sort((a, b) => b.version - a.version);
+}
+
+for (const [domain, families] of [
+  [ONNX_DOMAIN, onnxFamilies],
+  [GRAPHCORE_DOMAIN, graphcoreFamilies],
+] as const) {
+  for (const [family, definitions] of Object.entries<Record<string, OpDefinition>>(families)) {
+    for (const [type, definition] of Object.entries(definitions))
+      add({ domain, type, version: definition.since ?? 1, family, definition });
+  }
+}
+
+/** Checks what a user passed as an operator's identifier. */
+export function checkIdentifier(what: string, opid: unknown): OperatorIdentifier {
+  const { domain, type, version } = Object(opid) as Partial<OperatorIdentifier>;
+  if (typeof domain !== "string" || typeof type !== "string" || type === "")
+    throw new PoplarError(
+      "invalid-argument",
+      `${what} takes an operator's { domain, type, version }, not ${show(opid)}.`,
+    );
+  return {
+    domain: domain || ONNX_DOMAIN,
+    type,
+    version: checkInteger(`${what}'s version`, version, 1, 2 ** 31 - 1),
+  };
+}
+
+/** Lets every session grow the operator `opid` with the class `opx`. `schema` has its nodes checked first. */
+export function registerOpx<A = Attributes>(
+  opid: OperatorIdentifier,
+  opx: OpxClass<A>,
+  schema: OpSchema<AttributeSchema> = {},
+): void {
+  const checked = checkIdentifier("registerOpx", opid);
+  if (typeof opx !== "function" || !(opx.prototype instanceof Opx))
+    throw new PoplarError(
+      "invalid-argument",
+      `registerOpx takes a class that extends Opx, not ${show(opx)}.`,
+    );
+  const { inputs, outputs, attributes } = schema;
+  add({
+    ...checked,
+    family: "custom",
+    definition: { inputs, outputs, attributes, opx: opx as unknown as OpxClass, custom: true },
+  });
+}
+
+/** Every registered operator, ours first. */
+export function listOperators(): Operator[] {
+  return [...operators.values()].flat();
+}
+
+/** The newest definition that the node's opset has. */
+export function findDefinition({
+  domain,
+  type,
+  opset,
+}: Pick<Node, "domain" | "type" | "opset">): OpDefinition | undefined {
+  return operators.get(keyOf(domain, type))?.find(({ version }) => version <= opset)?.definition;
+}
+
+/** Whether `node` is one of ONNX's operators, as we define it. */
+export function isOnnxOp(node: Node): boolean {
+  return node.domain === ONNX_DOMAIN && !findDefinition(node)?.custom;
+}
+
+/** Throws one error that lists every operator that is not registered. */
+export function checkSupported(graph: ModelGraph): void {
+  const unsupported = new Map<string, Node[]>();
+  for (const node of allNodes(graph))
+    if (!findDefinition(node))
+      getOrCreate(unsupported, keyOf(node.domain, node.type), (): Node[] => []).push(node);
+  if (unsupported.size === 0) return;
+  const lines = [...unsupported].map(([key, nodes]) => {
+    const { domain, opset } = nodes[0];
+    const more = nodes.length > 5 ? ` and ${nodes.length - 5} more` : "";
+    const since = operators.get(key)?.at(-1)?.version;
+    const hint = since === undefined ? "" : `; it exists from opset ${since}`;
+    return `  ${nodes.slice(0, 5).map(describeNode).join(", ")}${more} (domain ${show(domain)}, opset ${opset}${hint})`;
+  });
+  throw new PoplarError(
+    "unsupported-operator",
+    `The model uses unsupported operators:\n${lines.join("\n")}\nExport it without them, or add them with registerOpx.`,
+  );
+}
+
+/** Throws unless the node has as many inputs and outputs as its operator takes. */
+export function checkCounts(node: Pick<Node, "inputs" | "outputs">, definition: OpSchema): void {
+  for (const side of ["inputs", "outputs"] as const) {
+    const [least, most] = boundsOf(definition[side]);
+    const count = node[side].length;
+    if (count >= least && (count <= most || node[side].slice(most).every((name) => name === ""))) continue;
+    const range = most === Infinity ? `at least ${least}` : `${least} to ${most}`;
+    throw new PoplarError(
+      "argument-count",
+      `It has ${count} ${side}, but takes ${least === most ? least : range}.`,
+    );
+  }
+}
+
+/** The opx that grows `node`. */
+export function createOpx(node: Node, definition: OpDefinition, devicex: Devicex, inplace = false): Opx {
+  checkCounts(node, definition);
+  const attributes = readAttributes(node, definition.attributes, (index) => {
+    const input = devicex.inputs[index];
+    return input && devicex.evaluate(input);
+  });
+  const form = inplace ? definition.inplace : undefined;
+  const opid = { domain: node.domain, type: form ? `${node.type}Inplace` : node.type, version: node.opset };
+  return new (form ?? definition).opx(new Op(opid, node.name, attributes), devicex);
+}

@@ -1,0 +1,145 @@
+import { Device, type EngineOptions, PoplarError, Target } from "@emu/poplar";
+import { checkInteger, MAX_ELEMENTS, type Option, option, parseOptions, show } from "@emu/poplar/internal";
+import type { ModelSource } from "../onnx/source.js";
+import { TensorInfo } from "../tensors/tensor-info.js";
+import { DataFlow } from "./data-flow.js";
+
+/** How nodes are given to IPUs: all share them all, as `virtualGraph` said, or in stages of equal weights. */
+export type VirtualGraphMode = "Off" | "Manual" | "Auto";
+
+/** PopART's `SessionOptions`, as far as they concern inference. */
+export interface SessionOptions {
+  /** By default `Manual` if the model has virtual graphs, and otherwise `Auto`. */
+  readonly virtualGraphMode?: VirtualGraphMode;
+  readonly engineOptions?: EngineOptions;
+  /** Short for the engine option `floatingPointChecks`. */
+  readonly enableFloatingPointChecks?: boolean;
+}
+
+/** What a session is made from. */
+export interface InferenceSessionOptions {
+  /** ONNX bytes, or a path. External weights need a path. */
+  readonly fnModel: ModelSource;
+  /** By default, one ipu2. */
+  readonly target?: Target | Device;
+  /** PopART's name for `target`. */
+  readonly deviceInfo?: Device;
+  readonly engineOptions?: EngineOptions;
+  readonly dataFlow?: DataFlow;
+  /** Sizes for symbolic dimensions, so that `prepareDevice` can compile before there are feeds. */
+  readonly dims?: Readonly<Record<string, number>>;
+  /** Types and shapes for inputs, in place of those that the model declares. */
+  readonly inputShapeInfo?: Readonly<Record<string, TensorInfo>>;
+  readonly userOptions?: SessionOptions;
+  /** Gets each warning once. By default they go to stderr. */
+  readonly onWarning?: (message: string) => void;
+  /** Hears how far compiling is: `done` rises to `total`. */
+  readonly onProgress?: (done: number, total: number) => void;
+}
+
+/** A session's options, checked. */
+export interface Settings {
+  readonly fnModel: unknown;
+  readonly target: Target;
+  readonly engineOptions: EngineOptions;
+  readonly dataFlow: DataFlow;
+  readonly dims: ReadonlyMap<string, number>;
+  readonly inputShapeInfo: ReadonlyMap<string, TensorInfo>;
+  readonly virtualGraphMode: VirtualGraphMode | undefined;
+  readonly warn: (message: string) => void;
+  readonly onProgress: InferenceSessionOptions["onProgress"];
+}
+
+function anyOf<T>(expected: string, accepts: (value: unknown) => boolean): Option<T | undefined> {
+  return { expected, fallback: undefined, parse: (value) => (accepts(value) ? (value as T) : undefined) };
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function callback<T>(): Option<T | undefined> {
+  return anyOf("a function", (value) => typeof value === "function");
+}
+
+const TARGET = anyOf<Target | Device>(
+  "a Target or a Device",
+  (value) => value instanceof Target || value instanceof Device,
+);
+const ENGINE_OPTIONS = anyOf<EngineOptions>("an object", isRecord);
+
+const SCHEMA = {
+  fnModel: anyOf<unknown>("ONNX bytes or a path", (value) => value !== null),
+  target: TARGET,
+  deviceInfo: TARGET,
+  engineOptions: ENGINE_OPTIONS,
+  dataFlow: anyOf<DataFlow>("a DataFlow", (value) => value instanceof DataFlow),
+  dims: anyOf<Record<string, number>>("an object of sizes", isRecord),
+  inputShapeInfo: anyOf<Record<string, TensorInfo>>(
+    "an object of TensorInfos",
+    (value) => isRecord(value) && Object.values(value).every((info) => info instanceof TensorInfo),
+  ),
+  userOptions: anyOf<SessionOptions>("an object", isRecord),
+  onWarning: callback<(message: string) => void>(),
+  onProgress: callback<(done: number, total: number) => void>(),
+};
+
+const USER_SCHEMA = {
+  virtualGraphMode: { ...option.oneOf("Off", "Manual", "Auto"), fallback: undefined } as Option<
+    VirtualGraphMode | undefined
+  >,
+  engineOptions: ENGINE_OPTIONS,
+  enableFloatingPointChecks: option.flag(false),
+};
+
+/** PopART's options that cannot change what inference returns. */
+const IGNORED_USER_OPTIONS = [
+  "constantWeights",
+  "enablePipelining",
+  "instrumentWithHardwareCycleCounter",
+  "autoRecomputation",
+  "enableOutlining",
+  "enableEngineCaching",
+  "cachePath",
+  "reportOptions",
+];
+
+export function parseSettings(given: unknown): Settings {
+  const options = parseOptions("InferenceSession", given, SCHEMA, ["name", "patterns"]);
+  if (options.fnModel === undefined)
+    throw new PoplarError(
+      "invalid-option",
+      "InferenceSession needs the option fnModel: ONNX bytes, or a path.",
+    );
+  if (options.target && options.deviceInfo)
+    throw new PoplarError("invalid-option", "InferenceSession takes a target or a deviceInfo, not both.");
+  const user = parseOptions(
+    "InferenceSession's userOptions",
+    options.userOptions,
+    USER_SCHEMA,
+    IGNORED_USER_OPTIONS,
+  );
+  const device = options.target ?? options.deviceInfo ?? Target.createIPUTarget();
+  const dims = new Map(Object.entries(options.dims ?? {}));
+  for (const [name, size] of dims)
+    checkInteger(`The dim ${show(name)}`, size, 0, MAX_ELEMENTS, "invalid-option");
+  const checks = user.enableFloatingPointChecks ? { floatingPointChecks: true } : {};
+  const engineOptions = { ...checks, ...user.engineOptions, ...options.engineOptions };
+  const report = options.onWarning ?? ((message: string): void => console.warn(`Warning: ${message}`));
+  const warned = new Set<string>();
+  return {
+    fnModel: options.fnModel,
+    target: device instanceof Device ? device.getTarget() : device,
+    engineOptions,
+    dataFlow: options.dataFlow ?? new DataFlow(),
+    dims,
+    inputShapeInfo: new Map(Object.entries(options.inputShapeInfo ?? {})),
+    virtualGraphMode: user.virtualGraphMode,
+    warn(message: string): void {
+      if (warned.has(message)) return;
+      warned.add(message);
+      report(message);
+    },
+    onProgress: options.onProgress ?? engineOptions.onProgress,
+  };
+}

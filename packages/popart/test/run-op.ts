@@ -1,0 +1,91 @@
+/** Runs small models through a session, as a user would. */
+import { Target } from "@emu/poplar";
+import { expect } from "vitest";
+import {
+  Builder,
+  type DataType,
+  type HostTensor,
+  InferenceSession,
+  type InferenceSessionOptions,
+  Literal,
+  TensorInfo,
+} from "../src/index.js";
+import { toHostTensor, toLiteral } from "../src/internal.js";
+
+/** A host tensor of `values`, each converted to `type`. */
+export function tensor(type: DataType, dims: number[], values: ArrayLike<number | bigint>): HostTensor {
+  return toHostTensor(Literal.of(type, dims, values));
+}
+
+/** A float32 tensor; by default 0, 1, 2… */
+export function floats(dims: number[], values?: ArrayLike<number>): HostTensor {
+  return tensor(
+    "float32",
+    dims,
+    values ?? Array.from({ length: dims.reduce((a, b) => a * b, 1) }, (_, i) => i),
+  );
+}
+
+export function ints(...values: (number | bigint)[]): HostTensor {
+  return tensor("int64", [values.length], values);
+}
+
+/** A host tensor's values, with the narrow floats decoded. */
+export function numbers(host: HostTensor): number[] {
+  return toLiteral("The result", host).numbers();
+}
+
+/** A session on four tiles, under the sanitizer. */
+export function open(builder: Builder, options: Partial<InferenceSessionOptions> = {}): InferenceSession {
+  return new InferenceSession({
+    fnModel: builder.getModelProto(),
+    target: Target.createIPUTarget(1, "ipu2", { tilesPerIPU: 4 }),
+    engineOptions: { threads: 1, check: true },
+    onWarning: () => {},
+    ...options,
+  });
+}
+
+export interface RunOptions {
+  readonly opset?: number;
+  readonly domain?: string;
+  readonly outputs?: number;
+  /** The inputs that are initializers, by index. The others are fed. */
+  readonly constants?: readonly number[];
+  readonly tiles?: number;
+}
+
+/** Runs one node, twice: the second run shows that the first left the weights alone. `undefined` skips an input. */
+export function runOp(
+  type: string,
+  inputs: readonly (HostTensor | undefined)[],
+  attributes: Record<string, unknown> = {},
+  {
+    domain = "ai.onnx",
+    opset = domain === "ai.onnx" ? 21 : 1,
+    outputs = 1,
+    constants = [],
+    tiles = 4,
+  }: RunOptions = {},
+): HostTensor[] {
+  const builder = new Builder({ opsets: { [domain]: opset } });
+  const feeds: Record<string, HostTensor> = {};
+  const ids = inputs.map((input, index) => {
+    if (!input) return "";
+    if (constants.includes(index)) return builder.addInitializedInputTensor(input);
+    const id = builder.addInputTensor(new TensorInfo(input.type, input.dims));
+    feeds[id] = input;
+    return id;
+  });
+  const names = builder.customOp({ domain, type, version: opset }, ids, outputs, attributes);
+  for (const name of names) builder.addOutputTensor(name);
+  const session = open(builder, { target: Target.createIPUTarget(1, "ipu2", { tilesPerIPU: tiles }) });
+  try {
+    const [first, second] = [session.run(feeds), session.run(feeds)];
+    if (!type.match(/Random|Bernoulli|Dropout|Multinomial/))
+      expect(names.map((name) => numbers(second[name]))).toEqual(names.map((name) => numbers(first[name])));
+    return names.map((name) => first[name]);
+  } finally {
+    session.dispose();
+  }
+}
