@@ -500,45 +500,21 @@ importers:
       '@bufbuild/protobuf':
         specifier: ^2.17.0
         version: 2.17.0
-      '@emu/cli':
-        specifier: workspace:*
-        version: link:../../packages/cli
       '@emu/popart':
         specifier: workspace:*
         version: link:../../packages/popart
-      '@emu/popc':
-        specifier: workspace:*
-        version: link:../../packages/popc
       '@emu/poplar':
         specifier: workspace:*
         version: link:../../packages/poplar
-      '@emu/poplin':
-        specifier: workspace:*
-        version: link:../../packages/poplin
-      '@emu/popnn':
-        specifier: workspace:*
-        version: link:../../packages/popnn
-      '@emu/popops':
-        specifier: workspace:*
-        version: link:../../packages/popops
-      '@emu/poprand':
-        specifier: workspace:*
-        version: link:../../packages/poprand
-      '@emu/poputil':
-        specifier: workspace:*
-        version: link:../../packages/poputil
-      '@emu/report':
-        specifier: workspace:*
-        version: link:../../packages/report
       '@emu/testing':
         specifier: workspace:*
         version: link:../testing
       '@types/node':
         specifier: 'catalog:'
         version: 20.19.43
-      fast-check:
-        specifier: 'catalog:'
-        version: 4.11.1
+      commander:
+        specifier: ^14.0.3
+        version: 14.0.3
       onnx-buf:
         specifier: 1.20.0-1
         version: 1.20.0-1

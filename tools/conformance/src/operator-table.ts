@@ -1,0 +1,45 @@
+import { boundsOf, listOperators, type Operator } from "@emu/popart/internal";
+
+/** Where the manual keeps the table. */
+export const OPERATORS_PAGE = new URL("../../../docs/operators.md", import.meta.url);
+
+function countOf(count: Operator["definition"]["inputs"]): string {
+  const [least, most] = boundsOf(count);
+  if (most === Infinity) return `${least} or more`;
+  return least === most ? `${least}` : `${least} to ${most}`;
+}
+
+function row({ type, version, definition }: Operator): string {
+  const attributes = Object.keys(definition.attributes ?? {}).map((name) => `\`${name}\``);
+  return `| ${type} | ${version} | ${countOf(definition.inputs)} | ${countOf(definition.outputs)} | ${attributes.join(", ")} |`;
+}
+
+/** docs/operators.md, from PopART's registry. */
+export function operatorTable(): string {
+  const operators = listOperators().filter(({ definition }) => !definition.custom);
+  const headingOf = ({ domain, family }: Operator): string => `## ${domain}: ${family}`;
+  const sections = [...new Set(operators.map(headingOf))]
+    .sort((a, b) => Number(a.includes("graphcore")) - Number(b.includes("graphcore")))
+    .map((heading) => {
+      const members = operators.filter((operator) => headingOf(operator) === heading);
+      const rows = members.sort((a, b) => (a.type < b.type ? -1 : 1)).map(row);
+      return [
+        heading,
+        "",
+        "| operator | from opset | inputs | outputs | attributes |",
+        "|---|---|---|---|---|",
+        ...rows,
+      ].join("\n");
+    });
+  return `# Operators
+
+<!-- Generated from PopART's registry by \`pnpm conformance --update\`. -->
+
+PopART runs these ${operators.length} operators. Each follows the version of its specification that the model's opset
+selects, up to opset 22, and later opsets where its meaning is unchanged. The attributes include those that
+some versions take as inputs. A model that uses any other operator gets one error that lists them all;
+\`registerOpx\` adds your own. [The conformance runner](../tools/conformance/README.md) tests them.
+
+${sections.join("\n\n")}
+`;
+}

@@ -1,0 +1,26 @@
+import { readFileSync, writeFileSync } from "node:fs";
+
+const FILE = new URL("../passing.txt", import.meta.url);
+
+const TRUNCATED = "The file expects float to bfloat16 to truncate; the specification rounds to nearest even.";
+
+const BEYOND_FLOAT = "Its float64 inputs are beyond the range of float, and the IPU has no double.";
+
+/** The backend cases that give other numbers than their files, each with the reason. */
+export const EXCLUSIONS: ReadonlyMap<string, string> = new Map([
+  ["node/test_cast_FLOAT_to_BFLOAT16", TRUNCATED],
+  ["node/test_castlike_FLOAT_to_BFLOAT16", TRUNCATED],
+  ["node/test_castlike_FLOAT_to_BFLOAT16_expanded", TRUNCATED],
+  ["pytorch-operator/test_operator_add_broadcast", BEYOND_FLOAT],
+  ["pytorch-operator/test_operator_add_size1_singleton_broadcast", BEYOND_FLOAT],
+  ["pytorch-operator/test_operator_addconstant", BEYOND_FLOAT],
+]);
+
+/** The backend cases that are known to pass. */
+export function readPassList(): Set<string> {
+  return new Set(readFileSync(FILE, "utf8").split(/\s+/).filter(Boolean));
+}
+
+export function writePassList(names: Iterable<string>): void {
+  writeFileSync(FILE, `${[...names].sort().join("\n")}\n`);
+}

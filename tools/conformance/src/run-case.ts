@@ -1,0 +1,44 @@
+import { InferenceSession } from "@emu/popart";
+import { PoplarError, Target } from "@emu/poplar";
+import { firstDifference } from "./compare.js";
+import type { Case } from "./suites/suites.js";
+
+/** The machine that a case runs on: by default one whole IPU, unchecked. */
+export interface Machine {
+  check?: boolean;
+  tiles?: number;
+  ipus?: number;
+}
+
+/** Why a case failed. `code` is an error's own, `wrong-output`, or `crash` for an error that has none. */
+export interface Failure {
+  code: string;
+  message: string;
+  cause?: unknown;
+}
+
+/** Runs every data set of a case. Returns `undefined` if all are right. */
+export async function runCase(
+  testCase: Case,
+  { check = false, tiles, ipus = 1 }: Machine = {},
+): Promise<Failure | undefined> {
+  const { model, dataSets } = await testCase.load();
+  let session: InferenceSession | undefined;
+  try {
+    const target = Target.createIPUTarget(ipus, "ipu2", { tilesPerIPU: tiles });
+    session = new InferenceSession({ fnModel: model, target, engineOptions: { check }, onWarning: () => {} });
+    for (const { feeds, expected } of dataSets) {
+      const message = firstDifference(session.run(feeds), expected, testCase.tolerance);
+      if (message) return { code: "wrong-output", message };
+    }
+    return undefined;
+  } catch (cause) {
+    return {
+      code: cause instanceof PoplarError ? cause.code : "crash",
+      message: (cause as Error).message,
+      cause,
+    };
+  } finally {
+    session?.dispose();
+  }
+}

@@ -1,0 +1,87 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { sharedPath } from "@emu/testing";
+import type { Tolerance } from "../compare.js";
+import { RANDOM_OPERATORS, randomGraph } from "../differential/random-graph.js";
+import { referenceOutputs, type Tensors } from "../reference.js";
+import { writeModel } from "../write-model.js";
+import { withSeededWeights } from "./seeded-weights.js";
+import { readTestFolder, type TestData } from "./test-folder.js";
+
+/** One model to run, and how close its outputs must be. */
+export interface Case {
+  name: string;
+  tolerance: Tolerance;
+  load(): TestData | Promise<TestData>;
+}
+
+/** The rule for whole networks. */
+export const NETWORK_TOLERANCE: Tolerance = { absolute: 1e-5, ofLargest: 1e-3 };
+
+/** A folder of ../shared, which must be there. */
+export function requireShared(folder: string): string {
+  const path = sharedPath(folder);
+  if (existsSync(path)) return path;
+  throw new Error(`This needs ../shared/${folder} beside the checkout. See tools/conformance/README.md.`);
+}
+
+function subfolders(folder: string): string[] {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
+    entry.isDirectory() ? [entry.name] : [],
+  );
+}
+
+async function againstReference({ model, feeds }: { model: Uint8Array; feeds: Tensors }): Promise<TestData> {
+  return { model, dataSets: [{ feeds, expected: await referenceOutputs(model, feeds) }] };
+}
+
+/** ONNX's own backend cases. */
+export function backendCases(): Case[] {
+  const root = requireShared("onnx/cases");
+  const names = subfolders(root).flatMap((kind) =>
+    subfolders(join(root, kind)).map((name) => `${kind}/${name}`),
+  );
+  return names.sort().map((name) => ({
+    name,
+    tolerance: { absolute: /test_(dft|stft)/.test(name) ? 1e-3 : 1e-5, relative: 1e-3 },
+    load: () => readTestFolder(join(root, name)),
+  }));
+}
+
+/** Models that others trained and exported. */
+export function trainedModels(): Case[] {
+  const root = requireShared("models");
+  return subfolders(root).map((name) => ({
+    name,
+    // The expected outputs of a float16 model were computed in float32.
+    tolerance: name.endsWith("-fp16") ? { ...NETWORK_TOLERANCE, ofLargest: 3e-2 } : NETWORK_TOLERANCE,
+    load: () => readTestFolder(join(root, name)),
+  }));
+}
+
+/** ImageNet networks with seeded weights, against onnxruntime-web. */
+export function lightNetworks(): Case[] {
+  const root = requireShared("onnx/light");
+  const files = readdirSync(root).filter((file) => file.endsWith(".onnx"));
+  return files.map((file) => ({
+    name: file.replace(/^light_|\.onnx$/g, ""),
+    tolerance: NETWORK_TOLERANCE,
+    load: () => againstReference(withSeededWeights(readFileSync(join(root, file)))),
+  }));
+}
+
+/** `rounds` random graphs that start with each operator, against onnxruntime-web. They are named `Conv-0`, `Conv-1`… */
+export function randomGraphs(rounds: number): Case[] {
+  const names = RANDOM_OPERATORS.flatMap((op) =>
+    Array.from({ length: rounds }, (_, round) => `${op}-${round}`),
+  );
+  return names.map((name) => ({
+    name,
+    tolerance: { absolute: 1e-4, relative: 1e-3 },
+    async load() {
+      const seed = [...name].reduce((hash, character) => Math.imul(hash, 31) + character.charCodeAt(0), 0);
+      const graph = await randomGraph(seed, name.split("-")[0]);
+      return againstReference({ model: writeModel(graph), feeds: graph.feeds });
+    },
+  }));
+}
