@@ -1,0 +1,223 @@
+/** Conv and ConvTranspose, and what the quantised convolutions share with them. */
+import { PoplarError, type Sequence, type Tensor, type Type } from "@emu/poplar";
+import { ceilDiv, sameShape, show, showShape } from "@emu/poplar/internal";
+import { ConvParams, createInput, createWeights } from "@emu/poplin";
+import { fusedConvolution } from "@emu/poplin/internal";
+import { type AttributesOf, attr, invalidAttribute } from "../../opx/attributes.js";
+import { defineOp } from "../../opx/definition.js";
+import type { Opx } from "../../opx/opx.js";
+import { deviceType } from "../../tensors/data-type.js";
+import { checkSameType, type Product } from "./product.js";
+
+export const convAttributes = {
+  auto_pad: attr.oneOf("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"),
+  dilations: attr.ints(),
+  group: attr.int(1),
+  kernel_shape: attr.ints(),
+  pads: attr.ints(),
+  strides: attr.ints(),
+};
+
+const transposeAttributes = { ...convAttributes, output_padding: attr.ints(), output_shape: attr.ints() };
+
+type ConvAttributes = AttributesOf<typeof convAttributes>;
+
+function listOf(
+  name: string,
+  given: readonly number[] | undefined,
+  length: number,
+  fallback: number,
+  least = fallback,
+): number[] {
+  if (given === undefined || given.length === 0) return new Array(length).fill(fallback);
+  if (given.length !== length)
+    throw invalidAttribute(name, `must have ${length} entries, but is ${show(given)}.`);
+  if (given.some((value) => value < least))
+    throw invalidAttribute(name, `must be at least ${least}, but is ${show(given)}.`);
+  return [...given];
+}
+
+/** The parts of a convolution that read the same in either direction. */
+function readWindow(
+  attrs: ConvAttributes,
+  x: readonly number[],
+  w: readonly number[],
+): Record<"field" | "kernel" | "strides" | "dilations" | "spans" | "pads", number[]> {
+  if (x.length < 3 || w.length !== x.length) {
+    throw new PoplarError(
+      "shape-mismatch",
+      `The input is ${showShape(x)} and the weights are ${showShape(w)}, but both must have two dimensions and then equally many spatial ones.`,
+    );
+  }
+  const [field, kernel] = [x.slice(2), w.slice(2)];
+  if (attrs.kernel_shape?.length && !sameShape(attrs.kernel_shape, kernel))
+    throw invalidAttribute(
+      "kernel_shape",
+      `is ${show(attrs.kernel_shape)}, but the weights are ${showShape(w)}.`,
+    );
+  if (attrs.group < 1 || w[0] % attrs.group !== 0)
+    throw invalidAttribute(
+      "group",
+      `is ${attrs.group}, but must divide the first dimension of the weights, ${showShape(w)}.`,
+    );
+  const dilations = listOf("dilations", attrs.dilations, field.length, 1);
+  return {
+    field,
+    kernel,
+    strides: listOf("strides", attrs.strides, field.length, 1),
+    dilations,
+    spans: kernel.map((size, dim) => (size - 1) * dilations[dim] + 1),
+    pads: listOf(
+      "pads",
+      attrs.auto_pad === "NOTSET" ? attrs.pads : undefined,
+      2 * field.length,
+      0,
+      -Infinity,
+    ),
+  };
+}
+
+function checkChannels(x: readonly number[], w: readonly number[], group: number, needed: number): void {
+  if (x[1] === needed) return;
+  throw new PoplarError(
+    "shape-mismatch",
+    `The input ${showShape(x)} has ${x[1]} channels, but the weights ${showShape(w)}, with group ${group}, take ${needed}.`,
+  );
+}
+
+/** The part of `total` that goes first. SAME_UPPER puts an odd one last. */
+function leadingShare(total: number, { auto_pad }: ConvAttributes): number {
+  return auto_pad === "SAME_UPPER" ? Math.floor(total / 2) : ceilDiv(total, 2);
+}
+
+/** A convolution of `x` with `w`, as ONNX shapes them. */
+export function convParams(
+  attrs: ConvAttributes,
+  x: readonly number[],
+  w: readonly number[],
+  input: Type,
+  output: Type,
+): ConvParams {
+  const { field, kernel, strides, dilations, spans, pads } = readWindow(attrs, x, w);
+  checkChannels(x, w, attrs.group, w[1] * attrs.group);
+  const [paddingLower, paddingUpper] = [pads.slice(0, field.length), pads.slice(field.length)];
+  for (const [dim, size] of field.entries()) {
+    if (attrs.auto_pad.startsWith("SAME")) {
+      const total = Math.max(0, (ceilDiv(size, strides[dim]) - 1) * strides[dim] + spans[dim] - size);
+      paddingLower[dim] = leadingShare(total, attrs);
+      paddingUpper[dim] = total - paddingLower[dim];
+    }
+    const padded = paddingLower[dim] + size + paddingUpper[dim];
+    if (padded >= spans[dim]) continue;
+    throw new PoplarError(
+      "shape-mismatch",
+      `The kernel spans ${spans[dim]} along dimension ${dim + 2}, but the input ${showShape(x)} has only ${padded} there, with its padding.`,
+    );
+  }
+  const chans = [w[1], w[0] / attrs.group, attrs.group] as const;
+  return new ConvParams(
+    input,
+    output,
+    x[0],
+    field,
+    kernel,
+    ...chans,
+    { paddingLower, paddingUpper },
+    { dilation: dilations },
+    { stride: strides },
+  );
+}
+
+/** A transposed convolution is a plain one, of the input dilated by the strides with the kernel flipped. */
+function transposedParams(
+  attrs: AttributesOf<typeof transposeAttributes>,
+  x: readonly number[],
+  w: readonly number[],
+  type: Type,
+): ConvParams {
+  const { field, kernel, strides, dilations, spans, pads } = readWindow(attrs, x, w);
+  checkChannels(x, w, attrs.group, w[0]);
+  const rank = field.length;
+  const extra = listOf("output_padding", attrs.output_padding, rank, 0);
+  // Some exporters give the batch and the channels too.
+  const given = attrs.output_shape?.length === x.length ? attrs.output_shape.slice(2) : attrs.output_shape;
+  const same = attrs.auto_pad.startsWith("SAME") ? field.map((size, dim) => size * strides[dim]) : undefined;
+  const wanted = given?.length ? listOf("output_shape", given, rank, 0) : same;
+  const [paddingLower, paddingUpper]: number[][] = [[], []];
+  for (const [dim, size] of field.entries()) {
+    const full = (size - 1) * strides[dim] + spans[dim] + extra[dim];
+    const total = wanted ? full - wanted[dim] : pads[dim] + pads[dim + rank];
+    if (total > full)
+      throw invalidAttribute(
+        "pads",
+        `removes ${total} along dimension ${dim + 2}, where the output has ${full}.`,
+      );
+    const first = wanted ? leadingShare(Math.max(0, total), attrs) : pads[dim];
+    paddingLower.push(spans[dim] - 1 - first);
+    paddingUpper.push(spans[dim] - 1 - (total - first) + extra[dim]);
+  }
+  const chans = [w[0] / attrs.group, w[1], attrs.group] as const;
+  const flip = kernel.map(() => true);
+  return new ConvParams(
+    type,
+    x[0],
+    field,
+    kernel,
+    ...chans,
+    { dilation: strides, paddingLower, paddingUpper },
+    { dilation: dilations, flip },
+  );
+}
+
+/** With `transposed`, the model's weights have their input channels before their output channels. */
+export function convProduct(opx: Opx<unknown>, params: ConvParams, transposed: boolean): Product {
+  const graph = opx.graph();
+  const exchanged = (weights: Tensor): Tensor => (transposed ? weights.dimRoll(2, 1) : weights);
+  const grouped = (w: Tensor): Tensor =>
+    w.reshapePartial(0, 1, [params.numConvGroups, w.dim(0) / params.numConvGroups]);
+  return {
+    createFirst: (debug) => createInput(graph, params, debug),
+    createSecond: (debug) => exchanged(createWeights(graph, params, debug)).flatten(0, 2),
+    apply: (x, w, fused, prog) =>
+      fusedConvolution(graph, x, exchanged(grouped(w)), params, false, fused, prog, opx.debugContext()),
+  };
+}
+
+/** Input `index`, if the node has it: one value for each output channel. */
+export function readBias(opx: Opx<unknown>, index: number, params: ConvParams): Tensor | undefined {
+  if (!opx.hasInput(index)) return undefined;
+  const channels = params.getNumOutputChans();
+  if (sameShape(opx.inShape(index), [channels])) return opx.getInTensor(index);
+  throw new PoplarError(
+    "shape-mismatch",
+    `The bias is ${showShape(opx.inShape(index))}, but there are ${channels} output channels.`,
+  );
+}
+
+function growConv(opx: Opx<unknown>, params: ConvParams, transposed: boolean, prog: Sequence): Tensor {
+  checkSameType(opx);
+  const { createFirst, createSecond, apply } = convProduct(opx, params, transposed);
+  const bias = readBias(opx, 2, params);
+  return apply(opx.getInTensor(0, createFirst), opx.getInTensor(1, createSecond), { bias }, prog);
+}
+
+export const Conv = defineOp({
+  inputs: [2, 3],
+  attributes: convAttributes,
+  grow(opx, prog) {
+    const type = deviceType(opx.inType(0));
+    return growConv(opx, convParams(opx.attrs, opx.inShape(0), opx.inShape(1), type, type), false, prog);
+  },
+});
+
+export const ConvTranspose = defineOp({
+  inputs: [2, 3],
+  attributes: transposeAttributes,
+  grow: (opx, prog) =>
+    growConv(
+      opx,
+      transposedParams(opx.attrs, opx.inShape(0), opx.inShape(1), deviceType(opx.inType(0))),
+      true,
+      prog,
+    ),
+});

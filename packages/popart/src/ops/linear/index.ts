@@ -1,0 +1,14 @@
+import { Conv, ConvTranspose } from "./conv.js";
+import { Gemm, MatMul } from "./mat-mul.js";
+import { ConvInteger, MatMulInteger, QLinearConv, QLinearMatMul } from "./quantized.js";
+
+export const linearOps = {
+  MatMul,
+  Gemm,
+  Conv,
+  ConvTranspose,
+  MatMulInteger,
+  ConvInteger,
+  QLinearMatMul,
+  QLinearConv,
+};

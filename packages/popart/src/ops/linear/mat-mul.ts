@@ -1,0 +1,154 @@
+/** MatMul and Gemm, and the broadcasting that the quantised products share with them. */
+import { FLOAT, PoplarError, type Tensor, type Type } from "@emu/poplar";
+import { product, range, sameShape, showShape } from "@emu/poplar/internal";
+import { createMatMulGroupedInputLHS, createMatMulGroupedInputRHS } from "@emu/poplin";
+import { fusedMatMulGrouped } from "@emu/poplin/internal";
+import { expr } from "@emu/popops";
+import { broadcastShapes } from "@emu/poputil/internal";
+import { attr } from "../../opx/attributes.js";
+import { defineOp } from "../../opx/definition.js";
+import type { Opx } from "../../opx/opx.js";
+import { deviceType } from "../../tensors/data-type.js";
+import { checkSameType, type Product } from "./product.js";
+
+/** A tensor of `shape` seen as a group of matrices, by merging three lists of its axes. */
+class Folding {
+  readonly folded: number[];
+  readonly #order: number[];
+
+  constructor(
+    private readonly shape: readonly number[],
+    parts: readonly (readonly number[])[],
+  ) {
+    this.folded = parts.map((axes) => product(axes.map((axis) => shape[axis])));
+    this.#order = parts.flat();
+  }
+
+  fold(tensor: Tensor): Tensor {
+    return tensor.reshape(this.shape).dimShuffle(this.#order).reshape(this.folded);
+  }
+
+  unfold(tensor: Tensor): Tensor {
+    const order = this.#order;
+    return tensor
+      .reshape(order.map((axis) => this.shape[axis]))
+      .dimShuffle(order.map((_, axis) => order.indexOf(axis)));
+  }
+}
+
+/**
+ * NumPy's `matmul`, with nothing copied to broadcast: a batch axis that only the first operand has gives more rows,
+ * and one that only the second has gives more columns.
+ */
+export function matMulProduct(
+  opx: Opx<unknown>,
+  aGiven: readonly number[],
+  bGiven: readonly number[],
+  input: Type,
+  output: Type,
+): Product {
+  if (aGiven.length === 0 || bGiven.length === 0 || aGiven.at(-1) !== (bGiven.at(-2) ?? bGiven[0])) {
+    throw new PoplarError(
+      "shape-mismatch",
+      `Cannot multiply ${showShape(aGiven)} by ${showShape(bGiven)}: the first must have as many columns as the second has rows.`,
+    );
+  }
+  const batch = broadcastShapes("Its inputs' batches", [aGiven.slice(0, -2), bGiven.slice(0, -2)]);
+  const [row, column] = [batch.length, batch.length + 1];
+  const [a, b] = [aGiven, bGiven.length === 1 ? [...bGiven, 1] : bGiven].map((shape) => [
+    ...new Array<number>(column + 1 - shape.length).fill(1),
+    ...shape,
+  ]);
+  const groups = range(row).filter((axis) => a[axis] === b[axis]);
+  const [rows, columns] = [a, b].map((shape) =>
+    range(row).filter((axis) => shape[axis] !== 1 && !groups.includes(axis)),
+  );
+  const [left, right, result] = [a, b, [...batch, a[row], b[column]]].map(
+    (shape) => new Folding(shape, [groups, [...rows, row], [...columns, column]]),
+  );
+  const shape = [...batch, ...aGiven.slice(-2, -1), ...(bGiven.length > 1 ? [b[column]] : [])];
+  const graph = opx.graph();
+  const planned = [graph, input, output, left.folded, right.folded] as const;
+  return {
+    createFirst: (debug) => left.unfold(createMatMulGroupedInputLHS(...planned, debug)),
+    createSecond: (debug) => right.unfold(createMatMulGroupedInputRHS(...planned, debug)),
+    apply(first, second, fused, prog) {
+      const folded = { ...fused, residual: fused.residual && result.fold(fused.residual) };
+      const out = fusedMatMulGrouped(
+        graph,
+        left.fold(first),
+        right.fold(second),
+        folded,
+        prog,
+        opx.debugContext(),
+      );
+      return result.unfold(out).reshape(shape);
+    },
+  };
+}
+
+export const MatMul = defineOp({
+  inputs: 2,
+  grow(opx, prog) {
+    checkSameType(opx);
+    const type = deviceType(opx.inType(0));
+    const { createFirst, createSecond, apply } = matMulProduct(
+      opx,
+      opx.inShape(0),
+      opx.inShape(1),
+      type,
+      type,
+    );
+    return apply(opx.getInTensor(0, createFirst), opx.getInTensor(1, createSecond), {}, prog);
+  },
+});
+
+export const Gemm = defineOp({
+  inputs: [2, 3],
+  attributes: {
+    alpha: attr.float(1),
+    beta: attr.float(1),
+    transA: attr.int(0),
+    transB: attr.int(0),
+    broadcast: attr.int(),
+  },
+  grow(opx, prog) {
+    checkSameType(opx);
+    const { alpha, beta, transA, transB } = opx.attrs;
+    const [a, b] = [transA, transB].map((transposes, index) => {
+      const shape = opx.inShape(index);
+      if (shape.length === 2) return transposes ? shape.toReversed() : shape;
+      throw new PoplarError(
+        "shape-mismatch",
+        `Input ${index} is ${showShape(shape)}, but must be a matrix. Flatten it first.`,
+      );
+    });
+    const type = deviceType(opx.inType(0));
+    const { createFirst, createSecond, apply } = matMulProduct(opx, a, b, type, type);
+    const shape = [a[0], b[1]];
+    const c = opx.hasInput(2) && beta !== 0 ? opx.inShape(2) : undefined;
+    if (c && !sameShape(broadcastShapes("C and the product", [c, shape]), shape))
+      throw new PoplarError(
+        "shape-mismatch",
+        `C is ${showShape(c)}, which does not broadcast to the product's ${showShape(shape)}.`,
+      );
+
+    const [first, second] = [createFirst, createSecond].map((create, index) => {
+      const turned = (matrix: Tensor): Tensor => ([transA, transB][index] ? matrix.transpose() : matrix);
+      return turned(opx.getInTensor(index, (debug) => turned(create(debug))));
+    });
+    const isBias = c?.at(-1) === shape[1] && product(c) === shape[1];
+    if (alpha === 1 && (!c || (beta === 1 && isBias)))
+      return apply(first, second, { bias: c && opx.getInTensor(2) }, prog);
+
+    // Halves and fractions of integers are scaled in float, and rounded or truncated once.
+    const isExact =
+      !type.isFloatingPoint() &&
+      [alpha, beta].every((factor) => Number.isInteger(factor) && (factor >= 0 || type.kind === "signed"));
+    const scaled = (term: expr.Expr, factor: number): expr.Expr =>
+      expr.Mul(isExact ? term : expr.Cast(term, FLOAT), factor);
+    const combine = ([ab, term]: expr.Expr[]): expr.Expr =>
+      expr.Cast(c ? expr.Add(scaled(ab, alpha), scaled(term, beta)) : scaled(ab, alpha), type);
+    return opx.setOutExpr(0, combine, [apply(first, second, {}, prog), ...(c ? [2] : [])]);
+  },
+});
