@@ -1,4 +1,18 @@
 export { addCodelets } from "./codelets.js";
 export * from "./elementwise/index.js";
 export * as expr from "./expr/index.js";
+export { type CountedLoopBody, countedLoop } from "./loop.js";
 export * from "./reduce/index.js";
+export * from "./slice/index.js";
+export {
+  SortOrder,
+  sort,
+  sortInPlace,
+  sortKeyValue,
+  sortKeyValueInPlace,
+  TopKParams,
+  type TopKParamsLike,
+  topK,
+  topKKeyValue,
+  topKWithPermutation,
+} from "./sort/sort.js";

@@ -1,0 +1,22 @@
+export { dynamicSlice, dynamicUpdate } from "./dynamic-slice.js";
+export { type GatherParams, gather, scatter, type UpdateComputationFunc } from "./gather-scatter.js";
+export {
+  groupedMultiSlice,
+  groupedMultiUpdate,
+  groupedMultiUpdateAdd,
+  multiSlice,
+  multiUpdate,
+  multiUpdateAdd,
+  multiUpdateMax,
+} from "./multi-slice.js";
+export { encodeOneHot, MASKED_LABEL_CODE } from "./one-hot.js";
+export { sequenceSlice } from "./sequence-slice.js";
+export {
+  createGroupedSliceableTensor,
+  createIndicesTensor,
+  createSliceableTensor,
+  createSliceTensor,
+  embedding,
+  SlicePlan,
+} from "./sliceable.js";
+export type { SliceOptions } from "./slicing.js";

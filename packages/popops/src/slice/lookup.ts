@@ -1,0 +1,217 @@
+/** Reads and updates rows of [groups, rows, columns] tables at dynamic [groups, lookups] indices. */
+import {
+  concat,
+  type DebugInfo,
+  Execute,
+  type Graph,
+  type Sequence,
+  type Tensor,
+  type Type,
+} from "@emu/poplar";
+import { ceilDiv, product, roundUp } from "@emu/poplar/internal";
+import { spreadOver } from "../reduce/layout.js";
+import type { MonoidName } from "../reduce/monoid.js";
+import { apartFrom } from "./arguments.js";
+import {
+  addBlocks,
+  addVertexAt,
+  blockOf,
+  firstTile,
+  type Span,
+  spansOf,
+  spansOfBlock,
+  wordElements,
+} from "./blocks.js";
+import { DEFAULT_MEMORY_PROPORTION, type LookupPlan, PICK_BYTES, planLookups } from "./lookup-plan.js";
+import { multiSliceVertex, multiUpdateVertex, pickVertex } from "./lookup-vertices.js";
+import { zeros } from "./zeros.js";
+
+export interface LookupOptions {
+  /** An index outside the table that a checked run accepts. */
+  readonly paddingIndex?: number;
+  readonly availableMemoryProportion?: number;
+}
+
+export interface UpdateOptions extends LookupOptions {
+  /** How an update meets what the table holds. By default it replaces it. */
+  readonly combine?: MonoidName;
+  /** One element, by which updates are multiplied before they are combined. */
+  readonly scale?: Tensor;
+}
+
+function plan(
+  graph: Graph,
+  table: Tensor,
+  indices: Tensor,
+  updates: boolean,
+  options: LookupOptions,
+): LookupPlan {
+  const { availableMemoryProportion = DEFAULT_MEMORY_PROPORTION } = options;
+  const problem = { type: table.type, shape: table.shape(), lookups: indices.dim(1), updates };
+  return planLookups(graph, table, { ...problem, availableMemoryProportion });
+}
+
+/** What every lookup vertex is given, for `offsets` into a window of `rows` that is `columns` wide. */
+function lookupFields(table: Tensor, offsets: Tensor, rows: Span, columns: number, options: LookupOptions) {
+  return {
+    offsets,
+    numOffsets: offsets.dim(1),
+    baseOffset: rows[0],
+    numBaseElements: rows[1] - rows[0],
+    numEntries: table.dim(1),
+    regionSize: columns,
+    paddingIndex: options.paddingIndex ?? 0,
+  };
+}
+
+/** Gives each of `count` vertices its tile: that of its block of the table, or else one near the table. */
+function tileDealer(
+  graph: Graph,
+  table: Tensor,
+  { resident }: LookupPlan,
+  count: number,
+): (block: Tensor) => number {
+  const tileOf = spreadOver(graph, table, count);
+  let next = 0;
+  return (block) => (resident ? firstTile(graph, block) : tileOf(next++));
+}
+
+/** The size of the pieces in which the tiles of `windows` partial results of `block` share the picking. */
+function pickBlock(type: Type, block: readonly number[], windows: number): number[] {
+  let left = Math.min(windows, ceilDiv(windows * product(block) * type.size, PICK_BYTES));
+  return block.map((length, axis) => {
+    const grain = axis === block.length - 1 ? wordElements(type) : 1;
+    const size = Math.min(length, ceilDiv(length, left * grain) * grain);
+    left = Math.floor(left / ceilDiv(length, size));
+    return size;
+  });
+}
+
+/** One turn of `gatherRows`. Where the rows are split, each window answers the lookups and a second set picks. */
+function gatherStep(
+  graph: Graph,
+  table: Tensor,
+  indices: Tensor,
+  lookupPlan: LookupPlan,
+  prog: Sequence,
+  debug: DebugInfo,
+  options: LookupOptions,
+): Tensor {
+  const { type } = table;
+  const [groupsEach, rowsEach, columnsEach] = lookupPlan.block;
+  const windows = spansOf(table.dim(1), rowsEach);
+  const partial = windows.length > 1;
+  const shape = [...indices.shape(), table.dim(2)];
+  const piece = pickBlock(type, [groupsEach, lookupPlan.lookupsPerVertex, columnsEach], windows.length);
+  const lookupsEach = roundUp(lookupPlan.lookupsPerVertex, piece[1]);
+
+  const slices = addBlocks(
+    graph,
+    table,
+    [windows.length, ...shape],
+    [1, groupsEach, lookupsEach, columnsEach],
+    debug,
+  );
+  const slicing = graph.addComputeSet(debug.child("slice"));
+  const tileFor = tileDealer(graph, table, lookupPlan, slices.blocks.length);
+  for (const block of slices.blocks) {
+    const [[window], groups, lookups, columns] = spansOfBlock(block);
+    const baseT = blockOf(table, groups, windows[window], columns);
+    const fields = lookupFields(
+      table,
+      blockOf(indices, groups, lookups),
+      windows[window],
+      baseT.dim(2),
+      options,
+    );
+    const vertexType = multiSliceVertex(type, baseT.dim(2), partial);
+    addVertexAt(
+      graph,
+      slicing,
+      vertexType,
+      { ...fields, baseT, subT: block.storage },
+      tileFor(baseT),
+      block.storage,
+    );
+  }
+  prog.add(new Execute(slicing));
+  if (!partial) return slices.view.at(0);
+
+  const picked = addBlocks(graph, table, shape, piece, debug);
+  const picking = graph.addComputeSet(debug.child("pick"));
+  const tileOf = spreadOver(graph, table, picked.blocks.length);
+  for (const [i, block] of picked.blocks.entries()) {
+    const spans = spansOfBlock(block);
+    const fields = {
+      ...lookupFields(table, blockOf(indices, spans[0], spans[1]), windows[0], block.sizes[2], options),
+      partials: blockOf(slices.view, [0, windows.length], ...spans),
+      subT: block.storage,
+    };
+    addVertexAt(graph, picking, pickVertex(type, block.sizes[2]), fields, tileOf(i), block.storage);
+  }
+  prog.add(new Execute(picking));
+  return picked.view;
+}
+
+/** The [groups, lookups, columns] rows that `indices` name. An index outside its table gives zeros. */
+export function gatherRows(
+  graph: Graph,
+  table: Tensor,
+  indices: Tensor,
+  prog: Sequence,
+  debug: DebugInfo,
+  options: LookupOptions = {},
+): Tensor {
+  if (table.numElements() === 0 || indices.numElements() === 0)
+    return zeros(graph, table.type, [...indices.shape(), table.dim(2)], prog, debug);
+  const lookupPlan = plan(graph, table, indices, false, options);
+  const steps = spansOf(indices.dim(1), lookupPlan.lookupsPerStep).map((lookups) =>
+    gatherStep(graph, table, indices.slice(...lookups, 1), lookupPlan, prog, debug, options),
+  );
+  return concat(steps, 1);
+}
+
+/** Applies [groups, lookups, columns] `updates` in order. One whose index is outside its table is dropped. */
+export function updateRows(
+  graph: Graph,
+  table: Tensor,
+  indices: Tensor,
+  updates: Tensor,
+  prog: Sequence,
+  debug: DebugInfo,
+  options: UpdateOptions = {},
+): void {
+  if (table.numElements() === 0 || indices.numElements() === 0) return;
+  const lookupPlan = plan(graph, table, indices, true, options);
+  const [offsets, slices, scale] = [indices, updates, options.scale].map(
+    (t) => t && apartFrom(graph, t, table, prog, debug),
+  ) as [Tensor, Tensor, Tensor?];
+  const [groupSpans, windows, columnSpans] = lookupPlan.block.map((size, axis) =>
+    spansOf(table.dim(axis), size),
+  );
+  for (const lookups of spansOf(indices.dim(1), lookupPlan.lookupsPerStep)) {
+    const computeSet = graph.addComputeSet(debug.child("update"));
+    const tileFor = tileDealer(
+      graph,
+      table,
+      lookupPlan,
+      groupSpans.length * columnSpans.length * windows.length,
+    );
+    for (const groups of groupSpans)
+      for (const columns of columnSpans) {
+        const subT = blockOf(slices, groups, lookups, columns);
+        const vertexType = multiUpdateVertex(table.type, subT.dim(2), options.combine, scale?.type);
+        for (const rows of windows) {
+          const baseT = blockOf(table, groups, rows, columns);
+          const fields = {
+            ...lookupFields(table, blockOf(offsets, groups, lookups), rows, subT.dim(2), options),
+            ...(scale && { scale }),
+            baseT,
+            subT,
+          };
+          addVertexAt(graph, computeSet, vertexType, fields, tileFor(baseT));
+        }
+      }
+    prog.add(new Execute(computeSet));
+  }
+}
