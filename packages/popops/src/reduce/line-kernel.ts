@@ -3,7 +3,7 @@
  * line runs along `length`. If `width` is 1, a vector holds neighbours within a line. Otherwise it holds one
  * element of each of several lines. A kernel that is written against `Line` serves both.
  */
-import { Field, type Type, UNSIGNED_INT } from "@emu/poplar";
+import { Field, FLOAT, type Type, UNSIGNED_INT } from "@emu/poplar";
 import {
   ceilDiv,
   forRange,
@@ -187,12 +187,15 @@ export function forEachLine(
 }
 
 const DATA_PATH_BYTES = 8;
-const WORKER_SETUP = 17;
-const LINE_SETUP = 12;
+/** Tile cycles for the supervisor to launch the workers and wait for them. */
+const LAUNCH = 20;
+/** Worker cycles, from PopLibs' estimates for contiguous rows and for strided columns. */
+const FLOAT_SETUP = { worker: 17, row: 12, column: 10 };
+const OTHER_SETUP = { worker: 22, row: 12, column: 13 };
 
 /**
  * Tile cycles for `passes` over a block, which together cost a worker `perVector` for each 64 bits. The workers
- * take whole lines or, where there are too few, a sixth of each line, whose totals one of them then combines.
+ * take whole lines or, where there are too few, a sixth of each line, whose totals a second launch combines.
  */
 export function lineCycles(
   type: Type,
@@ -200,13 +203,16 @@ export function lineCycles(
   perVector: number,
   passes = 1,
 ): number {
+  const setup = type === FLOAT ? FLOAT_SETUP : OTHER_SETUP;
+  const perLine = passes * (width > 1 ? setup.column : setup.row);
+  const launch = (count: number, each: number): number =>
+    LAUNCH + NUM_WORKERS * (setup.worker + count * (perLine + each * perVector));
   const lanes = DATA_PATH_BYTES / type.size;
   const lines = outer * ceilDiv(width, lanes);
   const vectors = width > 1 ? length : ceilDiv(length, lanes);
-  const worker = (count: number, each: number): number =>
-    WORKER_SETUP + count * (passes * LINE_SETUP + each * perVector);
-  const byLines = worker(ceilDiv(lines, NUM_WORKERS), vectors);
-  const byParts =
-    worker(lines, ceilDiv(vectors, NUM_WORKERS)) + worker(ceilDiv(lines, NUM_WORKERS), NUM_WORKERS);
-  return NUM_WORKERS * Math.min(byLines, byParts);
+  const share = ceilDiv(lines, NUM_WORKERS);
+  return Math.min(
+    launch(share, vectors),
+    launch(lines, ceilDiv(vectors, NUM_WORKERS)) + launch(share, NUM_WORKERS),
+  );
 }

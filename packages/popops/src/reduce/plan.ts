@@ -4,7 +4,7 @@ import { ceilDiv, getOrCreate, product, roundUp } from "@emu/poplar/internal";
 import { type LineShape, lineCycles, lineSizes } from "./line-kernel.js";
 
 /** About what one more stage costs before it does any work: a sync, and starting an exchange. */
-export const STAGE_CYCLES = 200;
+const STAGE_CYCLES = 200;
 const EXCHANGE_BYTES_PER_CYCLE = 4;
 const INTEGER_CYCLES_PER_ELEMENT = 7;
 /** Less than this is not worth a vertex. */

@@ -14,8 +14,12 @@ import { Arrangement, layOutBlocks, spreadOver } from "./layout.js";
 import { type LineShape, lineCycles, lineSizes } from "./line-kernel.js";
 import { findLocalStage, type LocalStage } from "./local.js";
 import { laneType, selects } from "./monoid.js";
-import { foldCycles, gridOf, planReduction, STAGE_CYCLES } from "./plan.js";
+import { foldCycles, gridOf, planReduction } from "./plan.js";
 import { type Fold, reduceVertex } from "./vertex.js";
+
+/** Data is reduced where it lies if that shrinks it this much, unless it takes this many times the cycles. */
+const MIN_SHRINKAGE = 2;
+const MAX_LOCAL_SLOWDOWN = 2;
 
 /** The compute sets of one or more reductions, which run side by side. */
 export class Stages {
@@ -93,7 +97,10 @@ export class Stages {
       cycles[piece.tile] += lineCycles(type, lineSizes(piece.lines.shape()), foldCycles(type));
     const rest =
       local.depth > 1 ? planReduction(lines.shape().with(1, local.depth), partialType, tiles).cycles : 0;
-    return STAGE_CYCLES + largest(cycles) + rest <= planReduction(lines.shape(), type, tiles).cycles
+    const exchanged = planReduction(lines.shape(), type, tiles);
+    // Where partials are exchanged either way, rearranging first only adds a second copy of the input.
+    const isStaged = exchanged.block[1] < lines.dim(1) && local.depth * MIN_SHRINKAGE <= lines.dim(1);
+    return largest(cycles) + rest <= exchanged.cycles * (isStaged ? MAX_LOCAL_SLOWDOWN : 1)
       ? local
       : undefined;
   }
