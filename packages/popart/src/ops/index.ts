@@ -2,7 +2,11 @@
 import { arithmeticOps } from "./arithmetic.js";
 import { constantOps } from "./constant.js";
 import { linearOps } from "./linear/index.js";
+import { graphcoreNormalizationOps, normalizationOps } from "./normalization.js";
+import { poolingOps } from "./pooling.js";
+import { reductionOps } from "./reductions.js";
 import { shapeOps } from "./shape.js";
+import { softmaxOps } from "./softmax.js";
 
 /** The domain ai.onnx, by the manual's name for each family. */
 export const onnxFamilies = {
@@ -10,7 +14,13 @@ export const onnxFamilies = {
   Shapes: shapeOps,
   Arithmetic: arithmeticOps,
   "Linear algebra": linearOps,
+  Reductions: reductionOps,
+  Pooling: poolingOps,
+  Normalization: normalizationOps,
+  "Softmax and losses": softmaxOps,
 };
 
 /** The domain ai.graphcore. */
-export const graphcoreFamilies = {};
+export const graphcoreFamilies = {
+  Normalization: graphcoreNormalizationOps,
+};

@@ -1,0 +1,266 @@
+/** Operators that slide a window over their input. */
+import { FLOAT, INT, LONGLONG, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
+import { ceilDiv, checkInteger, product, range, rowMajorStrides, viewRegion } from "@emu/poplar/internal";
+import { PoolingType } from "@emu/popnn";
+import { keepDims, MAX_WINDOW, poolWindows, spanOf, type Window } from "@emu/popnn/internal";
+import { expr, map, Operation, pad, reduce } from "@emu/popops";
+import { memoryOrder } from "@emu/popops/internal";
+import { type AttributesOf, attr, invalidAttribute } from "../opx/attributes.js";
+import { defineOp } from "../opx/definition.js";
+import type { Opx } from "../opx/opx.js";
+import { channelsFirstInput, reduceMean } from "./reductions.js";
+
+const { _1, _2, _3, Abs, Add, Cast, Const, Divide, Equal, Mul, Pow, Rem, Rsqrt, Select, Sqrt, Square } = expr;
+
+const WINDOW = {
+  auto_pad: attr.oneOf("NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"),
+  ceil_mode: attr.int(0),
+  dilations: attr.ints(),
+  kernel_shape: attr.ints().required(),
+  pads: attr.ints(),
+  strides: attr.ints(),
+};
+
+function windowsOf(opx: Opx<AttributesOf<typeof WINDOW>>, countPadding = false): Window[] {
+  const { auto_pad, ceil_mode } = opx.attrs;
+  const field = opx.inShape(0).slice(2);
+  if (field.length === 0)
+    throw new PoplarError(
+      "invalid-shape",
+      "The input must be [batch, channels, ...field], of rank 3 or more.",
+    );
+  const list = (
+    name: "dilations" | "kernel_shape" | "pads" | "strides",
+    length: number,
+    least: number,
+  ): number[] => {
+    const values = opx.attrs[name]?.length ? opx.attrs[name] : new Array<number>(length).fill(least);
+    if (values.length !== length)
+      throw invalidAttribute(name, `must have ${length} entries, but has ${values.length}.`);
+    return values.map((value) =>
+      checkInteger(`Each of ${name}`, value, least, MAX_WINDOW, "invalid-attribute"),
+    );
+  };
+  const rank = field.length;
+  const [sizes, strides, dilations] = (["kernel_shape", "strides", "dilations"] as const).map((name) =>
+    list(name, rank, 1),
+  );
+  const pads = list("pads", 2 * rank, 0);
+  return field.map((length, axis) => {
+    const window = { size: sizes[axis], stride: strides[axis], dilation: dilations[axis] };
+    const span = spanOf(window);
+    let [lower, upper] = auto_pad === "NOTSET" ? [pads[axis], pads[rank + axis]] : [0, 0];
+    if (auto_pad.startsWith("SAME")) {
+      const total = Math.max(0, (ceilDiv(length, window.stride) - 1) * window.stride + span - length);
+      lower = auto_pad === "SAME_UPPER" ? Math.floor(total / 2) : Math.ceil(total / 2);
+      upper = total - lower;
+    }
+    const steps = (length + lower + upper - span) / window.stride;
+    // Rounding up may not add a window that starts past the input's end.
+    const roundsUp = ceil_mode !== 0 && Math.ceil(steps) * window.stride < length + lower;
+    const outputs = (roundsUp ? Math.ceil(steps) : Math.floor(steps)) + 1;
+    if (outputs < 0)
+      throw invalidAttribute(
+        "kernel_shape",
+        `spans ${span}, but the padded input has ${length + lower + upper} there.`,
+      );
+    return {
+      ...window,
+      start: 0 - lower,
+      outputs,
+      counted: countPadding ? [-lower, length + upper] : [0, length],
+    };
+  });
+}
+
+/** [batch, channels, ...outputs, ...kernel]: each window's elements, with `outside` where it leaves the input. */
+function windowView(opx: Opx<unknown>, t: Tensor, windows: readonly Window[], outside: number): Tensor {
+  const beyond = (w: Window, axis: number): number =>
+    Math.max(0, w.start + (w.outputs - 1) * w.stride + spanOf(w) - t.dim(axis + 2));
+  const padded = pad(
+    opx.graph(),
+    t,
+    [0, 0, ...windows.map((w) => -w.start)],
+    [0, 0, ...windows.map(beyond)],
+    outside,
+  );
+  const [batch, channel, ...field] = rowMajorStrides(padded.shape());
+  return viewRegion(padded, {
+    offset: 0,
+    sizes: [t.dim(0), t.dim(1), ...windows.map((w) => w.outputs), ...windows.map((w) => w.size)],
+    strides: [
+      batch,
+      channel,
+      ...windows.map((w, i) => field[i] * w.stride),
+      ...windows.map((w, i) => field[i] * w.dilation),
+    ],
+  });
+}
+
+/** Sets `Indices`: where in the whole input each maximum is first met, or −1 if its window holds no number. */
+function setMaxIndices(
+  opx: Opx<{ storage_order: number }>,
+  windows: readonly Window[],
+  pooled: Tensor,
+  prog: Sequence,
+): void {
+  const x = opx.getInTensor(0);
+  const [batch, channels, ...field] = x.shape();
+  const plane = product(field);
+  const ones = field.map(() => 1);
+  const operands = [
+    windowView(opx, x, windows, 0),
+    pooled.reshape([...pooled.shape(), ...ones]),
+    windowView(opx, opx.getConst("int32", [1, 1, ...field], range(plane)), windows, plane),
+  ];
+  const found = map(
+    opx.graph(),
+    Select(_3, Const(plane, INT), Equal(_1, _2)),
+    operands,
+    prog,
+    opx.debugContext(),
+  );
+  const first = reduce(
+    opx.graph(),
+    found,
+    range(found.rank()).slice(x.rank()),
+    Operation.MIN,
+    prog,
+    opx.debugContext(),
+  );
+  const planeStarts = opx.getConst(
+    "int64",
+    [batch, channels, ...ones],
+    range(batch * channels).map((i) => i * plane),
+  );
+  const columnMajor = (index: expr.Expr): expr.Expr =>
+    rowMajorStrides(field)
+      .map(
+        (stride, axis): expr.Expr =>
+          Mul(Rem(Divide(index, Const(stride)), Const(field[axis])), Const(product(field.slice(0, axis)))),
+      )
+      .reduce((a, b) => Add(a, b));
+  opx.setOutExpr(
+    1,
+    ([index, start]) => {
+      const position = Cast(opx.attrs.storage_order ? columnMajor(index) : index, LONGLONG);
+      return Select(Const(-1n), Add(start, position), Equal(index, Const(plane)));
+    },
+    [first, planeStarts],
+    "int64",
+  );
+}
+
+/** (Σ|x|^p)^(1/p), where `sum` adds up floats. */
+function growLpPool(opx: Opx<{ p: number }>, prog: Sequence, sum: (powers: Tensor) => Tensor): void {
+  const { p } = opx.attrs;
+  if (!(p > 0)) throw invalidAttribute("p", `must be positive, but is ${p}.`);
+  const x = channelsFirstInput(opx);
+  const value = Cast(_1, FLOAT);
+  const powers = map(
+    opx.graph(),
+    p === 2 ? Square(value) : Pow(Abs(value), Const(p, FLOAT)),
+    [x],
+    prog,
+    opx.debugContext(),
+  );
+  const root = (total: expr.Expr): expr.Expr => (p === 2 ? Sqrt(total) : Pow(total, Const(1 / p, FLOAT)));
+  opx.setOutExpr(0, ([total]) => Cast(root(total), x.elementType()), [sum(powers)], opx.inType(0));
+}
+
+function fieldAxes(t: Tensor): number[] {
+  return range(t.rank()).slice(2);
+}
+
+function reduceField(opx: Opx<unknown>, t: Tensor, op: Operation, prog: Sequence): Tensor {
+  return keepDims(reduce(opx.graph(), t, fieldAxes(t), op, prog, opx.debugContext()), t, fieldAxes(t));
+}
+
+/** For each element, the sum of `size` neighbouring channels. Whatever lies inside them in memory stays there. */
+function sumChannels(opx: Opx<unknown>, t: Tensor, size: number, prog: Sequence): Tensor {
+  const order = memoryOrder(t);
+  const ordered = t.dimShuffle(order);
+  const shape = ordered.shape();
+  const at = order.indexOf(1);
+  const inner = product(shape.slice(at + 1));
+  const along = (taps: number, outputs: number): Window => {
+    const start = 0 - Math.floor((taps - 1) / 2);
+    return { size: taps, stride: 1, dilation: 1, start, outputs, counted: [0, outputs] };
+  };
+  const windows = [along(size, shape[at]), ...(inner === 1 ? [] : [along(1, inner)])];
+  const planes = ordered.reshape([product(shape.slice(0, at)), 1, ...windows.map((w) => w.outputs)]);
+  return poolWindows(opx.graph(), PoolingType.SUM, windows, planes, prog, opx.debugContext())
+    .reshape(shape)
+    .dimShuffle(range(t.rank()).map((axis) => order.indexOf(axis)));
+}
+
+export const poolingOps = {
+  MaxPool: defineOp({
+    outputs: [1, 2],
+    attributes: { ...WINDOW, storage_order: attr.int(0) },
+    grow(opx, prog) {
+      const windows = windowsOf(opx);
+      const pooled = poolWindows(
+        opx.graph(),
+        PoolingType.MAX,
+        windows,
+        opx.getInTensor(0),
+        prog,
+        opx.debugContext(),
+      );
+      if (opx.hasOutput(1)) setMaxIndices(opx, windows, pooled, prog);
+      return pooled;
+    },
+  }),
+  AveragePool: defineOp({
+    attributes: { ...WINDOW, count_include_pad: attr.int(0) },
+    grow(opx, prog) {
+      const windows = windowsOf(opx, opx.attrs.count_include_pad !== 0);
+      return poolWindows(opx.graph(), PoolingType.AVG, windows, opx.getInTensor(0), prog, opx.debugContext());
+    },
+  }),
+  LpPool: defineOp({
+    attributes: { ...WINDOW, p: attr.float(2) },
+    grow(opx, prog) {
+      const windows = windowsOf(opx);
+      growLpPool(opx, prog, (powers) =>
+        poolWindows(opx.graph(), PoolingType.SUM, windows, powers, prog, opx.debugContext()),
+      );
+    },
+  }),
+  GlobalMaxPool: defineOp({
+    grow: (opx, prog) => reduceField(opx, channelsFirstInput(opx), Operation.MAX, prog),
+  }),
+  GlobalAveragePool: defineOp({
+    grow: (opx, prog) => reduceMean(opx, fieldAxes(channelsFirstInput(opx)), true, prog),
+  }),
+  GlobalLpPool: defineOp({
+    attributes: { p: attr.float(2) },
+    grow: (opx, prog) => growLpPool(opx, prog, (powers) => reduceField(opx, powers, Operation.ADD, prog)),
+  }),
+  LRN: defineOp({
+    attributes: {
+      alpha: attr.float(1e-4),
+      beta: attr.float(0.75),
+      bias: attr.float(1),
+      size: attr.int().required(),
+    },
+    grow(opx, prog) {
+      const { alpha, beta, bias } = opx.attrs;
+      const size = checkInteger("size", opx.attrs.size, 1, MAX_WINDOW, "invalid-attribute");
+      const x = channelsFirstInput(opx);
+      const squares = map(opx.graph(), Square(Cast(_1, FLOAT)), [x], prog, opx.debugContext());
+      // Nearly every network has this beta, and two roots cost a fraction of a power.
+      const factor = (base: expr.Expr): expr.Expr =>
+        beta === 0.75 ? Mul(Rsqrt(base), Sqrt(Rsqrt(base))) : Pow(base, Const(-beta, FLOAT));
+      opx.setOutExpr(
+        0,
+        ([value, sum]) => {
+          const base = Add(Const(bias, FLOAT), Mul(Const(alpha / size, FLOAT), sum));
+          return Cast(Mul(Cast(value, FLOAT), factor(base)), x.elementType());
+        },
+        [0, sumChannels(opx, squares, size, prog)],
+      );
+    },
+  }),
+};

@@ -1,0 +1,136 @@
+/** Operators that reduce or scan some axes. */
+import {
+  FLOAT,
+  LONGLONG,
+  PoplarError,
+  type Sequence,
+  type Tensor,
+  type Type,
+  UNSIGNED_LONGLONG,
+} from "@emu/poplar";
+import { product, range } from "@emu/poplar/internal";
+import { keepDims } from "@emu/popnn/internal";
+import { argMax, argMin, cumulativeSum, expr, map, Operation, reduce } from "@emu/popops";
+import { reducePropagatingNaN } from "@emu/popops/internal";
+import { attr } from "../opx/attributes.js";
+import { defineOp } from "../opx/definition.js";
+import { normalizeAxes, normalizeAxis, type Opx } from "../opx/opx.js";
+
+const { _1, Abs, Cast, Const, Divide, Log, Sqrt, Sub } = expr;
+
+/** Sets the output to the reduction of the first input over `dims`. */
+type Reducer = (opx: Opx<unknown>, dims: readonly number[], keep: boolean, prog: Sequence) => void;
+
+interface Recipe {
+  readonly op: Operation;
+  /** The type to accumulate in. By default, the input's. */
+  readonly accumulator?: (input: Type) => Type;
+  readonly before?: (x: expr.Expr, type: Type) => expr.Expr;
+  /** `count` elements went into each total. */
+  readonly after?: (total: expr.Expr, count: expr.Expr) => expr.Expr;
+}
+
+function reducer({ op, accumulator, before, after }: Recipe): Reducer {
+  return (opx, dims, keep, prog) => {
+    const x = opx.getInTensor(0);
+    const type = x.elementType();
+    const source = before ? map(opx.graph(), before(_1, type), [x], prog, opx.debugContext()) : x;
+    const totalType = accumulator?.(type) ?? type;
+    const reduced =
+      op === Operation.MIN || op === Operation.MAX
+        ? reducePropagatingNaN(opx.graph(), source, dims, op, prog, opx.debugContext())
+        : reduce(opx.graph(), source, totalType, dims, op, prog, opx.debugContext());
+    const totals = keep ? keepDims(reduced, x, dims) : reduced;
+    const count = Const(product(dims.map((dim) => x.dim(dim))), totalType);
+    if (!after && totalType === type) opx.setOutTensor(0, totals, opx.inType(0));
+    else opx.setOutExpr(0, ([total]) => Cast(after?.(total, count) ?? total, type), [totals], opx.inType(0));
+  };
+}
+
+const inFloat = (): Type => FLOAT;
+
+export const reduceMean: Reducer = reducer({
+  op: Operation.ADD,
+  accumulator: (type) =>
+    type.isFloatingPoint() ? FLOAT : type.kind === "signed" ? LONGLONG : UNSIGNED_LONGLONG,
+  after: Divide,
+});
+
+/** The first input, which must be [batch, channels, ...field]. */
+export function channelsFirstInput(opx: Opx<unknown>): Tensor {
+  const x = opx.getInTensor(0);
+  if (x.rank() >= 2) return x;
+  throw new PoplarError("invalid-shape", `The input must be [batch, channels, ...field], but is ${x}.`);
+}
+
+function reduceOp(grow: Reducer, axesInputSince = 18) {
+  return defineOp({
+    inputs: [1, 2],
+    attributes: {
+      axes: attr.ints([]).orInput(1, axesInputSince),
+      keepdims: attr.int(1),
+      noop_with_empty_axes: attr.int(0),
+    },
+    grow(opx, prog) {
+      const { axes, keepdims, noop_with_empty_axes } = opx.attrs;
+      const rank = opx.inShape(0).length;
+      grow(
+        opx,
+        axes.length > 0 || noop_with_empty_axes ? normalizeAxes(axes, rank) : range(rank),
+        keepdims !== 0,
+        prog,
+      );
+    },
+  });
+}
+
+function argOp(find: typeof argMax) {
+  return defineOp({
+    attributes: { axis: attr.int(0), keepdims: attr.int(1), select_last_index: attr.int(0) },
+    grow(opx, prog) {
+      const { keepdims, select_last_index } = opx.attrs;
+      const x = opx.getInTensor(0);
+      const axis = normalizeAxis(opx.attrs.axis, x.rank());
+      const searched = (select_last_index ? x.reverse(axis) : x).dimRoll(axis, x.rank() - 1);
+      const found = find(opx.graph(), searched, prog, opx.debugContext());
+      opx.setOutExpr(
+        0,
+        ([index]) => Cast(select_last_index ? Sub(Const(x.dim(axis) - 1), index) : index, LONGLONG),
+        [keepdims ? found.expand([axis]) : found],
+        "int64",
+      );
+    },
+  });
+}
+
+export const reductionOps = {
+  ReduceSum: reduceOp(reducer({ op: Operation.ADD }), 13),
+  ReduceSumSquare: reduceOp(reducer({ op: Operation.SQUARE_ADD })),
+  ReduceProd: reduceOp(reducer({ op: Operation.MUL })),
+  ReduceMin: reduceOp(reducer({ op: Operation.MIN })),
+  ReduceMax: reduceOp(reducer({ op: Operation.MAX })),
+  ReduceMean: reduceOp(reduceMean),
+  ReduceL1: reduceOp(
+    reducer({ op: Operation.ADD, before: (x, type) => (type.kind === "unsigned" ? x : Abs(x)) }),
+  ),
+  ReduceL2: reduceOp(
+    reducer({ op: Operation.SQUARE_ADD, accumulator: inFloat, after: (total) => Sqrt(total) }),
+  ),
+  ReduceLogSum: reduceOp(reducer({ op: Operation.ADD, accumulator: inFloat, after: (total) => Log(total) })),
+  ReduceLogSumExp: reduceOp(
+    reducer({ op: Operation.LOG_ADD, accumulator: inFloat, before: (x) => Cast(x, FLOAT) }),
+  ),
+  ArgMax: argOp(argMax),
+  ArgMin: argOp(argMin),
+  CumSum: defineOp({
+    since: 11,
+    inputs: 2,
+    attributes: { axis: attr.int().required().orInput(1), exclusive: attr.int(0), reverse: attr.int(0) },
+    grow(opx, prog) {
+      const { axis, exclusive, reverse } = opx.attrs;
+      const x = opx.getInTensor(0);
+      const options = { exclusive: exclusive !== 0, reverse: reverse !== 0 };
+      return cumulativeSum(opx.graph(), x, normalizeAxis(axis, x.rank()), prog, opx.debugContext(), options);
+    },
+  }),
+};
