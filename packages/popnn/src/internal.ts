@@ -1,5 +1,5 @@
 /** What the emulator's own packages need from this one. It may change in any release. */
 export { moments, type Normalised, normalise } from "./norms/normalise.js";
-export { MAX_WINDOW, spanOf, type Window } from "./pooling/params.js";
+export { centredWindow, MAX_WINDOW, spanOf, type Window } from "./pooling/params.js";
 export { poolWindows } from "./pooling/pool.js";
 export { keepDims } from "./whole-lines.js";

@@ -111,3 +111,9 @@ test("bad parameters and inputs are refused", () => {
     "type-mismatch",
   ]);
 });
+
+test.each([PoolingType.MAX, PoolingType.AVG])("%s takes windows that span more than a tile holds", (kind) => {
+  const params = new PoolParams(kind, [420, 430], [5, 6], [9, 7], [3, 2], [0, 4], 1, 1, FLOAT, [100, 82]);
+  const { h, input, values } = place({ tiles: 1472, layout: "row-major", seed: 0 }, FLOAT, [1, 1, 420, 430]);
+  expectClose(h.read(pool(h.graph, params, input, h.prog)), oracle(params, values), 1e-6, 1e-6);
+});

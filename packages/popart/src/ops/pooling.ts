@@ -2,7 +2,7 @@
 import { FLOAT, INT, LONGLONG, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
 import { ceilDiv, checkInteger, product, range, rowMajorStrides, viewRegion } from "@emu/poplar/internal";
 import { PoolingType } from "@emu/popnn";
-import { keepDims, MAX_WINDOW, poolWindows, spanOf, type Window } from "@emu/popnn/internal";
+import { centredWindow, keepDims, MAX_WINDOW, poolWindows, spanOf, type Window } from "@emu/popnn/internal";
 import { expr, map, Operation, pad, reduce } from "@emu/popops";
 import { memoryOrder } from "@emu/popops/internal";
 import { type AttributesOf, attr, invalidAttribute } from "../opx/attributes.js";
@@ -183,11 +183,7 @@ function sumChannels(opx: Opx<unknown>, t: Tensor, size: number, prog: Sequence)
   const shape = ordered.shape();
   const at = order.indexOf(1);
   const inner = product(shape.slice(at + 1));
-  const along = (taps: number, outputs: number): Window => {
-    const start = 0 - Math.floor((taps - 1) / 2);
-    return { size: taps, stride: 1, dilation: 1, start, outputs, counted: [0, outputs] };
-  };
-  const windows = [along(size, shape[at]), ...(inner === 1 ? [] : [along(1, inner)])];
+  const windows = [centredWindow(size, shape[at]), ...(inner === 1 ? [] : [centredWindow(1, inner)])];
   const planes = ordered.reshape([product(shape.slice(0, at)), 1, ...windows.map((w) => w.outputs)]);
   return poolWindows(opx.graph(), PoolingType.SUM, windows, planes, prog, opx.debugContext())
     .reshape(shape)

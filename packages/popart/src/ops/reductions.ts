@@ -27,7 +27,7 @@ interface Recipe {
   readonly accumulator?: (input: Type) => Type;
   readonly before?: (x: expr.Expr, type: Type) => expr.Expr;
   /** `count` elements went into each total. */
-  readonly after?: (total: expr.Expr, count: expr.Expr) => expr.Expr;
+  readonly after?: (total: expr.Expr, count: number) => expr.Expr;
 }
 
 function reducer({ op, accumulator, before, after }: Recipe): Reducer {
@@ -41,7 +41,7 @@ function reducer({ op, accumulator, before, after }: Recipe): Reducer {
         ? reducePropagatingNaN(opx.graph(), source, dims, op, prog, opx.debugContext())
         : reduce(opx.graph(), source, totalType, dims, op, prog, opx.debugContext());
     const totals = keep ? keepDims(reduced, x, dims) : reduced;
-    const count = Const(product(dims.map((dim) => x.dim(dim))), totalType);
+    const count = product(dims.map((dim) => x.dim(dim)));
     if (!after && totalType === type) opx.setOutTensor(0, totals, opx.inType(0));
     else opx.setOutExpr(0, ([total]) => Cast(after?.(total, count) ?? total, type), [totals], opx.inType(0));
   };
@@ -53,7 +53,7 @@ export const reduceMean: Reducer = reducer({
   op: Operation.ADD,
   accumulator: (type) =>
     type.isFloatingPoint() ? FLOAT : type.kind === "signed" ? LONGLONG : UNSIGNED_LONGLONG,
-  after: Divide,
+  after: (total, count) => Divide(total, Const(count)),
 });
 
 /** The first input, which must be [batch, channels, ...field]. */

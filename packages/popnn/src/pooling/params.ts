@@ -26,6 +26,12 @@ export function spanOf({ size, dilation }: Pick<Window, "size" | "dilation">): n
   return (size - 1) * dilation + 1;
 }
 
+/** A window of `size` around each of `length` elements. An even one reaches further ahead than behind. */
+export function centredWindow(size: number, length: number): Window {
+  const start = 0 - Math.floor((size - 1) / 2);
+  return { size, stride: 1, dilation: 1, start, outputs: length, counted: [0, length] };
+}
+
 function checkList(name: string, values: readonly number[], rank: number, min: number): readonly number[] {
   if (!Array.isArray(values) || values.length !== rank) {
     const message = `PoolParams: ${name} must have ${rank} entries, one for each dimension of the field, but is ${show(values)}.`;

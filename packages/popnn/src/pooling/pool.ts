@@ -20,7 +20,15 @@ import {
 import { layOutBlocks, memoryOrder, spreadOver } from "@emu/popops/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall, checkElementType } from "@emu/poputil/internal";
-import { checkPoolingType, MAX_WINDOW, PoolingType, PoolParams, spanOf, type Window } from "./params.js";
+import {
+  centredWindow,
+  checkPoolingType,
+  MAX_WINDOW,
+  PoolingType,
+  PoolParams,
+  spanOf,
+  type Window,
+} from "./params.js";
 import { planPooling } from "./plan.js";
 import { type Extent, poolVertex } from "./vertex.js";
 
@@ -29,6 +37,9 @@ export interface PoolOptions {
   readonly poolUseIntrospectiveMapping?: boolean | string;
   readonly optimizeForSpeed?: boolean | string;
 }
+
+/** The part of a tile's memory that one window of one channel may fill. */
+const MAX_WINDOW_MEMORY = 1 / 64;
 
 /** How many of the first pixel's channels follow one another in memory. `t` has its channels last. */
 function channelRun(t: Tensor): number {
@@ -107,6 +118,19 @@ function poolBlocks(
   return view;
 }
 
+/** Windows that are too large for a tile are pooled one dimension at a time, which gives the same result. */
+function separate(graph: Graph, windows: readonly Window[], input: Tensor): (readonly Window[])[] {
+  const lengths = input.shape().slice(2);
+  const elements = product(windows.map((window, axis) => Math.min(spanOf(window), lengths[axis])));
+  if (elements * input.elementType().size <= MAX_WINDOW_MEMORY * graph.getTarget().getBytesPerTile())
+    return [windows];
+  return windows.map((_, pass) =>
+    windows.map((window, axis) =>
+      axis === pass ? window : centredWindow(1, axis < pass ? window.outputs : lengths[axis]),
+    ),
+  );
+}
+
 /** `pool`, with each dimension's windows spelled out. The output's channels are innermost if the input's are. */
 export function poolWindows(
   graph: Graph,
@@ -129,7 +153,10 @@ export function poolWindows(
   const rank = input.rank();
   const isPlanar = channels === 1 || memoryOrder(input)[rank - 1] !== 1;
   const arranged = isPlanar ? input.flatten(0, 2).expand([rank - 1]) : input.dimRoll(1, rank - 1);
-  const pooled = poolBlocks(graph, poolingType, windows, arranged, prog, debug);
+  const pooled = separate(graph, windows, input).reduce(
+    (t, pass) => poolBlocks(graph, poolingType, pass, t, prog, debug),
+    arranged,
+  );
   return debug.addOutput(isPlanar ? pooled.reshape(outShape) : pooled.dimRoll(rank - 1, 1));
 }
 
