@@ -2,7 +2,9 @@ export { Float16Array } from "@petamoriken/float16";
 export { PoplarError } from "./base/errors.js";
 export type { ProgressCallback } from "./compiler/compile.js";
 export type { SourceLocation } from "./debug/call-site.js";
-export { DebugContext, type DebugContextLike, DebugInfo, type ProfileValue } from "./debug/debug-info.js";
+export { DebugContext, type DebugContextLike, DebugInfo } from "./debug/debug-info.js";
+export type { ProfileValue } from "./debug/profile-value.js";
+export { DebugSerializationFormat } from "./debug/streamer.js";
 export { Engine, type TextSink } from "./engine/engine.js";
 export { compileGraph, Executable } from "./engine/executable.js";
 export type { HostCallback, StreamCallback } from "./engine/host-link.js";
@@ -14,7 +16,10 @@ export type { Connection } from "./graph/connect.js";
 export { type Codelets, Graph, type StreamOptions } from "./graph/graph.js";
 export { DataStream, HostFunction, type HostFunctionArgument, RemoteBuffer } from "./graph/host-io.js";
 export { type TileToTensorMapping, VariableMappingMethod } from "./graph/mapping.js";
-export type { DebugRecord, Profile } from "./profile/profile.js";
+export type * from "./profile/format.js";
+export { expandSeries, type TileSeries } from "./profile/series.js";
+export type { SummaryOptions } from "./profile/summary.js";
+export type { TimerTimePoint } from "./profile/timing.js";
 export {
   Block,
   Call,

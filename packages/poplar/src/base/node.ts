@@ -2,10 +2,12 @@ import { PoplarError } from "./errors.js";
 
 interface NodeModules {
   "node:fs": typeof import("node:fs");
+  "node:module": typeof import("node:module");
   "node:os": typeof import("node:os");
   "node:path": typeof import("node:path");
   "node:url": typeof import("node:url");
   "node:worker_threads": typeof import("node:worker_threads");
+  "node:zlib": typeof import("node:zlib");
 }
 
 /** Node's `process`, or `undefined` in a browser. */

@@ -4,8 +4,13 @@ export interface SourceLocation {
   readonly line: number;
 }
 
-const UNKNOWN: SourceLocation = { file: "", line: 0 };
-const FRAME = /^(?:\s*at (?:async )?(?:.*? \()?|.*?@(?=\w+:\/\/))(.+?):(\d+):\d+\)?$/;
+interface Frame {
+  readonly location: SourceLocation;
+  readonly functionName: string;
+}
+
+const UNKNOWN: Frame = { location: { file: "", line: 0 }, functionName: "" };
+const FRAME = /^(?:\s*at (?:async )?(?:(.*?) \()?|(.*?)@(?=\w+:\/\/))(.+?):(\d+):\d+\)?$/;
 const OWN_FILE =
   /^node:|[\\/](?:@emu|packages)[\\/](?:pop(?:lar|util|ops|lin|nn|rand|art|c)|report|cli)[\\/](?:dist|src)[\\/]/;
 const FRAMES_KEPT = 24;
@@ -17,23 +22,26 @@ function toPath(file: string): string {
 }
 
 /** The innermost frame of `stack` that is outside the emulator's packages. */
-export function userFrame(stack: string | undefined): SourceLocation {
+export function userFrame(stack: string | undefined): Frame {
   for (const text of (stack ?? "").split("\n")) {
     const frame = FRAME.exec(text);
-    if (frame && !OWN_FILE.test(frame[1].replaceAll("%40", "@")))
-      return { file: toPath(frame[1]), line: Number(frame[2]) };
+    if (frame && !OWN_FILE.test(frame[3].replaceAll("%40", "@")))
+      return {
+        location: { file: toPath(frame[3]), line: Number(frame[4]) },
+        functionName: frame[1] ?? frame[2] ?? "",
+      };
   }
   return UNKNOWN;
 }
 
 /** Where the user called the library from. Formatting a stack is slow, so that waits until someone asks. */
 export class CallSite {
-  #source: Error | SourceLocation;
+  #source: Error | Frame;
 
   /** With no `location`, records the current call. */
   constructor(location?: SourceLocation) {
     if (location) {
-      this.#source = { file: location.file, line: location.line };
+      this.#source = { location: { file: location.file, line: location.line }, functionName: "" };
       return;
     }
     const limit = Error.stackTraceLimit;
@@ -43,6 +51,14 @@ export class CallSite {
   }
 
   get location(): SourceLocation {
+    return this.#frame().location;
+  }
+
+  get functionName(): string {
+    return this.#frame().functionName;
+  }
+
+  #frame(): Frame {
     if (this.#source instanceof Error) this.#source = userFrame(this.#source.stack);
     return this.#source;
   }

@@ -1,9 +1,7 @@
 import { PoplarError, show } from "../base/errors.js";
 import { CallSite, describeLocation, type SourceLocation } from "./call-site.js";
-
-/** A value that a `DebugInfo` can record: anything that JSON can hold. */
-export type ProfileValue =
-  string | number | boolean | null | readonly ProfileValue[] | { readonly [key: string]: ProfileValue };
+import { copyValue, type ProfileValue } from "./profile-value.js";
+import { closeStream, type DebugSerializationFormat, openStream, streamed } from "./streamer.js";
 
 /** What any call that takes a debug context accepts. */
 export type DebugContextLike = string | DebugContext | DebugInfo;
@@ -66,6 +64,20 @@ export class DebugInfo {
     this.name = context.name;
     this.parent = context.parent;
     this.#site = context.site ?? new CallSite();
+    streamed?.push(this);
+  }
+
+  /**
+   * Records every `DebugInfo` that is made from now on, for `closeStreamer` to write to `fileName` in Poplar's
+   * layout. The format is JSON, unless it is given or the name ends in `.cbor`.
+   */
+  static initializeStreamer(fileName: string, format?: DebugSerializationFormat): void {
+    openStream(fileName, format);
+  }
+
+  /** Writes the stream's file, as the end of the process also does. With no stream open, it does nothing. */
+  static closeStreamer(): void {
+    closeStream();
   }
 
   /** @internal True in the libraries' subclasses: what they make belongs to the line that called them. */
@@ -97,6 +109,11 @@ export class DebugInfo {
     return this.#site.location;
   }
 
+  /** @internal The function that holds that line. */
+  get functionName(): string {
+    return this.#site.functionName;
+  }
+
   /** What `setValue` recorded. */
   get values(): ReadonlyMap<string, ProfileValue> {
     return this.#values ?? new Map();
@@ -106,7 +123,7 @@ export class DebugInfo {
   setValue(key: string, value: ProfileValue): boolean {
     this.#values ??= new Map();
     if (this.#values.has(key)) return false;
-    this.#values.set(key, value);
+    this.#values.set(key, copyValue(value));
     return true;
   }
 }

@@ -1,11 +1,16 @@
 import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
 import type { ProgressCallback } from "../compiler/compile.js";
 import type { Graph } from "../graph/graph.js";
-import { buildProfile, type Profile } from "../profile/profile.js";
+import type { ExecutionProfile, GraphProfile, Profile } from "../profile/format.js";
+import { buildExecutionProfile, buildGraphProfile, buildProfile } from "../profile/profile.js";
+import { type SummaryOptions, summarise } from "../profile/summary.js";
+import { describeTiming, type TimerTimePoint } from "../profile/timing.js";
 import type { Program } from "../program/program.js";
+import { SanitizerError } from "../sanitizer/finding.js";
 import { Device } from "../target/device.js";
 import { type HostArray, type HostData, sharedBytes, toHostArray } from "../target/host-data.js";
 import type { Type } from "../target/type.js";
+import { AutoReport } from "./auto-report.js";
 import { compileGraph, Executable } from "./executable.js";
 import { exactBytes, findHandle, type HostCallback, type StreamCallback } from "./host-link.js";
 import { LoadedGraph } from "./loaded-graph.js";
@@ -14,6 +19,14 @@ import { type EngineOptions, readEngineOptions } from "./options.js";
 /** Somewhere to send text, such as `process.stdout`. */
 export interface TextSink {
   write(text: string): unknown;
+}
+
+function checkSink(method: string, sink: TextSink): void {
+  if (typeof sink?.write !== "function")
+    throw new PoplarError(
+      "invalid-argument",
+      `${method} takes an object with a write method, not ${show(sink)}.`,
+    );
 }
 
 /** The bytes of the array that a read goes into: the caller's, or a new one. */
@@ -30,6 +43,7 @@ function destination(what: string, type: Type, bytes: number, into: HostArray | 
 /** Runs compiled programs on emulated tiles. Variables keep their values across runs and programs. */
 export class Engine {
   #loaded: LoadedGraph | undefined;
+  #autoReport: AutoReport | undefined;
   #running = false;
 
   constructor(
@@ -48,10 +62,16 @@ export class Engine {
   ) {
     const executable =
       source instanceof Executable ? source : compileGraph(source, second as Program, options, onProgress);
-    this.#loaded = new LoadedGraph(
-      executable,
-      readEngineOptions(executable.options, source === executable ? (second as EngineOptions) : undefined),
+    const settings = readEngineOptions(
+      executable.options,
+      source === executable ? (second as EngineOptions) : undefined,
     );
+    this.#loaded = new LoadedGraph(executable, settings);
+    this.#autoReport = AutoReport.of(
+      settings,
+      buildProfile.bind(null, executable.compiled, this.#loaded.counters),
+    );
+    this.#autoReport?.write();
   }
 
   /** Checks that a device is the machine that the graph was built for. An engine runs without this too. */
@@ -81,10 +101,15 @@ export class Engine {
         checkInteger("The index of the program to run", index, 0, programs.length - 1, "invalid-index")
       ];
     this.#running = true;
+    loaded.counters.countProgram(index);
     try {
       loaded.run(program);
+    } catch (error) {
+      if (error instanceof SanitizerError) loaded.counters.keep(error.findings);
+      throw error;
     } finally {
       this.#running = false;
+      this.#autoReport?.changed();
     }
   }
 
@@ -155,11 +180,7 @@ export class Engine {
 
   /** Where `PrintTensor` writes; by default, the console. */
   setPrintTensorStream(sink: TextSink): void {
-    if (typeof sink?.write !== "function")
-      throw new PoplarError(
-        "invalid-argument",
-        `setPrintTensorStream takes an object with a write method, not ${show(sink)}.`,
-      );
+    checkSink("setPrintTensorStream", sink);
     this.#open("setPrintTensorStream").runner.print = (line) => sink.write(`${line}\n`);
   }
 
@@ -169,10 +190,57 @@ export class Engine {
     return buildProfile(compiled, counters);
   }
 
+  /** The part of the profile that runs don't change. */
+  getGraphProfile(): GraphProfile {
+    return buildGraphProfile(this.#open("getGraphProfile").compiled);
+  }
+
+  /** The part of the profile that runs change. */
+  getExecutionProfile(): ExecutionProfile {
+    const { compiled, counters } = this.#open("getExecutionProfile");
+    return buildExecutionProfile(compiled, counters);
+  }
+
+  /** Prints the profile in Poplar's layout; by default, to the console. */
+  printProfileSummary(sink?: TextSink, options?: SummaryOptions): void {
+    this.#open("printProfileSummary");
+    if (sink !== undefined) checkSink("printProfileSummary", sink);
+    const text = summarise(this.getProfile(), options);
+    if (sink) sink.write(`${text}\n`);
+    else console.log(text);
+  }
+
+  /** Counts later runs in the profile, as a new engine does. */
+  enableExecutionProfiling(): void {
+    this.#idle("enableExecutionProfiling").counters.enabled = true;
+  }
+
+  /** Leaves later runs out of the profile. */
+  disableExecutionProfiling(): void {
+    this.#idle("disableExecutionProfiling").counters.enabled = false;
+  }
+
+  /** Forgets the runs so far, and their findings. */
+  resetExecutionProfile(): void {
+    this.#idle("resetExecutionProfile").counters.reset();
+    this.#autoReport?.changed();
+  }
+
+  /** This moment, for `reportTiming`. */
+  getTimeStamp(): TimerTimePoint {
+    return { hostSeconds: performance.now() / 1000, cycles: this.#open("getTimeStamp").counters.clock };
+  }
+
+  /** The time between two stamps: on the host, and as estimated for the IPU. */
+  reportTiming(start: TimerTimePoint, end: TimerTimePoint): string {
+    return describeTiming(start, end, this.#open("reportTiming").compiled.machine.clockHz);
+  }
+
   /** Frees the tiles' memory. Calling it again does nothing. */
   dispose(): void {
     if (this.#loaded) this.#idle("dispose").runtime.dispose();
-    this.#loaded = undefined;
+    this.#autoReport?.flush();
+    this.#loaded = this.#autoReport = undefined;
   }
 
   [Symbol.dispose](): void {

@@ -2,6 +2,7 @@ import { checkInstance, PoplarError } from "../base/errors.js";
 import { type CompiledGraph, compile, type ProgressCallback } from "../compiler/compile.js";
 import { Graph } from "../graph/graph.js";
 import { type Program, snapshot } from "../program/program.js";
+import { AutoReport } from "./auto-report.js";
 import { type EngineOptions, readEngineOptions } from "./options.js";
 import { findOutOfMemory } from "./out-of-memory.js";
 
@@ -37,7 +38,10 @@ export function compileGraph(
     );
   const compiled = compile(state, nodes, settings.onProgress);
   const outOfMemory = settings["debug.allowOutOfMemory"] ? undefined : findOutOfMemory(compiled);
-  if (outOfMemory) throw outOfMemory;
+  if (outOfMemory) {
+    AutoReport.of(settings, () => outOfMemory.profile)?.changed();
+    throw outOfMemory;
+  }
   return new Executable(
     compiled,
     state.initialValues.map(({ bytes }) => bytes),

@@ -31,7 +31,7 @@ export interface EngineOptions {
   readonly "prng.enableStochasticRounding"?: Flag;
   /** Seeds every tile's random number generator. */
   readonly "prng.seed"?: number | string;
-  /** Writes the profile after each run. */
+  /** Writes profile.json, and report.html where @emu/report is installed. */
   readonly "autoReport.all"?: Flag;
   /** Where `autoReport.all` writes; by default, the current folder. */
   readonly "autoReport.directory"?: string;

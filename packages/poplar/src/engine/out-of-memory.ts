@@ -3,7 +3,8 @@ import { PoplarError, show } from "../base/errors.js";
 import type { CompiledGraph } from "../compiler/compile.js";
 import { describeLocation, type SourceLocation } from "../debug/call-site.js";
 import { Counters } from "../profile/counters.js";
-import { buildProfile, type Profile } from "../profile/profile.js";
+import type { Profile } from "../profile/format.js";
+import { buildProfile } from "../profile/profile.js";
 
 /** A variable's share of one tile, or a compute set's exchange buffers there. */
 export interface TileOccupant {

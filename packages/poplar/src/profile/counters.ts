@@ -1,7 +1,9 @@
-import { largest } from "../base/arithmetic.js";
+import { largest, sum } from "../base/arithmetic.js";
+import { getOrCreate } from "../base/memo.js";
 import type { CompiledGraph } from "../compiler/compile.js";
 import { scheduleTiles } from "../compiler/cost/vertices.js";
 import type { Step } from "../compiler/lower/steps.js";
+import type { Finding } from "../sanitizer/finding.js";
 
 /** What a step whose cycles follow the data has cost, over all its runs. */
 export interface MeasuredCompute {
@@ -9,33 +11,81 @@ export interface MeasuredCompute {
   cycles: number;
   /** For each of the compute set's tiles. */
   readonly byTile: Float64Array;
+  /** For each of its groups, summed over the vertices. */
+  readonly byGroup: Float64Array;
 }
+
+/** How many of a step's runs get an entry of their own in the trace. */
+const TRACED_RUNS = 16;
 
 /** Counts what has run. Its size follows the program, not the length of the run. */
 export class Counters {
-  /** The estimated cycles so far. */
+  /** The estimated cycles so far. Programs can read it, so it goes on when nothing else is counted. */
   clock = 0;
+  enabled = true;
   /** For each step, how often it ran; for a loop or a branch, how often its predicate was tested. */
   readonly runs: Float64Array;
+  readonly programRuns: number[];
   readonly measured = new Map<Step, MeasuredCompute>();
+  readonly trace: number[] = [];
+  readonly #findings = new Map<string, Finding>();
 
   constructor(private readonly compiled: CompiledGraph) {
     this.runs = new Float64Array(compiled.lowered.steps.length);
+    this.programRuns = compiled.lowered.programs.map(() => 0);
   }
 
-  count(step: Step): void {
-    this.runs[step.id]++;
-    this.clock += this.compiled.costs.steps[step.id].total;
+  get findings(): Finding[] {
+    return [...this.#findings.values()];
+  }
+
+  countProgram(index: number): void {
+    if (this.enabled) this.programRuns[index]++;
+  }
+
+  count({ id }: Step): void {
+    const { total, phases } = this.compiled.costs.steps[id];
+    this.clock += total;
+    if (this.enabled && ++this.runs[id] <= TRACED_RUNS && phases.length > 0) this.trace.push(id);
   }
 
   /** Adds one run of a compute set whose vertices, group by group, took `cycles`. */
   measure(step: Step & { kind: "execute" }, cycles: readonly Float64Array[]): void {
     const { tiles } = this.compiled.costs.computeSets[step.computeSet.id];
     const byTile = scheduleTiles(tiles, step.computeSet.groups, cycles);
-    const total = this.measured.get(step) ?? { cycles: 0, byTile: new Float64Array(tiles.length) };
+    const slowest = largest(byTile);
+    this.clock += slowest;
+    if (!this.enabled) return;
+    const total = getOrCreate(this.measured, step, () => ({
+      cycles: 0,
+      byTile: new Float64Array(tiles.length),
+      byGroup: new Float64Array(cycles.length),
+    }));
+    total.cycles += slowest;
     for (let i = 0; i < tiles.length; i++) total.byTile[i] += byTile[i];
-    total.cycles += largest(byTile);
-    this.clock += largest(byTile);
-    this.measured.set(step, total);
+    for (let i = 0; i < cycles.length; i++) total.byGroup[i] += sum(cycles[i]);
+  }
+
+  /** Keeps a failed run's findings. One that an earlier run made too only raises its count. */
+  keep(findings: readonly Finding[]): void {
+    for (const finding of findings) {
+      const key = JSON.stringify([
+        finding.code,
+        finding.vertex,
+        finding.computeSet,
+        finding.field,
+        finding.location,
+      ]);
+      const earlier = this.#findings.get(key);
+      this.#findings.set(key, earlier ? { ...earlier, count: earlier.count + finding.count } : finding);
+    }
+  }
+
+  reset(): void {
+    this.runs.fill(0);
+    this.programRuns.fill(0);
+    this.measured.clear();
+    this.trace.length = 0;
+    this.#findings.clear();
   }
 }

@@ -1,82 +1,59 @@
+/** Reads the profile off the compiled graph that runs, and off the counts of its runs. */
 import { sum } from "../base/arithmetic.js";
 import type { CompiledGraph } from "../compiler/compile.js";
-import type { StepCost } from "../compiler/cost/cost.js";
-import type { SourceLocation } from "../debug/call-site.js";
-import type { DebugInfo, ProfileValue } from "../debug/debug-info.js";
-import type { Arch } from "../target/architectures.js";
+import type { DebugInfo } from "../debug/debug-info.js";
+import { copyValue } from "../debug/profile-value.js";
+import { numberContexts } from "../debug/streamer.js";
+import { EDGE } from "../graph/vertex-table.js";
 import type { Counters } from "./counters.js";
+import { describeExecution } from "./execution.js";
+import type { DebugRecord, ExecutionProfile, GraphProfile, Profile } from "./format.js";
+import { describeMemory } from "./memory.js";
 
-/** One call, in one layer of the stack. */
-export interface DebugRecord {
-  readonly id: number;
-  /** `null` for an outermost call. */
-  readonly parentId: number | null;
-  readonly layer: string;
-  readonly name: string;
-  readonly location: SourceLocation;
-  readonly values: Readonly<Record<string, ProfileValue>>;
+type DebugIds = ReadonlyMap<DebugInfo, number>;
+
+function debugIdsOf({ lowered, debugInfos }: CompiledGraph): DebugIds {
+  const owners = [...lowered.variables, ...lowered.computeSets, ...lowered.steps];
+  return numberContexts([...debugInfos, ...owners.flatMap(({ debug }) => debug ?? [])]);
 }
 
-/** What a graph needs and what its runs have cost, as plain JSON. Cycles are estimates. */
-export interface Profile {
-  readonly version: 1;
-  readonly target: {
-    readonly arch: Arch;
-    readonly numIPUs: number;
-    readonly tilesPerIPU: number;
-    readonly bytesPerTile: number;
-    readonly clockHz: number;
-  };
-  /** The bytes that each tile needs, gaps included. */
-  readonly memory: { readonly byTile: number[] };
-  /** Of the runs so far. */
-  readonly cycles: {
-    readonly total: number;
-    readonly compute: number;
-    readonly exchange: number;
-    readonly sync: number;
-  };
-  /** Received from other tiles, in the runs so far. */
-  readonly exchangeBytes: number;
-  readonly vertices: number;
-  /** Tiles that hold at least one vertex. */
-  readonly tilesUsed: number;
-  readonly debug: DebugRecord[];
-}
-
-function debugRecords({ lowered, debugInfos }: CompiledGraph): DebugRecord[] {
-  const reached = new Set<DebugInfo>(debugInfos);
-  for (const { debug } of [...lowered.variables, ...lowered.computeSets, ...lowered.steps])
-    if (debug) reached.add(debug);
-  for (const info of reached) if (info.parent) reached.add(info.parent);
-  const ids = new Map([...reached].sort((a, b) => a.getId() - b.getId()).map((info, i) => [info, i + 1]));
+function debugRecords(ids: DebugIds): DebugRecord[] {
   return [...ids].map(([{ parent, layer, name, location, values }, id]) => ({
     id,
     parentId: (parent && ids.get(parent)) ?? null,
     layer,
     name,
     location: { ...location },
-    values: structuredClone(Object.fromEntries(values)),
+    values: Object.fromEntries([...values].map(([key, value]) => [key, copyValue(value)])),
   }));
 }
 
-export function buildProfile(compiled: CompiledGraph, counters: Counters): Profile {
-  const { machine, costs, lowered } = compiled;
-  const { arch, numIPUs, tilesPerIPU, bytesPerTile, clockHz } = machine;
-  const total = (key: keyof StepCost): number =>
-    sum(costs.steps.map((cost, id) => cost[key] * counters.runs[id]));
-  const compute = total("compute") + sum([...counters.measured.values()].map(({ cycles }) => cycles));
-  const exchange = total("internal") + total("link") + total("host");
+export function buildGraphProfile(
+  compiled: CompiledGraph,
+  ids: DebugIds = debugIdsOf(compiled),
+): GraphProfile {
+  const { arch, numIPUs, tilesPerIPU, bytesPerTile, clockHz } = compiled.machine;
+  const { computeSets } = compiled.lowered;
+  const groups = computeSets.flatMap((computeSet) => computeSet.groups);
   const used = new Uint8Array(numIPUs * tilesPerIPU);
-  for (const { tiles } of costs.computeSets) for (const tile of tiles) used[tile] = 1;
+  for (const { tiles } of compiled.costs.computeSets) for (const tile of tiles) used[tile] = 1;
   return {
     version: 1,
     target: { arch, numIPUs, tilesPerIPU, bytesPerTile, clockHz },
-    memory: { byTile: Array.from(compiled.allocation.bytesByTile) },
-    cycles: { total: compute + exchange + total("sync"), compute, exchange, sync: total("sync") },
-    exchangeBytes: total("exchangeBytes"),
-    vertices: sum(lowered.computeSets.flatMap(({ groups }) => groups.map(({ tiles }) => tiles.length))),
+    vertices: sum(groups.map(({ tiles }) => tiles.length)),
+    edges: sum(groups.map(({ edges }) => edges.length / EDGE.words)),
+    computeSets: computeSets.length,
     tilesUsed: sum(used),
-    debug: debugRecords(compiled),
+    ...describeMemory(compiled, ids),
+    debug: debugRecords(ids),
   };
+}
+
+export function buildExecutionProfile(compiled: CompiledGraph, counters: Counters): ExecutionProfile {
+  return describeExecution(compiled, counters, debugIdsOf(compiled));
+}
+
+export function buildProfile(compiled: CompiledGraph, counters: Counters): Profile {
+  const ids = debugIdsOf(compiled);
+  return { ...buildGraphProfile(compiled, ids), ...describeExecution(compiled, counters, ids) };
 }

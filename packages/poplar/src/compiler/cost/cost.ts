@@ -1,10 +1,10 @@
-/** Estimates one run of each step from the plan that the engine executes. A step costs its slowest tile. */
+/** Estimates one run of each step from the plan that the engine executes. A phase costs its slowest tile. */
 import { largest, sum } from "../../base/arithmetic.js";
 import type { Machine } from "../../target/architectures.js";
 import type { ExchangePlan } from "../exchange/plan.js";
 import type { Traffic } from "../exchange/traffic.js";
-import type { Lowered, Step } from "../lower/steps.js";
-import { costExchange, hostCycles, syncCycles } from "./exchange.js";
+import type { Lowered, LoweredComputeSet, Step } from "../lower/steps.js";
+import { exchangeCyclesByTile, hostCycles, linkCycles, syncCycles } from "./exchange.js";
 import { costGroup, type GroupCost, scheduleTiles, tilesOf } from "./vertices.js";
 
 export interface ComputeSetCost {
@@ -15,19 +15,18 @@ export interface ComputeSetCost {
   readonly cyclesByTile: Float64Array;
 }
 
+/** A stretch in which the tiles all do one kind of thing. Compute that follows the data has 0: runs count it. */
+export type Phase = { readonly cycles: number } & (
+  | { readonly kind: "sync" }
+  | { readonly kind: "exchange"; readonly traffic: Traffic }
+  | { readonly kind: "link" | "host"; readonly bytes: number }
+  | { readonly kind: "compute"; readonly computeSet: LoweredComputeSet }
+);
+
 /** One run of a step, apart from its children. A loop's or a branch's is one test of its predicate. */
 export interface StepCost {
-  /** 0 where it follows the data: the engine counts that. */
-  readonly compute: number;
-  readonly sync: number;
-  /** Exchange within an IPU, between IPUs, and with the host. */
-  readonly internal: number;
-  readonly link: number;
-  readonly host: number;
+  readonly phases: readonly Phase[];
   readonly total: number;
-  readonly exchangeBytes: number;
-  readonly linkBytes: number;
-  readonly hostBytes: number;
 }
 
 export interface Costs {
@@ -35,66 +34,56 @@ export interface Costs {
   readonly steps: readonly StepCost[];
 }
 
-/** The exchanges of a step, in order. */
-export function trafficOf(step: Step, plan: ExchangePlan): Traffic[] {
-  if (step.kind !== "execute") return [plan.steps[step.id].traffic];
-  const { before, after } = plan.computeSets[step.computeSet.id];
-  return [before, after];
-}
+const HOST_TRANSFERS = ["stream", "remote", "function", "print"];
 
-function costStep(
-  machine: Machine,
-  step: Step,
-  plan: ExchangePlan,
-  computeSets: readonly ComputeSetCost[],
-): StepCost {
-  const cost = {
-    compute: 0,
-    sync: 0,
-    internal: 0,
-    link: 0,
-    host: 0,
-    total: 0,
-    exchangeBytes: 0,
-    linkBytes: 0,
-    hostBytes: 0,
-  };
-  for (const traffic of trafficOf(step, plan)) {
-    const { sync, internal, link } = costExchange(machine, traffic);
-    cost.sync += sync;
-    cost.internal += internal;
-    cost.link += link;
-    cost.exchangeBytes += traffic.bytes;
-    cost.linkBytes += traffic.linkBytes;
-  }
-  if (step.kind === "execute") {
-    const { followsData, cyclesByTile } = computeSets[step.computeSet.id];
-    cost.compute = followsData ? 0 : largest(cyclesByTile);
-  } else if (step.kind === "while" || step.kind === "switch") {
-    // Every tile must hear the predicate.
-    cost.sync = syncCycles(machine, machine.numIPUs > 1);
-  } else if (step.kind === "host" && step.action.kind === "sync") {
-    cost.sync = syncCycles(machine, step.action.global);
-  } else if (step.kind === "host" && ["stream", "remote", "function", "print"].includes(step.action.kind)) {
-    const { fromTiles, toTiles } = plan.steps[step.id];
-    cost.hostBytes = sum([...fromTiles, ...toTiles].map((transfer) => transfer.bytes));
-    cost.host = hostCycles(machine, cost.hostBytes);
-    cost.sync = syncCycles(machine, true);
-  }
-  cost.total = cost.compute + cost.sync + cost.internal + cost.link + cost.host;
-  return cost;
+function costComputeSet({ groups }: LoweredComputeSet): ComputeSetCost {
+  const costs = groups.map(costGroup);
+  const tiles = tilesOf(groups);
+  const cycles = costs.map((cost) => cost.cycles);
+  const followsData = costs.some((cost) => cost.followsData);
+  return { groups: costs, followsData, tiles, cyclesByTile: scheduleTiles(tiles, groups, cycles) };
 }
 
 export function estimateCosts(machine: Machine, lowered: Lowered, plan: ExchangePlan): Costs {
-  const computeSets = lowered.computeSets.map((computeSet): ComputeSetCost => {
-    const groups = computeSet.groups.map(costGroup);
-    const tiles = tilesOf(computeSet.groups);
-    const cyclesByTile = scheduleTiles(
-      tiles,
-      computeSet.groups,
-      groups.map((group) => group.cycles),
-    );
-    return { groups, followsData: groups.some((group) => group.followsData), tiles, cyclesByTile };
+  const localSync: Phase = { kind: "sync", cycles: syncCycles(machine, false) };
+  const globalSync: Phase = { kind: "sync", cycles: syncCycles(machine, true) };
+  const exchange = (traffic: Traffic): Phase[] => {
+    if (traffic.rows.length === 0) return [];
+    const onChip: Phase = {
+      kind: "exchange",
+      cycles: largest(exchangeCyclesByTile(machine, traffic)),
+      traffic,
+    };
+    if (traffic.linkBytes === 0) return traffic.bytes > 0 ? [localSync, onChip] : [onChip];
+    return [
+      globalSync,
+      onChip,
+      { kind: "link", cycles: linkCycles(machine, traffic), bytes: traffic.linkBytes },
+    ];
+  };
+
+  const computeSets = lowered.computeSets.map(costComputeSet);
+  const executions = lowered.computeSets.map((computeSet): Phase[] => {
+    const { followsData, cyclesByTile } = computeSets[computeSet.id];
+    const { before, after } = plan.computeSets[computeSet.id];
+    const compute: Phase = { kind: "compute", cycles: followsData ? 0 : largest(cyclesByTile), computeSet };
+    return [...exchange(before), compute, ...exchange(after)];
   });
-  return { computeSets, steps: lowered.steps.map((step) => costStep(machine, step, plan, computeSets)) };
+
+  const phasesOf = (step: Step): Phase[] => {
+    const { traffic, fromTiles, toTiles } = plan.steps[step.id];
+    if (step.kind === "execute") return executions[step.computeSet.id];
+    // Every tile must hear the predicate.
+    if (step.kind === "while" || step.kind === "switch")
+      return [machine.numIPUs > 1 ? globalSync : localSync];
+    if (step.kind !== "host") return exchange(traffic);
+    if (step.action.kind === "sync") return [step.action.global ? globalSync : localSync];
+    if (!HOST_TRANSFERS.includes(step.action.kind)) return [];
+    const bytes = sum([...fromTiles, ...toTiles].map((transfer) => transfer.bytes));
+    return [globalSync, { kind: "host", cycles: hostCycles(machine, bytes), bytes }];
+  };
+  const steps = lowered.steps
+    .map(phasesOf)
+    .map((phases) => ({ phases, total: sum(phases.map(({ cycles }) => cycles)) }));
+  return { computeSets, steps };
 }

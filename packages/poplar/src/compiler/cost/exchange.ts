@@ -18,7 +18,8 @@ export function syncCycles(machine: Machine, global: boolean): number {
 
 /** For each row of `traffic`, the cycles that its tile spends on the exchange within its IPU. */
 export function exchangeCyclesByTile(machine: Machine, { rows }: Traffic): Float64Array {
-  return new Float64Array(rows.length / TRAFFIC.words).map((_, i) => {
+  const cycles = new Float64Array(rows.length / TRAFFIC.words);
+  for (let i = 0; i < cycles.length; i++) {
     const row = i * TRAFFIC.words;
     const sending =
       rows[row + TRAFFIC.driven] / machine.exchangeBytesPerCycle +
@@ -28,15 +29,15 @@ export function exchangeCyclesByTile(machine: Machine, { rows }: Traffic): Float
       rows[row + TRAFFIC.receives] * CYCLES_PER_MESSAGE;
     const copying = rows[row + TRAFFIC.local] / machine.memcpyBytesPerCycle;
     const remote = Math.max(sending, receiving);
-    return Math.ceil(
+    cycles[i] = Math.ceil(
       (remote > 0 ? EXCHANGE_LATENCY + remote : 0) + (copying > 0 ? LOCAL_COPY_OVERHEAD + copying : 0),
     );
-  });
+  }
+  return cycles;
 }
 
 /** The cycles that the busiest IPU's links need. */
-function linkCycles(machine: Machine, { rows, linkBytes }: Traffic): number {
-  if (linkBytes === 0) return 0;
+export function linkCycles(machine: Machine, { rows }: Traffic): number {
   const bytes = new Float64Array(machine.numIPUs * 2);
   for (let row = 0; row < rows.length; row += TRAFFIC.words) {
     const ipu = Math.floor(rows[row + TRAFFIC.tile] / machine.tilesPerIPU);
@@ -44,20 +45,6 @@ function linkCycles(machine: Machine, { rows, linkBytes }: Traffic): number {
     bytes[2 * ipu + 1] += rows[row + TRAFFIC.linkReceived];
   }
   return Math.ceil((largest(bytes) * machine.clockHz) / LINK_BYTES_PER_SECOND);
-}
-
-export interface ExchangeCost {
-  readonly sync: number;
-  readonly internal: number;
-  readonly link: number;
-}
-
-export function costExchange(machine: Machine, traffic: Traffic): ExchangeCost {
-  return {
-    sync: traffic.bytes > 0 ? syncCycles(machine, traffic.linkBytes > 0) : 0,
-    internal: largest(exchangeCyclesByTile(machine, traffic)),
-    link: linkCycles(machine, traffic),
-  };
 }
 
 export function hostCycles(machine: Machine, bytes: number): number {

@@ -1,0 +1,144 @@
+/** The profile's account of the steps and their runs. */
+import { largest, sum } from "../base/arithmetic.js";
+import { getOrCreate } from "../base/memo.js";
+import type { CompiledGraph } from "../compiler/compile.js";
+import type { ComputeSetCost, Phase } from "../compiler/cost/cost.js";
+import { exchangeCyclesByTile } from "../compiler/cost/exchange.js";
+import { TRAFFIC } from "../compiler/exchange/traffic.js";
+import type { LoweredComputeSet, Step } from "../compiler/lower/steps.js";
+import type { DebugInfo } from "../debug/debug-info.js";
+import { childrenOf } from "../program/node.js";
+import type { Machine } from "../target/architectures.js";
+import type { Counters, MeasuredCompute } from "./counters.js";
+import type {
+  ComputePhase,
+  CycleCounts,
+  ExchangePhase,
+  ExecutionProfile,
+  PhaseRecord,
+  StepRecord,
+} from "./format.js";
+import { packSeries, type TileSeries } from "./series.js";
+
+/** One run: the mean of `runs` measured ones, or else what the compiler expects. */
+function computeRecord(
+  { groups }: LoweredComputeSet,
+  cost: ComputeSetCost,
+  measured: MeasuredCompute | undefined,
+  runs: number,
+): ComputePhase {
+  const { tiles, cyclesByTile, followsData } = cost;
+  return {
+    kind: "compute",
+    cycles: measured ? measured.cycles / runs : largest(cyclesByTile),
+    cyclesByTile: packSeries(
+      tiles.length,
+      (i) => tiles[i],
+      (i) => (measured ? Math.floor(measured.byTile[i] / runs) : cyclesByTile[i]),
+    ),
+    followsData,
+    flops: sum(cost.groups.map(({ flops }) => flops)),
+    edgeBytes: sum(cost.groups.map(({ edgeBytes }) => edgeBytes)),
+    vertexTypes: groups.map(({ type, tiles }, i) => ({
+      name: type.name,
+      kind: type.kind,
+      count: tiles.length,
+      defaulted: cost.groups[i].defaulted,
+      cycles: measured ? measured.byGroup[i] / runs : sum(cost.groups[i].cycles),
+    })),
+  };
+}
+
+function exchangeRecord(machine: Machine, { cycles, traffic }: Phase & { kind: "exchange" }): ExchangePhase {
+  const { rows, bytes } = traffic;
+  const byRow = exchangeCyclesByTile(machine, traffic);
+  const tileAt = (row: number): number => rows[row * TRAFFIC.words + TRAFFIC.tile];
+  const column = (word: number): TileSeries =>
+    packSeries(byRow.length, tileAt, (row) => rows[row * TRAFFIC.words + word]);
+  let localBytes = 0;
+  for (let at = TRAFFIC.local; at < rows.length; at += TRAFFIC.words) localBytes += rows[at];
+  return {
+    kind: "exchange",
+    cycles,
+    cyclesByTile: packSeries(byRow.length, tileAt, (row) => byRow[row]),
+    bytes,
+    sentByTile: column(TRAFFIC.sent),
+    receivedByTile: column(TRAFFIC.received),
+    localBytes,
+  };
+}
+
+function cycleCounts({ compute, exchange, link, host, sync }: Record<Phase["kind"], number>): CycleCounts {
+  return { total: compute + exchange + link + host + sync, compute, exchange: exchange + link + host, sync };
+}
+
+export function describeExecution(
+  { machine, lowered, costs }: CompiledGraph,
+  counters: Counters,
+  debugIds: ReadonlyMap<DebugInfo, number>,
+): ExecutionProfile {
+  const perKind = (): Record<Phase["kind"], number> => ({
+    compute: 0,
+    exchange: 0,
+    link: 0,
+    host: 0,
+    sync: 0,
+  });
+  const allCycles = perKind();
+  const allBytes = perKind();
+  let flops = 0;
+  const phases: PhaseRecord[] = [];
+  // Steps that run the same compute set share its records.
+  const indices = new Map<Phase | MeasuredCompute, number>();
+
+  const describeStep = (step: Step): StepRecord => {
+    const runs = counters.runs[step.id];
+    const cycles = perKind();
+    const own = costs.steps[step.id].phases.map((phase) => {
+      const measured = phase.kind === "compute" ? counters.measured.get(step) : undefined;
+      const index = getOrCreate(indices, measured ?? phase, () => {
+        if (phase.kind === "compute")
+          phases.push(
+            computeRecord(phase.computeSet, costs.computeSets[phase.computeSet.id], measured, runs),
+          );
+        else phases.push(phase.kind === "exchange" ? exchangeRecord(machine, phase) : { ...phase });
+        return phases.length - 1;
+      });
+      const record = phases[index];
+      const spent = measured?.cycles ?? phase.cycles * runs;
+      cycles[phase.kind] += spent;
+      allCycles[phase.kind] += spent;
+      if ("bytes" in record) allBytes[phase.kind] += record.bytes * runs;
+      if ("flops" in record) flops += record.flops * runs;
+      return index;
+    });
+    const { debug } = step.kind === "execute" ? step.computeSet : step;
+    return {
+      label: step.label,
+      name: debug?.getPathName() ?? "",
+      debugId: (debug && debugIds.get(debug)) ?? null,
+      children: childrenOf<Step>(step).map(({ id }) => id),
+      runs,
+      cycles: cycleCounts(cycles),
+      phases: own,
+    };
+  };
+  const steps = lowered.steps.map(describeStep);
+  return {
+    cycles: cycleCounts(allCycles),
+    exchangeBytes: allBytes.exchange,
+    exchange: {
+      internalCycles: allCycles.exchange,
+      linkCycles: allCycles.link,
+      hostCycles: allCycles.host,
+      linkBytes: allBytes.link,
+      hostBytes: allBytes.host,
+    },
+    flops,
+    programs: lowered.programs.map(({ id }, i) => ({ step: id, runs: counters.programRuns[i] })),
+    steps,
+    phases,
+    trace: [...counters.trace],
+    findings: JSON.parse(JSON.stringify(counters.findings)),
+  };
+}

@@ -1,0 +1,43 @@
+/**
+ * A number for each tile, from tile 0. An entry of −n repeats the one before it n more times, and the tiles
+ * past the end have 0. So `[0, -2, 64, -1]` is 0, 0, 0, 64, 64, 0, …
+ */
+export type TileSeries = number[];
+
+/** Every tile's number. */
+export function expandSeries(series: TileSeries, numTiles: number): Float64Array {
+  const values = new Float64Array(numTiles);
+  let tile = 0;
+  for (const entry of series) {
+    if (entry >= 0) values[tile++] = entry;
+    else {
+      values.fill(values[tile - 1], tile, tile - entry);
+      tile -= entry;
+    }
+  }
+  return values;
+}
+
+/** The series with `valueAt(i)` on `tileAt(i)`, for `count` rising tiles, and 0 on the others. */
+export function packSeries(
+  count: number,
+  tileAt: (i: number) => number,
+  valueAt: (i: number) => number,
+): TileSeries {
+  const series: TileSeries = [];
+  let next = 0;
+  let last = 0;
+  for (let i = 0; i < count; i++) {
+    const value = valueAt(i);
+    if (value === 0) continue;
+    const skipped = tileAt(i) - next;
+    if (skipped > 0) series.push(0);
+    if (skipped > 1) series.push(1 - skipped);
+    if (skipped > 0 || value !== last) series.push(value);
+    else if (series[series.length - 1] < 0) series[series.length - 1]--;
+    else series.push(-1);
+    next += skipped + 1;
+    last = value;
+  }
+  return series;
+}
