@@ -1,6 +1,10 @@
 /** The operator families. Each is an object of declarations by operator type; the Builder's methods follow from it. */
-import { arithmeticOps } from "./arithmetic.js";
+
 import { constantOps } from "./constant.js";
+import { activationOps, graphcoreElementwiseOps } from "./elementwise/activations.js";
+import { arithmeticOps } from "./elementwise/arithmetic.js";
+import { conversionOps } from "./elementwise/conversions.js";
+import { logicOps } from "./elementwise/logic.js";
 import { linearOps } from "./linear/index.js";
 import { graphcoreNormalizationOps, normalizationOps } from "./normalization.js";
 import { poolingOps } from "./pooling.js";
@@ -13,6 +17,9 @@ export const onnxFamilies = {
   Constants: constantOps,
   Shapes: shapeOps,
   Arithmetic: arithmeticOps,
+  "Comparison and logic": logicOps,
+  Activations: activationOps,
+  "Casts and quantisation": conversionOps,
   "Linear algebra": linearOps,
   Reductions: reductionOps,
   Pooling: poolingOps,
@@ -23,4 +30,5 @@ export const onnxFamilies = {
 /** The domain ai.graphcore. */
 export const graphcoreFamilies = {
   Normalization: graphcoreNormalizationOps,
+  "Element-wise": graphcoreElementwiseOps,
 };

@@ -3,6 +3,7 @@ import { PoplarError } from "@emu/poplar";
 import { didYouMean, show } from "@emu/poplar/internal";
 import type { Attribute, AttributeKind, ModelGraph, Node } from "../ir/model.js";
 import { type Literal, saturate } from "../tensors/literal.js";
+import { codeOfName } from "../tensors/tensor-info.js";
 
 /** An attribute as an operator sees it. */
 export type AttributeValue =
@@ -21,6 +22,7 @@ export class AttributeSpec<T extends AttributeValue | undefined = AttributeValue
     readonly rules: {
       readonly required?: boolean;
       readonly exact?: boolean;
+      readonly isType?: boolean;
       readonly choices?: readonly string[];
       readonly input?: { readonly index: number; readonly since: number };
     } = {},
@@ -66,6 +68,8 @@ export const attr = {
   exactInt: (): AttributeSpec<bigint | undefined> => new AttributeSpec("int", undefined, { exact: true }),
   exactInts: (): AttributeSpec<readonly bigint[] | undefined> =>
     new AttributeSpec("ints", undefined, { exact: true }),
+  /** The number of a type. Opset 1 gave its name instead. */
+  typeCode: (): AttributeSpec<number | undefined> => new AttributeSpec("int", undefined, { isType: true }),
   /** A string among `choices`, of which the first is the default. */
   oneOf<const T extends string>(...choices: [T, ...T[]]): AttributeSpec<T> {
     return new AttributeSpec("string", choices[0], { choices });
@@ -89,7 +93,8 @@ function readUndeclared(attribute: Attribute): AttributeValue {
 }
 
 function readDeclared(name: string, spec: AttributeSpec, { kind, value }: Attribute): AttributeValue {
-  const { choices, exact } = spec.rules;
+  const { choices, exact, isType } = spec.rules;
+  if (isType && kind === "string") return codeOfName(`The attribute ${show(name)}`, value);
   if (exact && kind === spec.kind) return value;
   if (kind === "int" && (spec.kind === "int" || spec.kind === "float")) return saturate(value);
   if (kind === "ints" && (spec.kind === "ints" || spec.kind === "floats")) return value.map(saturate);

@@ -1,0 +1,112 @@
+import { PoplarError } from "@emu/poplar";
+import { expr } from "@emu/popops";
+import { internalExpr } from "@emu/popops/internal";
+import { attr } from "../../opx/attributes.js";
+import { defineOp } from "../../opx/definition.js";
+import { Literal } from "../../tensors/literal.js";
+import { alignedSecond, commonType, convert, type Expr, inFloat, ofFloats, unary } from "./declare.js";
+
+const { Abs, Add, Clamp, Divide, Exp, Expm1, Gt, Log1p, Lt, Mul, Neg, Select, Sigmoid, Square, Sub, Tanh } =
+  expr;
+const { ReluKeepingNaN } = internalExpr;
+
+/** `negative` where x is below 0, and x elsewhere. */
+function rectified(x: Expr, negative: Expr): Expr {
+  return Select(negative, x, Lt(x, 0));
+}
+
+function elu(x: Expr, alpha: number): Expr {
+  return rectified(x, Mul(Expm1(x), alpha));
+}
+
+function hardSigmoid(x: Expr, alpha: number, beta: number): Expr {
+  return Clamp(Add(Mul(x, alpha), beta), 0, 1);
+}
+
+/** ln(1 + e^x), in a form that cannot overflow. */
+function softplus(x: Expr): Expr {
+  return Add(ReluKeepingNaN(x), Log1p(Exp(Neg(Abs(x)))));
+}
+
+/** ½x(1 + tanh u), as x·sigmoid 2u, which does not cancel where x is negative. */
+function geluTanh(x: Expr): Expr {
+  const slope = Math.sqrt(8 / Math.PI);
+  return Mul(x, Sigmoid(Mul(x, Add(Mul(Square(x), 0.044715 * slope), slope))));
+}
+
+export const activationOps = {
+  Relu: unary(1, "numbers", (x) => ReluKeepingNaN(x)),
+  LeakyRelu: inFloat(1, "floats", (x, { alpha }) => rectified(x, Mul(x, alpha)), { alpha: attr.float(0.01) }),
+  ThresholdedRelu: inFloat(1, "floats", (x, { alpha }) => Select(x, 0, Gt(x, alpha)), {
+    alpha: attr.float(1),
+  }),
+
+  PRelu: defineOp({
+    inputs: 2,
+    elementwise: true,
+    grow(opx) {
+      const type = commonType(opx, "numbers");
+      // Before opset 7, a list of slopes has one for each channel.
+      const [shape, slopes] = [opx.inShape(0), opx.inShape(1)];
+      const byChannel = opx.opset < 7 && slopes.length === 1 && slopes[0] === shape[1];
+      const operands = [0, alignedSecond(opx, byChannel ? 1 : undefined)];
+      opx.setOutExpr(0, ([x, slope]) => convert(rectified(x, Mul(x, slope)), type), operands);
+    },
+  }),
+
+  Elu: inFloat(1, "floats", (x, { alpha }) => elu(x, alpha), { alpha: attr.float(1) }),
+  Celu: inFloat(12, "floats", (x, { alpha }) => rectified(x, Mul(Expm1(Divide(x, alpha)), alpha)), {
+    alpha: attr.float(1),
+  }),
+  Selu: inFloat(1, "floats", (x, { alpha, gamma }) => Mul(elu(x, alpha), gamma), {
+    alpha: attr.float(1.6732631921768188),
+    gamma: attr.float(1.0507010221481323),
+  }),
+
+  Sigmoid: ofFloats(1, Sigmoid),
+  Tanh: ofFloats(1, Tanh),
+  HardSigmoid: inFloat(1, "floats", (x, { alpha, beta }) => hardSigmoid(x, alpha, beta), {
+    alpha: attr.float(0.2),
+    beta: attr.float(0.5),
+  }),
+  HardSwish: inFloat(14, "floats", (x) => Mul(x, hardSigmoid(x, 1 / 6, 0.5))),
+  Swish: inFloat(24, "floats", (x, { alpha }) => Mul(x, Sigmoid(Mul(x, alpha))), { alpha: attr.float(1) }),
+  Softplus: inFloat(1, "floats", softplus),
+  Softsign: inFloat(1, "floats", (x) => Divide(x, Add(Abs(x), 1))),
+  Mish: inFloat(18, "floats", (x) => Mul(x, Tanh(softplus(x)))),
+  Gelu: inFloat(
+    20,
+    "floats",
+    (x, { approximate }) => (approximate === "tanh" ? geluTanh(x) : expr.GeluErf(x)),
+    { approximate: attr.oneOf("none", "tanh") },
+  ),
+
+  Shrink: inFloat(
+    9,
+    "numbers",
+    (x, { bias, lambd }) => Select(Add(x, bias), Select(Sub(x, bias), 0, Gt(x, lambd)), Lt(x, -lambd)),
+    { bias: attr.float(0), lambd: attr.float(0.5) },
+  ),
+
+  Dropout: defineOp({
+    inputs: [1, 3],
+    outputs: [1, 2],
+    attributes: { ratio: attr.float(), seed: attr.int(), is_test: attr.int() },
+    grow(opx) {
+      const isZero = (index: number): boolean => Number(opx.getInValue(index).first()) === 0;
+      if (opx.hasInput(2) && !isZero(2) && !(opx.hasInput(1) && isZero(1)))
+        throw new PoplarError(
+          "unsupported-operator",
+          "It is in training mode, but only inference is supported. Export the model in evaluation mode.",
+        );
+      const maskType = opx.opset < 10 ? opx.inType(0) : "bool";
+      opx.setOutConstant(1, Literal.of(maskType, opx.inShape(0), [1]));
+      opx.setOutTensor(0, opx.getInTensor(0));
+    },
+  }),
+};
+
+export const graphcoreElementwiseOps = {
+  Gelu: inFloat(1, "floats", geluTanh),
+  Scale: inFloat(1, "numbers", (x, { scale }) => Mul(x, scale), { scale: attr.float(1) }),
+};

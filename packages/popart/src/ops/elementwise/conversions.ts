@@ -1,0 +1,156 @@
+/** Casts and linear quantisation. */
+import { FLOAT, INT, PoplarError, type Tensor } from "@emu/poplar";
+import {
+  ceilDiv,
+  checkInteger,
+  MAX_ELEMENTS,
+  product,
+  range,
+  sameShape,
+  showShape,
+} from "@emu/poplar/internal";
+import { expr, map, Operation, reduce } from "@emu/popops";
+import { attr } from "../../opx/attributes.js";
+import { defineOp } from "../../opx/definition.js";
+import { normalizeAxis, type Opx } from "../../opx/opx.js";
+import { type DataType, fromOnnxCode, isFloat } from "../../tensors/data-type.js";
+import { asFloat, commonType, convert, type Expr, givenInputs } from "./declare.js";
+
+const { _1, _2, Add, Cast, Divide, Equal, Max, Min, Mul, NearbyInt, Neg, Select, Sub } = expr;
+
+const UINT8_STEPS = 255;
+
+const granularity = { axis: attr.int(1), block_size: attr.int(0), output_dtype: attr.int(0) };
+
+type Granularity = { readonly axis: number; readonly block_size: number };
+
+/** A scale or a zero point, as an operand that broadcasts to the first input: whole, by axis, or by block. */
+function parameter(opx: Opx<Granularity>, index: number): number | Tensor {
+  const [shape, own] = [opx.inShape(0), opx.inShape(index)];
+  if (product(own) === 1) return own.length <= shape.length ? index : opx.getInTensor(index).reshape([]);
+  const axis = normalizeAxis(opx.attrs.axis, shape.length);
+  const block = checkInteger("Its block_size", opx.attrs.block_size, 0, MAX_ELEMENTS, "invalid-attribute");
+  const expected = block > 0 ? shape.with(axis, ceilDiv(shape[axis], block)) : [shape[axis]];
+  if (!sameShape(own, expected))
+    throw new PoplarError(
+      "shape-mismatch",
+      `Its input ${index} must have one element or the shape ${showShape(expected)}, but has ${showShape(own)}.`,
+    );
+  const tensor = opx.getInTensor(index);
+  if (block > 0)
+    return tensor.upsample(Math.min(block, Math.max(1, shape[axis])), axis).slice(0, shape[axis], axis);
+  return tensor.reshape(shape.map((size, other) => (other === axis ? size : 1)));
+}
+
+/** The first input, the scale, and the zero point if there is one. */
+function linearOperands(opx: Opx<Granularity>): (number | Tensor)[] {
+  return [0, parameter(opx, 1), ...(opx.hasInput(2) ? [parameter(opx, 2)] : [])];
+}
+
+function quantize(x: Expr, scale: Expr, zeroPoint: Expr | undefined, type: DataType, saturate = true): Expr {
+  const scaled = Divide(asFloat(x), asFloat(scale));
+  const steps = isFloat(type) ? scaled : NearbyInt(scaled);
+  return convert(zeroPoint ? Add(steps, asFloat(zeroPoint)) : steps, type, saturate);
+}
+
+function quantizedType(opx: Opx<{ readonly output_dtype: number }>): DataType {
+  const { output_dtype } = opx.attrs;
+  const given = opx.hasInput(2) ? commonType(opx, "numbers", [2]) : undefined;
+  if (output_dtype === 0) return given ?? "uint8";
+  const type = fromOnnxCode("Its output", output_dtype);
+  if (type === (given ?? type)) return type;
+  throw new PoplarError("type-mismatch", `Its output_dtype is ${type}, but its zero point is ${given}.`);
+}
+
+function setCast(opx: Opx<{ readonly saturate: number }>, type: DataType): void {
+  const isSame = opx.inType(0) === type;
+  opx.setOutExpr(0, ([x]) => (isSame ? x : convert(x, type, opx.attrs.saturate !== 0)), [0], type);
+}
+
+/** `round_mode` concerns only a type that the tiles cannot hold. */
+const rounding = { saturate: attr.int(1), round_mode: attr.string() };
+
+export const conversionOps = {
+  Cast: defineOp({
+    attributes: { to: attr.typeCode().required(), ...rounding },
+    elementwise: true,
+    grow: (opx) => setCast(opx, fromOnnxCode("Its output", opx.attrs.to)),
+  }),
+
+  CastLike: defineOp({
+    since: 15,
+    inputs: 2,
+    attributes: rounding,
+    elementwise: true,
+    grow: (opx) => setCast(opx, opx.inType(1)),
+  }),
+
+  QuantizeLinear: defineOp({
+    since: 10,
+    inputs: [2, 3],
+    attributes: { ...granularity, saturate: attr.int(1) },
+    elementwise: true,
+    grow(opx) {
+      for (const index of [0, 1]) commonType(opx, "numbers", [index]);
+      const type = quantizedType(opx);
+      const build = ([x, scale, zeroPoint]: Expr[]): Expr =>
+        quantize(x, scale, zeroPoint, type, opx.attrs.saturate !== 0);
+      opx.setOutExpr(0, build, linearOperands(opx), type);
+    },
+  }),
+
+  DequantizeLinear: defineOp({
+    since: 10,
+    inputs: [2, 3],
+    attributes: granularity,
+    elementwise: true,
+    grow(opx) {
+      const inType = commonType(
+        opx,
+        "numbers",
+        givenInputs(opx).filter((index) => index !== 1),
+      );
+      const scaleType = commonType(opx, "floats", [1]);
+      const type = opx.attrs.output_dtype ? fromOnnxCode("Its output", opx.attrs.output_dtype) : scaleType;
+      const wide = isFloat(inType) ? FLOAT : INT;
+      const build = ([x, scale, zeroPoint]: Expr[]): Expr => {
+        const steps = zeroPoint ? Sub(Cast(x, wide), Cast(zeroPoint, wide)) : x;
+        return convert(Mul(asFloat(steps), asFloat(scale)), type);
+      };
+      opx.setOutExpr(0, build, linearOperands(opx), type);
+    },
+  }),
+
+  DynamicQuantizeLinear: defineOp({
+    since: 11,
+    outputs: 3,
+    grow(opx, prog) {
+      commonType(opx, "floats");
+      const [graph, x] = [opx.graph(), opx.getInTensor(0)];
+      const extremes = [Operation.MIN, Operation.MAX].map((operation) =>
+        reduce(graph, x, range(x.rank()), operation, prog, opx.debugContext("range")),
+      );
+      const [low, high] = [Min(asFloat(_1), 0), Max(asFloat(_2), 0)];
+      // The specification divides by zero where every element is 0. onnxruntime's scale is then 1.
+      const step = Select(1, Divide(Sub(high, low), UINT8_STEPS), Equal(high, low));
+      const scale = map(graph, step, extremes, prog, opx.debugContext("scale"));
+      const zeroPoint = map(
+        graph,
+        quantize(Neg(low), step, undefined, "uint8"),
+        extremes,
+        prog,
+        opx.debugContext("zeroPoint"),
+      );
+      const y = map(
+        graph,
+        quantize(_1, _2, expr._3, "uint8"),
+        [x, scale, zeroPoint],
+        prog,
+        opx.debugContext(),
+      );
+      opx.setOutTensor(0, y, "uint8");
+      opx.setOutTensor(1, scale, "float32");
+      opx.setOutTensor(2, zeroPoint, "uint8");
+    },
+  }),
+};

@@ -1,0 +1,129 @@
+/** What the element-wise operators share. Each is an expression, so that a chain of them becomes one `map`. */
+import { FLOAT, PoplarError, type Tensor } from "@emu/poplar";
+import { checkInteger, range } from "@emu/poplar/internal";
+import { expr } from "@emu/popops";
+import { type Float8Format, internalExpr } from "@emu/popops/internal";
+import { type AttributeSchema, type AttributesOf, attr } from "../../opx/attributes.js";
+import { defineOp, type OpDefinition } from "../../opx/definition.js";
+import type { Opx } from "../../opx/opx.js";
+import { type DataType, deviceType, isFloat } from "../../tensors/data-type.js";
+import { isNarrowFloat } from "../../tensors/narrow-floats.js";
+
+export type Expr = expr.Expr;
+
+const KINDS = {
+  floats: isFloat,
+  integers: (type: DataType): boolean => !isFloat(type) && type !== "bool",
+  numbers: (type: DataType): boolean => type !== "bool",
+  bools: (type: DataType): boolean => type === "bool",
+  "any type": (): boolean => true,
+};
+
+/** The types that an operator takes. */
+export type Kind = keyof typeof KINDS;
+
+export function givenInputs(opx: Opx<unknown>): number[] {
+  return range(opx.numInputs()).filter((index) => opx.hasInput(index));
+}
+
+/** The one type that the inputs `indices` must share, which must be of `kind`. */
+export function commonType(opx: Opx<unknown>, kind: Kind, indices = givenInputs(opx)): DataType {
+  const type = opx.inType(indices[0] ?? 0);
+  const other = indices.find((index) => opx.inType(index) !== type);
+  if (other !== undefined)
+    throw new PoplarError(
+      "type-mismatch",
+      `Its inputs ${indices[0]} and ${other} are ${type} and ${opx.inType(other)}, but must have one type.`,
+    );
+  if (KINDS[kind](type)) return type;
+  throw new PoplarError("type-mismatch", `Its input ${indices[0]} is ${type}, but it takes ${kind}.`);
+}
+
+/** `value` as `type`. The floats that the tiles hold as FLOAT are rounded to what their own type holds. */
+export function convert(value: Expr, type: DataType, saturate = true): Expr {
+  const held = expr.Cast(value, deviceType(type));
+  if (!isNarrowFloat(type)) return held;
+  if (type === "bfloat16") return internalExpr.FromBfloat16(internalExpr.ToBfloat16(held));
+  const format = type.replace("float8", "") as Float8Format;
+  return internalExpr.FromFloat8(internalExpr.ToFloat8(held, format, saturate), format);
+}
+
+export function asFloat(value: Expr): Expr {
+  return expr.Cast(value, FLOAT);
+}
+
+/** An operator on one tensor, whose result has that tensor's type. */
+export function unary<S extends AttributeSchema = Record<never, never>>(
+  since: number,
+  kind: Kind,
+  apply: (x: Expr, attrs: AttributesOf<S>, type: DataType) => Expr,
+  attributes = {} as S,
+): OpDefinition<S, 1> {
+  return defineOp({
+    since,
+    attributes,
+    elementwise: true,
+    grow(opx) {
+      const type = commonType(opx, kind);
+      opx.setOutExpr(0, ([x]) => convert(apply(x, opx.attrs, type), type), [0]);
+    },
+  });
+}
+
+/** An operator that is one function of floats, and has no attributes. */
+export function ofFloats(since: number, apply: (x: Expr) => Expr): OpDefinition<Record<never, never>, 1> {
+  return unary(since, "floats", (x) => apply(x));
+}
+
+/** `unary`, computed in float32 and rounded once, so that a half's steps neither overflow nor add up errors. */
+export function inFloat<S extends AttributeSchema = Record<never, never>>(
+  since: number,
+  kind: Kind,
+  apply: (x: Expr, attrs: AttributesOf<S>) => Expr,
+  attributes = {} as S,
+): OpDefinition<S, 1> {
+  return unary(since, kind, (x, attrs) => apply(asFloat(x), attrs), attributes);
+}
+
+/** Before opset 7, the second input can line up with the first from `axis` on, not from the last dimension. */
+export const legacyBroadcast = { broadcast: attr.int(), axis: attr.int() };
+
+/** The second input as an operand whose first dimension lines up with `axis` of the first, if there is one. */
+export function alignedSecond(opx: Opx<unknown>, axis: number | undefined): number | Tensor {
+  const [rank, shape] = [opx.inShape(0).length, opx.inShape(1)];
+  if (axis === undefined || shape.every((size) => size === 1)) return 1;
+  const first = checkInteger(
+    "Its axis",
+    axis < 0 ? axis + rank : axis,
+    0,
+    rank - shape.length,
+    "invalid-attribute",
+  );
+  const ones = new Array<number>(rank - first - shape.length).fill(1);
+  return ones.length === 0 ? 1 : opx.getInTensor(1).reshape([...shape, ...ones]);
+}
+
+/** An operator on two tensors of one type. Its result has that type, unless `outType` says otherwise. */
+export function binary(
+  since: number,
+  kind: Kind,
+  apply: (a: Expr, b: Expr) => Expr,
+  outType?: DataType,
+): OpDefinition<typeof legacyBroadcast, 1> {
+  return defineOp({
+    since,
+    inputs: 2,
+    attributes: legacyBroadcast,
+    elementwise: true,
+    grow(opx) {
+      const inType = commonType(opx, kind);
+      const type = outType ?? inType;
+      opx.setOutExpr(
+        0,
+        ([a, b]) => convert(apply(a, b), type),
+        [0, alignedSecond(opx, opx.attrs.axis)],
+        type,
+      );
+    },
+  });
+}
