@@ -4,4 +4,8 @@ export type { NormContext, NormOptions, StatisticsSettings } from "./norms/group
 export * from "./norms/norms.js";
 export { PoolingType, PoolParams } from "./pooling/params.js";
 export { type PoolOptions, pool } from "./pooling/pool.js";
+export * as gru from "./recurrent/gru.js";
+export * as lstm from "./recurrent/lstm.js";
+export type { RecurrentOptions } from "./recurrent/params.js";
+export { BasicGruCellUnit, BasicLstmCellUnit } from "./recurrent/units.js";
 export { logSoftmax, logSoftmaxInPlace, SOFTMAX_SCALING, softmax } from "./softmax.js";

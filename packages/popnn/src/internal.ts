@@ -2,4 +2,6 @@
 export { moments, type Normalised, normalise } from "./norms/normalise.js";
 export { centredWindow, MAX_WINDOW, spanOf, type Window } from "./pooling/params.js";
 export { poolWindows } from "./pooling/pool.js";
+export { type Activation, gruCell, lstmCell, simpleCell } from "./recurrent/cells.js";
+export { addLayer, type Cell, createGateWeights } from "./recurrent/layer.js";
 export { keepDims } from "./whole-lines.js";

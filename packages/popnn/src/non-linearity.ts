@@ -57,6 +57,13 @@ const DEFINITIONS: Record<NonLinearityType, SoftmaxKind | ((x: expr.Expr) => exp
   SOFTMAX_SCALED: "ScaledSoftmax",
 };
 
+/** The expression of a function that works on each element alone. */
+export function elementwiseNonLinearity(api: string, kind: NonLinearityType): (x: expr.Expr) => expr.Expr {
+  const definition = Object.hasOwn(DEFINITIONS, kind) ? DEFINITIONS[kind] : undefined;
+  if (typeof definition === "function") return definition;
+  throw new PoplarError("invalid-argument", `${api}: ${show(kind)} is not an element-wise NonLinearityType.`);
+}
+
 /** Checks a call, and returns what it computes. Halves are rounded once, at the end. */
 function definitionOf(
   api: string,

@@ -8,8 +8,10 @@ import { logicOps } from "./elementwise/logic.js";
 import { linearOps } from "./linear/index.js";
 import { graphcoreNormalizationOps, normalizationOps } from "./normalization.js";
 import { poolingOps } from "./pooling.js";
+import { recurrentOps } from "./recurrent.js";
 import { reductionOps } from "./reductions.js";
-import { shapeOps } from "./shape.js";
+import { shapeOps, shapeOps } from "./shape.js";
+import { signalOps } from "./signal/index.js";
 import { softmaxOps } from "./softmax.js";
 
 /** The domain ai.onnx, by the manual's name for each family. */
@@ -25,6 +27,8 @@ export const onnxFamilies = {
   Pooling: poolingOps,
   Normalization: normalizationOps,
   "Softmax and losses": softmaxOps,
+  "Recurrent layers": recurrentOps,
+  Signals: signalOps,
 };
 
 /** The domain ai.graphcore. */

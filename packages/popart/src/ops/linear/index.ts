@@ -1,4 +1,6 @@
 import { Conv, ConvTranspose } from "./conv.js";
+import { Det } from "./det.js";
+import { Einsum } from "./einsum.js";
 import { Gemm, MatMul } from "./mat-mul.js";
 import { ConvInteger, MatMulInteger, QLinearConv, QLinearMatMul } from "./quantized.js";
 
@@ -11,4 +13,6 @@ export const linearOps = {
   ConvInteger,
   QLinearMatMul,
   QLinearConv,
+  Einsum,
+  Det,
 };
