@@ -10,7 +10,7 @@ import { graphcoreNormalizationOps, normalizationOps } from "./normalization.js"
 import { poolingOps } from "./pooling.js";
 import { recurrentOps } from "./recurrent.js";
 import { reductionOps } from "./reductions.js";
-import { shapeOps, shapeOps } from "./shape.js";
+import { shapeOps } from "./shape.js";
 import { signalOps } from "./signal/index.js";
 import { softmaxOps } from "./softmax.js";
 
