@@ -1,8 +1,9 @@
 /** The edges that TypeScript vertices get. */
-import { halfToNumber, numberToHalf } from "../target/half.js";
+import { HALF_MAX, halfToNumber, numberToHalf } from "../target/half.js";
 import { storageOf } from "../target/host-data.js";
 import { BOOL, HALF, type Type } from "../target/type.js";
 import type { Edge } from "../vertex/define-vertex.js";
+import type { ScriptObserver } from "./observer.js";
 import type { Runtime } from "./runtime.js";
 
 export type Element = number | bigint;
@@ -19,9 +20,12 @@ function* elements(access: ElementAccess): Generator<Element | undefined> {
   for (let i = 0; i < access.length; i++) yield access.get(i);
 }
 
+const ACCESS_KEY = Symbol("access");
+
 const HANDLER: ProxyHandler<ElementAccess> = {
   get(access, key) {
     if (key === "length") return access.length;
+    if (key === ACCESS_KEY) return access;
     if (typeof key === "symbol") return key === Symbol.iterator ? () => elements(access) : undefined;
     const index = Number(key);
     if (!Number.isNaN(index) || key === "NaN" || key === "undefined") return access.get(index);
@@ -36,6 +40,11 @@ const HANDLER: ProxyHandler<ElementAccess> = {
 /** An edge whose indexing calls `access`. */
 export function proxyEdge(access: ElementAccess): Edge<Element> {
   return new Proxy(access, HANDLER) as unknown as Edge<Element>;
+}
+
+/** What `proxyEdge` made `value` from, if it did. */
+export function accessBehind(value: unknown): ElementAccess | undefined {
+  return (value as { [ACCESS_KEY]?: ElementAccess } | null)?.[ACCESS_KEY];
 }
 
 function convertingEdge(
@@ -53,10 +62,16 @@ function convertingEdge(
   });
 }
 
-/** `length` elements of `type` at `address`, as a vertex on `tile` sees them. */
+/** The vertex that an edge is for. */
+export interface EdgeOwner {
+  readonly runtime: Runtime;
+  readonly observer: ScriptObserver | undefined;
+  readonly tile: number;
+}
+
+/** `length` elements of `type` at `address`. */
 export function makeEdge(
-  runtime: Runtime,
-  tile: number,
+  { runtime, observer, tile }: EdgeOwner,
   type: Type,
   address: number,
   length: number,
@@ -65,7 +80,11 @@ export function makeEdge(
   if (type === BOOL) return convertingEdge(raw as Uint8Array, Number, (value) => (value ? 1 : 0));
   if (type !== HALF) return raw as Edge<Element>;
   const { halfOverflow, stochasticRounding } = runtime.rounding;
-  return convertingEdge(raw as Uint16Array, halfToNumber, (value) =>
-    numberToHalf(Number(value), halfOverflow, stochasticRounding ? runtime.random(tile) : undefined),
-  );
+  return convertingEdge(raw as Uint16Array, halfToNumber, (element) => {
+    const value = Number(element);
+    const noise = stochasticRounding ? runtime.random(tile) : undefined;
+    if (observer && Math.abs(halfToNumber(numberToHalf(value, "infinity", noise))) > HALF_MAX)
+      observer.halfOverflow(value);
+    return numberToHalf(value, halfOverflow, noise);
+  });
 }

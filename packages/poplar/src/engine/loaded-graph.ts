@@ -4,6 +4,7 @@ import { type Linked, link } from "../compiler/link/link.js";
 import type { Step } from "../compiler/lower/steps.js";
 import { Counters } from "../profile/counters.js";
 import { childrenOf, type HostAction } from "../program/node.js";
+import { Sanitizer } from "../sanitizer/sanitizer.js";
 import type { Executable } from "./executable.js";
 import { HostLink } from "./host-link.js";
 import type { Settings } from "./options.js";
@@ -42,11 +43,16 @@ export class LoadedGraph {
       halfOverflow: settings.halfOverflow,
       stochasticRounding: settings["prng.enableStochasticRounding"],
     };
+    const sanitizer = settings.check
+      ? new Sanitizer(compiled, this.linked.image, settings.floatingPointChecks)
+      : undefined;
     this.runtime = new Runtime(compiled, this.linked, {
       threads: settings.threads,
       rounding,
       seed: settings["prng.seed"],
+      watcher: sanitizer?.kernels,
     });
+    sanitizer?.attach(this.runtime);
     this.host = new HostLink(compiled);
     this.counters = new Counters(compiled);
     this.runner = new Runner(
@@ -56,6 +62,7 @@ export class LoadedGraph {
       this.host,
       this.counters,
       settings.maxSteps,
+      sanitizer,
     );
     for (const [i, transfer] of this.linked.initialValues.entries()) {
       if (transfer.bytes > 0) this.runner.write(transfer, repeated(initialValues[i], transfer.bytes));

@@ -2,6 +2,7 @@
 import { PoplarError } from "../base/errors.js";
 import type { CompiledGraph } from "../compiler/compile.js";
 import type { Linked, LinkedTransfer } from "../compiler/link/link.js";
+import type { Table } from "../compiler/link/moves.js";
 import type { VertexRecords } from "../compiler/link/vertices.js";
 import { describeStep } from "../compiler/lower/lower.js";
 import type { Step } from "../compiler/lower/steps.js";
@@ -10,6 +11,7 @@ import type { Counters } from "../profile/counters.js";
 import { RECORD } from "../vertex/codelet.js";
 import type { HostLink } from "./host-link.js";
 import { type HostContext, readValues, runHostStep } from "./host-steps.js";
+import type { RunObserver } from "./observer.js";
 import type { Runtime, VertexTrap } from "./runtime.js";
 import { runScriptVertices } from "./script-vertices.js";
 
@@ -30,6 +32,7 @@ export class Runner implements HostContext {
     readonly host: HostLink,
     private readonly counters: Counters,
     private readonly maxSteps: number | undefined,
+    private readonly observer: RunObserver | undefined,
   ) {
     this.#cycles = compiled.costs.computeSets.map(({ groups }) =>
       groups.map(({ cycles, followsData }) => (followsData ? cycles.slice() : cycles)),
@@ -43,6 +46,7 @@ export class Runner implements HostContext {
   /** Every write from the host comes through here. */
   write(transfer: LinkedTransfer, bytes: Uint8Array): void {
     this.runtime.write(transfer, bytes);
+    this.observer?.written(transfer, true);
   }
 
   run(program: Step): void {
@@ -63,11 +67,13 @@ export class Runner implements HostContext {
         this.#execute(step);
         return;
       case "copy":
-        if (linked.moves) this.runtime.move(linked.moves);
+        if (linked.moves) this.#move(linked.moves);
         return;
       case "writeUndef":
+        this.observer?.written(linked.toTiles[0], false);
         return;
       case "host":
+        if (step.action.kind === "abort" && linked.fromTiles.length > 0) this.observer?.branch(step);
         runHostStep(this, step, linked);
         return;
       case "call":
@@ -101,6 +107,7 @@ export class Runner implements HostContext {
 
   /** The value of a loop's or a branch's predicate. */
   #control(step: Step): number {
+    this.observer?.branch(step);
     return Number(readValues(this.runtime, this.linked.steps[step.id].fromTiles[0])[0]);
   }
 
@@ -118,12 +125,21 @@ export class Runner implements HostContext {
     );
   }
 
+  #move(table: Table): void {
+    this.runtime.move(table);
+    this.observer?.moved(table);
+  }
+
   #execute(step: ExecuteStep): void {
     const { id } = step.computeSet;
     const { before, vertices, after } = this.linked.computeSets[id];
-    this.runtime.move(before);
-    for (let i = 0; i < vertices.length; i++) this.#runGroup(step, vertices[i], this.#cycles[id][i]);
-    this.runtime.move(after);
+    const runGroups = (): void => {
+      for (let i = 0; i < vertices.length; i++) this.#runGroup(step, vertices[i], this.#cycles[id][i]);
+    };
+    this.#move(before);
+    if (this.observer) this.observer.computeSet(step.computeSet, runGroups);
+    else runGroups();
+    this.#move(after);
     if (this.compiled.costs.computeSets[id].followsData) this.counters.measure(step, this.#cycles[id]);
   }
 
@@ -131,10 +147,11 @@ export class Runner implements HostContext {
     const { runtime } = this;
     const { type, tiles, cycles: given } = records.group;
     const { codelet } = type;
+    this.observer?.group(records);
     const failure: (VertexTrap & { cause?: unknown }) | undefined =
       codelet.language === "wasm"
         ? runtime.runVertices(records, codelet)
-        : runScriptVertices(runtime, records, cycles);
+        : runScriptVertices(runtime, records, cycles, this.observer?.scripts);
     if (failure) {
       const message = `The ${describeVertex(type, step.computeSet.debug)} failed on tile ${tiles[failure.vertex]}: ${failure.message}.`;
       throw new PoplarError(

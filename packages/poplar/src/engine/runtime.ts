@@ -5,12 +5,12 @@ import type { CompiledGraph } from "../compiler/compile.js";
 import type { Linked, LinkedTransfer } from "../compiler/link/link.js";
 import { MOVE, type Table } from "../compiler/link/moves.js";
 import type { VertexRecords } from "../compiler/link/vertices.js";
-import type { KernelObserver } from "../kernel/observer.js";
 import { nextRandomBits, scramble } from "../kernel/random.js";
 import type { KernelVariant, RoundingMode } from "../kernel/variant.js";
 import { CURRENT_RECORD_BEFORE_SCRATCH, TILE_CONTEXT, type WasmCodelet } from "../vertex/codelet.js";
 import { copyModule } from "./copy-kernel.js";
 import { acquireMemory, releaseSharedMemory } from "./memory-pool.js";
+import type { KernelWatcher } from "./observer.js";
 import {
   hostThreads,
   type Job,
@@ -26,8 +26,7 @@ export interface RuntimeOptions {
   readonly threads: number | undefined;
   readonly rounding: RoundingMode;
   readonly seed: number;
-  /** Generates checked kernels, and supplies the functions that they import. Those run on one thread. */
-  readonly watcher?: { readonly observer: KernelObserver; readonly imports: WebAssembly.ModuleImports };
+  readonly watcher: KernelWatcher | undefined;
 }
 
 /** A vertex trapped. */
@@ -169,6 +168,17 @@ export class Runtime {
     else {
       this.bytes.set(data, scratch);
       this.move(transfer, scratch, 0);
+    }
+  }
+
+  /** Sets each byte that `write` would to `value`, with `base` added to its address. */
+  fill(transfer: LinkedTransfer, value: number, base: number): void {
+    const { scratch } = this.linked;
+    if (transfer.isDirect)
+      this.#forEachRun(transfer, (_, to, bytes) => this.bytes.fill(value, base + to, base + to + bytes));
+    else {
+      this.bytes.fill(value, scratch, scratch + transfer.bytes);
+      this.move(transfer, scratch, base);
     }
   }
 

@@ -3,13 +3,12 @@ import { PoplarError, show } from "../base/errors.js";
 import { checkEstimate } from "../compiler/cost/vertices.js";
 import type { VertexRecords } from "../compiler/link/vertices.js";
 import { NUM_WORKERS } from "../target/architectures.js";
-import { fieldOffset, type ScriptCodelet } from "../vertex/codelet.js";
-import type { Supervisor, WorkerContext } from "../vertex/define-vertex.js";
+import { fieldOffset, forEachRow, type ScriptCodelet } from "../vertex/codelet.js";
+import type { Edge, Supervisor, WorkerContext } from "../vertex/define-vertex.js";
 import { type FieldInfo, VertexType } from "../vertex/vertex-type.js";
-import { type Element, makeEdge } from "./edges.js";
+import { type EdgeOwner, type Element, makeEdge } from "./edges.js";
+import type { BoundFields, ScriptObserver } from "./observer.js";
 import type { Runtime } from "./runtime.js";
-
-type Bound = Record<string, unknown>;
 
 /** A vertex threw, or returned false. */
 export interface ScriptFailure {
@@ -25,12 +24,12 @@ const WORKERS: readonly WorkerContext[] = Array.from({ length: NUM_WORKERS }, (_
 /** Thrown to unwind a supervisor whose worker returned false. */
 class ReturnedFalse extends Error {}
 
-function compute(type: VertexType, fields: Bound, context: WorkerContext | Supervisor): void {
+function compute(type: VertexType, fields: BoundFields, context: WorkerContext | Supervisor): void {
   if ((type.codelet as ScriptCodelet).compute(fields as never, context as never) === false)
     throw new ReturnedFalse(`the compute of ${show(type.name)} returned false`);
 }
 
-function checkLaunch(worker: VertexType, fields: Bound): void {
+function checkLaunch(worker: VertexType, fields: BoundFields): void {
   if (
     !(worker instanceof VertexType) ||
     worker.codelet.language !== "typescript" ||
@@ -50,35 +49,69 @@ function checkLaunch(worker: VertexType, fields: Bound): void {
 }
 
 /** Workers run as they are launched, which is one of the orders that the hardware allows. */
-function makeSupervisor(): Supervisor {
+function makeSupervisor(observer: ScriptObserver | undefined): Supervisor {
   let launched = 0;
+  const launch = (worker: VertexType, fields: BoundFields, context: WorkerContext): void => {
+    checkLaunch(worker, fields);
+    const own = { ...fields };
+    observer?.launch(worker, own);
+    compute(worker, own, context);
+    observer?.join();
+  };
   return {
-    run(worker, fields) {
-      checkLaunch(worker, fields);
-      compute(worker, { ...fields }, WORKERS[launched++ % NUM_WORKERS]);
-    },
+    run: (worker, fields) => launch(worker, fields, WORKERS[launched++ % NUM_WORKERS]),
     runAll(worker, fields) {
-      for (const context of WORKERS) {
-        const own: Bound = Array.isArray(fields) ? fields[context.workerId] : fields;
-        checkLaunch(worker, own);
-        compute(worker, { ...own }, context);
-      }
+      observer?.launchAll();
+      for (const context of WORKERS)
+        launch(worker, Array.isArray(fields) ? fields[context.workerId] : fields, context);
     },
     sync() {
       launched = 0;
+      observer?.sync();
     },
   };
 }
 
-function bindField(runtime: Runtime, tile: number, field: FieldInfo, slot: number): unknown {
-  const { words } = runtime;
-  const edge = (pair: number): unknown =>
-    makeEdge(runtime, tile, field.type, words[pair / 4], words[pair / 4 + 1]);
-  if (field.form === "list")
-    return Array.from({ length: words[slot / 4 + 1] }, (_, row) => edge(words[slot / 4] + row * 8));
-  return field.access === "state" && field.form === "scalar"
-    ? makeEdge(runtime, tile, field.type, slot, 1)[0]
-    : edge(slot);
+function isStateScalar(field: FieldInfo): boolean {
+  return field.access === "state" && field.form === "scalar";
+}
+
+/** One vertex's place in memory. */
+interface Place extends EdgeOwner {
+  readonly record: number;
+}
+
+function stateOf(place: Place, field: FieldInfo): Edge<Element> {
+  return makeEdge(place, field.type, place.record + fieldOffset(field.index), 1);
+}
+
+function bindField(place: Place, field: FieldInfo): unknown {
+  if (isStateScalar(field)) return stateOf(place, field)[0];
+  const { runtime, observer, record } = place;
+  const edges: Edge<Element>[] = [];
+  forEachRow(runtime.words, record, field, (address, length, row) => {
+    const plain = makeEdge(place, field.type, address, length);
+    edges.push(observer ? observer.edge(plain, field, row, address) : plain);
+  });
+  return field.form === "list" ? edges : edges[0];
+}
+
+function runVertex(place: Place, type: VertexType, fields: BoundFields, scalars: readonly FieldInfo[]): void {
+  const { observer, record } = place;
+  const before = scalars.map((field) => fields[field.name]);
+  if (type.kind === "multi") {
+    for (const field of scalars) observer?.share(fields, field, record + fieldOffset(field.index));
+    for (const context of WORKERS) {
+      observer?.launch();
+      compute(type, fields, context);
+      observer?.join();
+    }
+    observer?.sync();
+  } else compute(type, fields, type.kind === "supervisor" ? makeSupervisor(observer) : WORKERS[0]);
+  // As in C++, state that a vertex assigns is still there the next time that it runs.
+  for (const [i, field] of scalars.entries()) {
+    if (!Object.is(fields[field.name], before[i])) stateOf(place, field)[0] = fields[field.name] as Element;
+  }
 }
 
 /** Runs each vertex in turn, and stops at the first that fails. Estimates that follow the data go in `cycles`. */
@@ -86,27 +119,20 @@ export function runScriptVertices(
   runtime: Runtime,
   records: VertexRecords,
   cycles: Float64Array,
+  observer: ScriptObserver | undefined,
 ): ScriptFailure | undefined {
   const { type, tiles, cycles: given } = records.group;
   const estimate = (type.codelet as ScriptCodelet).cycles;
-  const scalars = type.fields.filter((field) => field.access === "state" && field.form === "scalar");
+  const scalars = type.fields.filter(isStateScalar);
   for (let vertex = 0; vertex < records.count; vertex++) {
     const record = records.address + vertex * records.recordBytes;
-    const fields: Bound = {};
-    for (const field of type.fields)
-      fields[field.name] = bindField(runtime, tiles[vertex], field, record + fieldOffset(field.index));
-    const before = scalars.map((field) => fields[field.name]);
+    const place = { runtime, observer, tile: tiles[vertex], record };
+    observer?.enter(record);
+    const fields: BoundFields = {};
+    for (const field of type.fields) fields[field.name] = bindField(place, field);
     try {
       if (estimate && given[vertex] < 0) cycles[vertex] = checkEstimate(type, estimate(fields as never));
-      if (type.kind === "multi") for (const context of WORKERS) compute(type, fields, context);
-      else compute(type, fields, type.kind === "supervisor" ? makeSupervisor() : WORKERS[0]);
-      // As in C++, state that a vertex assigns is still there the next time that it runs.
-      for (const [i, field] of scalars.entries()) {
-        if (!Object.is(fields[field.name], before[i]))
-          makeEdge(runtime, tiles[vertex], field.type, record + fieldOffset(field.index), 1)[0] = fields[
-            field.name
-          ] as Element;
-      }
+      runVertex(place, type, fields, scalars);
     } catch (cause) {
       if (cause instanceof ReturnedFalse) return { vertex, message: cause.message, cause: undefined };
       return {
@@ -115,6 +141,7 @@ export function runScriptVertices(
         cause,
       };
     }
+    observer?.leave();
   }
   return undefined;
 }

@@ -20,7 +20,7 @@ function widen(bits: V128): V128 {
 
 /** Four floats, each rounded to a value that a half can hold, as the engine's options say. */
 function round(value: V128): V128 {
-  const { halfOverflow, stochasticRounding } = currentKernel().variant;
+  const { halfOverflow, stochasticRounding, observer } = currentKernel().variant;
   const magnitude = v128.andnot(value, SIGN);
   const power = i32x4.min_s(
     i32x4.max_s(v128.and(value, EXPONENT), f32x4.const(2 ** -14)),
@@ -39,7 +39,9 @@ function round(value: V128): V128 {
     const shifter = i32x4.add(power, EXTRA_BITS << 23);
     rounded = f32x4.sub(f32x4.add(magnitude, shifter), shifter);
   }
-  const limited = v128.bitselect(f32x4.const(OVERFLOW[halfOverflow]), rounded, f32x4.gt(rounded, HALF_MAX));
+  const overflows = f32x4.gt(rounded, HALF_MAX);
+  observer?.roundToHalf(value, overflows);
+  const limited = v128.bitselect(f32x4.const(OVERFLOW[halfOverflow]), rounded, overflows);
   return v128.or(limited, v128.and(value, SIGN));
 }
 

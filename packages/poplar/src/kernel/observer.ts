@@ -1,5 +1,5 @@
 import type { FieldInfo } from "../vertex/vertex-type.js";
-import type { I32, Operand } from "../wasm/builder.js";
+import type { I32, Operand, V128 } from "../wasm/builder.js";
 
 /** The edge, or the row of a list, that a pointer was derived from. */
 export interface Origin {
@@ -37,4 +37,6 @@ export interface KernelObserver {
   copy(to: MemoryAccess, from: MemoryAccess, emitCopy: () => void): void;
   /** A dynamic `index` that should be below `limit`, both unsigned. */
   index(index: I32, limit: Operand<"i32">): void;
+  /** Four floats are being rounded to halves. The lanes that are set in `overflows` are too large for that. */
+  roundToHalf(value: V128, overflows: V128): void;
 }

@@ -1,5 +1,6 @@
 /** The code behind a vertex type, and the record through which it gets its fields. */
 import type { KernelVariant } from "../kernel/variant.js";
+import type { FieldInfo } from "./vertex-type.js";
 
 /**
  * A vertex's record, in 32-bit words: the address of its tile's context; its cycles, where they follow the data;
@@ -20,6 +21,23 @@ export function recordBytes(numFields: number): number {
 
 export function fieldOffset(index: number): number {
   return RECORD.fields + index * RECORD.bytesPerField;
+}
+
+/** Visits the elements of one field of a record: once, or once for each row of a list. */
+export function forEachRow(
+  words: Uint32Array,
+  record: number,
+  field: FieldInfo,
+  visit: (address: number, length: number, row: number | undefined) => void,
+): void {
+  const slot = record + fieldOffset(field.index);
+  const first = words[slot / 4];
+  const count = words[slot / 4 + 1];
+  if (field.form === "list")
+    for (let row = 0; row < count; row++)
+      visit(words[first / 4 + 2 * row], words[first / 4 + 2 * row + 1], row);
+  else if (field.access === "state" && field.form === "scalar") visit(slot, 1, undefined);
+  else visit(first, count, undefined);
 }
 
 /** A user's TypeScript, which runs on the calling thread. */

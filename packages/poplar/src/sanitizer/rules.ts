@@ -1,0 +1,209 @@
+/** The hardware's rules for a running vertex, whatever language it is in. */
+import type { VertexRecords } from "../compiler/link/vertices.js";
+import type { LoweredComputeSet } from "../compiler/lower/steps.js";
+import { CallSite, type SourceLocation } from "../debug/call-site.js";
+import type { FaultLog } from "./fault-log.js";
+import { type Culprit, describeWorker, type Extent, type Fault } from "./faults.js";
+import { FloatingPointWatch } from "./floating-point.js";
+import { type Conflict, RaceDetector, SUPERVISOR } from "./races.js";
+import { MAILBOX, type Shadow } from "./shadow.js";
+
+/** The bits of an access's kind. A read has neither; a copy carries uninitialised bytes along. */
+export const ACCESS = { read: 0, write: 1, copy: 2 } as const;
+
+const UNWRITTEN_OUTPUT =
+  "An Output holds nothing until its vertex writes it: declare the field InOut, or write the element first.";
+
+/** A fault that stands only if no race explains it, which the next sync tells. */
+interface Suspicion {
+  readonly isExplained: () => boolean;
+  readonly confirm: () => void;
+}
+
+export function verbOf(kind: number): string {
+  return kind & ACCESS.write ? "writes" : "reads";
+}
+
+export class Rules {
+  /** The line of compiled code that is running, as its codelet numbers them. */
+  site = 0;
+  #computeSet!: LoweredComputeSet;
+  #records!: VertexRecords;
+  #launch = SUPERVISOR;
+  #worker: string | undefined;
+  /** Where a TypeScript supervisor first launched a worker since its last sync. */
+  #launchSite: CallSite | undefined;
+  #suspicions: Suspicion[] = [];
+  readonly #races = new RaceDetector();
+  readonly #floats: FloatingPointWatch | undefined;
+
+  constructor(
+    readonly shadow: Shadow,
+    readonly log: FaultLog,
+    checksFloats: boolean,
+  ) {
+    this.#floats = checksFloats ? new FloatingPointWatch(shadow) : undefined;
+  }
+
+  get records(): VertexRecords {
+    return this.#records;
+  }
+
+  /** The address of the running vertex's record. */
+  get record(): number {
+    return this.shadow.words[MAILBOX.record / 4];
+  }
+
+  get culprit(): Culprit {
+    const { group, address, recordBytes } = this.#records;
+    const vertex = (this.record - address) / recordBytes;
+    return { computeSet: this.#computeSet, group, vertex, launch: this.#launch, worker: this.#worker };
+  }
+
+  beginGroup(computeSet: LoweredComputeSet, records: VertexRecords): void {
+    this.#computeSet = computeSet;
+    this.#records = records;
+    this.site = 0;
+    this.shadow.forgetOutputs(records);
+  }
+
+  /** A vertex starts. A generated kernel says so only when floats are checked. */
+  enter(record: number): void {
+    this.shadow.words[MAILBOX.record / 4] = record;
+    this.#floats?.enter(this.#records.group.type, record);
+  }
+
+  leave(): void {
+    const atComputeSet = (): SourceLocation => this.#computeSet.debug.location;
+    if (this.#races.launched > 0) {
+      const fault: Fault = { code: "missing-sync", action: "returns while its workers may still be running" };
+      this.log.suspect(fault, this.culprit, 0, () => this.#launchSite?.location ?? atComputeSet())();
+      this.sync();
+    }
+    const fault = this.#floats?.leave(this.#records.group.type, this.record);
+    if (fault) this.log.suspect(fault, this.culprit, 0, atComputeSet)();
+  }
+
+  /** A worker starts. A supervisor's has the name of its own type. */
+  launch(worker?: string): void {
+    if (worker !== undefined) this.#launchSite ??= new CallSite();
+    this.#launch = this.#races.launched++;
+    this.#worker = worker;
+    this.shadow.words[MAILBOX.concurrent / 4] = 1;
+  }
+
+  join(): void {
+    this.#launch = SUPERVISOR;
+    this.#worker = undefined;
+  }
+
+  launchAll(): void {
+    if (this.#races.launched > 0)
+      this.report({ code: "workers-busy", action: "calls runAll while a worker may still be running" });
+  }
+
+  sync(): void {
+    this.join();
+    if (this.#races.launched === 0) return;
+    for (const { isExplained, confirm } of this.#suspicions) if (!isExplained()) confirm();
+    this.#suspicions = [];
+    this.#launchSite = undefined;
+    this.#races.sync();
+    this.shadow.words[MAILBOX.concurrent / 4] = 0;
+  }
+
+  /** Judges one access, and returns whether it may be made. */
+  access(extent: Extent, kind: number, address: number, bytes: number, align: number): boolean {
+    if (bytes === 0) return true;
+    const isWrite = (kind & ACCESS.write) !== 0;
+    if (!(address >= extent.begin && address + bytes <= extent.end)) {
+      this.#outOfBounds(extent, kind, address);
+      return false;
+    }
+    if (isWrite && extent.isReadOnly) {
+      this.report({ code: "input-write", action: "writes", extent, address, reason: "which is an Input" });
+      return false;
+    }
+    if (address % align !== 0) this.misaligned(verbOf(kind), extent, address, align);
+    const conflict =
+      this.#races.launched > 0 ? this.#races.access(this.#launch, isWrite, address, bytes) : undefined;
+    if (conflict) this.#race(extent, kind, conflict);
+    if (extent.field.access === "state" || kind & ACCESS.copy) return true;
+    if (isWrite) this.shadow.define(address, bytes);
+    else if (!conflict) this.#checkDefined(extent, address, bytes);
+    return true;
+  }
+
+  misaligned(action: string, extent: Extent, address: number, align: number): void {
+    const reason = `whose address must be a multiple of ${align} for that, but is ${address % align} past one`;
+    this.report({ code: "misaligned", action, extent, address, reason });
+  }
+
+  indexOutOfRange(index: number, limit: number): void {
+    this.report({
+      code: "index-out-of-range",
+      action: `is given the index ${index}, which must be below ${limit}`,
+    });
+  }
+
+  report(fault: Fault): void {
+    this.#suspect(fault)();
+  }
+
+  #suspect(fault: Fault): () => void {
+    return this.log.suspect(fault, this.culprit, this.site, () => this.#locate());
+  }
+
+  /** A library's kernel has no lines, so it is known by the call that added it. */
+  #locate(): SourceLocation {
+    const { codelet } = this.#records.group.type;
+    return codelet.language === "typescript" ? new CallSite().location : this.#computeSet.debug.location;
+  }
+
+  #outOfBounds(extent: Extent, kind: number, address: number): void {
+    const { field, base, begin, end } = extent;
+    const [first, last] = [begin, end].map((at) => (at - base) / field.type.size);
+    this.report({
+      code: "out-of-bounds",
+      action: verbOf(kind),
+      extent,
+      address: address < begin ? address : Math.max(address, end),
+      reason: first === 0 ? `but its length is ${last}` : `but its subarray is [${first}, ${last})`,
+    });
+  }
+
+  #checkDefined(extent: Extent, first: number, bytes: number): void {
+    const address = this.shadow.findUndefined(first, bytes);
+    if (address < 0) return;
+    const remedy = extent.field.access === "output" ? UNWRITTEN_OUTPUT : undefined;
+    const confirm = this.#suspect({
+      code: "uninitialised-read",
+      action: "reads",
+      extent,
+      address,
+      reason: "which holds no value",
+      remedy,
+    });
+    const launch = this.#launch;
+    if (launch === SUPERVISOR) confirm();
+    else this.#suspicions.push({ confirm, isExplained: () => this.#races.isWrittenByOther(launch, address) });
+  }
+
+  #race(extent: Extent, kind: number, { with: other, launch: rival, address }: Conflict): void {
+    const worker = describeWorker(rival);
+    const reason =
+      other === "neighbour"
+        ? `while ${worker} writes another part of the same 4-byte word`
+        : `which ${worker} ${other}s with no sync between them`;
+    const fault = { action: verbOf(kind), extent, address, reason, rival };
+    if (this.#launch === SUPERVISOR) this.report({ code: "missing-sync", ...fault });
+    else if (other === "neighbour") {
+      const confirm = this.#suspect({ code: "subword-race", ...fault });
+      this.#suspicions.push({ confirm, isExplained: () => this.#races.isContested(address) });
+    } else
+      this.report({
+        code: other === "write" && kind & ACCESS.write ? "write-race" : "read-write-race",
+        ...fault,
+      });
+  }
+}

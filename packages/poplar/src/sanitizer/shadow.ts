@@ -1,0 +1,110 @@
+import { IntList } from "../base/int-list.js";
+import { getOrCreate } from "../base/memo.js";
+import type { Image } from "../compiler/link/image.js";
+import type { VertexRecords } from "../compiler/link/vertices.js";
+import { forEachRow } from "../vertex/codelet.js";
+import type { Access } from "../vertex/fields.js";
+
+/** The shadow of a byte that holds a value. That of any other is 0, as all memory is at first. */
+export const DEFINED = 0xff;
+
+/**
+ * Where checked kernels and the sanitizer meet. Kernels are shared by all engines, so these are fixed addresses,
+ * below the start of every image.
+ */
+export const MAILBOX = {
+  /** What to add to an address to find its shadow. */
+  shadow: 512,
+  /** The record of the vertex that is running. */
+  record: 516,
+  /** Not 0 from a worker's launch until the next sync. Every access then goes to the race detector. */
+  concurrent: 520,
+  /** The `ROUNDED` bits of the vertex that is running. */
+  rounded: 524,
+  /** A refused read gets its bytes from `zeros`, and a refused write goes to `sink`. */
+  zeros: 640,
+  sink: 768,
+} as const;
+
+/** What has been too large for a half. */
+export const ROUNDED = { finite: 1, infinite: 2 } as const;
+
+type Range = readonly [begin: number, end: number];
+
+/** The (begin, end) pairs of a group's Outputs, less the bytes that the same vertex also has as an Input. */
+function outputRanges(
+  words: Uint32Array,
+  { group, address, count, recordBytes }: VertexRecords,
+): Uint32Array {
+  const result = new IntList();
+  const add = (begin: number, end: number): void => {
+    if (begin >= end) return;
+    if (result.data[result.length - 1] >>> 0 === begin) result.length--;
+    else result.push(begin);
+    result.push(end);
+  };
+  const rangesOf = (record: number, access: Access): Range[] => {
+    const ranges: Range[] = [];
+    for (const field of group.type.fields) {
+      if (field.access === access)
+        forEachRow(words, record, field, (begin, length) =>
+          ranges.push([begin, begin + length * field.type.size]),
+        );
+    }
+    return ranges;
+  };
+  for (let vertex = 0; vertex < count; vertex++) {
+    const record = address + vertex * recordBytes;
+    const inputs = rangesOf(record, "input");
+    for (const [begin, end] of rangesOf(record, "output")) {
+      let next = begin;
+      for (const alias of inputs
+        .filter((input) => input[0] < end && input[1] > begin)
+        .sort((a, b) => a[0] - b[0])) {
+        add(next, alias[0]);
+        next = Math.max(next, alias[1]);
+      }
+      add(next, end);
+    }
+  }
+  return new Uint32Array(result.toArray().buffer);
+}
+
+/** One byte for each byte of the tiles, which says whether that holds a value. */
+export class Shadow {
+  /** What to add to an address to find its shadow. */
+  readonly offset: number;
+  /** The engine's whole memory, once it has one. */
+  bytes: Uint8Array = new Uint8Array(0);
+  words: Uint32Array = new Uint32Array(0);
+  readonly #outputs = new Map<VertexRecords, Uint32Array>();
+
+  constructor(image: Image) {
+    this.offset = image.reserve(image.tilesEnd - image.tilesBegin) - image.tilesBegin;
+  }
+
+  attach(bytes: Uint8Array, words: Uint32Array): void {
+    this.bytes = bytes;
+    this.words = words;
+    words[MAILBOX.shadow / 4] = this.offset;
+  }
+
+  /** The address of the first of some bytes that holds no value, or −1. */
+  findUndefined(address: number, count: number): number {
+    const { bytes, offset } = this;
+    for (let at = address; at < address + count; at++) if (bytes[at + offset] !== DEFINED) return at;
+    return -1;
+  }
+
+  define(address: number, count: number): void {
+    const { bytes, offset } = this;
+    for (let at = address + offset, end = at + count; at < end; at++) bytes[at] = DEFINED;
+  }
+
+  /** Gives up what a group's Outputs held. */
+  forgetOutputs(records: VertexRecords): void {
+    const { bytes, offset } = this;
+    const ranges = getOrCreate(this.#outputs, records, () => outputRanges(this.words, records));
+    for (let i = 0; i < ranges.length; i += 2) bytes.fill(0, ranges[i] + offset, ranges[i + 1] + offset);
+  }
+}

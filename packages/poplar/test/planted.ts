@@ -1,0 +1,39 @@
+import { readFileSync } from "node:fs";
+import { expect, it } from "vitest";
+import { Engine, Execute, SanitizerError, Sequence } from "../src/index.js";
+import { graphOf, oneVertex, thrownBy, variable } from "./support.js";
+
+/** A variable on one tile that starts with values. */
+export function given(graph, type, values, name = "x", tile = 0) {
+  const tensor = variable(graph, type, [values.length], tile, name);
+  graph.setInitialValue(tensor, values);
+  return tensor;
+}
+
+export const execute = (graph, type, connections) => new Execute(oneVertex(graph, type, connections));
+
+export function runChecked(build, options = {}, tiles = 4) {
+  const graph = graphOf(tiles);
+  new Engine(graph, new Sequence([build(graph)].flat()), { check: true, ...options }).run();
+}
+
+export function findingsOf(build, options = {}, tiles = 4) {
+  const error = thrownBy(() => runChecked(build, options, tiles));
+  if (!(error instanceof SanitizerError)) throw error;
+  return error.findings;
+}
+
+export const sourceAt = ({ file, line }) => readFileSync(file, "utf8").split("\n")[line - 1];
+
+/**
+ * `build(graph, bug)` makes a program with a bug, and its correct twin. The first must have just the finding that is
+ * expected, on a line that holds `at`; the second must have none.
+ */
+export function plant(title, { at, ...expected }, build, options = {}) {
+  it(`${expected.code}: ${title}`, () => {
+    const findings = findingsOf((graph) => build(graph, true), options);
+    expect(findings).toMatchObject([expected]);
+    if (at) expect(sourceAt(findings[0].location)).toContain(at);
+    runChecked((graph) => build(graph, false), options);
+  });
+}

@@ -1,0 +1,547 @@
+import { describe, expect, it } from "vitest";
+import {
+  AbortOnCondition,
+  BOOL,
+  Copy,
+  concat,
+  defineVertex,
+  Engine,
+  Execute,
+  Field,
+  FLOAT,
+  HALF,
+  If,
+  INT,
+  InOut,
+  Input,
+  LONGLONG,
+  Output,
+  Repeat,
+  RepeatWhileTrue,
+  Sequence,
+  Vector,
+  VectorList,
+  WriteUndef,
+} from "../src/index.js";
+import { execute, findingsOf, given, plant, runChecked } from "./planted.js";
+import { constant, graphOf, thrownBy, variable } from "./support.js";
+
+const FOUR = [1, 2, 3, 4];
+
+const unary = (compute, type = FLOAT, kind = "vertex") =>
+  defineVertex({
+    name: "Unary",
+    kind,
+    fields: { in: Input(Vector(type)), out: Output(Vector(type)) },
+    compute,
+  });
+
+/** A vertex from the variable x to the variable y. */
+const apply = (graph, compute, { type = FLOAT, kind = "vertex", values = FOUR } = {}) =>
+  execute(graph, unary(compute, type, kind), {
+    in: given(graph, type, values),
+    out: variable(graph, type, [values.length], 0, "y"),
+  });
+
+function copy(v) {
+  for (let i = 0; i < v.out.length; i++) v.out[i] = v.in[i];
+}
+
+const consume = (graph, x) => execute(graph, unary(copy), { in: x, out: variable(graph, FLOAT, x.shape()) });
+
+describe("bounds", () => {
+  plant(
+    "a loop that goes one too far",
+    { code: "out-of-bounds", field: "in", index: 4, variable: "x", tile: 0, at: "sum += v.in[i]" },
+    (graph, bug) =>
+      apply(graph, (v) => {
+        let sum = 0;
+        for (let i = 0; i < v.in.length + Number(bug); i++) sum += v.in[i];
+        v.out[0] = sum;
+      }),
+  );
+  plant(
+    "a write before the start",
+    { code: "out-of-bounds", field: "out", index: -1, at: "v.out[bug" },
+    (graph, bug) =>
+      apply(graph, (v) => {
+        v.out[bug ? -1 : 0] = 1;
+      }),
+  );
+  plant("an index with a fraction", { code: "out-of-bounds", field: "in", at: "3 / 2" }, (graph, bug) =>
+    apply(graph, (v) => {
+      v.out[0] = v.in[bug ? 3 / 2 : 1];
+    }),
+  );
+  plant("an index that is undefined", { code: "out-of-bounds", field: "in" }, (graph, bug) =>
+    apply(graph, (v) => {
+      v.out[0] = v.in[bug ? v.typo : 1];
+    }),
+  );
+  plant(
+    "past a subarray, though within its edge",
+    { code: "out-of-bounds", index: 3, element: 3 },
+    (graph, bug) =>
+      apply(graph, (v) => {
+        v.out[0] = v.in.subarray(1, 3)[bug ? 2 : 1];
+      }),
+  );
+  plant("64-bit elements", { code: "out-of-bounds", index: 2 }, (graph, bug) =>
+    apply(
+      graph,
+      (v) => {
+        v.out[0] = v.in[bug ? 2 : 1] + 1n;
+      },
+      { type: LONGLONG, values: [1n, 2n] },
+    ),
+  );
+  plant(
+    "a short row of a list",
+    { code: "out-of-bounds", field: "rows", row: 1, index: 2, variable: "short" },
+    (graph, bug) => {
+      const Rows = defineVertex({
+        name: "Rows",
+        fields: { rows: Input(VectorList(FLOAT)) },
+        compute: (v) => v.rows.map((row) => row[bug ? 2 : 1]),
+      });
+      return execute(graph, Rows, {
+        rows: [given(graph, FLOAT, FOUR), given(graph, FLOAT, [1, 2], "short", 1)],
+      });
+    },
+  );
+  plant("a vector of state", { code: "out-of-bounds", field: "taps", index: 2 }, (graph, bug) => {
+    const Taps = defineVertex({
+      name: "Taps",
+      fields: { taps: Field(Vector(INT)) },
+      compute: (v) => v.taps[bug ? 2 : 1],
+    });
+    return execute(graph, Taps, { taps: [1, 2] });
+  });
+  plant(
+    "an edge that is kept for the next run",
+    { code: "out-of-bounds", field: "in", at: "kept[0]" },
+    (graph, bug) => {
+      let kept: number[];
+      return new Repeat(
+        2,
+        apply(graph, (v) => {
+          kept ??= bug ? v.in : [...v.in];
+          v.out[0] = kept[0];
+        }),
+      );
+    },
+  );
+  plant(
+    "an Input used as scratch",
+    { code: "input-write", field: "in", index: 2, element: 2, at: "[2] = 0" },
+    (graph, bug) =>
+      apply(graph, (v) => {
+        (bug ? v.in : v.out)[2] = 0;
+      }),
+  );
+
+  it("refuses an edge once the run is over", () => {
+    let kept: number[];
+    runChecked((graph) =>
+      apply(graph, (v) => {
+        kept = v.out;
+      }),
+    );
+    expect(thrownBy(() => kept[0]).message).toContain("after its compute has returned");
+  });
+
+  it("leaves memory as it was, and reports the same on the next run", () => {
+    const graph = graphOf();
+    const x = given(graph, FLOAT, FOUR);
+    graph.createHostRead("x", x);
+    const Wild = unary((v) => {
+      v.in[0] = 9;
+      v.out[1] = 9;
+    });
+    const engine = new Engine(graph, execute(graph, Wild, { in: x.slice(0, 1), out: x.slice(1, 2) }), {
+      check: true,
+    });
+    const [first, second] = [0, 1].map(() => thrownBy(() => engine.run()).findings);
+    expect(first.map(({ code }) => code)).toEqual(["out-of-bounds", "input-write"]);
+    expect(second).toEqual(first);
+    expect([...engine.readTensor("x")]).toEqual(FOUR);
+  });
+
+  it("makes one finding of one bug on every tile", () => {
+    const Over = unary((v) => {
+      v.out[0] = v.in[1];
+    });
+    const findings = findingsOf(
+      (graph) => {
+        const cs = graph.addComputeSet("all");
+        for (let tile = 0; tile < 1472; tile++)
+          graph.setTileMapping(
+            graph.addVertex(cs, Over, {
+              in: constant(graph, FLOAT, [1], tile),
+              out: variable(graph, FLOAT, [1], tile),
+            }),
+            tile,
+          );
+        return new Execute(cs);
+      },
+      {},
+      1472,
+    );
+    expect(findings).toMatchObject([
+      { code: "out-of-bounds", tile: 0, count: 1472, vertex: "Unary", computeSet: "all" },
+    ]);
+    expect(findings[0].message).toContain("reads in[1], but its length is 1.");
+    expect(findings[0].message).toContain("1472 times, on 1472 tiles");
+  });
+});
+
+describe("uninitialised bytes", () => {
+  const code = "uninitialised-read";
+  const maybe = (graph, bug, type = FLOAT, values = FOUR, tile = 0) =>
+    bug ? variable(graph, type, [values.length], tile, "x") : given(graph, type, values, "x", tile);
+
+  plant(
+    "a variable that nothing wrote",
+    { code, variable: "x", element: 0, count: 4, at: "= v.in[i]" },
+    (graph, bug) => consume(graph, maybe(graph, bug)),
+  );
+  plant("a sum into an Output", { code, field: "out", variable: "y", at: "+= value" }, (graph, bug) =>
+    execute(
+      graph,
+      unary((v) => {
+        if (!bug) v.out[0] = 0;
+        for (const value of v.in) v.out[0] += value;
+      }),
+      { in: given(graph, FLOAT, FOUR), out: given(graph, FLOAT, [0], "y") },
+    ),
+  );
+  plant("carried by a Copy between tiles", { code, variable: "copy" }, (graph, bug) => {
+    const target = given(graph, FLOAT, FOUR, "copy");
+    return [new Copy(maybe(graph, bug, FLOAT, FOUR, 2), target), consume(graph, target)];
+  });
+  plant(
+    "carried by the exchange, in a shuffled view",
+    { code, index: 5, variable: "grid", element: 2, count: 1 },
+    (graph, bug) => {
+      const grid = variable(graph, FLOAT, [2, 3], 3, "grid");
+      graph.setInitialValue(grid.at(1), [1, 2, 3]);
+      graph.setInitialValue(grid.at(0).slice(0, bug ? 2 : 3), bug ? [1, 2] : [1, 2, 3]);
+      return consume(graph, concat([given(graph, FLOAT, [0]), grid.transpose().flatten()]));
+    },
+  );
+  plant("after WriteUndef", { code, element: 2, count: 2 }, (graph, bug) => {
+    const x = given(graph, FLOAT, FOUR);
+    return [new WriteUndef(x.slice(2, 4)), consume(graph, bug ? x : x.slice(0, 2))];
+  });
+  plant(
+    "an element that a vertex on another tile skipped",
+    { code, variable: "y", element: 3 },
+    (graph, bug) => {
+      const y = given(graph, FLOAT, FOUR, "y", 1);
+      const Most = unary((v) => copy({ in: v.in, out: v.out.subarray(0, bug ? 3 : 4) }));
+      return [execute(graph, Most, { in: given(graph, FLOAT, FOUR), out: y }), consume(graph, y)];
+    },
+  );
+  plant("memory that another variable has used", { code, variable: "second", element: 1 }, (graph, bug) => {
+    const [first, second] = ["first", "second"].map((name) => variable(graph, FLOAT, [4], 0, name));
+    const x = given(graph, FLOAT, FOUR);
+    const count = bug ? 1 : 4;
+    return [
+      new Copy(x, first),
+      consume(graph, first),
+      new WriteUndef(second),
+      new Copy(x.slice(0, count), second.slice(0, count)),
+      consume(graph, second),
+    ];
+  });
+  plant("the predicate of an If", { code, variable: "x", tile: 2, at: "new If" }, (graph, bug) => {
+    return new If(maybe(graph, bug, BOOL, [1], 2).at(0), new Sequence(), new Sequence());
+  });
+  plant(
+    "the predicate of a loop",
+    { code, variable: "x" },
+    (graph, bug) => new RepeatWhileTrue(new Sequence(), maybe(graph, bug, INT, [0]).at(0), new Sequence()),
+  );
+  plant(
+    "the predicate of an abort",
+    { code, variable: "x" },
+    (graph, bug) => new AbortOnCondition(maybe(graph, bug, INT, [0]).at(0)),
+  );
+
+  it("lets a vertex read an Input that is also its Output", () => {
+    runChecked((graph) => {
+      const x = given(graph, FLOAT, FOUR);
+      return [execute(graph, unary(copy), { in: x, out: x }), consume(graph, x)];
+    });
+  });
+
+  it("takes a host write as a value, and lets the host read anything", () => {
+    const graph = graphOf();
+    const x = variable(graph, FLOAT, [8, 8]);
+    const column = x.transpose().slice(0, 7).flatten();
+    graph.createHostWrite("some", column);
+    graph.createHostRead("all", x);
+    const engine = new Engine(graph, [consume(graph, column), consume(graph, x.flatten())], { check: true });
+    expect(engine.readTensor("all")).toHaveLength(64);
+    engine.writeTensor("some", new Float32Array(56));
+    engine.run(0);
+    expect(thrownBy(() => engine.run(1)).findings).toMatchObject([{ code, element: 7, count: 8 }]);
+  });
+});
+
+describe("the workers of a multi vertex", () => {
+  const multi = (graph, compute, type = FLOAT) =>
+    apply(graph, compute, { kind: "multi", type, values: new Array(24).fill(1) });
+
+  plant(
+    "all write one element",
+    { code: "write-race", workers: [0, 1], field: "out", count: 5, at: "? 0 : workerId" },
+    (graph, bug) =>
+      multi(graph, (v, { workerId }) => {
+        v.out[bug ? 0 : workerId] = 1;
+      }),
+  );
+  for (const [neighbour, step] of [
+    ["earlier", 5],
+    ["later", 1],
+  ]) {
+    plant(
+      `one reads what the ${neighbour} one writes`,
+      { code: "read-write-race", field: "out" },
+      (graph, bug) =>
+        multi(graph, (v, { workerId }) => {
+          if (workerId === 2) v.out[2] = (bug ? v.out : v.in)[(2 + step) % 6];
+          else v.out[workerId] = 1;
+        }),
+    );
+  }
+  plant("a shift in place, through two fields", { code: "read-write-race" }, (graph, bug) => {
+    const x = given(graph, FLOAT, new Array(7).fill(1));
+    const Shift = unary(
+      (v, { workerId }) => {
+        v.out[workerId] = v.in[workerId + Number(bug)];
+      },
+      FLOAT,
+      "multi",
+    );
+    return execute(graph, Shift, { in: x, out: x });
+  });
+  for (const type of [HALF, BOOL]) {
+    plant(
+      `interleaved elements of ${type}`,
+      { code: "subword-race", workers: [0, 1], index: 1 },
+      (graph, bug) =>
+        multi(
+          graph,
+          (v, { workerId }) => {
+            for (let i = 0; i < 4; i++) v.out[bug ? 6 * i + workerId : 4 * workerId + i] = 1;
+          },
+          type,
+        ),
+    );
+  }
+  plant("state that all assign", { code: "write-race", field: "last" }, (graph, bug) => {
+    const Last = defineVertex({
+      name: "Last",
+      kind: "multi",
+      fields: { last: Field(INT) },
+      compute(v, { workerId }) {
+        if (bug || workerId === 3) v.last = workerId;
+      },
+    });
+    return execute(graph, Last, { last: 0 });
+  });
+});
+
+describe("a supervisor's workers", () => {
+  const Mover = unary(copy);
+  const supervise = (graph, compute) => apply(graph, compute, { kind: "supervisor" });
+  const part = (v, begin, end) => ({ in: v.in.subarray(begin, end), out: v.out.subarray(begin, end) });
+
+  plant(
+    "it reads a result too soon",
+    { code: "missing-sync", field: "out", workers: [0], at: "= v.out[0]" },
+    (graph, bug) =>
+      supervise(graph, (v, tile) => {
+        tile.run(Mover, part(v, 0, 2));
+        if (!bug) tile.sync();
+        v.out[3] = v.out[0];
+        tile.sync();
+      }),
+  );
+  plant("it changes what a worker is reading", { code: "missing-sync", index: 0 }, (graph, bug) =>
+    supervise(graph, (v, tile) => {
+      v.out[0] = 1;
+      tile.run(Mover, { in: v.out.subarray(0, 1), out: v.out.subarray(1, 2) });
+      v.out[bug ? 0 : 2] = 2;
+      tile.sync();
+    }),
+  );
+  plant("it returns with no sync", { code: "missing-sync", at: "tile.run(Mover, v)" }, (graph, bug) =>
+    supervise(graph, (v, tile) => {
+      tile.run(Mover, v);
+      if (!bug) tile.sync();
+    }),
+  );
+  plant("runAll after run", { code: "workers-busy", at: "runAll" }, (graph, bug) =>
+    supervise(graph, (v, tile) => {
+      tile.run(Mover, v);
+      if (!bug) tile.sync();
+      tile.runAll(Mover, part(v, 0, 0));
+      tile.sync();
+    }),
+  );
+  plant("the seventh launch meets the first", { code: "write-race", workers: [0, 0] }, (graph, bug) =>
+    supervise(graph, (v, tile) => {
+      for (let i = 0; i < 7; i++) {
+        tile.run(Mover, part(v, 0, i % 6 === 0 ? 1 : 0));
+        if (!bug || i === 6) tile.sync();
+      }
+    }),
+  );
+  plant("a worker writes what it was lent as an Input", { code: "input-write", field: "out" }, (graph, bug) =>
+    supervise(graph, (v, tile) => {
+      tile.run(
+        unary((w) => {
+          (bug ? w.in : w.out)[0] = 1;
+        }),
+        { in: v.out, out: v.out },
+      );
+      tile.sync();
+    }),
+  );
+  plant(
+    "a worker's vectors start at an odd element",
+    { code: "misaligned", field: "in", index: 1, at: "tile.run(Pairs" },
+    (graph, bug) => {
+      const Pairs = defineVertex({
+        name: "Pairs",
+        fields: { pairs: Input(Vector(FLOAT, { align: 8 })) },
+        compute() {},
+      });
+      return supervise(graph, (v, tile) => {
+        tile.run(Pairs, { pairs: v.in.subarray(bug ? 1 : 2) });
+        tile.sync();
+      });
+    },
+  );
+});
+
+describe("the defects of PopLibs' SequenceSlice", () => {
+  const Slice = (compute, type) =>
+    defineVertex({
+      name: "Slice",
+      kind: "supervisor",
+      fields: { src: Input(Vector(type)), dst: InOut(Vector(type)) },
+      compute,
+    });
+  const slice = (graph, type, compute) =>
+    execute(graph, Slice(compute, type), {
+      src: given(graph, type, [1, 2, 3, 4, 5, 6], "src"),
+      dst: given(graph, type, [0, 0, 0, 0, 0, 0], "dst"),
+    });
+
+  plant(
+    "an end clip that forgets the skipped rows",
+    { code: "out-of-bounds", field: "dst", index: 6 },
+    (graph, bug) =>
+      slice(graph, FLOAT, (v) => {
+        const [srcFirst, srcOffset, dstOffset] = [2, 0, 2];
+        const skip = srcFirst - srcOffset;
+        const count = Math.min(6 - skip, v.dst.length - dstOffset - (bug ? 0 : skip));
+        for (let i = 0; i < count; i++) v.dst[dstOffset + skip + i] = v.src[i];
+      }),
+  );
+  plant(
+    "a negative count that runs away",
+    { code: "out-of-bounds", field: "dst", index: 7, message: expect.stringContaining("at least") },
+    (graph, bug) =>
+      slice(graph, FLOAT, (v) => {
+        const count = v.dst.length - 7;
+        if (bug ? count === 0 : count <= 0) return;
+        for (let i = 0; i !== count; i++) v.dst[7 + i] = 0;
+      }),
+  );
+  plant(
+    "a pipelined loop that reads ahead",
+    { code: "out-of-bounds", field: "src", index: 6, count: 2 },
+    (graph, bug) =>
+      slice(graph, HALF, (v) => {
+        let pair = [v.src[0], v.src[1]];
+        for (let i = 0; i < 6; i += 2) {
+          [v.dst[i], v.dst[i + 1]] = pair;
+          if (bug || i < 4) pair = [v.src[i + 2], v.src[i + 3]];
+        }
+      }),
+  );
+  plant(
+    "adjacent slices of odd length",
+    { code: "subword-race", field: "dst", index: 3, workers: [0, 1] },
+    (graph, bug) =>
+      slice(graph, HALF, (v, tile) => {
+        for (const at of [0, 3]) {
+          tile.run(unary(copy, HALF), { in: v.src.subarray(at, at + 3), out: v.dst.subarray(at, at + 3) });
+          if (!bug) tile.sync();
+        }
+        tile.sync();
+      }),
+  );
+});
+
+describe("floatingPointChecks", () => {
+  const code = "floating-point";
+  const options = { floatingPointChecks: true };
+  const each = (graph, f, values, type = FLOAT) =>
+    apply(
+      graph,
+      (v) => {
+        for (let i = 0; i < v.in.length; i++) v.out[i] = f(v.in[i]);
+      },
+      { values, type },
+    );
+
+  plant(
+    "the root of a negative number",
+    { code, variable: "y", element: 1, computeSet: "cs" },
+    (graph, bug) => each(graph, Math.sqrt, [1, bug ? -1 : Number.NaN]),
+    options,
+  );
+  plant(
+    "a division by zero",
+    { code, message: expect.stringContaining("an infinity") },
+    (graph, bug) => each(graph, (x) => 1 / x, [bug ? 0 : 1]),
+    options,
+  );
+  plant(
+    "infinity less itself",
+    { code, message: expect.stringContaining("a NaN") },
+    (graph, bug) => each(graph, (x) => x - (bug ? Infinity : 1), [Infinity]),
+    options,
+  );
+  for (const halfOverflow of ["infinity", "saturate", "nan"]) {
+    plant(
+      `a half overflow to ${halfOverflow}`,
+      { code, element: 0, message: expect.stringContaining("half overflow") },
+      (graph, bug) => each(graph, (x) => x + (bug ? 16 : 15), [65504], HALF),
+      { ...options, halfOverflow },
+    );
+  }
+  plant(
+    "an infinity that saturates",
+    { code },
+    (graph, bug) => each(graph, (x) => 1 / x, [bug ? 0 : 1], HALF),
+    { ...options, halfOverflow: "saturate" },
+  );
+
+  it("is silent about a fill, and when it is not asked for", () => {
+    const Fill = defineVertex({
+      name: "Fill",
+      fields: { out: Output(FLOAT) },
+      compute(v) {
+        v.out[0] = -Infinity;
+      },
+    });
+    runChecked((graph) => execute(graph, Fill, { out: variable(graph, FLOAT, []) }), options);
+    runChecked((graph) => each(graph, Math.sqrt, [-1]));
+  });
+});
