@@ -40,6 +40,7 @@ export { type Finding, type FindingCode, SanitizerError } from "./sanitizer/find
 export type { Arch } from "./target/architectures.js";
 export { Device, DeviceManager, IPUModel } from "./target/device.js";
 export type { HalfOverflow } from "./target/half.js";
+export { copyDeviceHalfToFloat, copyFloatToDeviceHalf } from "./target/half-arrays.js";
 export type { HostArray, HostData, HostValue } from "./target/host-data.js";
 export { type QuarterFormat, QuarterMetadata } from "./target/quarter.js";
 export { Target, TargetType } from "./target/target.js";
@@ -64,6 +65,12 @@ export {
 } from "./target/type.js";
 export { Interval, type IntervalLike } from "./tensor/interval.js";
 export { append, concat, Tensor, UpsampleMethod } from "./tensor/tensor.js";
+export { cycleCount, cycleStamp } from "./tile/cycle-count.js";
+export {
+  FloatingPointBehaviour,
+  setFloatingPointBehaviour,
+  setStochasticRounding,
+} from "./tile/floating-point.js";
 export {
   defineVertex,
   type Edge,

@@ -14,6 +14,7 @@ export * from "./kernel/loops.js";
 export * from "./kernel/pointer.js";
 export { scramble, scrambleLanes } from "./kernel/random.js";
 export { printable, withCommas } from "./profile/text.js";
+export { alwaysOverwrites } from "./program/coverage.js";
 export { MAX_TILES, NUM_WORKERS } from "./target/architectures.js";
 export * from "./target/half.js";
 export * from "./target/host-data.js";
@@ -29,6 +30,7 @@ export {
   simplifyBox,
   splitAtRows,
 } from "./tensor/box.js";
+export { toInterval } from "./tensor/interval.js";
 export * from "./tensor/regions.js";
 export * from "./tensor/shape.js";
 export { checkMetadata } from "./tensor/tensor.js";

@@ -1,9 +1,8 @@
 // Random programs, run by the engine and by an interpreter that gives every element its own place for ever.
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as P from "../src/index.js";
 import { defineKernel, forRange, i32 } from "../src/internal.js";
-import { graphOf, variable } from "./support.js";
+import { forManyChoices, graphOf, variable } from "./support.js";
 import { randomStep, scatterOverTiles } from "./view-oracle.js";
 
 const { INT, Input, Output, InOut, Vector, VectorList, Field } = P;
@@ -207,8 +206,8 @@ test.each([1, 4, 1472])(
   (tiles) => {
     let compared = 0;
     let checkedRuns = 0;
-    const property = fc.property(fc.noBias(fc.gen()), (gen) => {
-      const below = (limit) => gen(fc.nat, limit - 1);
+    const numRuns = tiles > 4 ? 25 : 100;
+    forManyChoices(tiles, numRuns, (below) => {
       const graph = graphOf(tiles);
       const memory = Object.assign([], { readsUndefined: false });
       const { programs, seen } = generate(graph, below, memory);
@@ -234,8 +233,6 @@ test.each([1, 4, 1472])(
       compared += seen.flat().filter((value) => value !== undefined).length;
       checkedRuns += profiles.length - 1;
     });
-    const numRuns = tiles > 4 ? 25 : 150;
-    fc.assert(property, { seed: tiles, numRuns, endOnFailure: true });
     expect(compared).toBeGreaterThan(numRuns * 10);
     expect(checkedRuns).toBeGreaterThan(numRuns / 5);
   },

@@ -1,5 +1,7 @@
+import fc from "fast-check";
 import { expect } from "vitest";
 import { Engine, Graph, PoplarError, Sequence, Target } from "../src/index.js";
+import { scramble } from "../src/internal.js";
 
 export const graphOf = (tiles = 4, ipus = 1) =>
   new Graph(Target.createIPUTarget(ipus, "ipu2", { tilesPerIPU: tiles }));
@@ -55,4 +57,13 @@ export function thrownBy(action) {
     throw error;
   }
   throw new Error("Nothing was thrown.");
+}
+
+/** Runs `check` on many seeded streams of choices; `below(n)` is the next one, from 0 up to n. */
+export function forManyChoices(seed, numRuns, check) {
+  const property = fc.property(fc.noBias(fc.nat()), (key) => {
+    let counter = 0;
+    check((limit) => scramble(scramble(counter++) ^ key) % limit);
+  });
+  fc.assert(property, { seed, numRuns, endOnFailure: true });
 }

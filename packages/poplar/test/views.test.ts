@@ -1,4 +1,3 @@
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import {
   append,
@@ -13,7 +12,7 @@ import {
   TensorCloneMethod,
   UNSIGNED_INT,
 } from "../src/index.js";
-import { constant, graphOf, run, thrownBy, variable } from "./support.js";
+import { constant, forManyChoices, graphOf, run, thrownBy, variable } from "./support.js";
 import { randomStep, scatterOverTiles } from "./view-oracle.js";
 
 /** A random view, with each element's number, and the tile of each number. */
@@ -44,12 +43,8 @@ function tilesByElement(graph, tensor) {
 }
 
 function property(tiles, check) {
-  const types = fc.constantFrom(CHAR, SHORT, FLOAT, LONGLONG);
-  fc.assert(
-    fc.property(fc.noBias(fc.gen()), types, (gen, type) =>
-      check(graphOf(tiles), type, (limit) => gen(fc.nat, limit - 1)),
-    ),
-    { seed: tiles, numRuns: tiles > 4 ? 40 : 300, endOnFailure: true },
+  forManyChoices(tiles, tiles > 4 ? 40 : 300, (below) =>
+    check(graphOf(tiles), [CHAR, SHORT, FLOAT, LONGLONG][below(4)], below),
   );
 }
 

@@ -1,4 +1,5 @@
 import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
+import type { TextSink } from "../base/text-sink.js";
 import type { ProgressCallback } from "../compiler/compile.js";
 import type { Graph } from "../graph/graph.js";
 import type { ExecutionProfile, GraphProfile, Profile } from "../profile/format.js";
@@ -16,10 +17,7 @@ import { exactBytes, findHandle, type HostCallback, type StreamCallback } from "
 import { LoadedGraph } from "./loaded-graph.js";
 import { type EngineOptions, readEngineOptions } from "./options.js";
 
-/** Somewhere to send text, such as `process.stdout`. */
-export interface TextSink {
-  write(text: string): unknown;
-}
+export type { TextSink };
 
 function checkSink(method: string, sink: TextSink): void {
   if (typeof sink?.write !== "function")

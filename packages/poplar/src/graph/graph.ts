@@ -3,6 +3,7 @@ import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.j
 import { getOrCreate } from "../base/memo.js";
 import { didYouMean } from "../base/nearest.js";
 import { parseOptions } from "../base/options.js";
+import type { TextSink } from "../base/text-sink.js";
 import { type DebugContextLike, DebugInfo } from "../debug/debug-info.js";
 import { GraphFunction, type Program, snapshot } from "../program/program.js";
 import { Device } from "../target/device.js";
@@ -21,6 +22,7 @@ import { VertexType } from "../vertex/vertex-type.js";
 import { cloneView, TensorCloneMethod } from "./clone.js";
 import { ComputeSet, FieldRef, VertexRef } from "./compute-set.js";
 import { type Connection, connectField, connectRef, setFieldSize, setState } from "./connect.js";
+import { drawGraph } from "./dot.js";
 import { GraphState } from "./graph-state.js";
 import { DataStream, HostFunction, type HostFunctionArgument, RemoteBuffer, register } from "./host-io.js";
 import {
@@ -241,6 +243,16 @@ export class Graph {
     const regions = regionsOf(this.state.ownTensor("The tensor", tensor).view);
     const own = this.#ownTiles();
     return this.#tiles ? regions.map((region) => ({ ...region, tile: own(region.tile) })) : regions;
+  }
+
+  /** Writes the compute sets of `programs`, and the variables that they read and write, in Graphviz's language. */
+  outputComputeGraph(sink: TextSink, programs: readonly Program[]): void {
+    sink.write(drawGraph(this.state, programs, "compute-sets"));
+  }
+
+  /** `outputComputeGraph`, with a node for each vertex. */
+  outputVertexGraph(sink: TextSink, programs: readonly Program[]): void {
+    sink.write(drawGraph(this.state, programs, "vertices"));
   }
 
   /** Lets `addVertex` find vertex types by name. */

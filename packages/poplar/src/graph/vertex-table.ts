@@ -1,7 +1,7 @@
 import { IntList } from "../base/int-list.js";
 import type { Variable } from "../tensor/variable.js";
 import { runView, type View } from "../tensor/view.js";
-import type { VertexType } from "../vertex/vertex-type.js";
+import type { FieldInfo, VertexType } from "../vertex/vertex-type.js";
 
 /** An edge is (variable, offset, length, rows). Unless it is a run, the first is −1 and the second indexes `views`. */
 export const EDGE = { variable: 0, offset: 1, length: 2, rows: 3, words: 4 } as const;
@@ -33,7 +33,7 @@ export class VertexTable {
   /** Adds a vertex with no tile and no fields set. */
   add(): number {
     const first = this.slots.extend(this.type.fields.length * SLOT_WORDS);
-    for (let at = first; at < this.slots.length; at += SLOT_WORDS) this.slots.data[at] = UNSET;
+    for (let at = first; at < this.slots.length; at += SLOT_WORDS) this.setSlot(at, UNSET, 0);
     return this.tiles.push(UNSET);
   }
 
@@ -68,6 +68,22 @@ export class VertexTable {
     data[at + EDGE.offset] = view.kind === "run" ? view.offset : this.views.push(view) - 1;
     data[at + EDGE.length] = view.length;
     data[at + EDGE.rows] = rows;
+  }
+
+  /** Visits every edge that is connected so far. */
+  forEachConnection(
+    variables: readonly Variable[],
+    visit: (vertex: number, field: FieldInfo, view: View) => void,
+  ): void {
+    for (let vertex = 0; vertex < this.length; vertex++) {
+      for (const field of this.type.fields) {
+        const slot = this.slotOf(vertex, field.index);
+        for (let edge = this.slots.data[slot], end = edge + this.slots.data[slot + 1]; edge < end; edge++) {
+          if (this.edges.data[edge * EDGE.words + EDGE.length] !== UNSET)
+            visit(vertex, field, viewOfEdge(this.edges.data, this.views, edge, variables));
+        }
+      }
+    }
   }
 }
 

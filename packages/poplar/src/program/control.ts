@@ -34,6 +34,11 @@ export class Sequence extends Program {
   }
 
   /** @internal */
+  prepend(program: Program): void {
+    this.#steps.unshift(program.toNode());
+  }
+
+  /** @internal */
   toNode(): ProgramNode {
     return makeNode("Sequence", { kind: "sequence", steps: this.#steps.slice() }, this.#debug);
   }

@@ -1,0 +1,44 @@
+import type { Float16Array } from "@petamoriken/float16";
+import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
+import { halfToNumber, numberToHalf } from "./half.js";
+import { isHostData, sharedBytes } from "./host-data.js";
+import { Target } from "./target.js";
+import { HALF } from "./type.js";
+
+type Halves = Uint16Array | Float16Array;
+type Floats = Float32Array | number[];
+
+/** Checks the arguments, and returns the halves as bits. */
+function bitsOf(api: string, target: Target, floats: Floats, halves: Halves, count: number): Uint16Array {
+  checkInstance(`${api}'s target`, target, Target);
+  const bytes = isHostData(floats) && sharedBytes(`${api}'s array of halves`, HALF, halves);
+  if (!bytes)
+    throw new PoplarError(
+      "invalid-argument",
+      `${api} takes an array of floats and a typed array of halves, not ${show(floats)} and ${show(halves)}.`,
+    );
+  checkInteger(`${api}'s count`, count, 0, Math.min(floats.length, halves.length));
+  return new Uint16Array(bytes.buffer, bytes.byteOffset, count);
+}
+
+/** Rounds floats to halves on the host, to nearest even. */
+export function copyFloatToDeviceHalf(
+  target: Target,
+  source: Floats,
+  destination: Halves,
+  count = source.length,
+): void {
+  const bits = bitsOf("copyFloatToDeviceHalf", target, source, destination, count);
+  for (let i = 0; i < count; i++) bits[i] = numberToHalf(source[i]);
+}
+
+/** Widens halves to floats on the host. */
+export function copyDeviceHalfToFloat(
+  target: Target,
+  source: Halves,
+  destination: Floats,
+  count = source.length,
+): void {
+  const bits = bitsOf("copyDeviceHalfToFloat", target, destination, source, count);
+  for (let i = 0; i < count; i++) destination[i] = halfToNumber(bits[i]);
+}
