@@ -5,11 +5,13 @@ import { activationOps, graphcoreElementwiseOps } from "./elementwise/activation
 import { arithmeticOps } from "./elementwise/arithmetic.js";
 import { conversionOps } from "./elementwise/conversions.js";
 import { logicOps } from "./elementwise/logic.js";
+import { dynamicSliceOps, indexingOps } from "./indexing/index.js";
 import { linearOps } from "./linear/index.js";
 import { graphcoreNormalizationOps, normalizationOps } from "./normalization.js";
 import { poolingOps } from "./pooling.js";
 import { recurrentOps } from "./recurrent.js";
 import { reductionOps } from "./reductions.js";
+import { samplingOps } from "./sampling/index.js";
 import { shapeOps } from "./shape.js";
 import { signalOps } from "./signal/index.js";
 import { softmaxOps } from "./softmax.js";
@@ -18,6 +20,8 @@ import { softmaxOps } from "./softmax.js";
 export const onnxFamilies = {
   Constants: constantOps,
   Shapes: shapeOps,
+  Indexing: indexingOps,
+  Resampling: samplingOps,
   Arithmetic: arithmeticOps,
   "Comparison and logic": logicOps,
   Activations: activationOps,
@@ -33,6 +37,7 @@ export const onnxFamilies = {
 
 /** The domain ai.graphcore. */
 export const graphcoreFamilies = {
+  Indexing: dynamicSliceOps,
   Normalization: graphcoreNormalizationOps,
   "Element-wise": graphcoreElementwiseOps,
 };

@@ -1,0 +1,196 @@
+import { concat, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
+import { checkInteger, product, range, showShape } from "@emu/poplar/internal";
+import { createSliceableTensor, embedding, gather } from "@emu/popops";
+import type { UpdateOptions } from "@emu/popops/internal";
+import { attr } from "../../opx/attributes.js";
+import { defineOp } from "../../opx/definition.js";
+import type { InputCreator } from "../../opx/devicex.js";
+import { normalizeAxis, type Opx } from "../../opx/opx.js";
+import { deviceType } from "../../tensors/data-type.js";
+import { asTables, checkInShape, getIndices, mismatch, readRows, rowsAt, writeRows } from "./rows.js";
+
+/** Constant indices in more runs than this are looked up like any others: a view would be slow to compile. */
+const MAX_VIEW_RUNS = 256;
+
+const reduction = attr.oneOf("none", "add", "mul", "max", "min");
+const COMBINE = { none: undefined, add: "add", mul: "mul", max: "nanMax", min: "nanMin" } as const;
+
+/** Indices that are evenly spaced. */
+interface Run {
+  readonly first: number;
+  step: number;
+  count: number;
+}
+
+function runsOf(indices: readonly number[]): Run[] {
+  const runs: Run[] = [];
+  for (const index of indices) {
+    const run = runs.at(-1);
+    if (run?.count === 1) run.step = index - run.first;
+    if (run && index === run.first + run.count * run.step) run.count++;
+    else runs.push({ first: index, step: 1, count: 1 });
+  }
+  return runs;
+}
+
+function viewOfRun(x: Tensor, axis: number, { first, step, count }: Run): Tensor {
+  const last = first + (count - 1) * step;
+  const span = x.slice(Math.min(first, last), Math.max(first, last) + 1, axis);
+  if (step === 0) return span.broadcast(count, axis);
+  return (step < 0 ? span.reverse(axis) : span).subSample(Math.abs(step), axis);
+}
+
+/** The runs of Gather's indices, if they are constant. */
+function constantRuns(opx: Opx<unknown>, size: number): Run[] | undefined {
+  const indices = opx.getInConstant(1)?.numbers();
+  for (const index of indices ?? [])
+    checkInteger("Each of its indices", index, -size, size - 1, "invalid-index");
+  return indices && runsOf(indices.map((index) => (index < 0 ? index + size : index)));
+}
+
+function growGather(opx: Opx<{ axis: number }>, prog: Sequence): Tensor {
+  const shape = opx.inShape(0);
+  const axis = normalizeAxis(opx.attrs.axis, shape.length);
+  const runs = constantRuns(opx, shape[axis]);
+  if (runs && runs.length <= MAX_VIEW_RUNS) {
+    const x = opx.getInTensor(0);
+    const parts = [x.slice(0, 0, axis), ...runs.map((run) => viewOfRun(x, axis, run))];
+    return concat(parts, axis).reshape(shape.toSpliced(axis, 1, ...opx.inShape(1)));
+  }
+  const graph = opx.graph();
+  const rows = rowsAt(opx, prog, [getIndices(opx, 1)], [shape[axis]]);
+  const create: InputCreator = (debug) => {
+    const type = deviceType(opx.inType(0));
+    const plan = embedding.plan(graph, type, shape[axis], product(shape.with(axis, 1)), [rows.numElements()]);
+    return createSliceableTensor(graph, type, shape, [axis], [Math.min(1, shape[axis])], plan, {}, debug);
+  };
+  return gather(graph, opx.getInTensor(0, create), rows, axis, prog, {}, opx.debugContext());
+}
+
+/** For the element-wise forms: each line of `data` along `axis` is a table, with the same line of the indices. */
+function elementLines(opx: Opx<{ axis: number }>, prog: Sequence, data: Tensor) {
+  const axis = normalizeAxis(opx.attrs.axis, data.rank());
+  const reach = opx.inShape(1).map((size, dim) => (dim === axis ? data.dim(axis) : size));
+  if (reach.length !== data.rank() || reach.some((size, dim) => size > data.dim(dim)))
+    throw mismatch(
+      `Its indices, of ${showShape(opx.inShape(1))}, must fit within ${data}, except along axis ${axis}.`,
+    );
+  const last = data.rank() - 1;
+  const lines = (t: Tensor): Tensor => asTables(t.dimRoll(axis, last), last, last + 1);
+  const rows = rowsAt(opx, prog, [getIndices(opx, 1)], [data.dim(axis)]);
+  return {
+    tables: lines(
+      data.slice(
+        reach.map(() => 0),
+        reach,
+      ),
+    ),
+    rows: lines(rows).squeeze([2]),
+    lines,
+    restore: (t: Tensor): Tensor => t.reshape(rows.dimRoll(axis, last).shape()).dimRoll(last, axis),
+  };
+}
+
+/** For the forms whose indices are tuples, each naming a slice of `data` after its first `batchDims`. */
+function tupleRows(opx: Opx<unknown>, prog: Sequence, data: Tensor, batchDims: number) {
+  const indices = getIndices(opx, 1);
+  const [shape, last] = [data.shape(), indices.rank() - 1];
+  if (last < batchDims || batchDims + indices.dim(last) > shape.length)
+    throw mismatch(
+      `The last dimension of its indices, ${indices}, must name dimensions of ${data} after the first ${batchDims}.`,
+    );
+  const end = batchDims + indices.dim(last);
+  const outer = indices.shape().slice(0, -1);
+  checkInShape(
+    opx,
+    1,
+    "indices",
+    indices.shape().map((_, dim) => (dim < batchDims ? shape[dim] : undefined)),
+  );
+  const tuples = asTables(indices, batchDims, last);
+  const coordinates = range(tuples.dim(2)).map((i) => tuples.slice(i, i + 1, 2).squeeze([2]));
+  const rows =
+    end === batchDims
+      ? opx.getConst("uint32", tuples.shape().slice(0, 2), 0)
+      : rowsAt(opx, prog, coordinates, shape.slice(batchDims, end));
+  return { tables: asTables(data, batchDims, end), rows, shape: [...outer, ...shape.slice(end)] };
+}
+
+function getUpdates(opx: Opx<unknown>, shape: readonly number[]): Tensor {
+  checkInShape(opx, 2, "updates", shape);
+  if (opx.inType(2) === opx.inType(0)) return opx.getInTensor(2);
+  throw new PoplarError(
+    "type-mismatch",
+    `Its updates are ${opx.inType(2)}, but its data is ${opx.inType(0)}.`,
+  );
+}
+
+/** A sum of bools must stay 0 or 1. */
+function combineOf(opx: Opx<unknown>, name: keyof typeof COMBINE): UpdateOptions["combine"] {
+  return opx.inType(0) === "bool" && name === "add" ? "max" : COMBINE[name];
+}
+
+function growScatterElements(opx: Opx<{ axis: number }>, prog: Sequence, name: keyof typeof COMBINE): Tensor {
+  const data = opx.getWritableInTensor(0, prog);
+  const { tables, rows, lines } = elementLines(opx, prog, data);
+  writeRows(opx, prog, tables, rows, lines(getUpdates(opx, opx.inShape(1))), combineOf(opx, name));
+  return data;
+}
+
+export const gatherScatterOps = {
+  Gather: defineOp({ inputs: 2, attributes: { axis: attr.int(0) }, view: true, grow: growGather }),
+
+  GatherElements: defineOp({
+    since: 11,
+    inputs: 2,
+    attributes: { axis: attr.int(0) },
+    grow(opx, prog) {
+      const { tables, rows, restore } = elementLines(opx, prog, opx.getInTensor(0));
+      return restore(readRows(opx, prog, tables, rows));
+    },
+  }),
+
+  GatherND: defineOp({
+    since: 11,
+    inputs: 2,
+    attributes: { batch_dims: attr.int(0) },
+    grow(opx, prog) {
+      const data = opx.getInTensor(0);
+      const batchDims = checkInteger(
+        "Its batch_dims",
+        opx.attrs.batch_dims,
+        0,
+        data.rank() - 1,
+        "invalid-attribute",
+      );
+      const { tables, rows, shape } = tupleRows(opx, prog, data, batchDims);
+      return readRows(opx, prog, tables, rows).reshape(shape);
+    },
+  }),
+
+  Scatter: defineOp({
+    since: 9,
+    inputs: 3,
+    attributes: { axis: attr.int(0) },
+    grow: (opx, prog) => growScatterElements(opx, prog, "none"),
+  }),
+
+  ScatterElements: defineOp({
+    since: 11,
+    inputs: 3,
+    attributes: { axis: attr.int(0), reduction },
+    grow: (opx, prog) => growScatterElements(opx, prog, opx.attrs.reduction),
+  }),
+
+  ScatterND: defineOp({
+    since: 11,
+    inputs: 3,
+    attributes: { reduction },
+    grow(opx, prog) {
+      const data = opx.getWritableInTensor(0, prog);
+      const { tables, rows, shape } = tupleRows(opx, prog, data, 0);
+      writeRows(opx, prog, tables, rows, getUpdates(opx, shape), combineOf(opx, opx.attrs.reduction));
+      return data;
+    },
+  }),
+};

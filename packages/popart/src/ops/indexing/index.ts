@@ -1,0 +1,7 @@
+import { gatherScatterOps } from "./gather-scatter.js";
+import { padOps } from "./pad.js";
+import { selectionOps } from "./selection.js";
+
+export { dynamicSliceOps } from "./dynamic-slice.js";
+
+export const indexingOps = { ...gatherScatterOps, ...selectionOps, ...padOps };

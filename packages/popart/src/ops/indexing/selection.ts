@@ -1,0 +1,142 @@
+/** Operators that choose elements by their position or their rank. */
+import { LONGLONG, UNSIGNED_INT } from "@emu/poplar";
+import { checkInteger, checkShape, MAX_ELEMENTS, showShape } from "@emu/poplar/internal";
+import { cast, expr, SortOrder, TopKParams, topKWithPermutation } from "@emu/popops";
+import { attr, invalidAttribute } from "../../opx/attributes.js";
+import { defineOp } from "../../opx/definition.js";
+import { normalizeAxis } from "../../opx/opx.js";
+import { deviceType, fromOnnxCode } from "../../tensors/data-type.js";
+import {
+  asTables,
+  checkInShape,
+  compute,
+  fromStart,
+  getIndices,
+  mismatch,
+  narrowed,
+  positions,
+  readRows,
+} from "./rows.js";
+
+const { Cast, Equal, Gte, Lt, Lte, Select, Sub } = expr;
+
+export const selectionOps = {
+  OneHot: defineOp({
+    since: 9,
+    inputs: 3,
+    attributes: { axis: attr.int(-1), depth: attr.float().required().orInput(1) },
+    grow(opx, prog) {
+      const indices = opx.getInTensor(0);
+      const axis = normalizeAxis(opx.attrs.axis, indices.rank() + 1);
+      const depth = checkInteger("Its depth", Math.trunc(opx.attrs.depth), 0, MAX_ELEMENTS);
+      checkShape("Its output", [...indices.shape(), depth]);
+      checkInShape(opx, 2, "values", [2]);
+      const hot = compute(opx, prog, [indices], ([index]) =>
+        opx.opset < 11 ? narrowed(index, indices) : fromStart(narrowed(index, indices), depth),
+      );
+      const values = opx.getInTensor(2);
+      const operands = [
+        values.at(0),
+        values.at(1),
+        hot.expand([axis]),
+        positions(opx, depth, indices.rank() - axis),
+      ];
+      opx.setOutExpr(
+        0,
+        ([off, on, index, own]) => Select(on, off, Equal(index, own)),
+        operands,
+        opx.inType(2),
+      );
+    },
+  }),
+
+  TopK: defineOp({
+    inputs: [1, 2],
+    outputs: 2,
+    attributes: {
+      k: attr.int().required().orInput(1, 10),
+      axis: attr.int(-1),
+      largest: attr.int(1),
+      sorted: attr.int(1),
+    },
+    grow(opx, prog) {
+      const x = opx.getInTensor(0);
+      const [axis, last] = [normalizeAxis(opx.attrs.axis, x.rank()), x.rank() - 1];
+      const params = new TopKParams(opx.attrs.k, opx.attrs.largest !== 0, SortOrder.NONE);
+      const [values, indices] = topKWithPermutation(
+        opx.graph(),
+        prog,
+        x.dimRoll(axis, last),
+        params,
+        opx.debugContext(),
+      );
+      const wide = opx.hasOutput(1)
+        ? cast(opx.graph(), indices, LONGLONG, prog, opx.debugContext())
+        : undefined;
+      return [values, wide].map((t) => t?.dimRoll(last, axis));
+    },
+  }),
+
+  Trilu: defineOp({
+    since: 14,
+    inputs: [1, 2],
+    attributes: { upper: attr.int(1) },
+    grow(opx, prog) {
+      const shape = opx.inShape(0);
+      if (shape.length < 2)
+        throw mismatch(`Its input must have at least 2 dimensions, but is ${showShape(shape)}.`);
+      const [rows, columns] = shape.slice(-2);
+      const given = opx.hasInput(1) ? getIndices(opx, 1).reshape([]) : undefined;
+      const k = given
+        ? compute(opx, prog, [given], ([value]) => narrowed(value, given))
+        : opx.getConst("int32", [], 0);
+      const keeps = opx.attrs.upper ? Gte : Lte;
+      opx.setOutExpr(0, ([x, row, column, diagonal]) => Select(x, 0, keeps(Sub(column, row), diagonal)), [
+        0,
+        positions(opx, rows, 1),
+        positions(opx, columns),
+        k,
+      ]);
+    },
+  }),
+
+  EyeLike: defineOp({
+    since: 9,
+    attributes: { dtype: attr.int(), k: attr.int(0) },
+    shapeOnly: true,
+    grow(opx) {
+      checkInShape(opx, 0, "input", [undefined, undefined]);
+      const [rows, columns] = opx.inShape(0);
+      const { dtype, k } = opx.attrs;
+      const type = dtype === undefined ? opx.inType(0) : fromOnnxCode("Its dtype", dtype);
+      const diagonal = Math.max(-rows, Math.min(columns, k));
+      opx.setOutExpr(
+        0,
+        ([row, column]) => Cast(Equal(Sub(column, row), diagonal), deviceType(type)),
+        [positions(opx, rows, 1), positions(opx, columns)],
+        type,
+      );
+    },
+  }),
+
+  ReverseSequence: defineOp({
+    since: 10,
+    inputs: 2,
+    attributes: { batch_axis: attr.int(1), time_axis: attr.int(0) },
+    grow(opx, prog) {
+      const batchAxis = checkInteger("Its batch_axis", opx.attrs.batch_axis, 0, 1, "invalid-attribute");
+      if (opx.attrs.time_axis !== 1 - batchAxis)
+        throw invalidAttribute("time_axis", `must be ${1 - batchAxis}, since batch_axis is ${batchAxis}.`);
+      const x = opx.getInTensor(0).dimRoll(batchAxis, 0);
+      checkInShape(opx, 1, "sequence_lens", [x.dim(0)]);
+      const lengths = getIndices(opx, 1);
+      const rows = compute(opx, prog, [lengths.expand([1]), positions(opx, x.dim(1))], ([given, time]) => {
+        const length = narrowed(given, lengths);
+        return Cast(Select(Sub(Sub(length, 1), time), time, Lt(time, length)), UNSIGNED_INT);
+      });
+      return readRows(opx, prog, asTables(x, 1, 2), rows)
+        .reshape(x.shape())
+        .dimRoll(0, batchAxis);
+    },
+  }),
+};

@@ -1,0 +1,6 @@
+import { gridOps } from "./grid.js";
+import { resizeOps } from "./resize.js";
+import { roiAlignOps } from "./roi-align.js";
+import { windowOps } from "./windows.js";
+
+export const samplingOps = { ...resizeOps, ...gridOps, ...roiAlignOps, ...windowOps };

@@ -1,0 +1,192 @@
+import { FLOAT, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
+import { checkShape, range, show } from "@emu/poplar/internal";
+import { cast, expr, pad } from "@emu/popops";
+import { resample, type Taps } from "@emu/popops/internal";
+import { type AttributesOf, attr } from "../../opx/attributes.js";
+import { defineOp } from "../../opx/definition.js";
+import { normalizeAxes, type Opx } from "../../opx/opx.js";
+import { compute, mismatch } from "../indexing/rows.js";
+import {
+  COORDINATES,
+  cubic,
+  filterTaps,
+  LINEAR,
+  nearestTaps,
+  type ResizedAxis,
+  ROUNDINGS,
+} from "./resize-taps.js";
+
+/** The taps of an axis are worked out one by one while compiling. */
+const MAX_AXIS = 2 ** 22;
+
+const attributes = {
+  mode: attr.oneOf("nearest", "linear", "cubic"),
+  coordinate_transformation_mode: attr.oneOf(
+    "half_pixel",
+    "half_pixel_symmetric",
+    "pytorch_half_pixel",
+    "align_corners",
+    "asymmetric",
+    "tf_half_pixel_for_nn",
+    "tf_crop_and_resize",
+  ),
+  nearest_mode: attr.oneOf("round_prefer_floor", "round_prefer_ceil", "floor", "ceil"),
+  keep_aspect_ratio_policy: attr.oneOf("stretch", "not_larger", "not_smaller"),
+  cubic_coeff_a: attr.float(-0.75),
+  exclude_outside: attr.int(0),
+  extrapolation_value: attr.float(0),
+  antialias: attr.int(0),
+  axes: attr.ints(),
+};
+
+type ResizeOpx = Opx<AttributesOf<typeof attributes>>;
+/** The taps of each entry of an axis. One that lies outside the input has none. */
+type Sampler = (axis: ResizedAxis) => (Taps | undefined)[];
+
+const WHOLE = [0, 1] as const;
+
+function checkCount(name: string, values: readonly number[], count: number): void {
+  if (values.length !== count)
+    throw mismatch(`Its ${name} must hold ${count} numbers, but holds ${show(values)}.`);
+}
+
+function scaled(lengths: readonly number[], scales: readonly number[]): ResizedAxis[] {
+  checkCount("scales", scales, lengths.length);
+  if (!scales.every((scale) => scale > 0 && Number.isFinite(scale)))
+    throw new PoplarError("invalid-argument", `Its scales must be above 0, but are ${show(scales)}.`);
+  return lengths.map((from, i) => ({
+    from,
+    to: Math.floor(Math.fround(from * scales[i])),
+    exact: from * scales[i],
+    roi: WHOLE,
+  }));
+}
+
+function sized(
+  lengths: readonly number[],
+  sizes: readonly number[],
+  policy: ResizeOpx["attrs"]["keep_aspect_ratio_policy"],
+): ResizedAxis[] {
+  checkCount("sizes", sizes, lengths.length);
+  const common = (policy === "not_larger" ? Math.min : Math.max)(
+    ...sizes.map((size, i) => size / lengths[i]),
+  );
+  return lengths.map((from, i) => {
+    const exact = policy === "stretch" ? sizes[i] : from * common;
+    return { from, to: Math.round(exact), exact, roi: WHOLE };
+  });
+}
+
+/** Resamples the axes that change, and surrounds the result with `fill` where it lies outside the input. */
+function growResize(
+  opx: Opx<unknown>,
+  prog: Sequence,
+  axes: readonly (ResizedAxis | undefined)[],
+  sampler: Sampler,
+  fill = 0,
+): Tensor {
+  const x = opx.getInTensor(0);
+  const shape = checkShape(
+    "Its output",
+    x.shape().map((size, dim) => axes[dim]?.to ?? size),
+  );
+  if (shape.includes(0)) return opx.addVariable(opx.inType(0), shape);
+  if (x.numElements() === 0) throw mismatch(`Its input, ${x}, has nothing to make ${show(shape)} from.`);
+  if (axes.some((axis) => axis && axis.to > MAX_AXIS))
+    throw new PoplarError(
+      "limit-exceeded",
+      `An axis can be resized to ${MAX_AXIS} entries, but the shape is ${show(shape)}.`,
+    );
+  const samples = axes.map((axis) => axis && sampler(axis));
+  const taps = samples.map((all, dim) => {
+    const inside = all?.filter((entry) => entry !== undefined);
+    const same =
+      inside?.length === x.dim(dim) &&
+      inside.every(({ indices }, i) => indices.length === 1 && indices[0] === i);
+    return same ? undefined : inside;
+  });
+  const [graph, type] = [opx.graph(), x.elementType()];
+  const inFloat = !type.isFloatingPoint() && taps.some((along) => along?.[0]?.weights);
+  const given = inFloat ? cast(graph, x, FLOAT, prog, opx.debugContext()) : x;
+  const resized = resample(graph, given, taps, prog, opx.debugContext());
+  const inner = inFloat
+    ? compute(opx, prog, [resized], ([value]) => expr.Cast(expr.NearbyInt(value), type))
+    : resized;
+  const lower = shape.map((_, dim) => Math.max(0, samples[dim]?.findIndex((entry) => entry) ?? 0));
+  const upper = shape.map((size, dim) => size - lower[dim] - inner.dim(dim));
+  return [...lower, ...upper].some((amount) => amount > 0)
+    ? pad(graph, inner, lower, upper, opx.getConst(opx.inType(0), [], fill))
+    : inner;
+}
+
+/** Upsample, and Resize in opset 10: no half pixels, and the nearest entry is found as onnxruntime finds it. */
+function growLegacy(opx: Opx<{ mode: string }>, prog: Sequence, scales: readonly number[]): Tensor {
+  return growResize(opx, prog, scaled(opx.inShape(0), scales), (axis) =>
+    range(axis.to).map((i) => {
+      const x = COORDINATES.asymmetric(i, axis);
+      if (opx.attrs.mode !== "nearest") return filterTaps(x, axis.from, LINEAR, 1, false);
+      return nearestTaps(x, axis.from, axis.exact < axis.from ? Math.ceil : Math.floor);
+    }),
+  );
+}
+
+function samplerOf({ attrs }: ResizeOpx): Sampler {
+  const { mode, coordinate_transformation_mode: transform } = attrs;
+  const filter = mode === "cubic" ? cubic(attrs.cubic_coeff_a) : LINEAR;
+  return (axis) =>
+    range(axis.to).map((i) => {
+      const x = COORDINATES[transform](i, axis);
+      if (transform === "tf_crop_and_resize" && !(x >= 0 && Math.fround(x) <= axis.from - 1))
+        return undefined;
+      if (mode === "nearest") return nearestTaps(x, axis.from, ROUNDINGS[attrs.nearest_mode]);
+      const stretch = attrs.antialias ? Math.max(1, axis.from / axis.exact) : 1;
+      return filterTaps(x, axis.from, filter, stretch, attrs.exclude_outside !== 0);
+    });
+}
+
+function resizedAxes(opx: ResizeOpx): (ResizedAxis | undefined)[] {
+  const shape = opx.inShape(0);
+  const dims = normalizeAxes(opx.attrs.axes ?? range(shape.length), shape.length);
+  const lengths = dims.map((dim) => shape[dim]);
+  // Opset 11 leaves an input out by making it empty.
+  const read = (index: number): number[] | undefined =>
+    opx.hasInput(index) && !opx.inShape(index).includes(0) ? opx.getInValue(index).numbers() : undefined;
+  const [scales, sizes] = [read(2), read(3)];
+  if (!scales === !sizes)
+    throw new PoplarError("argument-count", "It must have either scales or sizes, and not both.");
+  const axes = sizes
+    ? sized(lengths, sizes, opx.attrs.keep_aspect_ratio_policy)
+    : scaled(lengths, scales ?? []);
+  const roi = opx.attrs.coordinate_transformation_mode === "tf_crop_and_resize" ? read(1) : undefined;
+  if (roi) checkCount("roi", roi, 2 * dims.length);
+  return shape.map((_, dim) => {
+    const i = dims.indexOf(dim);
+    return roi && i >= 0 ? { ...axes[i], roi: [roi[i], roi[dims.length + i]] } : axes[i];
+  });
+}
+
+export const resizeOps = {
+  Resize: defineOp({
+    since: 10,
+    inputs: [1, 4],
+    attributes,
+    grow: (opx, prog) =>
+      opx.opset < 11
+        ? growLegacy(opx, prog, opx.getInValue(1).numbers())
+        : growResize(opx, prog, resizedAxes(opx), samplerOf(opx), opx.attrs.extrapolation_value),
+  }),
+
+  Upsample: defineOp({
+    inputs: [1, 2],
+    attributes: {
+      mode: attr.oneOf("nearest", "linear", "bilinear"),
+      scales: attr.floats().orInput(1, 9),
+      height_scale: attr.float(),
+      width_scale: attr.float(),
+    },
+    grow(opx, prog) {
+      const { scales, height_scale: height, width_scale: width } = opx.attrs;
+      return growLegacy(opx, prog, scales ?? (height && width ? [1, 1, height, width] : []));
+    },
+  }),
+};
