@@ -7,6 +7,7 @@ export {
 } from "./builder/debug-info.js";
 export type { AiGraphcore, AiOnnx, TensorId } from "./builder/methods.js";
 export type { ModelSource } from "./onnx/source.js";
+export { SequenceSliceInplaceOpx, SequenceSliceOpx } from "./ops/sequence-slice.js";
 export {
   type AttributeSpec,
   type Attributes,

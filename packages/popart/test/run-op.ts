@@ -89,3 +89,26 @@ export function runOp(
     session.dispose();
   }
 }
+
+/** A subgraph of `parent` with `count` inputs, and the outputs that `build` returns. */
+export function subgraph(
+  parent: Builder,
+  count: number,
+  build: (builder: Builder, inputs: string[]) => string[],
+): Builder {
+  const builder = parent.createSubgraphBuilder();
+  const inputs = Array.from({ length: count }, () => builder.addUntypedInputTensor());
+  for (const id of build(builder, inputs)) builder.addOutputTensor(id);
+  return builder;
+}
+
+/** A session whose compilations are counted, by their progress reports. */
+export function counting(builder: Builder) {
+  const counts = { compiled: 0 };
+  let last = 100;
+  const onProgress = (done: number) => {
+    if (done < last) counts.compiled++;
+    last = done;
+  };
+  return { session: open(builder, { onProgress }), counts };
+}

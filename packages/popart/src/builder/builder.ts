@@ -126,6 +126,11 @@ export class Builder {
     return id;
   }
 
+  /** Only checks the id: a subgraph sees every tensor around it. */
+  addInputTensorFromParentGraph(id: TensorId): void {
+    this.#graph.checkVisible("addInputTensorFromParentGraph", id);
+  }
+
   addOutputTensor(id: TensorId): void {
     this.#graph.checkVisible("addOutputTensor", id);
     this.#graph.outputs.push(undeclared(id));

@@ -36,7 +36,8 @@ export function definedNames(graph: ModelGraph): Set<string> {
 
 const freeNames = new WeakMap<ModelGraph, string[]>();
 
-function freeNamesOf(graph: ModelGraph): string[] {
+/** The tensors that a graph takes from outside. */
+export function freeNamesOf(graph: ModelGraph): string[] {
   return getOrCreate(freeNames, graph, () => {
     const defined = definedNames(graph);
     const read = [...graph.nodes.flatMap(readsOf), ...graph.outputs.map((output) => output.name)];

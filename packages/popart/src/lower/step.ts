@@ -2,11 +2,11 @@ import { Copy, type DebugInfo, type Graph, PoplarError, type Tensor } from "@emu
 import { describeLocation, getOrCreate, largest, show, sum } from "@emu/poplar/internal";
 import { broadcastShapes } from "@emu/poputil/internal";
 import { describeNode, type ModelGraph, type Node } from "../ir/model.js";
-import { capturesOf, readsOf } from "../ir/walk.js";
+import { allNodes, readsOf, subgraphsOf } from "../ir/walk.js";
 import type { OpDefinition } from "../opx/definition.js";
 import type { Devicex, ExprBuilder, GrownGraph, InputCreator } from "../opx/devicex.js";
 import { foldsOnHost } from "../passes/fold-constants.js";
-import { createOpx } from "../registry.js";
+import { createOpx, findDefinition } from "../registry.js";
 import { type DataType, deviceType } from "../tensors/data-type.js";
 import type { Literal } from "../tensors/literal.js";
 import type { Lowering } from "./lowering.js";
@@ -15,6 +15,10 @@ import { Block, Dependence, Fragment, type Scope, Value } from "./value.js";
 
 /** Errors that name their node already. */
 const attributed = new WeakSet<object>();
+
+function isRandom(node: Node): boolean {
+  return [node, ...subgraphsOf(node).flatMap(allNodes)].some((each) => findDefinition(each)?.random);
+}
 
 /** One node as it is grown: the lowering's side of its opx. */
 export class Step extends Fragment implements Devicex {
@@ -46,7 +50,8 @@ export class Step extends Fragment implements Devicex {
       .slice(0, node.inputs.findLastIndex((name) => name !== "") + 1)
       .map((name) => this.reads.get(name));
     this.wanted = node.outputs.map((name) => name !== "");
-    this.used = new Set(capturesOf(node).map((name) => scope.get(name) as Value));
+    // A subgraph folds constants without asking for them.
+    this.used = new Set([...this.reads.values()].filter((value) => value.source.literal));
     const overwritten = definition.inplace && this.inputs[definition.inplace.input];
     this.#inplace = overwritten !== undefined && this.mayOverwrite(overwritten);
     this.debug = lowering.trail.forNode(node, this.#inplace ? `${node.type}Inplace` : node.type);
@@ -64,7 +69,7 @@ export class Step extends Fragment implements Devicex {
     });
     const read = [...this.reads.values()].filter((value) => this.used.has(value));
     let dependence = largest(read.map((value) => value.dependence));
-    if (this.definition.random || (dependence === Dependence.scales && !foldsOnHost(this.node)))
+    if (isRandom(this.node) || (dependence === Dependence.scales && !foldsOnHost(this.node)))
       dependence = Dependence.data;
     for (const output of this.outputs) if (output?.source.step === this) output.dependence = dependence;
   }
@@ -182,11 +187,14 @@ export class Step extends Fragment implements Devicex {
   growGraph(graph: ModelGraph, inputs: readonly Value[]): GrownGraph {
     const block = new Block();
     const root = new Fragment();
-    const outputs = this.lowering.lowerGraph(graph, inputs, this.scope, block).map((value) => ({
+    const values = this.lowering.lowerGraph(graph, inputs, this.scope, block);
+    const outputs = values.map((value) => ({
       tensor: this.lowering.tensorOf(value, root, this.ipu),
       type: value.type,
       constant: value.source.literal,
     }));
+    const inner = new Set([...values, ...block.fragments.flatMap((step) => [...(step as Step).used])]);
+    for (const value of this.reads.values()) if (inner.has(value)) this.used.add(value);
     return { program: block.assemble(root, this.needs), outputs };
   }
 

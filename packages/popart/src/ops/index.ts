@@ -1,17 +1,20 @@
 /** The operator families. Each is an object of declarations by operator type; the Builder's methods follow from it. */
 
 import { constantOps } from "./constant.js";
+import { controlOps, graphcoreControlOps } from "./control/index.js";
 import { activationOps, graphcoreElementwiseOps } from "./elementwise/activations.js";
 import { arithmeticOps } from "./elementwise/arithmetic.js";
 import { conversionOps } from "./elementwise/conversions.js";
 import { logicOps } from "./elementwise/logic.js";
 import { dynamicSliceOps, indexingOps } from "./indexing/index.js";
+
 import { linearOps } from "./linear/index.js";
 import { graphcoreNormalizationOps, normalizationOps } from "./normalization.js";
 import { poolingOps } from "./pooling.js";
 import { recurrentOps } from "./recurrent.js";
 import { reductionOps } from "./reductions.js";
 import { samplingOps } from "./sampling/index.js";
+import { sequenceOps } from "./sequence-slice.js";
 import { shapeOps } from "./shape.js";
 import { signalOps } from "./signal/index.js";
 import { softmaxOps } from "./softmax.js";
@@ -22,6 +25,7 @@ export const onnxFamilies = {
   Shapes: shapeOps,
   Indexing: indexingOps,
   Resampling: samplingOps,
+  "Control flow": controlOps,
   Arithmetic: arithmeticOps,
   "Comparison and logic": logicOps,
   Activations: activationOps,
@@ -40,4 +44,6 @@ export const graphcoreFamilies = {
   Indexing: dynamicSliceOps,
   Normalization: graphcoreNormalizationOps,
   "Element-wise": graphcoreElementwiseOps,
+  Sequences: sequenceOps,
+  "Control flow": graphcoreControlOps,
 };

@@ -1,0 +1,10 @@
+/** The operators that hold subgraphs. They run on the tiles, unless that would make a shape vary. */
+import { callOp } from "./call.js";
+import { ifOp } from "./if.js";
+import { loopOp } from "./loop.js";
+import { packedDataBlockOp } from "./packed-data-block.js";
+import { scanOp } from "./scan.js";
+
+export const controlOps = { If: ifOp, Loop: loopOp, Scan: scanOp };
+
+export const graphcoreControlOps = { Call: callOp, PackedDataBlock: packedDataBlockOp };

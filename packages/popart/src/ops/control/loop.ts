@@ -1,0 +1,142 @@
+import { concat, LONGLONG, PoplarError, RepeatWhileTrue, Sequence, type Tensor } from "@emu/poplar";
+import { product, range } from "@emu/poplar/internal";
+import { cast, expr, map } from "@emu/popops";
+import { type AttributesOf, attr } from "../../opx/attributes.js";
+import { defineOp } from "../../opx/definition.js";
+import type { ModelTensor } from "../../opx/devicex.js";
+import type { Opx } from "../../opx/opx.js";
+import { Literal } from "../../tensors/literal.js";
+import { checkOutputCount, Iteration, unlessShapesVary } from "./iteration.js";
+
+const IN = { tripCount: 0, condition: 1, firstCarried: 2 } as const;
+/** A loop whose shapes vary is written out turn by turn. */
+const MAX_UNROLLED = 1024;
+
+const attributes = { body: attr.graph().required() };
+type LoopOpx = Opx<AttributesOf<typeof attributes>>;
+
+function carriedInputs(opx: LoopOpx): number[] {
+  return range(opx.numInputs()).slice(IN.firstCarried);
+}
+
+function tripCount(opx: LoopOpx): number {
+  return opx.hasInput(IN.tripCount) ? Math.max(0, opx.getInInts(IN.tripCount)[0]) : Infinity;
+}
+
+/** The counter and the condition have one element, but some bodies declare them as vectors. */
+function scalarShape(opx: LoopOpx, input: number): number[] {
+  return opx.attrs.body.inputs[input]?.dims?.map(() => 1) ?? [];
+}
+
+function growWhile(opx: LoopOpx, prog: Sequence, iteration: Iteration, condition: Tensor): void {
+  const { And, Cast, Lt, _1, _2, _3 } = expr;
+  const test = new Sequence();
+  const operands = [condition.reshape([1]), iteration.counter];
+  if (opx.hasInput(IN.tripCount)) operands.push(opx.getInTensor(IN.tripCount).reshape([1]));
+  const goesOn = opx.hasInput(IN.tripCount)
+    ? map(
+        opx.graph(),
+        And(_1, Lt(Cast(_2, LONGLONG), Cast(_3, LONGLONG))),
+        operands,
+        test,
+        opx.debugContext("test"),
+      )
+    : condition;
+  prog.add(new RepeatWhileTrue(test, goesOn, iteration.body, opx.debugContext()));
+}
+
+function growOnTiles(opx: LoopOpx, outer: Sequence): void {
+  const prog = new Sequence();
+  const iteration = new Iteration(opx, prog);
+  const carried = carriedInputs(opx);
+  const states = carried.map((index) => opx.cloneNcopy(prog, opx.getInTensor(index), "carried"));
+  const initial = opx.getOptionalInTensor(IN.condition) ?? opx.getConst("bool", [], 1);
+  const condition = opx.cloneNcopy(prog, initial, "condition").reshape(scalarShape(opx, IN.condition));
+  const turn = cast(opx.graph(), iteration.counter, LONGLONG, iteration.body, opx.debugContext("counter"));
+  const [goesOn, ...results] = iteration.run(opx.attrs.body, [
+    opx.devicex.fromTensor(turn.reshape(scalarShape(opx, IN.tripCount)), "int64"),
+    opx.devicex.fromTensor(condition, "bool"),
+    ...states.map((state, i) => opx.devicex.fromTensor(state, opx.inType(carried[i]))),
+  ]);
+
+  // With no condition among its inputs, it is a for loop, and the body's is ignored.
+  const canBreak =
+    opx.hasInput(IN.condition) && !goesOn.tensor.intersectsWith(condition) && goesOn.constant?.first() !== 1;
+  const scans = range(results.length).filter((i) => i >= states.length && opx.hasOutput(i));
+  let count: number | undefined;
+  if (scans.length > 0) {
+    if (canBreak || !opx.hasInput(IN.tripCount))
+      throw new PoplarError(
+        "data-dependent-shape",
+        "The length of its scan outputs depends on when its condition stops it.",
+      );
+    count = !opx.hasInput(IN.condition) || opx.getInValue(IN.condition).first() ? tripCount(opx) : 0;
+    for (const i of scans) opx.setOutTensor(i, iteration.collect(results[i].tensor, count), results[i].type);
+  }
+  const next = states.map((_, i) => results[i].tensor);
+  iteration.advance(
+    canBreak ? [...states, condition] : states,
+    canBreak ? [...next, goesOn.tensor.reshape(condition.shape())] : next,
+  );
+  if (count === undefined) growWhile(opx, prog, iteration, condition);
+  else iteration.repeat(count);
+  for (const [i, state] of states.entries()) opx.setOutTensor(i, state, opx.inType(carried[i]));
+  outer.add(prog);
+}
+
+function growUnrolled(opx: LoopOpx): void {
+  const { devicex } = opx;
+  const count = tripCount(opx);
+  let carried = carriedInputs(opx).map((index) => opx.input(index));
+  const scans = range(opx.numOutputs() - carried.length).map((): ModelTensor[] => []);
+  let condition = devicex.inputs[IN.condition];
+  for (let turn = 0; turn < count && (!condition || devicex.evaluate(condition).first()); turn++) {
+    if (turn === MAX_UNROLLED)
+      throw new PoplarError(
+        "limit-exceeded",
+        `Its shapes vary from turn to turn, and it is past the limit of ${MAX_UNROLLED} such turns.`,
+      );
+    const [goesOn, ...results] = devicex.inlineGraph(opx.attrs.body, [
+      devicex.fromLiteral(Literal.of("int64", scalarShape(opx, IN.tripCount), [turn])),
+      devicex.fromLiteral(Literal.of("bool", scalarShape(opx, IN.condition), [1])),
+      ...carried,
+    ]);
+    condition &&= goesOn;
+    carried = results.splice(0, carried.length);
+    for (const [i, result] of results.entries()) scans[i].push(result);
+  }
+  for (const [i, output] of carried.entries()) devicex.setOutput(i, output);
+  for (const [i, parts] of scans.entries()) {
+    const index = carried.length + i;
+    if (!opx.hasOutput(index)) continue;
+    const stacked =
+      parts.length > 0
+        ? concat(parts.map((part) => devicex.read(part).expand([0])))
+        : opx.addVariable("float32", [0]);
+    opx.setOutTensor(index, stacked, parts[0]?.type);
+  }
+}
+
+export const loopOp = defineOp({
+  inputs: [0, Infinity],
+  outputs: [1, Infinity],
+  attributes,
+  countOutputs: ({ body }) => body && body.outputs.length - 1,
+  grow(opx, prog) {
+    checkOutputCount(opx.attrs.body, 1 + opx.numOutputs());
+    if (opx.numOutputs() < carriedInputs(opx).length)
+      throw new PoplarError("argument-count", "It needs an output for each tensor that it carries.");
+    const controls = [IN.tripCount, IN.condition].filter((index) => opx.hasInput(index));
+    if (controls.length === 0)
+      throw new PoplarError(
+        "invalid-model",
+        "It has neither a trip count nor a condition, so it would never end.",
+      );
+    if (controls.some((index) => product(opx.inShape(index)) !== 1))
+      throw new PoplarError("shape-mismatch", "Its trip count and its condition must be one element each.");
+    unlessShapesVary(
+      () => growOnTiles(opx, prog),
+      () => growUnrolled(opx),
+    );
+  },
+});
