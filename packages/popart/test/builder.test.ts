@@ -1,0 +1,98 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { thrownBy } from "@emu/testing";
+import { expect, test } from "vitest";
+import { Builder, TensorInfo } from "../src/index.js";
+import { readModel } from "../src/onnx/read.js";
+import { floats, numbers, open } from "./run-op.js";
+
+test("names tensors as PopART does, and never twice", () => {
+  const b = new Builder();
+  const [x, x2] = [0, 1].map(() => b.addInputTensor(new TensorInfo("FLOAT", [2])));
+  const relus = [0, 1, 2].map(() => b.aiOnnx.relu([x]));
+  const scoped = b.nameScope("block", () => b.aiOnnx.split([x2], { numOutputs: 2 }, "halves"));
+  expect([x, x2, ...relus, ...scoped]).toEqual([
+    "input",
+    "input/1",
+    "Relu:0",
+    "Relu:0/1",
+    "Relu:0/2",
+    "block/halves:0",
+    "block/halves:1",
+  ]);
+});
+
+test("infers shapes and types, with −1 for what follows a symbolic dim", () => {
+  const b = new Builder();
+  const x = b.addInputTensor("FLOAT16", ["batch", 6]);
+  const y = b.aiOnnx.transpose([b.aiOnnx.reshape([x], { shape: [-1, 2, 3] })]);
+  expect([b.getTensorShape(x), b.getTensorShape(y), b.getTensorDataType(y)]).toEqual([
+    [-1, 6],
+    [3, 2, -1],
+    "FLOAT16",
+  ]);
+  b.addOutputTensor(y);
+  expect(readModel(b.getModelProto()).graph.outputs).toEqual([
+    { name: y, typeCode: 10, dims: [3, 2, undefined] },
+  ]);
+});
+
+test.each([
+  [11, 1, ["axes"]],
+  [13, 2, []],
+])("writes Unsqueeze's axes as opset %i takes them", (opset, inputs, attributes) => {
+  const b = new Builder({ opsets: { "ai.onnx": opset } });
+  b.addOutputTensor(b.aiOnnx.unsqueeze([b.addInputTensor("FLOAT", [2])], { axes: [0] }));
+  const [node] = readModel(b.getModelProto()).graph.nodes;
+  expect([node.inputs.length, [...node.attributes.keys()]]).toEqual([inputs, attributes]);
+});
+
+test("copies a weight, saves the model, and carries on from the file", () => {
+  const folder = mkdtempSync(join(tmpdir(), "emu-"));
+  try {
+    const first = new Builder();
+    const weight = floats([2], [1, 2]);
+    const sum = first.aiOnnx.add([
+      first.addInputTensor("FLOAT", [2], "x"),
+      first.addInitializedInputTensor(weight),
+    ]);
+    weight.data[0] = 100;
+    first.saveModelProto(join(folder, "model.onnx"));
+    const second = new Builder(join(folder, "model.onnx"));
+    const doubled = second.aiOnnx.add([sum, sum]);
+    second.addOutputTensor(doubled);
+    expect(numbers(open(second).run({ x: floats([2]) })[doubled])).toEqual([2, 6]);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+});
+
+test.each<[string, (b: Builder, x: string) => unknown, RegExp]>([
+  ["unknown-tensor", (b) => b.aiOnnx.relu(["y"]), /relu: .*no tensor "y"/],
+  ["argument-count", (b, x) => b.aiOnnx.add([x]), /1 inputs, but takes 2/],
+  ["invalid-attribute", (b, x) => b.aiOnnx.concat([x], { axes: 0 } as never), /Did you mean "axis"/],
+  ["invalid-attribute", (b, x) => b.aiOnnx.concat([x], { axis: 0.5 }), /kind int/],
+  ["invalid-attribute", (b, x) => b.aiOnnx.reshape([x]), /"shape" is missing/],
+  [
+    "invalid-attribute",
+    (b, x) => b.aiOnnx.depthtospace([x], { blocksize: 2, mode: "X" as never }),
+    /"DCR", "CRD"/,
+  ],
+  ["invalid-argument", (b, x) => b.aiOnnx.relu([x], "name" as never), /debug context comes after/],
+  ["invalid-argument", (b, x) => b.aiOnnx.relu(x as never), /array of tensor ids/],
+  ["unsupported-type", (b) => b.addInputTensor("FLOT" as never, []), /Did you mean "FLOAT"/],
+  [
+    "shape-mismatch",
+    (b) => b.addInitializedInputTensor({ type: "int32", data: [1], dims: [2] }),
+    /needs 2 elements/,
+  ],
+  ["invalid-option", () => new Builder({ opset: 11 } as never), /Did you mean "opsets"/],
+  ["unsupported-operator", () => new Builder({ opsets: { "ai.onnx": 7 } }).aiOnnx.range([]), /from opset 11/],
+])("refuses a wrong call with %s, and adds nothing (%#)", (code, call, message) => {
+  const b = new Builder();
+  const x = b.addInputTensor("FLOAT", [2], "x");
+  const before = b.getModelProto();
+  expect(thrownBy(() => call(b, x))).toMatchObject({ code, message: expect.stringMatching(message) });
+  expect(b.getModelProto()).toEqual(before);
+});

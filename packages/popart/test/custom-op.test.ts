@@ -1,0 +1,88 @@
+import type { Sequence } from "@emu/poplar";
+import { expr, mapInPlace } from "@emu/popops";
+import { thrownBy } from "@emu/testing";
+import { expect, test } from "vitest";
+import { attr, Builder, Opx, registerOpx } from "../src/index.js";
+import { floats, numbers, open, runOp } from "./run-op.js";
+
+const opid = (type: string, version = 1) => ({ domain: "com.acme", type, version });
+const run = (type: string, attributes = {}, options = {}) =>
+  numbers(runOp(type, [floats([2], [1, 2])], attributes, { domain: "com.acme", ...options })[0]);
+
+/** Overwrites its input without saying so. */
+function scaleOpx(fallback: number) {
+  return class extends Opx {
+    grow(prog: Sequence): void {
+      this.verifyOp("Scale");
+      const x = this.getInTensor(0);
+      mapInPlace(
+        this.graph(),
+        expr.Mul(expr._1, expr.Const(this.getOp().getAttribute("by", fallback))),
+        [x],
+        prog,
+        this.debugContext(),
+      );
+      this.setOutTensor(0, x);
+    }
+  };
+}
+registerOpx(opid("Scale"), scaleOpx(2));
+registerOpx(opid("Scale", 3), scaleOpx(3), { inputs: 1, attributes: { by: attr.float() } });
+registerOpx(opid("Misnamed"), scaleOpx(2));
+registerOpx(
+  opid("Idle"),
+  class extends Opx {
+    grow(): void {}
+  },
+);
+registerOpx(
+  opid("Broken"),
+  class extends Opx {
+    grow(): void {
+      throw new TypeError("oops");
+    }
+  },
+);
+
+test("gets its attributes, and the newest version that the model imports", () => {
+  expect([
+    run("Scale"),
+    run("Scale", { by: 0.5 }),
+    run("Scale", {}, { opset: 2 }),
+    run("Scale", {}, { opset: 4 }),
+  ]).toEqual([
+    [2, 4],
+    [0.5, 1],
+    [2, 4],
+    [3, 6],
+  ]);
+});
+
+test("cannot spoil a weight, or an input that has another reader", () => {
+  expect(run("Scale", {}, { constants: [0] })).toEqual([2, 4]);
+  const b = new Builder();
+  const x = b.addInputTensor("FLOAT", [2], "x");
+  const y = b.aiOnnx.add([b.customOp(opid("Scale"), [b.aiOnnx.identity([x])])[0], x]);
+  b.addOutputTensor(y);
+  expect(numbers(open(b).run({ x: floats([2], [1, 2]) })[y])).toEqual([3, 6]);
+});
+
+test("can compute a shape from constants", () => {
+  const b = new Builder();
+  const [sizes] = b.customOp(opid("Scale"), [
+    b.addInitializedInputTensor({ type: "int32", data: [1, 2], dims: [2] }),
+  ]);
+  expect(b.getTensorShape(b.aiOnnx.constantofshape([sizes]))).toEqual([2, 4]);
+});
+
+test.each<[string, () => unknown]>([
+  ["wrong-op", () => run("Misnamed")],
+  ["output-not-set", () => run("Idle")],
+  ["operator-failed", () => run("Broken")],
+  ["unsupported-operator", () => run("Absent")],
+  ["invalid-attribute", () => run("Scale", { bye: 1 }, { opset: 3 })],
+  ["duplicate-handle", () => registerOpx(opid("Scale"), scaleOpx(1))],
+  ["invalid-argument", () => registerOpx(opid("Other"), class {} as never)],
+])("fails with %s", (code, action) => {
+  expect(thrownBy(action).code).toBe(code);
+});

@@ -1,0 +1,217 @@
+import { Float16Array, Target } from "@emu/poplar";
+import { randomFloats, thrownBy } from "@emu/testing";
+import { describe, expect, test } from "vitest";
+import { AnchorReturnType, Builder, DataFlow, DeviceManager, PyStepIO, TensorInfo } from "../src/index.js";
+import { DATA_TYPES, storageOf } from "../src/internal.js";
+import { counting, floats, ints, numbers, open, runOp, tensor } from "./run-op.js";
+
+/** y = relu(x + x), for x of [batch, 2]. */
+function doubler(dims: (number | string)[] = ["batch", 2]): Builder {
+  const b = new Builder();
+  const x = b.addInputTensor("FLOAT", dims, "x");
+  b.addOutputTensor(b.aiOnnx.relu([b.aiOnnx.add([x, x], {}, "sum")], {}, "y"));
+  return b;
+}
+
+describe("compiling", () => {
+  test("happens again only for new dims", () => {
+    const { session, counts } = counting(doubler());
+    const results = [1, 1, 3].map((batch) => session.run({ x: floats([batch, 2]) })["y:0"]);
+    expect(results.map(numbers)).toEqual([
+      [0, 2],
+      [0, 2],
+      [0, 2, 4, 6, 8, 10],
+    ]);
+    expect(results[0].data).not.toBe(results[1].data);
+    expect(counts.compiled).toBe(2);
+  });
+
+  test("happens again for a new value of an input that decides a shape, even in the same array", () => {
+    const b = new Builder();
+    const shape = b.aiOnnx.relu([b.addInputTensor("INT64", [2], "shape")]);
+    const y = b.aiOnnx.reshape([b.addInputTensor("FLOAT", [6], "x"), shape]);
+    b.addOutputTensor(y);
+    const { session, counts } = counting(b);
+    const feeds = { x: floats([6]), shape: ints(2, 3) };
+    session.run(feeds);
+    expect(numbers(session.run({ ...feeds, x: floats([6], [7]) })[y])).toEqual([7, 7, 7, 7, 7, 7]);
+    feeds.shape.data.reverse();
+    expect(session.run(feeds)[y].dims).toEqual([3, 2]);
+    expect([counts.compiled, session.getProfile().vertices]).toEqual([2, 0]);
+  });
+
+  test("refuses a shape that depends on data", () => {
+    const b = new Builder();
+    const x = b.addInputTensor("INT64", [100], "x");
+    b.addOutputTensor(
+      b.aiOnnx.reshape([x, b.aiOnnx.slice([x], { starts: [0], ends: [2] }, "head")], {}, "bad"),
+    );
+    expect(thrownBy(() => open(b).prepareDevice())).toMatchObject({
+      code: "data-dependent-shape",
+      message: expect.stringMatching(/Reshape "bad".*"head:0"/),
+    });
+  });
+
+  test("ahead of a run needs the symbolic dims", () => {
+    expect(thrownBy(() => open(doubler()).prepareDevice())).toMatchObject({
+      code: "unbound-dim",
+      message: expect.stringContaining('"batch"'),
+    });
+    expect(open(doubler(), { dims: { batch: 5 } }).initAnchorArrays()["y:0"].dims).toEqual([5, 2]);
+    expect(
+      open(doubler(), { inputShapeInfo: { x: new TensorInfo("FLOAT", [7]) } }).initAnchorArrays()["y:0"].dims,
+    ).toEqual([7]);
+  });
+
+  test("spreads small weights over the tiles", () => {
+    const b = new Builder();
+    for (let i = 0; i < 64; i++) b.addOutputTensor(b.addInitializedInputTensor(floats([32])));
+    const { byTile } = open(b, {
+      target: Target.createIPUTarget(1, "ipu2", { tilesPerIPU: 64 }),
+    }).getProfile().memory;
+    expect(Math.max(...byTile)).toBeLessThan(Math.min(...byTile) + 512);
+  });
+});
+
+describe("types", () => {
+  test.each(DATA_TYPES)("%s passes through the tiles", (type) => {
+    const input = tensor(type, [3], [0, 1, 48]);
+    const [output] = runOp("Identity", [input]);
+    expect(output.data).toBeInstanceOf(type === "float16" ? Float16Array : storageOf(type));
+    expect([output.type, numbers(output)]).toEqual([type, [0, 1, type === "bool" ? 1 : 48]]);
+  });
+
+  test.each([
+    ["float8e4m3fn", [0x7e, 448], []],
+    ["float8e4m3fnuz", [0x7f, 240], []],
+    ["float8e5m2", [0x7c, Infinity], [0x7d, 0x7e, 0xfd, 0xfe]],
+    ["float8e5m2fnuz", [1, 2 ** -17], []],
+  ] as const)("every pattern of %s comes back, but for a NaN's payload", (type, [bits, value], payloads) => {
+    const data = Uint8Array.from({ length: 256 }, (_, i) => i);
+    const [output] = runOp("Identity", [{ type, data, dims: [256] }]);
+    expect([...data].filter((pattern) => output.data[pattern] !== pattern)).toEqual(payloads);
+    expect(numbers(output)[bits]).toBe(value);
+  });
+
+  test("int64 keeps all its bits", () => {
+    expect([...runOp("Add", [ints(2n ** 62n + 1n), ints(2)])[0].data]).toEqual([2n ** 62n + 3n]);
+  });
+
+  test("float64 is computed in float, with one warning", () => {
+    const b = new Builder();
+    const x = b.addInputTensor("DOUBLE", [-1], "x");
+    b.addOutputTensor(b.aiOnnx.add([x, x], {}, "y"));
+    const warnings: string[] = [];
+    const session = open(b, { onWarning: (message) => warnings.push(message) });
+    session.run({ x: tensor("float64", [2], [0]) });
+    expect(session.run({ x: tensor("float64", [1], [0.1]) })["y:0"].data).toEqual(
+      Float64Array.of(Math.fround(0.2)),
+    );
+    expect(warnings).toHaveLength(1);
+  });
+});
+
+describe("feeds", () => {
+  test.each<[string, unknown, RegExp]>([
+    ["missing-input", {}, /"x"/],
+    ["unknown-input", { x: floats([1, 2]), X: floats([1]) }, /"X".*Did you mean "x"/],
+    ["shape-mismatch", { x: floats([1, 3]) }, /\[1, 3\].*\["batch", 2\]/],
+    ["shape-mismatch", { x: { ...floats([1, 2]), data: new Float32Array(3) } }, /needs 2 elements/],
+    ["type-mismatch", { x: tensor("int32", [1, 2], [0]) }, /int32.*float32/],
+    ["type-mismatch", { x: { ...floats([1, 2]), data: new Int32Array(2) } }, /Float32Array/],
+    ["invalid-argument", { x: new Float32Array(2) }, /type, data, dims/],
+  ])("that are wrong give %s (%#)", (code, feeds, message) => {
+    expect(thrownBy(() => open(doubler()).run(feeds as never))).toMatchObject({
+      code,
+      message: expect.stringMatching(message),
+    });
+  });
+
+  test("must agree on a symbolic dim", () => {
+    const b = new Builder();
+    b.addOutputTensor(b.aiOnnx.add(["p", "q"].map((name) => b.addInputTensor("FLOAT", ["n"], name))));
+    expect(thrownBy(() => open(b).run({ p: floats([1]), q: floats([2]) })).message).toMatch(
+      /"q" makes the dim "n" 2.*"p" makes it 1/,
+    );
+  });
+
+  test("are refused by a disposed session", () => {
+    const session = open(doubler());
+    session.dispose();
+    expect(thrownBy(() => session.run({ x: floats([1, 2]) })).code).toBe("disposed");
+  });
+});
+
+describe("a DataFlow", () => {
+  test("anchors an inner tensor", () => {
+    const outputs = open(doubler(), { dataFlow: new DataFlow(1, ["sum:0"]) }).run({
+      x: floats([1, 2], [-1, 1]),
+    });
+    expect(Object.values(outputs).map(numbers)).toEqual([
+      [0, 2],
+      [-2, 2],
+    ]);
+    expect(thrownBy(() => open(doubler(), { dataFlow: new DataFlow(1, ["sum"]) })).message).toContain(
+      'Did you mean "sum:0"',
+    );
+  });
+
+  test.each([
+    [new AnchorReturnType("All"), [4, 1], [0, 2, 4, 6]],
+    [new AnchorReturnType("Final"), [1], [6]],
+    [new AnchorReturnType("EveryN", 2), [2, 1], [2, 6]],
+    [new AnchorReturnType("Sum"), [1], [12]],
+  ])("returns $kind of its batches", (returned, dims, values) => {
+    const deviceInfo = new DeviceManager().createIpuModelDevice({});
+    const session = open(doubler([1]), {
+      target: undefined,
+      deviceInfo,
+      dataFlow: new DataFlow(4, { "y:0": returned }),
+    });
+    const anchors = session.initAnchorArrays();
+    const stepio = new PyStepIO({ x: Float32Array.of(0, 1, 2, 3) }, anchors);
+    session.run(stepio);
+    session.run(stepio);
+    expect([anchors["y:0"].dims, numbers(anchors["y:0"])]).toEqual([dims, values]);
+  });
+});
+
+describe("several IPUs", () => {
+  const target = (ipus: number) => Target.createIPUTarget(ipus, "ipu2", { tilesPerIPU: 1 });
+
+  /** Adds `layers` weights to x, and returns the bytes on each IPU. */
+  function run(ipus: number, layers: number, length: number, ipuOf?: (layer: number) => number): number[] {
+    const b = new Builder();
+    let y = b.addInputTensor("FLOAT", [length], "x");
+    const weight = floats([length], randomFloats(1, length));
+    for (let i = 0; i < layers; i++) {
+      y = b.aiOnnx.add([y, b.addInitializedInputTensor(weight)]);
+      if (ipuOf) b.virtualGraph(y, ipuOf(i));
+    }
+    b.addOutputTensor(y);
+    const session = open(b, { target: target(ipus) });
+    expect(session.run({ x: floats([length], [0]) })[y].data[5]).toBeCloseTo(
+      layers * Number(weight.data[5]),
+      5,
+    );
+    return session.getProfile().memory.byTile;
+  }
+
+  test("hold a model that one cannot", () => {
+    expect(thrownBy(() => run(1, 8, 20_000)).code).toBe("out-of-memory");
+    expect(Math.min(...run(2, 8, 20_000))).toBeGreaterThan(4 * 80_000);
+  });
+
+  test("share a layer that one cannot hold", () => {
+    expect(Math.min(...run(2, 1, 100_000))).toBeGreaterThan(400_000);
+  });
+
+  test("follow virtualGraph", () => {
+    expect(run(3, 2, 10_000, (layer) => 2 * layer).map((bytes) => bytes > 40_000)).toEqual([
+      true,
+      false,
+      true,
+    ]);
+    expect(thrownBy(() => run(1, 1, 8, () => 1)).code).toBe("invalid-target");
+  });
+});
