@@ -1,0 +1,34 @@
+import { type DebugContextLike, Execute, type Graph, type Sequence, type Tensor } from "@emu/poplar";
+import { cachedKernel, i32x4, range } from "@emu/poplar/internal";
+import { PoplibsOpDebugInfo } from "@emu/poputil";
+import { checkCall } from "@emu/poputil/internal";
+import { checkSeed, keyOf, SEED_FIELDS } from "./stream.js";
+
+const SET_SEED_CYCLES = 300;
+
+/** Restarts the generator of every tile, each in its own way. Calls without a seed, and stochastic rounding, use it. */
+export function setSeed(
+  graph: Graph,
+  masterSeed: Tensor,
+  seedModifier: number,
+  prog: Sequence,
+  debugContext?: DebugContextLike,
+): void {
+  checkCall("setSeed", graph, { masterSeed }, prog);
+  checkSeed("setSeed", graph, masterSeed, seedModifier);
+  const debug = new PoplibsOpDebugInfo(graph, debugContext, "setSeed", { masterSeed, seedModifier });
+  const name = "poprand::SetSeed";
+  const vertexType = cachedKernel(name, () => ({
+    name,
+    fields: SEED_FIELDS,
+    emit(v, tile) {
+      const [low, high] = keyOf(v, tile).map((word) => i32x4.extract_lane(word, 0));
+      tile.seedRandom(low, high);
+    },
+    cycles: () => SET_SEED_CYCLES,
+  }));
+  const computeSet = graph.addComputeSet(debug);
+  for (const tile of range(graph.getTarget().getNumTiles()))
+    graph.setTileMapping(graph.addVertex(computeSet, vertexType, { seed: masterSeed, seedModifier }), tile);
+  prog.add(new Execute(computeSet));
+}
