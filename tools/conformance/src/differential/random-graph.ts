@@ -4,11 +4,17 @@ import { referenceOutputs } from "../reference.js";
 import { Seeded } from "../seeded.js";
 import { type ModelSpec, type NodeSpec, writeModel } from "../write-model.js";
 import { Draft, type Recipe, randomValues, type Value } from "./draft.js";
+import { INDEXING_RECIPES } from "./indexing-recipes.js";
 import { LAYER_RECIPES } from "./layer-recipes.js";
 import { MATH_RECIPES } from "./math-recipes.js";
 import { SHAPE_RECIPES } from "./shape-recipes.js";
 
-const RECIPES: Record<string, Recipe> = { ...MATH_RECIPES, ...SHAPE_RECIPES, ...LAYER_RECIPES };
+const RECIPES: Record<string, Recipe> = {
+  ...MATH_RECIPES,
+  ...SHAPE_RECIPES,
+  ...LAYER_RECIPES,
+  ...INDEXING_RECIPES,
+};
 
 /** The operators that random graphs are made of. */
 export const RANDOM_OPERATORS = Object.keys(RECIPES);
