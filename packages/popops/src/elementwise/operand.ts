@@ -2,9 +2,10 @@
 import type { Tensor } from "@emu/poplar";
 import {
   type Box,
-  matchLayout,
+  getOrCreate,
   product,
   rowMajorStrides,
+  sameView,
   stridedView,
   type Variable,
   type View,
@@ -29,13 +30,19 @@ export function withoutRepeats(tensor: Tensor): Tensor {
   );
 }
 
+/** If `b` is the same view of other variables, wherever those are mapped, the one that stands for each of `a`'s. */
+function twinsOf(a: View, b: View): Map<Variable, Variable> | undefined {
+  const twins = new Map<Variable, Variable>();
+  return sameView(a, b, (own, twin) => getOrCreate(twins, own, () => twin) === twin) ? twins : undefined;
+}
+
 /** An input, seen from the output. */
 export class Operand {
   /** The output's row-major indices at which it turns from varying to being broadcast, or back. */
   readonly periods: number[] = [];
   /** Its stride between each two periods, innermost first. */
   readonly #strides: number[] = [];
-  /** If it is laid out as the output is, its variable for each of the output's. */
+  /** They save resolving its view again for every piece. */
   readonly #twins: Map<Variable, Variable> | undefined;
 
   constructor(
@@ -51,7 +58,7 @@ export class Operand {
       if (this.#strides.length > 0) this.periods.push(product(shape.slice(0, i)));
       this.#strides.push(stride);
     }
-    this.#twins = matchLayout(out.view, tensor.view);
+    this.#twins = twinsOf(out.view, tensor.view);
   }
 
   get isScalar(): boolean {
