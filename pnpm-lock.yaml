@@ -25,6 +25,8 @@ catalogs:
       specifier: ^4.1.12
       version: 4.1.12
 
+pnpmfileChecksum: sha256-jZ+qP+6mGb3kqfqUiTWZf/ZOWm1UXAIyB1rgSR8qQAQ=
+
 importers:
 
   .:
@@ -138,6 +140,9 @@ importers:
       fast-check:
         specifier: 'catalog:'
         version: 4.11.1
+      rolldown:
+        specifier: ^1.5.1
+        version: 1.5.1
       typescript:
         specifier: 'catalog:'
         version: 7.1.2
@@ -389,12 +394,9 @@ importers:
 
   tools/bench:
     devDependencies:
-      '@bufbuild/protobuf':
-        specifier: ^2.17.0
-        version: 2.17.0
-      '@emu/cli':
+      '@emu/conformance':
         specifier: workspace:*
-        version: link:../../packages/cli
+        version: link:../conformance
       '@emu/popart':
         specifier: workspace:*
         version: link:../../packages/popart
@@ -431,15 +433,6 @@ importers:
       commander:
         specifier: ^14.0.3
         version: 14.0.3
-      fast-check:
-        specifier: 'catalog:'
-        version: 4.11.1
-      onnx-buf:
-        specifier: 1.20.0-1
-        version: 1.20.0-1
-      onnxruntime-web:
-        specifier: 'catalog:'
-        version: 1.31.1
       typescript:
         specifier: 'catalog:'
         version: 7.1.2

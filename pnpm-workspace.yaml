@@ -13,6 +13,8 @@ catalog:
 
 # Lets `npx -y pnpm@10 test` install and run in one command.
 verifyDepsBeforeRun: install
+# That install must not mix its output with a script's results.
+useStderr: true
 
 ignoredBuiltDependencies:
   - esbuild

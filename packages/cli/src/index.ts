@@ -1,1 +1,2 @@
-export {};
+export { runCli } from "./program.js";
+export type { Streams } from "./terminal/terminal.js";

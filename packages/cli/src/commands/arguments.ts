@@ -1,0 +1,41 @@
+/** Parsers of the arguments that commands share. What they refuse is a wrong call. */
+import { statSync } from "node:fs";
+import { InvalidArgumentError } from "commander";
+
+/** A parser of integers from `least`. */
+export function integerFrom(least: number): (text: string) => number {
+  return (text) => {
+    if (/^\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
+    throw new InvalidArgumentError(`It must be an integer of at least ${least}.`);
+  };
+}
+
+export function existingPath(path: string): string {
+  try {
+    statSync(path);
+    return path;
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw new InvalidArgumentError(
+      code === "ENOENT" ? "There is no such file or folder." : `It cannot be read (${code}).`,
+    );
+  }
+}
+
+/** A path to write to. An unset shell variable must not mean the current folder. */
+export function newPath(path: string): string {
+  if (path !== "") return path;
+  throw new InvalidArgumentError("It must be a path.");
+}
+
+/** A parser of a repeated `NAME=VALUE`, which collects them. The name ends at the first "=". */
+export function assignments<T>(
+  parse: (value: string) => T,
+): (text: string, earlier?: Map<string, T>) => Map<string, T> {
+  return (text, earlier = new Map()) => {
+    const at = text.indexOf("=");
+    if (at < 1) throw new InvalidArgumentError('It must be a name, then "=", then a value.');
+    if (earlier.has(text.slice(0, at))) throw new InvalidArgumentError("That name is given twice.");
+    return earlier.set(text.slice(0, at), parse(text.slice(at + 1)));
+  };
+}

@@ -1,0 +1,16 @@
+import type { Command } from "commander";
+import type { Terminal } from "../terminal/terminal.js";
+import { type RunOptions, withRunOptions } from "./run-options.js";
+
+export function addDemoCommand(program: Command, terminal: Terminal): void {
+  const command = program.command("demo").description("build and run a small model that needs no file");
+  withRunOptions(command).action(async (options: RunOptions) => {
+    const [{ runModel }, { buildDemo }] = await Promise.all([
+      import("../run/run-model.js"),
+      import("../demo/model.js"),
+    ]);
+    const { description, model, feeds } = buildDemo();
+    const feed = () => Object.entries(feeds).map(([name, tensor]) => ({ name, tensor, source: "built in" }));
+    await runModel({ name: description, model, feed }, options, terminal);
+  });
+}

@@ -1,0 +1,30 @@
+import type { Arch } from "@emu/poplar";
+import { type Command, Option } from "commander";
+import { integerFrom, newPath } from "./arguments.js";
+
+/** How a model is run, and where the results go. */
+export interface RunOptions {
+  outputs?: string;
+  target: Arch;
+  ipus: number;
+  tiles?: number;
+  threads?: number;
+  check?: boolean;
+  profile?: string;
+  json?: boolean;
+}
+
+/** Adds the options of every command that runs a model. */
+export function withRunOptions(command: Command): Command {
+  return command
+    .option("--outputs <dir>", "write one .npy file for each output", newPath)
+    .addOption(
+      new Option("--target <arch>", "the kind of IPU").choices(["ipu1", "ipu2", "ipu21"]).default("ipu2"),
+    )
+    .option("--ipus <n>", "spread the model over this many IPUs", integerFrom(1), 1)
+    .option("--tiles <n>", "tiles of each IPU (default: all)", integerFrom(1))
+    .option("--threads <n>", "host threads (default: as many as help)", integerFrom(1))
+    .option("--check", "run under the sanitizer")
+    .option("--profile <file.json>", "write the profile, even of a model that does not fit", newPath)
+    .option("--json", "print the summary as JSON");
+}

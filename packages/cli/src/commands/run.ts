@@ -1,0 +1,35 @@
+import type { Command } from "commander";
+import type { FeedOptions } from "../run/feeds.js";
+import type { Terminal } from "../terminal/terminal.js";
+import { assignments, existingPath, integerFrom } from "./arguments.js";
+import { type RunOptions, withRunOptions } from "./run-options.js";
+
+export function addRunCommand(program: Command, terminal: Terminal): void {
+  const command = program
+    .command("run")
+    .summary("run an ONNX model on an emulated IPU")
+    .description(
+      "Runs an ONNX model on an emulated IPU, and prints its outputs, memory and estimated cycles. Tensor " +
+        "files are .npy, .npz, .pb or .json. An input with no file gets seeded random values.",
+    )
+    .argument("<model.onnx>", "the model", existingPath)
+    .option("--inputs <dir|file.npz>", "files or arrays named after the inputs, or input_0.pb…", existingPath)
+    .option("--input <name=file>", "one input's file; repeat it for others", assignments(existingPath))
+    .option(
+      "--dim <name=n>",
+      "the size of a symbolic dimension; repeat it for others",
+      assignments(integerFrom(0)),
+    );
+  withRunOptions(command).action(async (model: string, options: RunOptions & FeedOptions) => {
+    terminal.progress("Loading the model");
+    const [{ runModel }, { gatherFeeds }] = await Promise.all([
+      import("../run/run-model.js"),
+      import("../run/feeds.js"),
+    ]);
+    await runModel(
+      { name: model, model, dims: options.dim, feed: (inputs) => gatherFeeds(inputs, options, terminal) },
+      options,
+      terminal,
+    );
+  });
+}

@@ -1,0 +1,33 @@
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { addDemoCommand } from "./commands/demo.js";
+import { addRunCommand } from "./commands/run.js";
+import { EXIT_WRONG_CALL, reportError } from "./terminal/errors.js";
+import { type Streams, Terminal } from "./terminal/terminal.js";
+
+/** Each declares its arguments, and imports the emulator only once it runs: `--help` stays instant. */
+const COMMANDS = [addRunCommand, addDemoCommand];
+
+/** Runs the `emu` command with these arguments, and returns its exit status. */
+export async function runCli(args: readonly string[], streams: Streams = process): Promise<number> {
+  const terminal = new Terminal(streams);
+  const { version } = createRequire(import.meta.url)("@emu/cli/package.json");
+  const program = new Command("emu")
+    .description("An emulator of the IPU and its Poplar stack.")
+    .version(version)
+    .exitOverride()
+    .showHelpAfterError("Add --help to see how it is used.")
+    .configureOutput({
+      writeOut: (text) => terminal.print(text.trimEnd()),
+      writeErr: (text) => terminal.tell(text.trimEnd()),
+      outputError: (text, write) => write(text.replace(/^error:/, "error [usage]:")),
+    });
+  for (const addCommand of COMMANDS) addCommand(program, terminal);
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return 0;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_WRONG_CALL;
+    return reportError(terminal, error);
+  }
+}

@@ -1,0 +1,105 @@
+/** Which file holds which input. */
+import { readdirSync, statSync } from "node:fs";
+import { extname, join } from "node:path";
+import { PoplarError } from "@emu/poplar";
+import { didYouMean, show } from "@emu/poplar/internal";
+import { distinctStems } from "../tensor-files/file-names.js";
+import { openTensorFile, reading, type StoredTensor, TENSOR_EXTENSIONS } from "../tensor-files/read.js";
+import { UsageError } from "../terminal/errors.js";
+
+/** A tensor that is yet to be decoded, and the path that it is from. */
+export interface Found {
+  path: string;
+  stored: StoredTensor;
+}
+
+const DATA_SET = "test_data_set_0";
+
+/** The end of a message about a name that is no input's. */
+export function inputsAre(name: string, names: readonly string[]): string {
+  return names.length === 0
+    ? " It has no inputs."
+    : ` Its inputs are ${show(names)}.${didYouMean(name, names)}`;
+}
+
+/** Finds the input that a file or an array is for: by its name, by the name that `--outputs` gives, or by position. */
+function matcher(names: readonly string[]): (stem: string) => string | undefined {
+  const stems = distinctStems(names);
+  return (stem) => {
+    if (names.includes(stem)) return stem;
+    return names[stems.indexOf(stem.normalize())] ?? names[Number(/^(?:input|arr)_(\d+)$/.exec(stem)?.[1])];
+  };
+}
+
+/** The tensor for the input `name` in a file that was given for it alone. */
+export async function findInFile(name: string, path: string): Promise<Found> {
+  const tensors = await openTensorFile(path);
+  const stored = tensors.length === 1 ? tensors[0] : tensors.find((tensor) => tensor.name === name);
+  if (stored) return { path, stored };
+  const held = show(tensors.map((tensor) => tensor.name));
+  throw new PoplarError("missing-input", `${show(path)} has no array named ${show(name)}. It holds ${held}.`);
+}
+
+function twice(name: string, first: unknown, second: unknown): PoplarError {
+  return new PoplarError(
+    "duplicate-name",
+    `Both ${show(first)} and ${show(second)} are for the input ${show(name)}. Remove one.`,
+  );
+}
+
+async function findInArchive(names: readonly string[], path: string): Promise<Map<string, Found>> {
+  const inputOf = matcher(names);
+  const found = new Map<string, Found>();
+  for (const stored of await openTensorFile(path)) {
+    const stem = stored.name ?? "";
+    const name = inputOf(stem);
+    if (name === undefined)
+      throw new PoplarError(
+        "unknown-input",
+        `${show(path)} holds ${show(stem)}, which the model does not take.${inputsAre(stem, names)}`,
+      );
+    if (found.has(name)) throw twice(name, found.get(name)?.stored.name, stem);
+    found.set(name, { path, stored });
+  }
+  return found;
+}
+
+async function findInFolder(
+  names: readonly string[],
+  folder: string,
+  skipped: ReadonlySet<string>,
+  warn: (message: string) => void,
+): Promise<Map<string, Found>> {
+  const inputOf = matcher(names);
+  const entries = reading(show(folder), () => readdirSync(folder)).sort();
+  const found = new Map<string, Found>();
+  const unused: string[] = [];
+  for (const entry of entries.filter((file) => TENSOR_EXTENSIONS.includes(extname(file).toLowerCase()))) {
+    const stem = entry.slice(0, -extname(entry).length);
+    const [name, path] = [inputOf(stem), join(folder, entry)];
+    if (name === undefined) {
+      if (!/^output_\d+$|^\./.test(stem)) unused.push(entry);
+    } else if (found.has(name)) throw twice(name, found.get(name)?.path, path);
+    else if (!skipped.has(name)) found.set(name, await findInFile(name, path));
+  }
+  if (found.size === 0 && entries.includes(DATA_SET))
+    return findInFolder(names, join(folder, DATA_SET), skipped, warn);
+  if (unused.length > 0)
+    warn(`The model has no input for ${show(unused)} in ${show(folder)}.${inputsAre(unused[0], names)}`);
+  return found;
+}
+
+/** The tensors that `--inputs` holds for the model's inputs, other than those in `skipped`. */
+export function findInputs(
+  names: readonly string[],
+  path: string,
+  skipped: ReadonlySet<string>,
+  warn: (message: string) => void,
+): Promise<Map<string, Found>> {
+  if (statSync(path).isDirectory()) return findInFolder(names, path, skipped, warn);
+  if (extname(path).toLowerCase() === ".npz") return findInArchive(names, path);
+  throw new UsageError(
+    "usage",
+    `--inputs takes a folder or a .npz file. For one tensor, use --input NAME=FILE.${inputsAre("", names)}`,
+  );
+}

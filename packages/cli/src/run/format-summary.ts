@@ -1,0 +1,57 @@
+import { isFloat } from "@emu/popart/internal";
+import { showShape } from "@emu/poplar/internal";
+import { columns, duration, grouped, rounded } from "../terminal/format.js";
+import { printable } from "../terminal/terminal.js";
+import type { JsonValue, OutputSummary, Summary } from "./summary.js";
+
+const percent = (part: number, whole: number): string =>
+  `${rounded(whole === 0 ? 0 : (100 * part) / whole, 2)}%`;
+
+function describeOutput({ type, values, statistics, argMax, file }: OutputSummary): string[] {
+  const real = (value: JsonValue): string => (typeof value === "number" ? rounded(value) : value);
+  const element = isFloat(type) ? real : String;
+  const lines: string[] = [];
+  if (argMax) lines.push(`arg-max ${argMax.join(", ")}`);
+  if (values?.length) lines.push(`values ${values.map(element).join(", ")}`);
+  if (statistics) {
+    const { min, max, mean, nans } = statistics;
+    lines.push(
+      `min ${element(min)}, max ${element(max)}, mean ${real(mean)}${nans > 0 ? `, ${grouped(nans)} NaN` : ""}`,
+    );
+  }
+  if (file !== undefined) lines.push(`written to ${printable(file)}`);
+  return lines;
+}
+
+/** The summary, for people. */
+export function formatSummary(summary: Summary): string {
+  const { target, fullestTile, cycles } = summary;
+  const heading = ({ name, type, dims }: OutputSummary): string =>
+    `${printable(name)}: ${type} ${showShape(dims)}`;
+  const shares = (["compute", "exchange", "sync"] as const).map(
+    (kind) => `${kind} ${percent(cycles[kind], cycles.total)}`,
+  );
+  const rows = [
+    ["Model", printable(summary.model)],
+    ["Target", `${target.numIPUs} × ${target.arch}, ${grouped(target.tilesPerIPU)} tiles each`],
+    ...summary.inputs.map((input) => ["Input", `${heading(input)}, ${printable(input.source)}`]),
+    ...summary.outputs.flatMap((output) => [
+      ["Output", heading(output)],
+      ...describeOutput(output).map((line) => ["", `  ${line}`]),
+    ]),
+    [
+      "Fullest tile",
+      `tile ${fullestTile.tile}: ${grouped(fullestTile.bytes)} of ${grouped(target.bytesPerTile)} bytes (${percent(fullestTile.bytes, target.bytesPerTile)})`,
+    ],
+    [
+      "Tiles used",
+      `${grouped(summary.tilesUsed)} of ${grouped(target.numIPUs * target.tilesPerIPU)}, by ${grouped(summary.vertices)} vertices`,
+    ],
+    [
+      "Estimated cycles",
+      `${grouped(cycles.total)}, or ${duration(cycles.total / target.clockHz)}: ${shares.join(", ")}`,
+    ],
+    ...(summary.checked ? [["Sanitizer", "no findings"]] : []),
+  ];
+  return columns(rows).join("\n");
+}

@@ -1,0 +1,103 @@
+import type { DataType, HostTensor, Literal } from "@emu/popart";
+import { isFloat } from "@emu/popart/internal";
+import type { Profile } from "@emu/poplar";
+import { largest, range } from "@emu/poplar/internal";
+
+/** A value as JSON can hold it. NaN, the infinities and integers beyond 2^53 are strings. */
+export type JsonValue = number | string;
+
+/** An input's values, and where they came from. */
+export interface Feed {
+  name: string;
+  tensor: HostTensor;
+  source: string;
+}
+
+interface TensorSummary {
+  name: string;
+  type: DataType;
+  dims: readonly number[];
+}
+
+export interface OutputSummary extends TensorSummary {
+  /** Of a small output, in row-major order. */
+  values?: JsonValue[];
+  /** Of a large one, leaving out its NaNs. */
+  statistics?: Record<"min" | "max" | "mean", JsonValue> & { nans: number };
+  /** For each row of an output that looks like a classifier's scores. */
+  argMax?: number[];
+  file?: string;
+}
+
+/** What `emu run` prints. With `--json`, it prints this. */
+export interface Summary
+  extends Pick<Profile, "target" | "cycles" | "exchangeBytes" | "vertices" | "tilesUsed"> {
+  model: string;
+  inputs: (TensorSummary & { source: string })[];
+  outputs: OutputSummary[];
+  fullestTile: { tile: number; bytes: number };
+  checked: boolean;
+}
+
+const MAX_VALUES = 16;
+const MAX_ROWS = 8;
+
+function toJson(value: number | bigint): JsonValue {
+  const isExact = typeof value === "bigint" ? Number.isSafeInteger(Number(value)) : Number.isFinite(value);
+  return isExact ? Number(value) : String(value);
+}
+
+function statisticsOf(values: ArrayLike<number | bigint>): OutputSummary["statistics"] {
+  let [min, max, total, nans]: [number | bigint, number | bigint, number, number] = [
+    Infinity,
+    -Infinity,
+    0,
+    0,
+  ];
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i];
+    if (value < min) min = value;
+    if (value > max) max = value;
+    if (Number.isNaN(value)) nans++;
+    else total += Number(value);
+  }
+  if (nans === values.length) min = max = Number.NaN;
+  return { min: toJson(min), max: toJson(max), mean: toJson(total / (values.length - nans)), nans };
+}
+
+/** Scores are floats of the shape [classes] or [a few rows, classes], perhaps with more dimensions of 1. */
+function argMaxOf({ type, dims, length }: Literal, values: ArrayLike<number | bigint>): number[] | undefined {
+  const [rows, ...rest] = dims.length === 1 ? [1, ...dims] : dims;
+  if (!isFloat(type) || length === 0 || rows > MAX_ROWS || rest.filter((size) => size > 1).length !== 1)
+    return undefined;
+  const classes = length / rows;
+  return range(rows).map((row) => {
+    let best = row * classes;
+    for (let i = best + 1; i < (row + 1) * classes; i++)
+      if (values[i] > values[best] || Number.isNaN(values[best])) best = i;
+    return best - row * classes;
+  });
+}
+
+export function summariseOutput(name: string, tensor: Literal, file: string | undefined): OutputSummary {
+  const values = tensor.values();
+  const contents =
+    tensor.length <= MAX_VALUES
+      ? { values: Array.from(values, toJson) }
+      : { statistics: statisticsOf(values) };
+  return { name, type: tensor.type, dims: tensor.dims, ...contents, argMax: argMaxOf(tensor, values), file };
+}
+
+export function summarise(
+  model: string,
+  feeds: readonly Feed[],
+  outputs: OutputSummary[],
+  profile: Profile,
+  checked: boolean,
+): Summary {
+  const { target, memory, cycles, exchangeBytes, vertices, tilesUsed } = profile;
+  const bytes = largest(memory.byTile);
+  const inputs = feeds.map(({ name, tensor: { type, dims }, source }) => ({ name, type, dims, source }));
+  const fullestTile = { tile: memory.byTile.indexOf(bytes), bytes };
+  return { model, target, inputs, outputs, fullestTile, tilesUsed, vertices, cycles, exchangeBytes, checked };
+}

@@ -1,0 +1,36 @@
+import { inspect } from "node:util";
+import type { Terminal } from "./terminal.js";
+
+const EXIT_FAILED = 1;
+export const EXIT_WRONG_CALL = 2;
+
+/** A mistake in the command line itself. It is not a `PoplarError`, so that raising it loads no emulator. */
+export class UsageError extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+interface Coded {
+  code: string;
+  message: string;
+  findings?: readonly Coded[];
+}
+
+/** Goes by shape, since a package that is not in the command's bundle has a `PoplarError` class of its own. */
+function isCoded(error: unknown): error is Coded {
+  return error instanceof Error && "code" in error && /^[a-z][a-z-]*$/.test(String(error.code));
+}
+
+/** Prints an error, or each of the sanitizer's findings, with a code and no stack. Returns the exit status. */
+export function reportError(terminal: Terminal, error: unknown): number {
+  const problems = isCoded(error)
+    ? (error.findings ?? [error])
+    : [{ code: "internal-error", message: `${error}. This is a bug in emu; EMU_DEBUG=1 shows where.` }];
+  for (const { code, message } of problems) terminal.tell(`error [${code}]: ${message}`);
+  if (process.env.EMU_DEBUG) terminal.tell(inspect(error));
+  return error instanceof UsageError ? EXIT_WRONG_CALL : EXIT_FAILED;
+}

@@ -1,0 +1,38 @@
+import type { Tensors, Tolerance } from "@emu/conformance";
+import type { Profile } from "@emu/poplar";
+
+/** One way of doing a benchmark's work, ready to do it again and again. */
+export interface Runner {
+  /** The part that is timed. */
+  run(): unknown;
+  /** The outputs, where `run` does not return them. */
+  outputs?(): Tensors;
+  profile?(): Profile;
+  dispose?(): unknown;
+}
+
+/** A contender. It imports what it needs in `open`, so that the time to a first result includes that. */
+export interface Side<Data> {
+  label: string;
+  open(data: Data, threads: number): Promise<Runner>;
+}
+
+/** Work that several sides do. The first side's times are divided by each other's. */
+export interface Benchmark<Data = unknown> {
+  name: string;
+  /** Makes the model or the inputs. They reach the measuring process through a file, by `v8.serialize`. */
+  prepare(): Promise<Data>;
+  sides: Side<Data>[];
+  /** How far the first side's outputs may be from the others'. */
+  tolerance: Tolerance;
+}
+
+/** Benchmarks that share a table. */
+export interface Group {
+  name: string;
+  title: string;
+  threads: number[];
+  /** Whether to measure the time to a first result and the peak memory, in a new process for each side. */
+  cold: boolean;
+  benchmarks: Benchmark[];
+}

@@ -1,0 +1,9 @@
+import type { Group } from "../benchmark.js";
+import { half } from "./half.js";
+import { networks } from "./networks.js";
+import { operators } from "./operators.js";
+import { sanitizer } from "./sanitizer.js";
+import { slicing } from "./sequence-slice.js";
+
+/** Every group, in the order of the report. */
+export const GROUPS: Group[] = [networks, operators, slicing, half, sanitizer];
