@@ -4,6 +4,8 @@ import {
   type Box,
   type Dim,
   forEachCorner,
+  getOrCreate,
+  largest,
   lastAtMost,
   makeBox,
   product,
@@ -35,8 +37,17 @@ export interface LocalStage {
   readonly pieces: readonly Piece[];
   /** The most partials that any output has. */
   readonly depth: number;
-  /** Given all the pieces' partials, end to end: [1, partials, outputs] for each stretch of outputs in turn. */
+  /** Given all the pieces' partials, end to end, the lines that remain: one tensor for each shape that they have. */
   regroup(partials: Tensor): Tensor[];
+  /** Given the totals of those lines, end to end, the outputs in order. */
+  reorder(totals: Tensor): Tensor;
+}
+
+/** Consecutive outputs whose partials come from the same runs. */
+interface Stretch {
+  readonly width: number;
+  /** The first partial in each of those runs. */
+  readonly firsts: number[];
 }
 
 /** Sorts the dims of a box of an [outputs, length] matrix into [outer, length, width], keeping memory's order. */
@@ -58,20 +69,45 @@ function addRuns(runs: Run[], kept: readonly Dim[], length: number, output: numb
   );
 }
 
-/** Cuts the outputs wherever a run starts or ends, and lists the first partial of each run over each stretch. */
-function stack(runs: readonly Run[], limit: number): { cuts: number[]; rows: number[][] } | undefined {
+/** Cuts the outputs wherever a run starts or ends. */
+function stack(runs: readonly Run[], limit: number): Stretch[] | undefined {
   const cuts = [...new Set(runs.flatMap((run) => [run.output, run.output + run.length]))].sort(
     (a, b) => a - b,
   );
-  const rows = cuts.slice(1).map((): number[] => []);
+  const stretches = cuts.slice(1).map((end, i): Stretch => ({ width: end - cuts[i], firsts: [] }));
   let count = 0;
   for (const { output, partial, length } of runs) {
     for (let i = lastAtMost(cuts, output); cuts[i] < output + length; i++) {
       if (++count > limit) return undefined;
-      rows[i].push(partial + cuts[i] - output);
+      stretches[i].firsts.push(partial + cuts[i] - output);
     }
   }
-  return { cuts, rows };
+  return stretches;
+}
+
+function groupByShape(stretches: readonly Stretch[]): Pick<LocalStage, "regroup" | "reorder"> {
+  const byShape = new Map<string, Stretch[]>();
+  for (const stretch of stretches)
+    getOrCreate(byShape, `${stretch.firsts.length} ${stretch.width}`, () => []).push(stretch);
+  const groups = [...byShape.values()];
+  return {
+    regroup: (partials) =>
+      groups.map((group) => {
+        const rows = group.flatMap(({ firsts, width }) =>
+          firsts.map((first) => partials.slice(first, first + width)),
+        );
+        return concat(rows).reshape([group.length, group[0].firsts.length, group[0].width]);
+      }),
+    reorder(totals) {
+      const slices = new Map<Stretch, Tensor>();
+      let used = 0;
+      for (const stretch of groups.flat()) {
+        slices.set(stretch, totals.slice(used, used + stretch.width));
+        used += stretch.width;
+      }
+      return concat(stretches.map((stretch) => slices.get(stretch) as Tensor));
+    },
+  };
 }
 
 /** The local stage for `lines`, unless they are unmapped or too scattered. */
@@ -94,7 +130,7 @@ export function findLocalStage(graph: Graph, lines: Tensor): LocalStage | undefi
   for (const [tile, box] of boxes) {
     const groups = classify(box, length);
     if (!groups || runs.length > limit) return undefined;
-    const dims = groups.flat();
+    const dims = [...groups[0], ...groups[1], ...groups[2]];
     const shape = groups.map((group) => product(group.map((dim) => dim.size)));
     const region = {
       offset: box.from,
@@ -106,20 +142,7 @@ export function findLocalStage(graph: Graph, lines: Tensor): LocalStage | undefi
     partials += shape[0] * shape[2];
   }
 
-  const stacked = stack(runs, limit);
-  if (!stacked) return undefined;
-  const { cuts, rows } = stacked;
-  return {
-    pieces,
-    depth: rows.reduce((most, firsts) => Math.max(most, firsts.length), 0),
-    regroup: (all) =>
-      rows.map((firsts, i) => {
-        const width = cuts[i + 1] - cuts[i];
-        return concat(firsts.map((first) => all.slice(first, first + width))).reshape([
-          1,
-          firsts.length,
-          width,
-        ]);
-      }),
-  };
+  const stretches = stack(runs, limit);
+  if (!stretches) return undefined;
+  return { pieces, depth: largest(stretches.map(({ firsts }) => firsts.length)), ...groupByShape(stretches) };
 }

@@ -9,7 +9,7 @@ import {
   type Tensor,
   type Type,
 } from "@emu/poplar";
-import { getOrCreate, largest, product, sum } from "@emu/poplar/internal";
+import { largest, product, sum } from "@emu/poplar/internal";
 import { Arrangement, layOutBlocks, spreadOver } from "./layout.js";
 import { type LineShape, lineCycles, lineSizes } from "./line-kernel.js";
 import { findLocalStage, type LocalStage } from "./local.js";
@@ -50,7 +50,8 @@ export class Stages {
       const isLast = groups.every((group, i) => group.dim(1) === blocks[i][1]);
       groups = this.fold(stage, groups, blocks, foldAt(), isLast ? outType : partialType);
     }
-    return arrangement.restoreReduced(concat(groups.map((group) => group.flatten())));
+    const totals = concat(groups.map((group) => group.flatten()));
+    return arrangement.restoreReduced(local ? local.reorder(totals) : totals);
   }
 
   /** One stage: for each group of lines, the total of each block's part of each line. */
@@ -120,13 +121,10 @@ export class Stages {
   #plan(groups: readonly Tensor[]): LineShape[] {
     const elements = Math.max(1, sum(groups.map((group) => group.numElements())));
     const tiles = this.graph.getTarget().getNumTiles();
-    const known = new Map<string, LineShape>();
-    return groups.map((group) =>
-      getOrCreate(known, group.shapeToString(), () => {
-        const share = Math.max(1, Math.floor((tiles * group.numElements()) / elements));
-        return planReduction(group.shape(), group.elementType(), share).block;
-      }),
-    );
+    return groups.map((group) => {
+      const share = Math.max(1, Math.floor((tiles * group.numElements()) / elements));
+      return planReduction(group.shape(), group.elementType(), share).block;
+    });
   }
 
   #addVariable(type: Type, length: number): Tensor {
