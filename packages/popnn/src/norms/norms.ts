@@ -13,6 +13,7 @@ import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall, checkElementType } from "@emu/poputil/internal";
 import {
   checkEpsilon,
+  type Grouping,
   type NormContext,
   type StatisticsSettings,
   scaleChannels,
@@ -29,26 +30,67 @@ export type NormResults = [normalised: Tensor, whitened: Tensor];
 export type WhitenArguments = [mean: Tensor, invStdDev: Tensor, ...context: NormContext];
 /** What follows the activations in a call that also scales and shifts them. */
 export type NormaliseArguments = [gamma: Tensor, beta: Tensor, ...whiten: WhitenArguments];
-
-/** Statistics of each channel, over the batch and the field: [channels]. */
-export function batchNormStatistics(
+/** A `…NormStatistics` function. */
+export type StatisticsFunction = (
   graph: Graph,
   acts: Tensor,
   eps: number,
   prog: Sequence,
   ...settings: StatisticsSettings
+) => NormStatistics;
+/** A `…NormWhiten` function. */
+export type WhitenFunction = (graph: Graph, acts: Tensor, ...rest: WhitenArguments) => Tensor;
+/** A `…Normalise` function. */
+export type NormaliseFunction = (graph: Graph, acts: Tensor, ...rest: NormaliseArguments) => NormResults;
+
+function measurer(api: string, grouping: Grouping): StatisticsFunction {
+  return (graph, acts, eps, prog, ...settings) => statistics(api, grouping, graph, acts, eps, prog, settings);
+}
+
+function whitener(api: string, grouping: Grouping): WhitenFunction {
+  return (graph, acts, mean, invStdDev, ...context) =>
+    whiten(api, grouping, graph, { acts, mean, invStdDev }, undefined, context)[1];
+}
+
+function normaliser(api: string, grouping: Grouping): NormaliseFunction {
+  return (graph, acts, gamma, beta, mean, invStdDev, ...context) =>
+    whiten(api, grouping, graph, { acts, mean, invStdDev }, { gamma, beta }, context);
+}
+
+/** Statistics of each channel, over the batch and the field: [channels]. */
+export const batchNormStatistics: StatisticsFunction = measurer("batchNormStatistics", "batch");
+/** Statistics of each channel in each sample: [batch × channels]. */
+export const instanceNormStatistics: StatisticsFunction = measurer("instanceNormStatistics", "instance");
+/** Statistics of each sample, over its channels and field: [batch]. */
+export const layerNormStatistics: StatisticsFunction = measurer("layerNormStatistics", "layer");
+
+/** Statistics of each group of channels in each sample: [batch × numGroups]. */
+export function groupNormStatistics(
+  graph: Graph,
+  acts: Tensor,
+  eps: number,
+  prog: Sequence,
+  numGroups: number,
+  ...settings: StatisticsSettings
 ): NormStatistics {
-  return statistics("batchNormStatistics", "batch", graph, acts, eps, prog, settings);
+  return statistics("groupNormStatistics", { groups: numGroups }, graph, acts, eps, prog, settings);
 }
 
 /** (acts − mean) · invStdDev, with the results of `batchNormStatistics`. */
-export function batchNormWhiten(
-  graph: Graph,
-  acts: Tensor,
-  ...[mean, invStdDev, ...context]: WhitenArguments
-): Tensor {
-  return whiten("batchNormWhiten", "batch", graph, { acts, mean, invStdDev }, undefined, context)[1];
-}
+export const batchNormWhiten: WhitenFunction = whitener("batchNormWhiten", "batch");
+/** (acts − mean) · invStdDev, with the results of `instanceNormStatistics`. */
+export const instanceNormWhiten: WhitenFunction = whitener("instanceNormWhiten", "instance");
+/** (acts − mean) · invStdDev, with the results of `layerNormStatistics`. */
+export const layerNormWhiten: WhitenFunction = whitener("layerNormWhiten", "layer");
+/** (acts − mean) · invStdDev, with the results of `groupNormStatistics`. */
+export const groupNormWhiten: WhitenFunction = whitener("groupNormWhiten", { groups: "inferred" });
+
+/** `instanceNormWhiten`, times `gamma`, plus `beta`. */
+export const instanceNormalise: NormaliseFunction = normaliser("instanceNormalise", "instance");
+/** `layerNormWhiten`, times `gamma`, plus `beta`. */
+export const layerNormalise: NormaliseFunction = normaliser("layerNormalise", "layer");
+/** `groupNormWhiten`, times `gamma`, plus `beta`. */
+export const groupNormalise: NormaliseFunction = normaliser("groupNormalise", { groups: "inferred" });
 
 /** `batchNormWhiten`, times `gamma`, plus `beta`. */
 export function batchNormalise(graph: Graph, acts: Tensor, ...rest: NormaliseArguments): NormResults;
@@ -67,103 +109,9 @@ export function batchNormalise(
   beta: Tensor,
   ...rest: unknown[]
 ): NormResults | Tensor {
-  if (!(rest[0] instanceof Tensor))
-    return scaleChannels("batchNormalise", graph, acts, gamma, beta, rest as NormContext);
-  const [mean, invStdDev, ...context] = rest as WhitenArguments;
-  return whiten("batchNormalise", "batch", graph, { acts, mean, invStdDev }, { gamma, beta }, context);
-}
-
-/** Statistics of each group of channels in each sample: [batch × numGroups]. */
-export function groupNormStatistics(
-  graph: Graph,
-  acts: Tensor,
-  eps: number,
-  prog: Sequence,
-  numGroups: number,
-  ...settings: StatisticsSettings
-): NormStatistics {
-  return statistics("groupNormStatistics", { groups: numGroups }, graph, acts, eps, prog, settings);
-}
-
-/** (acts − mean) · invStdDev, with the results of `groupNormStatistics`. */
-export function groupNormWhiten(
-  graph: Graph,
-  acts: Tensor,
-  ...[mean, invStdDev, ...context]: WhitenArguments
-): Tensor {
-  return whiten(
-    "groupNormWhiten",
-    { groups: "inferred" },
-    graph,
-    { acts, mean, invStdDev },
-    undefined,
-    context,
-  )[1];
-}
-
-/** `groupNormWhiten`, times `gamma`, plus `beta`. */
-export function groupNormalise(graph: Graph, acts: Tensor, ...rest: NormaliseArguments): NormResults {
-  const [gamma, beta, mean, invStdDev, ...context] = rest;
-  return whiten(
-    "groupNormalise",
-    { groups: "inferred" },
-    graph,
-    { acts, mean, invStdDev },
-    { gamma, beta },
-    context,
-  );
-}
-
-/** Statistics of each channel in each sample: [batch × channels]. */
-export function instanceNormStatistics(
-  graph: Graph,
-  acts: Tensor,
-  eps: number,
-  prog: Sequence,
-  ...settings: StatisticsSettings
-): NormStatistics {
-  return statistics("instanceNormStatistics", "instance", graph, acts, eps, prog, settings);
-}
-
-/** (acts − mean) · invStdDev, with the results of `instanceNormStatistics`. */
-export function instanceNormWhiten(
-  graph: Graph,
-  acts: Tensor,
-  ...[mean, invStdDev, ...context]: WhitenArguments
-): Tensor {
-  return whiten("instanceNormWhiten", "instance", graph, { acts, mean, invStdDev }, undefined, context)[1];
-}
-
-/** `instanceNormWhiten`, times `gamma`, plus `beta`. */
-export function instanceNormalise(graph: Graph, acts: Tensor, ...rest: NormaliseArguments): NormResults {
-  const [gamma, beta, mean, invStdDev, ...context] = rest;
-  return whiten("instanceNormalise", "instance", graph, { acts, mean, invStdDev }, { gamma, beta }, context);
-}
-
-/** Statistics of each sample, over its channels and field: [batch]. */
-export function layerNormStatistics(
-  graph: Graph,
-  acts: Tensor,
-  eps: number,
-  prog: Sequence,
-  ...settings: StatisticsSettings
-): NormStatistics {
-  return statistics("layerNormStatistics", "layer", graph, acts, eps, prog, settings);
-}
-
-/** (acts − mean) · invStdDev, with the results of `layerNormStatistics`. */
-export function layerNormWhiten(
-  graph: Graph,
-  acts: Tensor,
-  ...[mean, invStdDev, ...context]: WhitenArguments
-): Tensor {
-  return whiten("layerNormWhiten", "layer", graph, { acts, mean, invStdDev }, undefined, context)[1];
-}
-
-/** `layerNormWhiten`, times `gamma`, plus `beta`. */
-export function layerNormalise(graph: Graph, acts: Tensor, ...rest: NormaliseArguments): NormResults {
-  const [gamma, beta, mean, invStdDev, ...context] = rest;
-  return whiten("layerNormalise", "layer", graph, { acts, mean, invStdDev }, { gamma, beta }, context);
+  return rest[0] instanceof Tensor
+    ? normaliser("batchNormalise", "batch")(graph, acts, gamma, beta, ...(rest as WhitenArguments))
+    : scaleChannels("batchNormalise", graph, acts, gamma, beta, rest as NormContext);
 }
 
 /** A transformer's layer norm in one step, over the last dimensions of `acts`: those that `gamma` and `beta` have. */

@@ -1,10 +1,10 @@
 /** Chooses the block of outputs that each tile pools. */
 import type { Type } from "@emu/poplar";
 import { ceilDiv, product } from "@emu/poplar/internal";
+import { receiveCycles } from "@emu/popops/internal";
 import { type PoolingType, spanOf, type Window } from "./params.js";
 import { poolCycles } from "./vertex.js";
 
-const EXCHANGE_BYTES_PER_CYCLE = 4;
 /** What it costs to start receiving one more run of consecutive elements. */
 const RUN_CYCLES = 16;
 const MIN_BLOCK_OUTPUTS = 32;
@@ -55,7 +55,7 @@ export function planPooling(problem: PoolProblem, tiles: number): number[] {
       channels % channelRun === 0 ? rows * (channels / channelRun) : pixels * ceilDiv(channels, channelRun);
     const outputs = depth * product(field) * channels;
     const each =
-      (pixels * channels * type.size) / EXCHANGE_BYTES_PER_CYCLE +
+      receiveCycles(type, pixels * channels) +
       runs * RUN_CYCLES +
       poolCycles(problem, Math.max(outputs, MIN_BLOCK_OUTPUTS), depth * product(field.slice(0, -1)));
     const cycles = each * ceilDiv(parts * ceilDiv(planes, depth), tiles);

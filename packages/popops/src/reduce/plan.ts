@@ -17,6 +17,11 @@ export interface ReducePlan {
   readonly cycles: number;
 }
 
+/** Tile cycles to receive so many elements. */
+export function receiveCycles(type: Type, elements: number): number {
+  return (elements * type.size) / EXCHANGE_BYTES_PER_CYCLE;
+}
+
 /** Worker cycles to fold 64 bits. */
 export function foldCycles(type: Type): number {
   return type.isFloatingPoint() ? 1 : INTEGER_CYCLES_PER_ELEMENT * Math.max(2, 8 / type.size);
@@ -50,7 +55,7 @@ export function planReduction(
     const cost = (parts: number): ReducePlan => {
       const block = shareLines([outer, ceilDiv(length, parts), width], Math.floor(tiles / parts), minWidth);
       const grid = gridOf(shape, block);
-      const exchange = (product(block) * type.size) / EXCHANGE_BYTES_PER_CYCLE;
+      const exchange = receiveCycles(type, product(block));
       const own =
         ceilDiv(product(grid), tiles) * (exchange + lineCycles(type, lineSizes(block), foldCycles(type)));
       const rest = grid[1] > 1 ? getOrCreate(later, grid[1], () => plan(grid[1], partialType)).cycles : 0;
