@@ -1,0 +1,41 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { REPOSITORY } from "@emu/testing";
+
+/** A published package. */
+export interface Package {
+  /** Such as `popops`. */
+  readonly name: string;
+  readonly folder: string;
+  /** The other packages that it declares, by short name. */
+  readonly layers: readonly string[];
+  /** Everything that it may import. */
+  readonly declared: readonly string[];
+}
+
+const SCOPE = "@emu/";
+
+export const PACKAGES: readonly Package[] = readdirSync(join(REPOSITORY, "packages")).map((name) => {
+  const folder = join(REPOSITORY, "packages", name);
+  const manifest: Record<string, object | undefined> = JSON.parse(
+    readFileSync(join(folder, "package.json"), "utf8"),
+  );
+  const declared = Object.keys({ ...manifest.peerDependencies, ...manifest.dependencies });
+  return {
+    name,
+    folder,
+    declared,
+    layers: declared.filter((own) => own.startsWith(SCOPE)).map((own) => own.slice(SCOPE.length)),
+  };
+});
+
+/** Each of a package's source files, with its text. */
+export function sourcesOf({ folder }: Package): { path: string; text: string }[] {
+  const paths = readdirSync(join(folder, "src"), { recursive: true, encoding: "utf8" }).filter((path) =>
+    /\.tsx?$/.test(path),
+  );
+  return paths.map((path) => ({
+    path: path.replaceAll("\\", "/"),
+    text: readFileSync(join(folder, "src", path), "utf8"),
+  }));
+}
