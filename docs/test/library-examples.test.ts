@@ -34,7 +34,12 @@ test("profiling", () => {
 });
 
 test("a custom leaky ReLU", () => {
-  expect(runExample("leaky-relu").join("\n")).toContain("LeakyRelu:0");
+  const lines = runExample("leaky-relu");
+  expect(lines[0]).toBe("alpha 0.02: LeakyRelu:0 = -0.00200000009 0.100000001 0.200000003 -0.0240000002");
+  const inputs = [-0.1, 0.1, 0.2, -1.2].map(Math.fround);
+  expect(lines.map((line) => numbersIn(line.split("=")[1]).map(Math.fround))).toEqual(
+    [0.02, 0.01, 5].map((alpha) => inputs.map((x) => (x < 0 ? Math.fround(x * Math.fround(alpha)) : x))),
+  );
 });
 
 test("packed attention agrees with an oracle that rounds every tensor to half", () => {
