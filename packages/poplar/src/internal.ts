@@ -36,7 +36,7 @@ export * from "./tensor/shape.js";
 export { checkMetadata } from "./tensor/tensor.js";
 export { UNMAPPED } from "./tensor/tile-mapping.js";
 export type { Variable } from "./tensor/variable.js";
-export { concatView, resolve, runView, sameView, stridedView, type View } from "./tensor/view.js";
+export { concatView, resolve, runView, sameView, stridedView, subView, type View } from "./tensor/view.js";
 export {
   type F32,
   type F64,

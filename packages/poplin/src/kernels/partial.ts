@@ -12,21 +12,13 @@ import {
   Vector,
   type VertexType,
 } from "@emu/poplar";
-import {
-  type Cursor,
-  cachedKernel,
-  forRange,
-  type I32,
-  i32,
-  laneCount,
-  type Pointer,
-  whileLoop,
-} from "@emu/poplar/internal";
+import { cachedKernel, i32, laneCount, type Pointer, whileLoop } from "@emu/poplar/internal";
 import { type Multiplier, partialCycles } from "../plan/cycles.js";
 import { type Epilogue, epilogueEstimate, epilogueFields, epilogueKey } from "./epilogue.js";
 import { lanesOf } from "./lanes.js";
-import { type Item, PIXEL_WORDS, type SumSpec, sumItem, TAP_WORDS } from "./sums.js";
+import { type SumSpec, sumItem } from "./sums.js";
 import { widened } from "./widen.js";
+import { PIXEL_WORDS, readItem } from "./work-item.js";
 
 export interface PartialSpec extends SumSpec {
   readonly input: Type;
@@ -38,47 +30,6 @@ export interface PartialSpec extends SumSpec {
 /** The channels that are left over after pairs of vectors. A kernel is generated for each number. */
 export function tailOf(input: Type, chans: number): number {
   return chans % (2 * laneCount(input));
-}
-
-/** Reads the next item of a work list into tables at `scratch`, in the units that the sums want. */
-function readItem(
-  list: Cursor,
-  scratch: Pointer,
-  laneBytes: number,
-  groups: I32,
-  inChans: I32,
-  outChans: I32,
-): Item {
-  const take = (count: number): I32[] => {
-    const words = Array.from({ length: count }, (_, i) => list.loadInt(i));
-    list.advance(count);
-    return words;
-  };
-  const table = scratch.cursor();
-  const put = (...words: I32[]): void => {
-    for (const [i, word] of words.entries()) table.store("i32", word, i);
-    table.advance(words.length);
-  };
-  const chanBytes = i32.mul(inChans, laneBytes);
-  const pixelBytes = i32.mul(chanBytes, groups);
-  const width = i32.mul(groups, outChans);
-  const tapBytes = i32.mul(chanBytes, width);
-  const [pixelRuns, tapRuns] = take(2);
-  forRange(0, pixelRuns, 1, () => {
-    const [count, input, inputStep, output, outputStep] = take(5);
-    forRange(0, count, 1, (i) =>
-      put(
-        i32.mul(i32.add(input, i32.mul(i, inputStep)), pixelBytes),
-        i32.mul(i32.add(output, i32.mul(i, outputStep)), width),
-      ),
-    );
-  });
-  const taps = table.withAddress(i32.add(table.address, 0));
-  forRange(0, tapRuns, 1, () => {
-    const [input, tap, count] = take(3);
-    put(i32.mul(input, pixelBytes), i32.mul(tap, tapBytes), i32.mul(i32.add(tap, count), tapBytes));
-  });
-  return { pixels: scratch, taps, end: table.address };
 }
 
 export function partialKernel(spec: PartialSpec): VertexType {
@@ -103,7 +54,6 @@ export function partialKernel(spec: PartialSpec): VertexType {
       groups: Field(UNSIGNED_INT),
       inChans: Field(UNSIGNED_INT),
       outChans: Field(UNSIGNED_INT),
-      taps: Field(UNSIGNED_INT),
       positions: Field(UNSIGNED_INT),
       ...epilogueFields(epilogue, output),
       ...(input === QUARTER && {
@@ -114,31 +64,30 @@ export function partialKernel(spec: PartialSpec): VertexType {
     emit(v, tile) {
       const { inMetadata, weightsMetadata } = v as { inMetadata?: Pointer; weightsMetadata?: Pointer };
       const scratch = tile.scratch(INT).cursor();
-      const [groups, inChans, outChans] = [v.groups.int, v.inChans.int, v.outChans.int];
       const operands = {
         input: widened(v.in, inMetadata, scratch),
         weights: widened(v.weights, weightsMetadata, scratch),
         edges: v,
-        groups,
-        inChans,
-        outChans,
+        groups: v.groups.int,
+        inChans: v.inChans.int,
+        outChans: v.outChans.int,
       };
       const list = v.workList.cursor();
       const end = v.workList.plus(v.workList.length).address;
       whileLoop(
         () => i32.lt_u(list.address, end),
-        () =>
-          sumItem(spec, lanes, operands, readItem(list, scratch, lanes.type.size, groups, inChans, outChans)),
+        () => sumItem(spec, lanes, operands, readItem(list, scratch)),
       );
     },
-    cycles: (v) =>
-      partialCycles(multiplier, v.positions / Math.max(1, v.taps), v.taps, v.groups, v.inChans, v.outChans) +
-      epilogueEstimate(epilogue, output, v.out.length),
+    cycles({ weights, out, positions, groups, inChans, outChans }) {
+      const taps = Math.max(1, weights.length / Math.max(1, groups * inChans * outChans));
+      const sums = partialCycles(multiplier, positions / taps, taps, groups, inChans, outChans);
+      return sums + epilogueEstimate(epilogue, output, out.length);
+    },
     flops: (v) => (input.isFloatingPoint() ? 2 * v.positions * v.groups * v.inChans * v.outChans : 0),
-    scratchBytes: (v) =>
-      4 *
-      ((input.size < 4 ? v.in.length + v.weights.length : 0) +
-        (PIXEL_WORDS * v.out.length) / (v.groups * v.outChans) +
-        TAP_WORDS * v.taps),
+    scratchBytes(v) {
+      const copies = input.size < lanes.type.size ? v.in.length + v.weights.length : 0;
+      return INT.size * (copies + (PIXEL_WORDS * v.out.length) / (v.groups * v.outChans));
+    },
   }));
 }

@@ -14,10 +14,8 @@ import {
 } from "@emu/poplar/internal";
 import { type Epilogue, type EpilogueEdges, storeSums } from "./epilogue.js";
 import { type Lanes, vectorsOf } from "./lanes.js";
+import { type Item, PIXEL_WORDS, TAP_WORDS } from "./work-item.js";
 
-/** A pixel is (input bytes, output elements). A run of taps is (input bytes, its begin and end in weights bytes). */
-export const PIXEL_WORDS = 2;
-export const TAP_WORDS = 3;
 /** With more, the host's compiler runs out of registers. */
 const ACCUMULATORS = 8;
 /**
@@ -25,13 +23,6 @@ const ACCUMULATORS = 8;
  * the compiler would do all their loads first, and spill.
  */
 const SHARED_TURNS = 4;
-
-/** Pixels that share their taps. The table of taps follows that of pixels. */
-export interface Item {
-  readonly pixels: Pointer;
-  readonly taps: Pointer;
-  readonly end: I32;
-}
 
 export interface SumSpec {
   /** Whether the sums start from what the output holds. */
@@ -97,7 +88,7 @@ export function sumItem(spec: SumSpec, lanes: Lanes, operands: SumOperands, item
     const column = operands.weights.plus(chan);
     const tap = item.taps.cursor();
     whileLoop(
-      () => i32.lt_u(tap.address, item.end),
+      () => i32.lt_u(tap.address, item.tapsEnd),
       () => {
         const at = tap.loadInt(0);
         const weights = offset(column, tap.loadInt(1));
@@ -120,7 +111,7 @@ export function sumItem(spec: SumSpec, lanes: Lanes, operands: SumOperands, item
     const pixels = item.pixels.cursor();
     for (const rows of [4, 2, 1]) {
       whileLoop(
-        () => i32.le_u(pixels.plus(rows * PIXEL_WORDS).address, item.taps.address),
+        () => i32.le_u(pixels.plus(rows * PIXEL_WORDS).address, item.pixelsEnd),
         () => {
           const chan = mutable(first);
           for (let vectors = spec.depthwise ? 2 : ACCUMULATORS / rows; vectors >= 2; vectors /= 2) {

@@ -1,6 +1,6 @@
 /** Tensors that are stored as dense blocks, each row-major in itself. */
-import { concat, type DebugContextLike, type Graph, type Tensor, type Type } from "@emu/poplar";
-import { ceilDiv, product, rowMajorStrides, viewRegion } from "@emu/poplar/internal";
+import { concat, type DebugContextLike, type Graph, Tensor, type Type } from "@emu/poplar";
+import { ceilDiv, product, rowMajorStrides, subView, viewRegion } from "@emu/poplar/internal";
 
 export interface Blocked {
   /** The elements in their logical shape. */
@@ -19,6 +19,11 @@ interface Span {
   readonly first: number;
   readonly count: number;
   readonly size: number;
+}
+
+/** `flat.slice(begin, begin + length)` without its checks, which a large network would make a million times. */
+export function runOf(flat: Tensor, begin: number, length: number): Tensor {
+  return new Tensor(flat.owner, subView(flat.view, begin, length), [length], flat.type, flat.metadata);
 }
 
 /** The position in `grid` of its row-major entry `index`. */

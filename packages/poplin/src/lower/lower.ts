@@ -10,14 +10,16 @@ import {
   type VertexType,
   WriteUndef,
 } from "@emu/poplar";
-import { ceilDiv, getOrCreate, sum, viewRegion } from "@emu/poplar/internal";
+import { getOrCreate, range, sum, viewRegion } from "@emu/poplar/internal";
 import { type Epilogue, NO_EPILOGUE } from "../kernels/epilogue.js";
 import { partialKernel, tailOf } from "../kernels/partial.js";
 import { reduceKernel } from "../kernels/reduce.js";
 import { type Plan, tileOf } from "../plan/plan.js";
-import { isDepthwise, tapCount } from "../plan/problem.js";
+import { isDepthwise } from "../plan/problem.js";
 import { BlockInputs } from "./block-inputs.js";
-import { createOutput, type OutputBlock, type Share } from "./output.js";
+import { runOf } from "./blocked.js";
+import { createOutput, type Output } from "./output.js";
+import { type Block, type Schedule, scheduleOf } from "./schedule.js";
 
 /** Work that the last stage does to each sum, in this order, before it rounds it. */
 export interface Fused {
@@ -38,9 +40,10 @@ export interface Operands extends Fused {
 interface Lowering {
   readonly graph: Graph;
   readonly plan: Plan;
+  readonly schedule: Schedule;
   readonly operands: Operands;
   readonly epilogue: Epilogue;
-  readonly blocks: readonly OutputBlock[];
+  readonly shares: Output["shares"];
   readonly inputs: BlockInputs;
 }
 
@@ -57,19 +60,26 @@ interface Partials {
   readonly rows: readonly (readonly Tensor[])[];
 }
 
-function addPartials({ graph, plan, blocks }: Lowering, { begin, end }: Round, debug: DebugInfo): Partials {
-  const lengths = blocks.slice(begin, end).map((block) => block.length);
+type Connections = Record<string, Connection>;
+
+function lengthOf({ pixels, channels }: Block): number {
+  return pixels.count * channels.width;
+}
+
+function addPartials({ graph, plan, schedule }: Lowering, { begin, end }: Round, debug: DebugInfo): Partials {
+  const lengths = schedule.blocks.slice(begin, end).map(lengthOf);
   const storage = graph.addVariable(
     plan.problem.types.partials,
     [sum(lengths) * plan.ways],
     debug.child("partials"),
   );
+  const ways = range(plan.ways);
   const starts: number[] = [];
   let used = 0;
   const rows = lengths.map((length, i) => {
     starts.push(used);
-    return Array.from({ length: plan.ways }, (_, way) => {
-      const row = storage.slice(used, used + length);
+    return ways.map((way) => {
+      const row = runOf(storage, used, length);
       graph.setTileMapping(row, tileOf(plan, begin + i, way));
       used += length;
       return row;
@@ -78,20 +88,12 @@ function addPartials({ graph, plan, blocks }: Lowering, { begin, end }: Round, d
   return { storage, starts, rows };
 }
 
-/** For each share of a block, the edges that its epilogue reads. */
-function epilogueEdges(
-  { operands, blocks, inputs }: Lowering,
-  index: number,
-): (share: Share) => Record<string, Connection> {
-  const { width } = blocks[index];
-  const bias = operands.bias && inputs.bias(operands.bias, index);
-  const residual = operands.residual && inputs.residual(operands.residual, index);
-  return ({ begin, data }) => {
-    const length = data.numElements();
-    const edges: Record<string, Connection> = {};
-    if (bias) edges.bias = length < width ? bias.slice(begin % width, (begin % width) + length) : bias;
-    if (residual) edges.residual = residual.slice(begin, begin + length);
-    return edges;
+/** What the epilogue reads for a whole block. */
+function epilogueEdges({ operands, inputs }: Lowering, block: Block): { bias?: Tensor; residual?: Tensor } {
+  const { bias, residual } = operands;
+  return {
+    ...(bias && { bias: inputs.bias(bias, block) }),
+    ...(residual && { residual: inputs.residual(residual, block) }),
   };
 }
 
@@ -103,63 +105,65 @@ function addSums(
   step: number,
   partials: Partials | undefined,
 ): void {
-  const { graph, plan, operands, blocks, inputs } = lowering;
+  const { graph, plan, schedule, operands, shares, inputs } = lowering;
   const { problem, multiplier, ways } = plan;
   const { input, weights } = operands;
-  const depthwise = isDepthwise(problem);
-  const taps = tapCount(problem);
-  const endChunk = Math.min((step + 1) * ways, Math.max(1, ceilDiv(problem.inChans, plan.chunk)));
+  const { blocks, chunks } = schedule;
+  const spec = {
+    input: problem.types.input,
+    output: partials ? problem.types.partials : problem.types.output,
+    accumulates: step > 0,
+    epilogue: partials ? NO_EPILOGUE : lowering.epilogue,
+    depthwise: isDepthwise(problem),
+    multiplier,
+  };
   const kernels = new Map<number, VertexType>();
+  const fields: Connections = input.hasMetadata()
+    ? { inMetadata: input.getMetadata(), weightsMetadata: weights.getMetadata() }
+    : {};
   for (let index = round.begin; index < round.end; index++) {
-    const { shape, shares } = blocks[index];
-    const [groups, outChans] = shape.slice(-2);
-    const tail = tailOf(problem.types.input, depthwise ? groups : outChans);
-    const kernel = getOrCreate(kernels, tail, () =>
-      partialKernel({
-        input: problem.types.input,
-        output: partials ? problem.types.partials : problem.types.output,
-        accumulates: step > 0,
-        epilogue: partials ? NO_EPILOGUE : lowering.epilogue,
-        depthwise,
-        tail,
-        multiplier,
-      }),
-    );
-    const fields = partials ? {} : epilogueEdges(lowering, index)(shares[0]);
-    fields.workList = inputs.workList(index);
-    fields.positions = inputs.positions(index);
-    fields.taps = taps;
-    fields.groups = groups;
-    fields.outChans = outChans;
-    if (input.hasMetadata()) {
-      fields.inMetadata = input.getMetadata();
-      fields.weightsMetadata = weights.getMetadata();
-    }
-    for (let chunk = step * ways, way = 0; chunk < endChunk; chunk++, way++) {
-      fields.in = inputs.input(input, index, chunk);
-      fields.weights = inputs.weights(weights, index, chunk);
-      fields.inChans = inputs.chans(chunk);
-      fields.out = partials ? partials.rows[index - round.begin][way] : shares[0].data;
+    const block = blocks[index];
+    const { groups, outChans } = block.channels;
+    const tail = tailOf(spec.input, (spec.depthwise ? groups : outChans).count);
+    const kernel = getOrCreate(kernels, tail, () => partialKernel({ ...spec, tail }));
+    const inputChunks = inputs.inputs(input, block);
+    const weightsChunks = inputs.weights(weights, block);
+    const outs = partials ? partials.rows[index - round.begin] : shares[index];
+    if (!partials) Object.assign(fields, epilogueEdges(lowering, block));
+    fields.groups = groups.count;
+    fields.outChans = outChans.count;
+    for (let way = 0, chunk = step * ways; way < ways && chunk < chunks.length; way++, chunk++) {
+      const list = block.lists[chunk < chunks.length - 1 ? 0 : 1];
+      fields.in = inputChunks[chunk];
+      fields.weights = weightsChunks[chunk];
+      fields.out = outs[way];
+      fields.workList = inputs.workList(list);
+      fields.inChans = chunks[chunk].count;
+      fields.positions = list.positions;
       graph.setTileMapping(graph.addVertex(cs, kernel, fields), tileOf(plan, index, way));
     }
   }
 }
 
 function addReduction(lowering: Lowering, cs: ComputeSet, round: Round, partials: Partials): void {
-  const { graph, plan, blocks, epilogue } = lowering;
+  const { graph, plan, schedule, shares, epilogue } = lowering;
   const kernel = reduceKernel(plan.problem.types, epilogue);
+  const fields: Connections = {};
   for (let index = round.begin; index < round.end; index++) {
-    const { length, shares } = blocks[index];
-    const edgesOf = epilogueEdges(lowering, index);
-    for (const share of shares) {
-      const fields = edgesOf(share);
-      fields.out = share.data;
-      fields.partials = viewRegion(partials.storage, {
-        offset: partials.starts[index - round.begin] + share.begin,
-        sizes: [plan.ways, share.data.numElements()],
-        strides: [length, 1],
-      });
-      graph.setTileMapping(graph.addVertex(cs, kernel, fields), share.tile);
+    const block = schedule.blocks[index];
+    const { width } = block.channels;
+    const { bias, residual } = epilogueEdges(lowering, block);
+    const strides = [lengthOf(block), 1];
+    for (let way = 0, begin = 0; way < shares[index].length; way++) {
+      const out = shares[index][way];
+      const length = out.numElements();
+      const offset = partials.starts[index - round.begin] + begin;
+      fields.partials = viewRegion(partials.storage, { offset, sizes: [plan.ways, length], strides });
+      fields.out = out;
+      if (bias) fields.bias = length < width ? runOf(bias, begin % width, length) : bias;
+      if (residual) fields.residual = runOf(residual, begin, length);
+      graph.setTileMapping(graph.addVertex(cs, kernel, fields), tileOf(plan, index, way));
+      begin += length;
     }
   }
 }
@@ -172,12 +176,13 @@ export function lower(
   prog: Sequence,
   debug: DebugInfo,
 ): Tensor {
-  const { tensor, blocks } = createOutput(graph, plan, debug.child("out"));
-  if (blocks.length === 0) return tensor;
+  const { tensor, shares } = createOutput(graph, plan, debug.child("out"));
+  if (shares.length === 0) return tensor;
+  const schedule = scheduleOf(plan);
   const { bias, residual, clamp } = operands;
   const epilogue = { bias: bias !== undefined, residual: residual !== undefined, clamp };
-  const inputs = new BlockInputs(graph, plan, blocks, debug.child("workLists"));
-  const lowering = { graph, plan, operands, epilogue, blocks, inputs };
+  const inputs = new BlockInputs(graph, schedule, debug.child("workLists"));
+  const lowering = { graph, plan, schedule, operands, epilogue, shares, inputs };
   const execute = (name: string, addVertices: (cs: ComputeSet) => void): void => {
     const cs = graph.addComputeSet(debug.child(name));
     addVertices(cs);
@@ -185,8 +190,8 @@ export function lower(
   };
 
   if (plan.rounds > 1) prog.add(new WriteUndef(tensor, debug));
-  for (let begin = 0; begin < blocks.length; begin += plan.blocksPerRound) {
-    const round = { begin, end: Math.min(blocks.length, begin + plan.blocksPerRound) };
+  for (let begin = 0; begin < shares.length; begin += plan.blocksPerRound) {
+    const round = { begin, end: Math.min(shares.length, begin + plan.blocksPerRound) };
     const partials = plan.ways * plan.steps > 1 ? addPartials(lowering, round, debug) : undefined;
     for (let step = 0; step < plan.steps; step++)
       execute("convolve", (cs) => addSums(lowering, cs, round, step, partials));

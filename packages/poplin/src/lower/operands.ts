@@ -8,7 +8,7 @@ import {
 } from "@emu/poplar";
 import { ceilDiv, getOrCreate, product, range, rowMajorStrides } from "@emu/poplar/internal";
 import { gridOf, type Plan, tileOf } from "../plan/plan.js";
-import { addBlocked, positionIn } from "./blocked.js";
+import { addBlocked, positionIn, runOf } from "./blocked.js";
 
 /** A block is spread over the tiles that read it, in pieces of at least this size. */
 const MIN_PIECE_BYTES = 4096;
@@ -32,7 +32,7 @@ function createOperand(
     const pieces = Math.max(1, Math.min(readers.length, Math.floor((length * type.size) / MIN_PIECE_BYTES)));
     const each = ceilDiv(length, pieces * 4) * 4;
     for (let piece = 0; piece * each < length; piece++) {
-      const part = storage.slice(start + piece * each, start + Math.min(length, (piece + 1) * each));
+      const part = runOf(storage, start + piece * each, Math.min(each, length - piece * each));
       graph.setTileMapping(part, readers[piece]);
       load[readers[piece]] += part.numElements() * type.size;
     }

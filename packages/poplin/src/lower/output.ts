@@ -1,58 +1,34 @@
 import type { DebugContextLike, Graph, Tensor } from "@emu/poplar";
 import { product } from "@emu/poplar/internal";
-import { gridOf, type Plan, shareOf, tileOf } from "../plan/plan.js";
+import { type Plan, shareOf, tileOf } from "../plan/plan.js";
 import { outputShape } from "../plan/problem.js";
-import { addBlocked, positionIn } from "./blocked.js";
-
-/** The part of a block that one tile finishes and keeps. */
-export interface Share {
-  readonly tile: number;
-  /** Where in the block it starts. */
-  readonly begin: number;
-  readonly data: Tensor;
-}
-
-export interface OutputBlock {
-  /** Its place in the grid. */
-  readonly position: readonly number[];
-  readonly shape: readonly number[];
-  readonly length: number;
-  /** The elements for one pixel. */
-  readonly width: number;
-  readonly shares: readonly Share[];
-}
+import { addBlocked, runOf } from "./blocked.js";
+import { scheduleOf } from "./schedule.js";
 
 export interface Output {
   readonly tensor: Tensor;
-  readonly blocks: readonly OutputBlock[];
+  /** For each block, its consecutive parts: the first is on the tile of its first way, and so on. */
+  readonly shares: readonly (readonly Tensor[])[];
 }
 
 /** The mapped variable that a plan writes. */
 export function createOutput(graph: Graph, plan: Plan, debug: DebugContextLike): Output {
   const type = plan.problem.types.output;
-  const whole = outputShape(plan.problem);
-  if (product(whole) === 0) return { tensor: graph.addVariable(type, whole, debug), blocks: [] };
-  const { tensor, storage, starts, lengths } = addBlocked(graph, type, whole, plan.block, debug);
-  const grid = gridOf(plan);
-  const blocks = Array.from(starts, (start, index): OutputBlock => {
-    const position = positionIn(grid, index);
-    const shape = plan.block.map((size, axis) => Math.min(size, whole[axis] - position[axis] * size));
-    const length = lengths[index];
-    const width = shape[shape.length - 2] * shape[shape.length - 1];
-    const most = shareOf(length / width, width, plan.ways);
-    const shares: Share[] = [];
+  const shape = outputShape(plan.problem);
+  if (product(shape) === 0) return { tensor: graph.addVariable(type, shape, debug), shares: [] };
+  const { tensor, storage, starts } = addBlocked(graph, type, shape, plan.block, debug);
+  const shares = scheduleOf(plan).blocks.map(({ pixels, channels: { width } }, index) => {
+    const length = pixels.count * width;
+    const most = shareOf(pixels.count, width, plan.ways);
+    const parts: Tensor[] = [];
     for (let begin = 0; begin < length; ) {
-      const end = begin + Math.min(most, most < width ? width - (begin % width) : length - begin);
-      const share = {
-        tile: tileOf(plan, index, shares.length),
-        begin,
-        data: storage.slice(start + begin, start + end),
-      };
-      graph.setTileMapping(share.data, share.tile);
-      shares.push(share);
-      begin = end;
+      const count = Math.min(most, most < width ? width - (begin % width) : length - begin);
+      const part = runOf(storage, starts[index] + begin, count);
+      graph.setTileMapping(part, tileOf(plan, index, parts.length));
+      parts.push(part);
+      begin += count;
     }
-    return { position, shape, length, width, shares };
+    return parts;
   });
-  return { tensor, blocks };
+  return { tensor, shares };
 }

@@ -21,6 +21,8 @@ const WEIGHT_BYTES_PER_UNIT = 32;
 /** A load of each operand, and a multiply-add of 64 bits. */
 const VECTOR_MAC_CYCLES = 2;
 const INTEGER_MAC_CYCLES = 4;
+/** A supervisor starting its workers, and waiting for them. */
+const LAUNCH_CYCLES = 20;
 const WORKER_START_CYCLES = 40;
 const VECTOR_BYTES = 8;
 
@@ -61,7 +63,10 @@ export function partialCycles(
 /** Adding up `rows` rows of `length` partial sums. */
 export function reduceCycles(partials: Type, rows: number, length: number): number {
   const vectors = ceilDiv(length * partials.size, VECTOR_BYTES);
-  return NUM_WORKERS * (16 + ceilDiv(vectors, NUM_WORKERS) * (rows + (partials === HALF ? 13 : 10)));
+  return (
+    LAUNCH_CYCLES +
+    NUM_WORKERS * (16 + ceilDiv(vectors, NUM_WORKERS) * (rows + (partials === HALF ? 13 : 10)))
+  );
 }
 
 /** `steps` further operations on each of `length` finished sums. */

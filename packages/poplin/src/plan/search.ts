@@ -8,6 +8,9 @@ import { type Axis, isDepthwise, type Problem, tapCount } from "./problem.js";
 /** Every step has vertices of its own, so past this many a plan costs more memory than it saves. */
 const MAX_SERIAL_STEPS = 64;
 const MIN_BUDGET = 1024;
+/** Until an exchange's first byte arrives, and to set up each of its messages. */
+const LATENCY_CYCLES = 70;
+const MESSAGE_CYCLES = 2;
 
 /** One way to cut the pixels. */
 interface PixelCut {
@@ -77,7 +80,7 @@ function searchRounds(
   const limit = numTiles * maxRounds;
   const multiplier = multiplierOf(target, types);
   const byteCycles = 1 / target.getExchangeBytesPerCycle();
-  const syncCycles = target.getMaxIPUSyncDelay();
+  const syncCycles = target.getMaxIPUSyncDelay() + LATENCY_CYCLES;
   const taps = tapCount(problem);
   const density = 1 / product(axes.map((axis) => Math.min(axis.inputDilation, Math.max(1, axis.kernelSize))));
   // A huge kernel fits only with a few channels at a time.
@@ -115,11 +118,15 @@ function searchRounds(
       if (bytes > budget || rounds * steps > MAX_SERIAL_STEPS) continue;
 
       // Weights that only one tile needs are created there. Each row of a window is a message of its own.
-      const exchange = chunk * (inputBytes + (cut.count > 1 ? weightBytes : 0)) * byteCycles + cut.rows;
+      const exchange =
+        chunk * (inputBytes + (cut.count > 1 ? weightBytes : 0)) * byteCycles + cut.rows * MESSAGE_CYCLES;
       const compute =
         steps === 1 ? whole : partialCycles(multiplier, cut.pixels * density, taps, groups, chunk, outChans);
       const reduction = reduces
-        ? syncCycles + reducedBytes * byteCycles + reduceCycles(types.partials, ways, share)
+        ? syncCycles +
+          reducedBytes * byteCycles +
+          ways * MESSAGE_CYCLES +
+          reduceCycles(types.partials, ways, share)
         : 0;
       const cycles = rounds * (steps * (syncCycles + exchange + compute) + reduction);
       if (cycles >= fewest) continue;
