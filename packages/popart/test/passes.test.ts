@@ -167,6 +167,20 @@ test("a weight is made in the layout of its matrix product, also behind a Transp
   expect(apis(b)).toContainEqual(expect.stringMatching(/^createMatMul.*InputRHS$/));
 });
 
+test("a dequantised weight is computed while compiling", () => {
+  const { b } = model(
+    (b, x) => {
+      const parts = [tensor("int8", [2, 1], [4, -2]), floats([], [0.5])].map((part) =>
+        b.addInitializedInputTensor(part),
+      );
+      return [b.aiOnnx.matmul([x, b.aiOnnx.dequantizelinear(parts)], {}, "y")];
+    },
+    [1, 2],
+  );
+  expect(numbers(open(b).run({ x: floats([1, 2], [1, 10]) })["y:0"])).toEqual([-8]);
+  expect(apis(b)).not.toContain("map");
+});
+
 test("fusion and in-place forms never change a result", () => {
   const KINDS = ["add", "mul", "relu", "identity", "transpose", "row", "weight"] as const;
   const step = fc.tuple(fc.constantFrom(...KINDS), fc.nat(3), fc.nat(5));

@@ -129,6 +129,32 @@ describe("a bad model", () => {
       encode({ node: [node("Foo", ["x"], ["t"]), node("Bar", ["t"], ["y"], { name: "b", domain: "acme" })] }),
     ],
     ["unsupported-type", /"w" has the type string/, encode(withWeight({ dataType: 8 }))],
+    [
+      "unsupported-operator",
+      /ZipMap/,
+      encode({
+        node: [node("ZipMap", ["x"], ["y"])],
+        output: [{ name: "y", type: { value: { case: "mapType", value: {} } } }],
+      }),
+    ],
+    [
+      "limit-exceeded",
+      /input "x"/,
+      encode({
+        node: [node("Relu", ["x"], ["y"])],
+        input: [
+          {
+            name: "x",
+            type: {
+              value: {
+                case: "tensorType",
+                value: { elemType: 1, shape: { dim: [{ value: { case: "dimValue", value: 2n ** 62n } }] } },
+              },
+            },
+          },
+        ],
+      }),
+    ],
     ["invalid-tensor", /needs 4000000000 bytes/, encode(withWeight({ dims: [10n ** 9n] }))],
     ["limit-exceeded", /elements/, encode(withWeight({ dims: [2n ** 40n] }))],
     ["limit-exceeded", /call themselves/, encode({ node: [call("F")] }, [fn("F", [call("F")])])],

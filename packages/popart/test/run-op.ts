@@ -82,8 +82,8 @@ export function runOp(
   const session = open(builder, { target: Target.createIPUTarget(1, "ipu2", { tilesPerIPU: tiles }) });
   try {
     const [first, second] = [session.run(feeds), session.run(feeds)];
-    if (!type.match(/Random|Bernoulli|Dropout|Multinomial/))
-      expect(names.map((name) => numbers(second[name]))).toEqual(names.map((name) => numbers(first[name])));
+
+    expect(names.map((name) => numbers(second[name]))).toEqual(names.map((name) => numbers(first[name])));
     return names.map((name) => first[name]);
   } finally {
     session.dispose();

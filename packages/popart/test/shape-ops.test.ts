@@ -55,6 +55,14 @@ describe.each(CASES)("%s, case %#", (type, inputs, attributes, dims, values, opt
   });
 });
 
+test("a long range is counted on the tiles", () => {
+  const [{ data }] = runOp(
+    "Range",
+    [5, 200_006, 2].map((value) => tensor("int64", [], [value])),
+  );
+  expect([data.length, data[0], data[100_000]]).toEqual([100_001, 5n, 200_005n]);
+});
+
 test("an int64 constant keeps all its bits", () => {
   expect([...runOp("Constant", [], { value_int: 2n ** 63n - 1n })[0].data]).toEqual([2n ** 63n - 1n]);
 });

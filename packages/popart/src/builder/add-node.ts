@@ -1,7 +1,7 @@
 import { type DebugContextLike, PoplarError } from "@emu/poplar";
 import { checkInteger, range, show } from "@emu/poplar/internal";
 import { type Attribute, type Node, ONNX_DOMAIN } from "../ir/model.js";
-import { capturesOf } from "../ir/walk.js";
+import { capturesOf, freshName } from "../ir/walk.js";
 import { readAttributes, unknownAttribute } from "../opx/attributes.js";
 import { boundsOf, type OpDefinition } from "../opx/definition.js";
 import type { OperatorIdentifier } from "../opx/op.js";
@@ -137,10 +137,9 @@ export function addNode(graph: GraphDraft, call: OpCall, graphOf: GraphOf): stri
     return constant;
   });
   info.setOutputs(outputs);
-  // Node names must be unique too, and the first output's is.
   graph.nodes.push({
     ...node,
-    name: outputs[0].replace(/:0(\/\d+)?$/, "$1"),
+    name: freshName(outputs[0].replace(/:0(\/\d+)?$/, "$1"), model.nodeNames),
     inputs,
     outputs,
     origin: outputs[0],

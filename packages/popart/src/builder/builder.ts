@@ -9,7 +9,7 @@ import {
   writeFileWhole,
 } from "@emu/poplar/internal";
 import { GRAPHCORE_DOMAIN, type ModelGraph, ONNX_DOMAIN, undeclared, type ValueInfo } from "../ir/model.js";
-import { allNames, definedNames } from "../ir/walk.js";
+import { allNames, allNodes, definedNames } from "../ir/walk.js";
 import { readModel } from "../onnx/read.js";
 import type { ModelSource } from "../onnx/source.js";
 import { writeModel } from "../onnx/write.js";
@@ -60,6 +60,7 @@ function startDraft(source: ModelSource | undefined, options: BuilderOptions | u
     for (const [key, value] of metadata) model.metadata.set(key, value);
     for (const [id, call] of readCalls(metadata, console.warn)) model.calls.set(id, call);
     for (const id of allNames(graph)) model.names.add(id);
+    for (const { name } of allNodes(graph)) model.nodeNames.add(name);
     for (const id of definedNames(graph)) draft.define(id);
     for (const [id, literal] of graph.initializers) draft.initializers.set(id, literal);
     Object.assign(draft, {

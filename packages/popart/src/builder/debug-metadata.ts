@@ -70,6 +70,7 @@ function restore({ version, contexts, tensors }: Stored): Map<string, DebugInfo>
     if (
       ![layer, name, file].every((text) => typeof text === "string") ||
       !Number.isInteger(line) ||
+      /\p{Cc}/u.test(file) ||
       !isShallow(values) ||
       depths[infos.length] > MAX_DEPTH
     )

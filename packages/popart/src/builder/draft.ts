@@ -7,6 +7,7 @@ import type { Literal } from "../tensors/literal.js";
 export class ModelDraft {
   /** Every tensor's name, in any graph: ONNX lets no subgraph hide one. */
   readonly names = new Set<string>();
+  readonly nodeNames = new Set<string>();
   /** The call that made each tensor. */
   readonly calls = new Map<string, DebugInfo>();
   readonly opsets = new Map<string, number>();

@@ -10,8 +10,8 @@ import { shareAllIpus } from "../passes/shard.js";
 import { checkSupported, findDefinition } from "../registry.js";
 import { fromOnnxCode, onnxCode } from "../tensors/data-type.js";
 
-/** Two sizes to try for each dimension that is not fixed. A result that differs between them is not fixed either. */
-const TRIAL_SIZES = [64, 96];
+/** Sizes to try for the dimensions that are not fixed. A result that differs between trials is not fixed either. */
+const TRIAL_SIZES = [64, 96, 2];
 
 function trialFeed({ name, typeCode, dims }: ValueInfo, size: number): Feed {
   const needsFeed = (): never => {
@@ -40,11 +40,24 @@ export function inferTensors(graph: ModelGraph, names: readonly string[]): Value
       { ...needed, inputs },
       inputs.map((input) => trialFeed(input, size)),
     );
-  const [first, second = first] = TRIAL_SIZES.slice(0, isFixed ? 1 : 2).map(grow);
-  return names.map((name, i) => ({
-    name,
-    typeCode: onnxCode(first[i].type),
-    dims: first[i].dims.map((size, axis) => (size === second[i].dims[axis] ? size : undefined)),
+  const trials: Value[][] = [];
+  let failure: unknown;
+  for (const size of TRIAL_SIZES.slice(0, isFixed ? 1 : undefined)) {
+    try {
+      trials.push(grow(size));
+    } catch (error) {
+      // A model need not take every size: an image may have to be larger than a kernel.
+      failure ??= error;
+    }
+  }
+  if (trials.length === 0) throw failure;
+  const isSure = isFixed || trials.length > 1;
+  return trials[0].map(({ type, dims }, i) => ({
+    name: names[i],
+    typeCode: onnxCode(type),
+    dims: dims.map((size, axis) =>
+      isSure && trials.every((trial) => trial[i].dims[axis] === size) ? size : undefined,
+    ),
   }));
 }
 

@@ -24,6 +24,9 @@ const MAX_FUSED = 24;
 /** A feed with more elements is data, unless an operator takes a shape straight from it. */
 const MAX_SHAPE_FEED = 64;
 
+/** So that a constant loop that never ends cannot hang the compiler. */
+const MAX_CONSTANT_STEPS = 1e6;
+
 export interface LoweringOptions {
   readonly trail?: DebugTrail;
   readonly warn?: (message: string) => void;
@@ -55,7 +58,10 @@ function runNode(node: Node, initializers: ReadonlyMap<string, Literal>): (Liter
   const root = new Fragment();
   for (const [i, value] of values.entries())
     graph.createHostRead(names[i], lowering.tensorOf(value, root, undefined));
-  const engine = new Engine(graph, lowering.main.assemble(root), { threads: 1 });
+  const engine = new Engine(graph, lowering.main.assemble(root), {
+    threads: 1,
+    maxSteps: MAX_CONSTANT_STEPS,
+  });
   try {
     engine.run();
     return node.outputs.map((name) => {
@@ -77,7 +83,6 @@ function runNode(node: Node, initializers: ReadonlyMap<string, Literal>): (Liter
 export class Lowering {
   readonly placement: Placement;
   readonly trail: DebugTrail;
-  readonly warn: (message: string) => void;
   /** The model's own program, which starts by streaming the feeds in. */
   readonly main = new Block();
   #grown = 0;
@@ -88,7 +93,6 @@ export class Lowering {
   ) {
     this.placement = new Placement(graph);
     this.trail = options.trail ?? new DebugTrail(graph);
-    this.warn = options.warn ?? ((): void => {});
   }
 
   /** Grows a model's graph, whose inputs are `feeds`, and returns its outputs. */
@@ -138,7 +142,7 @@ export class Lowering {
     this.#store(value);
     if (fragment) reader.needs.add(fragment);
     if (value.type === "float64")
-      this.warn("The IPU has no double: float64 tensors are computed in float32.");
+      this.options.warn?.("The IPU has no double: float64 tensors are computed in float32.");
     return getOrCreate(value.placed, ipu, () => {
       const debug = step?.debug ?? this.trail.forTensor(value.name ?? "", value);
       return this.placement.place(value, ipu, debug, create);

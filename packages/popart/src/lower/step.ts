@@ -1,5 +1,5 @@
 import { Copy, type DebugInfo, type Graph, PoplarError, type Tensor } from "@emu/poplar";
-import { describeLocation, getOrCreate, largest, show, sum } from "@emu/poplar/internal";
+import { describeLocation, getOrCreate, largest, product, show, sum } from "@emu/poplar/internal";
 import { broadcastShapes } from "@emu/poputil/internal";
 import { describeNode, type ModelGraph, type Node } from "../ir/model.js";
 import { allNodes, readsOf, subgraphsOf } from "../ir/walk.js";
@@ -7,17 +7,20 @@ import type { OpDefinition } from "../opx/definition.js";
 import type { Devicex, ExprBuilder, GrownGraph, InputCreator } from "../opx/devicex.js";
 import { foldsOnHost } from "../passes/fold-constants.js";
 import { createOpx, findDefinition } from "../registry.js";
-import { type DataType, deviceType } from "../tensors/data-type.js";
+import { type DataType, deviceType, fromDeviceType } from "../tensors/data-type.js";
 import type { Literal } from "../tensors/literal.js";
 import type { Lowering } from "./lowering.js";
 import { checkFits } from "./placement.js";
 import { Block, Dependence, Fragment, type Scope, Value } from "./value.js";
 
+/** In elements. The engine that computes one has a single tile. */
+const MAX_COMPUTED_WEIGHT = 2 ** 25;
+
 /** Errors that name their node already. */
 const attributed = new WeakSet<object>();
 
-function isRandom(node: Node): boolean {
-  return [node, ...subgraphsOf(node).flatMap(allNodes)].some((each) => findDefinition(each)?.random);
+function isCustom(node: Node): boolean {
+  return [node, ...subgraphsOf(node).flatMap(allNodes)].some((each) => findDefinition(each)?.custom);
 }
 
 /** One node as it is grown: the lowering's side of its opx. */
@@ -69,9 +72,10 @@ export class Step extends Fragment implements Devicex {
     });
     const read = [...this.reads.values()].filter((value) => this.used.has(value));
     let dependence = largest(read.map((value) => value.dependence));
-    if (isRandom(this.node) || (dependence === Dependence.scales && !foldsOnHost(this.node)))
-      dependence = Dependence.data;
-    for (const output of this.outputs) if (output?.source.step === this) output.dependence = dependence;
+    if (dependence === Dependence.scales && !foldsOnHost(this.node)) dependence = Dependence.data;
+    // A user's operator may be random, or keep state, so its result is no constant.
+    if (isCustom(this.node)) dependence = Math.max(dependence, Dependence.sizes);
+    for (const output of this.outputs) if (output?.source.fragment === this) output.dependence = dependence;
   }
 
   /** Runs `action`, and puts the node's name in whatever it throws. */
@@ -101,21 +105,18 @@ export class Step extends Fragment implements Devicex {
   }
 
   read(value: Value, create?: InputCreator): Tensor {
-    const tensor = this.use(value, create);
+    const tensor = this.use(create ? this.#asWeight(value) : value, create);
     if (!this.definition.custom || this.mayOverwrite(value)) return tensor;
     // A user's operator may overwrite its input without saying so. No other reader may see that.
     return getOrCreate(this.#privateCopies, value, () => {
-      const context = this.debug.child("input");
-      const copy = tensor.containsAliases()
-        ? this.addVariable(value.type, value.dims, "input")
-        : this.graph.clone(tensor, context);
-      this.prog.add(new Copy(tensor, copy, context));
+      const copy = this.clone(tensor, "input");
+      this.prog.add(new Copy(tensor, copy, this.debug.child("input")));
       return copy;
     });
   }
 
   mayOverwrite(value: Value): boolean {
-    if (!value.soleRead || value.source.literal) return false;
+    if (!value.soleRead || value.source.literal || value.folded) return false;
     this.use(value);
     return value.isExclusive();
   }
@@ -198,8 +199,21 @@ export class Step extends Fragment implements Devicex {
     return { program: block.assemble(root, this.needs), outputs };
   }
 
-  warn(message: string): void {
-    this.lowering.warn(`${describeNode(this.node)}: ${message}`);
+  clone(tensor: Tensor, name: string): Tensor {
+    return tensor.containsAliases()
+      ? this.addVariable(fromDeviceType(tensor.elementType()), tensor.shape(), name)
+      : this.graph.clone(tensor, this.debug.child(name));
+  }
+
+  /** A weight that constant nodes compute, such as a dequantised one, is computed now and not in every run. */
+  #asWeight(value: Value): Value {
+    const isComputed = value.dependence === Dependence.constants && !value.source.literal;
+    if (!isComputed || product(value.dims) > MAX_COMPUTED_WEIGHT) return value;
+    value.folded ??= Object.assign(new Value(value.type, value.dims, { literal: this.evaluate(value) }), {
+      name: value.name,
+    });
+    this.used.add(value);
+    return value.folded;
   }
 
   #newValue(type: DataType, dims: readonly number[]): Value {

@@ -50,6 +50,8 @@ export class Value implements ModelTensor {
   pending: PendingMap | undefined;
   /** Its elements, once a shape has needed them. The tiles still compute them for every other reader. */
   evaluated: Literal | undefined;
+  /** The constant that stands for it, where it is used as a weight. */
+  folded: Value | undefined;
   /** Where it is on the tiles, by IPU. The first entry is the original. */
   readonly placed = new Map<number | undefined, Tensor>();
   #exclusive: boolean | undefined;

@@ -24,6 +24,7 @@ import {
 } from "../ir/model.js";
 import { functionKey, inlineFunctions } from "../passes/inline-functions.js";
 import { sortNodes } from "../passes/sort-nodes.js";
+import { checkSupported } from "../registry.js";
 import { decode, type ExternalReader, openModel } from "./source.js";
 import { readSparseTensor, readTensor } from "./tensor-proto.js";
 
@@ -33,6 +34,21 @@ export const IPU_ATTRIBUTE = "__ipu_number";
 interface Context {
   readonly opsets: ReadonlyMap<string, number>;
   readonly external: ExternalReader | undefined;
+  /** Types that the IPU lacks. They usually come with operators that it lacks, which are the better thing to report. */
+  readonly unsupported: PoplarError[];
+}
+
+/** What `read` gives for each item, leaving out those of an unsupported type. */
+function readSupported<I, T>(items: readonly I[], context: Context, read: (item: I) => T): T[] {
+  return items.flatMap((item) => {
+    try {
+      return [read(item)];
+    } catch (error) {
+      if ((error as PoplarError).code !== "unsupported-type") throw error;
+      context.unsupported.push(error as PoplarError);
+      return [];
+    }
+  });
 }
 
 function domainOf({ domain }: { readonly domain: string }): string {
@@ -69,13 +85,13 @@ function readAttribute(owner: string, proto: AttributeProto, context: Context): 
   if (kind === Kind.INTS) return { kind: "ints", value: proto.ints };
   if (kind === Kind.FLOATS) return { kind: "floats", value: proto.floats };
   if (kind === Kind.STRINGS) return { kind: "strings", value: proto.strings.map(text) };
-  if (kind === Kind.GRAPH && proto.g) return { kind: "graph", value: readGraph(proto.g, context) };
+  if (kind === Kind.GRAPH && proto.g) return { kind: "graph", value: readSubgraph(proto.g, context) };
   if (kind === Kind.TENSOR && proto.t)
     return { kind: "tensor", value: readTensor(what, proto.t, context.external) };
   if (kind === Kind.SPARSE_TENSOR && proto.sparseTensor)
     return { kind: "tensor", value: readSparseTensor(what, proto.sparseTensor, context.external) };
   throw new PoplarError(
-    "invalid-attribute",
+    "unsupported-type",
     `${what} is empty, or of a kind that no operator here takes (${Kind[kind] ?? kind}).`,
   );
 }
@@ -85,7 +101,9 @@ function readAttributes(
   protos: readonly AttributeProto[],
   context: Context,
 ): Map<string, Attribute> {
-  return new Map(protos.map((proto) => [proto.name, readAttribute(owner, proto, context)]));
+  return new Map(
+    readSupported(protos, context, (proto) => [proto.name, readAttribute(owner, proto, context)] as const),
+  );
 }
 
 function readNode(proto: NodeProto, context: Context): Node {
@@ -128,13 +146,15 @@ function readGraph(proto: GraphProto, context: Context): ModelGraph {
   const what = (name: string): string => `The initializer ${show(name)}`;
   return {
     name: proto.name,
-    inputs: proto.input.map(readValueInfo),
-    outputs: proto.output.map(readValueInfo),
+    inputs: readSupported(proto.input, context, readValueInfo),
+    outputs: readSupported(proto.output, context, readValueInfo),
     initializers: new Map([
-      ...proto.initializer.map(
+      ...readSupported(
+        proto.initializer,
+        context,
         (each) => [each.name, readTensor(what(each.name), each, context.external)] as const,
       ),
-      ...proto.sparseInitializer.map((each) => {
+      ...readSupported(proto.sparseInitializer, context, (each) => {
         const name = each.values?.name ?? "";
         return [name, readSparseTensor(what(name), each, context.external)] as const;
       }),
@@ -143,8 +163,14 @@ function readGraph(proto: GraphProto, context: Context): ModelGraph {
   };
 }
 
-function readFunction(proto: FunctionProto, { opsets, external }: Context): [string, ModelFunction] {
-  const context = { opsets: new Map([...opsets, ...readOpsets(proto.opsetImport)]), external };
+/** Old files list the initializers among the inputs, but nothing can feed those of a subgraph. */
+function readSubgraph(proto: GraphProto, context: Context): ModelGraph {
+  const graph = readGraph(proto, context);
+  return { ...graph, inputs: graph.inputs.filter(({ name }) => !graph.initializers.has(name)) };
+}
+
+function readFunction(proto: FunctionProto, outer: Context): [string, ModelFunction] {
+  const context = { ...outer, opsets: new Map([...outer.opsets, ...readOpsets(proto.opsetImport)]) };
   const body = {
     name: proto.name,
     inputs: proto.input.map(undeclared),
@@ -167,10 +193,15 @@ export function readModel(source: unknown): Model {
       "invalid-model",
       `${what} imports no opset: it is truncated or damaged. Fetch or export it again.`,
     );
-  const context = { opsets: new Map(readOpsets(proto.opsetImport)), external };
+  const context: Context = { opsets: new Map(readOpsets(proto.opsetImport)), external, unsupported: [] };
   const functions = new Map(proto.functions.map((each) => readFunction(each, context)));
+  const graph = inlineFunctions(readGraph(proto.graph, context), functions);
+  if (context.unsupported.length > 0) {
+    checkSupported(graph);
+    throw context.unsupported[0];
+  }
   return {
-    graph: sortNodes(inlineFunctions(readGraph(proto.graph, context), functions)),
+    graph: sortNodes(graph),
     opsets: context.opsets,
     metadata: new Map(proto.metadataProps.map(({ key, value }) => [key, value])),
   };

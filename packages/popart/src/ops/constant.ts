@@ -1,39 +1,44 @@
-/** Operators whose outputs are known while compiling. */
-import { PoplarError } from "@emu/poplar";
-import { checkShape, product, show } from "@emu/poplar/internal";
+/** Operators that read only shapes and constants. */
+import { PoplarError, type Sequence } from "@emu/poplar";
+import { checkInteger, checkShape, MAX_ELEMENTS, product, range, show } from "@emu/poplar/internal";
+import { expr, iota } from "@emu/popops";
 import { attr } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
+import type { Opx } from "../opx/opx.js";
+import { deviceType } from "../tensors/data-type.js";
 import { Literal, type Scalar } from "../tensors/literal.js";
 
-/** The host lists a range's elements, so it bounds them more tightly than a tensor's. */
-const MAX_RANGE = 2 ** 24;
+/** A longer range is counted on the tiles, not stored as a constant. */
+const MAX_STORED_RANGE = 2 ** 16;
 
-function rangeOf(start: Literal, limit: Literal, delta: Literal): Literal {
-  const { type } = start;
-  if ([start, limit, delta].some((input) => input.length !== 1 || input.type !== type))
+function growRange(opx: Opx<unknown>, prog: Sequence): void {
+  const inputs = [0, 1, 2].map((index) => opx.getInValue(index));
+  const { type } = inputs[0];
+  if (inputs.some((input) => input.length !== 1 || input.type !== type))
     throw new PoplarError(
       "type-mismatch",
-      `Its inputs must be scalars of one type, but are ${start}, ${limit} and ${delta}.`,
+      `Its inputs must be scalars of one type, but are ${inputs.join(", ")}.`,
     );
   // The same arithmetic serves numbers and bigints.
-  const [first, end, step] = [start.first(), limit.first(), delta.first()] as number[];
-  const length = Math.max(0, Math.ceil(Number(end - first) / Number(step)));
-  if (Number(step) === 0 || Number.isNaN(length))
+  const [start, limit, delta] = inputs.map((input) => input.first()) as number[];
+  const span = type === "float32" ? Math.fround(limit - start) : Number(limit - start);
+  const length = Math.max(0, Math.ceil(span / Number(delta)));
+  if (Number(delta) === 0 || Number.isNaN(length))
     throw new PoplarError(
       "invalid-argument",
-      `There is no range from ${first} to ${end} in steps of ${step}.`,
+      `There is no range from ${start} to ${limit} in steps of ${delta}.`,
     );
-  if (length > MAX_RANGE)
-    throw new PoplarError(
-      "limit-exceeded",
-      `A range of ${length} elements is past the limit of ${MAX_RANGE}.`,
-    );
-  const at = (i: number): Scalar => first + ((typeof step === "bigint" ? BigInt(i) : i) as number) * step;
-  return Literal.of(
-    type,
-    [length],
-    Array.from({ length }, (_, i) => at(i)),
-  );
+  checkInteger("Its length", length, 0, MAX_ELEMENTS, "limit-exceeded");
+  if (length <= MAX_STORED_RANGE) {
+    const at = (i: number): Scalar => start + ((typeof delta === "bigint" ? BigInt(i) : i) as number) * delta;
+    opx.setOutConstant(0, Literal.of(type, [length], range(length).map(at)));
+    return;
+  }
+  const { Add, Cast, Const, Mul } = expr;
+  const held = deviceType(type);
+  const counts = opx.addVariable("int32", [length]);
+  iota(opx.graph(), counts, 0, prog, opx.debugContext());
+  opx.setOutExpr(0, ([i]) => Add(Const(start, held), Mul(Cast(i, held), Const(delta, held))), [counts], type);
 }
 
 export const constantOps = {
@@ -84,7 +89,7 @@ export const constantOps = {
     since: 11,
     inputs: 3,
     view: true,
-    grow: (opx) => opx.setOutConstant(0, rangeOf(opx.getInValue(0), opx.getInValue(1), opx.getInValue(2))),
+    grow: growRange,
   }),
 
   Shape: defineOp({

@@ -31,8 +31,6 @@ export interface OpTraits<A = Attributes> {
   readonly elementwise?: boolean;
   /** It reads only the shapes and types of its inputs. */
   readonly shapeOnly?: boolean;
-  /** Its results differ from run to run. */
-  readonly random?: boolean;
   /** The form to grow when nothing else reads input `input`, which it then overwrites. */
   readonly inplace?: { readonly input: number; readonly opx: OpxClass<A> };
   /** How many outputs the Builder makes, where the node's attributes or inputs say. */

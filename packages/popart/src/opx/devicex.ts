@@ -60,5 +60,5 @@ export interface Devicex {
   /** @internal Grows a subgraph, whose inputs may hold anything when it runs. It leaves them as they are. */
   growGraph(graph: ModelGraph, inputs: readonly ModelTensor[]): GrownGraph;
   /** @internal */
-  warn(message: string): void;
+  clone(tensor: Tensor, name: string): Tensor;
 }

@@ -140,9 +140,7 @@ export abstract class Opx<A = Attributes> {
 
   /** A new tensor with the layout of `tensor`. A broadcast has none worth keeping, so its clone is spread. */
   clone(tensor: Tensor, name = "clone"): Tensor {
-    return checkInstance("The tensor to clone", tensor, Tensor).containsAliases()
-      ? this.addVariable(fromDeviceType(tensor.elementType()), tensor.shape(), name)
-      : this.graph().clone(tensor, this.debugContext(name));
+    return this.devicex.clone(checkInstance("The tensor to clone", tensor, Tensor), name);
   }
 
   /** A clone of `tensor`, and a step that copies its values. */

@@ -1,4 +1,4 @@
-import { sum } from "@emu/poplar/internal";
+import { largest } from "@emu/poplar/internal";
 import type { ModelGraph, Node } from "../ir/model.js";
 import { definedNames, mapSubgraphs } from "../ir/walk.js";
 import { findDefinition, isOnnxOp } from "../registry.js";
@@ -6,7 +6,7 @@ import type { Literal } from "../tensors/literal.js";
 import { foldViews } from "./fold-views.js";
 import { foldArithmetic, isHostArithmetic } from "./host-arithmetic.js";
 
-/** Folding may store this many elements, or as many as its inputs did. Past that, the tiles do the work. */
+/** Folding may store this many elements, or as many as its largest input did. Past that, the tiles do the work. */
 const FREE_ELEMENTS = 2 ** 16;
 
 /** Whether the host can compute the node, given its inputs. */
@@ -22,7 +22,7 @@ export function foldNode(
   if (!foldsOnHost(node) || node.inputs.some((name, i) => name !== "" && !inputs[i])) return undefined;
   const maxLength = Math.max(
     FREE_ELEMENTS,
-    sum(inputs.map((input) => (!input || input.isUniform ? 0 : input.length))),
+    largest(inputs.map((input) => (!input || input.isUniform ? 0 : input.length))),
   );
   const result =
     isHostArithmetic(node.type) &&

@@ -84,7 +84,7 @@ class ViewFolder implements Devicex {
   readonly addVariable = decline;
   readonly inlineGraph = decline;
   readonly growGraph = decline;
-  readonly warn = decline;
+  readonly clone = decline;
 }
 
 /** The node's outputs; or `undefined` if it needs the tiles, would store over `maxLength` elements, or is wrong. */

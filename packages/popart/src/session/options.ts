@@ -14,6 +14,8 @@ export interface SessionOptions {
   readonly engineOptions?: EngineOptions;
   /** Short for the engine option `floatingPointChecks`. */
   readonly enableFloatingPointChecks?: boolean;
+  /** Short for the engine option `prng.enableStochasticRounding`. */
+  readonly enableStochasticRounding?: boolean;
 }
 
 /** What a session is made from. */
@@ -90,6 +92,9 @@ const USER_SCHEMA = {
   >,
   engineOptions: ENGINE_OPTIONS,
   enableFloatingPointChecks: option.flag(false),
+  enableStochasticRounding: option.flag(false),
+  replicatedGraphCount: option.integer(1, 1, 1),
+  syntheticDataMode: option.oneOf("Off"),
 };
 
 /** PopART's options that cannot change what inference returns. */
@@ -123,8 +128,13 @@ export function parseSettings(given: unknown): Settings {
   const dims = new Map(Object.entries(options.dims ?? {}));
   for (const [name, size] of dims)
     checkInteger(`The dim ${show(name)}`, size, 0, MAX_ELEMENTS, "invalid-option");
-  const checks = user.enableFloatingPointChecks ? { floatingPointChecks: true } : {};
-  const engineOptions = { ...checks, ...user.engineOptions, ...options.engineOptions };
+
+  const engineOptions = {
+    floatingPointChecks: user.enableFloatingPointChecks,
+    "prng.enableStochasticRounding": user.enableStochasticRounding,
+    ...user.engineOptions,
+    ...options.engineOptions,
+  };
   const report = options.onWarning ?? ((message: string): void => console.warn(`Warning: ${message}`));
   const warned = new Set<string>();
   return {

@@ -1,8 +1,9 @@
 import { type DebugInfo, PoplarError, type Profile } from "@emu/poplar";
-import { CallSite, didYouMean, product, show } from "@emu/poplar/internal";
+import { CallSite, checkShape, didYouMean, product, show } from "@emu/poplar/internal";
 import { readCalls } from "../builder/debug-metadata.js";
 import { type ModelGraph, undeclared, type ValueInfo } from "../ir/model.js";
 import { allNodes, definedNames } from "../ir/walk.js";
+import { checkFits } from "../lower/placement.js";
 import { readModel } from "../onnx/read.js";
 import type { ModelTensor } from "../opx/devicex.js";
 import { optimise } from "../passes/optimise.js";
@@ -77,6 +78,13 @@ export class InferenceSession {
     checkSupported(model.graph);
     const graph = applySettings(model.graph, this.#settings);
     const inputs = graph.inputs.map(declarationOf);
+    for (const { name, type, dims = [] } of inputs) {
+      const least = checkShape(
+        `The input ${show(name)}`,
+        dims.map((dim) => (typeof dim === "number" ? Math.min(dim, Number.MAX_SAFE_INTEGER) : 1)),
+      );
+      if (type) checkFits({ type, dims: least });
+    }
     const optional = inputs.filter(({ name }) => graph.initializers.has(name));
     this.inputs = inputs.filter(({ name }) => !graph.initializers.has(name));
     this.outputs = graph.outputs.map(declarationOf);
