@@ -154,6 +154,20 @@ test("layerNorm is one compute set, and keeps its digits beside a large mean", (
   expect(h.read(out)).toEqual([8, 23, 12, 17]);
 });
 
+test("a vector's spare lanes report no half overflow", () => {
+  const h = new Harness();
+  const { output } = normalise(
+    h.graph,
+    h.input(HALF, [1, 3], [1000, 1000, 1000]),
+    [1],
+    1e-5,
+    {},
+    h.prog,
+    "norm",
+  );
+  expect(h.read(output, { floatingPointChecks: true })).toEqual([0, 0, 0]);
+});
+
 test("batchNormalise takes folded statistics", () => {
   const h = new Harness();
   const [acts, multiplicand, addend] = [

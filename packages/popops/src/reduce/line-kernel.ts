@@ -3,7 +3,7 @@
  * line runs along `length`. If `width` is 1, a vector holds neighbours within a line. Otherwise it holds one
  * element of each of several lines. A kernel that is written against `Line` serves both.
  */
-import { Field, FLOAT, type Type, UNSIGNED_INT } from "@emu/poplar";
+import { Field, FLOAT, HALF, type Type, UNSIGNED_INT } from "@emu/poplar";
 import {
   ceilDiv,
   forRange,
@@ -18,6 +18,7 @@ import {
   type Pointer,
   range,
   type V128,
+  v128,
   whileLoop,
 } from "@emu/poplar/internal";
 import type { Monoid } from "./monoid.js";
@@ -69,7 +70,12 @@ export class Place {
   }
 
   store(edge: Pointer, lanes: V128): void {
-    edge.plus(this.index).storeLanes(lanes, this.count, this.at);
+    // Rounding what is in the spare lanes could raise an overflow.
+    const hasSpare = edge.type === HALF && this.count < 4;
+    const used = hasSpare
+      ? v128.and(lanes, i32x4.const(...range(4).map((i) => (i < this.count ? -1 : 0))))
+      : lanes;
+    edge.plus(this.index).storeLanes(used, this.count, this.at);
   }
 
   /** For lanes that are already values of the edge's type. */
