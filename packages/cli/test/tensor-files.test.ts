@@ -117,6 +117,7 @@ describe(".json", () => {
 
   test.each([
     ["[9223372036854775807, -9007199254740993, 1.0]", "int64", [3], [2n ** 63n - 1n, -(2n ** 53n) - 1n, 1n]],
+    ['["9007199254740993"]', "uint64", [1], [2n ** 53n + 1n]],
     ["16000", "int32", [], [16000]],
     ["[true, false]", "bool", [2], [1, 0]],
     ["[[], []]", "float32", [2, 0], []],
@@ -130,6 +131,7 @@ describe(".json", () => {
     ["[[1], 2]", failure("invalid-tensor-file", "expected an array")],
     ["[[], 2]", failure("invalid-tensor-file", "expected an array")],
     ["[1, null]", failure("invalid-tensor-file", 'column 5.*"null"')],
+    ['["1,5"]', failure("invalid-tensor-file", "expected a number")],
     ["[1, 2", failure("invalid-tensor-file", "end of the file")],
     ["[1] [2]", failure("invalid-tensor-file", "expected the end")],
     ["[1.5]", failure("value-out-of-range", "1.5")],

@@ -79,7 +79,8 @@ class Parser {
   }
 
   private scalar(depth: number): void {
-    const { token } = this;
+    // Writers that keep to JSON, as `--json` does, put NaN and large integers in quotes.
+    const token = this.token.replace(/^"(.*)"$/, "$1");
     const value = NUMBER.test(token) ? Number(token) : WORDS.get(token);
     if (value === undefined) throw this.unexpected("a number or an array, as in [[1, 2], [3, 4]]");
     this.rank ??= depth;

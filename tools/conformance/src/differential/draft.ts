@@ -8,6 +8,8 @@ import type { Attribute, NodeSpec } from "../write-model.js";
 /** A tensor of the graph so far, with the values that onnxruntime computed for it. */
 export interface Value extends HostTensor {
   name: string;
+  /** Another right implementation may differ from it in the last bits. */
+  approximate?: boolean;
 }
 
 /** Proposes one node that reads `draft.x`. */

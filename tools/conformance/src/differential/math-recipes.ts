@@ -41,10 +41,9 @@ export const MATH_RECIPES: Record<string, Recipe> = {
   Where: (d) => [[d.partner("bool"), ...d.random.shuffle([d.x, d.partner()])]],
   Cast: (d) => [[d.x], { to: onnxCode(d.random.pick(["float32", "int32", "int64", "bool"] as const)) }],
   ReduceSum: reduction(13),
-  ...each(
-    "ReduceMean ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2 ReduceSumSquare ReduceLogSumExp",
-    reduction(18),
-  ),
+  // The specification does not say where an integer version rounds.
+  ReduceLogSumExp: (d) => (d.x.type === "float32" ? reduction(18)(d) : undefined),
+  ...each("ReduceMean ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2 ReduceSumSquare", reduction(18)),
   ...each("ArgMax ArgMin", (d) => [
     [d.x],
     { axis: d.maybe(d.spell(d.axis())), keepdims: d.flag(), select_last_index: d.flag(12) },
@@ -66,6 +65,7 @@ export const MATH_RECIPES: Record<string, Recipe> = {
     return [[d.x, d.tensor(d.random.chance(0.2) ? [inner] : [...batch, inner, d.random.int(1, 9)])]];
   },
   Gemm: (d) => {
+    if (d.rank !== 2) return undefined;
     const [transA, transB, n] = [d.random.int(0, 1), d.random.int(0, 1), d.random.int(1, 9)];
     const [m, k] = [d.x.dims[transA], d.x.dims[1 - transA]];
     const c =

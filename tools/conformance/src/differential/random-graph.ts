@@ -19,6 +19,17 @@ const RECIPES: Record<string, Recipe> = {
 /** The operators that random graphs are made of. */
 export const RANDOM_OPERATORS = Object.keys(RECIPES);
 
+const setOf = (names: string): Set<string> => new Set(names.split(/\s+/));
+
+/** These jump, so they would turn a difference in the last bit into a large one. They get exact inputs only. */
+const DISCONTINUOUS =
+  setOf(`Sign Floor Ceil Round Equal Less Greater LessOrEqual GreaterOrEqual Cast Mod ArgMax ArgMin
+  Hardmax TopK ThresholdedRelu Shrink`);
+/** These give the same bits in any right implementation. */
+const EXACT =
+  setOf(`Abs Neg Relu Identity Dropout Add Sub Mul Max Min Clip Where ReduceMax ReduceMin MaxPool Transpose
+  Flatten Reshape Squeeze Unsqueeze Expand Tile Concat Split Slice Pad Gather GatherElements GatherND Trilu`);
+
 const MAX_ATTEMPTS = 200;
 
 /** Small, and far enough from overflow and from cancellation for two right answers to agree. */
@@ -40,6 +51,9 @@ async function tryNode(
   const proposal = RECIPES[op](draft);
   if (!proposal) return false;
   const [operands, attributes, count = 1] = proposal;
+  const readsApproximate = operands.some((value) => value?.approximate);
+  if (readsApproximate && DISCONTINUOUS.has(op)) return false;
+  const approximate = readsApproximate || !(EXACT.has(op) || DISCONTINUOUS.has(op));
   const inputs = operands.slice(0, operands.findLastIndex(Boolean) + 1).map((value) => value?.name ?? "");
   const outputs = Array.from({ length: count }, (_, i) => `${prefix}_out${i}`);
   const node: NodeSpec = { op, inputs, outputs, attributes };
@@ -49,7 +63,7 @@ async function tryNode(
   if (!results) return false;
   const made = outputs.map((name): Value => {
     const { type, data, dims } = results[name];
-    return { name, type, data, dims };
+    return { name, type, data, dims, approximate: approximate && type === "float32" };
   });
   if (!made.every(isTame)) return false;
   graph.nodes.push(node);
