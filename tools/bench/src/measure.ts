@@ -1,4 +1,5 @@
 import type { Tensors } from "@emu/conformance";
+import type { Profile } from "@emu/poplar";
 import type { Benchmark, Runner, Side } from "./benchmark.js";
 
 /** The fastest run of each side, and the tiles of the first side's heaviest compute set. */
@@ -15,8 +16,17 @@ export interface Cold {
 
 const MIN_ROUNDS = 3;
 
-function heaviestTiles(runner: Runner): number | undefined {
-  return runner.profile?.().tilesUsed;
+/** How many tiles work in the compute set that costs the most cycles, summed over tiles. */
+async function heaviestTiles({ phases, memory }: Profile): Promise<number> {
+  const { expandSeries } = await import("@emu/poplar");
+  let heaviest = { cycles: 0, tiles: 0 };
+  for (const phase of phases) {
+    if (phase.kind !== "compute") continue;
+    const working = expandSeries(phase.cyclesByTile, memory.byTile.length).filter((cycles) => cycles > 0);
+    const cycles = working.reduce((a, b) => a + b, 0);
+    if (cycles > heaviest.cycles) heaviest = { cycles, tiles: working.length };
+  }
+  return heaviest.tiles;
 }
 
 /** Checks that the sides agree, then times them in turns, so that a busy machine slows them alike. */
@@ -49,7 +59,8 @@ export async function measureWarm<Data>(
         runMs[i] = Math.min(runMs[i], performance.now() - start);
       }
     }
-    return { runMs, tiles: heaviestTiles(runners[0]) };
+    const profile = runners[0].profile?.();
+    return { runMs, tiles: profile && (await heaviestTiles(profile)) };
   } finally {
     for (const runner of runners) await runner.dispose?.();
   }
