@@ -23,20 +23,25 @@ async function prepare(): Promise<Batch> {
   return { source: new Uint16Array(ROWS * COLUMNS).map((_, i) => i % 30011), lengths, from, to };
 }
 
-const onTiles: Side<Batch> = {
+/** A linear mapping keeps rows together, so every element crosses the exchange; a sliceable one keeps columns. */
+const onTiles = (layout: "sliceable" | "linear"): Side<Batch> => ({
   label: "sequenceSlice",
   async open({ source, lengths, from, to }, threads) {
-    const { Engine, Graph, HALF, Sequence, UNSIGNED_INT } = await import("@emu/poplar");
-    const { mapTensorLinearly } = await import("@emu/poputil");
-    const { sequenceSlice } = await import("@emu/popops");
+    const { Engine, Graph, HALF, Sequence, UNSIGNED_INT, VariableMappingMethod } = await import(
+      "@emu/poplar"
+    );
+    const { createSliceableTensor, sequenceSlice } = await import("@emu/popops");
     const graph = new Graph();
-    const [src, dst] = ["src", "dst"].map((name) => graph.addVariable(HALF, [ROWS, COLUMNS], name));
+    const [src, dst] = ["src", "dst"].map((name) =>
+      layout === "linear"
+        ? graph.addVariable(HALF, [ROWS, COLUMNS], VariableMappingMethod.LINEAR, name)
+        : createSliceableTensor(graph, HALF, [ROWS, COLUMNS], [0], [1], name),
+    );
     const [n, srcOffset, dstOffset] = [lengths, from, to].map((values) => {
-      const t = graph.addVariable(UNSIGNED_INT, [values.length]);
+      const t = graph.addVariable(UNSIGNED_INT, [values.length], VariableMappingMethod.LINEAR);
       graph.setInitialValue(t, values);
       return t;
     });
-    for (const t of [src, dst, n, srcOffset, dstOffset]) mapTensorLinearly(graph, t);
     const prog = new Sequence();
     sequenceSlice(graph, src, dst, n, srcOffset, dstOffset, false, prog, "pack");
     graph.createHostWrite("src", src);
@@ -53,7 +58,7 @@ const onTiles: Side<Batch> = {
       dispose: () => engine.dispose(),
     };
   },
-};
+});
 
 const onHost: Side<Batch> = {
   label: "copyWithin",
@@ -70,17 +75,17 @@ const onHost: Side<Batch> = {
   },
 };
 
-const benchmark: Benchmark<Batch> = {
-  name: "sequence-slice",
-  prepare,
-  sides: [onTiles, onHost],
-  tolerance: { absolute: 0 },
-};
+function benchmark(name: string, side: Side<Batch>): Benchmark<Batch> {
+  return { name, prepare, sides: [side, onHost], tolerance: { absolute: 0 } };
+}
 
 export const slicing: Group = {
   name: "slicing",
   title: `sequenceSlice of ${ROWS}×${COLUMNS} halves against a plain copy`,
   threads: [1],
   cold: false,
-  benchmarks: [benchmark],
+  benchmarks: [
+    benchmark("sequence-slice", onTiles("sliceable")),
+    benchmark("sequence-slice-linear", onTiles("linear")),
+  ],
 };
