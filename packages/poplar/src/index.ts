@@ -11,9 +11,10 @@ export type { HostCallback, StreamCallback } from "./engine/host-link.js";
 export type { EngineOptions, Flag } from "./engine/options.js";
 export { OutOfMemoryError, type TileOccupant } from "./engine/out-of-memory.js";
 export { TensorCloneMethod } from "./graph/clone.js";
+export type { Codelets } from "./graph/codelet-registry.js";
 export { ComputeSet, FieldRef, VertexRef } from "./graph/compute-set.js";
 export type { Connection } from "./graph/connect.js";
-export { type Codelets, Graph, type StreamOptions } from "./graph/graph.js";
+export { Graph, type StreamOptions } from "./graph/graph.js";
 export { DataStream, HostFunction, type HostFunctionArgument, RemoteBuffer } from "./graph/host-io.js";
 export { type TileToTensorMapping, VariableMappingMethod } from "./graph/mapping.js";
 export type * from "./profile/format.js";
@@ -63,8 +64,9 @@ export {
   UNSIGNED_LONGLONG,
   UNSIGNED_SHORT,
 } from "./target/type.js";
+export { append, concat } from "./tensor/concat.js";
 export { Interval, type IntervalLike } from "./tensor/interval.js";
-export { append, concat, Tensor, UpsampleMethod } from "./tensor/tensor.js";
+export { Tensor, UpsampleMethod } from "./tensor/tensor.js";
 export { cycleCount, cycleStamp } from "./tile/cycle-count.js";
 export {
   FloatingPointBehaviour,

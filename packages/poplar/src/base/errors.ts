@@ -36,6 +36,12 @@ export function checkInteger(
 
 /** Returns `value` if it is an instance of `kind`, and throws `invalid-argument` if not. */
 export function checkInstance<T>(what: string, value: unknown, kind: { prototype: T; name: string }): T {
-  if (Object.prototype.isPrototypeOf.call(kind.prototype, value as object)) return value as T;
+  if (value instanceof (kind as unknown as new () => T)) return value as T;
   throw new PoplarError("invalid-argument", `${what} must be a ${kind.name}, but is ${show(value)}.`);
+}
+
+/** Returns `value` if it is an array, and throws `invalid-argument` if not. */
+export function checkArray<T>(api: string, value: readonly T[]): readonly T[] {
+  if (Array.isArray(value)) return value;
+  throw new PoplarError("invalid-argument", `${api} takes an array, not ${show(value)}.`);
 }

@@ -8,11 +8,7 @@ export class IntList {
   extend(count: number): number {
     const first = this.length;
     this.length += count;
-    if (this.length > this.data.length) {
-      const grown = new Int32Array(Math.max(this.length, this.data.length * 2));
-      grown.set(this.data);
-      this.data = grown;
-    }
+    if (this.length > this.data.length) this.#grow();
     return first;
   }
 
@@ -25,5 +21,12 @@ export class IntList {
   /** A copy of the entries in use. */
   toArray(): Int32Array {
     return this.data.slice(0, this.length);
+  }
+
+  /** In large strides: each new buffer is slow to get, and pages that are never touched cost nothing. */
+  #grow(): void {
+    const grown = new Int32Array(Math.max(this.length, this.data.length * (this.length < 2 ** 22 ? 4 : 2)));
+    grown.set(this.data);
+    this.data = grown;
   }
 }

@@ -1,12 +1,12 @@
 /** Gives a vertex's fields their tensors and values. */
 import { checkInteger, PoplarError, show } from "../base/errors.js";
+import { getOrCreate } from "../base/memo.js";
 import { type HostData, type HostValue, isHostData, toBytes, toStorage } from "../target/host-data.js";
-import { FLOAT } from "../target/type.js";
 import { Tensor } from "../tensor/tensor.js";
 import { subView } from "../tensor/view.js";
-import type { FieldInfo } from "../vertex/vertex-type.js";
-import { describeField, type FieldRef, type VertexRef } from "./compute-set.js";
-import { EDGE, UNSET } from "./vertex-table.js";
+import type { FieldInfo, VertexType } from "../vertex/vertex-type.js";
+import { type ComputeSet, describeField, type FieldRef, VertexRef } from "./compute-set.js";
+import { EDGE, UNSET, VertexTable } from "./vertex-table.js";
 
 /** What a field can be given: a tensor, the rows of a list, or the value of state. */
 export type Connection = Tensor | readonly Tensor[] | HostValue | HostData;
@@ -59,11 +59,9 @@ export function setState(vertex: VertexRef, field: FieldInfo, value: unknown): v
   if (field.access !== "state")
     throw fail("invalid-argument", vertex, field, "is an edge. Connect it to a tensor, such as a constant");
   const { table } = vertex;
-  const what = `The field "${field.name}"`;
   let stored: number | bigint | Uint8Array;
-  if (field.form === "scalar")
-    stored = field.type === FLOAT && typeof value === "number" ? value : toStorage(what, field.type, value);
-  else if (isHostData(value)) stored = new Uint8Array(toBytes(what, field.type, value));
+  if (field.form === "scalar") stored = toStorage(field.label, field.type, value);
+  else if (isHostData(value)) stored = new Uint8Array(toBytes(field.label, field.type, value));
   else throw fail("type-mismatch", vertex, field, `is a vector, so it takes an array, not ${show(value)}`);
   table.setSlot(table.slotOf(vertex.index, field.index), table.values.push(stored) - 1, 0);
 }
@@ -75,7 +73,7 @@ function freeSlot(vertex: VertexRef, field: FieldInfo): number {
   return slot;
 }
 
-export function connectField(vertex: VertexRef, field: FieldInfo, value: unknown): void {
+function connectField(vertex: VertexRef, field: FieldInfo, value: unknown): void {
   if (field.access === "state") {
     setState(vertex, field, value);
     return;
@@ -91,6 +89,23 @@ export function connectField(vertex: VertexRef, field: FieldInfo, value: unknown
     for (let row = 0; row < value.length; row++) connectRow(vertex, field, first + row, value[row]);
     table.setSlot(slot, first, value.length);
   } else table.setSlot(slot, ...connectMatrix(vertex, field, value as Tensor));
+}
+
+/** Adds a vertex with the fields that are given, or adds nothing if one of them is wrong. */
+export function addConnectedVertex(
+  computeSet: ComputeSet,
+  type: VertexType,
+  connections: Readonly<Record<string, unknown>> | undefined,
+): VertexRef {
+  const table = getOrCreate(computeSet.tables, type, () => new VertexTable(type));
+  const vertex = new VertexRef(computeSet, table, table.add());
+  try {
+    for (const name in connections) connectField(vertex, type.field(name), connections[name]);
+  } catch (error) {
+    table.removeLast();
+    throw error;
+  }
+  return vertex;
 }
 
 export function connectRef({ vertex, info, row }: FieldRef, value: unknown): void {

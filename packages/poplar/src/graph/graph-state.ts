@@ -4,7 +4,7 @@ import type { Target } from "../target/target.js";
 import type { Type } from "../target/type.js";
 import { Tensor } from "../tensor/tensor.js";
 import { Variable } from "../tensor/variable.js";
-import type { VertexType } from "../vertex/vertex-type.js";
+import { CodeletRegistry } from "./codelet-registry.js";
 import type { ComputeSet } from "./compute-set.js";
 import type { DataStream, HostFunction, RemoteBuffer } from "./host-io.js";
 
@@ -18,7 +18,7 @@ export interface InitialValue {
 export class GraphState {
   readonly variables: Variable[] = [];
   readonly computeSets: ComputeSet[] = [];
-  readonly codelets = new Map<string, VertexType>();
+  readonly codelets = new CodeletRegistry();
   readonly initialValues: InitialValue[] = [];
   readonly hostReads = new Map<string, Tensor>();
   readonly hostWrites = new Map<string, Tensor>();

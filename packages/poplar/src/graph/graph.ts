@@ -1,7 +1,5 @@
 import { product, range } from "../base/arithmetic.js";
 import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
-import { getOrCreate } from "../base/memo.js";
-import { didYouMean } from "../base/nearest.js";
 import { parseOptions } from "../base/options.js";
 import type { TextSink } from "../base/text-sink.js";
 import { type DebugContextLike, DebugInfo } from "../debug/debug-info.js";
@@ -11,32 +9,23 @@ import { type HostData, type HostValue, isHostData, toBytes } from "../target/ho
 import { DEFAULT_QUARTER_METADATA } from "../target/quarter.js";
 import { Target } from "../target/target.js";
 import { checkDeviceType, QUARTER_METADATA, Type } from "../target/type.js";
-import { type IntervalLike, toInterval } from "../tensor/interval.js";
-import { forEachMappedRun, regionsOf, type TileRegion } from "../tensor/regions.js";
+import { concat } from "../tensor/concat.js";
+import type { IntervalLike } from "../tensor/interval.js";
+import type { TileRegion } from "../tensor/regions.js";
 import { checkShape } from "../tensor/shape.js";
-import { checkMetadata, concat, Tensor } from "../tensor/tensor.js";
-import { UNMAPPED } from "../tensor/tile-mapping.js";
-import { runView, stridedView, subView, type View } from "../tensor/view.js";
+import { checkMetadata, Tensor } from "../tensor/tensor.js";
+import { runView, stridedView, type View } from "../tensor/view.js";
 import type { Fields } from "../vertex/fields.js";
 import { VertexType } from "../vertex/vertex-type.js";
 import { cloneView, TensorCloneMethod } from "./clone.js";
+import type { Codelets } from "./codelet-registry.js";
 import { ComputeSet, FieldRef, VertexRef } from "./compute-set.js";
-import { type Connection, connectField, connectRef, setFieldSize, setState } from "./connect.js";
+import { addConnectedVertex, type Connection, connectRef, setFieldSize, setState } from "./connect.js";
 import { drawGraph } from "./dot.js";
 import { GraphState } from "./graph-state.js";
 import { DataStream, HostFunction, type HostFunctionArgument, RemoteBuffer, register } from "./host-io.js";
-import {
-  linearCuts,
-  linearDefaults,
-  mapView,
-  type TileToTensorMapping,
-  toIntervals,
-  VariableMappingMethod,
-} from "./mapping.js";
-import { VertexTable } from "./vertex-table.js";
-
-/** Several vertex types, such as those of one C++ file. */
-export type Codelets = VertexType | Iterable<VertexType>;
+import { mapView, type TileToTensorMapping, VariableMappingMethod } from "./mapping.js";
+import { TileWindow } from "./tile-window.js";
 
 /** Poplar's options of a FIFO. They tune the host's buffering, so they change nothing here. */
 export interface StreamOptions {
@@ -51,19 +40,18 @@ const STREAM_OPTIONS = ["bufferingDepth", "splitLimit", "addressSpace"];
 export class Graph {
   /** @internal */
   state: GraphState;
-  #target: Target;
-  /** In a virtual graph, the real tile behind each of its own. */
-  #tiles: readonly number[] | undefined;
+  #window: TileWindow;
 
   /** A graph for a target or a device; by default, one ipu2. */
   constructor(target: Target | Device = Target.createIPUTarget()) {
-    this.#target =
+    const own =
       target instanceof Device ? target.getTarget() : checkInstance("A graph's target", target, Target);
-    this.state = new GraphState(this.#target);
+    this.state = new GraphState(own);
+    this.#window = new TileWindow(own);
   }
 
   getTarget(): Target {
-    return this.#target;
+    return this.#window.target;
   }
 
   /** The same graph, seen through the first `numTilesPerIPU` tiles of each IPU, a range of tiles, or a list. */
@@ -71,33 +59,12 @@ export class Graph {
   createVirtualGraph(lowerTile: number, upperTile: number): Graph;
   createVirtualGraph(tiles: readonly number[]): Graph;
   createVirtualGraph(first: number | readonly number[], upperTile?: number): Graph {
-    const perIPU = this.#target.getTilesPerIPU();
-    let tiles = range(this.#target.getNumTiles());
-    if (Array.isArray(first)) tiles = first;
-    else if (upperTile !== undefined) {
-      checkInteger("A virtual graph's upper tile", upperTile, 1, tiles.length, "invalid-tile");
-      tiles = tiles.slice(
-        checkInteger("A virtual graph's lower tile", first, 0, upperTile - 1, "invalid-tile"),
-        upperTile,
-      );
-    } else {
-      const count = checkInteger("A virtual graph's tiles per IPU", first, 1, perIPU, "invalid-tile");
-      tiles = tiles.filter((tile) => tile % perIPU < count);
-    }
-    const real = tiles.map((tile) => this.#realTile(tile));
-    if (real.length === 0 || new Set(real).size < real.length)
-      throw new PoplarError("invalid-tile", "A virtual graph needs at least one tile, and each only once.");
-    const ipus = new Set(tiles.map((tile) => Math.floor(tile / perIPU))).size;
-    const numIPUs = tiles.length % ipus === 0 ? ipus : 1;
-    const graph = new Graph(this.#target.createVirtualTarget(numIPUs, tiles.length / numIPUs));
-    graph.state = this.state;
-    graph.#tiles = real;
-    return graph;
+    return this.#through(this.#window.narrow(first, upperTile));
   }
 
   /** The graph that has every tile. */
   getTopLevelGraph(): Graph {
-    return this.#tiles ? Object.assign(new Graph(this.state.target), { state: this.state }) : this;
+    return this.#window.isVirtual ? this.#through(new TileWindow(this.state.target)) : this;
   }
 
   /** Adds a variable, which must be mapped to tiles before it is used. A quarter's metadata goes before the shape. */
@@ -123,12 +90,7 @@ export class Graph {
         : undefined;
     const debugContext = rest[0] as DebugContextLike | undefined;
     const view = runView(this.state.addVariable(type, shape, false, debugContext));
-    if (method === VariableMappingMethod.LINEAR) {
-      const { minElementsPerTile, grainSize } = linearDefaults(this.#target, type);
-      const cuts = linearCuts(view.length, this.#target.getNumTiles(), minElementsPerTile, grainSize);
-      for (let i = 0; i + 1 < cuts.length; i++)
-        mapView(subView(view, cuts[i], cuts[i + 1] - cuts[i]), this.#realTile(i));
-    }
+    if (method === VariableMappingMethod.LINEAR) this.#window.mapLinearly(view, type);
     return this.#tensor(view, shape, type, metadata, debugContext);
   }
 
@@ -206,43 +168,22 @@ export class Graph {
   setTileMapping(tensor: Tensor, mapping: readonly (readonly IntervalLike[])[]): void;
   setTileMapping(target: Tensor | VertexRef, where: number | readonly (readonly IntervalLike[])[]): void {
     if (target instanceof VertexRef) {
-      this.#ownVertex(target).table.tiles.data[target.index] = this.#realTile(where as number);
+      this.#ownVertex(target).table.tiles.data[target.index] = this.#window.realTile(where as number);
       return;
     }
     const tensor = this.state.ownTensor("setTileMapping's tensor", target);
-    if (!Array.isArray(where)) {
-      mapView(tensor.view, this.#realTile(where as number));
-      return;
-    }
-    const flat = tensor.flatten();
-    const parts = where.flatMap((intervals: IntervalLike[], tile) =>
-      intervals.map((interval) => [flat.slice(toInterval(interval)).view, this.#realTile(tile)] as const),
-    );
-    for (const [view, tile] of parts) mapView(view, tile);
+    if (Array.isArray(where)) this.#window.mapIntervals(tensor, where);
+    else mapView(tensor.view, this.#window.realTile(where as number));
   }
 
   /** For each tile, the intervals of the flattened tensor that it holds. */
   getTileMapping(tensor: Tensor, requireComplete = true): TileToTensorMapping {
-    const { view } = this.state.ownTensor("getTileMapping's tensor", tensor);
-    const runs = Array.from({ length: this.#target.getNumTiles() }, (): [number, number][] => []);
-    const own = this.#ownTiles();
-    forEachMappedRun(view, (tile, begin, end) => {
-      if (own(tile) !== UNMAPPED) runs[own(tile)].push([begin, end]);
-      else if (requireComplete) {
-        throw new PoplarError(
-          "unmapped",
-          `getTileMapping: element ${begin} of ${tensor} ${show(tensor.getDebugStr())} is on no tile of this graph. Call setTileMapping first.`,
-        );
-      }
-    });
-    return runs.map(toIntervals);
+    return this.#window.intervalsOf(this.state.ownTensor("getTileMapping's tensor", tensor), requireComplete);
   }
 
   /** @internal The mapping as boxes, whose number does not grow with a transposition as that of intervals does. */
   getTileRegions(tensor: Tensor): TileRegion[] {
-    const regions = regionsOf(this.state.ownTensor("The tensor", tensor).view);
-    const own = this.#ownTiles();
-    return this.#tiles ? regions.map((region) => ({ ...region, tile: own(region.tile) })) : regions;
+    return this.#window.regionsOf(this.state.ownTensor("The tensor", tensor).view);
   }
 
   /** Writes the compute sets of `programs`, and the variables that they read and write, in Graphviz's language. */
@@ -257,23 +198,12 @@ export class Graph {
 
   /** Lets `addVertex` find vertex types by name. */
   addCodelets(...codelets: Codelets[]): void {
-    const types = codelets.flatMap((entry) => {
-      if (typeof entry === "string")
-        throw new PoplarError(
-          "invalid-argument",
-          `addCodelets takes vertex types. Pass compileCodelets(${show(entry)}), from @emu/popc.`,
-        );
-      return Symbol.iterator in Object(entry) ? [...(entry as Iterable<VertexType>)] : [entry];
-    });
-    for (const type of types.map((entry) => checkInstance("A codelet", entry, VertexType))) {
-      if (this.state.codelets.get(type.name) !== type)
-        register(this.state.codelets, "vertex type", type.name, type);
-    }
+    this.state.codelets.add(codelets);
   }
 
   /** Whether `addVertex` knows this name. */
   hasCodelet(name: string): boolean {
-    return this.#findCodelet(name) !== undefined;
+    return this.state.codelets.find(name) !== undefined;
   }
 
   addComputeSet(debugContext?: DebugContextLike): ComputeSet {
@@ -295,24 +225,9 @@ export class Graph {
     this.state.own("The compute set", checkInstance("addVertex's compute set", computeSet, ComputeSet));
     const found =
       typeof type === "string"
-        ? this.#findCodelet(type)
+        ? this.state.codelets.get(type)
         : checkInstance("addVertex's vertex type", type, VertexType);
-    if (!found) {
-      const hint = didYouMean(type as string, this.state.codelets.keys());
-      throw new PoplarError(
-        "unknown-vertex",
-        `There is no vertex type ${show(type)}. Call graph.addCodelets first.${hint}`,
-      );
-    }
-    const table = getOrCreate(computeSet.tables, found, () => new VertexTable(found));
-    const vertex = new VertexRef(computeSet, table, table.add());
-    try {
-      for (const name in connections) connectField(vertex, found.field(name), connections[name]);
-    } catch (error) {
-      table.removeLast();
-      throw error;
-    }
-    return vertex;
+    return addConnectedVertex(computeSet, found, connections);
   }
 
   /** Connects an edge to a tensor. A list takes an array of tensors, or the rows of one. */
@@ -423,11 +338,11 @@ export class Graph {
     return register(this.state.streams, "stream", stream.handle(), stream);
   }
 
-  /** Spaces in a template's arguments don't matter. */
-  #findCodelet(name: string): VertexType | undefined {
-    const { codelets } = this.state;
-    const bare = (text: string): string => String(text).replace(/\s*([<>,])\s*/g, "$1");
-    return codelets.get(name) ?? [...codelets.values()].find((type) => bare(type.name) === bare(name));
+  #through(window: TileWindow): Graph {
+    const graph = new Graph(window.target);
+    graph.state = this.state;
+    graph.#window = window;
+    return graph;
   }
 
   #takeMetadata(what: string, type: Type, args: unknown[]): Tensor | undefined {
@@ -450,18 +365,6 @@ export class Graph {
       given ?? this.addVariable(QUARTER_METADATA, [], VariableMappingMethod.LINEAR, debugContext);
     if (!given) this.setInitialValue(metadata, DEFAULT_QUARTER_METADATA);
     return new Tensor(this.state, view, shape, type, metadata);
-  }
-
-  #realTile(tile: number): number {
-    checkInteger("A tile of this graph", tile, 0, this.#target.getNumTiles() - 1, "invalid-tile");
-    return this.#tiles ? this.#tiles[tile] : tile;
-  }
-
-  /** The inverse of `#realTile`. */
-  #ownTiles(): (tile: number) => number {
-    if (!this.#tiles) return (tile) => tile;
-    const own = new Map(this.#tiles.map((real, tile) => [real, tile]));
-    return (tile) => own.get(tile) ?? UNMAPPED;
   }
 
   #ownVertex(vertex: VertexRef): VertexRef {

@@ -3,7 +3,8 @@ import { checkInstance, PoplarError, show } from "../base/errors.js";
 import type { DebugContextLike } from "../debug/debug-info.js";
 import { ComputeSet } from "../graph/compute-set.js";
 import { DataStream, HostEndpoint, RemoteBuffer } from "../graph/host-io.js";
-import { concat, Tensor } from "../tensor/tensor.js";
+import { concat } from "../tensor/concat.js";
+import { Tensor } from "../tensor/tensor.js";
 import type { ProgramBody } from "./node.js";
 import { FixedProgram } from "./program.js";
 

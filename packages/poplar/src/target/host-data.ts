@@ -73,6 +73,9 @@ export function sharedBytes(what: string, type: Type, data: HostData): Uint8Arra
   return new Uint8Array(buffer, byteOffset, byteLength);
 }
 
+/** How many values an integer of each size has. */
+const SPANS = Array.from({ length: 9 }, (_, size) => 2 ** (size * 8));
+
 /** One value as its storage array holds it. An integer that the type cannot hold is an error. */
 export function toStorage(what: string, type: Type, value: unknown): number | bigint {
   if (typeof value !== "number" && typeof value !== "bigint" && typeof value !== "boolean") {
@@ -82,7 +85,7 @@ export function toStorage(what: string, type: Type, value: unknown): number | bi
   if (type === HALF) return numberToHalf(Number(value));
   if (type === BOOL) return value ? 1 : 0;
   const number = Number(value);
-  const span = 2 ** (type.size * 8);
+  const span = SPANS[type.size];
   const lowest = type.kind === "signed" ? -span / 2 : 0;
   if (type.size < 8 && Number.isInteger(number) && number >= lowest && number < lowest + span) return number;
   const [min, max] = integerRange(type);

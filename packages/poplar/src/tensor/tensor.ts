@@ -1,10 +1,10 @@
 import { product, range, rowMajorStrides } from "../base/arithmetic.js";
-import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
+import { checkArray, checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
 import { checkDeviceType, QUARTER_METADATA, type Type } from "../target/type.js";
 import { hasAliases, variablesOf, viewsOverlap } from "./footprint.js";
 import { type IntervalLike, toInterval } from "./interval.js";
-import { checkShape, MAX_ELEMENTS, sameShape, showShape } from "./shape.js";
-import { concatView, resolve, stridedView, subView, type View } from "./view.js";
+import { checkShape, MAX_ELEMENTS, showShape } from "./shape.js";
+import { resolve, stridedView, subView, type View } from "./view.js";
 
 /** How `upsample` fills the new elements. */
 export const UpsampleMethod = { REPEAT: "REPEAT" } as const;
@@ -61,7 +61,7 @@ export class Tensor {
 
   /** `at` for each of the outermost dimensions in turn. */
   index(indices: readonly number[]): Tensor {
-    return list("index", indices).reduce((tensor: Tensor, index) => tensor.at(index), this);
+    return checkArray("index", indices).reduce((tensor: Tensor, index) => tensor.at(index), this);
   }
 
   /** The entries from `begin` up to `end` of one dimension. */
@@ -83,7 +83,7 @@ export class Tensor {
 
   /** One tensor for each interval of a dimension. */
   slices(intervals: readonly IntervalLike[], dimension = 0): Tensor[] {
-    return list("slices", intervals).map((interval) => this.slice(interval, dimension));
+    return checkArray("slices", intervals).map((interval) => this.slice(interval, dimension));
   }
 
   /** The same elements, in row-major order, in another shape. */
@@ -101,7 +101,9 @@ export class Tensor {
   /** Replaces the dimensions from `beginDim` up to `endDim` by `shape`. */
   reshapePartial(beginDim: number, endDim: number, shape: readonly number[]): Tensor {
     this.#checkDimensions("reshapePartial", beginDim, endDim);
-    return this.reshape(this.sizes.toSpliced(beginDim, endDim - beginDim, ...list("reshapePartial", shape)));
+    return this.reshape(
+      this.sizes.toSpliced(beginDim, endDim - beginDim, ...checkArray("reshapePartial", shape)),
+    );
   }
 
   /** Merges the dimensions from `beginDim` up to `endDim`; by default, all. */
@@ -116,7 +118,7 @@ export class Tensor {
   /** Inserts a dimension of size 1 before each of `indices`, which count the dimensions as they are now. */
   expand(indices: readonly number[]): Tensor {
     const sizes = this.shape();
-    for (const index of list("expand", indices).toSorted((a, b) => b - a)) {
+    for (const index of checkArray("expand", indices).toSorted((a, b) => b - a)) {
       sizes.splice(this.#check("expand", "an index", index, 0, this.sizes.length), 0, 1);
     }
     return this.reshape(sizes);
@@ -124,7 +126,7 @@ export class Tensor {
 
   /** Removes dimensions of size 1. */
   squeeze(indices: readonly number[]): Tensor {
-    for (const index of list("squeeze", indices)) {
+    for (const index of checkArray("squeeze", indices)) {
       if (this.sizes[this.#axis("squeeze", index)] === 1) continue;
       throw new PoplarError(
         "shape-mismatch",
@@ -141,7 +143,7 @@ export class Tensor {
   dimShuffle(permutation: readonly number[]): Tensor {
     const { sizes } = this;
     if (
-      list("dimShuffle", permutation).length !== sizes.length ||
+      checkArray("dimShuffle", permutation).length !== sizes.length ||
       !sizes.every((_, axis) => permutation.includes(axis))
     ) {
       throw new PoplarError(
@@ -160,7 +162,7 @@ export class Tensor {
   /** Moves each dimension `source[i]` to `destination[i]`; the others keep their order. */
   dimShufflePartial(source: readonly number[], destination: readonly number[]): Tensor {
     for (const axes of [source, destination])
-      for (const axis of list("dimShufflePartial", axes)) this.#axis("dimShufflePartial", axis);
+      for (const axis of checkArray("dimShufflePartial", axes)) this.#axis("dimShufflePartial", axis);
     if (new Set(source).size !== destination.length || new Set(destination).size !== source.length) {
       throw new PoplarError(
         "invalid-argument",
@@ -359,11 +361,6 @@ export class Tensor {
   }
 }
 
-function list<T>(method: string, value: readonly T[]): readonly T[] {
-  if (Array.isArray(value)) return value;
-  throw new PoplarError("invalid-argument", `${method} takes an array, not ${show(value)}.`);
-}
-
 export function checkMetadata(what: string, metadata: unknown): Tensor {
   if (metadata instanceof Tensor && metadata.type === QUARTER_METADATA && metadata.numElements() === 1)
     return metadata;
@@ -371,48 +368,5 @@ export function checkMetadata(what: string, metadata: unknown): Tensor {
   throw new PoplarError(
     "type-mismatch",
     `${what}: quarter needs metadata, one element of QUARTER_METADATA, but got ${given}.`,
-  );
-}
-
-/** Joins tensors along a dimension. They must agree in type, and in every other dimension. */
-export function concat(tensors: readonly Tensor[], dimension?: number): Tensor;
-/** Joins two tensors along a dimension. */
-export function concat(first: Tensor, second: Tensor, dimension?: number): Tensor;
-export function concat(head: Tensor | readonly Tensor[], next?: Tensor | number, last?: number): Tensor {
-  const tensors = head instanceof Tensor ? [head, next as Tensor] : list("concat", head);
-  const dimension = (head instanceof Tensor ? last : (next as number | undefined)) ?? 0;
-  const first = checkInstance("concat's first tensor", tensors[0], Tensor);
-  first.dim(dimension);
-  const sizes = first.shape();
-  let total = 0;
-  for (const tensor of tensors) {
-    checkInstance("Each of concat's tensors", tensor, Tensor);
-    if (tensor.owner !== first.owner)
-      throw new PoplarError("wrong-graph", "concat: the tensors belong to different graphs.");
-    if (tensor.type !== first.type)
-      throw new PoplarError("type-mismatch", `concat: cannot join ${first} and ${tensor}. Cast one of them.`);
-    sizes[dimension] = tensor.sizes[dimension];
-    if (!sameShape(sizes, tensor.sizes)) {
-      throw new PoplarError(
-        "shape-mismatch",
-        `concat: ${first} and ${tensor} must agree in every dimension but ${dimension}.`,
-      );
-    }
-    total += sizes[dimension];
-  }
-  const shape = checkShape("concat", sizes.with(dimension, total));
-  const view = concatView(
-    tensors.map((tensor) => tensor.view),
-    product(shape.slice(0, dimension)),
-  );
-  return new Tensor(first.owner, view, shape, first.type, first.metadata);
-}
-
-/** Adds `second`, which lacks `dimension`, to the end of that dimension of `first`. */
-export function append(first: Tensor, second: Tensor, dimension = 0): Tensor {
-  return concat(
-    first,
-    checkInstance("append's second tensor", second, Tensor).expand([dimension]),
-    dimension,
   );
 }

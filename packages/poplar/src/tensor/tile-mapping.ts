@@ -32,14 +32,27 @@ export class TileMapping {
 
   /** Never modified, so clones and executables can share it. */
   get intervals(): TileIntervals {
-    if (this.#log) this.#intervals = apply(this.#intervals, this.#log);
+    if (this.#log)
+      this.#intervals = inOrder(this.#intervals, this.#log) ?? paintOver(this.#intervals, this.#log);
     this.#log = undefined;
     return this.#intervals;
   }
 }
 
+/** The usual case needs no sort: assignments that cover the variable from end to end, each on another tile. */
+function inOrder(old: TileIntervals, { data, length }: IntList): TileIntervals | undefined {
+  const cuts = new Int32Array(length / 3 + 1);
+  const tiles = new Int32Array(length / 3);
+  for (let i = 0; i < tiles.length; i++) {
+    if (data[3 * i] !== cuts[i] || (i > 0 && data[3 * i + 2] === tiles[i - 1])) return undefined;
+    cuts[i + 1] = data[3 * i + 1];
+    tiles[i] = data[3 * i + 2];
+  }
+  return cuts[tiles.length] === old.cuts[old.tiles.length] ? { cuts, tiles } : undefined;
+}
+
 /** Paints the assignments newest first, each over what is still bare, so that every interval is painted once. */
-function apply(old: TileIntervals, { data, length }: IntList): TileIntervals {
+function paintOver(old: TileIntervals, { data, length }: IntList): TileIntervals {
   const all = new Int32Array(old.cuts.length + (length / 3) * 2);
   all.set(old.cuts);
   for (let i = 0, at = old.cuts.length; i < length; i += 3) {

@@ -9,6 +9,8 @@ export type VertexKind = "vertex" | "multi" | "supervisor";
 export interface FieldInfo extends FieldSpec {
   readonly name: string;
   readonly index: number;
+  /** How a message starts to speak of it. */
+  readonly label: string;
 }
 
 /** Two edges whose data may not share a memory element, or a region. */
@@ -50,7 +52,8 @@ export class VertexType<F extends Fields = Fields> {
     if (!Array.isArray(constraints))
       throw this.#invalid(`its constraints must be an array, not ${show(constraints)}`);
     this.fields = Object.entries(fields).map(([field, spec], index) => {
-      if (spec instanceof FieldSpec) return { ...spec, name: field, index };
+      if (spec instanceof FieldSpec)
+        return { ...spec, name: field, index, label: `The field ${show(field)} of ${show(name)}` };
       throw this.#invalid(
         `its field ${show(field)} must be an Input, Output, InOut or Field, not ${show(spec)}`,
       );

@@ -1,0 +1,44 @@
+import { checkInstance, PoplarError, show } from "../base/errors.js";
+import { didYouMean } from "../base/nearest.js";
+import { VertexType } from "../vertex/vertex-type.js";
+import { register } from "./host-io.js";
+
+/** Several vertex types, such as those of one C++ file. */
+export type Codelets = VertexType | Iterable<VertexType>;
+
+/** Spaces in a template's arguments don't matter. */
+function bare(name: string): string {
+  return String(name).replace(/\s*([<>,])\s*/g, "$1");
+}
+
+/** The vertex types that a graph knows by name. */
+export class CodeletRegistry {
+  readonly #types = new Map<string, VertexType>();
+
+  add(codelets: readonly Codelets[]): void {
+    const types = codelets.flatMap((entry) => {
+      if (typeof entry === "string")
+        throw new PoplarError(
+          "invalid-argument",
+          `addCodelets takes vertex types. Pass compileCodelets(${show(entry)}), from @emu/popc.`,
+        );
+      return Symbol.iterator in Object(entry) ? [...(entry as Iterable<VertexType>)] : [entry];
+    });
+    for (const type of types.map((entry) => checkInstance("A codelet", entry, VertexType))) {
+      if (this.find(type.name) !== type) register(this.#types, "vertex type", bare(type.name), type);
+    }
+  }
+
+  find(name: string): VertexType | undefined {
+    return this.#types.get(name) ?? this.#types.get(bare(name));
+  }
+
+  get(name: string): VertexType {
+    const type = this.find(name);
+    if (type) return type;
+    throw new PoplarError(
+      "unknown-vertex",
+      `There is no vertex type ${show(name)}. Call graph.addCodelets first.${didYouMean(name, this.#types.keys())}`,
+    );
+  }
+}
