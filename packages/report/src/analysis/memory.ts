@@ -1,0 +1,83 @@
+import type { MemoryCategory, Profile, TileSeries, VariableRecord } from "@emu/poplar";
+import { largest } from "@emu/poplar/internal";
+
+export const MEMORY_CATEGORIES: Readonly<Record<MemoryCategory, string>> = {
+  constants: "Constants",
+  variables: "Always-live variables",
+  temporaries: "Temporaries",
+  exchangeBuffers: "Exchange buffers",
+  vertexState: "Vertex state",
+  vertexCode: "Vertex code",
+  exchangeCode: "Exchange code",
+  controlCode: "Control code",
+  gaps: "Gaps",
+};
+
+/** A variable's share of one tile, or the whole of it. */
+export interface Occupant {
+  readonly variable: VariableRecord;
+  readonly bytes: number;
+  /** From the start of the tile. */
+  readonly offset?: number;
+}
+
+/** One tile's number, without expanding the others. */
+export function seriesAt(series: TileSeries, tile: number): number {
+  let value = 0;
+  let covered = 0;
+  for (const entry of series) {
+    if (entry >= 0) value = entry;
+    covered += entry < 0 ? -entry : 1;
+    if (covered > tile) return value;
+  }
+  return 0;
+}
+
+export function fullestTile({ memory }: Profile): { tile: number; bytes: number } {
+  const bytes = largest(memory.byTile);
+  return { tile: memory.byTile.indexOf(bytes), bytes };
+}
+
+export function categoryOf({ kind, lifetime }: VariableRecord): MemoryCategory {
+  if (kind === "variable") return lifetime === "always" ? "variables" : "temporaries";
+  return kind === "constant" ? "constants" : "exchangeBuffers";
+}
+
+export function nameOf({ kind, name }: VariableRecord): string {
+  return kind === "buffers" ? `${name || "<unnamed>"} (exchange buffers)` : name || "<unnamed>";
+}
+
+/** What one tile holds, or all of them, largest first. */
+export function occupantsOf({ variables }: Profile, tile?: number): Occupant[] {
+  const occupy = (variable: VariableRecord): Occupant =>
+    tile === undefined
+      ? { variable, bytes: variable.bytes }
+      : {
+          variable,
+          bytes: seriesAt(variable.bytesByTile, tile),
+          offset: seriesAt(variable.offsetByTile, tile),
+        };
+  return variables
+    .map(occupy)
+    .filter(({ bytes }) => bytes > 0)
+    .sort((a, b) => b.bytes - a.bytes);
+}
+
+/** The stretches of the program's points in which a variable is live, each as [first, last]. */
+export function stretchesOf({ lifetime }: VariableRecord, points: number): [number, number][] {
+  if (lifetime === "always") return [[0, Math.max(0, points - 1)]];
+  return Array.from({ length: lifetime.length >> 1 }, (_, i) => [lifetime[2 * i], lifetime[2 * i + 1]]);
+}
+
+/** The bytes of some occupants that are live at each of the program's points. */
+export function liveBytes(occupants: readonly Occupant[], points: number): Float64Array {
+  const bytes = new Float64Array(points + 1);
+  for (const occupant of occupants) {
+    for (const [first, last] of stretchesOf(occupant.variable, points)) {
+      bytes[first] += occupant.bytes;
+      bytes[last + 1] -= occupant.bytes;
+    }
+  }
+  for (let point = 1; point < points; point++) bytes[point] += bytes[point - 1];
+  return bytes.subarray(0, points);
+}

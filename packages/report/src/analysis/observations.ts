@@ -1,0 +1,139 @@
+/** A few plain remarks on where a program's memory and time go. */
+import { expandSeries, type PhaseRecord, type Profile, type StepRecord } from "@emu/poplar";
+import { sum, withCommas } from "@emu/poplar/internal";
+import { fullestTile, nameOf, occupantsOf } from "./memory.js";
+import type { Operation, Operations } from "./operations.js";
+import { executionOf } from "./timeline.js";
+import { counted, formatBytes, formatShare } from "./units.js";
+
+/** A sentence, in parts, so that a page can link the operations that it names. */
+export type Observation = readonly (string | Operation)[];
+
+interface Subject {
+  readonly profile: Profile;
+  readonly operations: Operations;
+  /** Every phase of every step that ran. */
+  readonly phases: readonly { readonly step: StepRecord; readonly phase: PhaseRecord }[];
+}
+
+/** Less than this share of the cycles is not worth a remark. */
+const NOTABLE = 0.02;
+
+function best<T>(items: readonly T[], score: (item: T) => number): [T, number] | undefined {
+  let found: [T, number] | undefined;
+  for (const item of items) {
+    const value = score(item);
+    if (value > (found?.[1] ?? 0)) found = [item, value];
+  }
+  return found;
+}
+
+function crowdedTile({ profile, operations }: Subject): Observation | undefined {
+  const { tile, bytes } = fullestTile(profile);
+  const { byTile } = profile.memory;
+  const excess = bytes - profile.target.bytesPerTile;
+  const ratio = (bytes * byTile.length) / sum(byTile);
+  const [biggest] = occupantsOf(profile, tile);
+  if (!biggest || (excess <= 0 && ratio < 2)) return undefined;
+  const problem =
+    excess > 0
+      ? `is over by ${formatBytes(excess)}`
+      : `holds ${withCommas(ratio, 1)} times the mean tile's bytes`;
+  const thing = `${nameOf(biggest.variable)}, ${formatBytes(biggest.bytes)}`;
+  const owner = operations.rootOf(biggest.variable.debugId);
+  if (owner.children.length === 0 && biggest.variable.kind !== "buffers")
+    return [
+      `Tile ${tile} ${problem}. The largest thing on it, at ${formatBytes(biggest.bytes)}, is `,
+      owner,
+      ".",
+    ];
+  return [`Tile ${tile} ${problem}. The largest thing on it is ${thing}, from `, owner, "."];
+}
+
+function costliest({ operations: { roots, total } }: Subject): Observation | undefined {
+  const found = best(roots, ({ measures }) => measures.total);
+  return (
+    found && [
+      found[0],
+      ` takes ${formatShare(found[1], total.total)} of the estimated cycles, the most of any operation.`,
+    ]
+  );
+}
+
+function straggler({ profile, operations, phases }: Subject): Observation | undefined {
+  const tiles = profile.memory.byTile.length;
+  const byTile = (phase: PhaseRecord): Float64Array =>
+    expandSeries("cyclesByTile" in phase ? phase.cyclesByTile : [], tiles);
+  const computing = phases.filter(({ phase }) => phase.kind === "compute");
+  const found = best(computing, ({ step, phase }) => (phase.cycles - sum(byTile(phase)) / tiles) * step.runs);
+  if (!found || found[1] < NOTABLE * operations.total.total) return undefined;
+  const [{ step, phase }, waiting] = found;
+  const cycles = byTile(phase);
+  const [slowest] = best([...cycles.keys()], (tile) => cycles[tile]) ?? [0];
+  const busy = counted(cycles.filter((count) => count > 0).length, "tile");
+  const owner = operations.rootOf(step.debugId);
+  const share = formatShare(waiting, owner.measures.total);
+  return [
+    `${share} of `,
+    owner,
+    ` waits for tile ${slowest}, in a compute set that gives work to ${busy} of ${withCommas(tiles)}.`,
+  ];
+}
+
+function heavyExchange({ operations: { roots, total } }: Subject): Observation | undefined {
+  const found = best(roots, ({ measures }) => (measures.exchangeBytes > 0 ? measures.exchange : 0));
+  if (!found || found[1] < NOTABLE * total.total) return undefined;
+  const { measures } = found[0];
+  return [
+    found[0],
+    ` spends ${formatShare(measures.exchange, measures.total)} of its time in exchange, and moves ${formatBytes(measures.exchangeBytes)} between tiles.`,
+  ];
+}
+
+function offChip(kind: "host" | "link", what: string): (subject: Subject) => Observation | undefined {
+  return ({ operations, phases }) => {
+    const cost = ({ step, phase }: Subject["phases"][number]): number =>
+      phase.kind === kind ? phase.cycles * step.runs : 0;
+    const cycles = sum(phases.map(cost));
+    const found = best(phases, cost);
+    if (!found || cycles < NOTABLE * operations.total.total) return undefined;
+    const share = formatShare(cycles, operations.total.total);
+    return [
+      `${what} take ${share} of the estimated cycles. The longest is in `,
+      operations.rootOf(found[0].step.debugId),
+      ".",
+    ];
+  };
+}
+
+function guesses({ operations, phases }: Subject): Observation | undefined {
+  for (const { step, phase } of phases) {
+    const type = phase.kind === "compute" && phase.vertexTypes.find(({ defaulted }) => defaulted > 0);
+    if (type)
+      return [
+        `The vertex ${type.name} in `,
+        operations.rootOf(step.debugId),
+        " declares no cycles, so its share is a guess. Give it a cycles function, or call setPerfEstimate.",
+      ];
+  }
+  return undefined;
+}
+
+const OBSERVERS = [
+  crowdedTile,
+  costliest,
+  straggler,
+  heavyExchange,
+  offChip("host", "Transfers to and from the host"),
+  offChip("link", "Transfers between IPUs"),
+  guesses,
+];
+
+export function observe(profile: Profile, operations: Operations): Observation[] {
+  const phases = executionOf(profile)
+    .steps.filter(({ runs }) => runs > 0)
+    .flatMap((step) => step.phases.map((index) => ({ step, phase: profile.phases[index] })));
+  return OBSERVERS.map((observer) => observer({ profile, operations, phases })).filter(
+    (found) => found !== undefined,
+  );
+}

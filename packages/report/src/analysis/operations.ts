@@ -1,0 +1,111 @@
+/** Adds the steps and variables up along their debug contexts: ONNX node, library call, compute set. */
+import type { DebugRecord, Profile, SourceLocation, StepRecord } from "@emu/poplar";
+import { executionOf } from "./timeline.js";
+
+const MEASURES = ["total", "compute", "exchange", "sync", "exchangeBytes", "flops", "variableBytes"] as const;
+
+/** Estimated cycles, bytes received and FLOPs of all the runs; and the size of the variables that were made. */
+export type Measures = Record<(typeof MEASURES)[number], number>;
+
+export interface Operation {
+  name: string;
+  /** Such as `Conv`, `matMul` or `Compute set`. */
+  kind: string;
+  readonly location: SourceLocation;
+  /** The contexts that this row stands for, outermost first. */
+  readonly contexts: DebugRecord[];
+  readonly parent: Operation | undefined;
+  /** Those with a step or a variable somewhere below. */
+  readonly children: Operation[];
+  /** Its own. */
+  readonly steps: StepRecord[];
+  /** With its children's. */
+  readonly measures: Measures;
+}
+
+export interface Operations {
+  readonly roots: readonly Operation[];
+  readonly total: Measures;
+  /** The row of a debug context. */
+  of(debugId: number | null): Operation;
+  /** The outermost row around it. */
+  rootOf(debugId: number | null): Operation;
+}
+
+/** One ONNX node leaves a context in each of these layers, and is one row. */
+const NODE_LAYERS = ["popartbuilder", "onnx", "popart"];
+const VARIABLE_KINDS = { variable: "Variable", constant: "Constant", buffers: "Compute set" };
+
+function create(name: string, location: SourceLocation, parent?: Operation): Operation {
+  const measures = Object.fromEntries(MEASURES.map((key) => [key, 0])) as Measures;
+  return { name, kind: "", location, contexts: [], parent, children: [], steps: [], measures };
+}
+
+function kindOf({ values }: DebugRecord): string {
+  const { opType, api, category } = values;
+  const kind = opType ?? (category === "variable" ? "Tensor" : api);
+  return typeof kind === "string" ? kind : "";
+}
+
+/** One row for each context, but for those that join their parent's. */
+function rowsOf(debug: readonly DebugRecord[]): Operation[] {
+  const rows: Operation[] = [];
+  for (const context of debug) {
+    const above = context.parentId === null ? undefined : context.parentId - 1;
+    const parent = above === undefined ? undefined : rows[above];
+    const outerLayer = above === undefined ? -1 : NODE_LAYERS.indexOf(debug[above].layer);
+    const joins = outerLayer >= 0 && NODE_LAYERS.indexOf(context.layer) > outerLayer;
+    const row = parent && joins ? parent : create(context.name, context.location, parent);
+    row.contexts.push(context);
+    row.kind = kindOf(context) || row.kind;
+    row.name ||= context.name;
+    rows.push(row);
+  }
+  return rows;
+}
+
+export function analyseOperations(profile: Profile): Operations {
+  const rows = rowsOf(profile.debug);
+  const [whole, unowned] = [0, 1].map(() => create("", { file: "", line: 0 }));
+  const of = (debugId: number | null): Operation => (debugId === null ? unowned : rows[debugId - 1]);
+  const used = new Set<Operation>();
+  for (const step of executionOf(profile).steps.filter(({ phases }) => phases.length > 0)) {
+    const row = of(step.debugId);
+    used.add(row);
+    row.kind ||= step.label === "Execute" ? "Compute set" : step.label;
+    row.steps.push(step);
+    for (const key of ["total", "compute", "exchange", "sync"] as const)
+      row.measures[key] += step.cycles[key];
+    for (const phase of step.phases.map((index) => profile.phases[index])) {
+      if (phase.kind === "exchange") row.measures.exchangeBytes += phase.bytes * step.runs;
+      if (phase.kind === "compute") row.measures.flops += phase.flops * step.runs;
+    }
+  }
+  for (const { debugId, kind, bytes } of profile.variables) {
+    const row = of(debugId);
+    used.add(row);
+    row.kind ||= VARIABLE_KINDS[kind];
+    if (kind !== "buffers") row.measures.variableBytes += bytes;
+  }
+
+  const parentsFirst = [...new Set(rows), unowned];
+  for (const row of parentsFirst.toReversed()) {
+    if (!used.has(row)) continue;
+    const parent = row.parent ?? whole;
+    used.add(parent);
+    row.kind ||= row.contexts[0].layer;
+    for (const key of MEASURES) parent.measures[key] += row.measures[key];
+  }
+  for (const row of parentsFirst) if (used.has(row)) (row.parent ?? whole).children.push(row);
+  const rootOf = (debugId: number | null): Operation => {
+    let row = of(debugId);
+    while (row.parent) row = row.parent;
+    return row;
+  };
+  return { roots: whole.children, total: whole.measures, of, rootOf };
+}
+
+/** `name (Kind)`, or only the kind. */
+export function describeOperation({ name, kind }: Pick<Operation, "name" | "kind">): string {
+  return name === "" ? kind : `${name} (${kind})`;
+}

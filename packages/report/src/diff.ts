@@ -1,0 +1,91 @@
+import type { Profile } from "@emu/poplar";
+import { getOrCreate, sum } from "@emu/poplar/internal";
+import { fullestTile } from "./analysis/memory.js";
+import { analyseOperations, type Measures } from "./analysis/operations.js";
+import { runsOf } from "./analysis/timeline.js";
+import { checkProfile } from "./read/check.js";
+
+/** One figure in two profiles. */
+export interface Change {
+  readonly before: number;
+  readonly after: number;
+  /** The rise, as a percentage of `before`; `null` where it rose from 0. */
+  readonly percent: number | null;
+}
+
+/** The outermost operations of one name and kind. */
+export interface OperationChange {
+  readonly name: string;
+  readonly kind: string;
+  readonly status: "added" | "removed" | "changed";
+  readonly cycles: Change;
+  readonly exchangeBytes: Change;
+  readonly variableBytes: Change;
+}
+
+/** What differs between two profiles, as plain JSON. Cycles are estimates. */
+export interface ProfileDiff {
+  readonly totals: Readonly<
+    Record<
+      | "runs"
+      | "cycles"
+      | "compute"
+      | "exchange"
+      | "sync"
+      | "exchangeBytes"
+      | "fullestTileBytes"
+      | "memoryBytes",
+      Change
+    >
+  >;
+  /** Those that differ, with the largest change in cycles first. */
+  readonly operations: OperationChange[];
+}
+
+function change(before: number, after: number): Change {
+  return {
+    before,
+    after,
+    percent: before === after ? 0 : before === 0 ? null : (100 * (after - before)) / before,
+  };
+}
+
+/** Compares two profiles. Operations are matched by name and kind; those that share both are added together. */
+export function diffProfiles(before: Profile, after: Profile): ProfileDiff {
+  const profiles = [checkProfile(before, "The first profile"), checkProfile(after, "The second profile")];
+  const analyses = profiles.map(analyseOperations);
+  const matched = new Map<string, { name: string; kind: string; sides: Measures[][] }>();
+  for (const [side, { roots }] of analyses.entries())
+    for (const { name, kind, measures } of roots)
+      getOrCreate(matched, JSON.stringify([name, kind]), () => ({ name, kind, sides: [[], []] })).sides[
+        side
+      ].push(measures);
+
+  const operations = [...matched.values()].map(({ name, kind, sides }): OperationChange => {
+    const [cycles, exchangeBytes, variableBytes] = (["total", "exchangeBytes", "variableBytes"] as const).map(
+      (key) => {
+        const [first, second] = sides.map((rows) => sum(rows.map((measures) => measures[key])));
+        return change(first, second);
+      },
+    );
+    const status = sides[0].length === 0 ? "added" : sides[1].length === 0 ? "removed" : "changed";
+    return { name, kind, status, cycles, exchangeBytes, variableBytes };
+  });
+  const size = ({ before, after }: Change): number => Math.abs(after - before);
+  const total = (key: keyof Measures): Change => change(analyses[0].total[key], analyses[1].total[key]);
+  return {
+    totals: {
+      runs: change(runsOf(before), runsOf(after)),
+      cycles: total("total"),
+      compute: total("compute"),
+      exchange: total("exchange"),
+      sync: total("sync"),
+      exchangeBytes: total("exchangeBytes"),
+      fullestTileBytes: change(fullestTile(before).bytes, fullestTile(after).bytes),
+      memoryBytes: change(sum(before.memory.byTile), sum(after.memory.byTile)),
+    },
+    operations: operations
+      .filter((row) => size(row.cycles) + size(row.exchangeBytes) + size(row.variableBytes) > 0)
+      .sort((a, b) => size(b.cycles) - size(a.cycles) || size(b.variableBytes) - size(a.variableBytes)),
+  };
+}

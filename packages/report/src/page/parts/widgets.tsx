@@ -1,0 +1,134 @@
+import type { SourceLocation } from "@emu/poplar";
+import { sum } from "@emu/poplar/internal";
+import type { ComponentChildren, JSX } from "preact";
+import type { Measures, Operation } from "../../analysis/operations.js";
+import { formatLocation, formatShare } from "../../analysis/units.js";
+import { usePage } from "../report.js";
+
+/** A part of a whole. `colour` names one of the theme's. */
+export interface Share {
+  readonly name: string;
+  readonly colour: string;
+  readonly value: number;
+}
+
+export function Card({
+  title,
+  tools,
+  children,
+}: {
+  title: ComponentChildren;
+  tools?: ComponentChildren;
+  children: ComponentChildren;
+}): JSX.Element {
+  return (
+    <section class="card">
+      <div class="card-head">
+        <h2>{title}</h2>
+        {tools && <div class="tools">{tools}</div>}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+export function Swatch({ colour }: { colour: string }): JSX.Element {
+  return <span class="swatch" style={{ background: `var(--${colour})` }} />;
+}
+
+/** Parts side by side, in a bar whose full width stands for `whole`. */
+export function Bar({ shares, whole }: { shares: readonly Share[]; whole: number }): JSX.Element {
+  return (
+    <span class="bar">
+      {shares.map(({ name, colour, value }) => (
+        <span
+          key={name}
+          title={name}
+          style={{ width: `${(100 * value) / (whole || 1)}%`, background: `var(--${colour})` }}
+        />
+      ))}
+    </span>
+  );
+}
+
+export function CyclesBar({ measures, whole }: { measures: Measures; whole: number }): JSX.Element {
+  const shares = (["compute", "exchange", "sync"] as const).map((name) => ({
+    name,
+    colour: name,
+    value: measures[name],
+  }));
+  return <Bar shares={shares} whole={whole} />;
+}
+
+/** A bar, with each part's size and share below it. */
+export function Breakdown({
+  shares,
+  format,
+}: {
+  shares: readonly Share[];
+  format(value: number): string;
+}): JSX.Element {
+  const whole = sum(shares.map(({ value }) => value));
+  const present = shares.filter(({ value }) => value > 0);
+  return (
+    <div class="breakdown">
+      <Bar shares={present} whole={whole} />
+      <ul>
+        {present.map(({ name, colour, value }) => (
+          <li key={name}>
+            <Swatch colour={colour} />
+            <span class="grow">{name}</span>
+            <span>{format(value)}</span>
+            <span class="muted share">{formatShare(value, whole)}</span>
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+/** The file's own name and the line; the whole path shows on hover. */
+export function Source({ location }: { location: SourceLocation }): JSX.Element {
+  const whole = formatLocation(location);
+  return <code title={whole}>{whole.split(/[\\/]/).at(-1)}</code>;
+}
+
+/** Opens an operation's row in the table. */
+export function OperationLink({ operation, text }: { operation: Operation; text?: string }): JSX.Element {
+  const { chooseOperation } = usePage();
+  const name = text ?? (operation.name || operation.kind);
+  return (
+    <button type="button" class="link" title={name} onClick={() => chooseOperation(operation)}>
+      {name}
+    </button>
+  );
+}
+
+export function TilePicker(): JSX.Element {
+  const { profile, tile, chooseTile } = usePage();
+  const last = profile.memory.byTile.length - 1;
+  const choose = (value: number): unknown =>
+    Number.isInteger(value) && value >= 0 && value <= last && chooseTile(value);
+  return (
+    <label>
+      Tile{" "}
+      <input
+        type="number"
+        min={0}
+        max={last}
+        value={tile}
+        onInput={({ currentTarget }) => choose(currentTarget.valueAsNumber)}
+      />
+    </label>
+  );
+}
+
+/** Says what the cycles stand for, where that is not the runs so far. */
+export function NotRunNote(): JSX.Element | null {
+  if (usePage().runs > 0) return null;
+  return (
+    <p class="note">
+      Nothing has run, so the estimates are for one pass over every step, with no loop repeated.
+    </p>
+  );
+}

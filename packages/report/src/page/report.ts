@@ -1,0 +1,41 @@
+import type { Profile } from "@emu/poplar";
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import { analyseOperations, type Operation, type Operations } from "../analysis/operations.js";
+import { layOut, runsOf, type Timeline } from "../analysis/timeline.js";
+
+/** A profile, with what several views derive from it. */
+export interface Report {
+  readonly profile: Profile;
+  readonly operations: Operations;
+  readonly timeline: Timeline;
+  readonly runs: number;
+}
+
+/** What the views share: the report, and the tile and the operation that the reader has chosen. */
+export interface Page extends Report {
+  readonly tile: number;
+  readonly operation: Operation | undefined;
+  chooseTile(tile: number): void;
+  /** Also goes to the table of operations. */
+  chooseOperation(operation: Operation): void;
+}
+
+export function analyse(profile: Profile): Report {
+  return {
+    profile,
+    operations: analyseOperations(profile),
+    timeline: layOut(profile),
+    runs: runsOf(profile),
+  };
+}
+
+export const PageContext = createContext<Page | undefined>(undefined);
+
+export function usePage(): Page {
+  return useContext(PageContext) as Page;
+}
+
+export function clamp(value: number, low: number, high: number): number {
+  return Math.max(low, Math.min(high, value));
+}

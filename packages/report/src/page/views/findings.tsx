@@ -1,0 +1,24 @@
+import type { JSX } from "preact";
+import { counted } from "../../analysis/units.js";
+import { Card, Source } from "../parts/widgets.js";
+import { usePage } from "../report.js";
+
+export function FindingsView(): JSX.Element {
+  return (
+    <>
+      {usePage().profile.findings.map((finding) => (
+        <Card
+          key={finding}
+          title={<span class="danger">{finding.code}</span>}
+          tools={<Source location={finding.location} />}
+        >
+          <p class="message">{finding.message}</p>
+          <p class="muted">
+            Vertex {finding.vertex} in {finding.computeSet || "an unnamed compute set"}:{" "}
+            {counted(finding.count, "time")}, first on tile {finding.tile}.
+          </p>
+        </Card>
+      ))}
+    </>
+  );
+}

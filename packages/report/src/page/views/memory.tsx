@@ -1,0 +1,214 @@
+import { expandSeries, type MemoryCategory } from "@emu/poplar";
+import { ceilDiv, largest, range, sum } from "@emu/poplar/internal";
+import type { JSX } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import {
+  categoryOf,
+  MEMORY_CATEGORIES,
+  nameOf,
+  type Occupant,
+  occupantsOf,
+  seriesAt,
+  stretchesOf,
+} from "../../analysis/memory.js";
+import { counted, formatBytes, formatShare } from "../../analysis/units.js";
+import { formatAddress, OccupantTable, TileBreakdown } from "../parts/occupants.js";
+import { drawLimit, Plot, type Point, type Surface, ticks, upward } from "../parts/plot.js";
+import { Card, TilePicker } from "../parts/widgets.js";
+import { clamp, usePage } from "../report.js";
+
+const SHADES = 32;
+/** The allocator puts these at the bottom of a tile, in no particular order. */
+const OVERHEADS = ["vertexState", "vertexCode", "exchangeCode", "controlCode"] as const;
+
+function HeatMap({ ipu, values, top }: { ipu: number; values: ArrayLike<number>; top: number }): JSX.Element {
+  const { profile, tile, chooseTile } = usePage();
+  const { tilesPerIPU, bytesPerTile } = profile.target;
+  const columns = clamp(2 ** Math.ceil(Math.log2(Math.sqrt(2 * tilesPerIPU))), 16, 256);
+  const rows = ceilDiv(tilesPerIPU, columns);
+  const first = ipu * tilesPerIPU;
+  const tileAt = ({ x, y }: Point): number =>
+    first + Math.min(tilesPerIPU - 1, Math.floor(y * rows) * columns + Math.floor(x * columns));
+  const move = (by: number) => (): void => chooseTile(clamp(tile + by, first, first + tilesPerIPU - 1));
+  const draw = ({ context, width, colour }: Surface): void => {
+    const [low, high, danger, empty] = ["heat-low", "heat-high", "danger", "idle"].map(colour);
+    const shades = range(SHADES + 1).map(
+      (i) => `color-mix(in oklch, ${low}, ${high} ${(100 * i) / SHADES}%)`,
+    );
+    const cell = width / columns;
+    const outline = (i: number): void => {
+      context.beginPath();
+      context.roundRect(
+        (i % columns) * cell + 1,
+        Math.floor(i / columns) * cell + 1,
+        cell - 1.5,
+        cell - 1.5,
+        cell / 6,
+      );
+    };
+    for (let i = 0; i < tilesPerIPU; i++) {
+      const value = values[first + i];
+      if (profile.memory.byTile[first + i] > bytesPerTile) context.fillStyle = danger;
+      else context.fillStyle = value === 0 ? empty : shades[Math.round((SHADES * value) / top)];
+      outline(i);
+      context.fill();
+    }
+    if (tile < first || tile >= first + tilesPerIPU) return;
+    outline(tile - first);
+    for (const [name, thickness] of [
+      ["surface", 5],
+      ["text", 2],
+    ] as const) {
+      context.strokeStyle = colour(name);
+      context.lineWidth = thickness;
+      context.stroke();
+    }
+  };
+  return (
+    <Plot
+      label={`The tiles of IPU ${ipu}. The arrow keys choose one.`}
+      size={{ aspectRatio: `${columns} / ${rows}` }}
+      draw={draw}
+      describe={(point) => `Tile ${tileAt(point)}: ${formatBytes(values[tileAt(point)])}`}
+      onPick={(point) => chooseTile(tileAt(point))}
+      keys={{ ArrowLeft: move(-1), ArrowRight: move(1), ArrowUp: move(-columns), ArrowDown: move(columns) }}
+    />
+  );
+}
+
+/** Addresses against the program's points, since variables that are never live together share addresses. */
+function AddressMap({ occupants }: { occupants: readonly Occupant[] }): JSX.Element {
+  const { profile, tile, operations, chooseOperation } = usePage();
+  const points = Math.max(1, profile.liveness.steps.length);
+  const top = 1.03 * profile.memory.byTile[tile] || 1;
+  const overhead = sum(OVERHEADS.map((key) => seriesAt(profile.memory.byCategory[key], tile)));
+  const blocks = occupants.flatMap(({ variable, bytes, offset = 0 }) => {
+    const stretches = stretchesOf(variable, points);
+    const unused = stretches.length === 0;
+    return (unused ? [[0, points - 1]] : stretches).map(([first, last]) => ({
+      variable,
+      bytes,
+      offset,
+      first,
+      last,
+      unused,
+    }));
+  });
+  const blockAt = ({ x, y }: Point): (typeof blocks)[number] | undefined => {
+    const [point, byte] = [Math.floor(x * points), (1 - y) * top];
+    return blocks.findLast(
+      ({ first, last, offset, bytes }) =>
+        first <= point && point <= last && offset <= byte && byte < offset + bytes,
+    );
+  };
+  const draw = (surface: Surface): void => {
+    const { context, width, height } = surface;
+    const colours = Object.fromEntries(
+      Object.keys(MEMORY_CATEGORIES).map((key) => [key, surface.colour(key)]),
+    );
+    context.fillStyle = colours.vertexState;
+    context.fillRect(0, height, width, (-height * overhead) / top);
+    for (const { variable, bytes, offset, first, last, unused } of blocks) {
+      const [x, y] = [(width * first) / points, height * (1 - (offset + bytes) / top)];
+      const [across, down] = [(width * (last + 1 - first)) / points, (height * bytes) / top];
+      context.globalAlpha = unused ? 0.35 : 1;
+      context.fillStyle = colours[categoryOf(variable)];
+      context.fillRect(
+        x,
+        y,
+        Math.max(1, across - (across > 4 ? 1 : 0)),
+        Math.max(0.6, down - (down > 4 ? 1 : 0)),
+      );
+      if (down < 14 || context.measureText(nameOf(variable)).width > across - 10) continue;
+      context.globalAlpha = 1;
+      context.fillStyle = surface.colour(unused ? "text" : "on-colour");
+      context.fillText(nameOf(variable), x + 5, y + down / 2);
+    }
+    context.globalAlpha = 1;
+    drawLimit(surface, profile.target.bytesPerTile, top);
+  };
+  const describe = (point: Point): string | undefined => {
+    if ((1 - point.y) * top < overhead) return `Code and vertex state: ${formatBytes(overhead)}`;
+    const block = blockAt(point);
+    return (
+      block &&
+      `${nameOf(block.variable)}: ${formatBytes(block.bytes)} at ${formatAddress(profile, block.offset)}`
+    );
+  };
+  return (
+    <Plot
+      label="Each variable's addresses along the program"
+      size={{ height: "300px" }}
+      xTicks={ticks(-0.5, points - 0.5, 10, String)}
+      yTicks={upward(ticks(0, top, 7, (offset) => formatAddress(profile, offset), 2))}
+      draw={draw}
+      describe={describe}
+      onPick={(point) => {
+        const block = blockAt(point);
+        if (block) chooseOperation(operations.of(block.variable.debugId));
+      }}
+    />
+  );
+}
+
+export function MemoryView(): JSX.Element {
+  const { profile, tile } = usePage();
+  const { byTile, byCategory } = profile.memory;
+  const { numIPUs, bytesPerTile } = profile.target;
+  const [category, setCategory] = useState<MemoryCategory | "">("");
+  const values = category === "" ? byTile : [...expandSeries(byCategory[category], byTile.length)];
+  const top = largest(values.filter((_, i) => byTile[i] <= bytesPerTile));
+  const occupants = useMemo(() => occupantsOf(profile, tile), [profile, tile]);
+  const categories = (
+    <label>
+      Show{" "}
+      <select onChange={({ currentTarget }) => setCategory(currentTarget.value as MemoryCategory)}>
+        <option value="">All bytes</option>
+        {Object.entries(MEMORY_CATEGORIES).map(([key, name]) => (
+          <option key={key} value={key}>
+            {name}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+  return (
+    <>
+      <div class="columns">
+        <Card title="Memory on each tile" tools={categories}>
+          {range(numIPUs).map((ipu) => (
+            <div key={ipu}>
+              {numIPUs > 1 && <h3>IPU {ipu}</h3>}
+              <HeatMap ipu={ipu} values={values} top={top} />
+            </div>
+          ))}
+          <p class="legend">
+            <span>
+              0 <span class="scale" /> {formatBytes(top)}
+            </span>
+            {largest(byTile) > bytesPerTile && (
+              <span>
+                <span class="swatch over" /> Out of memory
+              </span>
+            )}
+          </p>
+        </Card>
+        <Card title={`Tile ${tile}`} tools={<TilePicker />}>
+          <p class={`figure ${byTile[tile] > bytesPerTile ? "bad" : ""}`} aria-live="polite">
+            <strong>{formatBytes(byTile[tile])}</strong>
+            <span class="muted">
+              {counted(byTile[tile], "byte")}, {formatShare(byTile[tile], bytesPerTile)} of the tile
+            </span>
+          </p>
+          <TileBreakdown tile={tile} />
+        </Card>
+      </div>
+      <Card title={`Address map of tile ${tile}, along the points of the program`}>
+        <AddressMap occupants={occupants} />
+      </Card>
+      <Card title={`Variables on tile ${tile}`}>
+        <OccupantTable occupants={occupants} />
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,170 @@
+import { sum, withCommas } from "@emu/poplar/internal";
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { fullestTile } from "../../analysis/memory.js";
+import { observe } from "../../analysis/observations.js";
+import { PHASE_NAMES } from "../../analysis/timeline.js";
+import { counted, formatBytes, formatLarge, formatSeconds, formatShare } from "../../analysis/units.js";
+import { TileBreakdown } from "../parts/occupants.js";
+import { drawColumns, drawLimit, Plot, type Point, type Surface, ticks, upward } from "../parts/plot.js";
+import { Breakdown, Card, CyclesBar, NotRunNote, OperationLink } from "../parts/widgets.js";
+import { usePage } from "../report.js";
+
+const TOP_OPERATIONS = 8;
+
+function Figure({
+  label,
+  value,
+  detail,
+  tone = "",
+}: Record<"label" | "value" | "detail", string> & { tone?: string }): JSX.Element {
+  return (
+    <section class={`card figure ${tone}`}>
+      <h2>{label}</h2>
+      <strong>{value}</strong>
+      <span class="muted">{detail}</span>
+    </section>
+  );
+}
+
+function Figures(): JSX.Element {
+  const { profile, operations, runs } = usePage();
+  const { bytesPerTile, clockHz } = profile.target;
+  const { byTile } = profile.memory;
+  const { tile, bytes } = fullestTile(profile);
+  const over = byTile.filter((needed) => needed > bytesPerTile).length;
+  const { total, flops, exchangeBytes } = operations.total;
+  const seconds = total / clockHz;
+  return (
+    <div class="figures">
+      <Figure
+        label="Memory"
+        value={over > 0 ? "Does not fit" : "Fits"}
+        tone={over > 0 ? "bad" : "good"}
+        detail={
+          over > 0
+            ? `${counted(over, "tile")} out of memory`
+            : `${formatBytes(sum(byTile))} of ${formatBytes(bytesPerTile * byTile.length)}`
+        }
+      />
+      <Figure
+        label="Fullest tile"
+        value={formatBytes(bytes)}
+        detail={`tile ${tile}, ${formatShare(bytes, bytesPerTile)} of ${formatBytes(bytesPerTile)}`}
+      />
+      <Figure
+        label="Estimated cycles"
+        value={withCommas(total)}
+        detail={`${formatBytes(exchangeBytes)} exchanged in ${runs > 0 ? counted(runs, "run") : "one pass"}`}
+      />
+      <Figure
+        label="Estimated time"
+        value={formatSeconds(seconds)}
+        detail={
+          flops > 0 && total > 0
+            ? `${formatLarge(flops)} FLOPs, ${formatLarge(Math.round(flops / seconds))} a second`
+            : `at ${clockHz / 1e9} GHz`
+        }
+      />
+      <Figure
+        label="Vertices"
+        value={withCommas(profile.vertices)}
+        detail={`${counted(profile.computeSets, "compute set")}, ${counted(profile.tilesUsed, "tile")}`}
+      />
+    </div>
+  );
+}
+
+function MemoryByTile(): JSX.Element {
+  const { profile, chooseTile } = usePage();
+  const { byTile } = profile.memory;
+  const limit = profile.target.bytesPerTile;
+  const top = 1.08 * fullestTile(profile).bytes || 1;
+  const tileAt = ({ x }: Point): number => Math.floor(x * byTile.length);
+  const draw = (surface: Surface): void => {
+    const [within, over] = ["accent", "danger"].map(surface.colour);
+    drawColumns(surface, byTile, top, (bytes) => (bytes > limit ? over : within));
+    drawLimit(surface, limit, top);
+  };
+  return (
+    <Plot
+      label="The bytes that each tile needs"
+      size={{ height: "190px" }}
+      xTicks={ticks(-0.5, byTile.length - 0.5, 8, withCommas)}
+      yTicks={upward(ticks(0, top, 5, formatBytes, 2))}
+      draw={draw}
+      describe={(point) => `Tile ${tileAt(point)}: ${formatBytes(byTile[tileAt(point)])}`}
+      onPick={(point) => {
+        chooseTile(tileAt(point));
+        location.hash = "memory";
+      }}
+    />
+  );
+}
+
+export function SummaryView(): JSX.Element {
+  const { profile, operations, timeline } = usePage();
+  const observations = useMemo(() => observe(profile, operations), [profile, operations]);
+  const shares = Object.entries(PHASE_NAMES).map(([kind, name]) => ({
+    name,
+    colour: kind,
+    value: sum(timeline.phases.map(({ phase, start, end }) => (phase.kind === kind ? end - start : 0))),
+  }));
+  const costliest = operations.roots
+    .filter(({ measures }) => measures.total > 0)
+    .sort((a, b) => b.measures.total - a.measures.total)
+    .slice(0, TOP_OPERATIONS);
+  const { tile } = fullestTile(profile);
+  return (
+    <>
+      {profile.findings.length > 0 && (
+        <p class="note bad">
+          The sanitizer stopped a run: see{" "}
+          <a href="#findings">{counted(profile.findings.length, "finding")}</a>.
+        </p>
+      )}
+      <NotRunNote />
+      <Figures />
+      <div class="columns">
+        <Card title="Observations">
+          <ul class="observations">
+            {observations.map((parts) => (
+              <li key={parts}>
+                {parts.map((part) =>
+                  typeof part === "string" ? part : <OperationLink key={part} operation={part} />,
+                )}
+              </li>
+            ))}
+          </ul>
+          {observations.length === 0 && <p class="muted empty">Nothing stands out.</p>}
+        </Card>
+        <Card title="Estimated cycles by phase">
+          <Breakdown shares={shares} format={withCommas} />
+        </Card>
+        <Card title="Memory by tile">
+          <MemoryByTile />
+        </Card>
+        <Card title={`What fills tile ${tile}`}>
+          <TileBreakdown tile={tile} />
+        </Card>
+      </div>
+      <Card title="Costliest operations, in estimated cycles">
+        <ul class="ranking">
+          {costliest.map((operation) => (
+            <li key={operation}>
+              <span class="name">
+                <OperationLink operation={operation} />
+                <span class="kind">{operation.kind}</span>
+              </span>
+              <CyclesBar measures={operation.measures} whole={costliest[0].measures.total} />
+              <span class="number">{withCommas(operation.measures.total)}</span>
+              <span class="number muted">
+                {formatShare(operation.measures.total, operations.total.total)}
+              </span>
+            </li>
+          ))}
+        </ul>
+      </Card>
+    </>
+  );
+}
