@@ -45,6 +45,8 @@ const MAX_NAMED_OPERATORS = 6;
 const SUPERVISOR_CYCLES = 11;
 const WORKER_CYCLES = 29;
 const ROW_CYCLES = 5;
+/** For one vector. The hardware scales and adds in one instruction, and works on halves in float. */
+const SCALED_ADD_CYCLES = 3;
 const DATA_PATH_BYTES = 8;
 
 export const inputField = (slot: number): string => `in${slot}`;
@@ -68,6 +70,18 @@ function cyclesOf(step: Step, steps: readonly Step[]): number {
   if (step.kind !== "operator") return type.kind === "float" && step.type.kind === "float" ? 0.5 : 2;
   const [float, half, integer] = step.operator.cycles;
   return type === FLOAT ? float : type === HALF ? half : integer * ceilDiv(type.size, 4);
+}
+
+/** Whether the innermost loop only adds two operands, of which one or both are scaled by something outside it. */
+function isScaledAdd(inner: readonly Step[], steps: readonly Step[]): boolean {
+  const operators = inner.filter((step) => step.kind === "operator");
+  const sums = operators.filter(({ operator }) => operator.name === "ADD" || operator.name === "SUBTRACT");
+  const scalings = operators.filter(
+    ({ operator, operands }) =>
+      operator.name === "MULTIPLY" && operands.some((operand) => !inner.includes(steps[operand])),
+  );
+  const fits = sums.length === 1 && scalings.length <= 2 && operators.length === scalings.length + 1;
+  return fits && scalings.length > 0 && inner.every(({ type }) => type.kind === "float");
 }
 
 function nameOf({ steps, type }: Formula, inPlace: boolean): string {
@@ -173,6 +187,10 @@ export function mapKernel(formula: Formula, pattern: Pattern, inPlace: number): 
       type.size / DATA_PATH_BYTES,
       sum(inner.map((step) => cyclesOf(step, steps))),
     );
+    const widest = largest([type.size, ...inner.map((step) => (step.kind === "input" ? step.type.size : 0))]);
+    const estimate = isScaledAdd(inner, steps)
+      ? (SCALED_ADD_CYCLES * widest) / DATA_PATH_BYTES
+      : elementCycles;
     const flops = inner.filter((step) => step.kind === "operator" && step.type.kind === "float").length;
     const unrolled =
       elementCycles <= MAX_UNROLLED_CYCLES &&
@@ -197,7 +215,7 @@ export function mapKernel(formula: Formula, pattern: Pattern, inPlace: number): 
         const { length } = sizes.out as { length: number };
         const rows = isFlat ? 0 : length / (sizes[sizeField(pattern.length - 1)] as unknown as number);
         const loop =
-          ceilDiv(rows, NUM_WORKERS) * ROW_CYCLES + Math.ceil(ceilDiv(length, NUM_WORKERS) * elementCycles);
+          ceilDiv(rows, NUM_WORKERS) * ROW_CYCLES + Math.ceil(ceilDiv(length, NUM_WORKERS) * estimate);
         return SUPERVISOR_CYCLES + NUM_WORKERS * (WORKER_CYCLES + loop);
       },
       flops: (sizes) => flops * (sizes.out as { length: number }).length,
