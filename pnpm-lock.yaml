@@ -442,45 +442,24 @@ importers:
 
   tools/calibration:
     devDependencies:
-      '@emu/cli':
-        specifier: workspace:*
-        version: link:../../packages/cli
-      '@emu/popart':
-        specifier: workspace:*
-        version: link:../../packages/popart
-      '@emu/popc':
-        specifier: workspace:*
-        version: link:../../packages/popc
       '@emu/poplar':
         specifier: workspace:*
         version: link:../../packages/poplar
       '@emu/poplin':
         specifier: workspace:*
         version: link:../../packages/poplin
-      '@emu/popnn':
-        specifier: workspace:*
-        version: link:../../packages/popnn
       '@emu/popops':
         specifier: workspace:*
         version: link:../../packages/popops
-      '@emu/poprand':
-        specifier: workspace:*
-        version: link:../../packages/poprand
       '@emu/poputil':
         specifier: workspace:*
         version: link:../../packages/poputil
-      '@emu/report':
-        specifier: workspace:*
-        version: link:../../packages/report
       '@emu/testing':
         specifier: workspace:*
         version: link:../testing
       '@types/node':
         specifier: 'catalog:'
         version: 20.19.43
-      fast-check:
-        specifier: 'catalog:'
-        version: 4.11.1
       typescript:
         specifier: 'catalog:'
         version: 7.1.2

@@ -5,9 +5,10 @@ import { TRAFFIC, type Traffic } from "../exchange/traffic.js";
 
 /** Setting up one message, on the tile at either end. */
 const CYCLES_PER_MESSAGE = 2;
-/** From the first send to the first byte's arrival. */
-const EXCHANGE_LATENCY = 40;
-const LOCAL_COPY_OVERHEAD = 30;
+/** From the first send to the first byte's arrival. Fitted: see docs/cycle-estimates.md. */
+const EXCHANGE_LATENCY = 100;
+/** Launching six workers on a tile's own copies, and waiting for them. */
+const LOCAL_COPY_OVERHEAD = 288;
 /** An IPU-Link carries 512 Gbit/s each way, which all of an IPU's tiles share. */
 const LINK_BYTES_PER_SECOND = 64e9;
 const HOST_BYTES_PER_SECOND = 8e9;
@@ -24,8 +25,9 @@ export function exchangeCyclesByTile(machine: Machine, { rows }: Traffic): Float
     const sending =
       rows[row + TRAFFIC.driven] / machine.exchangeBytesPerCycle +
       rows[row + TRAFFIC.sends] * CYCLES_PER_MESSAGE;
+    // Two tiles that receive the same bytes pool their bus, and get them twice as fast.
     const receiving =
-      rows[row + TRAFFIC.received] / machine.exchangeBytesPerCycle +
+      (rows[row + TRAFFIC.received] - rows[row + TRAFFIC.paired] / 2) / machine.exchangeBytesPerCycle +
       rows[row + TRAFFIC.receives] * CYCLES_PER_MESSAGE;
     const copying = rows[row + TRAFFIC.local] / machine.memcpyBytesPerCycle;
     const remote = Math.max(sending, receiving);

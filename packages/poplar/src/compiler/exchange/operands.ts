@@ -203,6 +203,8 @@ class OperandPlanner {
     pieces.bytes[piece] = offset + gather.bytes;
     this.#locate(operands, edge, field, piece, offset);
     if (shareable) {
+      // Tiles 2n and 2n + 1 share a bus, and a group's vertices come in order of tile.
+      if (tile % 2 === 1 && gather.tile === tile - 1) this.context.inward.countPaired(gather, tile - 1, tile);
       gather.tile = tile;
       gather.piece = piece;
       gather.offset = offset;

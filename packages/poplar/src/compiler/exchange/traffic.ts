@@ -5,7 +5,8 @@ import type { Pieces } from "./pieces.js";
 /**
  * One row for each tile that takes part in an exchange. `sent` counts a byte once for each tile that gets it,
  * and `driven` once only, since one send can have many listeners. The `link` columns are the part of `sent` and
- * `received` that crosses between IPUs. `local` is copied within the tile.
+ * `received` that crosses between IPUs. `local` is copied within the tile. `paired` is the part of `received` that
+ * the other tile on the same bus receives too.
  */
 export const TRAFFIC = {
   tile: 0,
@@ -18,7 +19,8 @@ export const TRAFFIC = {
   sends: 7,
   receives: 8,
   localCopies: 9,
-  words: 10,
+  paired: 10,
+  words: 11,
 } as const;
 
 export interface Traffic {
@@ -73,6 +75,17 @@ export class TrafficCounter {
         counts[receiver + TRAFFIC.linkReceived] += bytes;
       }
     }
+  }
+
+  /** Notes that two tiles of one bus both receive what some copies, already counted, bring from elsewhere. */
+  countPaired({ first, end }: CopyRange, a: number, b: number): void {
+    const { data } = this.copies;
+    let bytes = 0;
+    for (let copy = first; copy < end; copy++) {
+      const home = this.pieces.tiles[data[copy * COPY.words + COPY.piece]];
+      if (home !== a && home !== b) bytes += copyBytes(data, copy);
+    }
+    for (const tile of [a, b]) this.#counts[this.#row(tile) + TRAFFIC.paired] += bytes;
   }
 
   /** Returns what was counted, and starts afresh. */
