@@ -201,7 +201,9 @@ describe("the built command", () => {
 
   test("the demo gives the library's results, on two threads", () => {
     const path = folderOf({});
-    expect(spawnEmu(["demo", "--threads", "2", "--outputs", path()])).toMatchObject({
+    expect(
+      spawnEmu(["demo", "--threads", "2", "--outputs", path(), "--report", folderOf({})("r.html")]),
+    ).toMatchObject({
       status: 0,
       stderr: "",
     });

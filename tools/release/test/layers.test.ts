@@ -19,7 +19,7 @@ const LOWEST_FIRST = [
 /** These run the system's programs and read its files; the rest also load in a browser. */
 const NODE_ONLY = ["popc", "cli"];
 /** The page is bundled when the package is built. */
-const BUNDLED = /^preact/;
+const BUNDLED = /^(preact|#page-bundle)/;
 
 const importsOf = (text) =>
   [...text.matchAll(/^(?:import|export) (type )?(?:[^;"]*? from )?"([^"]+)";/gm)].map(([, type, name]) => ({

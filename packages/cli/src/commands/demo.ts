@@ -1,3 +1,6 @@
+import { mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import type { Command } from "commander";
 import type { Terminal } from "../terminal/terminal.js";
 import { type RunOptions, withRunOptions } from "./run-options.js";
@@ -11,6 +14,7 @@ export function addDemoCommand(program: Command, terminal: Terminal): void {
     ]);
     const { description, model, feeds } = buildDemo();
     const feed = () => Object.entries(feeds).map(([name, tensor]) => ({ name, tensor, source: "built in" }));
-    await runModel({ name: description, model, feed }, options, terminal);
+    const report = options.report ?? join(mkdtempSync(join(tmpdir(), "emu-demo-")), "report.html");
+    await runModel({ name: description, model, feed }, { ...options, report }, terminal);
   });
 }

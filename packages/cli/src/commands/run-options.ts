@@ -11,6 +11,7 @@ export interface RunOptions {
   threads?: number;
   check?: boolean;
   profile?: string;
+  report?: string;
   json?: boolean;
 }
 
@@ -26,5 +27,6 @@ export function withRunOptions(command: Command): Command {
     .option("--threads <n>", "host threads (default: as many as help)", integerFrom(1))
     .option("--check", "run under the sanitizer")
     .option("--profile <file.json>", "write the profile, even of a model that does not fit", newPath)
+    .option("--report <file.html>", "write the profile as a page, likewise", newPath)
     .option("--json", "print the summary as JSON");
 }

@@ -52,6 +52,7 @@ export function formatSummary(summary: Summary): string {
       `${grouped(cycles.total)}, or ${duration(cycles.total / target.clockHz)}: ${shares.join(", ")}`,
     ],
     ...(summary.checked ? [["Sanitizer", "no findings"]] : []),
+    ...(summary.report === undefined ? [] : [["Report", printable(summary.report)]]),
   ];
   return columns(rows).join("\n");
 }

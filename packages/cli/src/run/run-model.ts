@@ -1,6 +1,7 @@
+import { basename } from "node:path";
 import { InferenceSession, type ModelSource, type TensorDeclaration } from "@emu/popart";
 import { toLiteral } from "@emu/popart/internal";
-import { OutOfMemoryError, PoplarError, type Profile, Target } from "@emu/poplar";
+import { OutOfMemoryError, PoplarError, type Profile, SanitizerError, Target } from "@emu/poplar";
 import { writeFileWhole } from "@emu/poplar/internal";
 import type { RunOptions } from "../commands/run-options.js";
 import { writeTensors } from "../tensor-files/write.js";
@@ -52,8 +53,11 @@ function openSession(
   );
 }
 
-function writeProfile(profile: Profile, options: RunOptions): void {
+async function writeProfile({ name }: Job, profile: Profile, options: RunOptions): Promise<void> {
   if (options.profile !== undefined) writeFileWhole(options.profile, `${JSON.stringify(profile)}\n`);
+  if (options.report === undefined) return;
+  const { renderHtml } = await import("@emu/report");
+  writeFileWhole(options.report, renderHtml(profile, { title: basename(name) }));
 }
 
 /** Runs a model once, writes the files that were asked for, and prints the summary. */
@@ -65,12 +69,17 @@ export async function runModel(job: Job, options: RunOptions, terminal: Terminal
     const tensors = new Map(session.outputNames.map((name) => [name, toLiteral(name, results[name])]));
     const files = options.outputs === undefined ? undefined : writeTensors(options.outputs, tensors);
     const profile = session.getProfile();
-    writeProfile(profile, options);
+    await writeProfile(job, profile, options);
     const outputs = [...tensors].map(([name, tensor]) => summariseOutput(name, tensor, files?.get(name)));
-    const summary = summarise(job.name, feeds, outputs, profile, options.check ?? false);
+    const summary = {
+      ...summarise(job.name, feeds, outputs, profile, options.check ?? false),
+      report: options.report,
+    };
     terminal.print(options.json ? JSON.stringify(summary, null, 2) : formatSummary(summary));
   } catch (error) {
-    if (error instanceof OutOfMemoryError) writeProfile(error.profile, options);
+    if (error instanceof OutOfMemoryError) await writeProfile(job, error.profile, options);
+    if (error instanceof SanitizerError && (options.profile ?? options.report))
+      await writeProfile(job, session.getProfile(), options);
     throw error;
   } finally {
     session.dispose();

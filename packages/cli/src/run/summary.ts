@@ -37,6 +37,8 @@ export interface Summary
   outputs: OutputSummary[];
   fullestTile: { tile: number; bytes: number };
   checked: boolean;
+  /** Where the page was written. */
+  report?: string;
 }
 
 const MAX_VALUES = 16;

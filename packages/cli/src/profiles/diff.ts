@@ -1,0 +1,79 @@
+import { PoplarError } from "@emu/poplar";
+import { type Change, diffProfiles, type ProfileDiff } from "@emu/report";
+import { columns, grouped, rounded } from "../terminal/format.js";
+import { printable, type Terminal } from "../terminal/terminal.js";
+import { readProfile } from "./read.js";
+
+export interface DiffOptions {
+  maxRegression?: number;
+  json?: boolean;
+}
+
+const TOTALS: Record<keyof ProfileDiff["totals"], string> = {
+  runs: "Runs",
+  cycles: "Estimated cycles",
+  compute: "  compute",
+  exchange: "  exchange",
+  sync: "  sync",
+  exchangeBytes: "Bytes exchanged",
+  fullestTileBytes: "Bytes on the fullest tile",
+  memoryBytes: "Bytes on all tiles",
+};
+/** What `--max-regression` holds. */
+const GUARDED = ["cycles", "fullestTileBytes"] as const;
+const OPERATIONS_SHOWN = 30;
+
+function percentage({ percent }: Change): string {
+  return percent === null ? "up from 0" : `${percent > 0 ? "+" : ""}${rounded(percent, 3)}%`;
+}
+
+function describe(change: Change): string {
+  const { before, after } = change;
+  return before === after
+    ? grouped(before)
+    : `${grouped(before)} → ${grouped(after)} (${percentage(change)})`;
+}
+
+function formatDiff({ totals, operations }: ProfileDiff): string {
+  const lines = columns(
+    Object.entries(totals).map(([key, change]) => [TOTALS[key as keyof typeof TOTALS], describe(change)]),
+  );
+  if (operations.length === 0) return [...lines, "", "No operation changed."].join("\n");
+  const rows = operations
+    .slice(0, OPERATIONS_SHOWN)
+    .map(({ name, kind, status, cycles, exchangeBytes, variableBytes }) => [
+      printable(name === "" ? kind : `${name} (${kind})`),
+      status,
+      ...[cycles, exchangeBytes, variableBytes].map(describe),
+    ]);
+  lines.push(
+    "",
+    ...columns([["Operation", "", "Estimated cycles", "Bytes exchanged", "Bytes of variables"], ...rows]),
+  );
+  if (operations.length > rows.length)
+    lines.push(`… and ${grouped(operations.length - rows.length)} more, which --json lists.`);
+  return lines.join("\n");
+}
+
+/** Prints what changed from one profile file to another, then throws if that is a regression. */
+export function compareProfiles(
+  before: string,
+  after: string,
+  options: DiffOptions,
+  terminal: Terminal,
+): void {
+  const diff = diffProfiles(readProfile(before), readProfile(after));
+  const { totals } = diff;
+  terminal.print(options.json ? JSON.stringify(diff, null, 2) : formatDiff(diff));
+  if (totals.runs.percent !== 0)
+    terminal.tell("warning: the profiles hold different numbers of runs, and cycles add up over runs.");
+  const worse = GUARDED.filter(
+    (key) => (totals[key].percent ?? Infinity) > (options.maxRegression ?? Infinity),
+  );
+  if (worse.length === 0) return;
+  const rises = worse.map((key) => `${TOTALS[key]}: ${describe(totals[key])}.`);
+  throw new PoplarError(
+    "regression",
+    `${rises.join(" ")} --max-regression allows ${options.maxRegression}%.`,
+  );
+}
