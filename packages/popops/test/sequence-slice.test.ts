@@ -17,6 +17,7 @@ import { Harness, TILE_COUNTS, thrownBy } from "@emu/testing";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { createSliceableTensor, sequenceSlice } from "../src/index.js";
+import { planSequenceSlice } from "../src/slice/sequence-slice-plan.js";
 import { sequenceSliceVertex } from "../src/slice/sequence-slice-vertex.js";
 import { FaultyHarness, numbered } from "./slice-support.js";
 
@@ -68,7 +69,7 @@ describe("the SequenceSlice vertex", () => {
       };
       const { srcFirst, dstFirst, numSrcElements, numDstElements, regionSize } = c;
       const dstT = edge(type, c.dst);
-      const vertex = h.graph.addVertex(computeSet, sequenceSliceVertex(type, false), {
+      const vertex = h.graph.addVertex(computeSet, sequenceSliceVertex(type, "kept"), {
         ...{ srcFirst, dstFirst, numSrcElements, numDstElements, regionSize, dstT },
         srcT: edge(type, c.src),
         srcOffsetT: edge(UNSIGNED_INT, c.srcOffsets),
@@ -188,7 +189,7 @@ describe("sequenceSlice", () => {
     [HALF, 70_001],
     [FLOAT, 300_000],
   ] as const)("copies %s columns of %i rows (S4), even if they are too long for a tile", (type, rows) => {
-    const h = new Harness(16);
+    const h = new Harness(8);
     const values = numbered(type, rows, 1);
     const dst = h.input(type, [rows, 1], values);
     const entries: Entry[] = [
@@ -204,6 +205,44 @@ describe("sequenceSlice", () => {
         entries,
       ),
     );
+  });
+
+  test.each([
+    [HALF, 7],
+    [UNSIGNED_CHAR, 5],
+    [LONGLONG, 3],
+  ] as const)("routes rows of %s × %i between tiles that hold runs of them", (type, width) => {
+    const rows = 3000;
+    const [from, to] = [numbered(type, rows * width, 1), numbered(type, rows * width, 50)];
+    const entries: Entry[] = [
+      [1, 7, 1500],
+      [1499, 1400, 1],
+      [9999, 0, 1503],
+      [1, 2999, 1501],
+    ];
+    const observe = (all: Entry[], zeroUnused: boolean) => {
+      const h = new FaultyHarness(100);
+      const dst = h.input(type, [rows, width], to);
+      slice(h, h.input(type, [rows, width], from), dst, all, zeroUnused);
+      expect(planSequenceSlice(h.graph, dst, dst).kind).toBe("rows");
+      return h.observe([dst]);
+    };
+    const racing = [...entries, [2, 2000, 1499] as Entry];
+    expect(observe(entries, true)).toEqual({
+      outputs: [
+        oracle(
+          from,
+          to.map(() => 0),
+          width,
+          entries,
+        ),
+      ],
+      findings: [],
+    });
+    expect(observe(racing, false)).toEqual({
+      outputs: [oracle(from, to, width, racing)],
+      findings: ["write-race"],
+    });
   });
 
   test("takes more entries than a tile can hold", () => {

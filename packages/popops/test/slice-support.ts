@@ -35,7 +35,7 @@ export class FaultyHarness extends Harness {
       const engine = new Engine(this.graph, this.prog, { check });
       for (const [i, values] of this.#inputs.entries()) engine.writeTensor(`in ${i}`, values);
       engine.run();
-      return tensors.map((_, i) => Array.from(engine.readTensor(`out ${i}`) as ArrayLike<number>));
+      return tensors.map((_, i) => Array.from(engine.readTensor(`out ${i}`) as ArrayLike<number>, Number));
     };
     const outputs = run(false);
     try {

@@ -15,6 +15,8 @@ import { type Block, type BlockGrid, layOutBlocks } from "../reduce/layout.js";
 export const WORD_BYTES = 4;
 /** What a tile copies in a cycle. */
 export const COPY_BYTES = 8;
+/** The sync and exchange that a further compute set brings. */
+export const STEP_CYCLES = 300;
 
 /** From a first index up to an end. */
 export type Span = readonly [number, number];

@@ -9,6 +9,7 @@ import {
   COPY_BYTES,
   firstTile,
   type Span,
+  STEP_CYCLES,
   spanSizes,
   spansOf,
   WORD_BYTES,
@@ -22,8 +23,6 @@ export const LOOKUP_CYCLES = { fixed: 180, perLookup: 19 };
 /** Picking from partial results is spread over more tiles only once each has this much to receive. */
 export const PICK_BYTES = 16384;
 
-/** The sync and exchange that a further compute set brings. */
-const STEP_CYCLES = 300;
 /** What it costs to start one more message or copy. */
 const MESSAGE_CYCLES = 4;
 /** Charged for each tile, so that a small problem is not spread for no gain. */

@@ -1,15 +1,18 @@
 /**
  * Any source row can end up in any destination row, and the exchange is fixed when the graph is compiled. So a
- * tile takes some columns of a window of the destination, and must see those columns of every source row.
+ * tile takes some columns of a window of the destination, and must see those columns of every source row. Or, where
+ * tiles hold whole rows and columns would be costly to gather, each pair of windows meets on a tile in between.
  */
 import type { Graph, Tensor } from "@emu/poplar";
-import { ceilDiv } from "@emu/poplar/internal";
-import { COPY_BYTES, firstTile, type Span, spanSizes, spansOf, WORD_BYTES, wordElements } from "./blocks.js";
+import { ceilDiv, largest, product, range, type TileRegion, UNMAPPED } from "@emu/poplar/internal";
+import { COPY_BYTES, firstTile, type Span, STEP_CYCLES, spanSizes, spansOf, WORD_BYTES } from "./blocks.js";
 
-/** The part of a tile that one vertex's source may take; its destination takes at most half as much. */
+/** The part of a tile that one vertex's source may take. */
 const SOURCE_PROPORTION = 0.45;
-/** Columns that travel are kept this wide where they fit: each row of them is a message of its own. */
-const MESSAGE_BYTES = 64;
+/** A tile in between holds two windows at once, so each gets only this much of that part. */
+const ROW_PLAN_SHARE = 0.75;
+/** Each tile that holds some of a group's columns sends them as a message, which should be at least this long. */
+const MESSAGE_BYTES = 128;
 
 /** Columns that stay together, and the tile of each window of their destination rows. */
 export interface ColumnGroup {
@@ -17,11 +20,31 @@ export interface ColumnGroup {
   readonly tiles: readonly number[];
 }
 
-export interface SequenceSlicePlan {
+export interface ColumnPlan {
+  readonly kind: "columns";
   readonly groups: readonly ColumnGroup[];
   readonly dstWindows: readonly Span[];
   /** These take turns. There is one, unless a column of the source is too long for a tile. */
   readonly srcWindows: readonly Span[];
+}
+
+/** A run of the destination's elements, on the tile that has it. */
+export interface Piece {
+  readonly elements: Span;
+  readonly tile: number;
+}
+
+export interface RowPlan {
+  readonly kind: "rows";
+  readonly srcWindows: readonly Span[];
+  readonly dstWindows: readonly Span[];
+  /** None lies in two windows. */
+  readonly pieces: readonly Piece[];
+}
+
+interface Costed<P> {
+  readonly plan: P;
+  readonly cycles: number;
 }
 
 function sourceBytes(graph: Graph): number {
@@ -49,35 +72,44 @@ function columnLayout(graph: Graph, t: Tensor): ColumnGroup[] | undefined {
 }
 
 /** Works where one tensor's columns already are, if the other's are there too or fit beside them. */
-function followLayout(graph: Graph, src: Tensor, dst: Tensor): SequenceSlicePlan | undefined {
+function followLayout(graph: Graph, src: Tensor, dst: Tensor): ColumnPlan | undefined {
   const [srcGroups, dstGroups] = [src, dst].map((t) => columnLayout(graph, t));
   const fits = (groups: ColumnGroup[] | undefined, visitor: Tensor): boolean =>
     !!groups?.every((group) => widthOf(group) * visitor.dim(0) * src.type.size <= sourceBytes(graph));
   const together = JSON.stringify(srcGroups) === JSON.stringify(dstGroups);
   const groups = together || fits(dstGroups, src) ? dstGroups : fits(srcGroups, dst) ? srcGroups : undefined;
-  return groups && { groups, dstWindows: [[0, dst.dim(0)]], srcWindows: [[0, src.dim(0)]] };
+  return groups && { kind: "columns", groups, dstWindows: [[0, dst.dim(0)]], srcWindows: [[0, src.dim(0)]] };
 }
 
-function spreadEvenly(graph: Graph, src: Tensor, dst: Tensor): SequenceSlicePlan {
+/** The narrowest group worth sending: a power of two of bytes. A tile that holds many rows can send few columns. */
+function leastGroupBytes(graph: Graph, t: Tensor): number {
+  const holders = new Set(graph.getTileRegions(t.slice(0, 1, 1)).map(({ tile }) => tile)).size;
+  return 2 ** Math.ceil(Math.log2(Math.max(WORD_BYTES, (MESSAGE_BYTES * holders) / t.dim(0))));
+}
+
+function splitColumns(graph: Graph, src: Tensor, dst: Tensor): Costed<ColumnPlan> {
   const tiles = graph.getTarget().getNumTiles();
   const { size } = src.type;
   const [srcRows, columns] = src.shape();
   const dstRows = dst.dim(0);
-  const [best] = spanSizes(columns, tiles, wordElements(src.type))
+  const leastBytes = Math.max(leastGroupBytes(graph, src), leastGroupBytes(graph, dst));
+  const widths = [leastBytes, WORD_BYTES].flatMap((grain) => spanSizes(columns, tiles, ceilDiv(grain, size)));
+  const [best] = widths
     .map((width) => {
       const bytes = width * size;
       const windows = Math.floor(tiles / ceilDiv(columns, width));
-      const window = Math.max(ceilDiv(dstRows, windows), ceilDiv(MESSAGE_BYTES, bytes));
-      const rows = Math.min(window, dstRows);
+      const rows = Math.min(dstRows, Math.max(ceilDiv(dstRows, windows), ceilDiv(MESSAGE_BYTES, bytes)));
       const turns = ceilDiv(srcRows, Math.max(1, Math.floor(sourceBytes(graph) / bytes)));
-      const moved = (srcRows + 2 * turns * rows) * Math.max(bytes, MESSAGE_BYTES);
-      return { width, window, turns, cycles: moved / WORD_BYTES + (rows * bytes) / COPY_BYTES };
+      const moved = (srcRows + 2 * turns * rows) * bytes;
+      const cycles = moved / WORD_BYTES + (rows * bytes) / COPY_BYTES;
+      return { width, rows, turns, cycles, shortfall: Math.max(0, leastBytes - bytes) };
     })
-    .sort((a, b) => a.turns - b.turns || a.cycles - b.cycles);
-  const dstWindows = spansOf(dstRows, best.window);
+    .sort((a, b) => a.turns - b.turns || a.shortfall - b.shortfall || a.cycles - b.cycles);
+  const dstWindows = spansOf(dstRows, best.rows);
   const groups = spansOf(columns, best.width);
   const first = firstTile(graph, dst);
-  return {
+  const plan: ColumnPlan = {
+    kind: "columns",
     groups: groups.map((span, group) => ({
       columns: [span],
       tiles: dstWindows.map((_, window) => (first + window * groups.length + group) % tiles),
@@ -85,9 +117,48 @@ function spreadEvenly(graph: Graph, src: Tensor, dst: Tensor): SequenceSlicePlan
     dstWindows,
     srcWindows: spansOf(srcRows, ceilDiv(srcRows, best.turns)),
   };
+  return { plan, cycles: best.cycles + best.turns * STEP_CYCLES };
+}
+
+/** The plan for a destination that lies on the tiles in runs of elements, if it does and the windows fit. */
+function splitRows(graph: Graph, src: Tensor, dst: Tensor): Costed<RowPlan> | undefined {
+  const tiles = graph.getTarget().getNumTiles();
+  const regions = graph.getTileRegions(dst);
+  const isRun = ({ tile, strides }: TileRegion): boolean =>
+    tile !== UNMAPPED && strides.every((stride) => stride === 1);
+  if (regions.length > tiles || !regions.every(isRun)) return undefined;
+  const [srcRows, columns] = src.shape();
+  const rowBytes = columns * src.type.size;
+  const pieceBytes = largest(regions.map(({ sizes }) => product(sizes))) * src.type.size;
+  const [best] = spanSizes(srcRows, tiles)
+    .map((srcWindow) => {
+      const count = ceilDiv(srcRows, srcWindow);
+      const dstWindow = ceilDiv(dst.dim(0), Math.floor(tiles / count));
+      const picked = Math.max(count * pieceBytes, dstWindow * rowBytes);
+      const fits = Math.max(srcWindow * rowBytes, picked) <= sourceBytes(graph) * ROW_PLAN_SHARE;
+      const cycles = (srcWindow * rowBytes + picked) / WORD_BYTES + 2 * STEP_CYCLES;
+      return { srcWindow, dstWindow, cycles: fits ? cycles : Infinity };
+    })
+    .sort((a, b) => a.cycles - b.cycles);
+  const windowSize = best.dstWindow * columns;
+  const pieces = regions.flatMap(({ offset, sizes, tile }) => {
+    const end = offset + product(sizes);
+    const first = Math.floor(offset / windowSize);
+    return range(ceilDiv(end, windowSize) - first).map(
+      (i): Piece => ({
+        elements: [Math.max(offset, (first + i) * windowSize), Math.min(end, (first + i + 1) * windowSize)],
+        tile,
+      }),
+    );
+  });
+  const [srcWindows, dstWindows] = [spansOf(srcRows, best.srcWindow), spansOf(dst.dim(0), best.dstWindow)];
+  return { plan: { kind: "rows", srcWindows, dstWindows, pieces }, cycles: best.cycles };
 }
 
 /** Splits a `sequenceSlice` between two matrices, neither empty, over the tiles. */
-export function planSequenceSlice(graph: Graph, src: Tensor, dst: Tensor): SequenceSlicePlan {
-  return followLayout(graph, src, dst) ?? spreadEvenly(graph, src, dst);
+export function planSequenceSlice(graph: Graph, src: Tensor, dst: Tensor): ColumnPlan | RowPlan {
+  const resident = followLayout(graph, src, dst);
+  if (resident) return resident;
+  const [byColumns, byRows] = [splitColumns(graph, src, dst), splitRows(graph, src, dst)];
+  return byRows && byRows.cycles < byColumns.cycles ? byRows.plan : byColumns.plan;
 }

@@ -1,9 +1,6 @@
 import {
   Copy,
-  concat,
   type DebugContextLike,
-  type DebugInfo,
-  Execute,
   type Graph,
   PoplarError,
   type Sequence,
@@ -15,60 +12,12 @@ import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall, checkElementType, checkWritable } from "@emu/poputil/internal";
 import { zero } from "../elementwise/fill.js";
 import { apartFrom, checkRank, checkTensorShape } from "./arguments.js";
-import { addVertexAt, blockOf, type Span, spansOf } from "./blocks.js";
-import { planSequenceSlice, type SequenceSlicePlan } from "./sequence-slice-plan.js";
-import { sequenceSliceVertex, WORKER_STATE } from "./sequence-slice-vertex.js";
+import { spansOf } from "./blocks.js";
+import { planSequenceSlice } from "./sequence-slice-plan.js";
+import { addSequenceSteps } from "./sequence-slice-steps.js";
 
 /** Every tile holds 24 bytes for each entry of a step. */
 const ENTRIES_PER_STEP = 4096;
-
-interface Step {
-  readonly src: Tensor;
-  readonly dst: Tensor;
-  readonly srcWindow: Span;
-  readonly nElementsT: Tensor;
-  readonly srcOffsetT: Tensor;
-  readonly dstOffsetT: Tensor;
-  readonly zeroUnused: boolean;
-}
-
-function addStep(graph: Graph, plan: SequenceSlicePlan, step: Step, prog: Sequence, debug: DebugInfo): void {
-  const { src, dst, srcWindow, zeroUnused, ...entries } = step;
-  const computeSet = graph.addComputeSet(debug);
-  const vertexType = sequenceSliceVertex(src.type, zeroUnused);
-  const vertices = plan.groups.length * plan.dstWindows.length;
-  const states = graph.addVariable(
-    UNSIGNED_INT,
-    [vertices, WORKER_STATE.words * entries.nElementsT.numElements()],
-    debug.child("tmp"),
-  );
-  let count = 0;
-  for (const { columns, tiles } of plan.groups) {
-    const rowsOf = (t: Tensor, window: Span): Tensor =>
-      concat(
-        columns.map((span) => blockOf(t, window, span)),
-        1,
-      );
-    const srcT = rowsOf(src, srcWindow);
-    for (const [i, dstWindow] of plan.dstWindows.entries()) {
-      const dstT = rowsOf(dst, dstWindow);
-      const tmpT = states.at(count++);
-      const fields = {
-        ...entries,
-        srcT,
-        dstT,
-        tmpT,
-        srcFirst: srcWindow[0],
-        dstFirst: dstWindow[0],
-        numSrcElements: srcT.dim(0),
-        numDstElements: dstT.dim(0),
-        regionSize: srcT.dim(1),
-      };
-      addVertexAt(graph, computeSet, vertexType, fields, tiles[i], tmpT);
-    }
-  }
-  prog.add(new Execute(computeSet));
-}
 
 /**
  * For each entry i, copies `tN[i]` rows of `tIn`, from row `tInOffset[i]`, to `tOut` at row `tOutOffset[i]`. A
@@ -124,18 +73,11 @@ export function sequenceSlice(
   const plan = planSequenceSlice(graph, src, dst);
   for (const entries of spansOf(tN.numElements(), ENTRIES_PER_STEP)) {
     const [nElementsT, srcOffsetT, dstOffsetT] = entryLists.map((list) => list.slice(...entries));
-    for (const srcWindow of plan.srcWindows) {
-      const first = entries[0] === 0 && srcWindow[0] === 0;
-      const step = {
-        src,
-        dst,
-        srcWindow,
-        nElementsT,
-        srcOffsetT,
-        dstOffsetT,
-        zeroUnused: zeroUnused && first,
-      };
-      addStep(graph, plan, step, prog, debug);
-    }
+    const unused = zeroUnused && entries[0] === 0 ? "zeroed" : "kept";
+    addSequenceSteps(
+      { graph, src, dst, entries: { nElementsT, srcOffsetT, dstOffsetT }, prog, debug },
+      plan,
+      unused,
+    );
   }
 }
