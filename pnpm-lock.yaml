@@ -397,6 +397,9 @@ importers:
       '@emu/conformance':
         specifier: workspace:*
         version: link:../conformance
+      '@emu/docs':
+        specifier: workspace:*
+        version: link:../../docs
       '@emu/popart':
         specifier: workspace:*
         version: link:../../packages/popart

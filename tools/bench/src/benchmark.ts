@@ -8,6 +8,8 @@ export interface Runner {
   /** The outputs, where `run` does not return them. */
   outputs?(): Tensors;
   profile?(): Profile;
+  /** Where the work is done by another process, that one's peak memory. */
+  peakBytes?(): number;
   dispose?(): unknown;
 }
 

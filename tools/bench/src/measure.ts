@@ -71,7 +71,10 @@ export async function measureCold<Data>(side: Side<Data>, read: () => Data, thre
   const start = performance.now();
   const runner = await side.open(read(), threads);
   await runner.run();
-  const cold = { firstMs: performance.now() - start, peakBytes: process.resourceUsage().maxRSS * 1024 };
+  const cold = {
+    firstMs: performance.now() - start,
+    peakBytes: runner.peakBytes?.() ?? process.resourceUsage().maxRSS * 1024,
+  };
   await runner.dispose?.();
   return cold;
 }

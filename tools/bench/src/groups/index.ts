@@ -2,8 +2,9 @@ import type { Group } from "../benchmark.js";
 import { half } from "./half.js";
 import { networks } from "./networks.js";
 import { operators } from "./operators.js";
+import { scale, startUp } from "./programs.js";
 import { sanitizer } from "./sanitizer.js";
 import { slicing } from "./sequence-slice.js";
 
 /** Every group, in the order of the report. */
-export const GROUPS: Group[] = [networks, operators, slicing, half, sanitizer];
+export const GROUPS: Group[] = [networks, operators, slicing, half, sanitizer, scale, startUp];
