@@ -189,6 +189,7 @@ test("wrong nodes are refused with a code", () => {
   expect(codeOf("Resize", [image])).toBe("argument-count");
   expect(codeOf("Resize", [floats([2]), undefined, floats([1], [-1])])).toBe("invalid-argument");
   expect(codeOf("Resize", [floats([2]), undefined, undefined, ints(2 ** 30)])).toBe("limit-exceeded");
+  expect(codeOf("OneHot", [ints(0), ints(2 ** 30), floats([2])])).toBe("limit-exceeded");
   expect(codeOf("GridSample", [image, floats([1, 2, 2, 3])])).toBe("shape-mismatch");
   expect(codeOf("Col2Im", [floats([1, 2, 3]), ints(3), ints(2)])).toBe("shape-mismatch");
 });

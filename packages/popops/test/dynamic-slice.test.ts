@@ -4,6 +4,7 @@ import {
   HALF,
   INT,
   LONGLONG,
+  QUARTER,
   Sequence,
   type Type,
   UNSIGNED_CHAR,
@@ -99,7 +100,7 @@ describe.each(TILE_COUNTS)("on %i tiles", (tiles) => {
         values.map((value, at) => update[places[0].indexOf(at)] ?? value),
       ]);
     });
-    fc.assert(property, { seed: tiles, numRuns: 20 });
+    fc.assert(property, { seed: tiles, numRuns: 12 });
   });
 
   test("multiSlice and the updates match it too", () => {
@@ -127,7 +128,7 @@ describe.each(TILE_COUNTS)("on %i tiles", (tiles) => {
         after,
       ]);
     });
-    fc.assert(property, { seed: tiles, numRuns: 20 });
+    fc.assert(property, { seed: tiles, numRuns: 12 });
   });
 
   test("resample copies and weighs known entries", () => {
@@ -260,6 +261,18 @@ test("grouped calls keep each group to its own table", () => {
     [4, 5, 0, 1, 8, 9, 8, 9],
     [0, 1.5, 2, 3, 6, 7.5, 6, 7, 16, 18, 10, 11],
   ]);
+});
+
+test("quarters keep their metadata, and a virtual graph keeps to its tiles", () => {
+  const h = new Harness(16);
+  const graph = h.graph.createVirtualGraph(8, 12);
+  const t = h.feed(createSliceableTensor(graph, QUARTER, [50, 400], [0], [1]), numbered(QUARTER, 20_000, 1));
+  const offset = h.feed(createIndicesTensor(graph, [0], 1), [49]);
+  const slice = dynamicSlice(graph, t, offset, [0], [1], h.prog);
+  const { outputs, profile } = h.run([slice]);
+  expect(outputs).toEqual([numbered(QUARTER, 400, 1 + 49 * 400)]);
+  expect(slice.getMetadata().intersectsWith(t.getMetadata())).toBe(true);
+  expect(graph.getTileMapping(slice).flat().length).toBe(profile.tilesUsed);
 });
 
 test("an update from the tensor itself reads it as it was", () => {

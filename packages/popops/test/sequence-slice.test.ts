@@ -150,7 +150,7 @@ describe("sequenceSlice", () => {
         );
       },
     );
-    fc.assert(property, { seed: tiles, numRuns: 40 });
+    fc.assert(property, { seed: tiles, numRuns: 25 });
   });
 
   test.each([

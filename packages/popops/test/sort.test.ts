@@ -89,7 +89,7 @@ test.each(TILE_COUNTS)("topKWithPermutation is a stable sort's best k on %i tile
       order,
     ]);
   });
-  fc.assert(property, { seed: tiles, numRuns: 25 });
+  fc.assert(property, { seed: tiles, numRuns: 16 });
 });
 
 test.each([

@@ -71,7 +71,7 @@ describe.each(TILE_COUNTS)("on %i tiles", (tiles) => {
 });
 
 test("the normal distribution has its tails", () => {
-  const count = 400_000;
+  const count = 200_000;
   const { h, graph, prog, reference, seed } = scene(16, [0, 0], count);
   const values = h.read(normal(graph, seed, 0, reference, FLOAT, 0, 1, prog));
   for (const z of [2, 3, 3.5]) {

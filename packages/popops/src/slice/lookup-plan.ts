@@ -23,6 +23,8 @@ export const LOOKUP_CYCLES = { fixed: 180, perLookup: 19 };
 /** Picking from partial results is spread over more tiles only once each has this much to receive. */
 export const PICK_BYTES = 16384;
 
+/** However little memory the options allow, a turn may use this much, or there would be a step for each lookup. */
+const MIN_TURN_BYTES = 4096;
 /** What it costs to start one more message or copy. */
 const MESSAGE_CYCLES = 4;
 /** Charged for each tile, so that a small problem is not spread for no gain. */
@@ -76,7 +78,7 @@ function evaluate(
   const rowBytes = columns * problem.type.size;
   const tableBytes = whereabouts === "resident" ? 0 : groups * rows * rowBytes;
   const lookupBytes = groups * (WORD_BYTES + rowBytes * stages);
-  const room = Math.max(budget - tableBytes, budget / 4);
+  const room = Math.max(budget - tableBytes, budget / 4, MIN_TURN_BYTES);
   const turns = ceilDiv(share, Math.max(1, Math.floor(room / lookupBytes)));
   const lookups = ceilDiv(share, turns);
 

@@ -9,8 +9,9 @@ import { normalizeAxis, type Opx } from "../../opx/opx.js";
 import { deviceType } from "../../tensors/data-type.js";
 import { asTables, checkInShape, getIndices, mismatch, readRows, rowsAt, writeRows } from "./rows.js";
 
-/** Constant indices in more runs than this are looked up like any others: a view would be slow to compile. */
+/** Constant indices past these limits are looked up like any others: a view would be slow to compile. */
 const MAX_VIEW_RUNS = 256;
+const MAX_VIEW_INDICES = 2 ** 20;
 
 const reduction = attr.oneOf("none", "add", "mul", "max", "min");
 const COMBINE = { none: undefined, add: "add", mul: "mul", max: "nanMax", min: "nanMin" } as const;
@@ -42,7 +43,7 @@ function viewOfRun(x: Tensor, axis: number, { first, step, count }: Run): Tensor
 
 /** The runs of Gather's indices, if they are constant. */
 function constantRuns(opx: Opx<unknown>, size: number): Run[] | undefined {
-  const indices = opx.getInConstant(1)?.numbers();
+  const indices = product(opx.inShape(1)) > MAX_VIEW_INDICES ? undefined : opx.getInConstant(1)?.numbers();
   for (const index of indices ?? [])
     checkInteger("Each of its indices", index, -size, size - 1, "invalid-index");
   return indices && runsOf(indices.map((index) => (index < 0 ? index + size : index)));

@@ -12,6 +12,18 @@ const { Add, And, Cast, Clamp, Const, Lt, Mul, PlaceHolder, Select } = expr;
 /** A row that no table has. */
 export const NO_ROW = 0xffffffff;
 
+/** Tables with an entry for each position of an axis are worked out while compiling. */
+const MAX_AXIS = 2 ** 22;
+
+/** 0, 1, … `length` − 1, for a table along an axis whose length a model declares. */
+export function axisRange(length: number): number[] {
+  if (length <= MAX_AXIS) return range(length);
+  throw new PoplarError(
+    "limit-exceeded",
+    `It would work along an axis of ${length} entries, but the limit is ${MAX_AXIS}.`,
+  );
+}
+
 export function mismatch(message: string): PoplarError {
   return new PoplarError("shape-mismatch", message);
 }
@@ -66,7 +78,7 @@ export function fromStart(index: expr.Expr, size: number): expr.Expr {
 
 /** 0, 1, … `length` − 1, along the dimension that has `after` others after it. */
 export function positions(opx: Opx<unknown>, length: number, after = 0): Tensor {
-  return opx.getConst("int32", [length, ...range(after).map(() => 1)], range(length));
+  return opx.getConst("int32", [length, ...range(after).map(() => 1)], axisRange(length));
 }
 
 /** The row that each tuple of `coordinates` names in dimensions of `sizes`. A tuple outside them names none. */

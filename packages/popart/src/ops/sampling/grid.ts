@@ -4,7 +4,7 @@ import { expr } from "@emu/popops";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { deviceType } from "../../tensors/data-type.js";
-import { checkInShape, compute, mismatch } from "../indexing/rows.js";
+import { axisRange, checkInShape, compute, mismatch } from "../indexing/rows.js";
 import { interpolate, setFloatOutput, spatialShapeOf } from "./interpolate.js";
 
 const { Abs, Add, Cast, Clamp, Mul, Rem, Sub } = expr;
@@ -72,7 +72,7 @@ export const gridOps = {
         .reshape([rank + 1, batch, ...sizes.map(() => 1), rank]);
       const centres = sizes.toReversed().map((size, i) => {
         const span = opx.attrs.align_corners ? Math.max(1, size - 1) : size;
-        const values = range(size).map((pixel) => (2 * pixel + 1 - size) / span);
+        const values = axisRange(size).map((pixel) => (2 * pixel + 1 - size) / span);
         return opx.getConst("float32", [size, ...range(i + 1).map(() => 1)], values);
       });
       const transform = (given: expr.Expr[]): expr.Expr => {

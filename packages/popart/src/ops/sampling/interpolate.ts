@@ -62,7 +62,10 @@ export function spatialShapeOf(opx: Opx<unknown>): number[] {
   return shape;
 }
 
-/** The floats of [images, points, channels] at the points that `axes` give in `images`, of [images, …, channels]. */
+/**
+ * The [images, points, channels] values at the points that `axes` give in `images`, of [images, …, channels]. They
+ * are floats, unless each is one pixel.
+ */
 export function interpolate(
   opx: Opx<unknown>,
   prog: Sequence,
@@ -100,6 +103,7 @@ export function interpolate(
     points,
     tables.dim(2),
   ]);
+  if (corners === 1) return values.squeeze([1]);
   const weights = compute(opx, prog, operands, (given) =>
     pixelsOf(given).reduce(
       (total, pixel, i) => Mul(total, kernels[i].weight(Abs(Sub(pixel, given[2 * i])))),
@@ -116,7 +120,7 @@ export function interpolate(
   );
 }
 
-/** Sets the output to floats that were worked out for input 0, in that input's type. */
+/** Sets the output to what was worked out for input 0, in that input's type. */
 export function setFloatOutput(opx: Opx<unknown>, result: Tensor): void {
   opx.setOutExpr(0, ([value]) => Cast(value, deviceType(opx.inType(0))), [result], opx.inType(0));
 }

@@ -5,7 +5,7 @@ import { resample, type Taps } from "@emu/popops/internal";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { normalizeAxes, type Opx } from "../../opx/opx.js";
-import { compute, mismatch } from "../indexing/rows.js";
+import { axisRange, compute, mismatch } from "../indexing/rows.js";
 import {
   COORDINATES,
   cubic,
@@ -15,9 +15,6 @@ import {
   type ResizedAxis,
   ROUNDINGS,
 } from "./resize-taps.js";
-
-/** The taps of an axis are worked out one by one while compiling. */
-const MAX_AXIS = 2 ** 22;
 
 const attributes = {
   mode: attr.oneOf("nearest", "linear", "cubic"),
@@ -92,11 +89,6 @@ function growResize(
   );
   if (shape.includes(0)) return opx.addVariable(opx.inType(0), shape);
   if (x.numElements() === 0) throw mismatch(`Its input, ${x}, has nothing to make ${show(shape)} from.`);
-  if (axes.some((axis) => axis && axis.to > MAX_AXIS))
-    throw new PoplarError(
-      "limit-exceeded",
-      `An axis can be resized to ${MAX_AXIS} entries, but the shape is ${show(shape)}.`,
-    );
   const samples = axes.map((axis) => axis && sampler(axis));
   const taps = samples.map((all, dim) => {
     const inside = all?.filter((entry) => entry !== undefined);
@@ -122,7 +114,7 @@ function growResize(
 /** Upsample, and Resize in opset 10: no half pixels, and the nearest entry is found as onnxruntime finds it. */
 function growLegacy(opx: Opx<{ mode: string }>, prog: Sequence, scales: readonly number[]): Tensor {
   return growResize(opx, prog, scaled(opx.inShape(0), scales), (axis) =>
-    range(axis.to).map((i) => {
+    axisRange(axis.to).map((i) => {
       const x = COORDINATES.asymmetric(i, axis);
       if (opx.attrs.mode !== "nearest") return filterTaps(x, axis.from, LINEAR, 1, false);
       return nearestTaps(x, axis.from, axis.exact < axis.from ? Math.ceil : Math.floor);
@@ -134,7 +126,7 @@ function samplerOf({ attrs }: ResizeOpx): Sampler {
   const { mode, coordinate_transformation_mode: transform } = attrs;
   const filter = mode === "cubic" ? cubic(attrs.cubic_coeff_a) : LINEAR;
   return (axis) =>
-    range(axis.to).map((i) => {
+    axisRange(axis.to).map((i) => {
       const x = COORDINATES[transform](i, axis);
       if (transform === "tf_crop_and_resize" && !(x >= 0 && Math.fround(x) <= axis.from - 1))
         return undefined;

@@ -7,7 +7,15 @@ import { resample, type Taps } from "@emu/popops/internal";
 import { type AttributesOf, attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Opx } from "../../opx/opx.js";
-import { checkInShape, compute, getIndices, mismatch, rowsAt, writeRows } from "../indexing/rows.js";
+import {
+  axisRange,
+  checkInShape,
+  compute,
+  getIndices,
+  mismatch,
+  rowsAt,
+  writeRows,
+} from "../indexing/rows.js";
 import { imageShapeOf, interpolate, type SampledAxis, spatialShapeOf } from "./interpolate.js";
 
 const { Add, Cast, Mul } = expr;
@@ -62,8 +70,8 @@ function pixelOf({ stride, dilation, before }: Slide, place: number, k: number):
 
 /** For each pixel, the (place, element) pairs that cover it. */
 function coverOf(slide: Slide, size: number): Taps[] {
-  const taps = range(size).map(() => ({ indices: [] as number[], weights: [] as number[] }));
-  for (const index of range(placesOf(slide, size) * slide.kernel)) {
+  const taps = axisRange(size).map(() => ({ indices: [] as number[], weights: [] as number[] }));
+  for (const index of axisRange(placesOf(slide, size) * slide.kernel)) {
     const pixel = taps[pixelOf(slide, Math.floor(index / slide.kernel), index % slide.kernel)];
     pixel?.indices.push(index);
     pixel?.weights.push(1);
