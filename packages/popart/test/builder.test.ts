@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { thrownBy } from "@emu/testing";
 import { expect, test } from "vitest";
 import { Builder, TensorInfo } from "../src/index.js";
+import { subgraphsOf } from "../src/ir/walk.js";
 import { readModel } from "../src/onnx/read.js";
-import { floats, numbers, open } from "./run-op.js";
+import { floats, numbers, open, subgraph } from "./run-op.js";
 
 test("names tensors as PopART does, and never twice", () => {
   const b = new Builder();
@@ -46,6 +47,17 @@ test.each([
   b.addOutputTensor(b.aiOnnx.unsqueeze([b.addInputTensor("FLOAT", [2])], { axes: [0] }));
   const [node] = readModel(b.getModelProto()).graph.nodes;
   expect([node.inputs.length, [...node.attributes.keys()]]).toEqual([inputs, attributes]);
+});
+
+test("types the ends of a subgraph, and returns an outer tensor through an Identity", () => {
+  const b = new Builder();
+  const [n, x] = [b.addInputTensor("INT64", []), b.addInputTensor("FLOAT", [2])];
+  b.addOutputTensor(
+    b.aiOnnx.loop([n, "", x], { body: subgraph(b, 3, (_, [, condition]) => [condition, x]) })[0],
+  );
+  const [{ inputs, outputs, nodes }] = subgraphsOf(readModel(b.getModelProto()).graph.nodes[0]);
+  expect([...inputs, ...outputs].map(({ typeCode }) => typeCode)).toEqual([7, 9, 1, 9, 1]);
+  expect(nodes.map(({ type }) => type)).toEqual(["Identity"]);
 });
 
 test("copies a weight, saves the model, and carries on from the file", () => {

@@ -13,6 +13,7 @@ import {
 import { afterAll, describe, expect, test } from "vitest";
 import { Builder, type ModelSource } from "../src/index.js";
 import { decodeTensorProto } from "../src/internal.js";
+import { retagPackedFloats } from "../src/onnx/packed-floats.js";
 import { readModel } from "../src/onnx/read.js";
 import { writeModel } from "../src/onnx/write.js";
 import { floats, ints, numbers, open, subgraph } from "./run-op.js";
@@ -58,6 +59,15 @@ test("an initializer that is also an input may be fed, or not", () => {
     [11, 22],
     [2, 4],
   ]);
+});
+
+test("a large initializer in float_data is read whole, and the caller's bytes stay as they are", () => {
+  const floatData = Array.from({ length: 20_000 }, (_, i) => i / 2);
+  const bytes = encode({ initializer: [{ name: "y", dataType: 1, dims: [20_000n], floatData }] });
+  const before = bytes.slice();
+  expect(retagPackedFloats(bytes).filter((byte, i) => byte !== before[i])).toHaveLength(1);
+  expect(run(bytes)).toEqual(floatData);
+  expect(Buffer.compare(bytes, before)).toBe(0);
 });
 
 test("a sparse initializer is made dense", () => {

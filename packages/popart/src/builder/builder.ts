@@ -29,7 +29,7 @@ import { copyTensor } from "./attribute-input.js";
 import { BuilderVarDebugInfo } from "./debug-info.js";
 import { DEBUG_KEY, readCalls, writeCalls } from "./debug-metadata.js";
 import { GraphDraft, ModelDraft } from "./draft.js";
-import { declareOutputs, inferTensors } from "./infer.js";
+import { declareTypes, inferTensors } from "./infer.js";
 import type { AiGraphcore, AiOnnx, TensorId } from "./methods.js";
 
 const DEFAULT_OPSETS = { [ONNX_DOMAIN]: 21, [GRAPHCORE_DOMAIN]: 1 };
@@ -134,7 +134,8 @@ export class Builder {
 
   addOutputTensor(id: TensorId): void {
     this.#graph.checkVisible("addOutputTensor", id);
-    this.#graph.outputs.push(undeclared(id));
+    // ONNX lets no subgraph return an outer tensor as it is.
+    this.#graph.outputs.push(undeclared(this.#graph.defines(id) ? id : this.aiOnnx.identity([id])));
   }
 
   /** Adds an operator of any domain. It need be registered only by the time that a session reads the model. */
@@ -240,9 +241,8 @@ export class Builder {
   /** The model as ONNX bytes. */
   getModelProto(): Uint8Array {
     const { opsets, metadata, calls } = this.#graph.model;
-    const graph = this.#graph.toGraph();
     return writeModel({
-      graph: { ...graph, outputs: declareOutputs(graph) },
+      graph: declareTypes(this.#graph.toGraph()),
       opsets,
       metadata: new Map([...metadata, [DEBUG_KEY, writeCalls(calls)]]),
     });

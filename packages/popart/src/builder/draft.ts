@@ -61,6 +61,10 @@ export class GraphDraft {
     return id;
   }
 
+  defines(id: string): boolean {
+    return this.#defined.has(id);
+  }
+
   /** Throws unless this graph, or one around it, has the tensor. */
   checkVisible(what: string, id: unknown): void {
     for (let graph: GraphDraft | undefined = this; graph; graph = graph.parent)

@@ -3,7 +3,7 @@ import { Engine, Graph, PoplarError, Target, type Tensor } from "@emu/poplar";
 import { getOrCreate, product, show, toBytes } from "@emu/poplar/internal";
 import { type ModelGraph, type Node, undeclared } from "../ir/model.js";
 import type { OpDefinition } from "../opx/definition.js";
-import type { InputCreator } from "../opx/devicex.js";
+import type { InputCreator, ModelTensor } from "../opx/devicex.js";
 import { foldNode } from "../passes/fold-constants.js";
 import { findFusable } from "../passes/fusion.js";
 import { findSoleReads } from "../passes/in-place.js";
@@ -30,6 +30,8 @@ const MAX_CONSTANT_STEPS = 1e6;
 export interface LoweringOptions {
   readonly trail?: DebugTrail;
   readonly warn?: (message: string) => void;
+  /** Hears of each tensor, in every graph that is grown. */
+  readonly onTensor?: (name: string, tensor: ModelTensor) => void;
   /** Called after each node of the outermost graph. */
   readonly onNode?: (done: number, total: number) => void;
 }
@@ -123,6 +125,7 @@ export class Lowering {
         isNew && value.name === undefined && fusable.has(name) && (value.pending?.weight ?? 0) < MAX_FUSED;
       value.name ??= name;
       scope.set(name, value);
+      this.options.onTensor?.(name, value);
       if (!value.fusable) this.#store(value);
     };
     for (const [name, literal] of graph.initializers) define(name, constant(literal), true);

@@ -25,6 +25,7 @@ import {
 import { functionKey, inlineFunctions } from "../passes/inline-functions.js";
 import { sortNodes } from "../passes/sort-nodes.js";
 import { checkSupported } from "../registry.js";
+import { retagPackedFloats } from "./packed-floats.js";
 import { decode, type ExternalReader, openModel } from "./source.js";
 import { readSparseTensor, readTensor } from "./tensor-proto.js";
 
@@ -185,7 +186,7 @@ function readFunction(proto: FunctionProto, outer: Context): [string, ModelFunct
 /** Reads ONNX bytes or a file, with its functions inlined and its nodes in order. Weights are not copied. */
 export function readModel(source: unknown): Model {
   const { what, bytes, external } = openModel(source);
-  const proto = decode(what, ModelProtoSchema, bytes, "invalid-model");
+  const proto = decode(what, ModelProtoSchema, retagPackedFloats(bytes), "invalid-model");
   if (!proto.graph)
     throw new PoplarError("invalid-model", `${what} has no graph: it is truncated, or is not an ONNX model.`);
   if (proto.opsetImport.length === 0 && proto.irVersion >= 3n)
