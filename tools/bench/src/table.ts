@@ -1,3 +1,4 @@
+import { markdownTable } from "@emu/conformance/markdown";
 import type { Cold, Warm } from "./measure.js";
 
 /** All that was measured of one benchmark at one thread count. */
@@ -12,14 +13,6 @@ const figure = (value: number): string => (value >= 100 ? value.toFixed(0) : val
 /** The first side's figure, then each other side's with the first as a multiple of it. */
 function cells([ours, ...others]: number[]): string[] {
   return [figure(ours), ...others.map((other) => `${figure(other)} (${(ours / other).toFixed(2)}×)`)];
-}
-
-function markdown(rows: string[][]): string {
-  const widths = rows[0].map((_, column) => Math.max(3, ...rows.map((row) => (row[column] ?? "").length)));
-  const line = (row: string[]): string =>
-    `| ${widths.map((width, i) => (row[i] ?? "")[i === 0 ? "padEnd" : "padStart"](width)).join(" | ")} |`;
-  const rule = widths.map((width, i) => "-".repeat(width - 1) + (i === 0 ? "-" : ":"));
-  return [rows[0], rule, ...rows.slice(1)].map(line).join("\n");
 }
 
 /** Markdown tables of run time and, where they were measured, of time to a first result and peak memory. */
@@ -42,5 +35,5 @@ export function formatTables(labels: string[], measurements: Measurement[]): str
     tables.push(coldTable("first result, ms", ({ firstMs }) => firstMs));
     tables.push(coldTable("peak memory, MiB", ({ peakBytes }) => peakBytes / 2 ** 20));
   }
-  return tables.map(markdown).join("\n\n");
+  return tables.map((rows) => markdownTable(rows, "right")).join("\n\n");
 }

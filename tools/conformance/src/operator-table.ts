@@ -1,4 +1,5 @@
 import { boundsOf, listOperators, type Operator } from "@emu/popart/internal";
+import { markdownTable } from "./markdown.js";
 
 /** Where the manual keeps the table. */
 export const OPERATORS_PAGE = new URL("../../../docs/operators.md", import.meta.url);
@@ -9,28 +10,28 @@ function countOf(count: Operator["definition"]["inputs"]): string {
   return least === most ? `${least}` : `${least} to ${most}`;
 }
 
-function row({ type, version, definition }: Operator): string {
+const COLUMNS = ["operator", "from opset", "inputs", "outputs", "attributes"];
+
+function row({ type, version, definition }: Operator): string[] {
   const attributes = Object.keys(definition.attributes ?? {}).map((name) => `\`${name}\``);
-  return `| ${type} | ${version} | ${countOf(definition.inputs)} | ${countOf(definition.outputs)} | ${attributes.join(", ")} |`;
+  return [
+    type,
+    String(version),
+    countOf(definition.inputs),
+    countOf(definition.outputs),
+    attributes.join(", "),
+  ];
 }
 
 /** docs/operators.md, from PopART's registry. */
 export function operatorTable(): string {
   const operators = listOperators().filter(({ definition }) => !definition.custom);
   const headingOf = ({ domain, family }: Operator): string => `## ${domain}: ${family}`;
-  const sections = [...new Set(operators.map(headingOf))]
-    .sort((a, b) => Number(a.includes("graphcore")) - Number(b.includes("graphcore")))
-    .map((heading) => {
-      const members = operators.filter((operator) => headingOf(operator) === heading);
-      const rows = members.sort((a, b) => (a.type < b.type ? -1 : 1)).map(row);
-      return [
-        heading,
-        "",
-        "| operator | from opset | inputs | outputs | attributes |",
-        "|---|---|---|---|---|",
-        ...rows,
-      ].join("\n");
-    });
+  const sections = [...new Set(operators.map(headingOf))].map((heading) => {
+    const members = operators.filter((operator) => headingOf(operator) === heading);
+    const rows = members.sort((a, b) => (a.type < b.type ? -1 : 1)).map(row);
+    return `${heading}\n\n${markdownTable([COLUMNS, ...rows])}`;
+  });
   return `# Operators
 
 <!-- Generated from PopART's registry by \`pnpm conformance --update\`. -->
