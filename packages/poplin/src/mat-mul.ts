@@ -13,7 +13,7 @@ import { sameShape, show, showShape, toBytes } from "@emu/poplar/internal";
 import { scaledAddTo } from "@emu/popops";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall, checkElementType, checkTensors, checkWritable } from "@emu/poputil/internal";
-import { type Fused, lower } from "./lower/lower.js";
+import { lower } from "./lower/lower.js";
 import { takeType } from "./mat-mul-operands.js";
 import { fromRowsFirst, type Product, planProduct, productShape, toRowsFirst } from "./mat-mul-plan.js";
 import type { PlanOptions } from "./options.js";
@@ -54,7 +54,7 @@ interface Use {
   readonly outputType?: Type;
   /** The caller's tensor that the result goes to, and its name there. */
   readonly target?: readonly [string, Tensor];
-  readonly fused?: Fused;
+  readonly bias?: Tensor;
 }
 
 function multiply(
@@ -64,7 +64,7 @@ function multiply(
   [a, b]: readonly [Tensor, Tensor],
   prog: Sequence,
   [debugContext, options, cache]: Trailing,
-  { outputType, target, fused = {} }: Use,
+  { outputType, target, bias }: Use,
 ): { result: Tensor; debug: PoplibsOpDebugInfo } {
   const tensors = { A: a, B: b, ...(target && { [target[0]]: target[1] }) };
   checkCall(api, graph, tensors, prog);
@@ -95,9 +95,7 @@ function multiply(
   const operands = {
     input: toRowsFirst(a),
     weights: toRowsFirst(b).expand([0]),
-    bias: fused.bias?.reshape([plan.problem.groups, plan.problem.outChans]),
-    residual: fused.residual && toRowsFirst(fused.residual),
-    clamp: fused.clamp,
+    bias: bias?.reshape([plan.problem.groups, plan.problem.outChans]),
   };
   return { result: fromRowsFirst(lower(graph, plan, operands, prog, debug), rank), debug };
 }
@@ -152,16 +150,16 @@ export const matMulAcc: MatMulAcc = accumulating("matMulAcc", 2);
 /** Adds a multiple of `matMulGrouped`'s result to `c`. */
 export const matMulGroupedAcc: MatMulAcc = accumulating("matMulGroupedAcc", 3);
 
-/** `matMulGrouped`, with further work folded into its last stage. The caller vouches for `fused`. */
-export function fusedMatMulGrouped(
+/** `matMulGrouped`, whose last stage adds a bias to each column of each group. The caller vouches for `bias`. */
+export function matMulGroupedWithBias(
   graph: Graph,
   a: Tensor,
   b: Tensor,
-  fused: Fused,
+  bias: Tensor | undefined,
   prog: Sequence,
   ...rest: Trailing
 ): Tensor {
-  const { result, debug } = multiply("matMulGrouped", 3, graph, [a, b], prog, rest, { fused });
+  const { result, debug } = multiply("matMulGrouped", 3, graph, [a, b], prog, rest, { bias });
   return debug.addOutput(result);
 }
 

@@ -8,7 +8,7 @@ import { conversionOps } from "./elementwise/conversions.js";
 import { logicOps } from "./elementwise/logic.js";
 import { dynamicSliceOps, indexingOps } from "./indexing/index.js";
 
-import { linearOps } from "./linear/index.js";
+import { fusedLinearOps, linearOps } from "./linear/index.js";
 import { graphcoreNormalizationOps, normalizationOps } from "./normalization.js";
 import { poolingOps } from "./pooling.js";
 import { recurrentOps } from "./recurrent.js";
@@ -47,3 +47,8 @@ export const graphcoreFamilies = {
   Sequences: sequenceOps,
   "Control flow": graphcoreControlOps,
 };
+
+/** The domain of the operators that only the passes make. */
+export const EMU_DOMAIN = "ai.emu";
+
+export const emuFamilies = { "Made by the passes": fusedLinearOps };

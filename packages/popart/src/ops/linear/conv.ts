@@ -2,12 +2,13 @@
 import { PoplarError, type Sequence, type Tensor, type Type } from "@emu/poplar";
 import { ceilDiv, sameShape, show, showShape } from "@emu/poplar/internal";
 import { ConvParams, createInput, createWeights } from "@emu/poplin";
-import { fusedConvolution } from "@emu/poplin/internal";
+import { type Fused, fusedConvolution } from "@emu/poplin/internal";
 import { type AttributesOf, attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Opx } from "../../opx/opx.js";
 import { deviceType } from "../../tensors/data-type.js";
-import { checkSameType, type Product } from "./product.js";
+import { commonType } from "../elementwise/declare.js";
+import type { Product } from "./product.js";
 
 export const convAttributes = {
   auto_pad: attr.oneOf("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"),
@@ -170,7 +171,7 @@ function transposedParams(
 }
 
 /** With `transposed`, the model's weights have their input channels before their output channels. */
-export function convProduct(opx: Opx<unknown>, params: ConvParams, transposed: boolean): Product {
+export function convProduct(opx: Opx<unknown>, params: ConvParams, transposed: boolean): Product<Fused> {
   const graph = opx.graph();
   const exchanged = (weights: Tensor): Tensor => (transposed ? weights.dimRoll(2, 1) : weights);
   const grouped = (w: Tensor): Tensor =>
@@ -194,30 +195,37 @@ export function readBias(opx: Opx<unknown>, index: number, params: ConvParams): 
   );
 }
 
-function growConv(opx: Opx<unknown>, params: ConvParams, transposed: boolean, prog: Sequence): Tensor {
-  checkSameType(opx);
+export function growConv(
+  opx: Opx<unknown>,
+  params: ConvParams,
+  transposed: boolean,
+  fused: Fused,
+  prog: Sequence,
+): Tensor {
   const { createFirst, createSecond, apply } = convProduct(opx, params, transposed);
-  const bias = readBias(opx, 2, params);
-  return apply(opx.getInTensor(0, createFirst), opx.getInTensor(1, createSecond), { bias }, prog);
+  return apply(opx.getInTensor(0, createFirst), opx.getInTensor(1, createSecond), fused, prog);
 }
 
 export const Conv = defineOp({
   inputs: [2, 3],
   attributes: convAttributes,
   grow(opx, prog) {
-    const type = deviceType(opx.inType(0));
-    return growConv(opx, convParams(opx.attrs, opx.inShape(0), opx.inShape(1), type, type), false, prog);
+    const type = deviceType(commonType(opx, "floats"));
+    const params = convParams(opx.attrs, opx.inShape(0), opx.inShape(1), type, type);
+    return growConv(opx, params, false, { bias: readBias(opx, 2, params) }, prog);
   },
 });
 
 export const ConvTranspose = defineOp({
   inputs: [2, 3],
   attributes: transposeAttributes,
-  grow: (opx, prog) =>
-    growConv(
-      opx,
-      transposedParams(opx.attrs, opx.inShape(0), opx.inShape(1), deviceType(opx.inType(0))),
-      true,
-      prog,
-    ),
+  grow(opx, prog) {
+    const params = transposedParams(
+      opx.attrs,
+      opx.inShape(0),
+      opx.inShape(1),
+      deviceType(commonType(opx, "floats")),
+    );
+    return growConv(opx, params, true, { bias: readBias(opx, 2, params) }, prog);
+  },
 });

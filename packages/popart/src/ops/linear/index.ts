@@ -1,6 +1,7 @@
 import { Conv, ConvTranspose } from "./conv.js";
 import { Det } from "./det.js";
 import { Einsum } from "./einsum.js";
+import { FusedConv } from "./fused-conv.js";
 import { Gemm, MatMul } from "./mat-mul.js";
 import { ConvInteger, MatMulInteger, QLinearConv, QLinearMatMul } from "./quantized.js";
 
@@ -16,3 +17,5 @@ export const linearOps = {
   Einsum,
   Det,
 };
+
+export const fusedLinearOps = { FusedConv };

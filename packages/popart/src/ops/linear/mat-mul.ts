@@ -2,14 +2,15 @@
 import { FLOAT, PoplarError, type Tensor, type Type } from "@emu/poplar";
 import { product, range, sameShape, showShape } from "@emu/poplar/internal";
 import { createMatMulGroupedInputLHS, createMatMulGroupedInputRHS } from "@emu/poplin";
-import { fusedMatMulGrouped } from "@emu/poplin/internal";
+import { matMulGroupedWithBias } from "@emu/poplin/internal";
 import { expr } from "@emu/popops";
 import { broadcastShapes } from "@emu/poputil/internal";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Opx } from "../../opx/opx.js";
 import { deviceType } from "../../tensors/data-type.js";
-import { checkSameType, type Product } from "./product.js";
+import { commonType } from "../elementwise/declare.js";
+import type { Product } from "./product.js";
 
 /** A tensor of `shape` seen as a group of matrices, by merging three lists of its axes. */
 class Folding {
@@ -72,13 +73,12 @@ export function matMulProduct(
   return {
     createFirst: (debug) => left.unfold(createMatMulGroupedInputLHS(...planned, debug)),
     createSecond: (debug) => right.unfold(createMatMulGroupedInputRHS(...planned, debug)),
-    apply(first, second, fused, prog) {
-      const folded = { ...fused, residual: fused.residual && result.fold(fused.residual) };
-      const out = fusedMatMulGrouped(
+    apply(first, second, { bias }, prog) {
+      const out = matMulGroupedWithBias(
         graph,
         left.fold(first),
         right.fold(second),
-        folded,
+        bias,
         prog,
         opx.debugContext(),
       );
@@ -90,8 +90,7 @@ export function matMulProduct(
 export const MatMul = defineOp({
   inputs: 2,
   grow(opx, prog) {
-    checkSameType(opx);
-    const type = deviceType(opx.inType(0));
+    const type = deviceType(commonType(opx, "numbers"));
     const { createFirst, createSecond, apply } = matMulProduct(
       opx,
       opx.inShape(0),
@@ -113,7 +112,6 @@ export const Gemm = defineOp({
     broadcast: attr.int(),
   },
   grow(opx, prog) {
-    checkSameType(opx);
     const { alpha, beta, transA, transB } = opx.attrs;
     const [a, b] = [transA, transB].map((transposes, index) => {
       const shape = opx.inShape(index);
@@ -123,7 +121,7 @@ export const Gemm = defineOp({
         `Input ${index} is ${showShape(shape)}, but must be a matrix. Flatten it first.`,
       );
     });
-    const type = deviceType(opx.inType(0));
+    const type = deviceType(commonType(opx, "numbers"));
     const { createFirst, createSecond, apply } = matMulProduct(opx, a, b, type, type);
     const shape = [a[0], b[1]];
     const c = opx.hasInput(2) && beta !== 0 ? opx.inShape(2) : undefined;

@@ -2,13 +2,13 @@
 import { FLOAT, INT, PoplarError, type Sequence, SHORT, type Tensor, type Type } from "@emu/poplar";
 import { integerRange, product, sameShape, showShape } from "@emu/poplar/internal";
 import { expr, map } from "@emu/popops";
-import { type Float8Format, internalExpr } from "@emu/popops/internal";
 import { broadcastShapes } from "@emu/poputil/internal";
 import type { AttributesOf } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { InputCreator } from "../../opx/devicex.js";
 import type { Opx } from "../../opx/opx.js";
 import { type DataType, deviceType } from "../../tensors/data-type.js";
+import { convert } from "../elementwise/declare.js";
 import { convAttributes, convParams, convProduct, readBias } from "./conv.js";
 import { matMulProduct } from "./mat-mul.js";
 import type { Product } from "./product.js";
@@ -151,10 +151,7 @@ function growLinear(opx: Opx<unknown>, quantized: Quantized, takesFloat8: boolea
   const requantize = (operands: expr.Expr[]): expr.Expr => {
     const [sum, aScale, bScale, scale, zero] = operands.map((operand) => Cast(operand, FLOAT));
     const scaled = Mul(sum, Divide(Mul(aScale, bScale), scale));
-    if (isFloat8(type)) {
-      const format = type.slice("float8".length) as Float8Format;
-      return internalExpr.FromFloat8(internalExpr.ToFloat8(Add(scaled, zero), format, true), format);
-    }
+    if (isFloat8(type)) return convert(Add(scaled, zero), type);
     const [least, most] = integerRange(deviceType(type)).map(Number);
     return Cast(Clamp(Add(NearbyInt(scaled), zero), least, most), deviceType(type));
   };
