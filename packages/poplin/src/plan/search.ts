@@ -103,18 +103,20 @@ function searchRounds(
       const whole = partialCycles(multiplier, cut.pixels * density, taps, groups, perWay, outChans);
       if (whole * ceilDiv(blocks, numTiles) >= fewest) return;
 
+      const share = shareOf(cut.pixels, width, ways);
+      const reducedBytes = ways > 1 ? ways * share * types.partials.size : 0;
+      // The reduction's buffer could take the operands' place, but often misses it by a few bytes.
+      const sumBytes = cut.pixels * width * types.partials.size + reducedBytes;
+      const chanBytes = inputBytes + weightBytes;
       let [chunk, steps] = [perWay, 1];
-      const partialBytes = cut.pixels * width * types.partials.size;
-      if (perWay * (inputBytes + weightBytes) + (ways > 1 ? partialBytes : 0) > budget) {
-        const most = Math.floor((budget - partialBytes) / (inputBytes + weightBytes) / grain) * grain;
+      if (perWay * chanBytes + (ways > 1 ? sumBytes : 0) > budget) {
+        const most = Math.floor((budget - sumBytes) / chanBytes / grain) * grain;
         if (!(most > 0)) continue;
         chunk = roundUp(ceilDiv(perWay, ceilDiv(perWay, most)), grain);
         steps = ceilDiv(ceilDiv(inChans, chunk), ways);
       }
       const reduces = ways * steps > 1;
-      const share = reduces ? shareOf(cut.pixels, width, ways) : 0;
-      const reducedBytes = ways > 1 ? ways * share * types.partials.size : 0;
-      const bytes = (reduces ? partialBytes : 0) + Math.max(chunk * (inputBytes + weightBytes), reducedBytes);
+      const bytes = chunk * chanBytes + (reduces ? sumBytes : 0);
       if (bytes > budget || rounds * steps > MAX_SERIAL_STEPS) continue;
 
       // Weights that only one tile needs are created there. Each row of a window is a message of its own.
