@@ -3,7 +3,7 @@
 const QUIET_SCRIPTS = ["demo", "emu", "bench", "conformance"];
 
 function updateConfig(config) {
-  const [command, argument] = process.argv.slice(2);
+  const [command, argument] = process.argv.slice(2).filter((word) => !word.startsWith("-"));
   const script = command === "run" ? argument : command;
   return QUIET_SCRIPTS.includes(script) ? { ...config, reporter: "silent" } : config;
 }

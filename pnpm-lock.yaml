@@ -25,7 +25,7 @@ catalogs:
       specifier: ^4.1.12
       version: 4.1.12
 
-pnpmfileChecksum: sha256-jZ+qP+6mGb3kqfqUiTWZf/ZOWm1UXAIyB1rgSR8qQAQ=
+pnpmfileChecksum: sha256-NvDTfZRi8evmlGSoqk5bqjJdrIwXb8c+EpLZT1CFf8U=
 
 importers:
 
