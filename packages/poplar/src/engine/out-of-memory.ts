@@ -3,8 +3,9 @@ import { PoplarError, show } from "../base/errors.js";
 import type { CompiledGraph } from "../compiler/compile.js";
 import { describeLocation, type SourceLocation } from "../debug/call-site.js";
 import { Counters } from "../profile/counters.js";
-import type { Profile } from "../profile/format.js";
+import type { MemoryCategory, Profile } from "../profile/format.js";
 import { buildProfile } from "../profile/profile.js";
+import { expandSeries } from "../profile/series.js";
 
 /** A variable's share of one tile, or a compute set's exchange buffers there. */
 export interface TileOccupant {
@@ -30,12 +31,20 @@ export class OutOfMemoryError extends PoplarError {
     readonly profile: Profile,
   ) {
     const over = sum(profile.memory.byTile.map((needed) => (needed > available ? 1 : 0)));
+    const on = (...categories: MemoryCategory[]): number =>
+      sum(
+        categories.map(
+          (key) => expandSeries(profile.memory.byCategory[key], profile.memory.byTile.length)[tile],
+        ),
+      );
+    const [always, passing] = [on("variables", "constants"), on("temporaries", "exchangeBuffers")];
     const lines = variables.map(
       ({ name, bytes, location }) => `\n  ${bytes} bytes: ${show(name)}${describeLocation(location)}`,
     );
     super(
       "out-of-memory",
       `The graph does not fit: tile ${tile} needs ${bytes} bytes, and has ${available}. ${over === 1 ? "It is the only tile that overflows" : `In all, ${over} tiles overflow`}. ` +
+        `Of its bytes, ${always} are always live, ${passing} are temporary, and ${bytes - always - passing} are code, vertex state and gaps. ` +
         `The largest things on it:${lines.join("")}\nSpread them over more tiles or IPUs, or set "debug.allowOutOfMemory" to run it anyway.`,
     );
     // A profile would bury the message when the error is printed.

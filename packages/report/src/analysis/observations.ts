@@ -1,6 +1,6 @@
 /** A few plain remarks on where a program's memory and time go. */
 import { expandSeries, type PhaseRecord, type Profile, type StepRecord } from "@emu/poplar";
-import { sum, withCommas } from "@emu/poplar/internal";
+import { getOrCreate, largest, sum, withCommas } from "@emu/poplar/internal";
 import { fullestTile, nameOf, occupantsOf } from "./memory.js";
 import type { Operation, Operations } from "./operations.js";
 import { executionOf } from "./timeline.js";
@@ -17,7 +17,9 @@ interface Subject {
 }
 
 /** Less than this share of the cycles is not worth a remark. */
-const NOTABLE = 0.02;
+const NOTABLE = 0.005;
+/** A tile that is emptier than this is in no danger, however it compares with the others. */
+const CROWDED = 0.1;
 
 function best<T>(items: readonly T[], score: (item: T) => number): [T, number] | undefined {
   let found: [T, number] | undefined;
@@ -28,13 +30,22 @@ function best<T>(items: readonly T[], score: (item: T) => number): [T, number] |
   return found;
 }
 
+function tooLarge({ profile: { liveness, memory, target } }: Subject): Observation | undefined {
+  const [peak, available] = [largest(liveness.bytes), memory.byTile.length * target.bytesPerTile];
+  if (peak <= available) return undefined;
+  return [
+    `${formatBytes(peak)} are live at the peak, and all the tiles have ${formatBytes(available)}. No mapping can fit that: use more tiles or IPUs, or smaller tensors.`,
+  ];
+}
+
 function crowdedTile({ profile, operations }: Subject): Observation | undefined {
   const { tile, bytes } = fullestTile(profile);
   const { byTile } = profile.memory;
   const excess = bytes - profile.target.bytesPerTile;
   const ratio = (bytes * byTile.length) / sum(byTile);
   const [biggest] = occupantsOf(profile, tile);
-  if (!biggest || (excess <= 0 && ratio < 2)) return undefined;
+  if (!biggest || (excess <= 0 && (ratio < 2 || bytes < CROWDED * profile.target.bytesPerTile)))
+    return undefined;
   const problem =
     excess > 0
       ? `is over by ${formatBytes(excess)}`
@@ -58,6 +69,18 @@ function costliest({ operations: { roots, total } }: Subject): Observation | und
       ` takes ${formatShare(found[1], total.total)} of the estimated cycles, the most of any operation.`,
     ]
   );
+}
+
+function costliestKind({ operations: { roots, total } }: Subject): Observation | undefined {
+  const kinds = new Map<string, number[]>();
+  for (const { kind, measures } of roots)
+    if (measures.total > 0) getOrCreate(kinds, kind, () => []).push(measures.total);
+  const found = best([...kinds], ([, cycles]) => sum(cycles));
+  if (!found || kinds.size < 2 || found[0][1].length < 2) return undefined;
+  const [[kind, { length }], cycles] = found;
+  return [
+    `The ${withCommas(length)} ${kind} operations together take ${formatShare(cycles, total.total)} of the estimated cycles.`,
+  ];
 }
 
 function straggler({ profile, operations, phases }: Subject): Observation | undefined {
@@ -120,7 +143,9 @@ function guesses({ operations, phases }: Subject): Observation | undefined {
 }
 
 const OBSERVERS = [
+  tooLarge,
   crowdedTile,
+  costliestKind,
   costliest,
   straggler,
   heavyExchange,

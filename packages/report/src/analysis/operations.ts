@@ -47,14 +47,19 @@ function kindOf({ values }: DebugRecord): string {
   return typeof kind === "string" ? kind : "";
 }
 
+/** Whether `inner` is the same node or tensor as `outer`, a layer further down. */
+function continues(outer: DebugRecord, inner: DebugRecord): boolean {
+  const [from, to] = [outer, inner].map(({ layer }) => NODE_LAYERS.indexOf(layer));
+  return from >= 0 && to > from && (outer.values.category === "variable") === (inner.values.category === "variable");
+}
+
 /** One row for each context, but for those that join their parent's. */
 function rowsOf(debug: readonly DebugRecord[]): Operation[] {
   const rows: Operation[] = [];
   for (const context of debug) {
     const above = context.parentId === null ? undefined : context.parentId - 1;
     const parent = above === undefined ? undefined : rows[above];
-    const outerLayer = above === undefined ? -1 : NODE_LAYERS.indexOf(debug[above].layer);
-    const joins = outerLayer >= 0 && NODE_LAYERS.indexOf(context.layer) > outerLayer;
+    const joins = above !== undefined && continues(debug[above], context);
     const row = parent && joins ? parent : create(context.name, context.location, parent);
     row.contexts.push(context);
     row.kind = kindOf(context) || row.kind;

@@ -43,9 +43,11 @@ export function OccupantTable({ occupants }: { occupants: readonly Occupant[] })
       heading: "Live at points",
       value: ({ variable: { lifetime } }) => {
         if (lifetime === "always") return "all";
-        return lifetime.length === 0
-          ? "none"
-          : `${lifetime[0]}–${lifetime.at(-1)}${lifetime.length > 2 ? ", with breaks" : ""}`;
+        if (lifetime.length === 0) return "none";
+        return (
+          [...new Set([lifetime[0], lifetime.at(-1)])].join("–") +
+          (lifetime.length > 2 ? ", with breaks" : "")
+        );
       },
     },
     {

@@ -8,7 +8,7 @@ import { Swatch } from "./widgets.js";
 
 function remarksOn(phase: PhaseRecord, tiles: number): string[] {
   const remarks: string[] = [];
-  if ("bytes" in phase && phase.bytes > 0) remarks.push(`${formatBytes(phase.bytes)} received`);
+  if ("bytes" in phase && phase.bytes > 0) remarks.push(`${formatBytes(phase.bytes)} moved`);
   if (phase.kind === "exchange" && phase.localBytes > 0)
     remarks.push(`${formatBytes(phase.localBytes)} copied on tile`);
   if (phase.kind === "compute") {

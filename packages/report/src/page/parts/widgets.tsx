@@ -128,7 +128,7 @@ export function NotRunNote(): JSX.Element | null {
   if (usePage().runs > 0) return null;
   return (
     <p class="note">
-      Nothing has run, so the estimates are for one pass over every step, with no loop repeated.
+      The profile holds no run, so the estimates are for one pass over every step, with no loop repeated.
     </p>
   );
 }

@@ -18,10 +18,18 @@ import { Card, TilePicker } from "../parts/widgets.js";
 import { clamp, usePage } from "../report.js";
 
 const SHADES = 32;
+const LABEL_HEIGHT = 14;
 /** The allocator puts these at the bottom of a tile, in no particular order. */
 const OVERHEADS = ["vertexState", "vertexCode", "exchangeCode", "controlCode"] as const;
 
-function HeatMap({ ipu, values, top }: { ipu: number; values: ArrayLike<number>; top: number }): JSX.Element {
+interface HeatMapProps {
+  readonly ipu: number;
+  readonly values: readonly number[];
+  /** The values at the two ends of the colour scale. */
+  readonly scale: readonly [number, number];
+}
+
+function HeatMap({ ipu, values, scale: [least, most] }: HeatMapProps): JSX.Element {
   const { profile, tile, chooseTile } = usePage();
   const { tilesPerIPU, bytesPerTile } = profile.target;
   const columns = clamp(2 ** Math.ceil(Math.log2(Math.sqrt(2 * tilesPerIPU))), 16, 256);
@@ -31,10 +39,15 @@ function HeatMap({ ipu, values, top }: { ipu: number; values: ArrayLike<number>;
     first + Math.min(tilesPerIPU - 1, Math.floor(y * rows) * columns + Math.floor(x * columns));
   const move = (by: number) => (): void => chooseTile(clamp(tile + by, first, first + tilesPerIPU - 1));
   const draw = ({ context, width, colour }: Surface): void => {
-    const [low, high, danger, empty] = ["heat-low", "heat-high", "danger", "idle"].map(colour);
-    const shades = range(SHADES + 1).map(
-      (i) => `color-mix(in oklch, ${low}, ${high} ${(100 * i) / SHADES}%)`,
-    );
+    const shadesOf = (low: string, high: string): string[] =>
+      range(SHADES + 1).map(
+        (i) => `color-mix(in oklch, ${colour(low)}, ${colour(high)} ${(100 * i) / SHADES}%)`,
+      );
+    const [within, over, empty] = [
+      shadesOf("heat-low", "heat-high"),
+      shadesOf("danger-low", "danger"),
+      colour("idle"),
+    ];
     const cell = width / columns;
     const outline = (i: number): void => {
       context.beginPath();
@@ -48,8 +61,9 @@ function HeatMap({ ipu, values, top }: { ipu: number; values: ArrayLike<number>;
     };
     for (let i = 0; i < tilesPerIPU; i++) {
       const value = values[first + i];
-      if (profile.memory.byTile[first + i] > bytesPerTile) context.fillStyle = danger;
-      else context.fillStyle = value === 0 ? empty : shades[Math.round((SHADES * value) / top)];
+      const shades = profile.memory.byTile[first + i] > bytesPerTile ? over : within;
+      const shade = most > least ? Math.round((SHADES * (value - least)) / (most - least)) : SHADES;
+      context.fillStyle = value === 0 && shades === within ? empty : shades[shade];
       outline(i);
       context.fill();
     }
@@ -108,6 +122,9 @@ function AddressMap({ occupants }: { occupants: readonly Occupant[] }): JSX.Elem
     );
     context.fillStyle = colours.vertexState;
     context.fillRect(0, height, width, (-height * overhead) / top);
+    context.fillStyle = surface.colour("on-colour");
+    if ((height * overhead) / top >= LABEL_HEIGHT)
+      context.fillText("Code and vertex state", 5, height * (1 - overhead / top / 2));
     for (const { variable, bytes, offset, first, last, unused } of blocks) {
       const [x, y] = [(width * first) / points, height * (1 - (offset + bytes) / top)];
       const [across, down] = [(width * (last + 1 - first)) / points, (height * bytes) / top];
@@ -119,7 +136,7 @@ function AddressMap({ occupants }: { occupants: readonly Occupant[] }): JSX.Elem
         Math.max(1, across - (across > 4 ? 1 : 0)),
         Math.max(0.6, down - (down > 4 ? 1 : 0)),
       );
-      if (down < 14 || context.measureText(nameOf(variable)).width > across - 10) continue;
+      if (down < LABEL_HEIGHT || context.measureText(nameOf(variable)).width > across - 10) continue;
       context.globalAlpha = 1;
       context.fillStyle = surface.colour(unused ? "text" : "on-colour");
       context.fillText(nameOf(variable), x + 5, y + down / 2);
@@ -157,7 +174,7 @@ export function MemoryView(): JSX.Element {
   const { numIPUs, bytesPerTile } = profile.target;
   const [category, setCategory] = useState<MemoryCategory | "">("");
   const values = category === "" ? byTile : [...expandSeries(byCategory[category], byTile.length)];
-  const top = largest(values.filter((_, i) => byTile[i] <= bytesPerTile));
+  const scale = [values.reduce((a, b) => Math.min(a, b)), largest(values)] as const;
   const occupants = useMemo(() => occupantsOf(profile, tile), [profile, tile]);
   const categories = (
     <label>
@@ -179,16 +196,16 @@ export function MemoryView(): JSX.Element {
           {range(numIPUs).map((ipu) => (
             <div key={ipu}>
               {numIPUs > 1 && <h3>IPU {ipu}</h3>}
-              <HeatMap ipu={ipu} values={values} top={top} />
+              <HeatMap ipu={ipu} values={values} scale={scale} />
             </div>
           ))}
           <p class="legend">
             <span>
-              0 <span class="scale" /> {formatBytes(top)}
+              {formatBytes(scale[0])} <span class="scale" /> {formatBytes(scale[1])}
             </span>
             {largest(byTile) > bytesPerTile && (
               <span>
-                <span class="swatch over" /> Out of memory
+                <span class="scale over" /> Out of memory
               </span>
             )}
           </p>

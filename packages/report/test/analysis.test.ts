@@ -1,0 +1,102 @@
+import { expandSeries } from "@emu/poplar";
+import { describe, expect, test } from "vitest";
+import { liveBytes, occupantsOf, seriesAt } from "../src/analysis/memory.js";
+import { observe } from "../src/analysis/observations.js";
+import { analyseOperations } from "../src/analysis/operations.js";
+import { layOut } from "../src/analysis/timeline.js";
+import { diffProfiles, renderTrace } from "../src/index.js";
+import { faultyProfile, outOfMemoryProfile, profileOf } from "./profiles.js";
+
+const profile = profileOf();
+const outline = ({ name, kind, children }) => [`${name}:${kind}`, ...children.map(outline)];
+const remarksOn = (subject) =>
+  observe(subject, analyseOperations(subject)).map((parts) =>
+    parts.map((part) => part.name ?? part).join(""),
+  );
+
+test("operations open from ONNX node to library call to compute set, and sum to the totals", () => {
+  const { roots, total } = analyseOperations(profile);
+  expect(outline(roots[1])).toEqual(["large:Expand", [":fill", ["out:Variable"], ["spread:Compute set"]]]);
+  expect(roots[1].measures).toMatchObject({ compute: 2400, exchangeBytes: 16, variableBytes: 160 });
+  expect(total).toMatchObject({ ...profile.cycles, exchangeBytes: profile.exchangeBytes });
+});
+
+test("the timeline folds a long loop's later turns, and lasts as long as the run", () => {
+  const { steps, cycles } = layOut(profile);
+  expect(steps.map(({ runs }) => runs)).toEqual([...Array(17).fill(1), 85]);
+  expect(cycles).toBe(profile.cycles.total);
+});
+
+test("before any run, the timeline is one pass", () => {
+  expect(layOut(outOfMemoryProfile()).steps.map(({ step, runs }) => [step.name, runs])).toEqual([
+    ["large/spread", 1],
+    ["small/spread", 1],
+    ["loop", 1],
+  ]);
+});
+
+test("the page's live bytes and series agree with the engine's", () => {
+  expect([...liveBytes(occupantsOf(profile), profile.liveness.steps.length)]).toEqual(profile.liveness.bytes);
+  const series = [0, -2, 5, 7, -1];
+  expect(profile.memory.byTile.map((_, tile) => seriesAt(series, tile))).toEqual([
+    ...expandSeries(series, 8),
+  ]);
+});
+
+test("observations name an operation", () => {
+  expect(remarksOn(profile)).toContainEqual(expect.stringMatching(/^\d+% of large waits for tile 1,/));
+  expect(remarksOn(outOfMemoryProfile())[0]).toMatch(
+    /^Tile 1 is over by 158 KiB.* large\/out, 781 KiB, from large\.$/,
+  );
+});
+
+test("a finding that recurs is kept once", () => {
+  expect(faultyProfile().findings).toMatchObject([{ code: "uninitialised-read", tile: 1, count: 2 * 40 }]);
+});
+
+test("Perfetto's slices never overlap on a track, and end with the run", () => {
+  const { traceEvents } = JSON.parse(renderTrace(profile));
+  const ends = new Map();
+  for (const { tid, ts, dur } of traceEvents.filter(({ ph }) => ph === "X")) {
+    expect(ts).toBeGreaterThanOrEqual((ends.get(tid) ?? 0) - 1e-9);
+    ends.set(tid, ts + dur);
+  }
+  const names = new Map(
+    traceEvents.filter(({ name }) => name === "thread_name").map(({ tid, args }) => [tid, args.name]),
+  );
+  expect([...ends.keys()].map((tid) => names.get(tid))).toEqual([
+    "Operations",
+    "Steps",
+    "Phases",
+    "Tile 0",
+    "Tile 1",
+    "Tile 5",
+    "Tile 6",
+  ]);
+  expect(Math.max(...ends.values())).toBeCloseTo((profile.cycles.total * 1e6) / profile.target.clockHz, 2);
+});
+
+describe("diffProfiles", () => {
+  test("finds nothing between equal profiles", () => {
+    const { totals, operations } = diffProfiles(profile, profileOf());
+    expect([new Set(Object.values(totals).map(({ percent }) => percent)), operations]).toEqual([
+      new Set([0]),
+      [],
+    ]);
+  });
+
+  test("says what changed, by operation", () => {
+    const { totals, operations } = diffProfiles(profile, profileOf({ first: 80, second: "renamed" }));
+    expect(totals.compute).toMatchObject({ before: 2640, after: 5040 });
+    expect(operations).toMatchObject([
+      {
+        name: "large",
+        kind: "Expand",
+        status: "changed",
+        variableBytes: { before: 160, after: 320, percent: 100 },
+      },
+      { name: "small", status: "removed", cycles: { percent: -100 } },
+      { name: "renamed", status: "added", cycles: { percent: null } },
+    ]);
+  });
+});

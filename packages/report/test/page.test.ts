@@ -1,0 +1,124 @@
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { type Browser, chromium } from "playwright-core";
+import { afterAll, beforeEach, expect, onTestFinished, test } from "vitest";
+import { renderHtml } from "../src/index.js";
+import { emptyProfile, faultyProfile, MARKUP, outOfMemoryProfile, profileOf } from "./profiles.js";
+
+const executablePath = (process.env.PATH ?? "")
+  .split(delimiter)
+  .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)))
+  .find(existsSync);
+const folder = mkdtempSync(join(tmpdir(), "emu-page-"));
+let browser: Browser | undefined;
+
+beforeEach(({ skip }) => skip(!executablePath, "needs Chromium on PATH"));
+afterAll(async () => {
+  await browser?.close();
+  rmSync(folder, { recursive: true });
+});
+
+/** Opens a profile's page. The test fails if it logs anything, throws, or asks for any other file. */
+async function open(profile, colorScheme = "light", title = "model") {
+  browser ??= await chromium.launch({ executablePath });
+  const file = join(folder, "report.html");
+  const url = pathToFileURL(file).href;
+  writeFileSync(file, renderHtml(profile, { title }));
+  const page = await browser.newPage({ colorScheme });
+  const problems = [];
+  page.on("console", (message) => problems.push(message.text()));
+  page.on("pageerror", (error) => problems.push(error.stack));
+  page.on("request", (request) => request.url() === url || problems.push(request.url()));
+  onTestFinished(async () => {
+    await page.close();
+    expect(problems).toEqual([]);
+  });
+  await page.goto(url);
+  await page.getByRole("tablist").waitFor();
+  return page;
+}
+
+const show = (page, name) => page.getByRole("tab", { name }).click();
+const shows = (page, text) =>
+  expect.poll(() => page.getByRole("tabpanel").innerText(), { timeout: 10_000 }).toMatch(text);
+const rowsOf = (page) =>
+  expect.poll(() => page.locator("tbody td:first-child").allTextContents(), { timeout: 10_000 });
+
+test.for([
+  ["a run", profileOf, "light", /Fits/, 5],
+  ["a graph that doesn't fit", outOfMemoryProfile, "dark", /Does not fit/, 5],
+  ["a failed check", faultyProfile, "dark", /1 finding/, 6],
+  ["an empty graph", emptyProfile, "light", /Nothing stands out/, 5],
+])("every view of %s opens", async ([, make, scheme, verdict, views]) => {
+  const page = await open(make(), scheme);
+  await shows(page, verdict);
+  expect(await page.locator("html").getAttribute("data-theme")).toBe(scheme);
+  const tabs = await page.getByRole("tab").all();
+  expect(tabs).toHaveLength(views);
+  for (const tab of tabs) {
+    await tab.click();
+    await shows(page, /\w/);
+    for (const canvas of await page.locator("canvas").all()) await canvas.hover();
+  }
+});
+
+test("names stay text", async () => {
+  const page = await open(profileOf({ second: MARKUP }), "light", MARKUP);
+  await show(page, "Operations");
+  await rowsOf(page).toContain(`${MARKUP}Expand`);
+  expect([await page.title(), await page.locator("img").count()]).toEqual([MARKUP, 0]);
+});
+
+test("a large profile is compressed, and opens", async () => {
+  const profile = profileOf();
+  profile.debug[0].values.padding = "x".repeat(3e6);
+  expect(renderHtml(profile).length).toBeLessThan(2e5);
+  await shows(await open(profile), /Fits/);
+});
+
+test("the keyboard moves between views, tiles and points", async () => {
+  const page = await open(profileOf());
+  await page.getByRole("tab", { name: "Summary" }).press("ArrowRight");
+  await shows(page, /Variables on tile 1/);
+  await rowsOf(page).toEqual(["large/out", "large/spread (exchange buffers)"]);
+  await page.getByLabel("tiles of IPU 0").press("ArrowLeft");
+  await rowsOf(page).toEqual(["x"]);
+  await page.getByLabel("tiles of IPU 1").click({ position: { x: 5, y: 5 } });
+  await shows(page, /Variables on tile 4/);
+  await show(page, "Liveness");
+  await shows(page, /196 B live at point 1, the peak/);
+  await page.getByLabel("Live bytes along").press("End");
+  await rowsOf(page).toEqual(["x", "small/out", "y"]);
+});
+
+test("the trace colours busy tiles, and zooms", async () => {
+  const page = await open(profileOf({ first: 4000, turns: 1 }));
+  await show(page, "Trace");
+  const canvas = page.getByLabel("Tiles against time");
+  const middleOfTiles = (c) => {
+    const { data } = c.getContext("2d").getImageData(c.width / 2, 0, 1, c.height);
+    return [1, 2].map((tile) => [...data.slice(4 * Math.floor((c.height * (tile + 0.5)) / 8)).slice(0, 3)]);
+  };
+  await canvas.hover();
+  expect(await canvas.evaluate(middleOfTiles)).toEqual([[0x4c, 0x63, 0xe6], [0xed, 0xef, 0xf4]]);
+  await shows(page, /24\d,\d+ in sight/);
+  await canvas.press("+");
+  await shows(page, /12\d,\d+ in sight/);
+  await page.getByRole("button", { name: "Next step" }).click();
+  await shows(page, /IPU-Link exchange\s+1 est/);
+});
+
+test("operations sort, open down to a compute set, and can be searched", async () => {
+  const page = await open(profileOf());
+  await show(page, "Operations");
+  await rowsOf(page).toEqual(["loopCopy", "largeExpand", "smallExpand", "xConstant", "yVariable"]);
+  await page.getByRole("button", { name: "Compute" }).click();
+  await page.getByRole("button", { name: "large" }).click();
+  await page.getByRole("button", { name: "fill" }).click();
+  await page.getByRole("button", { name: "spread" }).click();
+  await shows(page, /model\.ts:12.*1 × Fill/s);
+  await page.getByRole("searchbox").fill("SMALL set");
+  await rowsOf(page).toEqual(["smallExpand", "fill", "spreadCompute set"]);
+});

@@ -1,0 +1,85 @@
+import {
+  Copy,
+  DebugContext,
+  DebugInfo,
+  defineVertex,
+  Engine,
+  Execute,
+  FLOAT,
+  Graph,
+  Input,
+  Output,
+  Repeat,
+  Sequence,
+  Target,
+  Vector,
+} from "@emu/poplar";
+import { thrownBy } from "@emu/testing";
+
+export const MARKUP = '</script><img src=x onerror="document.title=1"><!--<script>';
+
+const Fill = defineVertex({
+  name: "Fill",
+  fields: { in: Input(Vector(FLOAT)), out: Output(Vector(FLOAT)) },
+  compute(v) {
+    for (let i = 0; i < v.out.length; i++) v.out[i] = v.in[0];
+  },
+  cycles: (v) => 10 * v.out.length,
+});
+
+function context(parent, name, layer, values) {
+  const info = new DebugInfo(new DebugContext(parent, name, { file: "/src/model.ts", line: 12 }), layer);
+  for (const [key, value] of Object.entries(values)) info.setValue(key, value);
+  return info;
+}
+
+/** Two ONNX nodes, each a library call with one compute set, then a loop of copies. `first` is 40 unless given. */
+export function build({ first = 40, second = "small", turns = 100, initialised = true, tiles = 4 } = {}) {
+  const graph = new Graph(Target.createIPUTarget(2, "ipu2", { tilesPerIPU: tiles }));
+  const on = (tile, tensor) => {
+    graph.setTileMapping(tensor, tile);
+    return tensor;
+  };
+  let x = on(0, initialised ? graph.addConstant(FLOAT, [4], 1, "x") : graph.addVariable(FLOAT, [4], "x"));
+  const prog = new Sequence();
+  for (const [name, length, tile] of [
+    ["large", first, 1],
+    [second, 4, tiles + 1],
+  ]) {
+    const node = context(context("", name, "onnx", { opType: "Expand" }), "", "popart", {});
+    const call = context(node, "", "poplibs", { api: "fill" });
+    const out = on(tile, graph.addVariable(FLOAT, [length], new DebugContext(call, "out")));
+    const cs = graph.addComputeSet(new DebugContext(call, "spread"));
+    graph.setTileMapping(graph.addVertex(cs, Fill, { in: x, out }), tile);
+    prog.add(new Execute(cs));
+    x = out.slice(0, 4);
+  }
+  prog.add(new Repeat(turns, new Copy(x, on(tiles + 2, graph.addVariable(FLOAT, [4], "y")), false, "loop")));
+  return { graph, prog };
+}
+
+export function profileOf(options = {}) {
+  const { graph, prog } = build(options);
+  const engine = new Engine(graph, prog);
+  engine.run();
+  return engine.getProfile();
+}
+
+export function outOfMemoryProfile() {
+  const { graph, prog } = build({ first: 200_000 });
+  return thrownBy(() => new Engine(graph, prog)).profile;
+}
+
+/** After two runs that read what nobody wrote. */
+export function faultyProfile() {
+  const { graph, prog } = build({ initialised: false });
+  const engine = new Engine(graph, prog, { check: true });
+  for (let i = 0; i < 2; i++) thrownBy(() => engine.run());
+  return engine.getProfile();
+}
+
+export function emptyProfile() {
+  const engine = new Engine(new Graph(), new Sequence());
+  engine.run();
+  return engine.getProfile();
+}
