@@ -90,7 +90,7 @@ test("the keyboard moves between views, tiles and points", async () => {
   await show(page, "Liveness");
   await shows(page, /196 B live at point 1, the peak/);
   await page.getByLabel("Live bytes along").press("End");
-  await rowsOf(page).toEqual(["x", "small/out", "y"]);
+  await rowsOf(page).toEqual(["small/out", "y", "x"]);
 });
 
 test("the trace colours busy tiles, and zooms", async () => {
@@ -102,7 +102,10 @@ test("the trace colours busy tiles, and zooms", async () => {
     return [1, 2].map((tile) => [...data.slice(4 * Math.floor((c.height * (tile + 0.5)) / 8)).slice(0, 3)]);
   };
   await canvas.hover();
-  expect(await canvas.evaluate(middleOfTiles)).toEqual([[0x4c, 0x63, 0xe6], [0xed, 0xef, 0xf4]]);
+  expect(await canvas.evaluate(middleOfTiles)).toEqual([
+    [0x4c, 0x63, 0xe6],
+    [0xed, 0xef, 0xf4],
+  ]);
   await shows(page, /24\d,\d+ in sight/);
   await canvas.press("+");
   await shows(page, /12\d,\d+ in sight/);

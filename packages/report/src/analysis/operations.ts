@@ -50,7 +50,11 @@ function kindOf({ values }: DebugRecord): string {
 /** Whether `inner` is the same node or tensor as `outer`, a layer further down. */
 function continues(outer: DebugRecord, inner: DebugRecord): boolean {
   const [from, to] = [outer, inner].map(({ layer }) => NODE_LAYERS.indexOf(layer));
-  return from >= 0 && to > from && (outer.values.category === "variable") === (inner.values.category === "variable");
+  return (
+    from >= 0 &&
+    to > from &&
+    (outer.values.category === "variable") === (inner.values.category === "variable")
+  );
 }
 
 /** One row for each context, but for those that join their parent's. */
