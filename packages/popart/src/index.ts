@@ -1,4 +1,4 @@
-export { Builder, type BuilderOptions } from "./builder/builder.js";
+export { Builder } from "./builder/builder.js";
 export {
   BuilderDebugInfo,
   BuilderVarDebugInfo,
@@ -6,6 +6,7 @@ export {
   type TypedAttribute,
 } from "./builder/debug-info.js";
 export type { AiGraphcore, AiOnnx, TensorId } from "./builder/methods.js";
+export type { BuilderOptions } from "./builder/start.js";
 export type { ModelSource } from "./onnx/source.js";
 export { SequenceSliceInplaceOpx, SequenceSliceOpx } from "./ops/sequence-slice.js";
 export {

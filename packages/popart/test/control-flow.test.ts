@@ -96,6 +96,13 @@ describe("Loop", () => {
     expect(numbers(open(b).run(feeds)[y])).toEqual([10]);
   });
 
+  test("that can never end is refused", () => {
+    const b = new Builder();
+    const body = subgraph(b, 3, (_, [, c, p]) => [c, p]);
+    b.addOutputTensor(b.aiOnnx.loop(["", "", b.addInputTensor("FLOAT", [1])], { body })[0]);
+    expect(thrownBy(() => open(b).prepareDevice()).message).toContain("never end");
+  });
+
   test("stacks its scan outputs", () => {
     const b = new Builder();
     const [n, x] = [b.addInputTensor("INT64", [], "n"), b.addInputTensor("FLOAT", [2], "x")];

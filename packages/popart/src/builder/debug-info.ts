@@ -3,7 +3,7 @@ import { type DebugContextLike, DebugInfo } from "@emu/poplar";
 import { formatFixed, formatGeneral } from "@emu/poputil/internal";
 import { isDataTypeName, type TensorInfo } from "../tensors/tensor-info.js";
 
-export const BUILDER_LAYER = "popartbuilder";
+const BUILDER_LAYER = "popartbuilder";
 const UNKNOWN = "<UNKNOWN>";
 const DIGITS = 6;
 

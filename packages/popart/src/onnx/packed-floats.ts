@@ -6,7 +6,7 @@ import { BinaryReader, WireType } from "@bufbuild/protobuf/wire";
 
 const FIELD = { graph: 7, initializer: 5, dataType: 2, floatData: 4, rawData: 9 } as const;
 const FLOAT = 1;
-/** Smaller weights are not worth a copy of the model. */
+/** Smaller weights are not worth a second look. */
 const MIN_BYTES = 2 ** 16;
 
 /** A field's number, and the places of its tag, its contents and its end. */
@@ -47,16 +47,11 @@ function findTags(bytes: Uint8Array): number[] {
   });
 }
 
-/** A model's bytes, or a copy in which the large initializers have `raw_data` in place of `float_data`. */
-export function retagPackedFloats(bytes: Uint8Array): Uint8Array {
-  let tags: number[];
+/** Changes a model's bytes, so that its large initializers have `raw_data` in place of `float_data`. */
+export function retagPackedFloats(bytes: Uint8Array): void {
   try {
-    tags = findTags(bytes);
+    for (const tag of findTags(bytes)) bytes[tag] = (FIELD.rawData << 3) | WireType.LengthDelimited;
   } catch {
     // The decoder says what is wrong with it.
-    return bytes;
   }
-  const retagged = tags.length > 0 ? new Uint8Array(bytes) : bytes;
-  for (const tag of tags) retagged[tag] = (FIELD.rawData << 3) | WireType.LengthDelimited;
-  return retagged;
 }

@@ -183,10 +183,11 @@ function readFunction(proto: FunctionProto, outer: Context): [string, ModelFunct
   return [functionKey(domainOf(proto), proto.name, proto.overload), { body, defaults }];
 }
 
-/** Reads ONNX bytes or a file, with its functions inlined and its nodes in order. Weights are not copied. */
+/** Reads ONNX bytes or a file, with its functions inlined and its nodes in order. Weights stay where they lie in the bytes. */
 export function readModel(source: unknown): Model {
   const { what, bytes, external } = openModel(source);
-  const proto = decode(what, ModelProtoSchema, retagPackedFloats(bytes), "invalid-model");
+  retagPackedFloats(bytes);
+  const proto = decode(what, ModelProtoSchema, bytes, "invalid-model");
   if (!proto.graph)
     throw new PoplarError("invalid-model", `${what} has no graph: it is truncated, or is not an ONNX model.`);
   if (proto.opsetImport.length === 0 && proto.irVersion >= 3n)

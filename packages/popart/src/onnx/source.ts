@@ -12,6 +12,7 @@ export type ExternalReader = (what: string, location: string, offset: number, le
 export interface OpenModel {
   /** How a message names it. */
   readonly what: string;
+  /** Never the caller's own: the weights stay in them until the model is compiled. */
   readonly bytes: Uint8Array;
   readonly external: ExternalReader | undefined;
 }
@@ -79,7 +80,7 @@ export function openModel(source: unknown): OpenModel {
       );
     return {
       what: "The model",
-      bytes: new Uint8Array(view.buffer, view.byteOffset, view.byteLength),
+      bytes: new Uint8Array(view.buffer, view.byteOffset, view.byteLength).slice(),
       external: undefined,
     };
   }

@@ -59,9 +59,14 @@ function growOnTiles(opx: LoopOpx, outer: Sequence): void {
     ...states.map((state, i) => opx.devicex.fromTensor(state, opx.inType(carried[i]))),
   ]);
 
-  // With no condition among its inputs, it is a for loop, and the body's is ignored.
-  const canBreak =
-    opx.hasInput(IN.condition) && !goesOn.tensor.intersectsWith(condition) && goesOn.constant?.first() !== 1;
+  // The body's condition counts even where the node has none among its inputs, as in other runtimes.
+  const canBreak = !goesOn.tensor.intersectsWith(condition) && goesOn.constant?.first() !== 1;
+  const starts = !opx.hasInput(IN.condition) || opx.getInConstant(IN.condition)?.first() === 1;
+  if (starts && !canBreak && !opx.hasInput(IN.tripCount))
+    throw new PoplarError(
+      "invalid-model",
+      "It has no trip count, and its condition never changes, so it would never end.",
+    );
   const scans = range(results.length).filter((i) => i >= states.length && opx.hasOutput(i));
   let count: number | undefined;
   if (scans.length > 0) {
@@ -101,7 +106,7 @@ function growUnrolled(opx: LoopOpx): void {
       devicex.fromLiteral(Literal.of("bool", scalarShape(opx, IN.condition), [1])),
       ...carried,
     ]);
-    condition &&= goesOn;
+    condition = goesOn;
     carried = results.splice(0, carried.length);
     for (const [i, result] of results.entries()) scans[i].push(result);
   }
@@ -127,11 +132,6 @@ export const loopOp = defineOp({
     if (opx.numOutputs() < carriedInputs(opx).length)
       throw new PoplarError("argument-count", "It needs an output for each tensor that it carries.");
     const controls = [IN.tripCount, IN.condition].filter((index) => opx.hasInput(index));
-    if (controls.length === 0)
-      throw new PoplarError(
-        "invalid-model",
-        "It has neither a trip count nor a condition, so it would never end.",
-      );
     if (controls.some((index) => product(opx.inShape(index)) !== 1))
       throw new PoplarError("shape-mismatch", "Its trip count and its condition must be one element each.");
     unlessShapesVary(

@@ -1,0 +1,50 @@
+/** What a builder starts from: nothing, or a model that exists. */
+import { checkInteger, option, parseOptions, show } from "@emu/poplar/internal";
+import { GRAPHCORE_DOMAIN, ONNX_DOMAIN } from "../ir/model.js";
+import { allNames, allNodes, definedNames } from "../ir/walk.js";
+import { readModel } from "../onnx/read.js";
+import type { ModelSource } from "../onnx/source.js";
+import { readCalls } from "./debug-metadata.js";
+import { GraphDraft, ModelDraft } from "./draft.js";
+
+export const DEFAULT_OPSETS = { [ONNX_DOMAIN]: 21, [GRAPHCORE_DOMAIN]: 1 };
+
+/** What a builder starts from. */
+export interface BuilderOptions {
+  /** The version of each domain. By default `{ "ai.onnx": 21, "ai.graphcore": 1 }`. */
+  readonly opsets?: Readonly<Record<string, number>>;
+}
+
+export function isSource(value: unknown): value is ModelSource {
+  return typeof value === "string" || ArrayBuffer.isView(value) || value instanceof ArrayBuffer;
+}
+
+export function startDraft(source: ModelSource | undefined, options: BuilderOptions | undefined): GraphDraft {
+  const { opsets, ...unknown } = options ?? {};
+  parseOptions("Builder", unknown, { opsets: option.text(undefined) });
+  const model = new ModelDraft();
+  const draft = new GraphDraft(model);
+  for (const [domain, version] of Object.entries(opsets ?? {}))
+    model.opsets.set(
+      domain || ONNX_DOMAIN,
+      checkInteger(`The opset of ${show(domain)}`, version, 1, 2 ** 31 - 1, "invalid-option"),
+    );
+  if (source !== undefined) {
+    const { graph, opsets: imported, metadata } = readModel(source);
+    for (const [domain, version] of imported) model.opsets.set(domain, version);
+    for (const [key, value] of metadata) model.metadata.set(key, value);
+    for (const [id, call] of readCalls(metadata, console.warn)) model.calls.set(id, call);
+    for (const id of allNames(graph)) model.names.add(id);
+    for (const { name } of allNodes(graph)) model.nodeNames.add(name);
+    for (const id of definedNames(graph)) draft.define(id);
+    for (const [id, literal] of graph.initializers) draft.initializers.set(id, literal);
+    Object.assign(draft, {
+      name: graph.name,
+      inputs: [...graph.inputs],
+      outputs: [...graph.outputs],
+      nodes: [...graph.nodes],
+    });
+  }
+  if (!model.opsets.has(ONNX_DOMAIN)) model.opsets.set(ONNX_DOMAIN, DEFAULT_OPSETS[ONNX_DOMAIN]);
+  return draft;
+}
