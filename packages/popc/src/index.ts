@@ -1,1 +1,3 @@
-export {};
+export { CompiledCodelets } from "./codelets.js";
+export { type CompileOptions, compileCodelets, loadCodelets } from "./compile.js";
+export { hasCompiler } from "./toolchain.js";

@@ -37,6 +37,15 @@ export { checkMetadata } from "./tensor/tensor.js";
 export { UNMAPPED } from "./tensor/tile-mapping.js";
 export type { Variable } from "./tensor/variable.js";
 export { concatView, resolve, runView, sameView, stridedView, subView, type View } from "./tensor/view.js";
+export * from "./vertex/binary.js";
+export {
+  type CompiledCodelet,
+  CURRENT_RECORD_BEFORE_SCRATCH,
+  RECORD,
+  recordBytes,
+  TILE_CONTEXT,
+} from "./vertex/codelet.js";
+export { type Access, FieldSpec, type Form } from "./vertex/fields.js";
 export {
   type F32,
   type F64,
@@ -49,6 +58,7 @@ export {
   Value,
 } from "./wasm/builder.js";
 export * from "./wasm/control.js";
+export { unsignedLeb } from "./wasm/encoding.js";
 export { defineFunction } from "./wasm/module.js";
 export * from "./wasm/scalar.js";
 export * from "./wasm/vector.js";

@@ -1,6 +1,8 @@
 import { PoplarError } from "./errors.js";
 
 interface NodeModules {
+  "node:child_process": typeof import("node:child_process");
+  "node:crypto": typeof import("node:crypto");
   "node:fs": typeof import("node:fs");
   "node:module": typeof import("node:module");
   "node:os": typeof import("node:os");

@@ -176,7 +176,7 @@ export class Engine {
     return into ?? toHostArray(buffer.elementType(), bytes);
   }
 
-  /** Where `PrintTensor` writes; by default, the console. */
+  /** Where `PrintTensor` and a C++ vertex's `printf` write; by default, the console. */
   setPrintTensorStream(sink: TextSink): void {
     checkSink("setPrintTensorStream", sink);
     this.#open("setPrintTensorStream").runner.print = (line) => sink.write(`${line}\n`);

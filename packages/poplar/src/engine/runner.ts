@@ -137,10 +137,19 @@ export class Runner implements HostContext {
       for (let i = 0; i < vertices.length; i++) this.#runGroup(step, vertices[i], this.#cycles[id][i]);
     };
     this.#move(before);
-    if (this.observer) this.observer.computeSet(step.computeSet, runGroups);
-    else runGroups();
+    try {
+      if (this.observer) this.observer.computeSet(step.computeSet, runGroups);
+      else runGroups();
+    } finally {
+      if (this.runtime.printed.length > 0) this.#showPrinted();
+    }
     this.#move(after);
     if (this.compiled.costs.computeSets[id].followsData) this.counters.measure(step, this.#cycles[id]);
+  }
+
+  #showPrinted(): void {
+    for (const { tile, text } of this.runtime.printed.splice(0).sort((a, b) => a.tile - b.tile))
+      this.print(`[tile ${tile}] ${text}`);
   }
 
   #runGroup(step: ExecuteStep, records: VertexRecords, cycles: Float64Array): void {
@@ -150,7 +159,7 @@ export class Runner implements HostContext {
     this.observer?.group(records);
     const failure: (VertexTrap & { cause?: unknown }) | undefined =
       codelet.language === "wasm"
-        ? runtime.runVertices(records, codelet)
+        ? runtime.runVertices(records, codelet, this.clock())
         : runScriptVertices(runtime, records, cycles, this.observer?.scripts);
     if (failure) {
       const message = `The ${describeVertex(type, step.computeSet.debug)} failed on tile ${tiles[failure.vertex]}: ${failure.message}.`;

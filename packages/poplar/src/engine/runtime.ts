@@ -7,8 +7,10 @@ import { MOVE, type Table } from "../compiler/link/moves.js";
 import type { VertexRecords } from "../compiler/link/vertices.js";
 import { nextRandomBits, scramble } from "../kernel/random.js";
 import type { KernelVariant, RoundingMode } from "../kernel/variant.js";
+import type { CodeletBinary } from "../vertex/binary.js";
 import { CURRENT_RECORD_BEFORE_SCRATCH, TILE_CONTEXT, type WasmCodelet } from "../vertex/codelet.js";
 import { copyModule } from "./copy-kernel.js";
+import { type BinaryHost, LoadedBinary, type PrintedLine } from "./loaded-binary.js";
 import { acquireMemory, releaseSharedMemory } from "./memory-pool.js";
 import type { KernelWatcher } from "./observer.js";
 import {
@@ -41,6 +43,7 @@ const CHUNKS_PER_THREAD = 16;
 /** More threads than this gain little on steps as short as an IPU's. */
 const MAX_DEFAULT_THREADS = 8;
 const SCRATCH_HEADER = 64;
+const STATIC_ALIGN = 1024;
 
 let nextKernelId = 1;
 
@@ -69,11 +72,19 @@ function chooseThreads(linked: Linked, { threads, watcher }: RuntimeOptions): nu
   return work >= WORK.engine ? Math.min(hostThreads(), MAX_DEFAULT_THREADS) : 1;
 }
 
+function binariesOf({ computeSets }: Linked): Set<CodeletBinary> {
+  const codelets = computeSets.flatMap(({ vertices }) => vertices.map(({ group }) => group.type.codelet));
+  return new Set(codelets.flatMap((codelet) => (codelet.language === "wasm" && codelet.binary) || []));
+}
+
 /** An engine's memory, and the kernels and threads that work on it. */
-export class Runtime {
+export class Runtime implements BinaryHost {
   readonly bytes: Uint8Array;
   readonly words: Uint32Array;
   readonly threads: number;
+  readonly scratches: readonly number[];
+  readonly printed: PrintedLine[] = [];
+  readonly #binaries = new Map<CodeletBinary, LoadedBinary>();
   readonly #memory: WebAssembly.Memory;
   readonly #kernels = new Map<WebAssembly.Module, Kernel>();
   readonly #cuts = new Map<Table, Int32Array>();
@@ -82,7 +93,7 @@ export class Runtime {
   readonly #scratch: number;
   readonly #scratchStride: number;
   #variant: KernelVariant;
-  #current = new Map<WasmCodelet, Kernel>();
+  #current = new Map<WasmCodelet, WebAssembly.Module>();
 
   /** Nothing more can be reserved in the image after this. */
   constructor(
@@ -99,6 +110,12 @@ export class Runtime {
     );
     this.#scratchStride = SCRATCH_HEADER + roundUp(largest(wanted), SCRATCH_HEADER);
     this.#scratch = image.reserve(this.threads * this.#scratchStride) + SCRATCH_HEADER;
+    this.scratches = range(this.threads).map((thread) => this.#scratch + thread * this.#scratchStride);
+    const isChecked = options.watcher !== undefined;
+    const statics = [...binariesOf(linked)].map((binary) => ({
+      binary,
+      address: image.reserve(binary.staticBytes(isChecked), STATIC_ALIGN),
+    }));
 
     this.#memory = acquireMemory(image.size, sharedMemory);
     this.bytes = new Uint8Array(this.#memory.buffer);
@@ -115,6 +132,10 @@ export class Runtime {
     }
     this.#variant = { ...options.rounding, sharedMemory, observer: options.watcher?.observer };
     this.#copy = this.#instantiate(copyModule(sharedMemory));
+    for (const { binary, address } of statics) {
+      const placed = binary.place(address, isChecked, sharedMemory);
+      this.#binaries.set(binary, new LoadedBinary(this, placed, address, binary.isStateful));
+    }
   }
 
   get rounding(): RoundingMode {
@@ -140,12 +161,25 @@ export class Runtime {
   }
 
   /** Runs vertices whose code is WebAssembly, and returns the first trap, if there was one. */
-  runVertices(records: VertexRecords, codelet: WasmCodelet): VertexTrap | undefined {
-    const kernel = getOrCreate(this.#current, codelet, () =>
-      this.#instantiate(codelet.compile(this.#variant)),
-    );
-    const trap = this.#run(kernel, records, records.group.tiles, this.#scratch, this.#scratchStride, 0);
+  runVertices(records: VertexRecords, codelet: WasmCodelet, clock: number): VertexTrap | undefined {
+    const trap = codelet.binary
+      ? (this.#binaries.get(codelet.binary) as LoadedBinary).run(records, codelet.entry, clock)
+      : this.runEntry(
+          getOrCreate(this.#current, codelet, () => codelet.compile(this.#variant)),
+          records,
+          records.group.tiles,
+          0,
+        );
     return trap && { vertex: (trap.record - records.address) / records.recordBytes, message: trap.message };
+  }
+
+  runEntry(
+    module: WebAssembly.Module,
+    table: Table,
+    tiles: Int32Array | undefined,
+    entry: number,
+  ): Omit<Trap, "chunk"> | undefined {
+    return this.#run(this.#instantiate(module), table, tiles, this.#scratch, this.#scratchStride, entry);
   }
 
   /** Copies a tensor's bytes from the tiles to the host. */

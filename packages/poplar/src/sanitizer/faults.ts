@@ -4,7 +4,6 @@ import { edgeLength, edgeRows, slotOf } from "../compiler/lower/groups.js";
 import { describeStep } from "../compiler/lower/lower.js";
 import type { LoweredComputeSet, Step, VertexGroup } from "../compiler/lower/steps.js";
 import { describeLocation, type SourceLocation } from "../debug/call-site.js";
-import { describeDebug } from "../debug/debug-info.js";
 import { viewOfEdge } from "../graph/vertex-table.js";
 import { NUM_WORKERS } from "../target/architectures.js";
 import { lineBox } from "../tensor/box.js";
@@ -31,6 +30,8 @@ export interface Fault {
   readonly action: string;
   readonly extent?: Extent;
   readonly address?: number;
+  /** With no `extent`, the list whose rows were overrun. */
+  readonly list?: FieldInfo;
   /** Why that is wrong, to follow the element. */
   readonly reason?: string;
   /** The other worker of a race. */
@@ -130,10 +131,11 @@ export function describeFault(
   const { code, action, extent, address = 0, reason, rival, remedy = REMEDIES[code] } = fault;
   const { computeSet, group, vertex, launch } = culprit;
   const tile = group.tiles[vertex];
+  const name = computeSet.debug.getPathName();
   const workers = [rival ?? SUPERVISOR, launch]
     .filter((one) => one !== SUPERVISOR)
     .map((one) => one % NUM_WORKERS);
-  let place: Partial<Finding> = {};
+  let place: Partial<Finding> = fault.list ? { field: fault.list.name } : {};
   let what = `${action}.`;
   if (extent) {
     const { field, row, base } = extent;
@@ -150,10 +152,10 @@ export function describeFault(
   }
   return {
     code,
-    message: `${code}${describeLocation(location)}: on tile ${tile}, in compute set ${describeDebug(computeSet.debug)}, ${describeActor(culprit)} ${what} ${remedy}`,
+    message: `On tile ${tile}, in compute set ${name === "" ? "<unnamed>" : show(name)}, ${describeActor(culprit)}${describeLocation(location)} ${what} ${remedy}`,
     tile,
     vertex: group.type.name,
-    computeSet: computeSet.debug.getPathName(),
+    computeSet: name,
     ...(workers.length > 0 && { workers }),
     ...place,
     location,
@@ -165,7 +167,7 @@ export function describeBranch(step: Step, variable: Variable, element: number, 
   const code = "uninitialised-read";
   return {
     code,
-    message: `${code}: on tile ${tile}, the ${describeStep(step)} branches on a predicate that holds no value.${describeElement({ variable, element })} ${REMEDIES[code]}`,
+    message: `On tile ${tile}, the ${describeStep(step)} branches on a predicate that holds no value.${describeElement({ variable, element })} ${REMEDIES[code]}`,
     tile,
     count: 1,
     vertex: "",

@@ -14,6 +14,7 @@ import { defineFunction, importFunction, type WasmFunction } from "../wasm/modul
 import { i32, i64, select } from "../wasm/scalar.js";
 import { f32x4, i8x16, v128 } from "../wasm/vector.js";
 import { extentOf } from "./faults.js";
+import { PointerChecks } from "./pointer-checks.js";
 import { ACCESS, type Rules } from "./rules.js";
 import { DEFINED, MAILBOX, ROUNDED } from "./shadow.js";
 
@@ -152,5 +153,8 @@ export function watchKernels(rules: Rules, checksFloats: boolean): KernelWatcher
     join: () => rules.join(),
     sync: () => rules.sync(),
   };
-  return { observer: kernelObserver(checksFloats), imports };
+  return {
+    observer: kernelObserver(checksFloats),
+    imports: { ...imports, ...new PointerChecks(rules).imports() },
+  };
 }

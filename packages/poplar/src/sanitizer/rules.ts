@@ -6,7 +6,7 @@ import type { FaultLog } from "./fault-log.js";
 import { type Culprit, describeWorker, type Extent, type Fault } from "./faults.js";
 import { FloatingPointWatch } from "./floating-point.js";
 import { type Conflict, RaceDetector, SUPERVISOR } from "./races.js";
-import { MAILBOX, type Shadow } from "./shadow.js";
+import { MAILBOX, ROUNDED, type Shadow } from "./shadow.js";
 
 /** The bits of an access's kind. A read has neither; a copy carries uninitialised bytes along. */
 export const ACCESS = { read: 0, write: 1, copy: 2 } as const;
@@ -146,6 +146,11 @@ export class Rules {
     });
   }
 
+  /** A value was too large for a half. */
+  halfOverflow(value: number): void {
+    this.shadow.words[MAILBOX.rounded / 4] |= Number.isFinite(value) ? ROUNDED.finite : ROUNDED.infinite;
+  }
+
   report(fault: Fault): void {
     this.#suspect(fault)();
   }
@@ -157,7 +162,8 @@ export class Rules {
   /** A library's kernel has no lines, so it is known by the call that added it. */
   #locate(): SourceLocation {
     const { codelet } = this.#records.group.type;
-    return codelet.language === "typescript" ? new CallSite().location : this.#computeSet.debug.location;
+    if (codelet.language === "typescript") return new CallSite().location;
+    return codelet.binary?.locate(this.site) ?? this.#computeSet.debug.location;
   }
 
   #outOfBounds(extent: Extent, kind: number, address: number): void {

@@ -8,7 +8,6 @@ import type { FieldInfo, VertexType } from "../vertex/vertex-type.js";
 import { type Culprit, type Extent, extentOf, type Fault } from "./faults.js";
 import { SanitizerError } from "./finding.js";
 import { ACCESS, type Rules, verbOf } from "./rules.js";
-import { MAILBOX, ROUNDED } from "./shadow.js";
 
 /** One run of one vertex. Its edges are good for no longer. */
 interface Visit {
@@ -146,9 +145,7 @@ export class ScriptChecks implements ScriptObserver {
   }
 
   halfOverflow(value: number): void {
-    this.rules.shadow.words[MAILBOX.rounded / 4] |= Number.isFinite(value)
-      ? ROUNDED.finite
-      : ROUNDED.infinite;
+    this.rules.halfOverflow(value);
   }
 
   /** Holds an edge that a supervisor passes on to what its worker's field declares. */

@@ -21,6 +21,8 @@ export const MAILBOX = {
   concurrent: 520,
   /** The `ROUNDED` bits of the vertex that is running. */
   rounded: 524,
+  /** One (address, length) pair of a list, as compiled code is to see it. */
+  pair: 528,
   /** A refused read gets its bytes from `zeros`, and a refused write goes to `sink`. */
   zeros: 640,
   sink: 768,
@@ -99,6 +101,14 @@ export class Shadow {
   define(address: number, count: number): void {
     const { bytes, offset } = this;
     for (let at = address + offset, end = at + count; at < end; at++) bytes[at] = DEFINED;
+  }
+
+  holdsNothing(address: number, count: number): boolean {
+    return !this.bytes.subarray(address + this.offset, address + this.offset + count).includes(DEFINED);
+  }
+
+  copy(to: number, from: number, count: number): void {
+    this.bytes.copyWithin(to + this.offset, from + this.offset, from + this.offset + count);
   }
 
   /** Gives up what a group's Outputs held. */

@@ -1,5 +1,6 @@
 /** The code behind a vertex type, and the record through which it gets its fields. */
 import type { KernelVariant } from "../kernel/variant.js";
+import type { CodeletBinary } from "./binary.js";
 import type { FieldInfo } from "./vertex-type.js";
 
 /**
@@ -48,11 +49,10 @@ export interface ScriptCodelet {
 }
 
 /** WebAssembly that exports `run(records, count, scratch)`, which runs a whole table of vertices. */
-export interface WasmCodelet {
+interface WasmCode {
   readonly language: "wasm";
   /** Whether it is known to touch its edges only, so that an unchecked run may skip copies for it. */
   readonly trusted: boolean;
-  compile(variant: KernelVariant): WebAssembly.Module;
   /** From each field's length or value. `"dynamic"` where the code leaves the count in its record. */
   readonly cycles: ((sizes: never) => number) | "dynamic" | undefined;
   readonly flops: ((sizes: never) => number) | undefined;
@@ -60,5 +60,19 @@ export interface WasmCodelet {
   /** An estimate of its size on an IPU. */
   readonly codeBytes: number;
 }
+
+/** A library's kernel, which is generated for each variant. */
+export interface GeneratedCodelet extends WasmCode {
+  readonly binary?: undefined;
+  compile(variant: KernelVariant): WebAssembly.Module;
+}
+
+/** One entry of what a compiler made. */
+export interface CompiledCodelet extends WasmCode {
+  readonly binary: CodeletBinary;
+  readonly entry: number;
+}
+
+export type WasmCodelet = GeneratedCodelet | CompiledCodelet;
 
 export type Codelet = ScriptCodelet | WasmCodelet;

@@ -1,0 +1,77 @@
+// A vertex's edges.
+#pragma once
+
+#include <ipudef.h>
+#include <poplar/VectorTypes.hpp>
+#include <type_traits>
+
+namespace __emu {
+
+// An edge of one element. It has a vector's layout, so that it can be a row of a list.
+template <class T> class Scalar {
+  Span<T> span;
+
+public:
+  T &operator*() const { return span[0]; }
+  T *operator->() const { return span.data(); }
+  T *operator&() const { return span.data(); }
+  operator T &() const { return **this; }
+  T &operator=(const Scalar &other) const { return **this = *other; }
+  T &operator=(const T &value) const { return **this = value; }
+  template <class U> T &operator+=(const U &value) const { return **this += value; }
+  template <class U> T &operator-=(const U &value) const { return **this -= value; }
+  template <class U> T &operator*=(const U &value) const { return **this *= value; }
+  template <class U> T &operator/=(const U &value) const { return **this /= value; }
+
+  Scalar() = default;
+  Scalar(const Scalar &) = default;
+};
+
+// C++ has no operators of its own for a class that converts to half.
+template <class T> const T &valueOf(const Scalar<T> *edge) { return **edge; }
+template <class T, class = std::enable_if_t<!std::is_class_v<T>>> const T &valueOf(const T *value) { return *value; }
+std::true_type isHalfEdge(const Scalar<half> *);
+std::true_type isHalfEdge(const Scalar<const half> *);
+std::false_type isHalfEdge(...);
+template <class... T> using IfHalfEdge = std::enable_if_t<(decltype(isHalfEdge((T *)nullptr))::value || ...)>;
+
+#define __EMU_OPERATOR(op)                                                                        \
+  template <class A, class B, class = IfHalfEdge<A, B>> auto operator op(const A &a, const B &b) { \
+    return valueOf(__builtin_addressof(a)) op valueOf(__builtin_addressof(b));                    \
+  }
+__EMU_OPERATOR(+) __EMU_OPERATOR(-) __EMU_OPERATOR(*) __EMU_OPERATOR(/)
+__EMU_OPERATOR(==) __EMU_OPERATOR(!=) __EMU_OPERATOR(<) __EMU_OPERATOR(<=) __EMU_OPERATOR(>) __EMU_OPERATOR(>=)
+#undef __EMU_OPERATOR
+template <class A, class = IfHalfEdge<A>> half operator-(const A &a) { return -*a; }
+
+// What an edge of `T` behaves as. `Q` makes an element const or not.
+template <class T, template <class> class Q> struct EdgeOf {
+  using type = Scalar<Q<T>>;
+};
+template <class T, poplar::VectorLayout L, unsigned A, bool I, template <class> class Q>
+struct EdgeOf<poplar::Vector<T, L, A, I>, Q> {
+  using type = Span<Q<T>>;
+};
+template <class T, poplar::VectorListLayout L, unsigned A, bool I, template <class> class Q>
+struct EdgeOf<poplar::VectorList<T, L, A, I>, Q> {
+  using type = Span<Span<Q<T>>>;
+};
+
+template <class T> using ReadOnly = const T;
+template <class T> using Writable = T;
+
+} // namespace __emu
+
+namespace poplar {
+
+template <class T, unsigned MinAlign = 1> struct Input : __emu::EdgeOf<T, __emu::ReadOnly>::type {};
+
+template <class T, unsigned MinAlign = 1> struct Output : __emu::EdgeOf<T, __emu::Writable>::type {
+  using __emu::EdgeOf<T, __emu::Writable>::type::operator=;
+};
+
+template <class T, unsigned MinAlign = 1> struct InOut : __emu::EdgeOf<T, __emu::Writable>::type {
+  using __emu::EdgeOf<T, __emu::Writable>::type::operator=;
+};
+
+} // namespace poplar

@@ -1,0 +1,84 @@
+// printf and assert. Text goes to the thread's scratch, and the engine collects it when the vertices have run.
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <wasi/api.h>
+
+static const char CUT[] = "\n(the rest of the output is lost)\n";
+
+// Printing stops this far from the end, so that a failure can always say why.
+enum { FAILURE_BYTES = 2048 };
+
+static char *messages(void) { return scratch() + BINARY_SCRATCH_messages; }
+static char *endOf(char *message) { return message + MESSAGE_text + WORD(message, MESSAGE_length); }
+
+static void extend(char *message, uint32_t bytes) {
+  WORD(message, MESSAGE_length) += bytes;
+  WORD(scratch(), BINARY_SCRATCH_messageBytes) = (endOf(message) - messages() + 3) & ~3;
+}
+
+static char *startMessage(int isFailure) {
+  char *message = messages() + WORD(scratch(), BINARY_SCRATCH_messageBytes);
+  WORD(message, MESSAGE_record) = (uintptr_t)record();
+  WORD(message, MESSAGE_isFailure) = isFailure;
+  WORD(message, MESSAGE_length) = 0;
+  return message;
+}
+
+int vprintf(const char *format, va_list args) {
+  char *const limit = messages() + MESSAGE_BYTES - FAILURE_BYTES;
+  if (messages() + WORD(scratch(), BINARY_SCRATCH_messageBytes) > limit) return -1;
+  if (!running()->message) running()->message = startMessage(0);
+  char *const message = running()->message;
+  const int room = endOf(message) < limit ? limit - endOf(message) : 0;
+  const int length = vsnprintf(endOf(message), room + 1, format, args);
+  if (length > 0) extend(message, length <= room ? length : room);
+  if (length > room || endOf(message) > limit) {
+    memcpy(endOf(message), CUT, sizeof CUT - 1);
+    extend(message, sizeof CUT - 1);
+  }
+  return length;
+}
+
+int printf(const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  const int length = vprintf(format, args);
+  va_end(args);
+  return length;
+}
+
+int puts(const char *text) { return printf("%s\n", text); }
+int putchar(int character) { return printf("%c", character) < 0 ? EOF : character; }
+
+// The parts end with a null pointer. This does without printf, which most codelets then need not link.
+_Noreturn static void fail(const char *const *parts) {
+  char *const message = startMessage(1);
+  for (; *parts; ++parts) {
+    const size_t length = strnlen(*parts, FAILURE_BYTES / 8);
+    memcpy(endOf(message), *parts, length);
+    extend(message, length);
+  }
+  __builtin_trap();
+}
+
+_Noreturn void __assert_fail(const char *expression, const char *file, int line, const char *function) {
+  char digits[12] = {0};
+  char *first = digits + sizeof digits - 1;
+  for (; line > 0; line /= 10) *--first = '0' + line % 10;
+  fail((const char *[]){"assert(", expression, ") failed (", file, ":", first, ")", 0});
+}
+
+_Noreturn void __emu_returned_false(void) { fail((const char *[]){"its compute returned false", 0}); }
+_Noreturn void abort(void) { fail((const char *[]){"it called abort", 0}); }
+
+// The C library's formatting refers to stderr, to say that it cannot print a long double. A tile has no files.
+__wasi_errno_t __wasi_fd_close(__wasi_fd_t file) { return __WASI_ERRNO_BADF; }
+
+__wasi_errno_t __wasi_fd_write(__wasi_fd_t file, const __wasi_ciovec_t *parts, size_t count, __wasi_size_t *written) {
+  return __WASI_ERRNO_BADF;
+}
+
+__wasi_errno_t __wasi_fd_seek(__wasi_fd_t file, __wasi_filedelta_t by, __wasi_whence_t from, __wasi_filesize_t *to) {
+  return __WASI_ERRNO_BADF;
+}

@@ -1,0 +1,82 @@
+/** Finds the vertex classes of a file in its debug information, and writes the code that runs each. */
+import { Metadata, type MetadataNode } from "./ir/metadata.js";
+import { CONSTRAINT_MEMBER } from "./source.js";
+
+export interface VertexClass {
+  /** As Poplar names it, such as `ns::Scale<half,float2,ns::Mode::fast>`. */
+  readonly name: string;
+  /** As C++ spells it. */
+  readonly spelling: string;
+  readonly members: readonly string[];
+  readonly constraints: readonly string[];
+}
+
+const VERTEX_BASE = /^poplar::(?:Multi|Supervisor)?Vertex$/;
+const VECTOR = /__attribute__\(\(__vector_size__\((\d+) \* sizeof\(([\w ]+)\)\)\)\) \2/g;
+const ENUM_VALUE = /\(([\w:]+)\)(-?\d+)/g;
+
+function qualifiedName(node: MetadataNode): string {
+  const scope = node.follow("scope");
+  const outer = scope.kind === "DINamespace" || scope.kind === "DICompositeType" ? qualifiedName(scope) : "";
+  return [outer, node.get("name").replaceAll("(anonymous namespace)::", "")].filter(Boolean).join("::");
+}
+
+/** A class and all that it derives from, bases first. */
+function lineageOf(node: MetadataNode): MetadataNode[] {
+  if (node.get("tag") === "DW_TAG_typedef") return lineageOf(node.follow("baseType"));
+  const bases = node.list("elements").filter((element) => element.get("tag") === "DW_TAG_inheritance");
+  return [...bases.flatMap((base) => lineageOf(base.follow("baseType"))), node];
+}
+
+function poplarName(spelling: string, types: readonly MetadataNode[]): string {
+  const enumerator = (cast: string, type: string, value: string): string => {
+    const node = types.find((candidate) => qualifiedName(candidate) === type);
+    const name = node
+      ?.list("elements")
+      .find((element) => element.get("value") === value)
+      ?.get("name");
+    if (!node || !name) return cast;
+    return node.get("flags").includes("DIFlagEnumClass") ? `${type}::${name}` : type.replace(/\w+$/, name);
+  };
+  return spelling
+    .replace(VECTOR, (_, lanes, type: string) => type.replace("unsigned ", "u") + lanes)
+    .replace(ENUM_VALUE, enumerator)
+    .replaceAll("__fp16", "half")
+    .replace(/\((?:unsigned )?short\)|\b(\d+)U?L{0,2}\b/g, "$1")
+    .replace(/\s*([<>,])\s*/g, "$1");
+}
+
+export function findVertexClasses(ir: string, constraintLists: readonly string[][]): VertexClass[] {
+  const types = new Metadata(ir).all("DICompositeType");
+  const inSourceOrder = types.toSorted((a, b) => Number(a.get("line")) - Number(b.get("line")));
+  return inSourceOrder.flatMap((type) => {
+    const lineage = lineageOf(type);
+    if (!lineage.slice(0, -1).some((base) => VERTEX_BASE.test(qualifiedName(base)))) return [];
+    const elements = lineage.flatMap((node) => node.list("elements"));
+    const members = elements
+      .filter(
+        (element) =>
+          element.get("tag") === "DW_TAG_member" && !/StaticMember|Artificial/.test(element.get("flags")),
+      )
+      .map((element) => element.get("name"));
+    const constraints = elements
+      .map((element) => element.get("name"))
+      .filter((name) => name.startsWith(CONSTRAINT_MEMBER))
+      .flatMap((name) => constraintLists[Number(name.slice(CONSTRAINT_MEMBER.length))]);
+    const spelling = qualifiedName(type);
+    return { name: poplarName(spelling, types), spelling, members, constraints };
+  });
+}
+
+/** C++ that defines `__emu_vertex_N`, which runs the class, and `__emu_shape_N`, which describes it. */
+export function glueFor({ spelling, members }: VertexClass, entry: number): string {
+  const self = `__emu_class_${entry}`;
+  const numbers = members.flatMap((member) =>
+    ["access", "form", "type", "align"].map((part) => `__emu::field<decltype(${self}::${member})>.${part}`),
+  );
+  return `
+using ${self} = ${spelling};
+extern "C" const int __emu_shape_${entry}[] = {${[`__emu::kind<${self}>`, ...numbers]}};
+extern "C" void __emu_vertex_${entry}() { __emu::run<${[self, ...members.map((member) => `&${self}::${member}`)]}>(); }
+`;
+}

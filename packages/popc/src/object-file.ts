@@ -1,0 +1,49 @@
+/** What compiling makes, and the file that holds it: a line that names the format, a line with a digest, then JSON. */
+import { PoplarError, type SourceLocation } from "@emu/poplar";
+import { nodeModule } from "@emu/poplar/internal";
+import type { VertexDescription } from "./describe.js";
+
+export interface CodeletObject {
+  readonly vertices: readonly VertexDescription[];
+  /** The two forms, as the linker left them. */
+  readonly fast: Uint8Array;
+  readonly checked: Uint8Array;
+  /** The line of each site of the checked form, from site 1. */
+  readonly sites: readonly SourceLocation[];
+  readonly isStateful: boolean;
+  readonly scratchBytes: number;
+  readonly warnings: string;
+}
+
+const MAGIC = "emu codelets ";
+/** The number rises whenever the code that is generated, or its contract with the engine, changes. */
+export const FORMAT = `${MAGIC}1`;
+
+export function digest(text: string): string {
+  return nodeModule("node:crypto", "Reading or writing compiled codelets")
+    .createHash("sha256")
+    .update(text)
+    .digest("hex");
+}
+
+export function encodeObject(object: CodeletObject): string {
+  const [fast, checked] = [object.fast, object.checked].map((bytes) => Buffer.from(bytes).toString("base64"));
+  const json = JSON.stringify({ ...object, fast, checked });
+  return `${FORMAT}\n${digest(json)}\n${json}\n`;
+}
+
+/** `what` names the file, for a message. */
+export function decodeObject(text: string, what: string): CodeletObject {
+  const [format, sum, json = ""] = text.split(/\r?\n/);
+  const invalid = (problem: string): PoplarError =>
+    new PoplarError("invalid-codelets", `${what} ${problem}. Make it again with emu popc.`);
+  if (!format.startsWith(MAGIC)) throw invalid("does not hold codelets that were compiled for this emulator");
+  if (format !== FORMAT) throw invalid("was made by another version of the emulator");
+  if (sum !== digest(json)) throw invalid("is damaged");
+  const object = JSON.parse(json);
+  return {
+    ...object,
+    fast: Buffer.from(object.fast, "base64"),
+    checked: Buffer.from(object.checked, "base64"),
+  };
+}

@@ -1,0 +1,3 @@
+void scale(float *values, unsigned count, float by) {
+  while (count--) *values++ *= by;
+}

@@ -1,0 +1,43 @@
+/** The contract between the engine and code from a compiler, which has static data, a stack and raw pointers. */
+import type { SourceLocation } from "../debug/call-site.js";
+
+/**
+ * The start of each thread's scratch, while such code runs. The engine sets these, and the code appends to its
+ * messages. The rest of the scratch, its stack included, is the code's own.
+ */
+export const BINARY_SCRATCH = {
+  /** An index into `HALF_OVERFLOWS`. */
+  halfOverflow: 0,
+  stochasticRounding: 4,
+  /** The cycles so far, in 64 bits. */
+  clock: 8,
+  messageBytes: 16,
+  messages: 64,
+} as const;
+
+export const HALF_OVERFLOWS = ["infinity", "saturate", "nan"] as const;
+
+/** What a vertex printed, or why it is about to trap. The text is UTF-8, and the next message starts on a word. */
+export const MESSAGE = { record: 0, isFailure: 4, length: 8, text: 12 } as const;
+
+/** The entry that runs the constructors of static data. */
+export const INITIALISE = -1;
+
+/** A binary, made ready for static data at one address. */
+export interface PlacedBinary {
+  /** It exports `run(records, count, scratch, entry)`. */
+  readonly module: WebAssembly.Module;
+  readonly data: Uint8Array;
+  /** The offset in `data` from which it can change. */
+  readonly writableFrom: number;
+}
+
+/** The code of the vertex types that were compiled together. */
+export interface CodeletBinary {
+  /** Whether it has variables of static storage. Each tile has its own, so its vertices run on one thread. */
+  readonly isStateful: boolean;
+  staticBytes(isChecked: boolean): number;
+  place(address: number, isChecked: boolean, sharedMemory: boolean): PlacedBinary;
+  /** The line behind a number that the checked form gives with an access. */
+  locate(site: number): SourceLocation | undefined;
+}
