@@ -1,4 +1,5 @@
 import type { Group } from "../benchmark.js";
+import { codelets } from "./codelets.js";
 import { half } from "./half.js";
 import { networks } from "./networks.js";
 import { operators } from "./operators.js";
@@ -7,4 +8,4 @@ import { sanitizer } from "./sanitizer.js";
 import { slicing } from "./sequence-slice.js";
 
 /** Every group, in the order of the report. */
-export const GROUPS: Group[] = [networks, operators, slicing, half, sanitizer, scale, startUp];
+export const GROUPS: Group[] = [networks, operators, slicing, half, sanitizer, codelets, scale, startUp];
