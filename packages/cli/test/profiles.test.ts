@@ -87,6 +87,8 @@ test("emu diff names what changed, and fails only past the limit", async () => {
     status: 1,
     stderr: expect.stringContaining("[regression]"),
   });
+  // The output's transfer to the host is a row of its own.
+  expect((await emu(["diff", small, large])).stdout).toMatch(/^act:0 \(Tensor\) +changed/m);
   const statusOf = async (...args) => (await emu(["diff", ...args])).status;
   expect(await statusOf(small, large, "--max-regression", "100")).toBe(0);
   expect(await statusOf(large, small, "--max-regression", "0")).toBe(0);

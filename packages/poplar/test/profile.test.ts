@@ -230,3 +230,21 @@ test("the summary has Poplar's sections, and spells out control characters", () 
   expect(thrownBy(() => engine.printProfileSummary(sink, { showSteps: true })).code).toBe("invalid-option");
   expect(thrownBy(() => engine.printProfileSummary("out")).code).toBe("invalid-argument");
 });
+
+test("two tiles that share a bus receive the same operand twice as fast", () => {
+  const exchangeCycles = (tiles) => {
+    const graph = graphOf(8);
+    const rows = graph.addVariable(FLOAT, [4, 1000]);
+    for (let row = 0; row < 4; row++) graph.setTileMapping(rows.at(row), 4 + row);
+    const cs = graph.addComputeSet();
+    for (const home of tiles)
+      graph.setTileMapping(
+        graph.addVertex(cs, Plain, { in: rows.flatten(), out: variable(graph, FLOAT, [1], home) }),
+        home,
+      );
+    const engine = new Engine(graph, new Execute(cs));
+    engine.run();
+    return engine.getProfile().cycles.exchange;
+  };
+  expect(exchangeCycles([1, 2]) - exchangeCycles([0, 1])).toBe(16_000 / 4 - 16_000 / 8);
+});

@@ -17,6 +17,7 @@ import type {
   ExecutionProfile,
   PhaseRecord,
   StepRecord,
+  VertexTypeRecord,
 } from "./format.js";
 import { packSeries, type TileSeries } from "./series.js";
 
@@ -28,6 +29,19 @@ function computeRecord(
   runs: number,
 ): ComputePhase {
   const { tiles, cyclesByTile, followsData } = cost;
+  // Kernels that differ only in what they were specialised for share a name.
+  const types = new Map<string, VertexTypeRecord>();
+  for (const [i, group] of groups.entries()) {
+    const { name, kind } = group.type;
+    const { count = 0, defaulted = 0, cycles = 0 } = types.get(name) ?? {};
+    types.set(name, {
+      name,
+      kind,
+      count: count + group.tiles.length,
+      defaulted: defaulted + cost.groups[i].defaulted,
+      cycles: cycles + (measured ? measured.byGroup[i] / runs : sum(cost.groups[i].cycles)),
+    });
+  }
   return {
     kind: "compute",
     cycles: measured ? measured.cycles / runs : largest(cyclesByTile),
@@ -39,13 +53,7 @@ function computeRecord(
     followsData,
     flops: sum(cost.groups.map(({ flops }) => flops)),
     edgeBytes: sum(cost.groups.map(({ edgeBytes }) => edgeBytes)),
-    vertexTypes: groups.map(({ type, tiles }, i) => ({
-      name: type.name,
-      kind: type.kind,
-      count: tiles.length,
-      defaulted: cost.groups[i].defaulted,
-      cycles: measured ? measured.byGroup[i] / runs : sum(cost.groups[i].cycles),
-    })),
+    vertexTypes: [...types.values()],
   };
 }
 

@@ -2,7 +2,7 @@
 import { expandSeries, type PhaseRecord, type Profile, type StepRecord } from "@emu/poplar";
 import { getOrCreate, largest, sum, withCommas } from "@emu/poplar/internal";
 import { fullestTile, nameOf, occupantsOf } from "./memory.js";
-import type { Operation, Operations } from "./operations.js";
+import { type Operation, type Operations, TENSOR } from "./operations.js";
 import { executionOf } from "./timeline.js";
 import { counted, formatBytes, formatShare } from "./units.js";
 
@@ -34,7 +34,7 @@ function tooLarge({ profile: { liveness, memory, target } }: Subject): Observati
   const [peak, available] = [largest(liveness.bytes), memory.byTile.length * target.bytesPerTile];
   if (peak <= available) return undefined;
   return [
-    `${formatBytes(peak)} are live at the peak, and all the tiles have ${formatBytes(available)}. No mapping can fit that: use more tiles or IPUs, or smaller tensors.`,
+    `${formatBytes(peak)} are live at the peak, and all the tiles have ${formatBytes(available)}. Use more tiles or IPUs, or smaller tensors.`,
   ];
 }
 
@@ -74,7 +74,7 @@ function costliest({ operations: { roots, total } }: Subject): Observation | und
 function costliestKind({ operations: { roots, total } }: Subject): Observation | undefined {
   const kinds = new Map<string, number[]>();
   for (const { kind, measures } of roots)
-    if (measures.total > 0) getOrCreate(kinds, kind, () => []).push(measures.total);
+    if (measures.total > 0 && kind !== TENSOR) getOrCreate(kinds, kind, () => []).push(measures.total);
   const found = best([...kinds], ([, cycles]) => sum(cycles));
   if (!found || kinds.size < 2 || found[0][1].length < 2) return undefined;
   const [[kind, { length }], cycles] = found;

@@ -34,6 +34,8 @@ export interface Operations {
 
 /** One ONNX node leaves a context in each of these layers, and is one row. */
 const NODE_LAYERS = ["popartbuilder", "onnx", "popart"];
+/** The kind of a model's input, output or weight. */
+export const TENSOR = "Tensor";
 const VARIABLE_KINDS = { variable: "Variable", constant: "Constant", buffers: "Compute set" };
 
 function create(name: string, location: SourceLocation, parent?: Operation): Operation {
@@ -41,30 +43,31 @@ function create(name: string, location: SourceLocation, parent?: Operation): Ope
   return { name, kind: "", location, contexts: [], parent, children: [], steps: [], measures };
 }
 
-function kindOf({ values }: DebugRecord): string {
-  const { opType, api, category } = values;
-  const kind = opType ?? (category === "variable" ? "Tensor" : api);
+function kindOf(context: DebugRecord): string {
+  const kind = context.values.opType ?? (isTensor(context) ? TENSOR : context.values.api);
   return typeof kind === "string" ? kind : "";
 }
 
-/** Whether `inner` is the same node or tensor as `outer`, a layer further down. */
-function continues(outer: DebugRecord, inner: DebugRecord): boolean {
-  const [from, to] = [outer, inner].map(({ layer }) => NODE_LAYERS.indexOf(layer));
-  return (
-    from >= 0 &&
-    to > from &&
-    (outer.values.category === "variable") === (inner.values.category === "variable")
-  );
+function isTensor({ values }: DebugRecord): boolean {
+  return values.category === "variable";
 }
 
-/** One row for each context, but for those that join their parent's. */
+function rowFor(context: DebugRecord, outer: DebugRecord, outerRow: Operation): Operation {
+  const [from, to] = [outer, context].map(({ layer }) => NODE_LAYERS.indexOf(layer));
+  if (from < 0 || to <= from) return create(context.name, context.location, outerRow);
+  if (isTensor(outer) === isTensor(context)) return outerRow;
+  const { tensorId } = context.values;
+  // Sending a model's output to the host is no part of the node that computed it.
+  return create(typeof tensorId === "string" ? tensorId : context.name, context.location);
+}
+
+/** Each context's row. */
 function rowsOf(debug: readonly DebugRecord[]): Operation[] {
   const rows: Operation[] = [];
   for (const context of debug) {
-    const above = context.parentId === null ? undefined : context.parentId - 1;
-    const parent = above === undefined ? undefined : rows[above];
-    const joins = above !== undefined && continues(debug[above], context);
-    const row = parent && joins ? parent : create(context.name, context.location, parent);
+    const { name, location, parentId } = context;
+    const row =
+      parentId === null ? create(name, location) : rowFor(context, debug[parentId - 1], rows[parentId - 1]);
     row.contexts.push(context);
     row.kind = kindOf(context) || row.kind;
     row.name ||= context.name;
