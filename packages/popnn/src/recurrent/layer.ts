@@ -147,25 +147,22 @@ export function addLayer(
   const [steps, batch] = input.shape();
   const [gates, , outputs] = inputWeights.shape();
   const type = input.elementType();
-  const create = (count: number, name: string): Tensor =>
-    createSliceableTensor(graph, type, [count, batch, outputs], [0], [Math.min(count, 1)], debug.child(name));
+  const create = (shape: number[], name: string): Tensor =>
+    createSliceableTensor(graph, type, shape, [0], [Math.min(shape[0], 1)], debug.child(name));
   const states = layer.initialStates.map((initial) => {
-    const state = create(1, "state").at(0);
+    const state = create([1, batch, outputs], "state").at(0);
     prog.add(new Copy(initial, state, debug));
     return state;
   });
-  const sequence = layer.fullSequence ? create(steps, "output") : undefined;
+  const sequence = layer.fullSequence ? create([steps, batch, outputs], "output") : undefined;
   if (steps * batch * outputs === 0) return { sequence, finalStates: states };
   if (sequence) prog.add(new WriteUndef(sequence, debug));
 
-  const weighted = matMul(
-    graph,
-    input.flatten(0, 2),
-    asMatrix(inputWeights),
-    prog,
-    debug.child("weighInput"),
-    ...planning,
-  ).reshape([steps, batch, gates * outputs]);
+  const rows = input.flatten(0, 2);
+  const product = matMul(graph, rows, asMatrix(inputWeights), prog, debug.child("weighInput"), ...planning);
+  // Left in the product's layout, all of it would be rearranged for every step's slice.
+  const weighted = create([steps, batch, gates * outputs], "weighted");
+  prog.add(new Copy(product, weighted, debug));
   const lengths = layer.lengths?.expand([1]);
   const pass = (counter: Tensor): Sequence => {
     const body = new Sequence();
