@@ -12,6 +12,7 @@ import {
   TensorCloneMethod,
   UNSIGNED_INT,
 } from "../src/index.js";
+import { matchLayout } from "../src/internal.js";
 import { constant, forManyChoices, graphOf, run, thrownBy, variable } from "./support.js";
 import { randomStep, scatterOverTiles } from "./view-oracle.js";
 
@@ -173,4 +174,41 @@ test.each([
   ["wrong-graph", (t) => graphOf().setTileMapping(t, 0)],
 ])("%s: %s", (code, action) => {
   expect(thrownBy(() => action(graphOf().addVariable(FLOAT, [2, 3]))).code).toBe(code);
+});
+
+describe("views that a loop builds", () => {
+  const numbered = (graph, length) => {
+    const values = Array.from({ length }, (_, i) => i);
+    const tensor = variable(graph, INT, [length], 1);
+    graph.setInitialValue(tensor, values);
+    return { tensor, values };
+  };
+
+  test.each([0, 1])("thousands of appends along dimension %i keep their order", (dimension) => {
+    const graph = graphOf();
+    const { tensor, values } = numbered(graph, 6000);
+    const pairs = tensor.reshape([3000, 2]);
+    let joined = pairs.slice(0, 0).dimRoll(0, dimension);
+    for (let i = 2999; i >= 0; i--) joined = append(joined, pairs.at(i), dimension);
+    expect(run(graph, [], [joined.dimRoll(dimension).reverse(0)])).toEqual([values]);
+  });
+
+  test("rotations and shuffles nest without limit", () => {
+    const graph = graphOf();
+    let { tensor, values } = numbered(graph, 35);
+    for (let turn = 0; turn < 700; turn++) {
+      const by = 1 + (turn % 33);
+      tensor = concat(tensor.slice(by, 35), tensor.slice(0, by)).reshape([5, 7]).transpose().flatten();
+      values = values.map((_, i, old) => old[((i % 5) * 7 + Math.floor(i / 5) + by) % 35]);
+    }
+    expect(run(graph, [], [tensor])).toEqual([values]);
+  });
+
+  test("comparing with a clone visits each shared node once", () => {
+    const graph = graphOf();
+    let { tensor } = numbered(graph, 101);
+    for (let turn = 0; turn < 60; turn++)
+      tensor = concat(tensor.subSample(2, 0), tensor.slice(1, 101).subSample(2, 0));
+    expect(matchLayout(tensor.view, graph.clone(tensor).view)?.size).toBe(1);
+  });
 });

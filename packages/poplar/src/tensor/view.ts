@@ -8,10 +8,12 @@ import {
   alignToRows,
   type Box,
   type Dim,
+  forEachCorner,
   invertBox,
   lineBox,
   makeBox,
   reach,
+  simplifyBox,
   splitAtCuts,
   splitAtRows,
 } from "./box.js";
@@ -51,16 +53,36 @@ export const EMPTY_VIEW: View = { kind: "concat", length: 0, depth: 0, parts: []
 
 /** Resolving recurses once a level. Views that simplify, which nearly all do, add none. */
 export const MAX_VIEW_DEPTH = 500;
+/** A view that would be deeper is rebuilt from its runs, if it has at most this many. */
+const MAX_REBUILT_RUNS = 2 ** 20;
+/** A longer `Concat` is nested in the next, not copied into it, until the nest is this deep: appending stays cheap. */
+const MAX_SPLICED_PARTS = 64;
+const MAX_UNSPLICED_DEPTH = 32;
+/** Deeper trees can reach one node by exponentially many paths. */
+const MAX_DEPTH_WITHOUT_MEMO = 8;
 
 function depthOf(view: View): number {
   return view.kind === "run" ? 0 : view.depth;
 }
 
-function deeper(depth: number): number {
-  if (depth < MAX_VIEW_DEPTH) return depth + 1;
-  throw new PoplarError(
-    "limit-exceeded",
-    `A view nests more than ${MAX_VIEW_DEPTH} others. Copy it to a new variable, and go on from that.`,
+/** `view` itself, or the same elements as one `Concat` of runs if it is too deep. */
+function withinDepth(view: Strided | Concat): View {
+  if (view.depth <= MAX_VIEW_DEPTH) return view;
+  const runs: { position: number; run: View }[] = [];
+  resolve(view, (variable, found) => {
+    const box = simplifyBox(invertBox(found));
+    const length = box.dims[0]?.from === 1 && box.dims[0].to === 1 ? box.dims[0].size : 1;
+    forEachCorner(box, length > 1 ? 1 : 0, (position, offset) => {
+      if (runs.push({ position, run: runView(variable, offset, length) }) <= MAX_REBUILT_RUNS) return;
+      throw new PoplarError(
+        "limit-exceeded",
+        `A view nests more than ${MAX_VIEW_DEPTH} others, and has more than ${MAX_REBUILT_RUNS} separate runs. Copy it to a new variable, and go on from that.`,
+      );
+    });
+  });
+  return concatView(
+    runs.sort((a, b) => a.position - b.position).map(({ run }) => run),
+    1,
   );
 }
 
@@ -165,7 +187,7 @@ function viewOfBox(source: View, box: Box, length: number): View {
   const consecutive = length === 1 || (sizes.length === 1 && strides[0] === 1);
   if (consecutive && length === source.length) return source;
   if (consecutive && source.kind === "run") return runView(source.variable, source.offset + offset, length);
-  return { kind: "strided", length, depth: deeper(depthOf(source)), source, offset, sizes, strides };
+  return withinDepth({ kind: "strided", length, depth: depthOf(source) + 1, source, offset, sizes, strides });
 }
 
 /** A `Strided` of `source`, pushed as far down the tree as it goes in one piece. */
@@ -202,7 +224,16 @@ export function subView(source: View, offset: number, length: number): View {
 /** Joins views that each have `rows` rows, side by side. */
 export function concatView(views: readonly View[], rows: number): View {
   const parts: View[] = [];
+  const longest = views.some((view) => depthOf(view) >= MAX_UNSPLICED_DEPTH) ? Infinity : MAX_SPLICED_PARTS;
   const add = (view: View): void => {
+    if (
+      view.kind === "concat" &&
+      view.parts.length <= longest &&
+      view.length === rows * view.cuts[view.parts.length]
+    ) {
+      view.parts.forEach(add);
+      return;
+    }
     const last = parts[parts.length - 1];
     const continues =
       rows === 1 &&
@@ -213,22 +244,12 @@ export function concatView(views: readonly View[], rows: number): View {
     if (continues) parts[parts.length - 1] = runView(last.variable, last.offset, last.length + view.length);
     else parts.push(view);
   };
-  for (const view of views) {
-    if (view.length === 0) continue;
-    if (view.kind === "concat" && view.length === rows * view.cuts[view.cuts.length - 1])
-      view.parts.forEach(add);
-    else add(view);
-  }
+  for (const view of views) if (view.length > 0) add(view);
   if (parts.length < 2) return parts[0] ?? EMPTY_VIEW;
   const cuts = [0];
   for (const part of parts) cuts.push(cuts[cuts.length - 1] + part.length / rows);
-  return {
-    kind: "concat",
-    length: rows * cuts[parts.length],
-    depth: deeper(largest(parts.map(depthOf))),
-    parts,
-    cuts,
-  };
+  const depth = largest(parts.map(depthOf)) + 1;
+  return withinDepth({ kind: "concat", length: rows * cuts[parts.length], depth, parts, cuts });
 }
 
 /** The same tree over other variables, which must be as long as those that they replace. */
@@ -257,21 +278,32 @@ export function sameView(
   b: View,
   matches: (a: Variable, b: Variable) => boolean = Object.is,
 ): boolean {
-  if (a === b && matches === Object.is) return true;
+  return sameTree(a, b, matches, depthOf(a) > MAX_DEPTH_WITHOUT_MEMO ? new Map() : undefined);
+}
+
+/** Any difference ends the comparison, so a pair that is met again has been found alike. */
+function sameTree(
+  a: View,
+  b: View,
+  matches: (a: Variable, b: Variable) => boolean,
+  met: Map<View, View> | undefined,
+): boolean {
+  if ((a === b && matches === Object.is) || met?.get(a) === b) return true;
+  met?.set(a, b);
   if (a.length !== b.length) return false;
   if (a.kind === "run") return b.kind === "run" && a.offset === b.offset && matches(a.variable, b.variable);
   if (a.kind === "concat")
     return (
       b.kind === "concat" &&
       sameNumbers(a.cuts, b.cuts) &&
-      a.parts.every((part, i) => sameView(part, b.parts[i], matches))
+      a.parts.every((part, i) => sameTree(part, b.parts[i], matches, met))
     );
   return (
     b.kind === "strided" &&
     a.offset === b.offset &&
     sameNumbers(a.sizes, b.sizes) &&
     sameNumbers(a.strides, b.strides) &&
-    sameView(a.source, b.source, matches)
+    sameTree(a.source, b.source, matches, met)
   );
 }
 
