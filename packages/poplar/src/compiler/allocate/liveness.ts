@@ -94,7 +94,7 @@ class BackwardWalk {
 
   program(step: Step): void {
     this.#walk(step);
-    this.#keepOnly(NONE);
+    for (const holder of this.#live.keys()) this.#end(holder);
   }
 
   #walk(step: Step): void {
@@ -113,16 +113,16 @@ class BackwardWalk {
 
   /** A loop's fixed point has a closed form: what the next turn may read is live at the end of this one. */
   #repeat(count: number, body: Step): void {
-    const ifSkipped = count === 0 ? [...this.#live.keys()] : [];
+    const ifSkipped = count === 0 ? this.#liveIn(body) : [];
     if (count > 1) this.#revive(this.whole[body.id].reads);
     this.#walk(body);
     this.#revive(ifSkipped);
   }
 
   #while(step: Step, condition: Step, body: Step): void {
-    const onExit = [...this.#live.keys()];
+    const onExit = this.#liveIn(step);
     const { kills } = this.whole[condition.id];
-    this.#keepOnly(new Set(onExit.filter((holder) => !kills.has(holder))));
+    for (const holder of onExit) if (kills.has(holder)) this.#end(holder);
     this.#revive(this.whole[step.id].reads);
     this.#walk(body);
     this.#revive(onExit);
@@ -131,15 +131,15 @@ class BackwardWalk {
   }
 
   #switch(step: Step): void {
-    const after = new Set(this.#live.keys());
-    const before = new Set<number>();
+    const after = new Set(this.#liveIn(step));
     for (const branch of childrenOf<Step>(step).toReversed()) {
-      this.#keepOnly(after);
-      this.#revive(after);
       this.#walk(branch);
-      for (const holder of this.#live.keys()) before.add(holder);
+      for (const holder of this.#liveIn(branch)) if (!after.has(holder)) this.#end(holder);
+      this.#revive([...this.whole[branch.id].touches].filter((holder) => after.has(holder)));
     }
-    this.#revive(before);
+    const { reads, kills } = this.whole[step.id];
+    for (const holder of after) if (kills.has(holder)) this.#end(holder);
+    this.#revive(reads);
     this.#point(step, this.own[step.id]);
   }
 
@@ -156,8 +156,9 @@ class BackwardWalk {
     for (const holder of holders) if (!this.#live.has(holder)) this.#live.set(holder, this.timeline.length);
   }
 
-  #keepOnly(holders: ReadonlySet<number>): void {
-    for (const holder of this.#live.keys()) if (!holders.has(holder)) this.#end(holder);
+  /** The live holders that `step` touches. It cannot change the others, however many there are. */
+  #liveIn(step: Step): number[] {
+    return [...this.whole[step.id].touches].filter((holder) => this.#live.has(holder));
   }
 
   #end(holder: number): void {
