@@ -7,6 +7,7 @@ export * from "./base/node.js";
 export * from "./base/options.js";
 export { CallSite, describeLocation } from "./debug/call-site.js";
 export { describeDebug } from "./debug/debug-info.js";
+export { checkCloneMethod } from "./graph/clone.js";
 export { linearCuts, linearDefaults } from "./graph/mapping.js";
 export * from "./kernel/define-kernel.js";
 export * from "./kernel/half.js";

@@ -12,10 +12,16 @@ export class PoplarError extends Error {
 
 /** A short rendering of any value that a user passed, for a message. */
 export function show(value: unknown): string {
+  return showWithin(value, 3);
+}
+
+function showWithin(value: unknown, levels: number): string {
   if (typeof value === "string")
     return JSON.stringify(value.length > 200 ? `${value.slice(0, 200)}…` : value);
-  if (Array.isArray(value))
-    return `[${value.slice(0, 16).map(show).join(", ")}${value.length > 16 ? ", …" : ""}]`;
+  if (Array.isArray(value)) {
+    const items = value.slice(0, levels > 0 ? 16 : 0).map((item) => showWithin(item, levels - 1));
+    return `[${(items.length < value.length ? [...items, "…"] : items).join(", ")}]`;
+  }
   if (typeof value === "function") return "a function";
   if (typeof value === "object" && value !== null) return `a ${value.constructor?.name ?? "plain object"}`;
   return String(value);

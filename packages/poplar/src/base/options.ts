@@ -74,7 +74,7 @@ export function parseOptions<S extends Record<string, Option<unknown>>>(
   schema: S,
   ignored: readonly string[] = [],
 ): ParsedOptions<S> {
-  if (given !== undefined && (typeof given !== "object" || given === null || Array.isArray(given))) {
+  if (given !== undefined && (typeof given !== "object" || given === null || Symbol.iterator in given)) {
     throw new PoplarError(
       "invalid-option",
       `${what}: the options must be an object, but are ${show(given)}.`,

@@ -1,5 +1,5 @@
 import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
-import type { TextSink } from "../base/text-sink.js";
+import { checkSink, type TextSink } from "../base/text-sink.js";
 import type { ProgressCallback } from "../compiler/compile.js";
 import type { Graph } from "../graph/graph.js";
 import type { ExecutionProfile, GraphProfile, Profile } from "../profile/format.js";
@@ -18,14 +18,6 @@ import { LoadedGraph } from "./loaded-graph.js";
 import { type EngineOptions, readEngineOptions } from "./options.js";
 
 export type { TextSink };
-
-function checkSink(method: string, sink: TextSink): void {
-  if (typeof sink?.write !== "function")
-    throw new PoplarError(
-      "invalid-argument",
-      `${method} takes an object with a write method, not ${show(sink)}.`,
-    );
-}
 
 /** The bytes of the array that a read goes into: the caller's, or a new one. */
 function destination(what: string, type: Type, bytes: number, into: HostArray | undefined): Uint8Array {

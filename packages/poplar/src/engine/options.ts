@@ -72,12 +72,12 @@ const IGNORED = Object.entries({
     "instrument instrumentCompute instrumentControlFlow instrumentExternalExchange logStrideTruncations loweredVarDumpFile loweredVarDumpTiles " +
     "outputAllSymbols profilingTile retainDebugInformation runtimeVerify supervisorStackSizeInBytes trace traceFile verify workerStackSizeInBytes",
   exchange: "enablePrefetch multicastPolicy streamBufferOverlap",
-  opt: "enableInlining enableMultiAccessCopies enableSkipSyncs enableSwSyncs internalExchangeOptimisationTarget limitVertexStateToLower256K maxCompilationThreads maxLinkerThreads useAutoloader",
+  opt: "enableInlining enableMultiAccessCopies enableSkipSyncs enableSwSyncs internalExchangeOptimisationTarget limitVertexStateToLower256K maxCompilationThreads maxComputeSetsPerLoweredCopy maxLinkerThreads useAutoloader",
   profiler:
     "blocks.filter blocks.implicit.streamCopy format includeFlopEstimates perExecutionStreamCopyCycles programs.filter replicaToProfile useUnstableFormat",
   streamCallbacks: "maxLookahead multiThreadMode numaAware numWorkerThreads",
   target:
-    "deterministicWorkers extendedMemory gatewayWriteCombining hostSyncTimeout maxStreamCallbackThreadsPerNumaNode saveArchive saveOutputComputeGraph " +
+    "deterministicWorkers extendedMemory gatewayMode gatewayWriteCombining hostSyncTimeout maxStreamCallbackThreadsPerNumaNode saveArchive saveOutputComputeGraph " +
     "saveOutputVertexGraph supervisorStackSizeInBytes syncMethod syncPollPeriodUs syncReplicasIndependently textSectionSizeInBytes workerStackSizeInBytes",
 }).flatMap(([prefix, keys]) => keys.split(" ").map((key) => `${prefix}.${key}`));
 

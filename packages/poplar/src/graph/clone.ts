@@ -1,4 +1,5 @@
 import { range, rowMajorStrides } from "../base/arithmetic.js";
+import { PoplarError, show } from "../base/errors.js";
 import { getOrCreate } from "../base/memo.js";
 import type { DebugContextLike } from "../debug/debug-info.js";
 import type { Type } from "../target/type.js";
@@ -22,6 +23,11 @@ export const TensorCloneMethod = {
 } as const;
 /** One of `TensorCloneMethod`'s values. */
 export type TensorCloneMethod = (typeof TensorCloneMethod)[keyof typeof TensorCloneMethod];
+
+export function checkCloneMethod(api: string, method: TensorCloneMethod | undefined): void {
+  if (method !== undefined && !Object.hasOwn(TensorCloneMethod, method))
+    throw new PoplarError("invalid-argument", `${api}: ${show(method)} is not a TensorCloneMethod.`);
+}
 
 /** A view of new variables that lies on the tiles as `tensor` does. */
 export function cloneView(

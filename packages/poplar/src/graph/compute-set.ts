@@ -1,6 +1,7 @@
 import { checkInteger, PoplarError, show } from "../base/errors.js";
 import { type DebugInfo, describeDebug } from "../debug/debug-info.js";
 import type { FieldInfo, VertexType } from "../vertex/vertex-type.js";
+import type { GraphState } from "./graph-state.js";
 import type { VertexTable } from "./vertex-table.js";
 
 /** Vertices that run together, in one step. `Execute` runs them. */
@@ -11,7 +12,7 @@ export class ComputeSet {
   /** @internal */
   constructor(
     /** @internal */
-    readonly owner: object,
+    readonly owner: GraphState,
     private readonly id: number,
     /** @internal */
     readonly debug: DebugInfo,

@@ -1,14 +1,21 @@
 /** Gives a vertex's fields their tensors and values. */
 import { checkInteger, PoplarError, show } from "../base/errors.js";
 import { getOrCreate } from "../base/memo.js";
-import { type HostData, type HostValue, isHostData, toBytes, toStorage } from "../target/host-data.js";
+import {
+  type HostData,
+  type HostValue,
+  isHostData,
+  isHostValue,
+  toBytes,
+  toStorage,
+} from "../target/host-data.js";
 import { Tensor } from "../tensor/tensor.js";
-import { subView } from "../tensor/view.js";
+import { runView, subView } from "../tensor/view.js";
 import type { FieldInfo, VertexType } from "../vertex/vertex-type.js";
 import { type ComputeSet, describeField, type FieldRef, VertexRef } from "./compute-set.js";
 import { EDGE, UNSET, VertexTable } from "./vertex-table.js";
 
-/** What a field can be given: a tensor, the rows of a list, or the value of state. */
+/** What a field can be given: a tensor, the rows of a list, or the value of state or of a scalar input. */
 export type Connection = Tensor | readonly Tensor[] | HostValue | HostData;
 
 function fail(code: string, vertex: VertexRef, field: FieldInfo, problem: string): PoplarError {
@@ -66,6 +73,19 @@ export function setState(vertex: VertexRef, field: FieldInfo, value: unknown): v
   table.setSlot(table.slotOf(vertex.index, field.index), table.values.push(stored) - 1, 0);
 }
 
+/** As in Poplar, a value for a scalar input becomes a constant. */
+function connectLiteral(
+  { computeSet, table, index }: VertexRef,
+  field: FieldInfo,
+  edge: number,
+  value: HostValue,
+): void {
+  const bytes = toBytes(field.label, field.type, [value]);
+  const constant = computeSet.owner.addConstant(field.type, [], bytes, computeSet.debug.child(field.name));
+  table.addLiteral(index, constant);
+  table.setEdge(edge, runView(constant), 1);
+}
+
 function freeSlot(vertex: VertexRef, field: FieldInfo): number {
   const slot = vertex.table.slotOf(vertex.index, field.index);
   if (vertex.table.slots.data[slot] !== UNSET)
@@ -82,7 +102,9 @@ function connectField(vertex: VertexRef, field: FieldInfo, value: unknown): void
   const slot = freeSlot(vertex, field);
   if (field.form !== "list") {
     const edge = table.addEdges(1);
-    connectRow(vertex, field, edge, value);
+    if (isHostValue(value) && field.access === "input" && field.form === "scalar")
+      connectLiteral(vertex, field, edge, value);
+    else connectRow(vertex, field, edge, value);
     table.setSlot(slot, edge, 1);
   } else if (Array.isArray(value)) {
     const first = table.addEdges(value.length);
@@ -97,12 +119,25 @@ export function addConnectedVertex(
   type: VertexType,
   connections: Readonly<Record<string, unknown>> | undefined,
 ): VertexRef {
+  if (
+    connections !== undefined &&
+    (typeof connections !== "object" || Symbol.iterator in Object(connections))
+  ) {
+    throw new PoplarError(
+      "invalid-argument",
+      `addVertex takes its connections as an object, such as { in: x }, not ${show(connections)}.`,
+    );
+  }
+  const { variables, initialValues } = computeSet.owner;
+  const numVariables = variables.length;
   const table = getOrCreate(computeSet.tables, type, () => new VertexTable(type));
   const vertex = new VertexRef(computeSet, table, table.add());
   try {
     for (const name in connections) connectField(vertex, type.field(name), connections[name]);
   } catch (error) {
     table.removeLast();
+    // Each literal added one of each.
+    initialValues.length -= variables.splice(numVariables).length;
     throw error;
   }
   return vertex;

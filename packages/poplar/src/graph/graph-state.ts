@@ -4,6 +4,7 @@ import type { Target } from "../target/target.js";
 import type { Type } from "../target/type.js";
 import { Tensor } from "../tensor/tensor.js";
 import { Variable } from "../tensor/variable.js";
+import { runView } from "../tensor/view.js";
 import { CodeletRegistry } from "./codelet-registry.js";
 import type { ComputeSet } from "./compute-set.js";
 import type { DataStream, HostFunction, RemoteBuffer } from "./host-io.js";
@@ -44,6 +45,18 @@ export class GraphState {
       new DebugInfo(debugContext, "poplar"),
     );
     this.variables.push(variable);
+    return variable;
+  }
+
+  addConstant(
+    type: Type,
+    shape: readonly number[],
+    bytes: Uint8Array,
+    debugContext: DebugContextLike | undefined,
+  ): Variable {
+    const variable = this.addVariable(type, shape, true, debugContext);
+    const tensor = new Tensor(this, runView(variable), [variable.numElements], type, undefined);
+    this.initialValues.push({ tensor, bytes });
     return variable;
   }
 

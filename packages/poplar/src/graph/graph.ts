@@ -1,7 +1,7 @@
 import { product, range } from "../base/arithmetic.js";
 import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
 import { parseOptions } from "../base/options.js";
-import type { TextSink } from "../base/text-sink.js";
+import { checkSink, type TextSink } from "../base/text-sink.js";
 import { type DebugContextLike, DebugInfo } from "../debug/debug-info.js";
 import { GraphFunction, type Program, snapshot } from "../program/program.js";
 import { Device } from "../target/device.js";
@@ -17,7 +17,7 @@ import { checkMetadata, Tensor } from "../tensor/tensor.js";
 import { runView, stridedView, type View } from "../tensor/view.js";
 import type { Fields } from "../vertex/fields.js";
 import { VertexType } from "../vertex/vertex-type.js";
-import { cloneView, TensorCloneMethod } from "./clone.js";
+import { checkCloneMethod, cloneView, TensorCloneMethod } from "./clone.js";
 import type { Codelets } from "./codelet-registry.js";
 import { ComputeSet, FieldRef, VertexRef } from "./compute-set.js";
 import { addConnectedVertex, type Connection, connectRef, setFieldSize, setState } from "./connect.js";
@@ -117,11 +117,9 @@ export class Graph {
     ];
     const shape = checkShape("addConstant", given);
     const bytes = copyValues("The constant", type, product(shape), values);
-    const stored = runView(this.state.addVariable(type, isHostData(values) ? shape : [], true, debugContext));
-    this.state.initialValues.push({
-      tensor: new Tensor(this.state, stored, [stored.length], type, undefined),
-      bytes,
-    });
+    const stored = runView(
+      this.state.addConstant(type, isHostData(values) ? shape : [], bytes, debugContext),
+    );
     return this.#tensor(
       isHostData(values) ? stored : stridedView(stored, 0, [product(shape)], [0]),
       shape,
@@ -142,8 +140,7 @@ export class Graph {
       DebugContextLike?,
       TensorCloneMethod?,
     ];
-    if (!Object.hasOwn(TensorCloneMethod, method))
-      throw new PoplarError("invalid-argument", `clone: ${show(method)} is not a TensorCloneMethod.`);
+    checkCloneMethod("clone", method);
     const type = given ?? tensor.type;
     return this.#tensor(
       cloneView(this.state, type, tensor, debugContext, method),
@@ -155,12 +152,18 @@ export class Graph {
   }
 
   /** `n` clones, along a new outermost dimension. */
-  cloneN(tensor: Tensor, n: number, debugContext?: DebugContextLike, method?: TensorCloneMethod): Tensor {
-    return concat(
-      range(checkInteger("cloneN's count", n, 1, 2 ** 20)).map(() =>
-        this.clone(tensor, debugContext, method).expand([0]),
-      ),
-    );
+  cloneN(tensor: Tensor, n: number, debugContext?: DebugContextLike, method?: TensorCloneMethod): Tensor;
+  cloneN(
+    type: Type,
+    tensor: Tensor,
+    n: number,
+    debugContext?: DebugContextLike,
+    method?: TensorCloneMethod,
+  ): Tensor;
+  cloneN(...args: unknown[]): Tensor {
+    const [n] = args.splice(args[0] instanceof Type ? 2 : 1, 1);
+    const count = checkInteger("cloneN's count", n, 1, 2 ** 20);
+    return concat(range(count).map(() => this.clone(...(args as [Tensor])).expand([0])));
   }
 
   /** Puts a tensor or a vertex on a tile, or spreads a tensor as `getTileMapping` describes one. */
@@ -168,7 +171,7 @@ export class Graph {
   setTileMapping(tensor: Tensor, mapping: readonly (readonly IntervalLike[])[]): void;
   setTileMapping(target: Tensor | VertexRef, where: number | readonly (readonly IntervalLike[])[]): void {
     if (target instanceof VertexRef) {
-      this.#ownVertex(target).table.tiles.data[target.index] = this.#window.realTile(where as number);
+      this.#ownVertex(target).table.setTile(target.index, this.#window.realTile(where as number));
       return;
     }
     const tensor = this.state.ownTensor("setTileMapping's tensor", target);
@@ -188,12 +191,12 @@ export class Graph {
 
   /** Writes the compute sets of `programs`, and the variables that they read and write, in Graphviz's language. */
   outputComputeGraph(sink: TextSink, programs: readonly Program[]): void {
-    sink.write(drawGraph(this.state, programs, "compute-sets"));
+    checkSink("outputComputeGraph", sink).write(drawGraph(this.state, programs, "compute-sets"));
   }
 
   /** `outputComputeGraph`, with a node for each vertex. */
   outputVertexGraph(sink: TextSink, programs: readonly Program[]): void {
-    sink.write(drawGraph(this.state, programs, "vertices"));
+    checkSink("outputVertexGraph", sink).write(drawGraph(this.state, programs, "vertices"));
   }
 
   /** Lets `addVertex` find vertex types by name. */
@@ -230,7 +233,7 @@ export class Graph {
     return addConnectedVertex(computeSet, found, connections);
   }
 
-  /** Connects an edge to a tensor. A list takes an array of tensors, or the rows of one. */
+  /** Connects an edge to a tensor. A list takes an array of tensors, or the rows of one; a scalar input, a value too. */
   connect(field: FieldRef, tensor: Connection): void {
     connectRef(this.#ownField(field), tensor);
   }

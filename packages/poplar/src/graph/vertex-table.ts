@@ -1,4 +1,5 @@
 import { IntList } from "../base/int-list.js";
+import { getOrCreate } from "../base/memo.js";
 import type { Variable } from "../tensor/variable.js";
 import { runView, type View } from "../tensor/view.js";
 import type { FieldInfo, VertexType } from "../vertex/vertex-type.js";
@@ -23,6 +24,8 @@ export class VertexTable {
   /** What `setPerfEstimate` gave, where it was called. */
   readonly cycles: (number | undefined)[] = [];
   readonly flops: (number | undefined)[] = [];
+  /** The constants that stand for values given to a vertex's inputs. They lie on its tile. */
+  readonly #literals = new Map<number, Variable[]>();
 
   constructor(readonly type: VertexType) {}
 
@@ -39,8 +42,18 @@ export class VertexTable {
 
   /** Undoes `add`. */
   removeLast(): void {
-    this.tiles.length--;
+    this.#literals.delete(--this.tiles.length);
     this.slots.length -= this.type.fields.length * SLOT_WORDS;
+  }
+
+  setTile(vertex: number, tile: number): void {
+    this.tiles.data[vertex] = tile;
+    for (const literal of this.#literals.get(vertex) ?? []) literal.mapping.assign(0, 1, tile);
+  }
+
+  addLiteral(vertex: number, constant: Variable): void {
+    getOrCreate(this.#literals, vertex, (): Variable[] => []).push(constant);
+    if (this.tiles.data[vertex] !== UNSET) this.setTile(vertex, this.tiles.data[vertex]);
   }
 
   /** Where in `slots` a vertex's field is. */

@@ -8,7 +8,9 @@ import { EMPTY_NODE, FixedProgram, GraphFunction, makeNode, Program, snapshot } 
 
 /** Runs programs in order. */
 export class Sequence extends Program {
-  readonly #steps: ProgramNode[] = [];
+  /** Only the first `#length` are its own: a sequence that starts as a copy of this one may append to the array. */
+  #steps: ProgramNode[] = [];
+  #length = 0;
   readonly #debug: DebugInfo | undefined;
 
   constructor(programs?: readonly Program[], debugContext?: DebugContextLike);
@@ -27,20 +29,35 @@ export class Sequence extends Program {
 
   /** Appends `program`, as it is now. */
   add(program: Program): void {
+    // Sharing and splicing keep `seq = new Sequence([seq, step])` from copying every step, or nesting ever deeper.
+    if (this.#length === 0 && program instanceof Sequence && !program.#debug) {
+      this.#steps = program.#steps;
+      this.#length = program.#length;
+      return;
+    }
     const node = snapshot("A step of a Sequence", program);
-    // Splicing keeps `seq = new Sequence([seq, step])` from nesting ever deeper.
-    if (node.kind === "sequence" && !node.debug) for (const step of node.steps) this.#steps.push(step);
-    else this.#steps.push(node);
+    if (this.#steps.length > this.#length) this.#steps = this.#ownSteps();
+    for (const step of node.kind === "sequence" && !node.debug ? node.steps : [node]) this.#steps.push(step);
+    this.#length = this.#steps.length;
+  }
+
+  override isEmpty(): boolean {
+    return this.#length === 0;
   }
 
   /** @internal */
   prepend(program: Program): void {
-    this.#steps.unshift(program.toNode());
+    this.#steps = [program.toNode(), ...this.#ownSteps()];
+    this.#length++;
   }
 
   /** @internal */
   toNode(): ProgramNode {
-    return makeNode("Sequence", { kind: "sequence", steps: this.#steps.slice() }, this.#debug);
+    return makeNode("Sequence", { kind: "sequence", steps: this.#ownSteps() }, this.#debug);
+  }
+
+  #ownSteps(): ProgramNode[] {
+    return this.#steps.slice(0, this.#length);
   }
 }
 
@@ -141,8 +158,14 @@ export class Switch extends Program {
     if (control.type.isFloatingPoint())
       throw new PoplarError("type-mismatch", `Switch's control must be an integer, but is ${control}.`);
     const rest = args.filter((argument) => argument !== undefined);
-    for (const [value, body] of Array.isArray(rest[0]) ? (rest.shift() as SwitchCases) : [])
-      this.add(value, body);
+    for (const pair of Array.isArray(rest[0]) ? (rest.shift() as SwitchCases) : []) {
+      if (!Array.isArray(pair))
+        throw new PoplarError(
+          "invalid-argument",
+          `Each case of a Switch must be a [value, program] pair, but one is ${show(pair)}.`,
+        );
+      this.add(pair[0], pair[1]);
+    }
     this.#fallback = rest[0] instanceof Program ? (rest.shift() as Program).toNode() : EMPTY_NODE;
     this.#debug = new DebugInfo(rest[0] as DebugContextLike | undefined, "poplar");
   }
@@ -174,9 +197,12 @@ export class Switch extends Program {
   /** Adds a case, as it is now. */
   add(value: number, body: Program): this {
     checkInteger("A case's value", value, -(2 ** 31), 2 ** 32 - 1);
-    if (this.#cases.has(value))
+    // Poplar's cases are 32 bits, so -1 is also the largest unsigned int.
+    const { type } = this.#control;
+    const key = type.size !== 4 ? value : type.kind === "signed" ? value | 0 : value >>> 0;
+    if (this.#cases.has(key))
       throw new PoplarError("invalid-argument", `The Switch already has a case for ${value}.`);
-    this.#cases.set(value, snapshot("A case of a Switch", body));
+    this.#cases.set(key, snapshot("A case of a Switch", body));
     return this;
   }
 

@@ -97,6 +97,11 @@ export class IPUModel {
     const field = (name: keyof IPUModel, min: number, max = 2 ** 30): number =>
       checkInteger(`IPUModel's ${name}`, this[name], min, max, "invalid-target");
     field("numWorkerContexts", NUM_WORKERS, NUM_WORKERS);
+    if (!Object.hasOwn(IPUModel.RelativeSyncDelayType, this.relativeSyncDelay))
+      throw new PoplarError(
+        "invalid-target",
+        `IPUModel's relativeSyncDelay must be "AUTO" or "NO_DELAY", but is ${show(this.relativeSyncDelay)}.`,
+      );
     const target = new Target(
       {
         ...machine,

@@ -53,6 +53,10 @@ function arrayClass(data: unknown): string | undefined {
   return ArrayBuffer.isView(data) ? (data as Uint8Array)[Symbol.toStringTag] : undefined;
 }
 
+export function isHostValue(value: unknown): value is HostValue {
+  return typeof value === "number" || typeof value === "bigint" || typeof value === "boolean";
+}
+
 /** Whether `data` is a plain array or a typed one. */
 export function isHostData(data: unknown): data is HostData {
   return Array.isArray(data) || arrayClass(data) !== undefined;
@@ -78,7 +82,7 @@ const SPANS = Array.from({ length: 9 }, (_, size) => 2 ** (size * 8));
 
 /** One value as its storage array holds it. An integer that the type cannot hold is an error. */
 export function toStorage(what: string, type: Type, value: unknown): number | bigint {
-  if (typeof value !== "number" && typeof value !== "bigint" && typeof value !== "boolean") {
+  if (!isHostValue(value)) {
     throw new PoplarError("type-mismatch", `${what} holds ${type}, so it takes numbers, not ${show(value)}.`);
   }
   if (type === FLOAT) return Number(value);

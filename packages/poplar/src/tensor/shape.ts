@@ -11,7 +11,8 @@ export function showShape(shape: readonly number[]): string {
 
 /** Returns a copy of `shape`, if a tensor can have it. */
 export function checkShape(what: string, shape: unknown): number[] {
-  if (!Array.isArray(shape) || !shape.every((size) => Number.isSafeInteger(size) && size >= 0)) {
+  // Unlike `some`, `findIndex` sees the holes of `new Array(n)`.
+  if (!Array.isArray(shape) || shape.findIndex((size) => !Number.isSafeInteger(size) || size < 0) >= 0) {
     throw new PoplarError(
       "invalid-shape",
       `${what}: a shape must be an array of whole numbers, but is ${show(shape)}.`,
