@@ -6,6 +6,7 @@ import {
   type Tensor,
   type TensorCloneMethod,
 } from "@emu/poplar";
+import { checkCloneMethod } from "@emu/poplar/internal";
 import { checkCall } from "./arguments.js";
 import { PoplibsOpDebugInfo } from "./op-debug-info.js";
 
@@ -18,6 +19,7 @@ export function duplicate(
   method?: TensorCloneMethod,
 ): Tensor {
   checkCall("duplicate", graph, { t }, prog);
+  checkCloneMethod("duplicate", method);
   const debug = new PoplibsOpDebugInfo(graph, debugContext, "duplicate", { t, method });
   const copy = graph.clone(t, debug, method);
   prog.add(new Copy(t, copy, debug));

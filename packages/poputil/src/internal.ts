@@ -2,3 +2,4 @@
 export * from "./arguments.js";
 export { broadcastShapes } from "./broadcast.js";
 export * from "./number-format.js";
+export { claimTiles, mapOnNextTiles } from "./tile-mapping.js";

@@ -31,6 +31,23 @@ function mapCuts(graph: Graph, t: Tensor, cuts: readonly number[], tileOf: (part
     graph.setTileMapping(flat.slice(cuts[part], cuts[part + 1]), tileOf(part));
 }
 
+/** Where the next new tensor of each graph starts. Virtual graphs share the count. */
+const nextTiles = new WeakMap<object, number>();
+
+/** The tile of each of `count` parts of a new tensor. They follow the last one's, so that small tensors don't pile up. */
+export function claimTiles(graph: Graph, count: number): (part: number) => number {
+  const first = nextTiles.get(graph.state) ?? 0;
+  const tiles = graph.getTarget().getNumTiles();
+  nextTiles.set(graph.state, first + count);
+  return (part) => (first + part) % tiles;
+}
+
+/** `mapTensorLinearly`, on the tiles that `claimTiles` gives. */
+export function mapOnNextTiles(graph: Graph, t: Tensor, grainSize?: number): void {
+  const cuts = cutsOf("mapTensorLinearly", graph, t, undefined, grainSize);
+  mapCuts(graph, t, cuts, claimTiles(graph, cuts.length - 1));
+}
+
 /** The mapping that `mapTensorLinearly` would give a tensor. */
 export function calcLinearTileMapping(
   graph: Graph,

@@ -2,6 +2,7 @@ import { FLOAT, Graph, HALF, Target } from "@emu/poplar";
 import { Harness, thrownBy } from "@emu/testing";
 import { expect, test } from "vitest";
 import * as poputil from "../src/index.js";
+import { mapOnNextTiles } from "../src/internal.js";
 
 const spans = (mapping) => mapping.flat().map(String).join(" ");
 
@@ -102,4 +103,25 @@ test("templateVertex spells names as Poplar does", () => {
   expect(poputil.templateVertex("popops::Cast", FLOAT, HALF, true, 2)).toBe(
     "popops::Cast<float,half,true,2>",
   );
+});
+
+test("each tensor that the libraries place starts where the last one ended", () => {
+  const { graph } = new Harness(4);
+  const tilesOf = (length) => {
+    const t = graph.addVariable(FLOAT, [length]);
+    mapOnNextTiles(graph, t);
+    return graph.getTileMapping(t).flatMap((intervals, tile) => (intervals.length > 0 ? [tile] : []));
+  };
+  expect([1, 64, 0, 64, 1].map(tilesOf)).toEqual([[0], [1, 2], [], [0, 3], [1]]);
+});
+
+test("a wrong clone method or argument name is refused before anything is recorded", () => {
+  const { graph, prog } = new Harness(4);
+  const t = graph.addVariable(FLOAT, [1]);
+  for (const call of [
+    () => poputil.duplicate(graph, t, prog, "copy", "SAME"),
+    () => poputil.graphfn.input(t, 1),
+  ])
+    expect(thrownBy(call).code).toBe("invalid-argument");
+  expect(graph.state.debugInfos).toEqual([]);
 });

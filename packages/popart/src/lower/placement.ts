@@ -8,8 +8,9 @@ import {
   PoplarError,
   type Tensor,
 } from "@emu/poplar";
-import { getOrCreate, linearCuts, linearDefaults, product, showShape } from "@emu/poplar/internal";
-import { broadcastToMatch, mapTensorLinearlyWithOffset } from "@emu/poputil";
+import { getOrCreate, product, showShape } from "@emu/poplar/internal";
+import { broadcastToMatch } from "@emu/poputil";
+import { mapOnNextTiles } from "@emu/poputil/internal";
 import type { InputCreator, ModelTensor } from "../opx/devicex.js";
 import { deviceType } from "../tensors/data-type.js";
 import type { Literal } from "../tensors/literal.js";
@@ -31,8 +32,6 @@ export class Placement {
   /** The stream of each feed that the tiles read. */
   readonly streams = new Map<string, DataStream>();
   readonly #graphs = new Map<number, Graph>();
-  /** Each tensor starts where the one before ended, so that small ones don't pile up. */
-  #nextTile = 0;
 
   constructor(readonly graph: Graph) {}
 
@@ -91,11 +90,7 @@ export class Placement {
   }
 
   #spread(ipu: number | undefined, tensor: Tensor): Tensor {
-    const graph = this.graphOf(ipu);
-    const tiles = graph.getTarget().getNumTiles();
-    const { minElementsPerTile, grainSize } = linearDefaults(graph.getTarget(), tensor.elementType());
-    mapTensorLinearlyWithOffset(graph, tensor, this.#nextTile);
-    this.#nextTile += linearCuts(tensor.numElements(), tiles, minElementsPerTile, grainSize).length - 1;
+    mapOnNextTiles(this.graphOf(ipu), tensor);
     return tensor;
   }
 }

@@ -12,7 +12,7 @@ import {
   sameShape,
   sum,
 } from "@emu/poplar/internal";
-import { mapTensorLinearlyWithOffset } from "@emu/poputil";
+import { mapOnNextTiles } from "@emu/poputil/internal";
 import { liesOn, type Piece, piecesOf } from "./pieces.js";
 
 /** A layout is not copied if its fullest tile holds more than this many elements and this many even shares. */
@@ -71,17 +71,10 @@ function evenTensor(
     debug,
   );
   const target = graph.getTarget();
-  const { minElementsPerTile, grainSize } = linearDefaults(target, type);
+  const { grainSize } = linearDefaults(target, type);
   const row = shape[axis] ?? 1;
   const inRows = row > grainSize && row * TOLERATED_SHARES <= product(shape) / target.getNumTiles();
-  // Each new tensor starts on another tile, so that small ones do not pile up.
-  mapTensorLinearlyWithOffset(
-    graph,
-    stored,
-    minElementsPerTile,
-    inRows ? row : grainSize,
-    graph.state.variables.length,
-  );
+  mapOnNextTiles(graph, stored, inRows ? row : grainSize);
   return stored.dimShuffle(range(shape.length).map((other) => order.indexOf(other)));
 }
 

@@ -19,8 +19,8 @@ import {
   product,
   show,
 } from "@emu/poplar/internal";
-import { mapTensorLinearlyWithOffset, PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkTensors } from "@emu/poputil/internal";
+import { PoplibsOpDebugInfo } from "@emu/poputil";
+import { checkTensors, claimTiles, mapOnNextTiles } from "@emu/poputil/internal";
 import { checkSlice } from "./arguments.js";
 import { addBlocks } from "./blocks.js";
 import { planNewTable, type TableShape } from "./lookup-plan.js";
@@ -108,15 +108,6 @@ function planArguments(api: string, rest: unknown[]) {
   };
 }
 
-/** Where the next new tensor of each graph starts, so that small ones don't pile up on one tile. */
-const nextTiles = new WeakMap<object, number>();
-
-function claimTiles(graph: Graph, count: number): number {
-  const first = nextTiles.get(graph.state) ?? 0;
-  nextTiles.set(graph.state, first + count);
-  return first;
-}
-
 /** A tensor of `shape`, which has groups first, whose table is cut into blocks that each get a tile. */
 function createTable(
   graph: Graph,
@@ -135,9 +126,8 @@ function createTable(
     product(shuffled.slice(dims.length + 1)),
   ];
   const { view, blocks } = addBlocks(graph, type, table, blockFor(table), debug);
-  const first = claimTiles(graph, blocks.length);
-  for (const [i, { storage }] of blocks.entries())
-    graph.setTileMapping(storage, (first + i) % graph.getTarget().getNumTiles());
+  const tileOf = claimTiles(graph, blocks.length);
+  for (const [i, { storage }] of blocks.entries()) graph.setTileMapping(storage, tileOf(i));
   return unshuffle(view.reshape(shuffled), order);
 }
 
@@ -286,6 +276,6 @@ export function createIndicesTensor(
   parseSliceOptions(api, options);
   const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { dims, numIndices });
   const indices = graph.addVariable(UNSIGNED_INT, shape, debug);
-  mapTensorLinearlyWithOffset(graph, indices, claimTiles(graph, 1));
+  mapOnNextTiles(graph, indices);
   return debug.addOutput(indices);
 }

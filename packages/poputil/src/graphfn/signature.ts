@@ -1,5 +1,5 @@
-import { Tensor } from "@emu/poplar";
-import { checkInstance } from "@emu/poplar/internal";
+import { PoplarError, Tensor } from "@emu/poplar";
+import { checkInstance, show } from "@emu/poplar/internal";
 
 /** What a function does with an argument. */
 export type ArgType = "input" | "inout" | "output" | "created";
@@ -12,7 +12,13 @@ export class ArgSig {
     /** The parameter takes its type, shape and tile mapping from this. A created argument has none. */
     readonly similarTensor: Tensor | undefined,
     readonly debugName: string,
-  ) {}
+  ) {
+    if (typeof debugName !== "string")
+      throw new PoplarError(
+        "invalid-argument",
+        `The name of graphfn.${type} must be a string, but is ${show(debugName)}.`,
+      );
+  }
 }
 
 /** A function's arguments, in order. */
