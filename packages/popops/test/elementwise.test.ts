@@ -1,4 +1,14 @@
-import { BOOL, FLOAT, HALF, INT, LONGLONG, QUARTER, QuarterMetadata, UNSIGNED_INT } from "@emu/poplar";
+import {
+  BOOL,
+  FLOAT,
+  HALF,
+  INT,
+  LONGLONG,
+  QUARTER,
+  QuarterMetadata,
+  UNSIGNED_INT,
+  UNSIGNED_LONGLONG,
+} from "@emu/poplar";
 import { range } from "@emu/poplar/internal";
 import { Harness, randomFloats, TILE_COUNTS, thrownBy } from "@emu/testing";
 import { describe, expect, test } from "vitest";
@@ -138,4 +148,17 @@ describe("wrong calls", () => {
   ])("%s: %s", (code, action) => {
     expect(thrownBy(action).code).toBe(code);
   });
+});
+
+test("a value may be as large as an unsigned long long", () => {
+  const h = new Harness();
+  const t = h.input(UNSIGNED_LONGLONG, [1], [0n]);
+  fill(h.graph, t, h.prog, 2n ** 64n - 1n);
+  expect(h.read(popops.sub(h.graph, t, 2n ** 63n, h.prog))).toEqual([2n ** 63n - 1n]);
+});
+
+test("reduceMany refuses an output that is no tensor", () => {
+  const h = new Harness();
+  const op = new popops.SingleReduceOp(h.input(FLOAT, [1], [1]), [0], "ADD");
+  expect(thrownBy(() => popops.reduceMany(h.graph, [op], [0], h.prog)).code).toBe("invalid-argument");
 });

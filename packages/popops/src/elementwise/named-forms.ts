@@ -6,7 +6,8 @@ import {
   type Sequence,
   type Tensor,
 } from "@emu/poplar";
-import { Const, isHostValue, PlaceHolder } from "../expr/build.js";
+import { isHostValue } from "@emu/poplar/internal";
+import { Const, PlaceHolder } from "../expr/build.js";
 import type { Expr } from "../expr/tree.js";
 import { applyInto, applyToNew, type Call, type MapOptions } from "./apply.js";
 

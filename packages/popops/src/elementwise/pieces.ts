@@ -35,7 +35,7 @@ export function mappedPieces(api: string, tensor: Tensor): Piece[] {
   if (pieces[0]?.tile !== UNMAPPED) return pieces;
   throw new PoplarError(
     "unmapped",
-    `${api} computes on the tiles that hold its output, but ${show(tensor.getDebugStr())} is not all mapped. Call setTileMapping first.`,
+    `${api} computes on the tiles that hold its output, but ${tensor} ${show(tensor.getDebugStr())} is not all mapped. Call setTileMapping first.`,
   );
 }
 

@@ -10,17 +10,14 @@ import {
   QUARTER,
   QUARTER_METADATA,
   Type,
+  UNSIGNED_LONGLONG,
 } from "@emu/poplar";
-import { checkInstance, checkInteger, integerRange, show } from "@emu/poplar/internal";
+import { checkInstance, checkInteger, integerRange, isHostValue, show } from "@emu/poplar/internal";
 import type { Operator } from "./operators/operator.js";
 import { CastExpr, ConstExpr, displayName, Expr, OperatorExpr, PlaceHolderExpr } from "./tree.js";
 
 /** An expression, or a value that stands for its `Const`. */
 export type ExprLike = Expr | HostValue;
-
-export function isHostValue(value: unknown): value is HostValue {
-  return typeof value === "number" || typeof value === "bigint" || typeof value === "boolean";
-}
 
 export function toExpr(what: string, value: unknown): Expr {
   if (value instanceof Expr) return value;
@@ -44,14 +41,15 @@ export function constantValue(what: string, value: HostValue, type: Type): numbe
 
 function naturalType(value: HostValue): Type {
   if (typeof value === "boolean") return BOOL;
-  if (typeof value === "bigint") return LONGLONG;
+  if (typeof value === "bigint") return value < 2n ** 63n ? LONGLONG : UNSIGNED_LONGLONG;
   if (Object.is(value, value | 0)) return INT;
   return Number.isSafeInteger(value) && value !== 0 ? LONGLONG : FLOAT;
 }
 
 /**
  * A constant. With no type it is INT for an integer (LONGLONG if that is too small), FLOAT for another number,
- * BOOL for a boolean and LONGLONG for a bigint. `map` gives it the type of the operand beside it.
+ * BOOL for a boolean and LONGLONG for a bigint (UNSIGNED_LONGLONG if that is too small). `map` gives it
+ * the type of the operand beside it.
  */
 export function Const(value: HostValue, type?: Type): ConstExpr {
   if (!isHostValue(value))

@@ -59,7 +59,12 @@ function check(
 ): Reduction {
   const { input, dims } = op;
   const params = op.params instanceof ReduceParams ? op.params : new ReduceParams(op.params ?? null);
-  checkCall(api, graph, { input, ...(out && { out }), ...(params.scale && { scale: params.scale }) }, prog);
+  checkCall(
+    api,
+    graph,
+    { input, ...(out !== undefined && { out }), ...(params.scale && { scale: params.scale }) },
+    prog,
+  );
   checkDimensions(api, input, dims);
   const outType = op.outputType ?? (out ?? input).elementType();
   for (const type of [input.elementType(), outType]) checkArithmeticType(api, type);
