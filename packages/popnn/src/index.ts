@@ -1,4 +1,5 @@
 export { addCodelets, argMax, argMin, maxAndArgMax, minAndArgMin } from "@emu/popops";
+export * from "./named.js";
 export { NonLinearityType, nonLinearity, nonLinearityInPlace } from "./non-linearity.js";
 export type { NormContext, NormOptions, StatisticsSettings } from "./norms/grouping.js";
 export * from "./norms/norms.js";

@@ -13,7 +13,7 @@ import {
   Vector,
   type VertexType,
 } from "@emu/poplar";
-import { cachedKernel, f32x4, HALF_MAX } from "@emu/poplar/internal";
+import { cachedKernel, f32x4 } from "@emu/poplar/internal";
 import { expr, map, Operation, reduce } from "@emu/popops";
 import {
   Arrangement,
@@ -30,8 +30,8 @@ import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall, checkElementType, checkWritable } from "@emu/poputil/internal";
 import { keepDims, mapWholeLines, wholeLineBlock } from "./whole-lines.js";
 
-/** What `SOFTMAX_SCALED` multiplies by, so that small probabilities survive as halves. */
-export const SOFTMAX_SCALING: number = HALF_MAX;
+/** What `SOFTMAX_SCALED` multiplies by, so that small probabilities survive as halves. It is PopLibs' value. */
+export const SOFTMAX_SCALING: number = 62000;
 
 export type SoftmaxKind = "Softmax" | "ScaledSoftmax" | "LogSoftmax";
 

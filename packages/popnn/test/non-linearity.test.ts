@@ -3,6 +3,7 @@ import { range, sum } from "@emu/poplar/internal";
 import { expectClose, Harness, thrownBy } from "@emu/testing";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import * as popnn from "../src/index.js";
 import {
   logSoftmax,
   logSoftmaxInPlace,
@@ -101,4 +102,28 @@ test("bad arguments are refused", () => {
     () => softmax(graph, t.at(0), prog),
   ].map((call) => thrownBy(call).code);
   expect(codes).toEqual(["invalid-argument", "type-mismatch", "not-writable", "invalid-index"]);
+});
+
+test.each<[string, NonLinearityType]>([
+  ["sigmoid", "SIGMOID"],
+  ["relu", "RELU"],
+  ["tanh", "TANH"],
+  ["gelu", "GELU"],
+  ["swish", "SWISH"],
+  ["softmaxStable", "SOFTMAX_STABLE"],
+  ["scaledSoftmaxStable", "SOFTMAX_SCALED"],
+  ["softmax", "SOFTMAX"],
+])("%s and its in-place form are %s", (name, kind) => {
+  const h = new Harness();
+  const t = h.input(FLOAT, [3], [-1, 0.5, 2]);
+  const byName = { ...popnn };
+  const results = [nonLinearity(h.graph, kind, t, h.prog), byName[name](h.graph, t, h.prog), t];
+  byName[`${name}InPlace`](h.graph, t, h.prog);
+  const [want, ...forms] = h.run(results).outputs;
+  expect(forms).toEqual([want, want]);
+});
+
+test("a certain class of the scaled softmax is 62,000", () => {
+  const h = new Harness();
+  expect(h.read(popnn.scaledSoftmaxStable(h.graph, h.input(FLOAT, [1], [3]), h.prog))).toEqual([62000]);
 });
