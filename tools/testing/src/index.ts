@@ -1,3 +1,4 @@
+export { findChromium } from "./chromium.js";
 export { expectClose, thrownBy } from "./expect.js";
 export { Harness, type Outcome, TILE_COUNTS } from "./harness.js";
 export { randomFloats, seededRandom } from "./random.js";

@@ -1,0 +1,57 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { PACKAGES } from "../../src/packages.js";
+import { emptyProject, makeScratch, run, runCommand, runReadmeExample, tool } from "./support.js";
+
+const scratch = makeScratch();
+const tarball = (name) => join(scratch, `${name}.tgz`);
+
+beforeAll(async () => {
+  // The packages are already built, and other tests may be reading them.
+  for (const { name, folder } of PACKAGES)
+    await run(folder, "pnpm", "pack", "--config.ignore-scripts=true", "--out", tarball(name));
+});
+
+afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+
+describe.each(PACKAGES)("$name", ({ name, layers }) => {
+  test("is packed with its README, licence, types and source maps, and no tests", async () => {
+    const files = (await run(scratch, "tar", "-tzf", tarball(name)))
+      .split("\n")
+      .map((file) => file.replace("package/", ""));
+    expect(files).toEqual(
+      expect.arrayContaining([
+        "README.md",
+        "LICENSE",
+        "dist/index.js",
+        "dist/index.d.ts",
+        "dist/index.js.map",
+      ]),
+    );
+    expect(files.filter((file) => /(^|\/)test\/|\.test\./.test(file))).toEqual([]);
+  });
+
+  test("is clean under publint and arethetypeswrong", async () => {
+    const [linted] = await Promise.all([
+      run(scratch, tool("publint"), "run", tarball(name), "--strict"),
+      run(scratch, tool("attw"), tarball(name), "--profile", "esm-only", "--no-definitely-typed"),
+    ]);
+    expect(linted).toContain("All good");
+  });
+
+  test("installs with only the layers that it declares, and runs its README's example", async () => {
+    const project = emptyProject(scratch, name);
+    await run(
+      project,
+      "npm",
+      "install",
+      "--prefer-offline",
+      "--no-audit",
+      "--no-fund",
+      ...[name, ...layers].map(tarball),
+    );
+    await runReadmeExample(project, name);
+    if (name === "cli") await runCommand(project);
+  });
+});
