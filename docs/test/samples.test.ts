@@ -1,8 +1,8 @@
 // Every TypeScript block in the manual and the READMEs is type-checked and run. A text block after it is its output.
-import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, relative } from "node:path";
+import { hasCompiler } from "@emu/popc";
 import { REPOSITORY } from "@emu/testing";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { DOCS, runNode } from "./run-node.js";
@@ -26,11 +26,6 @@ const samples = pages.flatMap((page) => {
 });
 
 const needsClang = (code) => code.includes("@emu/popc");
-const hasClang = ["clang++-19", "clang++"].some(
-  (name) =>
-    spawnSync(name, ["--target=wasm32-wasi", "-fsyntax-only", "-xc++", "-"], { input: "#include <cmath>" })
-      .status === 0,
-);
 let compiler: ReturnType<typeof runNode>;
 
 beforeAll(() => {
@@ -60,7 +55,7 @@ test("the samples compile as strict TypeScript", () => {
 });
 
 test.for(samples)("$place", ({ name, code, output }, { skip }) => {
-  skip(needsClang(code) && !hasClang, "needs clang");
+  skip(needsClang(code) && !hasCompiler(), "needs clang");
   const { status, stdout, stderr } = runNode(`${name}.js`, [], undefined, FOLDER);
   expect(status, stderr).toBe(0);
   if (output !== undefined) expect(stdout.trimEnd()).toBe(output.trimEnd());

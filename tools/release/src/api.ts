@@ -1,5 +1,5 @@
 /** Lists what a package's entry point exports, from its built declarations. Members marked `@internal` are left out. */
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import ts from "typescript-api";
 import { PACKAGES, type Package } from "./packages.js";
 
@@ -20,49 +20,85 @@ function isHidden(member: ts.ClassElement): boolean {
   return Boolean(isPrivate) || ts.getJSDocTags(member).some((tag) => tag.tagName.text === "internal");
 }
 
-function print(declaration: ts.Declaration): string {
-  let node: ts.Node = declaration;
-  if (ts.isClassDeclaration(declaration)) {
-    const { modifiers, name, typeParameters, heritageClauses, members } = declaration;
-    node = ts.factory.updateClassDeclaration(
-      declaration,
-      modifiers,
-      name,
-      typeParameters,
-      heritageClauses,
-      members.filter((member) => !isHidden(member)),
-    );
-  }
-  const text = printer.printNode(ts.EmitHint.Unspecified, node, declaration.getSourceFile());
-  return (ts.isVariableDeclaration(declaration) ? `const ${text};` : text)
-    .replace(/^(export |declare )+/, "")
-    .replace(/import\("[^"]*"\)\./g, "");
+function withoutHidden(declaration: ts.Declaration): ts.Node {
+  if (!ts.isClassDeclaration(declaration)) return declaration;
+  const { modifiers, name, typeParameters, heritageClauses, members } = declaration;
+  return ts.factory.updateClassDeclaration(
+    declaration,
+    modifiers,
+    name,
+    typeParameters,
+    heritageClauses,
+    members.filter((member) => !isHidden(member)),
+  );
 }
 
-function listModule(
-  checker: ts.TypeChecker,
-  module: ts.Symbol,
-  prefix: string,
-  undocumented: string[],
-): string[] {
-  const exports = checker.getExportsOfModule(module).sort((a, b) => (a.name < b.name ? -1 : 1));
-  return exports.flatMap((exported) => {
-    const symbol = exported.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported;
-    const declarations = symbol.declarations ?? [];
-    if (declarations.some(ts.isSourceFile)) {
-      const inner = listModule(checker, symbol, `${prefix}${exported.name}.`, undocumented);
-      return [`namespace ${exported.name} {`, ...inner.map((text) => text.replace(/^/gm, "    ")), "}"];
-    }
-    const from = /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(
-      declarations[0]?.getSourceFile().fileName ?? "",
-    )?.[1];
-    if (from) return [`export { ${exported.name} } from "${from}";`];
-    if (symbol.getDocumentationComment(checker).length === 0) undocumented.push(prefix + exported.name);
-    return [
-      ...declarations.map(print),
-      ...(symbol.name === exported.name ? [] : [`export { ${symbol.name} as ${exported.name} };`]),
-    ];
-  });
+class Lister {
+  readonly undocumented: string[] = [];
+  readonly #listed = new Set<ts.Symbol>();
+  /** Types that the listed declarations name. */
+  readonly #named = new Set<ts.Symbol>();
+
+  constructor(
+    private readonly checker: ts.TypeChecker,
+    private readonly folder: string,
+  ) {}
+
+  module(module: ts.Symbol, prefix = ""): string[] {
+    const exports = this.checker.getExportsOfModule(module).sort((a, b) => (a.name < b.name ? -1 : 1));
+    return exports.flatMap((exported) => {
+      const symbol = this.#follow(exported);
+      if (symbol.declarations?.some(ts.isSourceFile)) {
+        const inner = this.module(symbol, `${prefix}${exported.name}.`);
+        return [`namespace ${exported.name} {`, ...inner.map((text) => text.replace(/^/gm, "    ")), "}"];
+      }
+      if (!this.#isOwn(symbol)) return [`export { ${exported.name} }; // from another package`];
+      if (symbol.getDocumentationComment(this.checker).length === 0)
+        this.undocumented.push(prefix + exported.name);
+      return [
+        ...this.#print(symbol),
+        ...(symbol.name === exported.name ? [] : [`export { ${symbol.name} as ${exported.name} };`]),
+      ];
+    });
+  }
+
+  /** What the exports are made of but don't export: a change to these changes the API too. */
+  supporting(): string[] {
+    const texts: string[] = [];
+    for (const symbol of this.#named) if (!this.#listed.has(symbol)) texts.push(...this.#print(symbol));
+    return texts.sort();
+  }
+
+  #follow(symbol: ts.Symbol): ts.Symbol {
+    return symbol.flags & ts.SymbolFlags.Alias ? this.checker.getAliasedSymbol(symbol) : symbol;
+  }
+
+  #isOwn(symbol: ts.Symbol): boolean {
+    return resolve(symbol.declarations?.[0]?.getSourceFile().fileName ?? "").startsWith(
+      join(this.folder, "dist"),
+    );
+  }
+
+  #print(symbol: ts.Symbol): string[] {
+    this.#listed.add(symbol);
+    return (symbol.declarations ?? []).map((declaration) => {
+      const node = withoutHidden(declaration);
+      this.#noteNames(node);
+      const text = printer.printNode(ts.EmitHint.Unspecified, node, declaration.getSourceFile());
+      return (ts.isVariableDeclaration(node) ? `const ${text};` : text)
+        .replace(/^(export |declare )+/, "")
+        .replace(/import\("[^"]*"\)\./g, "");
+    });
+  }
+
+  #noteNames(node: ts.Node): void {
+    const found = ts.isIdentifier(node) && this.checker.getSymbolAtLocation(node);
+    const symbol = found && this.#follow(found);
+    const { Interface, TypeAlias, Class, BlockScopedVariable } = ts.SymbolFlags;
+    if (symbol && symbol.flags & (Interface | TypeAlias | Class | BlockScopedVariable) && this.#isOwn(symbol))
+      this.#named.add(symbol);
+    ts.forEachChild(node, (child) => this.#noteNames(child));
+  }
 }
 
 export function listApis(): Listing[] {
@@ -75,15 +111,20 @@ export function listApis(): Listing[] {
   });
   const checker = program.getTypeChecker();
   return PACKAGES.map((own) => {
-    const module = checker.getSymbolAtLocation(program.getSourceFile(entry(own)) as ts.SourceFile);
-    const undocumented: string[] = [];
-    const lines = module ? listModule(checker, module, "", undocumented) : [];
-    const heading = `// The public API of @emu/${own.name}. \`pnpm api\` writes this file, and a test compares it.`;
+    const lister = new Lister(checker, own.folder);
+    const lines = [
+      `// The public API of @emu/${own.name}. \`pnpm api\` writes this file, and a test compares it.`,
+      ...lister.module(
+        checker.getSymbolAtLocation(program.getSourceFile(entry(own)) as ts.SourceFile) as ts.Symbol,
+      ),
+      "\n// Named above, but not exported.",
+      ...lister.supporting(),
+    ];
     return {
       package: own,
       path: join(own.folder, "api.txt"),
-      text: `${[heading, ...lines].join("\n")}\n`,
-      undocumented,
+      text: `${lines.join("\n")}\n`,
+      undocumented: lister.undocumented,
     };
   });
 }

@@ -1,5 +1,5 @@
 /** Folds an operator that only makes views: it is grown on a scratch graph, and its views are followed on the host. */
-import { DebugContext, DebugInfo, Graph, PoplarError, Sequence, Target, type Tensor } from "@emu/poplar";
+import { DebugContext, DebugInfo, Graph, Sequence, Target, type Tensor } from "@emu/poplar";
 import { type Box, getOrCreate, invertBox, resolve, simplifyBox, type Variable } from "@emu/poplar/internal";
 import type { Node } from "../ir/model.js";
 import type { OpDefinition } from "../opx/definition.js";
@@ -26,7 +26,7 @@ function copyBox(source: Storage, destination: Storage, box: Box): void {
 }
 
 function decline(): never {
-  throw new PoplarError("not-foldable", "The operator needs the tiles.");
+  throw new Error("The operator needs the tiles.");
 }
 
 class ViewFolder implements Devicex {

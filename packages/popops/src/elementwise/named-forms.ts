@@ -21,11 +21,13 @@ export type Ternary = [a: TensorOrValue, b: TensorOrValue, c: TensorOrValue];
 type Tail = [prog: Sequence, debugContext?: DebugContextLike, options?: MapOptions];
 
 /** A function that returns a new tensor, one that overwrites its first operand, and one that writes to `out`. */
-export type NamedForms<Operands extends unknown[]> = [
-  (graph: Graph, ...args: [...Operands, ...Tail]) => Tensor,
-  (graph: Graph, ...args: [...Operands, ...Tail]) => void,
-  (graph: Graph, ...args: [...Operands, out: Tensor, ...Tail]) => void,
-];
+interface NamedForms<Operands extends unknown[]> {
+  readonly toNew: (graph: Graph, ...args: [...Operands, ...Tail]) => Tensor;
+  readonly inPlace: (graph: Graph, ...args: [...Operands, ...Tail]) => void;
+  readonly withOutput: (graph: Graph, ...args: [...Operands, out: Tensor, ...Tail]) => void;
+}
+
+type Build = (...operands: Expr[]) => Expr;
 
 /** Turns operands into expressions: a constant for each value, and a placeholder for anything else. */
 export function bindOperands(operands: readonly unknown[]): { exprs: Expr[]; tensors: Tensor[] } {
@@ -37,10 +39,10 @@ export function bindOperands(operands: readonly unknown[]): { exprs: Expr[]; ten
 }
 
 /** The three functions named after `name` that apply `build` to their operands. */
-export function namedForms<Operands extends unknown[]>(
+function namedForms<Operands extends unknown[]>(
   name: string,
   arity: Operands["length"],
-  build: (...operands: Expr[]) => Expr,
+  build: Build,
 ): NamedForms<Operands> {
   const parse = (api: string, graph: Graph, given: readonly unknown[]): [Call, Expr, Tensor[]] => {
     const operands = Array.from({ length: arity }, (_, i) => given[i]);
@@ -51,10 +53,22 @@ export function namedForms<Operands extends unknown[]>(
     const args = Object.fromEntries(operands.map((operand, i) => ["ABC"[i], operand]));
     return [{ api, graph, prog, args, debugContext, options }, build(...exprs), tensors];
   };
-  return [
-    (graph, ...args) => applyToNew(...parse(name, graph, args)),
-    (graph, ...args) => applyInto(...parse(`${name}InPlace`, graph, args), args[0] as Tensor),
-    (graph, ...args) =>
+  return {
+    toNew: (graph, ...args) => applyToNew(...parse(name, graph, args)),
+    inPlace: (graph, ...args) => applyInto(...parse(`${name}InPlace`, graph, args), args[0] as Tensor),
+    withOutput: (graph, ...args) =>
       applyInto(...parse(`${name}WithOutput`, graph, args.toSpliced(arity, 1)), args[arity] as Tensor),
-  ];
+  };
+}
+
+export function unary(name: string, build: Build): NamedForms<Unary> {
+  return namedForms(name, 1, build);
+}
+
+export function binary(name: string, build: Build): NamedForms<Binary> {
+  return namedForms(name, 2, build);
+}
+
+export function ternary(name: string, build: Build): NamedForms<Ternary> {
+  return namedForms(name, 3, build);
 }
