@@ -1,6 +1,16 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
-import { Engine, Execute, SanitizerError, Sequence } from "../src/index.js";
+import {
+  defineVertex,
+  Engine,
+  Execute,
+  FLOAT,
+  Input,
+  Output,
+  SanitizerError,
+  Sequence,
+  Vector,
+} from "../src/index.js";
 import { graphOf, oneVertex, thrownBy, variable } from "./support.js";
 
 /** A variable on one tile that starts with values. */
@@ -36,4 +46,25 @@ export function plant(title, { at, ...expected }, build, options = {}) {
     if (at) expect(sourceAt(findings[0].location)).toContain(at);
     runChecked((graph) => build(graph, false), options);
   });
+}
+
+export const FOUR = [1, 2, 3, 4];
+
+export const unary = (compute, type = FLOAT, kind = "vertex") =>
+  defineVertex({
+    name: "Unary",
+    kind,
+    fields: { in: Input(Vector(type)), out: Output(Vector(type)) },
+    compute,
+  });
+
+/** A vertex from the variable x to the variable y. */
+export const apply = (graph, compute, { type = FLOAT, kind = "vertex", values = FOUR } = {}) =>
+  execute(graph, unary(compute, type, kind), {
+    in: given(graph, type, values),
+    out: variable(graph, type, [values.length], 0, "y"),
+  });
+
+export function copy(v) {
+  for (let i = 0; i < v.out.length; i++) v.out[i] = v.in[i];
 }

@@ -7,7 +7,7 @@ import type { KernelWatcher } from "../engine/observer.js";
 import type { KernelObserver, MemoryAccess } from "../kernel/observer.js";
 import { NUM_WORKERS } from "../target/architectures.js";
 import type { FieldInfo } from "../vertex/vertex-type.js";
-import { type I32, mutable } from "../wasm/builder.js";
+import { type I32, mutable, type Operand } from "../wasm/builder.js";
 import { block, when } from "../wasm/control.js";
 import { memory } from "../wasm/memory.js";
 import { defineFunction, importFunction, type WasmFunction } from "../wasm/module.js";
@@ -46,50 +46,61 @@ function define(shadow: I32, bytes: number): void {
   else memory.store(`i${(bytes * 8) as 8 | 16 | 32 | 64}`, shadow, ALL_DEFINED);
 }
 
-/** Takes (address, begin, length, row, bytes), and returns the address to use. */
-type Guard = WasmFunction<["i32", "i32", "i32", "i32", "i32"], "i32">;
-
-const guards = new Map<string, Guard>();
-
-/** A function, not inline code, which keeps a checked kernel as quick to compile as a fast one. A copy has no `width`. */
-function guardOf(kind: number, field: FieldInfo, width: number | undefined, align: number): Guard {
-  const name = `guard ${kind} ${field.index} ${field.access} ${field.type.size} ${width} ${align}`;
-  const isWrite = (kind & ACCESS.write) !== 0;
-  return getOrCreate(guards, name, () =>
-    defineFunction(name, ["i32", "i32", "i32", "i32", "i32"], "i32", (address, begin, length, row, bytes) => {
-      const result = mutable(address);
-      block((done) => {
-        block((doubt) => {
-          if (isWrite && field.access === "input") doubt();
-          const size = i32.mul(length, field.type.size);
-          const offset = i32.sub(address, begin);
-          doubt(i32.gt_u(offset, size));
-          doubt(i32.lt_u(i32.sub(size, offset), width ?? bytes));
-          doubt(mailbox("concurrent"));
-          if (align > 1) doubt(i32.and(address, align - 1));
-          if (width !== undefined && field.access !== "state") {
-            if (isWrite) define(shadowOf(address), width);
-            else doubt(isUndefined(shadowOf(address), width));
-          }
-          done();
-        });
-        const allowed = host.access(kind, address, width ?? bytes, align, field.index, row, begin, length);
-        result.set(select(allowed, address, isWrite ? MAILBOX.sink : MAILBOX.zeros));
-      });
-      return result;
-    }),
-  );
+/** What is known of an access as its code is generated. A copy has no `width`. */
+interface Shape {
+  readonly kind: number;
+  readonly field: FieldInfo;
+  readonly width: number | undefined;
+  readonly align: number;
 }
 
-function guard(kind: number, { origin, address, bytes, align }: MemoryAccess): I32 {
-  const width = kind & ACCESS.copy ? undefined : (bytes as number);
-  return guardOf(kind, origin.field, width, align)(
-    address,
-    origin.begin,
-    origin.length,
-    origin.row ?? NO_ROW,
-    bytes,
-  );
+/** The address, then the begin, length and row of its edge, then the bytes. */
+type Operands = [I32, I32, I32, Operand<"i32">, Operand<"i32">];
+
+/** Emits the check of one access, and returns the address to use. */
+function emitGuard(
+  { kind, field, width, align }: Shape,
+  ...[address, begin, length, row, bytes]: Operands
+): I32 {
+  const isWrite = (kind & ACCESS.write) !== 0;
+  const result = mutable(address);
+  block((done) => {
+    block((doubt) => {
+      if (isWrite && field.access === "input") doubt();
+      const size = i32.mul(length, field.type.size);
+      const offset = i32.sub(address, begin);
+      doubt(i32.gt_u(offset, size));
+      doubt(i32.lt_u(i32.sub(size, offset), width ?? bytes));
+      doubt(mailbox("concurrent"));
+      if (align > 1) doubt(i32.and(address, align - 1));
+      if (width !== undefined && field.access !== "state") {
+        if (isWrite) define(shadowOf(address), width);
+        else doubt(isUndefined(shadowOf(address), width));
+      }
+      done();
+    });
+    const allowed = host.access(kind, address, bytes, align, field.index, row, begin, length);
+    result.set(select(allowed, address, isWrite ? MAILBOX.sink : MAILBOX.zeros));
+  });
+  return result;
+}
+
+/** An inline check runs twice as fast as a call of one, but is slow to compile. So only this many reads get one. */
+const MAX_INLINE_READS = 512;
+
+const guards = new Map<string, WasmFunction<["i32", "i32", "i32", "i32", "i32"], "i32">>();
+
+function guard(kind: number, { origin, address, bytes, align }: MemoryAccess, inline = false): I32 {
+  const { field, begin, length, row = NO_ROW } = origin;
+  const shape = { kind, field, width: kind & ACCESS.copy ? undefined : (bytes as number), align };
+  const operands: Operands = [address, begin, length, row, bytes];
+  if (inline) return emitGuard(shape, ...operands);
+  const name = `guard ${kind} ${field.index} ${field.access} ${field.type.size} ${shape.width} ${align}`;
+  return getOrCreate(guards, name, () =>
+    defineFunction(name, ["i32", "i32", "i32", "i32", "i32"], "i32", (...params) =>
+      emitGuard(shape, ...params),
+    ),
+  )(...operands);
 }
 
 const noteOverflow = defineFunction("note overflow", ["v128", "v128"], undefined, (value, overflows) => {
@@ -100,9 +111,11 @@ const noteOverflow = defineFunction("note overflow", ["v128", "v128"], undefined
 });
 
 function kernelObserver(checksFloats: boolean): KernelObserver {
+  let reads = 0;
   return {
     key: checksFloats ? "check floats" : "check",
     vertex(record, emitBody) {
+      reads = 0;
       if (checksFloats) host.enter(record);
       else memory.store("i32", 0, record, MAILBOX.record);
       emitBody();
@@ -116,7 +129,8 @@ function kernelObserver(checksFloats: boolean): KernelObserver {
       if (workerId) when(i32.eq(workerId, NUM_WORKERS - 1), host.sync);
     },
     sync: host.sync,
-    access: (direction, access) => guard(ACCESS[direction], access),
+    access: (direction, access) =>
+      guard(ACCESS[direction], access, direction === "read" && reads++ < MAX_INLINE_READS),
     copy(to, from, emitCopy) {
       const source = guard(ACCESS.copy, from);
       const destination = guard(ACCESS.copy | ACCESS.write, to);
