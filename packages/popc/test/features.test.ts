@@ -105,7 +105,7 @@ describeWithClang("what a C++ vertex can use", (compile) => {
       ]),
     );
     expect(h.read(out, { halfOverflow })).toEqual([
-      ...Float16Array.of(1, Math.SQRT2, 3, -4, 2048, overflowed, 1 + 2 ** -10, 1 / 3),
+      ...Float16Array.of(1, Math.SQRT2, 3, -4, 2048, overflowed, 1 + 2 ** -10, 2048 / 3),
     ]);
     expect(
       attempt(h.graph, h.prog, { halfOverflow, floatingPointChecks: true }).error.findings,

@@ -14,11 +14,13 @@ namespace __emu {
 
 // Templates, so that no other type converts to reach them.
 template <class T, class Result = half> using IfHalf = std::enable_if_t<std::is_same_v<T, half>, Result>;
+template <class A, class B>
+using Mixed = std::enable_if_t<std::is_same_v<A, half> || std::is_same_v<B, half>, decltype(A() + B())>;
 
 #define __EMU_UNARY(name) \
   template <class T> IfHalf<T> name(T x) { return std::name(float(x)); }
 #define __EMU_BINARY(name) \
-  inline half name(half x, half y) { return std::name(float(x), float(y)); }
+  template <class A, class B> Mixed<A, B> name(A x, B y) { return std::name(float(x), float(y)); }
 #include <emu/math-functions.def>
 
 template <class T> IfHalf<T> abs(T x) { return std::fabs(float(x)); }

@@ -42,6 +42,13 @@ template <class... T> using IfHalfEdge = std::enable_if_t<(decltype(isHalfEdge((
 __EMU_OPERATOR(+) __EMU_OPERATOR(-) __EMU_OPERATOR(*) __EMU_OPERATOR(/)
 __EMU_OPERATOR(==) __EMU_OPERATOR(!=) __EMU_OPERATOR(<) __EMU_OPERATOR(<=) __EMU_OPERATOR(>) __EMU_OPERATOR(>=)
 #undef __EMU_OPERATOR
+
+#define __EMU_ASSIGNMENT(op)                                                           \
+  template <class A, class B, class = IfHalfEdge<B>, class = std::enable_if_t<!std::is_class_v<A>>> \
+  A &operator op(A &a, const B &b) { return a op *b; }
+__EMU_ASSIGNMENT(+=) __EMU_ASSIGNMENT(-=) __EMU_ASSIGNMENT(*=) __EMU_ASSIGNMENT(/=)
+#undef __EMU_ASSIGNMENT
+
 template <class A, class = IfHalfEdge<A>> half operator-(const A &a) { return -*a; }
 
 // What an edge of `T` behaves as. `Q` makes an element const or not.

@@ -26,7 +26,7 @@ namespace outer::inner {
 
 enum class Mode : unsigned char { off, on };
 
-template <typename T, unsigned N, bool Flag> class [[poplar::constraint("elem(*a) != elem(*b)", "region(*a) != region(**c)")]] Every : public SupervisorVertex {
+template <typename T, unsigned N, bool Flag = false> class [[poplar::constraint("elem(*a) != elem(*b)", "region(*a) != region(**c)")]] Every : public SupervisorVertex {
   Input<Vector<T, VectorLayout::SCALED_PTR128>> a;
   InOut<Vector<T, VectorLayout::SPAN, 32>> b;
   Vector<Input<Vector<short>>> c;
@@ -44,7 +44,7 @@ template <typename T, unsigned N, bool Flag> class [[poplar::constraint("elem(*a
     d[1] = Flag;
   }
 };
-template class Every<int, 4, false>;
+template class Every<int, 4>;
 
 } // namespace outer::inner
 
@@ -72,7 +72,8 @@ struct Halves : Vertex {
     (*to)[0] = big + 1 + 1;
     (*to)[1] = big * big;
     out[6] = std::sqrt(in[0]) + std::numeric_limits<half>::epsilon();
-    out[7] = 1.0 / 3;
+    out[7] = std::fmax(-big, 1.0f / 3);
+    out[7] *= big;
   }
 };
 

@@ -24,7 +24,8 @@ export interface LinkedComputeSet {
   readonly after: Table;
 }
 
-const NANOSECONDS = { vertex: 10, byte: 0.04, flop: 0.025 };
+/** Nothing is known of the work in a compiler's vertex, so the guess for one leans towards using threads. */
+const NANOSECONDS = { vertex: 10, compiledVertex: 2000, byte: 0.04, flop: 0.025 };
 const ROW_BYTES = 8;
 
 /** The bytes after a group's records: the rows of its lists, and its vectors of state. */
@@ -147,8 +148,13 @@ interface ComputeSetLinker {
   readonly filled: Set<number>;
 }
 
-function estimateWork(count: number, { edgeBytes, flops }: GroupCost): number {
-  return count * NANOSECONDS.vertex + edgeBytes * NANOSECONDS.byte + flops * NANOSECONDS.flop;
+function estimateWork({ type, tiles }: VertexGroup, { edgeBytes, flops }: GroupCost): number {
+  const isCompiled = type.codelet.language === "wasm" && type.codelet.binary;
+  return (
+    tiles.length * (isCompiled ? NANOSECONDS.compiledVertex : NANOSECONDS.vertex) +
+    edgeBytes * NANOSECONDS.byte +
+    flops * NANOSECONDS.flop
+  );
 }
 
 export function linkComputeSet(
@@ -181,7 +187,7 @@ export function linkComputeSet(
       address: linker.address,
       count,
       recordBytes: recordBytes(fields.length),
-      work: estimateWork(count, costs.computeSets[computeSet.id].groups[i]),
+      work: estimateWork(group, costs.computeSets[computeSet.id].groups[i]),
     };
   });
   return { before: set.before.finish(), vertices, after: set.after.finish() };
