@@ -113,6 +113,16 @@ describe.each([false, true])("inlined: %s", (inlined) => {
       [0, 0],
     ]);
   });
+
+  test("G4: an output that the body reads before overwriting it starts as 0 in each call", () => {
+    const { h, graph, prog, a, b, c } = setUp();
+    const before = graph.clone(a);
+    const body = ([from, to], steps) => steps.add(new Sequence([new Copy(to, before), new Copy(from, to)]));
+    const f = new VoidFunction(graph, [input(a), output(a)], body, inlined);
+    f.call([a, b], prog);
+    f.call([a, c], prog);
+    expect(h.read(before)).toEqual([0, 0]);
+  });
 });
 
 test("a called body's code is counted once, and an inlined one's at each call", () => {

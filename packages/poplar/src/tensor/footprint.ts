@@ -1,7 +1,7 @@
 import { getOrCreate } from "../base/memo.js";
 import { forEachRun } from "./box.js";
 import type { Variable } from "./variable.js";
-import { resolve, type View } from "./view.js";
+import { type Concat, resolve, type View } from "./view.js";
 
 /** The elements that a view covers: for each variable, sorted and disjoint [begin, end) pairs, laid flat. */
 export type Footprint = ReadonlyMap<Variable, readonly number[]>;
@@ -70,6 +70,15 @@ export function variablesOf(view: View): Set<Variable> {
   const variables = new Set<Variable>();
   resolve(view, (variable) => variables.add(variable));
   return variables;
+}
+
+const leavesOfConcat = new WeakMap<Concat, Set<Variable>>();
+
+/** The variables in a view's tree: cheaper than resolving it, and never too few. */
+export function leavesOf(view: View): Iterable<Variable> {
+  if (view.kind === "run") return [view.variable];
+  if (view.kind === "strided") return leavesOf(view.source);
+  return getOrCreate(leavesOfConcat, view, () => new Set(view.parts.flatMap((part) => [...leavesOf(part)])));
 }
 
 /** Whether two views share an element. */

@@ -38,7 +38,7 @@ export function inout(similar: Tensor, debugName = ""): ArgSig {
   return declare("inout", similar, debugName);
 }
 
-/** Copied back after the body. An element that the body doesn't write is 0. */
+/** Copied back after the body. An element is 0 until the body writes it. */
 export function output(similar: Tensor, debugName = ""): ArgSig {
   return declare("output", similar, debugName);
 }

@@ -8,8 +8,9 @@ import { describeVertex } from "../../graph/compute-set.js";
 import { EDGE, viewOfEdge } from "../../graph/vertex-table.js";
 import { SanitizerError } from "../../sanitizer/finding.js";
 import { forEachRun } from "../../tensor/box.js";
+import { leavesOf } from "../../tensor/footprint.js";
 import type { Variable } from "../../tensor/variable.js";
-import { type Concat, resolve, type View } from "../../tensor/view.js";
+import { resolve } from "../../tensor/view.js";
 import type { FieldInfo } from "../../vertex/vertex-type.js";
 import { forEachEdge } from "./groups.js";
 import type { VertexGroup, Writes } from "./steps.js";
@@ -27,15 +28,6 @@ interface WrittenRuns {
   readonly begins: Int32Array;
   readonly ends: Int32Array;
   readonly writers: Int32Array;
-}
-
-const leavesOfConcat = new WeakMap<Concat, Set<Variable>>();
-
-/** The variables in a view's tree: cheaper than resolving it, and never too few. */
-function leavesOf(view: View): Iterable<Variable> {
-  if (view.kind === "run") return [view.variable];
-  if (view.kind === "strided") return leavesOf(view.source);
-  return getOrCreate(leavesOfConcat, view, () => new Set(view.parts.flatMap((part) => [...leavesOf(part)])));
 }
 
 function sortRuns({ data, length }: IntList): WrittenRuns {
