@@ -197,3 +197,14 @@ test("bad arguments are refused", () => {
     "shape-mismatch",
   ]);
 });
+
+test.each([[["name"]], [[false, "name"]], [[false, true, "name"]]])(
+  "a debug context is not taken for a setting: %j",
+  (settings) => {
+    const { graph, prog } = new Harness();
+    const acts = graph.addVariable(FLOAT, [2, 6]);
+    expect(thrownBy(() => popnn.batchNormStatistics(graph, acts, EPS, prog, ...settings)).code).toBe(
+      "invalid-argument",
+    );
+  },
+);

@@ -130,10 +130,17 @@ export function statistics(
   acts: Tensor,
   eps: number,
   prog: Sequence,
-  [unbiased, stable = false, , debugContext, options]: StatisticsSettings,
+  [unbiased, stable = false, partialsType = FLOAT, debugContext, options]: StatisticsSettings,
 ): [mean: Tensor, invStdDev: Tensor] {
   checkActivations(api, graph, acts, {}, prog);
   checkEpsilon(api, eps);
+  const isFlag = (value: unknown): boolean => value === undefined || typeof value === "boolean";
+  if (!isFlag(unbiased) || !isFlag(stable) || (partialsType !== FLOAT && partialsType !== HALF)) {
+    throw new PoplarError(
+      "invalid-argument",
+      `${api}: before the debug context come unbiasedVarEstimate and stableAlgo, which are booleans, and partialsType, FLOAT or HALF; not ${show([unbiased, stable, partialsType])}.`,
+    );
+  }
   const { view, dims } = group(api, acts, grouping, options);
   const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { acts, eps, unbiased, stable });
   const count = product(dims.map((dim) => view.dim(dim)));
