@@ -1,16 +1,14 @@
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { findChromium } from "@emu/testing";
 import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { renderHtml } from "../src/index.js";
 import { emptyProfile, faultyProfile, MARKUP, outOfMemoryProfile, profileOf } from "./profiles.js";
 
-const executablePath = (process.env.PATH ?? "")
-  .split(delimiter)
-  .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)))
-  .find(existsSync);
+const executablePath = findChromium();
 const folder = mkdtempSync(join(tmpdir(), "emu-page-"));
 let browser: Browser | undefined;
 
