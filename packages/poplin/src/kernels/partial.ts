@@ -37,6 +37,7 @@ export function partialKernel(spec: PartialSpec): VertexType {
   const lanes = lanesOf(input);
   const key = [
     input,
+    spec.singleTaps,
     output,
     accumulates,
     depthwise,

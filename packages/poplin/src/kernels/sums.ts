@@ -18,6 +18,9 @@ import { type Item, PIXEL_WORDS, TAP_WORDS } from "./work-item.js";
 
 /** With more, the host's compiler runs out of registers. */
 const ACCUMULATORS = 8;
+/** The pixels that are summed together. Depthwise sums need a register for each input too. */
+const ROWS = [4, 2, 1];
+const DEPTHWISE_ROWS = [3, 2, 1];
 /**
  * Input channels that share their pixels' addresses. Each is followed by its own test for the end, without which
  * the compiler would do all their loads first, and spill.
@@ -28,6 +31,7 @@ export interface SumSpec {
   /** Whether the sums start from what the output holds. */
   readonly accumulates: boolean;
   readonly depthwise: boolean;
+  readonly singleTaps: boolean;
   readonly tail: number;
   readonly epilogue: Epilogue;
 }
@@ -59,6 +63,7 @@ export function sumItem(spec: SumSpec, lanes: Lanes, operands: SumOperands, item
       const out = spec.accumulates && edges.out.plus(outIndex(row));
       return vectors.map(({ at, count }) => mutable(out ? out.loadLanes(count, at) : i32x4.const(0)));
     });
+    const inputsAt = (at: I32): Pointer[] => inputs.map((first) => offset(first, at));
     const multiplyAdd = (from: readonly Pointer[], chanAt: number, weights: Pointer): void => {
       const factors = vectors.map(({ at, count }) => weights.loadLanes(count, at));
       for (const [row, pixel] of from.entries()) {
@@ -73,13 +78,13 @@ export function sumItem(spec: SumSpec, lanes: Lanes, operands: SumOperands, item
       const turns = rows * vectors.length === ACCUMULATORS && rows > 1 ? SHARED_TURNS : 1;
       block((done) =>
         loop((again) => {
-          const from = inputs.map((first) => offset(first, at));
+          const from = inputsAt(at);
           for (let turn = 0; turn < turns; turn++) {
             multiplyAdd(from, turn, weights);
             weights.advanceBytes(weightsStep);
             done(i32.eq(weights.address, end));
           }
-          at.set(i32.add(at, turns * lanes.type.size));
+          at.set(i32.add(at, spec.depthwise ? item.tapStep : turns * lanes.type.size));
           again();
         }),
       );
@@ -92,12 +97,7 @@ export function sumItem(spec: SumSpec, lanes: Lanes, operands: SumOperands, item
       () => {
         const at = tap.loadInt(0);
         const weights = offset(column, tap.loadInt(1));
-        if (spec.depthwise)
-          multiplyAdd(
-            inputs.map((first) => offset(first, at)),
-            0,
-            weights,
-          );
+        if (spec.singleTaps) multiplyAdd(inputsAt(at), 0, weights);
         else addRun(mutable(at), weights.cursor(), offset(column, tap.loadInt(2)).address);
         tap.advance(TAP_WORDS);
       },
@@ -109,7 +109,7 @@ export function sumItem(spec: SumSpec, lanes: Lanes, operands: SumOperands, item
   /** Every pixel, for the channels from `first` up to `end`. */
   const sumGroup = (input: Pointer, first: I32, end: I32): void => {
     const pixels = item.pixels.cursor();
-    for (const rows of [4, 2, 1]) {
+    for (const rows of spec.depthwise ? DEPTHWISE_ROWS : ROWS) {
       whileLoop(
         () => i32.le_u(pixels.plus(rows * PIXEL_WORDS).address, item.pixelsEnd),
         () => {

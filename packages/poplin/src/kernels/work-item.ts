@@ -1,7 +1,7 @@
 /**
  * A work list is a series of items. Each is a grid of pixels, in equal rows, that meet the same taps:
  *
- *     the words of its rows, the words of its taps, the pixels in a row, the step from one pixel to the next
+ *     the words of its rows, the words of its taps, the pixels in a row, the step between pixels, and between taps
  *     each row's first pixel
  *     each run of taps
  */
@@ -11,13 +11,15 @@ import { type Cursor, type I32, i32, i64, loop, mutable, type Pointer } from "@e
 export const PIXEL_WORDS = 2;
 /** A run of taps is how much further on it meets the input, and its begin and end in the weights; all in bytes. */
 export const TAP_WORDS = 3;
-const HEADER = { rowWords: 0, tapWords: 1, rowLength: 2, step: 3, words: 3 + PIXEL_WORDS };
+const HEADER = { rowWords: 0, tapWords: 1, rowLength: 2, step: 3, tapStep: 5, words: 6 };
 
 export interface Item {
   readonly pixels: Pointer;
   readonly pixelsEnd: I32;
   readonly taps: Pointer;
   readonly tapsEnd: I32;
+  /** How far the input moves within a run of depthwise taps, in bytes. In other runs it is contiguous. */
+  readonly tapStep: I32;
 }
 
 /** Moves `list` past its next item, whose pixels it lists one by one in `scratch`. */
@@ -41,6 +43,7 @@ export function readItem(list: Cursor, scratch: Pointer): Item {
     row.advance(PIXEL_WORDS);
     nextRow(i32.ne(row.address, taps.address));
   });
+  const tapStep = list.loadInt(HEADER.tapStep);
   list.address.set(tapsEnd);
-  return { pixels: scratch, pixelsEnd: table.address, taps, tapsEnd };
+  return { pixels: scratch, pixelsEnd: table.address, taps, tapsEnd, tapStep };
 }

@@ -37,10 +37,16 @@ export function axisWork(axis: Axis, begin: number, end: number): AxisWork {
   const inputsPerTap = (tapPeriod * kernelDilation) / inputDilation;
   const inputsPerOutput = (outputPeriod * stride) / inputDilation;
 
+  /** Up to this output, no tap passes the end of the input. */
+  const lastWhole = Math.min(
+    Math.min(end, axis.endOutput) - 1,
+    Math.floor(((inputSize - 1) * inputDilation - (kernelSize - 1) * kernelDilation - axis.origin) / stride),
+  );
+
   const found: { output: number; count: number; input: number; tap: number; taps: number }[] = [];
   for (let phase = begin; phase < Math.min(end, begin + outputPeriod); phase++) {
     let last: (typeof found)[number] | undefined;
-    for (let output = phase; output < end; output += outputPeriod) {
+    for (let output = phase; output < end; ) {
       const at = axis.origin + output * stride;
       const endTap = Math.min(
         kernelSize,
@@ -50,11 +56,14 @@ export function axisWork(axis: Axis, begin: number, end: number): AxisWork {
       while (tap < endTap && (at + tap * kernelDilation) % inputDilation !== 0) tap++;
       const isPadding = tap >= endTap || output < axis.firstOutput || output >= axis.endOutput;
       const taps = isPadding ? 0 : ceilDiv(endTap - tap, tapPeriod);
-      if (last?.taps === taps && (isPadding || last.tap === tap)) last.count++;
+      const isInside = !isPadding && at >= 0 && output <= lastWhole;
+      const count = isInside ? Math.floor((lastWhole - output) / outputPeriod) + 1 : 1;
+      if (last?.taps === taps && (isPadding || last.tap === tap)) last.count += count;
       else {
-        last = { output, count: 1, input: (at + tap * kernelDilation) / inputDilation, tap, taps };
+        last = { output, count, input: (at + tap * kernelDilation) / inputDilation, tap, taps };
         found.push(last);
       }
+      output += count * outputPeriod;
     }
   }
 

@@ -15,7 +15,7 @@ import { type Epilogue, NO_EPILOGUE } from "../kernels/epilogue.js";
 import { partialKernel, tailOf } from "../kernels/partial.js";
 import { reduceKernel } from "../kernels/reduce.js";
 import { type Plan, tileOf } from "../plan/plan.js";
-import { isDepthwise } from "../plan/problem.js";
+import { hasSingleTaps, isDepthwise } from "../plan/problem.js";
 import { BlockInputs } from "./block-inputs.js";
 import { runOf } from "./blocked.js";
 import { createOutput, type Output } from "./output.js";
@@ -115,6 +115,7 @@ function addSums(
     accumulates: step > 0,
     epilogue: partials ? NO_EPILOGUE : lowering.epilogue,
     depthwise: isDepthwise(problem),
+    singleTaps: hasSingleTaps(problem),
     multiplier,
   };
   const kernels = new Map<number, VertexType>();

@@ -2,7 +2,7 @@
 import { ceilDiv, getOrCreate, product, range } from "@emu/poplar/internal";
 import { lanesOf } from "../kernels/lanes.js";
 import { gridOf, type Plan, tileOf } from "../plan/plan.js";
-import { isDepthwise, outputShape } from "../plan/problem.js";
+import { hasSingleTaps, isDepthwise, outputShape } from "../plan/problem.js";
 import { type AxisWork, axisWork, type Series } from "./axis-work.js";
 import { positionIn } from "./blocked.js";
 import { type WorkList, workListOf } from "./work-list.js";
@@ -62,7 +62,11 @@ function workOut(plan: Plan): Schedule {
     cuts[rank + 1].map((outChans) => ({ groups, outChans, width: groups.count * outChans.count })),
   );
 
-  const common = { laneBytes: lanesOf(problem.types.input).type.size, depthwise: isDepthwise(problem) };
+  const common = {
+    laneBytes: lanesOf(problem.types.input).type.size,
+    depthwise: isDepthwise(problem),
+    singleTaps: hasSingleTaps(problem),
+  };
   const blocks: Block[] = [];
   const lists = new Map<WorkList, number>();
   const newLists = (axes: readonly AxisWork[], { groups, outChans }: ChannelBlock): Block["lists"] => {

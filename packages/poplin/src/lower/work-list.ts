@@ -13,6 +13,7 @@ export interface Channels {
   readonly outChans: number;
   readonly laneBytes: number;
   readonly depthwise: boolean;
+  readonly singleTaps: boolean;
 }
 
 export interface WorkList {
@@ -38,30 +39,25 @@ function crossPairs(firsts: readonly Pair[], steps: readonly Pair[], counts: rea
   return pairs;
 }
 
-/** Taps that are neighbours in both operands make one run, which is one loop in the kernel. */
-function tapRunsOf(
-  taps: readonly Pair[],
-  { groups, inChans, outChans, laneBytes, depthwise }: Channels,
-): number[] {
-  const tapBytes = inChans * groups * outChans * laneBytes;
+/** Taps whose weights follow one another, and whose inputs are `step` apart, make one run. */
+function tapRunsOf(taps: readonly Pair[], tapBytes: number, step: number | undefined): number[] {
   const words: number[] = [];
-  let next: number | undefined;
-  for (const [input, weights] of taps) {
-    if (groups === 1 && !depthwise && input === next && weights === words.at(-1))
+  for (const [i, [input, weights]] of taps.entries()) {
+    if (i > 0 && input - taps[i - 1][0] === step && weights === words.at(-1))
       words[words.length - 1] += tapBytes;
     else words.push(input, weights, weights + tapBytes);
-    next = input + inChans * laneBytes;
   }
   return words;
 }
 
 export function workListOf(axes: readonly AxisWork[], channels: Channels): WorkList {
-  const { groups, inChans, outChans, laneBytes } = channels;
+  const { groups, inChans, outChans, laneBytes, depthwise, singleTaps } = channels;
+  const tapBytes = inChans * groups * outChans * laneBytes;
   const stridesOf = (size: (axis: AxisWork) => number, unit: number): number[] =>
     rowMajorStrides([...axes.map(size), unit]);
   const inStrides = stridesOf((axis) => axis.window.count, groups * inChans * laneBytes);
   const outStrides = stridesOf((axis) => axis.outputs, groups * outChans);
-  const tapStrides = stridesOf((axis) => axis.kernelSize, inChans * groups * outChans * laneBytes);
+  const tapStrides = stridesOf((axis) => axis.kernelSize, tapBytes);
   const words: number[] = [];
   let positions = 0;
 
@@ -77,8 +73,10 @@ export function workListOf(axes: readonly AxisWork[], channels: Channels): WorkL
       item.map(({ taps }, d) => [axes[d].tapStep * inStrides[d], taps.step * tapStrides[d]]),
       item.map(({ taps }) => taps.count),
     );
-    const tapRuns = tapRunsOf(taps, channels);
-    words.push(firsts.length * PIXEL_WORDS, tapRuns.length, counts[along], ...steps[along]);
+    const tapStep = depthwise ? (taps[1]?.[0] ?? 0) : inChans * laneBytes;
+    // Between one tap's channels and the next's lie those of the other groups.
+    const tapRuns = tapRunsOf(taps, tapBytes, (depthwise ? !singleTaps : groups === 1) ? tapStep : undefined);
+    words.push(firsts.length * PIXEL_WORDS, tapRuns.length, counts[along], ...steps[along], tapStep);
     for (const word of [firsts.flat(), tapRuns].flat()) words.push(word);
     positions += product(counts) * taps.length;
   };

@@ -2,6 +2,8 @@
 import type { Type } from "@emu/poplar";
 import { product } from "@emu/poplar/internal";
 
+const MAX_SINGLE_TAPS = 9;
+
 /**
  * One axis of pixels. Output `o` meets tap `k` at `origin + o·stride + k·kernelDilation` of the dilated input,
  * where element `i` lies at `i·inputDilation`. Everywhere else the input is zero.
@@ -63,4 +65,9 @@ export function tapCount({ axes }: Problem): number {
 /** Whether each channel is a group of its own, so that a vector's lanes are groups. */
 export function isDepthwise({ groups, inChans, outChans }: Problem): boolean {
   return groups > 1 && inChans === 1 && outChans === 1;
+}
+
+/** Whether work lists name taps one by one. Runs of them keep lists short, but slow a small depthwise kernel. */
+export function hasSingleTaps(problem: Problem): boolean {
+  return isDepthwise(problem) && tapCount(problem) <= MAX_SINGLE_TAPS;
 }

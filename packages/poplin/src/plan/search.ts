@@ -7,6 +7,8 @@ import { type Axis, isDepthwise, type Problem, tapCount } from "./problem.js";
 
 /** Every step has vertices of its own, so past this many a plan costs more memory than it saves. */
 const MAX_SERIAL_STEPS = 64;
+/** For the same reason, each further step must save this share of the cycles. */
+const STEP_PENALTY = 0.002;
 const MIN_BUDGET = 1024;
 /** Until an exchange's first byte arrives, and to set up each of its messages. */
 const LATENCY_CYCLES = 70;
@@ -66,6 +68,10 @@ function pixelCuts(axes: readonly Axis[], limit: number): PixelCut[] {
     });
   }
   return cuts.reverse();
+}
+
+function scoreOf(cycles: number, serialSteps: number): number {
+  return cycles * (1 + STEP_PENALTY * (serialSteps - 1));
 }
 
 /** The best plan of at most `maxRounds` rounds, if any fits. */
@@ -131,8 +137,9 @@ function searchRounds(
           reduceCycles(types.partials, ways, share)
         : 0;
       const cycles = rounds * (steps * (syncCycles + exchange + compute) + reduction);
-      if (cycles >= fewest) continue;
-      fewest = cycles;
+      const score = scoreOf(cycles, rounds * steps);
+      if (score >= fewest) continue;
+      fewest = score;
       const block = [...cut.sizes, groups, outChans];
       best = {
         problem,
@@ -165,12 +172,14 @@ function searchRounds(
 
 /** Where nothing fits `availableBytes`, the budget grows until something does. The engine reports what is too big. */
 export function search(target: Target, problem: Problem, availableBytes: number): Choice {
+  const score = (choice: Choice | undefined): number =>
+    choice ? scoreOf(choice.cycles, choice.rounds * choice.steps) : Infinity;
   const grown = (budget: number): number => budget * (budget < target.getBytesPerTile() ? 2 : 256);
   for (let budget = Math.max(MIN_BUDGET, availableBytes); ; budget = grown(budget)) {
     let best: Choice | undefined;
     for (let maxRounds = 1; maxRounds <= MAX_SERIAL_STEPS; maxRounds *= 2) {
       const found = searchRounds(target, problem, budget, maxRounds);
-      if (best && !(found && found.cycles < best.cycles)) break;
+      if (best && score(found) >= score(best)) break;
       best = found;
       if (best?.steps === 1 && best.bytes < budget / 2) break;
     }
