@@ -85,6 +85,23 @@ describe.each([1, 4, 1472])("on %i tiles", (tiles) => {
   });
 });
 
+test.each([10, 3000])(
+  "assignments of tiles to %i elements apply in order, however they overlap",
+  (length) => {
+    forManyChoices(length, 50, (below) => {
+      const graph = graphOf();
+      const t = graph.addVariable(FLOAT, [length]);
+      const expected = scatterOverTiles(graph, t, below);
+      for (let turn = 0; turn < 3; turn++) {
+        expect(tilesByElement(graph, t)).toEqual(expected);
+        const [begin, tile] = [below(length), below(4)];
+        graph.setTileMapping(t.slice(begin, length), tile);
+        expected.fill(tile, begin);
+      }
+    });
+  },
+);
+
 test("transposes of every size around a vector are exact", () => {
   for (const [rows, columns] of [
     [3, 9],

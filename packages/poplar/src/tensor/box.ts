@@ -172,10 +172,14 @@ export function splitAtCuts(
   const { size, from } = box.dims[axis];
   const step = from % period;
   const others = total - (size - 1) * step;
-  for (let i = 0; i < size; ) {
+  for (let i = 0, jump = 1; i < size; ) {
     const column = start + i * step;
-    if (column >= cuts[interval + 1])
-      interval = column < cuts[interval + 2] ? interval + 1 : lastAtMost(cuts, column);
+    if (column >= cuts[interval + 1]) {
+      // Mappings are mostly regular, so the last jump between intervals is a good guess at the next.
+      const guess = interval + jump;
+      if (!(cuts[guess] <= column && column < cuts[guess + 1])) jump = lastAtMost(cuts, column) - interval;
+      interval += jump;
+    }
     const count = Math.min(size - i, Math.floor((cuts[interval + 1] - 1 - column - others) / step) + 1);
     if (count > 0) visit(part(box, axis, i, count), interval);
     else splitAtCuts(part(box, axis, i, 1), cuts, visit);

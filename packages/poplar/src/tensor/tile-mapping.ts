@@ -32,11 +32,35 @@ export class TileMapping {
 
   /** Never modified, so clones and executables can share it. */
   get intervals(): TileIntervals {
-    if (this.#log)
-      this.#intervals = inOrder(this.#intervals, this.#log) ?? paintOver(this.#intervals, this.#log);
+    if (this.#log) this.#intervals = apply(this.#intervals, this.#log);
     this.#log = undefined;
     return this.#intervals;
   }
+}
+
+/** Below this many elements for each assignment, painting the elements beats sorting the assignments. */
+const DENSE_ELEMENTS = 32;
+
+function apply(old: TileIntervals, log: IntList): TileIntervals {
+  let elements = old.cuts[old.tiles.length];
+  for (let i = 0; i < log.length; i += 3) elements += log.data[i + 1] - log.data[i];
+  return (
+    inOrder(old, log) ?? (elements <= (DENSE_ELEMENTS * log.length) / 3 ? paintElements : paintOver)(old, log)
+  );
+}
+
+function paintElements(old: TileIntervals, { data, length }: IntList): TileIntervals {
+  const homes = new Int32Array(old.cuts[old.tiles.length]);
+  for (let i = 0; i < old.tiles.length; i++) homes.fill(old.tiles[i], old.cuts[i], old.cuts[i + 1]);
+  for (let i = 0; i < length; i += 3) for (let at = data[i]; at < data[i + 1]; at++) homes[at] = data[i + 2];
+  const [cuts, tiles] = [new IntList(), new IntList()];
+  for (let at = 0; at < homes.length; at++) {
+    if (at > 0 && homes[at] === homes[at - 1]) continue;
+    cuts.push(at);
+    tiles.push(homes[at]);
+  }
+  cuts.push(homes.length);
+  return { cuts: cuts.toArray(), tiles: tiles.toArray() };
 }
 
 /** The usual case needs no sort: assignments that cover the variable from end to end, each on another tile. */
