@@ -218,3 +218,16 @@ test("fusion and in-place forms never change a result", () => {
     { seed: 1, numRuns: 60 },
   );
 });
+
+test("a tensor that one map absorbs and another reads does not overwrite what the first needs", () => {
+  const { b } = model(
+    (b, x) => {
+      const { neg, add, mul } = b.aiOnnx;
+      const [ten, rows] = [floats([], [10]), floats([2, 2])].map((each) => b.addInitializedInputTensor(each));
+      const shared = neg([x]);
+      return [mul([add([shared, ten]), add([shared, rows])], {}, "y")];
+    },
+    [2],
+  );
+  expect(numbers(open(b).run({ x: floats([2], [1, 2]) })["y:0"])).toEqual([-9, -8, 9, 8]);
+});

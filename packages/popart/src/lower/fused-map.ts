@@ -11,19 +11,21 @@ import type { PendingMap, Value } from "./value.js";
 
 /** The operands that `root`'s map reads, as opposed to those that it absorbs. */
 class Fusion {
-  readonly absorbed = new Set<Value>();
+  readonly absorbed = new Map<Value, PendingMap>();
   /** Each with whether this map is the last to need it. */
   readonly leaves = new Map<Value, boolean>();
 
   constructor(private readonly root: Value) {
-    this.#visit(root, true);
+    this.#visit(root, !root.pending?.isAbsorbed);
   }
 
   #visit(value: Value, computedOnce: boolean): void {
     const { step } = value.source;
     const last = computedOnce && step?.wanted.length === 1;
-    this.absorbed.add(value);
-    for (const operand of value.pending?.operands ?? []) {
+    const pending = value.pending as PendingMap;
+    pending.isAbsorbed = true;
+    this.absorbed.set(value, pending);
+    for (const operand of pending.operands) {
       // A broadcast operand is stored: absorbing it would compute each element many times.
       const absorbs =
         operand.pending &&
@@ -80,13 +82,13 @@ export function storePending(root: Value, step: Step): Tensor {
   const exprs = new Map<Value, expr.Expr>(operands.map((operand, i) => [operand, expr.PlaceHolder(i + 1)]));
   const exprOf = (value: Value): expr.Expr =>
     getOrCreate(exprs, value, () => {
-      if (!absorbed.has(value)) return constantOf(value.source.literal as Literal);
-      const { build, operands: own } = value.pending as PendingMap;
-      const args = own.map(exprOf);
-      return (value.source.step as Step).attribute(() => build(args));
+      const pending = absorbed.get(value);
+      if (!pending) return constantOf(value.source.literal as Literal);
+      const args = pending.operands.map(exprOf);
+      return (value.source.step as Step).attribute(() => pending.build(args));
     });
   const expression = exprOf(root);
-  const fused = new Set([...absorbed].map((value) => describeNode((value.source.step as Step).node)));
+  const fused = new Set([...absorbed.keys()].map((value) => describeNode((value.source.step as Step).node)));
   if (fused.size > 1) step.debug.setValue("fused", [...fused].reverse());
 
   if (overwritten >= 0) {

@@ -27,6 +27,8 @@ export interface PendingMap {
   readonly operands: readonly Value[];
   /** How many operators it stands for, with the pending ones that it reads. */
   readonly weight: number;
+  /** Some map has absorbed it. That runs after the place where it would be stored, and reads its operands there. */
+  isAbsorbed?: boolean;
 }
 
 /** One of the model's inputs. */
