@@ -6,6 +6,36 @@ import { counting, floats, ints, numbers, open, subgraph, tensor } from "./run-o
 const bool = (value: boolean) => tensor("bool", [], [Number(value)]);
 const int64 = (value: number) => tensor("int64", [], [value]);
 
+describe("an unrolled Loop", () => {
+  test("scans outer data, which is not taken for a constant weight", () => {
+    const b = new Builder();
+    const x = b.addInputTensor("FLOAT", [2, 2], "x");
+    const body = subgraph(b, 2, ({ aiOnnx }, [turn, condition]) => {
+      const start = aiOnnx.unsqueeze([turn], { axes: [0] });
+      const end = aiOnnx.add([start, b.addInitializedInputTensor(ints(1))]);
+      return [condition, aiOnnx.slice([x, start, end])];
+    });
+    const [rows] = b.aiOnnx.loop([b.addInitializedInputTensor(int64(2)), ""], { body });
+    const y = b.aiOnnx.matmul([rows, b.addInitializedInputTensor(floats([2, 1], [1, 10]))]);
+    b.addOutputTensor(y);
+    const session = open(b);
+    expect(numbers(session.run({ x: floats([2, 2]) })[y])).toEqual([10, 32]);
+    expect(numbers(session.run({ x: floats([2, 2], [1, 1, 2, 2]) })[y])).toEqual([11, 22]);
+  });
+
+  test("gives its scan outputs their type and shape even if it takes no turn", () => {
+    const b = new Builder();
+    const [limit, row] = [int64(2), ints(1, 2, 3)].map((value) => b.addInitializedInputTensor(value));
+    const body = subgraph(b, 2, ({ aiOnnx }, [turn]) => [
+      aiOnnx.less([turn, limit]),
+      aiOnnx.add([turn, row]),
+    ]);
+    const [y] = b.aiOnnx.loop([b.addInitializedInputTensor(int64(0)), ""], { body });
+    b.addOutputTensor(y);
+    expect(open(b).run()[y]).toMatchObject({ type: "int64", dims: [0, 3] });
+  });
+});
+
 describe("If", () => {
   test("branches on the tiles, and compiles once", () => {
     const b = new Builder();

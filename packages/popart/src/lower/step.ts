@@ -182,7 +182,10 @@ export class Step extends Fragment implements Devicex {
   }
 
   inlineGraph(graph: ModelGraph, inputs: readonly Value[]): Value[] {
-    return this.lowering.lowerGraph(graph, inputs, this.scope, this.block);
+    const first = this.block.fragments.length;
+    const values = this.lowering.lowerGraph(graph, inputs, this.scope, this.block);
+    this.#adoptUses(values, this.block.fragments.slice(first));
+    return values;
   }
 
   growGraph(graph: ModelGraph, inputs: readonly Value[]): GrownGraph {
@@ -194,8 +197,7 @@ export class Step extends Fragment implements Devicex {
       type: value.type,
       constant: value.source.literal,
     }));
-    const inner = new Set([...values, ...block.fragments.flatMap((step) => [...(step as Step).used])]);
-    for (const value of this.reads.values()) if (inner.has(value)) this.used.add(value);
+    this.#adoptUses(values, block.fragments);
     return { program: block.assemble(root, this.needs), outputs };
   }
 
@@ -203,6 +205,12 @@ export class Step extends Fragment implements Devicex {
     return tensor.containsAliases()
       ? this.addVariable(fromDeviceType(tensor.elementType()), tensor.shape(), name)
       : this.graph.clone(tensor, this.debug.child(name));
+  }
+
+  /** What a subgraph returns, or its steps use, matters to this node's own outputs too. */
+  #adoptUses(outputs: readonly Value[], steps: readonly Fragment[]): void {
+    const inner = new Set([...outputs, ...steps.flatMap((step) => [...(step as Step).used])]);
+    for (const value of this.reads.values()) if (inner.has(value)) this.used.add(value);
   }
 
   /** A weight that constant nodes compute, such as a dequantised one, is computed now and not in every run. */

@@ -5,6 +5,7 @@ import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { ModelTensor } from "../../opx/devicex.js";
 import type { Opx } from "../../opx/opx.js";
+import { fromOnnxCode } from "../../tensors/data-type.js";
 import { Literal } from "../../tensors/literal.js";
 import { checkOutputCount, Iteration, unlessShapesVary } from "./iteration.js";
 
@@ -89,6 +90,28 @@ function growOnTiles(opx: LoopOpx, outer: Sequence): void {
   outer.add(prog);
 }
 
+/** Grows one turn as plain nodes. It returns the condition, the carried tensors and the scan entries. */
+function inlineTurn(opx: LoopOpx, turn: number, carried: readonly ModelTensor[]): ModelTensor[] {
+  return opx.devicex.inlineGraph(opx.attrs.body, [
+    opx.devicex.fromLiteral(Literal.of("int64", scalarShape(opx, IN.tripCount), [turn])),
+    opx.devicex.fromLiteral(Literal.of("bool", scalarShape(opx, IN.condition), [1])),
+    ...carried,
+  ]);
+}
+
+/** Output `index` of a loop that takes no turn: no entries, of the kind that a first turn would give. */
+function emptyScan(opx: LoopOpx, index: number, carried: readonly ModelTensor[]): Literal {
+  try {
+    const { type, dims } = inlineTurn(opx, 0, carried)[1 + index];
+    return Literal.of(type, [0, ...dims], []);
+  } catch {
+    // A body that never runs need not suit these shapes.
+    const { typeCode, dims = [] } = opx.attrs.body.outputs[1 + index];
+    const type = typeCode === 0 ? "float32" : fromOnnxCode("Its scan output", typeCode);
+    return Literal.of(type, [0, ...dims.map((dim) => (typeof dim === "number" ? dim : 0))], []);
+  }
+}
+
 function growUnrolled(opx: LoopOpx): void {
   const { devicex } = opx;
   const count = tripCount(opx);
@@ -101,11 +124,7 @@ function growUnrolled(opx: LoopOpx): void {
         "limit-exceeded",
         `Its shapes vary from turn to turn, and it is past the limit of ${MAX_UNROLLED} such turns.`,
       );
-    const [goesOn, ...results] = devicex.inlineGraph(opx.attrs.body, [
-      devicex.fromLiteral(Literal.of("int64", scalarShape(opx, IN.tripCount), [turn])),
-      devicex.fromLiteral(Literal.of("bool", scalarShape(opx, IN.condition), [1])),
-      ...carried,
-    ]);
+    const [goesOn, ...results] = inlineTurn(opx, turn, carried);
     condition = goesOn;
     carried = results.splice(0, carried.length);
     for (const [i, result] of results.entries()) scans[i].push(result);
@@ -114,11 +133,9 @@ function growUnrolled(opx: LoopOpx): void {
   for (const [i, parts] of scans.entries()) {
     const index = carried.length + i;
     if (!opx.hasOutput(index)) continue;
-    const stacked =
-      parts.length > 0
-        ? concat(parts.map((part) => devicex.read(part).expand([0])))
-        : opx.addVariable("float32", [0]);
-    opx.setOutTensor(index, stacked, parts[0]?.type);
+    if (parts.length > 0)
+      opx.setOutTensor(index, concat(parts.map((part) => devicex.read(part).expand([0]))), parts[0].type);
+    else opx.setOutConstant(index, emptyScan(opx, index, carried));
   }
 }
 
