@@ -108,3 +108,45 @@ test.each<[string, (b: Builder, x: string) => unknown, RegExp]>([
   expect(thrownBy(() => call(b, x))).toMatchObject({ code, message: expect.stringMatching(message) });
   expect(b.getModelProto()).toEqual(before);
 });
+
+test("writes attributes that became inputs with the types and shapes that ONNX asks for", () => {
+  const b = new Builder();
+  const x = b.addInputTensor("INT32", [3], "x");
+  const padded = b.aiOnnx.pad([b.aiOnnx.clip([x], { max: 1 })], { pads: [1, 0], value: 7 });
+  const [top] = b.aiOnnx.topk([padded], { k: 3 });
+  b.addOutputTensor(top);
+  const { nodes, initializers } = readModel(b.getModelProto()).graph;
+  expect(nodes.flatMap(({ attributes }) => [...attributes.keys()])).toEqual([]);
+  expect(nodes.map(({ inputs }) => inputs.slice(1).map((id) => initializers.get(id)?.toString()))).toEqual([
+    [undefined, "int32[]"],
+    ["int64[2]", "int32[]"],
+    ["int64[1]"],
+  ]);
+  expect(numbers(open(b).run({ x: { type: "int32", data: [0, 1, 2], dims: [3] } })[top])).toEqual([7, 1, 1]);
+});
+
+test.each([
+  [13, []],
+  [18, ["num_outputs"]],
+])("writes an even Split as opset %i takes it", (opset, attributes) => {
+  const b = new Builder({ opsets: { "ai.onnx": opset } });
+  b.aiOnnx.split([b.addInputTensor("FLOAT", [4])], { num_outputs: 2 });
+  const [node] = readModel(b.getModelProto()).graph.nodes;
+  expect([node.outputs.length, [...node.attributes.keys()]]).toEqual([2, attributes]);
+});
+
+test("types what it can where feeds decide shapes, or beside a custom operator", () => {
+  const b = new Builder();
+  const [n, x] = [b.addInputTensor("INT64", []), b.addInputTensor("FLOAT16", [2])];
+  const [stack] = b.aiOnnx.loop([n, ""], { body: subgraph(b, 2, (_, [, condition]) => [condition, x]) });
+  b.addOutputTensor(b.aiOnnx.isnan([stack]));
+  b.addOutputTensor(b.aiOnnx.reshape([x, b.addInputTensor("INT64", [2])]));
+  b.addOutputTensor(b.customOp({ domain: "com.acme", type: "Later", version: 1 }, [x])[0]);
+  const { outputs, nodes } = readModel(b.getModelProto()).graph;
+  expect(outputs.map(({ typeCode, dims }) => [typeCode, dims])).toEqual([
+    [9, undefined],
+    [10, undefined],
+    [0, undefined],
+  ]);
+  expect(subgraphsOf(nodes[0])[0].inputs.map(({ typeCode }) => typeCode)).toEqual([7, 9]);
+});

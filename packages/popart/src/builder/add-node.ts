@@ -74,6 +74,7 @@ function planNode(
   };
   for (const id of [...inputs, ...capturesOf(draft)]) if (id !== "") graph.checkVisible("Its inputs", id);
 
+  const isOnnx = (name: string): boolean => domain === ONNX_DOMAIN && type === name;
   const attributes = new Map(written);
   const constants = new Map<number, [string, Literal]>();
   const schema = Object.entries(definition?.attributes ?? {});
@@ -85,7 +86,9 @@ function planNode(
         "invalid-attribute",
         `${show(name)} is given twice: as an attribute and as input ${rules.input.index}.`,
       );
-    constants.set(rules.input.index, [name, toConstant(attribute)]);
+    const constant = toConstant(attribute);
+    // TopK alone takes its one number as a list.
+    constants.set(rules.input.index, [name, isOnnx("TopK") ? constant.reshape([1]) : constant]);
     attributes.delete(name);
   }
   const all = range(Math.max(inputs.length, ...[...constants.keys()].map((index) => index + 1))).map(
@@ -96,9 +99,12 @@ function planNode(
   const implied =
     definition?.countOutputs?.(values, inputs.length) ?? Math.max(1, boundsOf(definition?.outputs)[0]);
   const count = checkInteger("The number of outputs", call.numOutputs ?? implied, 1, MAX_OUTPUTS);
-  // From opset 18, an even Split must say so.
-  if (domain === ONNX_DOMAIN && type === "Split" && opset >= 18 && all.length === 1)
-    attributes.set("num_outputs", { kind: "int", value: BigInt(count) });
+  // From opset 18, an even Split must say so, and no other Split may.
+  if (isOnnx("Split")) {
+    if (opset >= 18 && !all[1] && !constants.has(1))
+      attributes.set("num_outputs", { kind: "int", value: BigInt(count) });
+    else attributes.delete("num_outputs");
+  }
   const node = { ...draft, inputs: all, outputs: range(count).map(String), attributes };
   if (definition) checkCounts(node, definition);
   return { node, written, constants };

@@ -22,6 +22,7 @@ import { GraphDraft } from "./draft.js";
 import { declareTypes, inferTensors } from "./infer.js";
 import type { AiGraphcore, AiOnnx, TensorId } from "./methods.js";
 import { type BuilderOptions, DEFAULT_OPSETS, isSource, startDraft } from "./start.js";
+import { moveTypedAttributes } from "./typed-inputs.js";
 
 /** Builds an ONNX model, call by call. Each call is recorded, so that a profile leads back to it. */
 export class Builder {
@@ -189,12 +190,14 @@ export class Builder {
 
   /** The model as ONNX bytes. */
   getModelProto(): Uint8Array {
-    const { opsets, metadata, calls } = this.#graph.model;
-    return writeModel({
-      graph: declareTypes(this.#graph.toGraph()),
-      opsets,
-      metadata: new Map([...metadata, [DEBUG_KEY, writeCalls(calls)]]),
+    const { opsets, metadata } = this.#graph.model;
+    const calls = new Map(this.#graph.model.calls);
+    const types = new Map<string, DataType>();
+    const graph = moveTypedAttributes(declareTypes(this.#graph.toGraph(), types), types, (id, { origin }) => {
+      const call = calls.get(origin);
+      if (call) calls.set(id, call);
     });
+    return writeModel({ graph, opsets, metadata: new Map([...metadata, [DEBUG_KEY, writeCalls(calls)]]) });
   }
 
   /** Writes the model to a file, whole or not at all. */
