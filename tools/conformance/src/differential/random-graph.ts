@@ -95,7 +95,8 @@ export async function randomGraph(seed: number, first: string): Promise<ModelSpe
     graph.outputs = values
       .slice(1)
       .flatMap(({ name }) => (!read.has(name) || random.chance(0.3) ? [name] : []));
-    return graph;
+    // It infers shapes across nodes only in the whole graph, and refuses a few for what it infers.
+    if (await referenceOutputs(writeModel(graph), graph.feeds).catch(() => undefined)) return graph;
   }
   throw new Error(`onnxruntime rejects every ${first} node of ${MAX_ATTEMPTS} that seed ${seed} gives.`);
 }
