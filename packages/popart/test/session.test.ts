@@ -3,7 +3,7 @@ import { randomFloats, thrownBy } from "@emu/testing";
 import { describe, expect, test } from "vitest";
 import { AnchorReturnType, Builder, DataFlow, DeviceManager, PyStepIO, TensorInfo } from "../src/index.js";
 import { DATA_TYPES, storageOf } from "../src/internal.js";
-import { counting, floats, ints, numbers, open, runOp, tensor } from "./run-op.js";
+import { counting, floats, ints, numbers, open, runOp, subgraph, tensor } from "./run-op.js";
 
 /** y = relu(x + x), for x of [batch, 2]. */
 function doubler(dims: (number | string)[] = ["batch", 2]): Builder {
@@ -214,4 +214,41 @@ describe("several IPUs", () => {
     ]);
     expect(thrownBy(() => run(1, 1, 8, () => 1)).code).toBe("invalid-target");
   });
+});
+
+test("getCycleCount counts the last run alone", () => {
+  const session = open(doubler());
+  expect(thrownBy(() => session.getCycleCount()).code).toBe("invalid-argument");
+  for (const _ of [0, 1]) session.run({ x: floats([2, 2]) });
+  expect(2 * session.getCycleCount()).toBe(session.getProfile().cycles.total);
+});
+
+test("setRandomSeed decides stochastic rounding", () => {
+  const b = new Builder();
+  b.addOutputTensor(b.aiOnnx.cast([b.addInputTensor("FLOAT", [64], "x")], { to: "FLOAT16" }, "y"));
+  const session = open(b, { userOptions: { enableStochasticRounding: true } });
+  const [first, other, again] = [1, 2, 1].map((seed) => {
+    session.setRandomSeed(seed);
+    return numbers(session.run({ x: floats([64], new Array(64).fill(2049)) })["y:0"]);
+  });
+  expect(again).toEqual(first);
+  expect(other).not.toEqual(first);
+});
+
+test("the weights of a branch that is not taken leave the tiles free", () => {
+  const bytesWith = (size: number): number[] => {
+    const b = new Builder();
+    const x = b.addInputTensor("FLOAT", [1, 2], "x");
+    const [y] = b.aiOnnx.if([b.addInputTensor("BOOL", [], "c")], {
+      then_branch: subgraph(b, 0, (s) => [
+        s.aiOnnx.matmul([x, s.addInitializedInputTensor(floats([2, size]))]),
+      ]),
+      else_branch: subgraph(b, 0, (s) => [s.aiOnnx.neg([x])]),
+    });
+    b.addOutputTensor(y);
+    const session = open(b);
+    session.run({ x: floats([1, 2]), c: tensor("bool", [], [0]) });
+    return session.getProfile().memory.byTile;
+  };
+  expect(Math.max(...bytesWith(40_000))).toBeLessThan(2000);
 });

@@ -1,5 +1,5 @@
 import { type DebugInfo, PoplarError, type Profile } from "@emu/poplar";
-import { CallSite, checkShape, didYouMean, product, show } from "@emu/poplar/internal";
+import { CallSite, checkInteger, checkShape, didYouMean, product, show } from "@emu/poplar/internal";
 import { readCalls } from "../builder/debug-metadata.js";
 import { type ModelGraph, undeclared, type ValueInfo } from "../ir/model.js";
 import { allNodes, definedNames } from "../ir/walk.js";
@@ -64,10 +64,11 @@ export class InferenceSession {
   readonly inputs: readonly TensorDeclaration[];
   /** What `run` returns: the model's outputs, then the anchors. */
   readonly outputs: readonly TensorDeclaration[];
-  readonly #settings: Settings;
   readonly #site = new CallSite();
   readonly #calls: ReadonlyMap<string, DebugInfo>;
   readonly #feeds: FeedChecker;
+  #settings: Settings;
+  #cycles: number | undefined;
   #graph: ModelGraph | undefined;
   #compilation: Compilation | undefined;
 
@@ -132,9 +133,25 @@ export class InferenceSession {
     );
     const compilation = this.#compilation?.matches(checked) ? this.#compilation : this.#compile(checked);
     const arrays = feeds instanceof PyStepIO ? this.#checkAnchorArrays(feeds, compilation) : [];
+    const start = compilation.engine.getTimeStamp();
     const results = compilation.run(checked);
+    this.#cycles = compilation.engine.getTimeStamp().cycles - start.cycles;
     for (const [name, bytes] of arrays) bytes.set((results.get(name) as Literal).bytes);
     return Object.fromEntries([...results].map(([name, literal]) => [name, toHostTensor(literal)]));
+  }
+
+  /** The estimated cycles of the last run. */
+  getCycleCount(): number {
+    if (this.#cycles !== undefined) return this.#cycles;
+    throw new PoplarError("invalid-argument", "getCycleCount counts the last run, but there has been none.");
+  }
+
+  /** Seeds the tiles' generators, which stochastic rounding and custom operators draw from. The next run compiles. */
+  setRandomSeed(seed: number): void {
+    checkInteger("setRandomSeed's seed", seed, 0, Number.MAX_SAFE_INTEGER);
+    const engineOptions = { ...this.#settings.engineOptions, "prng.seed": seed };
+    this.#settings = { ...this.#settings, engineOptions };
+    this.#discard();
   }
 
   /** The profile of the program that was compiled last, with the cycles of its runs. */

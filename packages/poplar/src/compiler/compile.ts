@@ -43,7 +43,7 @@ export function compile(
   const lowered = lower(graph, programs);
   const perSet = (PERCENT.planned - PERCENT.lowered) / lowered.computeSets.length;
   const initialised = graph.initialValues.map((value) => value.tensor);
-  const plan = planExchange(machine, lowered, initialised, (done) =>
+  const plan = planExchange(machine, lowered, initialised, graph.keepsUnused, (done) =>
     report(Math.floor(PERCENT.lowered + done * perSet)),
   );
   report(PERCENT.planned);

@@ -28,6 +28,8 @@ export class GraphState {
   readonly hostFunctions = new Map<string, HostFunction>();
   /** Calls that belong in the profile even if they made no variable and no step. */
   readonly debugInfos: DebugInfo[] = [];
+  /** Whether a variable that no program uses must fit too. Not where a framework, and no user, chose to add it. */
+  keepsUnused = true;
 
   constructor(readonly target: Target) {}
 

@@ -117,6 +117,7 @@ export function planExchange(
   machine: Machine,
   lowered: Lowered,
   initialised: readonly Tensor[],
+  keepsUnused: boolean,
   onComputeSet: (done: number) => void,
 ): ExchangePlan {
   const pieces = new Pieces(lowered.variables);
@@ -144,6 +145,6 @@ export function planExchange(
   });
   // A variable that nothing uses must still fit, unless it was never mapped.
   for (const variable of lowered.variables)
-    if (!variable.mapping.intervals.tiles.includes(UNMAPPED)) pieces.place(variable);
+    if (keepsUnused && !variable.mapping.intervals.tiles.includes(UNMAPPED)) pieces.place(variable);
   return { pieces, copies: copies.data, steps, computeSets, hostReads, hostWrites, initialValues };
 }
