@@ -1,6 +1,6 @@
 /** Operators that slide a window over their input. */
 import { FLOAT, INT, LONGLONG, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
-import { ceilDiv, checkInteger, product, range, rowMajorStrides, viewRegion } from "@emu/poplar/internal";
+import { checkInteger, product, range, rowMajorStrides, viewRegion } from "@emu/poplar/internal";
 import { PoolingType } from "@emu/popnn";
 import { centredWindow, keepDims, MAX_WINDOW, poolWindows, spanOf, type Window } from "@emu/popnn/internal";
 import { expr, map, Operation, pad, reduce } from "@emu/popops";
@@ -9,16 +9,15 @@ import { type AttributesOf, attr, invalidAttribute } from "../opx/attributes.js"
 import { defineOp } from "../opx/definition.js";
 import type { Opx } from "../opx/opx.js";
 import { channelsFirstInput, reduceMean } from "./reductions.js";
+import { autoPad, listOf, paddingOf, slidingAttributes } from "./sliding.js";
 
 const { _1, _2, _3, Abs, Add, Cast, Const, Divide, Equal, Mul, Pow, Rem, Rsqrt, Select, Sqrt, Square } = expr;
 
 const WINDOW = {
-  auto_pad: attr.oneOf("NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"),
+  ...slidingAttributes,
+  auto_pad: autoPad,
   ceil_mode: attr.int(0),
-  dilations: attr.ints(),
   kernel_shape: attr.ints().required(),
-  pads: attr.ints(),
-  strides: attr.ints(),
 };
 
 function windowsOf(opx: Opx<AttributesOf<typeof WINDOW>>, countPadding = false): Window[] {
@@ -29,32 +28,15 @@ function windowsOf(opx: Opx<AttributesOf<typeof WINDOW>>, countPadding = false):
       "invalid-shape",
       "The input must be [batch, channels, ...field], of rank 3 or more.",
     );
-  const list = (
-    name: "dilations" | "kernel_shape" | "pads" | "strides",
-    length: number,
-    least: number,
-  ): number[] => {
-    const values = opx.attrs[name]?.length ? opx.attrs[name] : new Array<number>(length).fill(least);
-    if (values.length !== length)
-      throw invalidAttribute(name, `must have ${length} entries, but has ${values.length}.`);
-    return values.map((value) =>
-      checkInteger(`Each of ${name}`, value, least, MAX_WINDOW, "invalid-attribute"),
-    );
-  };
   const rank = field.length;
   const [sizes, strides, dilations] = (["kernel_shape", "strides", "dilations"] as const).map((name) =>
-    list(name, rank, 1),
+    listOf(name, opx.attrs[name], rank, 1),
   );
-  const pads = list("pads", 2 * rank, 0);
+  const pads = listOf("pads", opx.attrs.pads, 2 * rank, 0);
   return field.map((length, axis) => {
     const window = { size: sizes[axis], stride: strides[axis], dilation: dilations[axis] };
     const span = spanOf(window);
-    let [lower, upper] = auto_pad === "NOTSET" ? [pads[axis], pads[rank + axis]] : [0, 0];
-    if (auto_pad.startsWith("SAME")) {
-      const total = Math.max(0, (ceilDiv(length, window.stride) - 1) * window.stride + span - length);
-      lower = auto_pad === "SAME_UPPER" ? Math.floor(total / 2) : Math.ceil(total / 2);
-      upper = total - lower;
-    }
+    const [lower, upper] = paddingOf(auto_pad, [pads[axis], pads[rank + axis]], length, span, window.stride);
     const steps = (length + lower + upper - span) / window.stride;
     // Rounding up may not add a window that starts past the input's end.
     const roundsUp = ceil_mode !== 0 && Math.ceil(steps) * window.stride < length + lower;

@@ -1,42 +1,27 @@
 /** Conv and ConvTranspose, and what the quantised convolutions share with them. */
 import { PoplarError, type Sequence, type Tensor, type Type } from "@emu/poplar";
-import { ceilDiv, sameShape, show, showShape } from "@emu/poplar/internal";
+import { sameShape, show, showShape } from "@emu/poplar/internal";
 import { ConvParams, createInput, createWeights } from "@emu/poplin";
 import { type Fused, fusedConvolution } from "@emu/poplin/internal";
+import { MAX_WINDOW } from "@emu/popnn/internal";
 import { type AttributesOf, attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Opx } from "../../opx/opx.js";
 import { deviceType } from "../../tensors/data-type.js";
 import { commonType } from "../elementwise/declare.js";
+import { autoPad, leadingShare, listOf, paddingOf, slidingAttributes } from "../sliding.js";
 import type { Product } from "./product.js";
 
 export const convAttributes = {
-  auto_pad: attr.oneOf("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"),
-  dilations: attr.ints(),
+  ...slidingAttributes,
+  auto_pad: autoPad,
   group: attr.int(1),
   kernel_shape: attr.ints(),
-  pads: attr.ints(),
-  strides: attr.ints(),
 };
 
 const transposeAttributes = { ...convAttributes, output_padding: attr.ints(), output_shape: attr.ints() };
 
 type ConvAttributes = AttributesOf<typeof convAttributes>;
-
-function listOf(
-  name: string,
-  given: readonly number[] | undefined,
-  length: number,
-  fallback: number,
-  least = fallback,
-): number[] {
-  if (given === undefined || given.length === 0) return new Array(length).fill(fallback);
-  if (given.length !== length)
-    throw invalidAttribute(name, `must have ${length} entries, but is ${show(given)}.`);
-  if (given.some((value) => value < least))
-    throw invalidAttribute(name, `must be at least ${least}, but is ${show(given)}.`);
-  return [...given];
-}
 
 /** The parts of a convolution that read the same in either direction. */
 function readWindow(
@@ -73,7 +58,7 @@ function readWindow(
       attrs.auto_pad === "NOTSET" ? attrs.pads : undefined,
       2 * field.length,
       0,
-      -Infinity,
+      -MAX_WINDOW,
     ),
   };
 }
@@ -86,11 +71,6 @@ function checkChannels(x: readonly number[], w: readonly number[], group: number
   );
 }
 
-/** The part of `total` that goes first. SAME_UPPER puts an odd one last. */
-function leadingShare(total: number, { auto_pad }: ConvAttributes): number {
-  return auto_pad === "SAME_UPPER" ? Math.floor(total / 2) : ceilDiv(total, 2);
-}
-
 /** A convolution of `x` with `w`, as ONNX shapes them. */
 export function convParams(
   attrs: ConvAttributes,
@@ -101,13 +81,10 @@ export function convParams(
 ): ConvParams {
   const { field, kernel, strides, dilations, spans, pads } = readWindow(attrs, x, w);
   checkChannels(x, w, attrs.group, w[1] * attrs.group);
-  const [paddingLower, paddingUpper] = [pads.slice(0, field.length), pads.slice(field.length)];
+  const [paddingLower, paddingUpper]: number[][] = [[], []];
   for (const [dim, size] of field.entries()) {
-    if (attrs.auto_pad.startsWith("SAME")) {
-      const total = Math.max(0, (ceilDiv(size, strides[dim]) - 1) * strides[dim] + spans[dim] - size);
-      paddingLower[dim] = leadingShare(total, attrs);
-      paddingUpper[dim] = total - paddingLower[dim];
-    }
+    const given = [pads[dim], pads[field.length + dim]] as const;
+    [paddingLower[dim], paddingUpper[dim]] = paddingOf(attrs.auto_pad, given, size, spans[dim], strides[dim]);
     const padded = paddingLower[dim] + size + paddingUpper[dim];
     if (padded >= spans[dim]) continue;
     throw new PoplarError(
@@ -153,7 +130,7 @@ function transposedParams(
         "pads",
         `removes ${total} along dimension ${dim + 2}, where the output has ${full}.`,
       );
-    const first = wanted ? leadingShare(Math.max(0, total), attrs) : pads[dim];
+    const first = wanted ? leadingShare(Math.max(0, total), attrs.auto_pad) : pads[dim];
     paddingLower.push(spans[dim] - 1 - first);
     paddingUpper.push(spans[dim] - 1 - (total - first) + extra[dim]);
   }

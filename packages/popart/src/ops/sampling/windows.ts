@@ -4,7 +4,7 @@ import { checkInteger, checkShape, MAX_ELEMENTS, product, range, show } from "@e
 import { matMulGrouped } from "@emu/poplin";
 import { expr, pad, zero } from "@emu/popops";
 import { resample, type Taps } from "@emu/popops/internal";
-import { type AttributesOf, attr, invalidAttribute } from "../../opx/attributes.js";
+import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Opx } from "../../opx/opx.js";
 import {
@@ -16,11 +16,10 @@ import {
   rowsAt,
   writeRows,
 } from "../indexing/rows.js";
+import { listOf, slidingAttributes } from "../sliding.js";
 import { imageShapeOf, interpolate, type SampledAxis, spatialShapeOf } from "./interpolate.js";
 
 const { Add, Cast, Mul } = expr;
-
-const sliding = { strides: attr.ints(), dilations: attr.ints(), pads: attr.ints() };
 
 /** How a kernel slides along one axis. */
 interface Slide {
@@ -32,24 +31,14 @@ interface Slide {
 }
 
 function slidesOf(
-  attrs: Partial<AttributesOf<typeof sliding>>,
+  attrs: Partial<AttributesOf<typeof slidingAttributes>>,
   kernelShape: readonly number[],
   rank: number,
 ): Slide[] {
-  const list = (
-    name: string,
-    given: readonly number[] | undefined,
-    length: number,
-    least: number,
-  ): readonly number[] => {
-    if (!given) return range(length).map(() => least);
-    if (given.length === length && given.every((value) => value >= least)) return given;
-    throw invalidAttribute(name, `must hold ${length} numbers of at least ${least}, but is ${show(given)}.`);
-  };
-  const strides = list("strides", attrs.strides, rank, 1);
-  const dilations = list("dilations", attrs.dilations, rank, 1);
-  const pads = list("pads", attrs.pads, 2 * rank, 0);
-  return list("kernel_shape", kernelShape, rank, 1).map((kernel, i) => ({
+  const strides = listOf("strides", attrs.strides, rank, 1);
+  const dilations = listOf("dilations", attrs.dilations, rank, 1);
+  const pads = listOf("pads", attrs.pads, 2 * rank, 0);
+  return listOf("kernel_shape", kernelShape, rank, 1).map((kernel, i) => ({
     kernel,
     stride: strides[i],
     dilation: dilations[i],
@@ -80,7 +69,7 @@ function coverOf(slide: Slide, size: number): Taps[] {
 }
 
 const deformAttributes = {
-  ...sliding,
+  ...slidingAttributes,
   kernel_shape: attr.ints(),
   group: attr.int(1),
   offset_group: attr.int(1),
@@ -168,12 +157,13 @@ export const windowOps = {
     since: 18,
     inputs: 3,
     attributes: {
-      ...sliding,
+      ...slidingAttributes,
       image_shape: attr.ints().required().orInput(1),
       block_shape: attr.ints().required().orInput(2),
     },
     grow(opx, prog) {
       const { image_shape: sizes, block_shape: block } = opx.attrs;
+      checkInShape(opx, 2, "block_shape", [sizes.length]);
       const slides = slidesOf(opx.attrs, block, sizes.length);
       const places = slides.map((slide, i) => placesOf(slide, sizes[i]));
       checkInShape(opx, 0, "input", [undefined, undefined, product(places)]);
