@@ -19,6 +19,20 @@ const BIG = 2n ** 62n;
 const CASES: Case[] = [
   [
     "MaxPool",
+    "keeps a window that is longer than the input",
+    [row(-3, -1)],
+    { kernel_shape: [3], strides: [3] },
+    [row(-1), tensor("int64", [1, 1, 1], [1])],
+  ],
+  [
+    "AveragePool",
+    "keeps a window that is longer than the input",
+    [row(1, 2)],
+    { kernel_shape: [3], strides: [3] },
+    [row(1.5)],
+  ],
+  [
+    "MaxPool",
     "drops a last window that starts in padding",
     [row(1, 2, 3, 4)],
     { kernel_shape: [2], strides: [2], pads: [0, 1], ceil_mode: 1 },

@@ -40,7 +40,8 @@ function windowsOf(opx: Opx<AttributesOf<typeof WINDOW>>, countPadding = false):
     const steps = (length + lower + upper - span) / window.stride;
     // Rounding up may not add a window that starts past the input's end.
     const roundsUp = ceil_mode !== 0 && Math.ceil(steps) * window.stride < length + lower;
-    const outputs = (roundsUp ? Math.ceil(steps) : Math.floor(steps)) + 1;
+    // As in ONNX's shape inference, a kernel that overhangs by less than a stride still has one place.
+    const outputs = (roundsUp ? Math.ceil(steps) : Math.trunc(steps)) + 1;
     if (outputs < 0)
       throw invalidAttribute(
         "kernel_shape",
