@@ -115,6 +115,15 @@ describe("Resize", () => {
     ]);
   });
 
+  test("does not shift the axes that keep their size", () => {
+    const attributes = {
+      coordinate_transformation_mode: "tf_half_pixel_for_nn",
+      nearest_mode: "round_prefer_ceil",
+    };
+    const inputs = [floats([2, 2]), floats([0]), floats([2], [1, 2])];
+    expect(values("Resize", inputs, attributes, { opset: 11 })).toEqual([0, 1, 1, 1, 2, 3, 3, 3]);
+  });
+
   test("keeps a ramp a ramp on the whole chip", () => {
     const [side, out] = [60, 119];
     const attributes = { mode: "linear", coordinate_transformation_mode: "align_corners" };

@@ -127,7 +127,8 @@ function samplerOf({ attrs }: ResizeOpx): Sampler {
   const filter = mode === "cubic" ? cubic(attrs.cubic_coeff_a) : LINEAR;
   return (axis) =>
     axisRange(axis.to).map((i) => {
-      const x = COORDINATES[transform](i, axis);
+      // tf_half_pixel_for_nn would shift an axis that is not resized, such as the channels.
+      const x = axis.exact === axis.from && axis.roi === WHOLE ? i : COORDINATES[transform](i, axis);
       if (transform === "tf_crop_and_resize" && !(x >= 0 && Math.fround(x) <= axis.from - 1))
         return undefined;
       if (mode === "nearest") return nearestTaps(x, axis.from, ROUNDINGS[attrs.nearest_mode]);
