@@ -114,6 +114,14 @@ describe("activations", () => {
     expect(run("Scale", [floats([3])], { scale: 2.5 }, options)).toEqual([0, 2.5, 5]);
   });
 
+  test("Shrink and Scale keep all the bits of an integer", () => {
+    const big = 2n ** 60n + 1n;
+    const data = (...args) => [...runOp(...args)[0].data];
+    expect(data("Shrink", [ints(big, -big, 1)], { bias: 2, lambd: 1.5 })).toEqual([big - 2n, 2n - big, 0n]);
+    expect(data("Scale", [ints(big)], { scale: -3 }, { domain: "ai.graphcore" })).toEqual([-3n * big]);
+    expect(data("Shrink", [list("uint8", 5, 0)], { bias: 1.5 })).toEqual([3, 0]);
+  });
+
   test("Dropout passes its input on, with a mask of the opset's type", () => {
     const [y, mask] = runOp("Dropout", [floats([2])], {}, { outputs: 2 });
     expect([numbers(y), mask.type, numbers(mask)]).toEqual([[0, 1], "bool", [1, 1]]);

@@ -155,6 +155,9 @@ test("the sampling operators take halves and integers", () => {
     32,
     2 ** 40,
   ]);
+  expect([...runOp("Col2Im", [tensor("bool", [1, 2, 2], [0, 1, 1, 1]), ints(3), ints(2)])[0].data]).toEqual([
+    0, 1, 1,
+  ]);
   const region = [
     tensor("float16", [2, 1, 2, 2], range(8)),
     tensor("float16", [1, 4], [0, 0, 2, 2]),

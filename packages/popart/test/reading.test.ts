@@ -49,6 +49,14 @@ const withWeight = (weight: object) => ({
 const plain = encode(withWeight({ floatData: [10, 20] }));
 const text = (contents: string) => new TextEncoder().encode(contents);
 
+test("Cast takes its type by name, as opset 1 wrote it", () => {
+  const castTo = (name: string) =>
+    encode({ node: [node("Cast", ["x"], ["y"], { attribute: [{ name: "to", type: 3, s: text(name) }] })] });
+  const { y } = load(castTo("INT32")).run({ x: floats([2], [1.5, -2.5]) });
+  expect([y.type, numbers(y)]).toEqual(["int32", [1, -2]]);
+  expect(thrownBy(() => run(castTo("WHOLE"))).message).toContain("WHOLE");
+});
+
 test("an initializer that is also an input may be fed, or not", () => {
   const session = load(
     encode({ ...withWeight({ floatData: [10, 20] }), input: [{ name: "x" }, { name: "w" }] }),

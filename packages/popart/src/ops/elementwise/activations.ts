@@ -1,13 +1,41 @@
-import { PoplarError } from "@emu/poplar";
+import { FLOAT, PoplarError } from "@emu/poplar";
 import { expr } from "@emu/popops";
 import { internalExpr } from "@emu/popops/internal";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
+import { type DataType, deviceType, isFloat } from "../../tensors/data-type.js";
 import { Literal } from "../../tensors/literal.js";
-import { alignedSecond, commonType, convert, type Expr, inFloat, ofFloats, unary } from "./declare.js";
+import {
+  alignedSecond,
+  asFloat,
+  commonType,
+  convert,
+  type Expr,
+  inFloat,
+  ofFloats,
+  unary,
+} from "./declare.js";
 
-const { Abs, Add, Clamp, Divide, Exp, Expm1, Gt, Log1p, Lt, Mul, Neg, Select, Sigmoid, Square, Sub, Tanh } =
-  expr;
+const {
+  Abs,
+  Add,
+  Cast,
+  Clamp,
+  Const,
+  Divide,
+  Exp,
+  Expm1,
+  Gt,
+  Log1p,
+  Lt,
+  Mul,
+  Neg,
+  Select,
+  Sigmoid,
+  Square,
+  Sub,
+  Tanh,
+} = expr;
 const { ReluKeepingNaN } = internalExpr;
 
 /** `negative` where x is below 0, and x elsewhere. */
@@ -32,6 +60,13 @@ function softplus(x: Expr): Expr {
 function geluTanh(x: Expr): Expr {
   const slope = Math.sqrt(8 / Math.PI);
   return Mul(x, Sigmoid(Mul(x, Add(Mul(Square(x), 0.044715 * slope), slope))));
+}
+
+/** `x` and a float attribute, in the type to combine them in. An integer keeps all its bits if the attribute is whole. */
+function withFactor(x: Expr, factor: number, type: DataType): [Expr, Expr] {
+  return isFloat(type) || !Number.isSafeInteger(factor)
+    ? [asFloat(x), Const(factor, FLOAT)]
+    : [x, Cast(Const(BigInt(factor)), deviceType(type))];
 }
 
 export const activationOps = {
@@ -81,10 +116,13 @@ export const activationOps = {
     { approximate: attr.oneOf("none", "tanh") },
   ),
 
-  Shrink: inFloat(
+  Shrink: unary(
     9,
     "numbers",
-    (x, { bias, lambd }) => Select(Add(x, bias), Select(Sub(x, bias), 0, Gt(x, lambd)), Lt(x, -lambd)),
+    (x, { bias, lambd }, type) => {
+      const [value, by] = withFactor(x, bias, type);
+      return Select(Add(value, by), Select(Sub(value, by), 0, Gt(asFloat(x), lambd)), Lt(asFloat(x), -lambd));
+    },
     { bias: attr.float(0), lambd: attr.float(0.5) },
   ),
 
@@ -108,5 +146,7 @@ export const activationOps = {
 
 export const graphcoreElementwiseOps = {
   Gelu: inFloat(1, "floats", geluTanh),
-  Scale: inFloat(1, "numbers", (x, { scale }) => Mul(x, scale), { scale: attr.float(1) }),
+  Scale: unary(1, "numbers", (x, { scale }, type) => Mul(...withFactor(x, scale, type)), {
+    scale: attr.float(1),
+  }),
 };

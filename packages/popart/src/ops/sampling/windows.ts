@@ -1,5 +1,5 @@
 /** Operators that undo a sliding window, or bend one. */
-import { FLOAT, type Sequence, type Tensor } from "@emu/poplar";
+import { BOOL, FLOAT, INT, type Sequence, type Tensor } from "@emu/poplar";
 import { checkInteger, checkShape, MAX_ELEMENTS, product, range, show } from "@emu/poplar/internal";
 import { matMulGrouped } from "@emu/poplin";
 import { expr, pad, zero } from "@emu/popops";
@@ -180,7 +180,12 @@ export const windowOps = {
         .dimShuffle([0, 1, ...range(sizes.length).flatMap((i) => [2 + sizes.length + i, 2 + i])])
         .reshape([batch, channels, ...places.map((count, i) => count * block[i])]);
       const taps = slides.map((slide, i) => coverOf(slide, sizes[i]));
-      return resample(opx.graph(), paired, [undefined, undefined, ...taps], prog, opx.debugContext());
+      const sum = (t: Tensor): Tensor =>
+        resample(opx.graph(), t, [undefined, undefined, ...taps], prog, opx.debugContext());
+      if (opx.inType(0) !== "bool") return sum(paired);
+      // A sum of bools must stay 0 or 1.
+      const counts = sum(compute(opx, prog, [paired], ([value]) => Cast(value, INT)));
+      return compute(opx, prog, [counts], ([count]) => Cast(count, BOOL));
     },
   }),
 
