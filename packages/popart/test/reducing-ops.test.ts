@@ -216,6 +216,21 @@ const CASES: Case[] = [
     [tensor("float16", [1, 2], [-3, 3]), floats([1, 1], [3]), floats([1, 1], [0.5])],
   ],
   [
+    "RMSNormalization",
+    "squares halves as floats, and has its scale's type",
+    [tensor("float16", [2, 2], [1000, -7000, 2, 2]), vector(5, 10)],
+    { epsilon: 0 },
+    [floats([2, 2], [1, -14, 5, 10])],
+    { opset: 23 },
+  ],
+  [
+    "SimplifiedLayerNormalization",
+    "takes the axes from axis on",
+    [floats([1, 2, 2], [1, 1, 1, -3]), vector(2, 4)],
+    { axis: 1, epsilon: 1 },
+    [floats([1, 2, 2], [1, 2, 1, -6]), floats([1, 1, 1], [0.5])],
+  ],
+  [
     "LpNormalization",
     "leaves zeros alone",
     [floats([2, 2], [0, 0, -1, 3])],

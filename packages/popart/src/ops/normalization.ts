@@ -5,12 +5,12 @@ import { keepDims, moments, type Normalised, normalise } from "@emu/popnn/intern
 import { expr, map, Operation, reduce } from "@emu/popops";
 import { broadcastToMatch } from "@emu/poputil";
 import { checkElementType } from "@emu/poputil/internal";
-import { attr, invalidAttribute } from "../opx/attributes.js";
+import { type AttributesOf, attr, invalidAttribute } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
 import { normalizeAxes, normalizeAxis, type Opx } from "../opx/opx.js";
 import { channelsFirstInput } from "./reductions.js";
 
-const { _1, _2, Abs, Add, Cast, Const, Divide, Equal, Mul, Select, Sqrt, Sub } = expr;
+const { _1, _2, Abs, Add, Cast, Const, Divide, Equal, Mul, Rsqrt, Select, Sqrt, Sub } = expr;
 
 const EPSILON = { epsilon: attr.float(1e-5) };
 /** ONNX's number for bfloat16, which is the other type that statistics may be stashed in. */
@@ -128,6 +128,31 @@ const BatchNormalization = defineOp({
   },
 });
 
+const LAYER = { ...EPSILON, axis: attr.int(-1), stash_type: attr.int(1) };
+
+/** The axes of `x` from `axis` on. There may be none. */
+function trailingAxes(x: Tensor, axis: number): number[] {
+  return range(x.rank()).slice(axis === x.rank() ? axis : normalizeAxis(axis, x.rank()));
+}
+
+/** Divides by the root of the mean square, and scales. The result has the scale's type. */
+function growRmsNorm(opx: Opx<AttributesOf<typeof LAYER>>, prog: Sequence): void {
+  const x = floating(opx.getInTensor(0));
+  const scale = broadcastToMatch(floating(opx.getInTensor(1)), x.shape());
+  const dims = trailingAxes(x, opx.attrs.axis);
+  const squares = reduce(opx.graph(), x, FLOAT, dims, Operation.SQUARE_ADD, prog, opx.debugContext());
+  const mean = Divide(_1, Const(product(dims.map((dim) => x.dim(dim))), FLOAT));
+  const inverse = map(
+    opx.graph(),
+    Rsqrt(Add(mean, Const(opx.attrs.epsilon, FLOAT))),
+    [keepDims(squares, x, dims)],
+    prog,
+    opx.debugContext(),
+  );
+  setFromFloats(opx, 0, ([value, factor, gamma]) => Mul(Mul(value, factor), gamma), [x, inverse, scale], 1);
+  if (opx.hasOutput(1)) opx.setOutTensor(1, inverse, "float32");
+}
+
 export const normalizationOps = {
   BatchNormalization,
   InstanceNormalization: defineOp({
@@ -147,11 +172,11 @@ export const normalizationOps = {
     since: 17,
     inputs: [2, 3],
     outputs: [1, 3],
-    attributes: { ...EPSILON, axis: attr.int(-1), stash_type: attr.int(1) },
+    attributes: LAYER,
     grow(opx, prog) {
       const { axis, epsilon, stash_type } = opx.attrs;
       const x = floating(opx.getInTensor(0));
-      const dims = range(x.rank()).slice(axis === x.rank() ? axis : normalizeAxis(axis, x.rank()));
+      const dims = trailingAxes(x, axis);
       const affine = { gamma: opx.getInTensor(1), beta: opx.getOptionalInTensor(2) };
       for (const t of Object.values(affine)) if (t) broadcastToMatch(t, x.shape());
       const { output, mean, invStdDev } = normalise(
@@ -168,6 +193,14 @@ export const normalizationOps = {
           opx.setOutTensor(1 + i, statistic, stash_type === STASH_BFLOAT16 ? "bfloat16" : "float32");
       return output;
     },
+  }),
+  RMSNormalization: defineOp({ since: 23, inputs: 2, attributes: LAYER, grow: growRmsNorm }),
+  // onnxruntime's tools wrote it under this name, in ONNX's domain, before ONNX had it.
+  SimplifiedLayerNormalization: defineOp({
+    inputs: 2,
+    outputs: [1, 2],
+    attributes: LAYER,
+    grow: growRmsNorm,
   }),
   LpNormalization: defineOp({
     attributes: { axis: attr.int(-1), p: attr.int(2) },
