@@ -29,13 +29,13 @@ describe("Gather", () => {
   test("keeps all 64 bits of its data and of its indices", () => {
     expect([...runOp("Gather", [ints(1n, 2n ** 62n + 1n), ints(-1)])[0].data]).toEqual([2n ** 62n + 1n]);
     for (const index of [2, -3, 2n ** 32n])
-      expect(() => runOp("Gather", [floats([2]), ints(index)])).toThrow(/index-out-of-range/);
+      expect(codeOf("Gather", [floats([2]), ints(index)])).toBe("index-out-of-range");
     expect(codeOf("Gather", [floats([2]), ints(2)], {}, { constants: [1] })).toBe("invalid-index");
   });
 });
 
 test("a coordinate outside its own dimension is reported, although its row exists", () => {
-  expect(() => runOp("GatherND", [floats([3, 2]), ints(0, 2)])).toThrow(/index-out-of-range/);
+  expect(codeOf("GatherND", [floats([3, 2]), ints(0, 2)])).toBe("index-out-of-range");
 });
 
 test("scatters reduce any type, and leave a weight as it was", () => {
