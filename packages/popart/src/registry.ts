@@ -3,7 +3,14 @@ import { PoplarError } from "@emu/poplar";
 import { checkInteger, getOrCreate, show } from "@emu/poplar/internal";
 import { describeNode, GRAPHCORE_DOMAIN, type ModelGraph, type Node, ONNX_DOMAIN } from "./ir/model.js";
 import { allNodes } from "./ir/walk.js";
-import { EMU_DOMAIN, emuFamilies, graphcoreFamilies, onnxFamilies } from "./ops/index.js";
+import {
+  EMU_DOMAIN,
+  emuFamilies,
+  graphcoreFamilies,
+  MICROSOFT_DOMAIN,
+  microsoftFamilies,
+  onnxFamilies,
+} from "./ops/index.js";
 import { type AttributeSchema, type Attributes, readAttributes } from "./opx/attributes.js";
 import { boundsOf, type OpDefinition, type OpSchema, type OpxClass } from "./opx/definition.js";
 import type { Devicex } from "./opx/devicex.js";
@@ -39,6 +46,7 @@ function add(operator: Operator): void {
 for (const [domain, families] of [
   [ONNX_DOMAIN, onnxFamilies],
   [GRAPHCORE_DOMAIN, graphcoreFamilies],
+  [MICROSOFT_DOMAIN, microsoftFamilies],
   [EMU_DOMAIN, emuFamilies],
 ] as const) {
   for (const [family, definitions] of Object.entries<Record<string, OpDefinition>>(families)) {

@@ -11,6 +11,7 @@ import { dynamicSliceOps, indexingOps } from "./indexing/index.js";
 import { fusedLinearOps, linearOps } from "./linear/index.js";
 import { graphcoreNormalizationOps, normalizationOps } from "./normalization.js";
 import { poolingOps } from "./pooling.js";
+import { qLinearOps } from "./qlinear.js";
 import { recurrentOps } from "./recurrent.js";
 import { reductionOps } from "./reductions.js";
 import { samplingOps } from "./sampling/index.js";
@@ -47,6 +48,11 @@ export const graphcoreFamilies = {
   Sequences: sequenceOps,
   "Control flow": graphcoreControlOps,
 };
+
+/** The domain of onnxruntime's own operators. */
+export const MICROSOFT_DOMAIN = "com.microsoft";
+
+export const microsoftFamilies = { "Quantised operators": qLinearOps };
 
 /** The domain of the operators that only the passes make. */
 export const EMU_DOMAIN = "ai.emu";

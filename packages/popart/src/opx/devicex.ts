@@ -1,7 +1,7 @@
 /** The contract between an operator and the lowering that grows it. */
 import type { DebugInfo, Graph, Program, Tensor } from "@emu/poplar";
 import type { expr } from "@emu/popops";
-import type { ModelGraph } from "../ir/model.js";
+import type { ModelGraph, Node } from "../ir/model.js";
 import type { DataType } from "../tensors/data-type.js";
 import type { Literal } from "../tensors/literal.js";
 
@@ -31,6 +31,8 @@ export interface GrownGraph {
 export interface Devicex {
   /** @internal */
   readonly graph: Graph;
+  /** @internal */
+  readonly node: Node;
   /** @internal */
   readonly debug: DebugInfo;
   /** @internal */

@@ -37,6 +37,7 @@ class ViewFolder implements Devicex {
   readonly #tensors = new Map<Literal, Tensor>();
 
   constructor(
+    readonly node: Node,
     readonly inputs: readonly (Literal | undefined)[],
     readonly wanted: readonly boolean[],
     private readonly maxLength: number,
@@ -95,7 +96,7 @@ export function foldViews(
   maxLength: number,
 ): (Literal | undefined)[] | undefined {
   const wanted = node.outputs.map((name) => name !== "");
-  const folder = new ViewFolder(inputs, wanted, maxLength);
+  const folder = new ViewFolder(node, inputs, wanted, maxLength);
   const prog = new Sequence();
   try {
     createOpx(node, definition, folder).grow(prog);
