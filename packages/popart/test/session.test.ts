@@ -252,3 +252,21 @@ test("the weights of a branch that is not taken leave the tiles free", () => {
   };
   expect(Math.max(...bytesWith(40_000))).toBeLessThan(2000);
 });
+
+test("a result past the limit is refused before it is planned", () => {
+  const spread = () =>
+    runOp("ConvTranspose", [floats([1, 1, 1500]), floats([1, 1, 2])], { strides: [2 ** 20] });
+  const frames = () => runOp("STFT", [floats([1, 2 ** 16, 1]), ints(1), undefined, ints(2 ** 15)]);
+  for (const action of [spread, frames])
+    expect(thrownBy(action)).toMatchObject({
+      code: "limit-exceeded",
+      message: expect.stringMatching(/4 GiB/),
+    });
+});
+
+test("a bool anchor cannot be summed", () => {
+  const b = new Builder();
+  const x = b.addInputTensor("BOOL", [1], "x");
+  const session = open(b, { dataFlow: new DataFlow(2, { [x]: "SUM" }) });
+  expect(thrownBy(() => session.prepareDevice()).message).toMatch(/anchor "x" is bool/);
+});

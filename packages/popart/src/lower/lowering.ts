@@ -11,11 +11,12 @@ import { MAX_NODES } from "../passes/inline-functions.js";
 import { shareAllIpus } from "../passes/shard.js";
 import { findDefinition } from "../registry.js";
 import { deviceType, isFloat } from "../tensors/data-type.js";
+import { checkFits } from "../tensors/limits.js";
 import { Literal } from "../tensors/literal.js";
 import { DebugTrail } from "./debug-trail.js";
 import { evaluate } from "./evaluate.js";
 import { storePending } from "./fused-map.js";
-import { checkFits, Placement } from "./placement.js";
+import { Placement } from "./placement.js";
 import { Step } from "./step.js";
 import { Block, Dependence, type Feed, Fragment, Scope, Value } from "./value.js";
 

@@ -8,25 +8,14 @@ import {
   PoplarError,
   type Tensor,
 } from "@emu/poplar";
-import { getOrCreate, product, showShape } from "@emu/poplar/internal";
+import { getOrCreate } from "@emu/poplar/internal";
 import { broadcastToMatch } from "@emu/poputil";
 import { mapOnNextTiles } from "@emu/poputil/internal";
 import type { InputCreator, ModelTensor } from "../opx/devicex.js";
 import { deviceType } from "../tensors/data-type.js";
+import { checkFits } from "../tensors/limits.js";
 import type { Literal } from "../tensors/literal.js";
 import type { Value } from "./value.js";
-
-/** The engine's tile memory is one WebAssembly memory. */
-const MAX_TENSOR_BYTES = 2 ** 32;
-
-/** Refuses a tensor that no engine could hold, before anything is allocated for it. */
-export function checkFits({ type, dims }: ModelTensor): void {
-  if (product(dims) * deviceType(type).size < MAX_TENSOR_BYTES) return;
-  throw new PoplarError(
-    "limit-exceeded",
-    `A tensor of ${type}${showShape(dims)} is past the limit of 4 GiB.`,
-  );
-}
 
 export class Placement {
   /** The stream of each feed that the tiles read. */

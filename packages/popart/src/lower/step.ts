@@ -8,9 +8,9 @@ import type { Devicex, ExprBuilder, GrownGraph, InputCreator } from "../opx/devi
 import { foldsOnHost } from "../passes/fold-constants.js";
 import { createOpx, findDefinition } from "../registry.js";
 import { type DataType, deviceType, fromDeviceType } from "../tensors/data-type.js";
+import { checkFits } from "../tensors/limits.js";
 import type { Literal } from "../tensors/literal.js";
 import type { Lowering } from "./lowering.js";
-import { checkFits } from "./placement.js";
 import { Block, Dependence, Fragment, type Scope, Value } from "./value.js";
 
 /** In elements. The engine that computes one has a single tile. */

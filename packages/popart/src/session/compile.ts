@@ -14,10 +14,10 @@ import { expr, mapInPlace, zero } from "@emu/popops";
 import type { ModelGraph, ValueInfo } from "../ir/model.js";
 import { DebugTrail } from "../lower/debug-trail.js";
 import { Lowering } from "../lower/lowering.js";
-import { checkFits } from "../lower/placement.js";
 import { type Feed, Fragment, type Value } from "../lower/value.js";
 import type { ModelTensor } from "../opx/devicex.js";
 import { type DataType, deviceType, fromOnnxCode } from "../tensors/data-type.js";
+import { checkFits } from "../tensors/limits.js";
 import { bytesOf, Literal } from "../tensors/literal.js";
 import { AnchorReturnType } from "./data-flow.js";
 import type { Settings } from "./options.js";
@@ -184,6 +184,11 @@ export class Compilation {
     const debug = trail.forTensor(name, value).child("anchor");
     let tensor = this.#lowering.tensorOf(value, each, value.home);
     if (kind === "SUM") {
+      if (value.type === "bool")
+        throw new PoplarError(
+          "unsupported-type",
+          `The anchor ${show(name)} is bool, which has no sum. Cast it, or return ALL its batches.`,
+        );
       const total = placement.addVariable(value.home, value, debug);
       zero(graph, total, before, debug);
       mapInPlace(graph, expr.Add(expr._1, expr._2), [total, tensor], each.prog, debug);

@@ -3,7 +3,6 @@ import { CallSite, checkInteger, checkShape, didYouMean, product, show } from "@
 import { readCalls } from "../builder/debug-metadata.js";
 import { type ModelGraph, undeclared, type ValueInfo } from "../ir/model.js";
 import { allNodes, definedNames } from "../ir/walk.js";
-import { checkFits } from "../lower/placement.js";
 import { readModel } from "../onnx/read.js";
 import type { ModelTensor } from "../opx/devicex.js";
 import { optimise } from "../passes/optimise.js";
@@ -11,6 +10,7 @@ import { shardByWeights, shardManually, shareAllIpus } from "../passes/shard.js"
 import { checkSupported } from "../registry.js";
 import { fromOnnxCode } from "../tensors/data-type.js";
 import { type HostTensor, type HostTensorLike, toHostTensor, toLiteral } from "../tensors/host-tensor.js";
+import { checkFits } from "../tensors/limits.js";
 import { bytesOf, Literal } from "../tensors/literal.js";
 import { toValueInfo } from "../tensors/tensor-info.js";
 import { Compilation } from "./compile.js";

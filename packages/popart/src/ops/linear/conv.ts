@@ -7,7 +7,8 @@ import { MAX_WINDOW } from "@emu/popnn/internal";
 import { type AttributesOf, attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Opx } from "../../opx/opx.js";
-import { deviceType } from "../../tensors/data-type.js";
+import { deviceType, fromDeviceType } from "../../tensors/data-type.js";
+import { checkFits } from "../../tensors/limits.js";
 import { commonType } from "../elementwise/declare.js";
 import { autoPad, leadingShare, listOf, paddingOf, slidingAttributes } from "../sliding.js";
 import type { Product } from "./product.js";
@@ -150,6 +151,11 @@ function transposedParams(
 /** With `transposed`, the model's weights have their input channels before their output channels. */
 export function convProduct(opx: Opx<unknown>, params: ConvParams, transposed: boolean): Product<Fused> {
   const graph = opx.graph();
+  // Planning takes time in proportion to the output's sides.
+  checkFits({
+    type: fromDeviceType(params.outputType),
+    dims: [params.batchSize, params.getNumOutputChans(), ...params.getOutputFieldShape()],
+  });
   const exchanged = (weights: Tensor): Tensor => (transposed ? weights.dimRoll(2, 1) : weights);
   const grouped = (w: Tensor): Tensor =>
     w.reshapePartial(0, 1, [params.numConvGroups, w.dim(0) / params.numConvGroups]);

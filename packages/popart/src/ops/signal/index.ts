@@ -5,6 +5,7 @@ import { attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { normalizeAxis, type Opx } from "../../opx/opx.js";
 import { deviceType, fromOnnxCode, isFloat, onnxCode } from "../../tensors/data-type.js";
+import { checkFits } from "../../tensors/limits.js";
 import { Literal } from "../../tensors/literal.js";
 import { Fourier } from "./fourier.js";
 
@@ -138,6 +139,7 @@ export const signalOps = {
         MAX_FRAMES,
         "limit-exceeded",
       );
+      checkFits({ type: "float32", dims: [batch, count, length, shape[2]] });
       const x = asFloats(opx, 0, prog).reshape(shape).expand([1]);
       let frames = concat(
         range(count).map((i) => x.slice(i * step, i * step + length, 2)),
