@@ -53,6 +53,7 @@ test.each([
   [FLOAT, [4096, 4096, 4096]],
   [HALF, [1000, 512, 30000]],
   [FLOAT, [1, 25088, 4096]],
+  [FLOAT, [6144, 6144, 6144]],
 ])("a product of %s %j fits one IPU", (type, shape) => {
   const { graph, prog } = build(type, shape);
   expect(() => compileGraph(graph, prog)).not.toThrow();

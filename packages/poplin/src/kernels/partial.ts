@@ -33,19 +33,10 @@ export function tailOf(input: Type, chans: number): number {
 }
 
 export function partialKernel(spec: PartialSpec): VertexType {
-  const { input, output, accumulates, depthwise, tail, epilogue, multiplier } = spec;
+  const { input, output, accumulates, depthwise, singleTaps, tail, epilogue, multiplier } = spec;
   const lanes = lanesOf(input);
-  const key = [
-    input,
-    spec.singleTaps,
-    output,
-    accumulates,
-    depthwise,
-    tail,
-    epilogueKey(epilogue),
-    ...Object.values(multiplier),
-  ];
-  return cachedKernel(`poplin::ConvPartial ${key.join(" ")}`, () => ({
+  const key = [input, output, accumulates, depthwise, singleTaps, tail, epilogueKey(epilogue)];
+  return cachedKernel(`poplin::ConvPartial ${key} ${Object.values(multiplier)}`, () => ({
     name: `poplin::ConvPartial${depthwise ? "Depthwise" : ""}<${input},${output}>`,
     fields: {
       in: Input(Vector(input)),

@@ -31,7 +31,9 @@ export interface SumSpec {
   /** Whether the sums start from what the output holds. */
   readonly accumulates: boolean;
   readonly depthwise: boolean;
+  /** Whether every run of taps is one multiply-add. */
   readonly singleTaps: boolean;
+  /** The channels left over after pairs of vectors. */
   readonly tail: number;
   readonly epilogue: Epilogue;
 }

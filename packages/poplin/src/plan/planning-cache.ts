@@ -33,7 +33,7 @@ export function getPlan(target: Target, problem: Problem, settings: PlanSettings
   const { availableMemoryProportion, cache } = settings;
   const key = JSON.stringify([problem, target.machine, availableMemoryProportion]);
   const create = (): Plan => ({
-    ...search(target, problem, availableMemoryProportion * target.getBytesPerTile()),
+    ...search(target, problem, availableMemoryProportion),
     firstTile: hash(key) % target.getNumTiles(),
   });
   const recall = (): Plan => getOrCreate(recentPlans, key, create);

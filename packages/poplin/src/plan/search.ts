@@ -3,15 +3,17 @@ import type { Target } from "@emu/poplar";
 import { ceilDiv, product, roundUp } from "@emu/poplar/internal";
 import { multiplierOf, partialCycles, reduceCycles } from "./cycles.js";
 import { CHANNEL_GRAIN, type Plan, shareOf } from "./plan.js";
-import { type Axis, isDepthwise, type Problem, tapCount } from "./problem.js";
+import { type Axis, isDepthwise, outputShape, type Problem, tapCount } from "./problem.js";
 
 /** Every step has vertices of its own, so past this many a plan costs more memory than it saves. */
 const MAX_SERIAL_STEPS = 64;
 /** For the same reason, each further step must save this share of the cycles. */
 const STEP_PENALTY = 0.002;
 const MIN_BUDGET = 1024;
-/** Until an exchange's first byte arrives, and to set up each of its messages. */
-const LATENCY_CYCLES = 70;
+/** Of the memory that is left on average. Tiles are not filled evenly, and they hold code too. */
+const USABLE_SHARE = 0.8;
+/** As the compiler counts them: an exchange's latency with the launch of its local copies, and each message. */
+const EXCHANGE_CYCLES = 388;
 const MESSAGE_CYCLES = 2;
 
 /** One way to cut the pixels. */
@@ -86,7 +88,7 @@ function searchRounds(
   const limit = numTiles * maxRounds;
   const multiplier = multiplierOf(target, types);
   const byteCycles = 1 / target.getExchangeBytesPerCycle();
-  const syncCycles = target.getMaxIPUSyncDelay() + LATENCY_CYCLES;
+  const syncCycles = target.getMaxIPUSyncDelay() + EXCHANGE_CYCLES;
   const taps = tapCount(problem);
   const density = 1 / product(axes.map((axis) => Math.min(axis.inputDilation, Math.max(1, axis.kernelSize))));
   // A huge kernel fits only with a few channels at a time.
@@ -170,12 +172,23 @@ function searchRounds(
   return best;
 }
 
-/** Where nothing fits `availableBytes`, the budget grows until something does. The engine reports what is too big. */
-export function search(target: Target, problem: Problem, availableBytes: number): Choice {
+/** The proportion asked for, unless the problem's own tensors leave less than that. */
+function budgetOf(target: Target, problem: Problem, proportion: number): number {
+  const { types, axes, groups, inChans, outChans } = problem;
+  const operands =
+    groups * inChans * (product(axes.map((axis) => axis.inputSize)) + tapCount(problem) * outChans);
+  const bytes = operands * types.input.size + product(outputShape(problem)) * types.output.size;
+  const left = target.getBytesPerTile() - bytes / target.getNumTiles();
+  const wanted = proportion * target.getBytesPerTile();
+  return Math.max(MIN_BUDGET, left > 0 ? Math.min(wanted, left * USABLE_SHARE) : wanted);
+}
+
+/** Where nothing fits the budget, it grows until something does. The engine reports what is too big. */
+export function search(target: Target, problem: Problem, proportion: number): Choice {
   const score = (choice: Choice | undefined): number =>
     choice ? scoreOf(choice.cycles, choice.rounds * choice.steps) : Infinity;
   const grown = (budget: number): number => budget * (budget < target.getBytesPerTile() ? 2 : 256);
-  for (let budget = Math.max(MIN_BUDGET, availableBytes); ; budget = grown(budget)) {
+  for (let budget = budgetOf(target, problem, proportion); ; budget = grown(budget)) {
     let best: Choice | undefined;
     for (let maxRounds = 1; maxRounds <= MAX_SERIAL_STEPS; maxRounds *= 2) {
       const found = searchRounds(target, problem, budget, maxRounds);
