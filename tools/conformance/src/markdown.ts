@@ -1,4 +1,4 @@
-/** A table whose first row is its heading, padded as the formatter pads it. Figures align to the right. */
+/** A table whose first row is its heading, padded so that it also reads in a terminal. Figures align to the right. */
 export function markdownTable(
   rows: readonly (readonly string[])[],
   align: "left" | "right" = "left",

@@ -15,9 +15,46 @@ export { type ConstExpr, Expr, type PrintOptions } from "./tree.js";
 
 const functions = functionsOf({ ...UNARY, ...BINARY, ...TERNARY });
 
-/** The tensors that `map` is given, in order. */
-export const [_1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, _14, _15, _16, _17, _18, _19, _20] =
-  Array.from({ length: 20 }, (_, i) => PlaceHolder(i + 1));
+/** `map`'s tensor number 1. */
+export const _1 = PlaceHolder(1);
+/** `map`'s tensor number 2. */
+export const _2 = PlaceHolder(2);
+/** `map`'s tensor number 3. */
+export const _3 = PlaceHolder(3);
+/** `map`'s tensor number 4. */
+export const _4 = PlaceHolder(4);
+/** `map`'s tensor number 5. */
+export const _5 = PlaceHolder(5);
+/** `map`'s tensor number 6. */
+export const _6 = PlaceHolder(6);
+/** `map`'s tensor number 7. */
+export const _7 = PlaceHolder(7);
+/** `map`'s tensor number 8. */
+export const _8 = PlaceHolder(8);
+/** `map`'s tensor number 9. */
+export const _9 = PlaceHolder(9);
+/** `map`'s tensor number 10. */
+export const _10 = PlaceHolder(10);
+/** `map`'s tensor number 11. */
+export const _11 = PlaceHolder(11);
+/** `map`'s tensor number 12. */
+export const _12 = PlaceHolder(12);
+/** `map`'s tensor number 13. */
+export const _13 = PlaceHolder(13);
+/** `map`'s tensor number 14. */
+export const _14 = PlaceHolder(14);
+/** `map`'s tensor number 15. */
+export const _15 = PlaceHolder(15);
+/** `map`'s tensor number 16. */
+export const _16 = PlaceHolder(16);
+/** `map`'s tensor number 17. */
+export const _17 = PlaceHolder(17);
+/** `map`'s tensor number 18. */
+export const _18 = PlaceHolder(18);
+/** `map`'s tensor number 19. */
+export const _19 = PlaceHolder(19);
+/** `map`'s tensor number 20. */
+export const _20 = PlaceHolder(20);
 
 /** The absolute value. */
 export const Abs: UnaryFunction = functions.Abs;
