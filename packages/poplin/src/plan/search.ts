@@ -187,7 +187,7 @@ function budgetOf(target: Target, problem: Problem, proportion: number): number 
 export function search(target: Target, problem: Problem, proportion: number): Choice {
   const score = (choice: Choice | undefined): number =>
     choice ? scoreOf(choice.cycles, choice.rounds * choice.steps) : Infinity;
-  const grown = (budget: number): number => budget * (budget < target.getBytesPerTile() ? 2 : 256);
+  const grown = (budget: number): number => budget * (budget < target.getBytesPerTile() ? 2 : 4);
   for (let budget = budgetOf(target, problem, proportion); ; budget = grown(budget)) {
     let best: Choice | undefined;
     for (let maxRounds = 1; maxRounds <= MAX_SERIAL_STEPS; maxRounds *= 2) {
