@@ -8,9 +8,11 @@ import {
   FLOAT,
   INT,
   LONGLONG,
+  Sequence,
   SHORT,
   TensorCloneMethod,
   UNSIGNED_INT,
+  VariableMappingMethod,
 } from "../src/index.js";
 import { matchLayout } from "../src/internal.js";
 import { constant, forManyChoices, graphOf, run, thrownBy, variable } from "./support.js";
@@ -120,6 +122,37 @@ test("transposes of every size around a vector are exact", () => {
       values,
     ]);
   }
+});
+
+test.each([1, 2])("the host reads and writes large shuffled tensors exactly, on %i threads", (threads) => {
+  forManyChoices(threads, 12, (below) => {
+    const graph = graphOf(1472);
+    const shape = [9 + below(30), 17 + below(20), 30 + below(40)];
+    const type = [INT, SHORT][below(2)];
+    const tensor = graph.addVariable(type, shape, VariableMappingMethod.LINEAR);
+    const count = tensor.numElements();
+    const values = Array.from({ length: count }, (_, i) => i % 30_011);
+    const order = [
+      [2, 0, 1],
+      [0, 2, 1],
+      [2, 1, 0],
+    ][below(3)];
+    const strides = [shape[1] * shape[2], shape[2], 1];
+    const [a, b, c] = order.map((axis) => Array.from({ length: shape[axis] }, (_, i) => i * strides[axis]));
+    const shuffled = a.flatMap((i) => b.flatMap((j) => c.map((k) => values[i + j + k])));
+    for (const [handle, view] of [
+      ["plain", tensor],
+      ["shuffled", tensor.dimShuffle(order)],
+    ]) {
+      graph.createHostRead(handle, view);
+      graph.createHostWrite(handle, view);
+    }
+    const engine = new Engine(graph, new Sequence(), { threads });
+    engine.writeTensor("shuffled", shuffled);
+    expect(engine.readTensor("plain").join()).toBe(values.join());
+    expect(engine.readTensor("shuffled").join()).toBe(shuffled.join());
+    engine.dispose();
+  });
 });
 
 test("shape operations follow Poplar", () => {

@@ -15,6 +15,8 @@ export interface Cold {
 }
 
 const MIN_ROUNDS = 3;
+/** A side's threads spin for a while after its turn, and take a core from the next side's first runs. */
+const TURN_MS = 200;
 
 /** How many tiles work in the compute set that costs the most cycles, summed over tiles. */
 async function heaviestTiles({ phases, memory }: Profile): Promise<number> {
@@ -54,9 +56,11 @@ export async function measureWarm<Data>(
     const deadline = performance.now() + seconds * 1000;
     for (let round = 0; round < MIN_ROUNDS || performance.now() < deadline; round++) {
       for (const [i, runner] of runners.entries()) {
-        const start = performance.now();
-        await runner.run();
-        runMs[i] = Math.min(runMs[i], performance.now() - start);
+        const turnEnd = performance.now() + TURN_MS;
+        for (let start = performance.now(); start < turnEnd; start = performance.now()) {
+          await runner.run();
+          runMs[i] = Math.min(runMs[i], performance.now() - start);
+        }
       }
     }
     const profile = runners[0].profile?.();

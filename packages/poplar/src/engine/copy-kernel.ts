@@ -62,42 +62,43 @@ const FIXED_RUNS = ([32, 4, 16, 2, 8, 64, 1] as const).map((bytes) => ({
 
 const anyRun = stridedCopy("copy runs", (from, to, run) => copyBytes(to, from, run));
 
-/** Words in blocks of 4 × 4. The last block along each side overlaps the one before, so there are no tails. */
+/** Moves 4 × 4 words, exchanging rows and columns. */
+function transposeBlock(from: I32, fromStride: I32, to: I32, toStride: I32): void {
+  const [a, b, c, d] = [0, 1, 2, 3].map((i) => memory.load("v128", i32.add(from, i32.mul(fromStride, i))));
+  for (const half of [0, 2]) {
+    const lanes = [half, half + 4, half + 1, half + 5];
+    const [upper, lower] = [i32x4.shuffle(a, b, lanes), i32x4.shuffle(c, d, lanes)];
+    for (const i of [0, 1])
+      memory.store("v128", i32.add(to, i32.mul(toStride, half + i)), i64x2.shuffle(upper, lower, [i, 2 + i]));
+  }
+}
+
+/** Rows are taken in bands, so that a cache line on either side is used up while it is there. */
+const BAND_ROWS = 16;
+
+/** The last block along each side overlaps the one before, so there are no tails. */
 const transpose = defineFunction(
   "transpose",
   ["i32", "i32", "i32", "i32", "i32", "i32"],
   undefined,
   (from, to, rows, fromStride, columns, toStride) => {
     const [lastRow, lastColumn] = [i32.sub(rows, 4), i32.sub(columns, 4)];
-    forRange(0, columns, 4, (nextColumn) => {
-      const column = i32.min_s(nextColumn, lastColumn);
-      const [sources, destinations] = [
-        i32.add(from, i32.shl(column, 2)),
-        i32.add(to, i32.mul(column, toStride)),
-      ];
-      forRange(0, rows, 4, (nextRow) => {
-        const row = i32.min_s(nextRow, lastRow);
-        const [source, destination] = [
-          i32.add(sources, i32.mul(row, fromStride)),
-          i32.add(destinations, i32.shl(row, 2)),
-        ];
-        const [a, b, c, d] = [0, 1, 2, 3].map((i) =>
-          memory.load("v128", i32.add(source, i32.mul(fromStride, i))),
-        );
-        for (const [half, lanes] of [
-          [0, 4, 1, 5],
-          [2, 6, 3, 7],
-        ].entries()) {
-          const [upper, lower] = [i32x4.shuffle(a, b, lanes), i32x4.shuffle(c, d, lanes)];
-          for (const i of [0, 1])
-            memory.store(
-              "v128",
-              i32.add(destination, i32.mul(toStride, 2 * half + i)),
-              i64x2.shuffle(upper, lower, [i, 2 + i]),
-            );
-        }
-      });
-    });
+    forRange(0, rows, BAND_ROWS, (band) =>
+      forRange(0, columns, 4, (nextColumn) => {
+        const column = i32.min_s(nextColumn, lastColumn);
+        const sources = i32.add(from, i32.shl(column, 2));
+        const destinations = i32.add(to, i32.mul(column, toStride));
+        forRange(band, i32.min_s(i32.add(band, BAND_ROWS), rows), 4, (nextRow) => {
+          const row = i32.min_s(nextRow, lastRow);
+          transposeBlock(
+            i32.add(sources, i32.mul(row, fromStride)),
+            fromStride,
+            i32.add(destinations, i32.shl(row, 2)),
+            toStride,
+          );
+        });
+      }),
+    );
   },
 );
 

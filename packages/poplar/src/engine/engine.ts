@@ -122,7 +122,7 @@ export class Engine {
   readTensor<A extends HostArray = HostArray>(handle: string, into?: A): A {
     const { linked, runtime } = this.#open("readTensor");
     const transfer = findHandle(linked.hostReads, "host read", handle, "createHostRead");
-    const bytes = runtime.read(
+    const bytes = runtime.transfers.read(
       transfer,
       destination(`The tensor ${show(handle)}`, transfer.type, transfer.bytes, into),
     );

@@ -21,7 +21,7 @@ export interface HostContext {
 }
 
 export function readValues(runtime: Runtime, transfer: LinkedTransfer): (number | bigint)[] {
-  return toValues(transfer.type, runtime.read(transfer));
+  return toValues(transfer.type, runtime.transfers.read(transfer));
 }
 
 function copyRemote(
@@ -35,7 +35,9 @@ function copyRemote(
     host.remoteRow(buffer, Number(row)),
   );
   const [inward] = toTiles;
-  const bytes = inward ? new Uint8Array(inward.bytes) : runtime.read(fromTiles[fromTiles.length - 1]);
+  const bytes = inward
+    ? new Uint8Array(inward.bytes)
+    : runtime.transfers.read(fromTiles[fromTiles.length - 1]);
   for (const [i, row] of rows.entries()) {
     if (inward) bytes.set(row, i * row.length);
     else row.set(bytes.subarray(i * row.length, (i + 1) * row.length));
@@ -50,7 +52,7 @@ export function runHostStep(context: HostContext, step: Step & { kind: "host" },
   switch (action.kind) {
     case "stream":
       if (toTiles.length > 0) context.write(toTiles[0], host.stream(action.stream).take());
-      else host.stream(action.stream).give((bytes) => runtime.read(fromTiles[0], bytes));
+      else host.stream(action.stream).give((bytes) => runtime.transfers.read(fromTiles[0], bytes));
       return;
     case "remote":
       copyRemote(context, action.buffer, action.indexed, linked);
@@ -59,7 +61,7 @@ export function runHostStep(context: HostContext, step: Step & { kind: "host" },
       for (const [i, bytes] of host
         .call(
           action.function,
-          fromTiles.map((transfer) => runtime.read(transfer)),
+          fromTiles.map((transfer) => runtime.transfers.read(transfer)),
         )
         .entries())
         context.write(toTiles[i], bytes);
@@ -85,7 +87,8 @@ export function runHostStep(context: HostContext, step: Step & { kind: "host" },
         `The ${describeStep(step)} stopped the run${action.message === "" ? "." : `: ${action.message}`}`,
       );
     case "stamp": {
-      const since = fromTiles.length > 0 ? new BigUint64Array(runtime.read(fromTiles[0]).buffer)[0] : 0n;
+      const since =
+        fromTiles.length > 0 ? new BigUint64Array(runtime.transfers.read(fromTiles[0]).buffer)[0] : 0n;
       context.write(toTiles[0], new Uint8Array(BigUint64Array.of(BigInt(context.clock()) - since).buffer));
       return;
     }

@@ -45,7 +45,7 @@ export class Runner implements HostContext {
 
   /** Every write from the host comes through here. */
   write(transfer: LinkedTransfer, bytes: Uint8Array): void {
-    this.runtime.write(transfer, bytes);
+    this.runtime.transfers.write(transfer, bytes);
     this.observer?.written(transfer, true);
   }
 

@@ -2,14 +2,15 @@ import { largest, range, roundUp, sum } from "../base/arithmetic.js";
 import { getOrCreate } from "../base/memo.js";
 import { nodeProcess } from "../base/node.js";
 import type { CompiledGraph } from "../compiler/compile.js";
-import type { Linked, LinkedTransfer } from "../compiler/link/link.js";
-import { MOVE, type Table } from "../compiler/link/moves.js";
+import type { Linked } from "../compiler/link/link.js";
+import type { Table } from "../compiler/link/moves.js";
 import type { VertexRecords } from "../compiler/link/vertices.js";
 import { nextRandomBits, scramble } from "../kernel/random.js";
 import type { KernelVariant, RoundingMode } from "../kernel/variant.js";
 import type { CodeletBinary } from "../vertex/binary.js";
 import { CURRENT_RECORD_BEFORE_SCRATCH, TILE_CONTEXT, type WasmCodelet } from "../vertex/codelet.js";
 import { copyModule } from "./copy-kernel.js";
+import { hostCopier } from "./host-copy.js";
 import { type BinaryHost, LoadedBinary, type PrintedLine } from "./loaded-binary.js";
 import { acquireMemory, releaseSharedMemory } from "./memory-pool.js";
 import type { KernelWatcher } from "./observer.js";
@@ -22,6 +23,7 @@ import {
   unloadKernels,
 } from "./threads/pool.js";
 import { MAX_CHUNKS, type RunTable, type Trap } from "./threads/protocol.js";
+import { Transfers } from "./transfers.js";
 
 export interface RuntimeOptions {
   /** `undefined` for as many as help. */
@@ -81,6 +83,7 @@ function binariesOf({ computeSets }: Linked): Set<CodeletBinary> {
 export class Runtime implements BinaryHost {
   readonly bytes: Uint8Array;
   readonly words: Uint32Array;
+  readonly transfers: Transfers;
   readonly threads: number;
   readonly scratches: readonly number[];
   readonly printed: PrintedLine[] = [];
@@ -120,6 +123,7 @@ export class Runtime implements BinaryHost {
     this.#memory = acquireMemory(image.size, sharedMemory);
     this.bytes = new Uint8Array(this.#memory.buffer);
     this.words = new Uint32Array(this.#memory.buffer);
+    this.transfers = new Transfers(this, linked.scratch, hostCopier(sharedMemory));
     if (sharedMemory) forgotten.register(this, { memory: this.#memory, kernels: this.#kernels }, this);
     for (const { address, bytes } of image.chunks.splice(0)) this.bytes.set(bytes, address);
     for (const tile of range(image.tileOrigins.length)) {
@@ -182,48 +186,8 @@ export class Runtime implements BinaryHost {
     return this.#run(this.#instantiate(module), table, tiles, this.#scratch, this.#scratchStride, entry);
   }
 
-  /** Copies a tensor's bytes from the tiles to the host. */
-  read(transfer: LinkedTransfer, into: Uint8Array = new Uint8Array(transfer.bytes)): Uint8Array {
-    const { scratch } = this.linked;
-    if (transfer.isDirect)
-      this.#forEachRun(transfer, (from, to, bytes) => into.set(this.bytes.subarray(from, from + bytes), to));
-    else {
-      this.move(transfer, 0, scratch);
-      into.set(this.bytes.subarray(scratch, scratch + transfer.bytes));
-    }
-    return into;
-  }
-
-  /** Copies a tensor's bytes from the host to the tiles. */
-  write(transfer: LinkedTransfer, data: Uint8Array): void {
-    const { scratch } = this.linked;
-    if (transfer.isDirect)
-      this.#forEachRun(transfer, (from, to, bytes) => this.bytes.set(data.subarray(from, from + bytes), to));
-    else {
-      this.bytes.set(data, scratch);
-      this.move(transfer, scratch, 0);
-    }
-  }
-
-  /** Sets each byte that `write` would to `value`, with `base` added to its address. */
-  fill(transfer: LinkedTransfer, value: number, base: number): void {
-    const { scratch } = this.linked;
-    if (transfer.isDirect)
-      this.#forEachRun(transfer, (_, to, bytes) => this.bytes.fill(value, base + to, base + to + bytes));
-    else {
-      this.bytes.fill(value, scratch, scratch + transfer.bytes);
-      this.move(transfer, scratch, base);
-    }
-  }
-
   dispose(): void {
     if (forgotten.unregister(this)) release({ memory: this.#memory, kernels: this.#kernels });
-  }
-
-  #forEachRun({ address, count }: Table, visit: (from: number, to: number, bytes: number) => void): void {
-    const { words } = this;
-    for (let at = address / 4, end = at + count * MOVE.words; at < end; at += MOVE.words)
-      visit(words[at + MOVE.from], words[at + MOVE.to], words[at + MOVE.run]);
   }
 
   #instantiate(module: WebAssembly.Module): Kernel {

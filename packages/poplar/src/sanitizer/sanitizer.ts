@@ -47,7 +47,7 @@ export class Sanitizer implements RunObserver {
   }
 
   written(transfer: LinkedTransfer, isDefined: boolean): void {
-    this.#runtime.fill(transfer, isDefined ? DEFINED : 0, this.#shadow.offset);
+    this.#runtime.transfers.fill(transfer, isDefined ? DEFINED : 0, this.#shadow.offset);
   }
 
   branch(step: Step): void {

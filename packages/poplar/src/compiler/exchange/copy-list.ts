@@ -27,6 +27,9 @@ export interface CopyRange {
   readonly end: number;
 }
 
+/** In place of a piece: `from` is an offset into a buffer too. */
+export const ON_HOST = -1;
+
 const ONCE: Dim = { size: 1, from: 0, to: 0 };
 
 /** Like `resolveBox`, with each box in one piece, and its `from` counted from the start of that piece. */
@@ -74,6 +77,11 @@ export class CopyList {
       this.#addBox(first, piece, simplifyBox(part), elementBytes),
     );
     return { first, end: this.length };
+  }
+
+  /** Adds the copies of a box whose two ends are both on the host. */
+  addOnHost(box: Box, elementBytes: number): void {
+    this.#addBox(this.length, ON_HOST, simplifyBox(box), elementBytes);
   }
 
   #addBox(first: number, piece: number, box: Box, size: number): void {

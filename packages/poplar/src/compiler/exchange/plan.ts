@@ -1,6 +1,5 @@
 /** The second stage: decides who sends what to whom. Addresses come later, so all is in terms of pieces. */
 import type { Machine } from "../../target/architectures.js";
-import type { Type } from "../../target/type.js";
 import { invertBox, lineBox } from "../../tensor/box.js";
 import { variablesOf } from "../../tensor/footprint.js";
 import type { Tensor } from "../../tensor/tensor.js";
@@ -10,12 +9,7 @@ import { COPY, CopyList, type CopyRange, resolvePieces } from "./copy-list.js";
 import { type ComputeSetPlan, type PlanningContext, planComputeSet } from "./operands.js";
 import { Pieces } from "./pieces.js";
 import { NO_TRAFFIC, type Traffic, TrafficCounter } from "./traffic.js";
-
-/** The copies between a tensor's pieces and its elements, row-major, on the host. */
-export interface Transfer extends CopyRange {
-  readonly type: Type;
-  readonly bytes: number;
-}
+import { planTransfer, type Transfer } from "./transfer.js";
 
 /** The copies of a `Copy` that end in one piece. */
 export interface Delivery extends CopyRange {
@@ -62,12 +56,6 @@ export function holdersOf(pieces: Pieces, copies: Int32Array, ranges: Iterable<C
   return holders;
 }
 
-function planTransfer({ copies }: PlanningContext, { view, type }: Tensor): Transfer {
-  const range =
-    view.length === 0 ? { first: 0, end: 0 } : copies.add(view, lineBox(0, 0, view.length), type.size);
-  return { ...range, type, bytes: view.length * type.size };
-}
-
 function planCopy({ pieces, copies, inward }: PlanningContext, from: Tensor, to: Tensor): StepPlan {
   if (to.view.length === 0) return NOTHING;
   const deliveries: Delivery[] = [];
@@ -86,8 +74,8 @@ function planCopy({ pieces, copies, inward }: PlanningContext, from: Tensor, to:
 
 function planStep(context: PlanningContext, step: Step, computeSets: readonly ComputeSetPlan[]): StepPlan {
   const transfers = (reads: readonly Tensor[], writes: readonly Tensor[]): StepPlan => {
-    const fromTiles = reads.map((tensor) => planTransfer(context, tensor));
-    const toTiles = writes.map((tensor) => planTransfer(context, tensor));
+    const fromTiles = reads.map((tensor) => planTransfer(context.copies, tensor));
+    const toTiles = writes.map((tensor) => planTransfer(context.copies, tensor));
     return {
       ...NOTHING,
       reads: holdersOf(context.pieces, context.copies.data, fromTiles),
@@ -134,14 +122,14 @@ export function planExchange(
   });
   const steps = lowered.steps.map((step) => planStep(context, step, computeSets));
   const handles = (tensors: ReadonlyMap<string, Tensor>): Map<string, Transfer> =>
-    new Map([...tensors].map(([handle, tensor]) => [handle, planTransfer(context, tensor)]));
+    new Map([...tensors].map(([handle, tensor]) => [handle, planTransfer(context.copies, tensor)]));
   const hostReads = handles(lowered.hostReads);
   const hostWrites = handles(lowered.hostWrites);
 
   const used = new Set(lowered.variables.filter((variable) => pieces.placements[variable.id]));
   const initialValues = initialised.map((tensor) => {
     const matters = [...variablesOf(tensor.view)].some((variable) => used.has(variable));
-    return matters ? planTransfer(context, tensor) : { first: 0, end: 0, type: tensor.type, bytes: 0 };
+    return matters ? planTransfer(context.copies, tensor) : { first: 0, end: 0, type: tensor.type, bytes: 0 };
   });
   // A variable that nothing uses must still fit, unless it was never mapped.
   for (const variable of lowered.variables)

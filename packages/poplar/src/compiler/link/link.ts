@@ -1,8 +1,8 @@
 /** The last stage: turns the plan into tables of addresses, which the engine's kernels run. */
 import type { Type } from "../../target/type.js";
 import type { CompiledGraph } from "../compile.js";
-import { isSingleRun } from "../exchange/copy-list.js";
-import type { Transfer } from "../exchange/plan.js";
+import { type CopyRange, isSingleRun } from "../exchange/copy-list.js";
+import type { Transfer } from "../exchange/transfer.js";
 import { Image } from "./image.js";
 import { MoveList, type Table } from "./moves.js";
 import { Shortcuts, scratchBytesNeeded } from "./shortcuts.js";
@@ -14,6 +14,8 @@ export interface LinkedTransfer extends Table {
   readonly bytes: number;
   /** Whether its runs are so few or long that the host does best to copy each itself, with no staging. */
   readonly isDirect: boolean;
+  /** If there is one, the moves keep the variable's order, and this changes between that and the tensor's. */
+  readonly transposition: Table | undefined;
 }
 
 export interface LinkedStep {
@@ -49,15 +51,20 @@ export function link(compiled: CompiledGraph, takeShortcuts: boolean): Linked {
   const image = new Image(compiled);
   let stagingBytes = 0;
   const linkTransfer = (transfer: Transfer, direction: "to-buffer" | "from-buffer"): LinkedTransfer => {
-    const moves = new MoveList(image, plan.copies);
-    moves.add(transfer, 0, direction);
+    const tableOf = (copies: CopyRange): Table => {
+      const moves = new MoveList(image, plan.copies);
+      moves.add(copies, 0, direction);
+      return moves.finish();
+    };
+    const hops = takeShortcuts ? transfer.inTwoHops : undefined;
     const linked = {
-      ...moves.finish(),
+      ...tableOf(hops?.inOrder ?? transfer),
       type: transfer.type,
       bytes: transfer.bytes,
       isDirect: isDirect(plan.copies, transfer),
+      transposition: hops && tableOf(hops.transposition),
     };
-    if (!linked.isDirect) stagingBytes = Math.max(stagingBytes, transfer.bytes);
+    if (!linked.isDirect) stagingBytes = Math.max(stagingBytes, transfer.bytes * (hops ? 2 : 1));
     return linked;
   };
   const toHost = (transfer: Transfer): LinkedTransfer => linkTransfer(transfer, "to-buffer");

@@ -1,5 +1,5 @@
 import { IntList } from "../../base/int-list.js";
-import { COPY, type CopyRange, copyBytes } from "../exchange/copy-list.js";
+import { COPY, type CopyRange, copyBytes, ON_HOST } from "../exchange/copy-list.js";
 import type { Image } from "./image.js";
 
 /** A copy with addresses, as the copy kernel reads it. */
@@ -48,7 +48,8 @@ export class MoveList {
     const other = 1 - piece;
     for (let copy = first; copy < end; copy++, at += MOVE.words) {
       const row = copy * COPY.words;
-      data[at + MOVE.from + piece] = addresses[copies[row + COPY.piece]] + copies[row + COPY.from];
+      const home = copies[row + COPY.piece];
+      data[at + MOVE.from + piece] = (home === ON_HOST ? 0 : addresses[home]) + copies[row + COPY.from];
       data[at + MOVE.from + other] = buffer + copies[row + COPY.to];
       data[at + MOVE.run] = copies[row + COPY.run];
       data[at + MOVE.inner] = copies[row + COPY.inner];

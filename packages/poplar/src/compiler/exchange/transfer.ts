@@ -1,0 +1,47 @@
+import type { Type } from "../../target/type.js";
+import { lineBox } from "../../tensor/box.js";
+import { wholeVariablesOf } from "../../tensor/regions.js";
+import type { Tensor } from "../../tensor/tensor.js";
+import { resolve, runView } from "../../tensor/view.js";
+import { COPY, type CopyList, type CopyRange, copyBytes } from "./copy-list.js";
+
+/** The copies between a tensor's pieces and its elements, row-major, on the host. */
+export interface Transfer extends CopyRange {
+  readonly type: Type;
+  readonly bytes: number;
+  /**
+   * The same in two hops, where that is quicker: the variable in its own order, and one transposition of all of it.
+   * A tile's share of a transposed tensor is often too thin for vectors or for whole cache lines.
+   */
+  readonly inTwoHops?: { readonly inOrder: CopyRange; readonly transposition: CopyRange };
+}
+
+const LEAST_TWO_HOP_ELEMENTS = 4096;
+/** A copy with this many elements along each side is quick as it is. */
+const THICK_SIDE = 8;
+
+function isThin(copies: Int32Array, { first, end }: CopyRange, elementBytes: number): boolean {
+  let balance = 0;
+  for (let copy = first; copy < end; copy++) {
+    const at = copy * COPY.words;
+    const thin =
+      copies[at + COPY.run] === elementBytes &&
+      Math.min(copies[at + COPY.inner], copies[at + COPY.outer]) < THICK_SIDE;
+    balance += thin ? copyBytes(copies, copy) : -copyBytes(copies, copy);
+  }
+  return balance > 0;
+}
+
+export function planTransfer(copies: CopyList, { view, type }: Tensor): Transfer {
+  const all = lineBox(0, 0, view.length);
+  const range = view.length === 0 ? { first: 0, end: 0 } : copies.add(view, all, type.size);
+  const transfer = { ...range, type, bytes: view.length * type.size };
+  const isShuffle = view.kind === "strided" && view.source.kind === "run" && view.strides.at(-1) !== 1;
+  if (!isShuffle || view.length < LEAST_TWO_HOP_ELEMENTS || !isThin(copies.data, range, type.size))
+    return transfer;
+  const [variable] = wholeVariablesOf(view) ?? [];
+  if (!variable) return transfer;
+  const inOrder = copies.add(runView(variable), all, type.size);
+  resolve(view, (_, box) => copies.addOnHost(box, type.size));
+  return { ...transfer, inTwoHops: { inOrder, transposition: { first: inOrder.end, end: copies.length } } };
+}
