@@ -8,7 +8,7 @@ function benchmarkOf(values: number[], log: number[] = []) {
     label: `side ${i}`,
     open: async () => ({
       run() {
-        log.push(i);
+        if (log.at(-1) !== i) log.push(i);
         return { y: { type: "float32", data: Float32Array.of(value), dims: [1] } };
       },
     }),

@@ -3,19 +3,12 @@ import { describe, expect, test } from "vitest";
 import { runCase } from "../../src/run-case.js";
 import { lightNetworks, trainedModels } from "../../src/suites/suites.js";
 
-/** The models whose activations need more than 64 tiles' memory. */
-const TOO_LARGE_FOR_64_TILES = ["super-resolution"];
-
 describe.skipIf(!hasShared)("a trained model gives its expected outputs", () => {
   for (const model of hasShared ? trainedModels() : []) {
     test(model.name, async () => expect(await runCase(model)).toBeUndefined());
     test(`${model.name}, checked`, async () => expect(await runCase(model, { check: true })).toBeUndefined());
-    test(`${model.name}, on 64 tiles`, async () => {
-      const failure = await runCase(model, { tiles: 64 });
-      expect(failure?.code, failure?.message).toBe(
-        TOO_LARGE_FOR_64_TILES.includes(model.name) ? "out-of-memory" : undefined,
-      );
-    });
+    test(`${model.name}, on 64 tiles`, async () =>
+      expect(await runCase(model, { tiles: 64 })).toBeUndefined());
   }
 });
 
