@@ -23,7 +23,7 @@ function copyWith(offset: number) {
 
 test("the harness fails a graph on a finding, and passes its correct twin", () => {
   expect(copyWith(0)).toEqual([1, 2, 3]);
-  expect(() => copyWith(1)).toThrow("out-of-bounds");
+  expect(thrownBy(() => copyWith(1)).code).toBe("out-of-bounds");
 });
 
 test.each([
