@@ -18,6 +18,9 @@ catalogs:
     playwright-core:
       specifier: ^1.64.1
       version: 1.66.1
+    rolldown:
+      specifier: ^1.5.1
+      version: 1.5.1
     typescript:
       specifier: ^7.1.2
       version: 7.1.2
@@ -37,6 +40,9 @@ importers:
       '@changesets/cli':
         specifier: ^2.29.0
         version: 2.31.1(@types/node@20.19.43)
+      rolldown:
+        specifier: 'catalog:'
+        version: 1.5.1
       turbo:
         specifier: ^2.11.14
         version: 2.11.14
@@ -141,7 +147,7 @@ importers:
         specifier: 'catalog:'
         version: 4.11.1
       rolldown:
-        specifier: ^1.5.1
+        specifier: 'catalog:'
         version: 1.5.1
       typescript:
         specifier: 'catalog:'

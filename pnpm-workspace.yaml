@@ -8,6 +8,7 @@ catalog:
   fast-check: ^4.11.1
   onnxruntime-web: ^1.31.1
   playwright-core: ^1.64.1
+  rolldown: ^1.5.1
   typescript: ^7.1.2
   vitest: ^4.1.12
 

@@ -19,12 +19,7 @@ function findRenderer(): Renderer | null {
   const { createRequire } = nodeModule("node:module", "autoReport.all");
   const { resolve } = nodeModule("node:path", "autoReport.all");
   const here = import.meta.url;
-  const origins = [
-    resolve(nodeProcess?.argv[1] ?? "_"),
-    resolve("_"),
-    here,
-    new URL("../../../report/_", here),
-  ];
+  const origins = [resolve(nodeProcess?.argv[1] ?? "_"), resolve("_"), here, new URL("../../report/_", here)];
   for (const origin of origins) {
     try {
       return createRequire(origin)("@emu/report").renderHtml;
