@@ -21,6 +21,20 @@ function isInferenceNorm(node: Node): boolean {
   );
 }
 
+function scaleChannels(weights: Literal, factors: readonly number[]): Float32Array {
+  const scaled = new Float32Array(weights.length);
+  if (weights.isUniform) scaled.fill(weights.first() as number);
+  else bytesOf(scaled).set(weights.bytes);
+  const perChannel = (weights.length / factors.length) | 0;
+  for (const [c, factor] of factors.entries()) multiply(scaled, c * perChannel, (c + 1) * perChannel, factor);
+  return scaled;
+}
+
+/** A function of its own, so that it is optimised once and not again inside each convolution's loop. */
+function multiply(values: Float32Array, begin: number, end: number, factor: number): void {
+  for (let i = begin; i < end; i++) values[i] *= factor;
+}
+
 /** The weights and the bias of one convolution that does the work of both, if they are all float32 constants. */
 function foldedParameters(
   conv: Node,
@@ -39,14 +53,7 @@ function foldedParameters(
   const factors = scale.map((value, c) => value / Math.sqrt(variance[c] + epsilon));
   if (!factors.every(Number.isFinite)) return undefined;
 
-  const scaled = new Float32Array(weights.length);
-  if (weights.isUniform) scaled.fill(weights.first() as number);
-  else bytesOf(scaled).set(weights.bytes);
-  const perChannel = weights.length / channels;
-  for (let c = 0; c < channels; c++) {
-    const factor = factors[c];
-    for (let i = c * perChannel, end = i + perChannel; i < end; i++) scaled[i] *= factor;
-  }
+  const scaled = scaleChannels(weights, factors);
   const shifted = factors.map((factor, c) => (convBias[c] - mean[c]) * factor + shift[c]);
   return [new Literal("float32", weights.dims, bytesOf(scaled)), Literal.of("float32", [channels], shifted)];
 }

@@ -54,17 +54,22 @@ export function boxLength(box: Box): number {
   return length;
 }
 
+/** An insertion sort: there are few dims, and `Array.sort` would cost more than all else that is done with them. */
+export function sortedDims(dims: readonly Dim[], isAfter: (a: Dim, b: Dim) => boolean): Dim[] {
+  const sorted = dims.slice();
+  for (let i = 1; i < sorted.length; i++) {
+    const dim = sorted[i];
+    let j = i;
+    for (; j > 0 && isAfter(sorted[j - 1], dim); j--) sorted[j] = sorted[j - 1];
+    sorted[j] = dim;
+  }
+  return sorted;
+}
+
 /** The same pairs in the fewest dims, ordered by source stride, smallest first. */
 export function simplifyBox(box: Box): Box {
   if (box.dims.length < 2) return box;
-  const dims = box.dims.slice();
-  // An insertion sort: there are few dims, and Array.sort costs more than all the rest.
-  for (let i = 1; i < dims.length; i++) {
-    const dim = dims[i];
-    let j = i;
-    for (; j > 0 && comesAfter(dims[j - 1], dim); j--) dims[j] = dims[j - 1];
-    dims[j] = dim;
-  }
+  const dims = sortedDims(box.dims, comesAfter);
   const merged = [dims[0]];
   for (let i = 1; i < dims.length; i++) {
     const inner = merged[merged.length - 1];

@@ -24,7 +24,10 @@ export function checkShape(what: string, shape: unknown): number[] {
       `${what}: the shape ${show(shape)} is past the limit of ${MAX_RANK} dimensions and ${MAX_ELEMENTS} elements.`,
     );
   }
-  return shape.slice();
+  // Not a slice, which would stay an array of doubles if `shape` is one, and slow down all that is derived from it.
+  const sizes: number[] = [];
+  for (const size of shape) sizes.push(size > MAX_ELEMENTS ? size : size | 0);
+  return sizes;
 }
 
 export function sameShape(a: readonly number[], b: readonly number[]): boolean {

@@ -1,8 +1,11 @@
 /**
  * A view is a flat sequence of elements of variables, as a lazy tree. It has no shape: that is the tensor's,
  * which makes every reshape free. All other tensor operations are a `Strided` or a `Concat`.
+ *
+ * Every position fits 31 bits, and enters a view through `| 0`. One whole number that V8 happens to hold as a double
+ * would make it box that field in every view and box from then on.
  */
-import { largest, lastAtMost, product, rowMajorStrides } from "../base/arithmetic.js";
+import { largest, lastAtMost, product } from "../base/arithmetic.js";
 import { PoplarError } from "../base/errors.js";
 import {
   alignToRows,
@@ -14,6 +17,7 @@ import {
   makeBox,
   reach,
   simplifyBox,
+  sortedDims,
   splitAtCuts,
   splitAtRows,
 } from "./box.js";
@@ -87,7 +91,7 @@ function withinDepth(view: Strided | Concat): View {
 }
 
 export function runView(variable: Variable, offset = 0, length = variable.numElements): View {
-  return length === 0 ? EMPTY_VIEW : { kind: "run", length, variable, offset };
+  return length === 0 ? EMPTY_VIEW : { kind: "run", length: length | 0, variable, offset: offset | 0 };
 }
 
 /** Where `view` finds its element `index`, apart from its offset. Linear over a box that is split at its rows. */
@@ -99,7 +103,7 @@ function stridedIndex({ sizes, strides }: Strided, index: number): number {
     result += digit * strides[axis];
     rest = (rest - digit) / sizes[axis];
   }
-  return result + rest * strides[0];
+  return (result + rest * strides[0]) | 0;
 }
 
 function intoSource(view: Strided, box: Box): Box {
@@ -166,13 +170,14 @@ function descendWhole(view: Strided | Concat, box: Box): [View, Box] | undefined
     : undefined;
 }
 
+const isInner = (a: Dim, b: Dim): boolean => Math.abs(a.to) < Math.abs(b.to);
+
 /** The view that `box` picks from `source`, given that its `to` positions are each of 0 … length − 1 once. */
 function viewOfBox(source: View, box: Box, length: number): View {
   const sizes: number[] = [];
   const strides: number[] = [];
   let offset = box.from;
-  const dims = box.dims.length > 1 ? box.dims.toSorted((a, b) => Math.abs(b.to) - Math.abs(a.to)) : box.dims;
-  for (const { size, from, to } of dims) {
+  for (const { size, from, to } of sortedDims(box.dims, isInner)) {
     const stride = to < 0 ? 0 - from : from;
     if (to < 0) offset += (size - 1) * from;
     const last = sizes.length - 1;
@@ -197,14 +202,15 @@ export function stridedView(
   sizes: readonly number[],
   strides: readonly number[],
 ): View {
-  const length = product(sizes);
+  const length = product(sizes) | 0;
   if (length === 0) return EMPTY_VIEW;
-  const positions = rowMajorStrides(sizes);
-  let box = makeBox(
-    offset,
-    0,
-    sizes.map((size, axis): Dim => ({ size, from: strides[axis], to: positions[axis] })),
-  );
+  const dims: Dim[] = [];
+  for (let axis = 0, to = length; axis < sizes.length; axis++) {
+    const size = sizes[axis] | 0;
+    to = (to / size) | 0;
+    if (size > 1) dims.push({ size, from: strides[axis] | 0, to });
+  }
+  let box = makeBox(offset | 0, 0, dims);
   let view = source;
   while (view.kind !== "run") {
     const below = descendWhole(view, box);
@@ -247,9 +253,9 @@ export function concatView(views: readonly View[], rows: number): View {
   for (const view of views) if (view.length > 0) add(view);
   if (parts.length < 2) return parts[0] ?? EMPTY_VIEW;
   const cuts = [0];
-  for (const part of parts) cuts.push(cuts[cuts.length - 1] + part.length / rows);
-  const depth = largest(parts.map(depthOf)) + 1;
-  return withinDepth({ kind: "concat", length: rows * cuts[parts.length], depth, parts, cuts });
+  for (const part of parts) cuts.push((cuts[cuts.length - 1] + part.length / rows) | 0);
+  const depth = (largest(parts.map(depthOf)) + 1) | 0;
+  return withinDepth({ kind: "concat", length: (rows * cuts[parts.length]) | 0, depth, parts, cuts });
 }
 
 /** The same tree over other variables, which must be as long as those that they replace. */

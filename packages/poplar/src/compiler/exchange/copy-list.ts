@@ -1,5 +1,5 @@
 import { IntList } from "../../base/int-list.js";
-import { type Box, type Dim, forEachCorner, simplifyBox, splitAtCuts } from "../../tensor/box.js";
+import { type Box, type Dim, forEachCorner, simplifyBox, sortedDims, splitAtCuts } from "../../tensor/box.js";
 import { resolveBox, type View } from "../../tensor/view.js";
 import type { Pieces } from "./pieces.js";
 
@@ -31,6 +31,7 @@ export interface CopyRange {
 export const ON_HOST = -1;
 
 const ONCE: Dim = { size: 1, from: 0, to: 0 };
+const writesLater = (a: Dim, b: Dim): boolean => Math.abs(a.to) > Math.abs(b.to);
 
 /** Like `resolveBox`, with each box in one piece, and its `from` counted from the start of that piece. */
 export function resolvePieces(
@@ -86,14 +87,14 @@ export class CopyList {
 
   #addBox(first: number, piece: number, box: Box, size: number): void {
     let run = 1;
-    const loops: Dim[] = [];
+    let loops: Dim[] = [];
     for (const dim of box.dims) {
       if (run === 1 && dim.from === 1 && dim.to === 1) run = dim.size;
       else loops.push(dim);
     }
     if (loops.length > 1) {
       // Write in order. In a transposition, the loop that reads in order comes next, so that both use vectors.
-      loops.sort((a, b) => Math.abs(a.to) - Math.abs(b.to));
+      loops = sortedDims(loops, writesLater);
       const reading = loops.findIndex((dim) => dim.from === 1);
       if (reading > 1) loops.splice(1, 0, ...loops.splice(reading, 1));
     }
