@@ -1,4 +1,5 @@
 import type { Group } from "../benchmark.js";
+import { batch } from "./batch.js";
 import { codelets } from "./codelets.js";
 import { half } from "./half.js";
 import { networks } from "./networks.js";
@@ -8,4 +9,14 @@ import { sanitizer } from "./sanitizer.js";
 import { slicing } from "./sequence-slice.js";
 
 /** Every group, in the order of the report. */
-export const GROUPS: Group[] = [networks, operators, slicing, half, sanitizer, codelets, scale, startUp];
+export const GROUPS: Group[] = [
+  networks,
+  batch,
+  operators,
+  slicing,
+  half,
+  sanitizer,
+  codelets,
+  scale,
+  startUp,
+];
