@@ -30,7 +30,8 @@ const EXACT =
   setOf(`Abs Neg Relu Identity Dropout Add Sub Mul Max Min Clip Where ReduceMax ReduceMin MaxPool Transpose
   Flatten Reshape Squeeze Unsqueeze Expand Tile Concat Split Slice Pad Gather GatherElements GatherND Trilu`);
 
-const MAX_ATTEMPTS = 200;
+/** An operator of three old opsets and one rank, such as Upsample, suits one attempt in forty. */
+const MAX_ATTEMPTS = 2000;
 
 /** Small, and far enough from overflow and from cancellation for two right answers to agree. */
 function isTame({ data, dims }: Value): boolean {
