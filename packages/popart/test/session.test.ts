@@ -104,6 +104,10 @@ describe("types", () => {
     const warnings: string[] = [];
     const session = open(b, { onWarning: (message) => warnings.push(message) });
     session.run({ x: tensor("float64", [2], [0]) });
+    expect(thrownBy(() => session.run({ x: tensor("float64", [2], [-Infinity, 1e39]) }))).toMatchObject({
+      code: "value-out-of-range",
+      message: expect.stringContaining("1e+39 at element 1"),
+    });
     expect(session.run({ x: tensor("float64", [1], [0.1]) })["y:0"].data).toEqual(
       Float64Array.of(Math.fround(0.2)),
     );

@@ -6,8 +6,6 @@ const TRUNCATED = "The file expects float to bfloat16 to truncate; the specifica
 
 const WRAPPED = "The file expects a result below −128 to wrap; the specification saturates.";
 
-const BEYOND_FLOAT = "Its float64 inputs are beyond the range of float, and the IPU has no double.";
-
 /** The backend cases that give other numbers than their files, each with the reason. */
 export const EXCLUSIONS: ReadonlyMap<string, string> = new Map([
   ["node/test_cast_FLOAT_to_BFLOAT16", TRUNCATED],
@@ -15,9 +13,6 @@ export const EXCLUSIONS: ReadonlyMap<string, string> = new Map([
   ["node/test_castlike_FLOAT_to_BFLOAT16_expanded", TRUNCATED],
   ["node/test_qlinearmatmul_2D_int8_float16", WRAPPED],
   ["node/test_qlinearmatmul_3D_int8_float16", WRAPPED],
-  ["pytorch-operator/test_operator_add_broadcast", BEYOND_FLOAT],
-  ["pytorch-operator/test_operator_add_size1_singleton_broadcast", BEYOND_FLOAT],
-  ["pytorch-operator/test_operator_addconstant", BEYOND_FLOAT],
 ]);
 
 /** The backend cases that are known to pass. */

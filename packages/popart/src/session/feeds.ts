@@ -32,6 +32,17 @@ export function fixedInfo(
   );
 }
 
+/** A double that float cannot hold would become an infinity, and every result from it would be wrong. */
+function checkFitsFloat(what: string, literal: Literal): void {
+  const values = literal.storage() as Float64Array;
+  const index = values.findIndex((value) => Number.isFinite(value) && !Number.isFinite(Math.fround(value)));
+  if (index >= 0)
+    throw new PoplarError(
+      "value-out-of-range",
+      `${what} has ${values[index]} at element ${index}, and the IPU computes float64 in float, which ends at 3.4e38. Scale it down, or give an infinity.`,
+    );
+}
+
 export class FeedChecker {
   constructor(
     private readonly required: readonly TensorDeclaration[],
@@ -89,6 +100,7 @@ export class FeedChecker {
     const isBits = type === "bfloat16" && literal.type === "uint16";
     if (type && type !== literal.type && !isBits)
       throw new PoplarError("type-mismatch", `${what} is ${literal.type}, but the model takes ${type}.`);
+    if (literal.type === "float64") checkFitsFloat(what, literal);
     const lead = this.batches > 1 ? [this.batches] : [];
     const expected = [...lead, ...(dims ?? literal.dims.slice(lead.length))];
     if (
