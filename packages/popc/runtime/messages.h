@@ -73,6 +73,10 @@ _Noreturn void __emu_returned_false(void) { fail((const char *[]){"its compute r
 _Noreturn void abort(void) { fail((const char *[]){"it called abort", 0}); }
 
 // The C library's formatting refers to stderr, to say that it cannot print a long double. A tile has no files.
+// Any other system call brings in the library's own of these three, and is then refused by name.
+#pragma weak __wasi_fd_close
+#pragma weak __wasi_fd_write
+#pragma weak __wasi_fd_seek
 __wasi_errno_t __wasi_fd_close(__wasi_fd_t file) { return __WASI_ERRNO_BADF; }
 
 __wasi_errno_t __wasi_fd_write(__wasi_fd_t file, const __wasi_ciovec_t *parts, size_t count, __wasi_size_t *written) {

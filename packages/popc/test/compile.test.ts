@@ -108,6 +108,12 @@ describeWithClang("compileCodelets", (compile, folder) => {
       "unsupported-code",
       /bad\.cpp:4:\d+: the builtin __builtin_ipu_aacc_zero/,
     ],
+    [
+      "a system call",
+      vertex("exit(1);", "#include <cstdlib>"),
+      "unsupported-code",
+      /operating system .*proc_exit/,
+    ],
     ["a heap", vertex("out = int(uintptr_t(new int));"), "unsupported-code", /no heap/],
     [
       "a field of no tensor's type",

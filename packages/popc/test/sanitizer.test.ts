@@ -31,6 +31,7 @@ describeWithClang("C++ under the sanitizer", (compile) => {
     ["CastAwayConst", { code: "input-write", field: "in", index: 0 }],
     ["OddVector", { code: "misaligned", field: "in", index: 1 }],
     ["Accumulate", { code: "uninitialised-read", field: "out", element: 12 }],
+    ["OneLane", { code: "uninitialised-read", field: "out", index: 1 }],
     ["Punned", { code: "uninitialised-read", field: "out", index: 1 }],
     ["SharedWord", { code: "subword-race", workers: [0, 1] }],
     ["SameElement", { code: "write-race", count: 5 }],

@@ -56,8 +56,13 @@ constexpr Field field<poplar::Vector<T, L, A, I>> =
     field<T>.access == state ? Field{state, vector, typeOf<T>(), A}.alignedTo(alignOf(L))
                              : Field{field<T>.access, list, field<T>.form == list ? -1 : field<T>.type, field<T>.align};
 
-template <class V, class = void> constexpr bool hasCompute = false;
-template <class V> constexpr bool hasCompute<V, std::void_t<decltype(&V::compute)>> = true;
+// One of the wrong signature counts, so that clang says what is wrong. An overloaded one has no address.
+template <class V, class = void> constexpr bool namesCompute = false;
+template <class V> constexpr bool namesCompute<V, std::void_t<decltype(&V::compute)>> = true;
+template <class Void, class V, class... Args> constexpr bool takes = false;
+template <class V, class... Args>
+constexpr bool takes<std::void_t<decltype(std::declval<V &>().compute(Args()...))>, V, Args...> = true;
+template <class V> constexpr bool hasCompute = namesCompute<V> || takes<void, V> || takes<void, V, unsigned>;
 
 template <class V> constexpr Kind kind =
     !hasCompute<V>                                   ? notAVertex

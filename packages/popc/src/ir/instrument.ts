@@ -2,6 +2,7 @@
  * The checked form of a file: each load and store first has its pointer checked, and then uses the one that it is
  * given back. This is done before any optimisation, so the accesses are those that the user wrote.
  */
+import { narrowLanes } from "./lanes.js";
 
 const NAME = String.raw`[\w.$-]+|"[^"]*"`;
 const POINTER = String.raw`(%[\w.$-]+|null|inttoptr \(i32 -?\d+ to ptr\))`;
@@ -14,9 +15,6 @@ const POINTER_ARGUMENT = /\b(ptr(?: (?:[a-z_]+(?:\([^)]*\))?|\d+))* )(%[\w.$-]+)
 const BULK = /^ {2}call void @llvm\.(memcpy|memmove|memset)\.[\w.]+\((.*), i1 (?:true|false)\)/;
 const DEFINITION = new RegExp(`^define [^@]*@(${NAME})\\(`, "gm");
 const DECLARATION = new RegExp(`^declare [^@]*@(${NAME})\\(`, "gm");
-/** clang assigns one lane of a vector by loading all of it, and storing all of it back. */
-const LANE_STORE =
-  /^ {2}(%\S+) = load <\d+ x (\w+)>, ptr (%[\w.$-]+), .*\n {2}(%\S+) = insertelement <[^>]*> \1, \2 (\S+), (i32 [^,\s]+).*\n {2}store <[^>]*> \4, ptr \3, align \d+(.*)$/gm;
 
 /** No access on an IPU needs more. */
 const MAX_ALIGN = 8;
@@ -35,17 +33,6 @@ function namesIn(ir: string, pattern: RegExp): string[] {
 
 export function definedFunctions(ir: string): string[] {
   return namesIn(ir, DEFINITION);
-}
-
-/** The two values keep their names, because those may be numbers, which must not skip. */
-function narrowLaneStores(ir: string): string {
-  return ir.replace(LANE_STORE, (_, loaded, type, pointer, lane, value, index, rest) =>
-    [
-      `  ${loaded} = freeze ${type} ${value}`,
-      `  ${lane} = getelementptr ${type}, ptr ${pointer}, ${index}`,
-      `  store ${type} ${loaded}, ptr ${lane}, align 1${rest}`,
-    ].join("\n"),
-  );
 }
 
 /** `checkedFunctions` are those of all the files that are linked together. Any other is given real addresses. */
@@ -97,7 +84,7 @@ export function instrument(
     );
   };
 
-  for (const line of narrowLaneStores(ir).split("\n")) {
+  for (const line of narrowLanes(ir).split("\n")) {
     if (line.startsWith("define ")) locals = new Set();
     const local = /^ {2}(%\S+) = alloca /.exec(line);
     if (local) locals.add(local[1]);

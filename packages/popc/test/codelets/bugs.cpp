@@ -59,6 +59,17 @@ struct OddVector : Planted<float> {
   }
 };
 
+struct OneLane : Planted<float> {
+  void compute() {
+    out[0] = 0;
+    compute(reinterpret_cast<float2 *>(&out[0]));
+  }
+
+  void compute(float2 *pairs) {
+    pairs[0][bug] += in[0]; // OneLane
+  }
+};
+
 struct Accumulate : Planted<float> {
   void compute() {
     if (!bug) out[0] = 0;

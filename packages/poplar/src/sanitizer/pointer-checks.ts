@@ -108,6 +108,8 @@ export class PointerChecks {
     const [{ extent, rows }, offset] = found;
     if (rows) return this.#pairOf(extent.field, rows, offset, bytes);
     const address = extent.begin + offset;
+    // This stands for a vector of which one lane is used.
+    if (bytes === 0 && address % align !== 0) rules.misaligned(verbOf(kind), extent, address, align);
     return rules.access(extent, kind, address, bytes >>> 0, align) ? { address, extent } : undefined;
   }
 
@@ -116,11 +118,7 @@ export class PointerChecks {
     const index = Math.floor(offset / PAIR_BYTES);
     const row = rows[index];
     if (!row || (offset % PAIR_BYTES) + bytes > PAIR_BYTES) {
-      this.rules.report({
-        code: "out-of-bounds",
-        action: `uses ${field.name}[${index}], but that list has ${rows.length} rows`,
-        list: field,
-      });
+      this.rules.missingRow(field, index, rows.length);
       return undefined;
     }
     const { words } = this.rules.shadow;

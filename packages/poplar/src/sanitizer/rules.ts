@@ -2,6 +2,7 @@
 import type { VertexRecords } from "../compiler/link/vertices.js";
 import type { LoweredComputeSet } from "../compiler/lower/steps.js";
 import { CallSite, type SourceLocation } from "../debug/call-site.js";
+import type { FieldInfo } from "../vertex/vertex-type.js";
 import type { FaultLog } from "./fault-log.js";
 import { type Culprit, describeWorker, type Extent, type Fault } from "./faults.js";
 import { FloatingPointWatch } from "./floating-point.js";
@@ -137,6 +138,14 @@ export class Rules {
   misaligned(action: string, extent: Extent, address: number, align: number): void {
     const reason = `whose address must be a multiple of ${align} for that, but is ${address % align} past one`;
     this.report({ code: "misaligned", action, extent, address, reason });
+  }
+
+  missingRow(list: FieldInfo, row: number, rows: number): void {
+    this.report({
+      code: "out-of-bounds",
+      action: `uses ${list.name}[${row}], but that list has ${rows} rows`,
+      list,
+    });
   }
 
   indexOutOfRange(index: number, limit: number): void {
