@@ -280,3 +280,99 @@ test.each([
     code,
   );
 });
+
+function filled(graph, values, tile = 0) {
+  const tensor = variable(graph, INT, [values.length], tile);
+  graph.setInitialValue(tensor, values);
+  return tensor;
+}
+
+test.each([0, 1])("an input that overlaps its vertex's output is a copy, on tile %i", (tile) => {
+  const graph = graphOf();
+  const x = filled(graph, [1, 2, 3, 4]);
+  const cs = oneVertex(graph, Move, { in: x.slice(0, 3), out: x.slice(1, 4) }, tile);
+  expect(run(graph, [new Execute(cs)], [x])).toEqual([[1, 1, 2, 3]]);
+});
+
+test("a worker's values take the types of its fields", () => {
+  const Worker = defineVertex({
+    name: "Worker",
+    fields: { out: Output(Vector(INT)), k: Input(INT), short: Field(P.UNSIGNED_SHORT), half: Field(HALF) },
+    compute(v) {
+      for (const [i, value] of [v.k[0], v.short, v.half].entries()) v.out[i] = value;
+    },
+  });
+  const Boss = defineVertex({
+    name: "Boss",
+    kind: "supervisor",
+    fields: { out: Output(Vector(INT)) },
+    compute({ out }, supervisor) {
+      supervisor.run(Worker, { out, k: 2, short: 70_000, half: 2049 });
+      supervisor.sync();
+    },
+  });
+  const graph = graphOf();
+  const out = variable(graph, INT, [3]);
+  expect(run(graph, [new Execute(oneVertex(graph, Boss, { out }))], [out])).toEqual([[2, 4464, 2048]]);
+});
+
+test("a vector of state can be set one element at a time", () => {
+  const Table = defineVertex({
+    name: "Table",
+    fields: { table: Field(Vector(INT)), out: Output(Vector(INT)) },
+    compute(v) {
+      for (let i = 0; i < v.out.length; i++) v.out[i] = v.table[i];
+    },
+  });
+  const graph = graphOf();
+  const [out, cs] = [variable(graph, INT, [2]), graph.addComputeSet()];
+  const vertex = graph.addVertex(cs, Table, { out });
+  graph.setTileMapping(vertex, 0);
+  const table = vertex.field("table");
+  expect(thrownBy(() => graph.setInitialValue(table.at(0), 5)).code).toBe("invalid-index");
+  graph.setFieldSize(table, 2);
+  graph.setInitialValue(table.at(1), 5);
+  expect(thrownBy(() => graph.setInitialValue(table.at(2), 5)).code).toBe("invalid-index");
+  expect(run(graph, [new Execute(cs)], [out])).toEqual([[0, 5]]);
+});
+
+test("one conflict on many tiles is one finding with a count", () => {
+  const graph = graphOf();
+  const cs = graph.addComputeSet();
+  for (let tile = 0; tile < 4; tile++) {
+    const fields = { in: filled(graph, [1], tile), out: variable(graph, INT, [1], tile) };
+    for (let twice = 0; twice < 2; twice++) graph.setTileMapping(graph.addVertex(cs, Move, fields), tile);
+  }
+  expect(thrownBy(() => new Engine(graph, new Execute(cs))).findings).toMatchObject([
+    { code: "write-race", count: 4 },
+  ]);
+});
+
+test("a row that a list doesn't have is a finding", () => {
+  const Third = defineVertex({
+    name: "Third",
+    fields: { rows: Input(VectorList(INT)), out: Output(INT) },
+    compute(v) {
+      v.out[0] = v.rows[2][0];
+    },
+  });
+  const graph = graphOf();
+  const row = filled(graph, [1]);
+  const cs = oneVertex(graph, Third, { rows: [row, row], out: variable(graph, INT, []) });
+  expect(thrownBy(() => new Engine(graph, new Execute(cs), { check: true }).run()).findings).toMatchObject([
+    { code: "out-of-bounds", field: "rows", location: { file: expect.stringContaining("vertices.test") } },
+  ]);
+});
+
+test("a remote buffer keeps bytes uninitialised until the host writes them", () => {
+  const graph = graphOf();
+  const [x, out] = [0, 1].map((tile) => variable(graph, INT, [2], tile));
+  const buffer = graph.addRemoteBuffer("kept", INT, 2);
+  const store = new P.Sequence([new P.Copy(filled(graph, [1]), x.slice(0, 1)), new P.Copy(x, buffer)]);
+  const load = new P.Sequence([new P.Copy(buffer, x), new Execute(oneVertex(graph, Move, { in: x, out }))]);
+  const engine = new Engine(graph, [store, load], { check: true });
+  engine.run(0);
+  expect(thrownBy(() => engine.run(1)).findings).toMatchObject([{ code: "uninitialised-read", index: 1 }]);
+  engine.copyToRemoteBuffer([1, 2], "kept");
+  engine.run(1);
+});

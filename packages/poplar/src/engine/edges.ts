@@ -1,6 +1,6 @@
 /** The edges that TypeScript vertices get. */
 import { HALF_MAX, halfToNumber, numberToHalf } from "../target/half.js";
-import { storageOf } from "../target/host-data.js";
+import { type HostValue, storageOf } from "../target/host-data.js";
 import { BOOL, HALF, type Type } from "../target/type.js";
 import type { Edge } from "../vertex/define-vertex.js";
 import type { ScriptObserver } from "./observer.js";
@@ -60,6 +60,14 @@ function convertingEdge(
     },
     subarray: (begin, end) => convertingEdge(raw.subarray(begin, end), decode, encode),
   });
+}
+
+/** An edge of one element, outside tile memory, that holds `value` as `type` would. */
+export function edgeOfValue(type: Type, value: HostValue): Edge<Element> {
+  if (type === HALF) return Float32Array.of(halfToNumber(numberToHalf(Number(value))));
+  const raw = new (storageOf(type))(1);
+  raw[0] = type.size === 8 ? BigInt(value) : Number(type === BOOL ? Boolean(value) : value);
+  return raw as Edge<Element>;
 }
 
 /** The vertex that an edge is for. */

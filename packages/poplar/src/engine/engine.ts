@@ -150,9 +150,8 @@ export class Engine {
   copyToRemoteBuffer(values: HostData, handle: string, repeatIndex = 0): void {
     const { host } = this.#open("copyToRemoteBuffer");
     const buffer = host.findRemoteBuffer(handle);
-    host
-      .remoteRow(buffer, repeatIndex)
-      .set(exactBytes(`A row of ${show(handle)}`, buffer.elementType(), buffer.numElements(), values));
+    const bytes = exactBytes(`A row of ${show(handle)}`, buffer.elementType(), buffer.numElements(), values);
+    host.writeRemoteRow(buffer, repeatIndex, bytes);
   }
 
   /** A copy of one row of a remote buffer, in a new array or in `into`. */

@@ -5,6 +5,7 @@ import { didYouMean } from "../base/nearest.js";
 import type { CompiledGraph } from "../compiler/compile.js";
 import type { DataStream, HostFunction, RemoteBuffer } from "../graph/host-io.js";
 import type { HostAction } from "../program/node.js";
+import { DEFINED } from "../sanitizer/shadow.js";
 import {
   type HostArray,
   type HostData,
@@ -142,6 +143,7 @@ export class HostLink {
   readonly #streams = new Map<DataStream, StreamEnd>();
   readonly #functions = new Map<HostFunction, HostCallback>();
   readonly #remote = new Map<RemoteBuffer, Uint8Array>();
+  readonly #remoteShadows = new Map<RemoteBuffer, Map<number, Uint8Array>>();
 
   constructor(private readonly compiled: CompiledGraph) {}
 
@@ -215,6 +217,17 @@ export class HostLink {
       row * bytes,
       (row + 1) * bytes,
     );
+  }
+
+  /** The sanitizer's shadow of that row. What the tiles have not stored there is the host's, and holds a value. */
+  remoteShadow(buffer: RemoteBuffer, row: number): Uint8Array {
+    const rows = getOrCreate(this.#remoteShadows, buffer, () => new Map<number, Uint8Array>());
+    return getOrCreate(rows, row, () => new Uint8Array(this.remoteRow(buffer, row).length).fill(DEFINED));
+  }
+
+  writeRemoteRow(buffer: RemoteBuffer, row: number, bytes: Uint8Array): void {
+    this.remoteRow(buffer, row).set(bytes);
+    this.#remoteShadows.get(buffer)?.delete(row);
   }
 
   #findStream(handle: string): DataStream {

@@ -14,6 +14,8 @@ import type { Runtime } from "./runtime.js";
 export interface HostContext {
   readonly runtime: Runtime;
   readonly host: HostLink;
+  /** In a checked run, what to add to an address to find its shadow. */
+  readonly shadowOffset: number | undefined;
   /** The cycles so far. */
   clock(): number;
   write(transfer: LinkedTransfer, bytes: Uint8Array): void;
@@ -30,19 +32,28 @@ function copyRemote(
   indexed: boolean,
   { fromTiles, toTiles }: LinkedStep,
 ): void {
-  const { runtime, host } = context;
-  const rows = (indexed ? readValues(runtime, fromTiles[0]) : [0]).map((row) =>
-    host.remoteRow(buffer, Number(row)),
-  );
+  const { runtime, host, shadowOffset } = context;
+  const indices = indexed ? readValues(runtime, fromTiles[0]).map(Number) : [0];
   const [inward] = toTiles;
-  const bytes = inward
-    ? new Uint8Array(inward.bytes)
-    : runtime.transfers.read(fromTiles[fromTiles.length - 1]);
-  for (const [i, row] of rows.entries()) {
-    if (inward) bytes.set(row, i * row.length);
-    else row.set(bytes.subarray(i * row.length, (i + 1) * row.length));
-  }
-  if (inward) context.write(inward, bytes);
+  const copy = (rows: Uint8Array[], base: number): void => {
+    const bytes = inward
+      ? new Uint8Array(inward.bytes)
+      : runtime.transfers.read(fromTiles[fromTiles.length - 1], undefined, base);
+    for (const [i, row] of rows.entries()) {
+      if (inward) bytes.set(row, i * row.length);
+      else row.set(bytes.subarray(i * row.length, (i + 1) * row.length));
+    }
+    if (inward) runtime.transfers.write(inward, bytes, base);
+  };
+  copy(
+    indices.map((index) => host.remoteRow(buffer, index)),
+    0,
+  );
+  if (shadowOffset !== undefined)
+    copy(
+      indices.map((index) => host.remoteShadow(buffer, index)),
+      shadowOffset,
+    );
 }
 
 export function runHostStep(context: HostContext, step: Step & { kind: "host" }, linked: LinkedStep): void {

@@ -23,6 +23,8 @@ export interface ScriptObserver {
   leave(): void;
   /** The edge to hand out in place of `plain`, which starts at `address`. */
   edge(plain: Edge<Element>, field: FieldInfo, row: number | undefined, address: number): Edge<Element>;
+  /** The same for the rows of a list. */
+  list(rows: Edge<Element>[], field: FieldInfo): Edge<Element>[];
   /** The workers of a multi vertex are about to share a scalar of state. */
   share(fields: BoundFields, field: FieldInfo, address: number): void;
   /** One worker starts. A supervisor's has a type and fields of its own, which this may replace. */
@@ -41,6 +43,8 @@ export interface RunObserver {
   moved(table: Table): void;
   /** The host wrote some bytes, or a `WriteUndef` gave them up. */
   written(transfer: LinkedTransfer, isDefined: boolean): void;
+  /** What to add to an address to find its shadow, which must go wherever its byte does. */
+  readonly shadowOffset: number;
   /** A step is about to branch on its predicate. */
   branch(step: Step): void;
   /** Wraps the vertices of a compute set. */

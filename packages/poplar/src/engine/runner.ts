@@ -39,11 +39,15 @@ export class Runner implements HostContext {
     );
   }
 
+  get shadowOffset(): number | undefined {
+    return this.observer?.shadowOffset;
+  }
+
   clock(): number {
     return this.counters.clock;
   }
 
-  /** Every write from the host comes through here. */
+  /** Writes bytes from the host, which all hold values. */
   write(transfer: LinkedTransfer, bytes: Uint8Array): void {
     this.runtime.transfers.write(transfer, bytes);
     this.observer?.written(transfer, true);

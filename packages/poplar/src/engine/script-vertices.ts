@@ -3,10 +3,11 @@ import { PoplarError, show } from "../base/errors.js";
 import { checkEstimate } from "../compiler/cost/vertices.js";
 import type { VertexRecords } from "../compiler/link/vertices.js";
 import { NUM_WORKERS } from "../target/architectures.js";
+import { isHostValue } from "../target/host-data.js";
 import { fieldOffset, forEachRow, type ScriptCodelet } from "../vertex/codelet.js";
 import type { Edge, Supervisor, WorkerContext } from "../vertex/define-vertex.js";
 import { type FieldInfo, VertexType } from "../vertex/vertex-type.js";
-import { type EdgeOwner, type Element, makeEdge } from "./edges.js";
+import { type EdgeOwner, type Element, edgeOfValue, makeEdge } from "./edges.js";
 import type { BoundFields, ScriptObserver } from "./observer.js";
 import type { Runtime } from "./runtime.js";
 
@@ -48,12 +49,20 @@ function checkLaunch(worker: VertexType, fields: BoundFields): void {
     );
 }
 
+/** What a worker sees for a field. A value is converted as C++ would, and one for a scalar input becomes an edge. */
+function asDeclared({ form, access, type }: FieldInfo, given: unknown): unknown {
+  if (form !== "scalar" || !isHostValue(given)) return given;
+  const edge = edgeOfValue(type, given);
+  return access === "state" ? edge[0] : edge;
+}
+
 /** Workers run as they are launched, which is one of the orders that the hardware allows. */
 function makeSupervisor(observer: ScriptObserver | undefined): Supervisor {
   let launched = 0;
   const launch = (worker: VertexType, fields: BoundFields, context: WorkerContext): void => {
     checkLaunch(worker, fields);
     const own = { ...fields };
+    for (const field of worker.fields) own[field.name] = asDeclared(field, own[field.name]);
     observer?.launch(worker, own);
     compute(worker, own, context);
     observer?.join();
@@ -93,7 +102,8 @@ function bindField(place: Place, field: FieldInfo): unknown {
     const plain = makeEdge(place, field.type, address, length);
     edges.push(observer ? observer.edge(plain, field, row, address) : plain);
   });
-  return field.form === "list" ? edges : edges[0];
+  if (field.form !== "list") return edges[0];
+  return observer ? observer.list(edges, field) : edges;
 }
 
 function runVertex(place: Place, type: VertexType, fields: BoundFields, scalars: readonly FieldInfo[]): void {

@@ -17,33 +17,34 @@ export class Transfers {
     private readonly copy: HostCopy,
   ) {}
 
-  read(transfer: LinkedTransfer, into: Uint8Array = new Uint8Array(transfer.bytes)): Uint8Array {
+  /** `base` is added to each address on the tiles, here and in `write`. */
+  read(transfer: LinkedTransfer, into: Uint8Array = new Uint8Array(transfer.bytes), base = 0): Uint8Array {
     const { memory, staging, copy } = this;
     if (transfer.isDirect) {
       this.#forEachRun(transfer, (from, to, bytes) =>
-        copy(into, memory.bytes.subarray(from, from + bytes), to),
+        copy(into, memory.bytes.subarray(base + from, base + from + bytes), to),
       );
       return into;
     }
     const inOrder = this.#inOrder(transfer);
-    memory.move(transfer, 0, inOrder);
+    memory.move(transfer, base, inOrder);
     if (transfer.transposition) memory.move(transfer.transposition, inOrder, staging);
     copy(into, memory.bytes.subarray(staging, staging + transfer.bytes), 0);
     return into;
   }
 
-  write(transfer: LinkedTransfer, data: Uint8Array): void {
+  write(transfer: LinkedTransfer, data: Uint8Array, base = 0): void {
     const { memory, staging, copy } = this;
     if (transfer.isDirect) {
       this.#forEachRun(transfer, (from, to, bytes) =>
-        copy(memory.bytes, data.subarray(from, from + bytes), to),
+        copy(memory.bytes, data.subarray(from, from + bytes), base + to),
       );
       return;
     }
     const inOrder = this.#inOrder(transfer);
     copy(memory.bytes, data, staging);
     if (transfer.transposition) memory.move(transfer.transposition, staging, inOrder);
-    memory.move(transfer, inOrder, 0);
+    memory.move(transfer, inOrder, base);
   }
 
   /** Sets each byte that `write` would to `value`, with `base` added to its address. */

@@ -54,9 +54,10 @@ export class FieldRef {
     readonly row: number | undefined,
   ) {}
 
-  /** C++'s `v["name"][index]`: one row of a list, once `setFieldSize` has said how many there are. */
+  /** C++'s `v["name"][index]`: a row of a list, or an element of a vector of state, after `setFieldSize`. */
   at(index: number): FieldRef {
-    if (this.info.form !== "list" || this.row !== undefined) {
+    const { form, access } = this.info;
+    if (form === "scalar" || (form === "vector" && access !== "state") || this.row !== undefined) {
       throw new PoplarError(
         "invalid-index",
         `The ${describeField(this.vertex, this.info)} has no rows to pick from. Connect it whole.`,

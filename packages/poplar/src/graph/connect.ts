@@ -62,7 +62,7 @@ function connectMatrix(vertex: VertexRef, field: FieldInfo, tensor: Tensor): [nu
   return [first, rows];
 }
 
-export function setState(vertex: VertexRef, field: FieldInfo, value: unknown): void {
+function setState(vertex: VertexRef, field: FieldInfo, value: unknown): void {
   if (field.access !== "state")
     throw fail("invalid-argument", vertex, field, "is an edge. Connect it to a tensor, such as a constant");
   const { table } = vertex;
@@ -71,6 +71,22 @@ export function setState(vertex: VertexRef, field: FieldInfo, value: unknown): v
   else if (isHostData(value)) stored = new Uint8Array(toBytes(field.label, field.type, value));
   else throw fail("type-mismatch", vertex, field, `is a vector, so it takes an array, not ${show(value)}`);
   table.setSlot(table.slotOf(vertex.index, field.index), table.values.push(stored) - 1, 0);
+}
+
+/** Sets a field of state, or one element of it. */
+export function setStateRef({ vertex, info, row }: FieldRef, value: unknown): void {
+  if (row === undefined || info.access !== "state") {
+    setState(vertex, info, value);
+    return;
+  }
+  const { table } = vertex;
+  const index = table.slots.data[table.slotOf(vertex.index, info.index)];
+  // A copy, since a graph that was compiled earlier shares the bytes.
+  const bytes = (table.values[index] as Uint8Array | undefined)?.slice();
+  if (!bytes || row * info.type.size >= bytes.length)
+    throw fail("invalid-index", vertex, info, `has no element ${row}. Call setFieldSize first`);
+  bytes.set(toBytes(info.label, info.type, [value as HostValue]), row * info.type.size);
+  table.values[index] = bytes;
 }
 
 /** As in Poplar, a value for a scalar input becomes a constant. */
@@ -143,7 +159,12 @@ export function addConnectedVertex(
   return vertex;
 }
 
-export function connectRef({ vertex, info, row }: FieldRef, value: unknown): void {
+export function connectRef(ref: FieldRef, value: unknown): void {
+  const { vertex, info, row } = ref;
+  if (info.access === "state") {
+    setStateRef(ref, value);
+    return;
+  }
   if (row === undefined) {
     connectField(vertex, info, value);
     return;

@@ -20,7 +20,7 @@ import { VertexType } from "../vertex/vertex-type.js";
 import { checkCloneMethod, cloneView, TensorCloneMethod } from "./clone.js";
 import type { Codelets } from "./codelet-registry.js";
 import { ComputeSet, FieldRef, VertexRef } from "./compute-set.js";
-import { addConnectedVertex, type Connection, connectRef, setFieldSize, setState } from "./connect.js";
+import { addConnectedVertex, type Connection, connectRef, setFieldSize, setStateRef } from "./connect.js";
 import { drawGraph } from "./dot.js";
 import { GraphState } from "./graph-state.js";
 import { DataStream, HostFunction, type HostFunctionArgument, RemoteBuffer, register } from "./host-io.js";
@@ -246,7 +246,7 @@ export class Graph {
   /** Sets a vertex's state, or what a variable holds when the engine starts: one value for all, or one each. */
   setInitialValue(target: FieldRef | Tensor, values: HostValue | HostData): void {
     if (target instanceof FieldRef) {
-      setState(this.#ownField(target).vertex, target.info, values);
+      setStateRef(this.#ownField(target), values);
       return;
     }
     const tensor = this.state.ownTensor("setInitialValue's tensor", target);

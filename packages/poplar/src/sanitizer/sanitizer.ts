@@ -42,6 +42,10 @@ export class Sanitizer implements RunObserver {
     this.#shadow.attach(runtime.bytes, runtime.words);
   }
 
+  get shadowOffset(): number {
+    return this.#shadow.offset;
+  }
+
   moved(table: Table): void {
     this.#runtime.move(table, this.#shadow.offset, this.#shadow.offset);
   }

@@ -103,6 +103,17 @@ export class ScriptChecks implements ScriptObserver {
     );
   }
 
+  list(rows: Edge<Element>[], field: FieldInfo): Edge<Element>[] {
+    const visit = this.#visit as Visit;
+    return new Proxy(rows, {
+      get: (_, key) => {
+        const isMissing = typeof key === "string" && !(key in rows) && !Number.isNaN(Number(key));
+        if (isMissing && !visit.isOver) this.rules.missingRow(field, Number(key), rows.length);
+        return Reflect.get(rows, key);
+      },
+    });
+  }
+
   share(fields: BoundFields, field: FieldInfo, address: number): void {
     const extent = extentOf(field, undefined, address, 1);
     const visit = this.#visit as Visit;

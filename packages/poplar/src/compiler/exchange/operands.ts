@@ -6,6 +6,7 @@ import { lastAtMost, roundUp } from "../../base/arithmetic.js";
 import { EDGE, viewOfEdge } from "../../graph/vertex-table.js";
 import { ATOMIC_STORE_BYTES } from "../../target/architectures.js";
 import { lineBox } from "../../tensor/box.js";
+import type { Variable } from "../../tensor/variable.js";
 import { hashView, sameView, type View } from "../../tensor/view.js";
 import type { FieldInfo } from "../../vertex/vertex-type.js";
 import { edgeLength, forEachEdge, slotOf } from "../lower/groups.js";
@@ -68,6 +69,8 @@ class OperandPlanner {
   readonly #bufferOnTile = new Map<number, number>();
   readonly #verticesOnTile = new Map<number, number>();
   readonly #pieces: Pieces;
+  /** Whether the vertex in hand has an input in place, in a variable that the compute set writes. */
+  #readsWhatIsWritten = false;
 
   constructor(
     private readonly context: PlanningContext,
@@ -103,6 +106,8 @@ class OperandPlanner {
           this.#buffer(group, operands, edge, fields[i], tile, isolated[i]);
         }
       }
+      if (this.#readsWhatIsWritten) this.#copyShiftedInputs(group, operands, vertex);
+      this.#readsWhatIsWritten = false;
       if (constraints.length > 0) this.#constrain(group, operands, vertex);
     }
     return operands;
@@ -139,6 +144,8 @@ class OperandPlanner {
     const sharesWord = field.access !== "input" && offset % ATOMIC_STORE_BYTES !== 0;
     if (sharesWord && (this.#verticesOnTile.get(this.#pieces.tiles[piece]) ?? 0) > 1) return false;
     if (field.access !== "output") this.reads.add(this.#pieces.holders[piece]);
+    if (field.access === "input")
+      this.#readsWhatIsWritten ||= this.computeSet.writes.has(this.#pieces.variableOf(piece) as Variable);
     this.#locate(operands, edge, field, piece, offset);
     operands.gathers[edge] = IN_PLACE;
     return true;
@@ -223,6 +230,29 @@ class OperandPlanner {
       const holder = this.#pieces.holders[data[copy * COPY.words + COPY.piece]];
       if (holder !== last) this.reads.add(holder);
       last = holder;
+    }
+  }
+
+  /** An input that overlaps its vertex's output, out of step, would on this tile alone see what is written. */
+  #copyShiftedInputs(group: VertexGroup, operands: Operands, vertex: number): void {
+    const inPlace = (isInput: boolean): { field: FieldInfo; edge: number; begin: number; end: number }[] => {
+      const found: ReturnType<typeof inPlace> = [];
+      for (const field of group.type.fields) {
+        if (field.access === "state" || (field.access === "input") !== isInput) continue;
+        forEachEdge(group, vertex, field, (edge) => {
+          if (operands.gathers[edge] !== IN_PLACE || operands.pieces[edge] === NO_PIECE) return;
+          const begin = operands.pieces[edge] * 2 ** 31 + operands.offsets[edge];
+          found.push({ field, edge, begin, end: begin + edgeLength(group, edge) * field.type.size });
+        });
+      }
+      return found;
+    };
+    const written = inPlace(false).sort((a, b) => a.begin - b.begin);
+    const begins = written.map(({ begin }) => begin);
+    for (const { field, edge, begin, end } of inPlace(true)) {
+      const last = written[lastAtMost(begins, end - 1)];
+      if (last && last.begin < end && last.end > begin && last.begin !== begin)
+        this.#buffer(group, operands, edge, field, group.tiles[vertex], false);
     }
   }
 

@@ -6,6 +6,7 @@ import { getOrCreate } from "../../base/memo.js";
 import { type DebugInfo, describeDebug } from "../../debug/debug-info.js";
 import { describeVertex } from "../../graph/compute-set.js";
 import { EDGE, viewOfEdge } from "../../graph/vertex-table.js";
+import type { FirstFault } from "../../sanitizer/faults.js";
 import { SanitizerError } from "../../sanitizer/finding.js";
 import { forEachRun } from "../../tensor/box.js";
 import { leavesOf } from "../../tensor/footprint.js";
@@ -43,6 +44,8 @@ function sortRuns({ data, length }: IntList): WrittenRuns {
 class ConflictCheck {
   readonly #writers: Accessor[] = [];
   readonly #written = new Map<Variable, WrittenRuns>();
+  #first: FirstFault | undefined;
+  #count = 0;
 
   constructor(
     private readonly groups: readonly VertexGroup[],
@@ -81,7 +84,7 @@ class ConflictCheck {
         count += ends[i] - begins[i];
         if (i === 0 || begins[i] >= ends[i - 1]) continue;
         if (writers[i] === writers[i - 1]) throw this.#notWritable(writers[i], variable);
-        throw this.#conflict(
+        this.#conflict(
           this.#writers[writers[i - 1]],
           this.#writers[writers[i]],
           variable,
@@ -113,6 +116,13 @@ class ConflictCheck {
     });
   }
 
+  /** Throws the first of the conflicts so far, with their number. */
+  refuseConflicts(): void {
+    if (!this.#first) return;
+    const often = this.#count > 1 ? ` There are ${this.#count} such conflicts.` : "";
+    throw new SanitizerError([{ ...this.#first, message: this.#first.message + often, count: this.#count }]);
+  }
+
   #checkRead(
     reader: Accessor,
     variable: Variable,
@@ -123,7 +133,7 @@ class ConflictCheck {
     for (let i = lastAtMost(begins, begin); i < begins.length && begins[i] < end; i++) {
       const writer = this.#writers[writers[i]];
       if (ends[i] <= begin || (writer.group === reader.group && writer.vertex === reader.vertex)) continue;
-      throw this.#conflict(writer, reader, variable, Math.max(begin, begins[i]), Math.min(end, ends[i]));
+      this.#conflict(writer, reader, variable, Math.max(begin, begins[i]), Math.min(end, ends[i]));
     }
   }
 
@@ -150,13 +160,8 @@ class ConflictCheck {
     );
   }
 
-  #conflict(
-    writer: Accessor,
-    other: Accessor,
-    variable: Variable,
-    begin: number,
-    end: number,
-  ): SanitizerError {
+  #conflict(writer: Accessor, other: Accessor, variable: Variable, begin: number, end: number): void {
+    if (this.#count++ > 0) return;
     const reads = other.field.access === "input";
     const describe = ({ group, vertex, field }: Accessor): string =>
       `field ${show(field.name)} of ${show(group.type.name)} on tile ${group.tiles[vertex]}`;
@@ -166,20 +171,17 @@ class ConflictCheck {
       (reads
         ? "write to another variable, or read in a later compute set."
         : "give each element one writer, or use two compute sets.");
-    return new SanitizerError([
-      {
-        code: reads ? "read-write-race" : "write-race",
-        message,
-        tile: other.group.tiles[other.vertex],
-        count: 1,
-        vertex: other.group.type.name,
-        computeSet: this.debug.getPathName(),
-        field: other.field.name,
-        variable: variable.debug.getPathName(),
-        element: begin,
-        location: this.debug.location,
-      },
-    ]);
+    this.#first = {
+      code: reads ? "read-write-race" : "write-race",
+      message,
+      tile: other.group.tiles[other.vertex],
+      vertex: other.group.type.name,
+      computeSet: this.debug.getPathName(),
+      field: other.field.name,
+      variable: variable.debug.getPathName(),
+      element: begin,
+      location: this.debug.location,
+    };
   }
 }
 
@@ -191,6 +193,8 @@ export function checkConflicts(
 ): Writes {
   const check = new ConflictCheck(groups, variables, debug);
   const writes = check.checkWrites();
+  check.refuseConflicts();
   check.checkReads();
+  check.refuseConflicts();
   return writes;
 }
