@@ -47,11 +47,23 @@ describe("inputs", () => {
     [{ "in.npz": zipSync({ "b.npy": B, "a.npy": A }) }, "--inputs @in.npz"],
     [{ "in.npz": zipSync({ "arr_0.npy": A, "arr_1.npy": B }) }, "--inputs @in.npz"],
     [{ "in.npz": zipSync({ "a.npy": A, "b.npy": A }), "x.npy": B }, "--inputs @in.npz --input b=@x.npy"],
+    [
+      { "m.onnx": subtraction("input_1", "input_2"), "in/input_0.npy": A, "in/input_1.npy": B },
+      "--inputs @in",
+    ],
+    [
+      { "m.onnx": subtraction("input_1", "input_2"), "in/input_1.npy": A, "in/input_2.npy": B },
+      "--inputs @in",
+    ],
     [{ "m.onnx": subtraction("gpu_0/a:0"), "in/gpu_0_a_0.npy": A, "in/b.npy": B }, "--inputs @in"],
   ])("way %# of giving files works", async (files, args) => {
     const { status, stdout, stderr } = await run(files, `${args} --json`);
     expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
     expect(JSON.parse(stdout).outputs).toMatchObject([{ dims: [1, 3], values: [9, 28, 17], argMax: [1] }]);
+  });
+
+  test("too many threads are a wrong call", async () => {
+    expect(await run({}, "--dim batch=1 --threads 999")).toMatchObject({ status: 2, stdout: "" });
   });
 
   test("an input with no file is random, the same each time, and sized by the other feeds or by --dim", async () => {

@@ -23,12 +23,21 @@ export function inputsAre(name: string, names: readonly string[]): string {
 }
 
 /** Finds the input that a file or an array is for: by its name, by the name that `--outputs` gives, or by position. */
-function matcher(names: readonly string[]): (stem: string) => string | undefined {
+function matcher(names: readonly string[], byPosition = false): (stem: string) => string | undefined {
   const stems = distinctStems(names);
   return (stem) => {
+    const position = Number(/^(?:input|arr)_(\d+)$/.exec(stem)?.[1]);
+    if (byPosition && position >= 0) return names[position];
     if (names.includes(stem)) return stem;
-    return names[stems.indexOf(stem.normalize())] ?? names[Number(/^(?:input|arr)_(\d+)$/.exec(stem)?.[1])];
+    return names[stems.indexOf(stem.normalize())] ?? names[position];
   };
+}
+
+/** Keras names its inputs `input_1` and so on, but in ONNX's test layout those are positions, from 0. */
+function isNumbered(names: readonly string[], files: readonly string[]): boolean {
+  return names.includes("input_0")
+    ? files.includes("input_0.pb")
+    : files.some((file) => file.startsWith("input_0."));
 }
 
 /** The tensor for the input `name` in a file that was given for it alone. */
@@ -70,8 +79,8 @@ async function findInFolder(
   skipped: ReadonlySet<string>,
   warn: (message: string) => void,
 ): Promise<Map<string, Found>> {
-  const inputOf = matcher(names);
   const entries = reading(show(folder), () => readdirSync(folder)).sort();
+  const inputOf = matcher(names, isNumbered(names, entries));
   const found = new Map<string, Found>();
   const unused: string[] = [];
   for (const entry of entries.filter((file) => TENSOR_EXTENSIONS.includes(extname(file).toLowerCase()))) {

@@ -32,5 +32,7 @@ export function reportError(terminal: Terminal, error: unknown): number {
     : [{ code: "internal-error", message: `${error}. This is a bug in emu; EMU_DEBUG=1 shows where.` }];
   for (const { code, message } of problems) terminal.tell(`error [${code}]: ${message}`);
   if (process.env.EMU_DEBUG) terminal.tell(inspect(error));
-  return error instanceof UsageError ? EXIT_WRONG_CALL : EXIT_FAILED;
+  // The engine knows the limits of such options as --threads.
+  const isWrongCall = error instanceof UsageError || problems[0].code === "invalid-option";
+  return isWrongCall ? EXIT_WRONG_CALL : EXIT_FAILED;
 }
