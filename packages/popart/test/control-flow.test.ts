@@ -259,3 +259,19 @@ test("PackedDataBlock unpacks, calls back and packs", () => {
   b.addOutputTensor(y);
   expect(numbers(open(b).run({ x: floats([7, 1]) })[y])).toEqual([0, 2, 3, 4, 8, 9, 12, 0]);
 });
+
+test("a deep chain of Ifs whose last branch has another shape stays within the limit of nodes", () => {
+  const b = new Builder();
+  const x = b.addInputTensor("FLOAT", [1], "x");
+  const first = b.addInputTensor("BOOL", [], "first");
+  const chain = (builder: Builder, depth: number): string =>
+    depth === 0
+      ? builder.aiOnnx.concat([x, x], { axis: 0 })
+      : builder.aiOnnx.if([first], {
+          then_branch: subgraph(builder, 0, ({ aiOnnx }) => [aiOnnx.neg([x])]),
+          else_branch: subgraph(builder, 0, (inner) => [chain(inner, depth - 1)]),
+        })[0];
+  const out = chain(b, 20);
+  b.addOutputTensor(out);
+  expect(numbers(open(b).run({ x: floats([1], [3]), first: bool(false) })[out])).toEqual([3, 3]);
+});

@@ -210,6 +210,14 @@ describe("external weights", () => {
     return join(root, "model/model.onnx");
   }
 
+  test("are read where the model and they are links into one folder", () => {
+    save("w.bin");
+    mkdirSync(join(root, "snapshot"));
+    for (const name of ["model.onnx", "w.bin"])
+      symlinkSync(join(root, "model", name), join(root, "snapshot", name));
+    expect(run(join(root, "snapshot/model.onnx"))).toEqual([11, 22]);
+  });
+
   test("are read from beside the model", () => {
     expect(run(save("w.bin"))).toEqual([11, 22]);
   });

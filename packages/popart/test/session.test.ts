@@ -274,3 +274,41 @@ test("a bool anchor cannot be summed", () => {
   const session = open(b, { dataFlow: new DataFlow(2, { [x]: "SUM" }) });
   expect(thrownBy(() => session.prepareDevice()).message).toMatch(/anchor "x" is bool/);
 });
+
+describe("a weight that would not fit if it were folded is computed in each run", () => {
+  const filled = (type, dims) => tensor(type, dims, new Array(dims[0] * dims[1]).fill(1));
+
+  test("dequantised", () => {
+    const b = new Builder();
+    let y = b.addInputTensor("FLOAT", [1, 256], "x");
+    const scale = b.addInitializedInputTensor(floats([], [1 / 256]));
+    for (let layer = 0; layer < 12; layer++) {
+      const weights = b.addInitializedInputTensor(filled("int8", [256, 256]));
+      y = b.aiOnnx.matmul([y, b.aiOnnx.dequantizelinear([weights, scale])]);
+    }
+    b.addOutputTensor(y);
+    expect(numbers(open(b).run({ x: filled("float32", [1, 256]) })[y])).toEqual(new Array(256).fill(1));
+  });
+
+  test("the transpose of a tied embedding", () => {
+    const b = new Builder();
+    const table = b.addInitializedInputTensor(
+      floats(
+        [5200, 64],
+        Array.from({ length: 5200 * 64 }, (_, i) => i % 2),
+      ),
+    );
+    const row = b.aiOnnx.gather([table, b.addInputTensor("INT64", [1], "id")]);
+    const y = b.aiOnnx.matmul([row, b.aiOnnx.transpose([table])]);
+    b.addOutputTensor(y);
+    expect(numbers(open(b).run({ id: ints(7) })[y])).toEqual(new Array(5200).fill(32));
+  });
+});
+
+test("a pool over a long axis spreads its channels over the tiles", () => {
+  const b = new Builder();
+  const [y] = b.aiOnnx.maxpool([b.addInputTensor("FLOAT", [1, 16, 10_000], "x")], { kernel_shape: [10_000] });
+  b.addOutputTensor(y);
+  const maxima = numbers(open(b).run({ x: floats([1, 16, 10_000]) })[y]);
+  expect(maxima).toEqual(Array.from({ length: 16 }, (_, channel) => channel * 10_000 + 9999));
+});

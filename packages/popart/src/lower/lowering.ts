@@ -4,7 +4,7 @@ import { getOrCreate, product, show, toBytes } from "@emu/poplar/internal";
 import { type ModelGraph, type Node, undeclared } from "../ir/model.js";
 import type { OpDefinition } from "../opx/definition.js";
 import type { InputCreator, ModelTensor } from "../opx/devicex.js";
-import { foldNode } from "../passes/fold-constants.js";
+import { foldNode, isLargeTranspose } from "../passes/fold-constants.js";
 import { findFusable } from "../passes/fusion.js";
 import { findSoleReads } from "../passes/in-place.js";
 import { MAX_NODES } from "../passes/inline-functions.js";
@@ -31,6 +31,8 @@ const MAX_CONSTANT_STEPS = 1e6;
 export interface LoweringOptions {
   readonly trail?: DebugTrail;
   readonly warn?: (message: string) => void;
+  /** Whether to compute a weight that constant nodes make now, and not in every run. By default, yes. */
+  readonly foldsWeight?: () => boolean;
   /** Hears of each tensor, in every graph that is grown. */
   readonly onTensor?: (name: string, tensor: ModelTensor) => void;
   /** Called after each node of the outermost graph. */
@@ -92,7 +94,7 @@ export class Lowering {
 
   constructor(
     graph: Graph,
-    private readonly options: LoweringOptions = {},
+    readonly options: LoweringOptions = {},
   ) {
     this.placement = new Placement(graph);
     this.trail = options.trail ?? new DebugTrail(graph);
@@ -163,10 +165,9 @@ export class Lowering {
         "limit-exceeded",
         `The model, with its calls and loops unrolled, is past the limit of ${MAX_NODES} nodes.`,
       );
-    const folded = foldNode(
-      node,
-      node.inputs.map((name) => scope.get(name)?.source.literal),
-    );
+    const inputs = node.inputs.map((name) => scope.get(name)?.source.literal);
+    const staysView = isLargeTranspose(node, inputs) && this.options.foldsWeight?.() === false;
+    const folded = staysView ? undefined : foldNode(node, inputs);
     if (folded) return folded.map((literal) => literal && constant(literal));
     const step = new Step(this, node, findDefinition(node) as OpDefinition, scope, block);
     step.grow();

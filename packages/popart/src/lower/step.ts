@@ -217,6 +217,7 @@ export class Step extends Fragment implements Devicex {
   #asWeight(value: Value): Value {
     const isComputed = value.dependence === Dependence.constants && !value.source.literal;
     if (!isComputed || product(value.dims) > MAX_COMPUTED_WEIGHT) return value;
+    if (this.lowering.options.foldsWeight?.() === false) return value;
     value.folded ??= Object.assign(new Value(value.type, value.dims, { literal: this.evaluate(value) }), {
       name: value.name,
     });

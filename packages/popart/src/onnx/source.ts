@@ -52,9 +52,10 @@ function externalReader(modelPath: string): ExternalReader {
     const folder = resolve(dirname(modelPath));
     if (isAbsolute(location) || !isInside(folder, resolve(folder, location))) throw refuse(outside);
     try {
-      // A link must not lead out either.
+      // A link must not lead out either, but to where the model itself really lies, as in Hugging Face's cache.
       const path = fs.realpathSync(resolve(folder, location));
-      if (!isInside(fs.realpathSync(folder), path)) throw refuse(outside);
+      const homes = [fs.realpathSync(folder), dirname(fs.realpathSync(modelPath))];
+      if (!homes.some((home) => isInside(home, path))) throw refuse(outside);
       const stats = fs.statSync(path);
       if (!stats.isFile()) throw refuse("is not a file");
       if (stats.size < offset + length)

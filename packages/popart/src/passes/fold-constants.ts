@@ -1,6 +1,6 @@
 import { largest } from "@emu/poplar/internal";
 import type { ModelGraph, Node } from "../ir/model.js";
-import { definedNames, mapSubgraphs } from "../ir/walk.js";
+import { definedNames, mapSubgraphs, readersOf } from "../ir/walk.js";
 import { findDefinition, isOnnxOp } from "../registry.js";
 import type { Literal } from "../tensors/literal.js";
 import { foldViews } from "./fold-views.js";
@@ -33,6 +33,10 @@ export function foldNode(
   return definition?.view ? foldViews(node, definition, inputs, maxLength) : undefined;
 }
 
+export function isLargeTranspose({ type }: Node, [input]: readonly (Literal | undefined)[]): boolean {
+  return type === "Transpose" && input !== undefined && input.length > FREE_ELEMENTS;
+}
+
 /** Turns the nodes that the host can compute from constants alone into initializers. */
 export function foldConstants(
   graph: ModelGraph,
@@ -42,8 +46,12 @@ export function foldConstants(
   const own = definedNames(graph);
   const constant = (name: string): Literal | undefined =>
     own.has(name) ? initializers.get(name) : outer(name);
+  const readers = readersOf(graph);
   const nodes = graph.nodes.flatMap((node) => {
-    const outputs = foldNode(node, node.inputs.map(constant));
+    const inputs = node.inputs.map(constant);
+    // That of a tied embedding is a second copy of it. The lowering makes one only if there is room.
+    const isTied = isLargeTranspose(node, inputs) && readers.get(node.inputs[0])?.length !== 1;
+    const outputs = isTied ? undefined : foldNode(node, inputs);
     if (!outputs) return [mapSubgraphs(node, (subgraph) => foldConstants(subgraph, constant))];
     for (const [i, name] of node.outputs.entries())
       if (name !== "") initializers.set(name, outputs[i] as Literal);

@@ -65,6 +65,7 @@ export class Compilation {
     inputs: ReadonlyMap<string, ModelTensor>,
     settings: Settings,
     { calls, location }: Provenance,
+    foldsWeight: () => boolean,
   ) {
     const { target, dataFlow, warn, onProgress } = settings;
     const graph = new Graph(target);
@@ -76,6 +77,7 @@ export class Compilation {
     this.#lowering = new Lowering(graph, {
       trail: new DebugTrail(graph, calls, location),
       warn,
+      foldsWeight,
       onNode: (done, total) => report((GROWING * done) / total),
     });
     const values = this.#lowering.lowerModel(
@@ -197,5 +199,24 @@ export class Compilation {
     const stream = graph.addDeviceToHostFIFO(`anchor/${name}`, tensor.elementType(), tensor.numElements());
     (isStacked || this.#batches === 1 ? each.prog : after).add(new Copy(tensor, stream, debug));
     return anchor;
+  }
+}
+
+/** A folded weight, such as a dequantised one, saves work but takes room. Without the room, each run computes it. */
+export function compileToFit(
+  model: ModelGraph,
+  inputs: ReadonlyMap<string, ModelTensor>,
+  settings: Settings,
+  provenance: Provenance,
+): Compilation {
+  let hasFolded = false;
+  try {
+    return new Compilation(model, inputs, settings, provenance, () => {
+      hasFolded = true;
+      return true;
+    });
+  } catch (error) {
+    if (!hasFolded || (error as PoplarError).code !== "out-of-memory") throw error;
+    return new Compilation(model, inputs, settings, provenance, () => false);
   }
 }

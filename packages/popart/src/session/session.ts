@@ -13,7 +13,7 @@ import { type HostTensor, type HostTensorLike, toHostTensor, toLiteral } from ".
 import { checkFits } from "../tensors/limits.js";
 import { bytesOf, Literal } from "../tensors/literal.js";
 import { toValueInfo } from "../tensors/tensor-info.js";
-import { Compilation } from "./compile.js";
+import { type Compilation, compileToFit } from "./compile.js";
 import { PyStepIO } from "./data-flow.js";
 import { FeedChecker, fixedInfo, type TensorDeclaration } from "./feeds.js";
 import { type InferenceSessionOptions, parseSettings, type Settings } from "./options.js";
@@ -192,11 +192,9 @@ export class InferenceSession {
       inputs: this.#graph.inputs.filter(({ name }) => inputs.has(name)),
       initializers: new Map([...this.#graph.initializers].filter(([name]) => !inputs.has(name))),
     });
+    const provenance = { calls: this.#calls, location: this.#site.location };
     const compile = (placed: ModelGraph): Compilation => {
-      this.#compilation = new Compilation(placed, inputs, this.#settings, {
-        calls: this.#calls,
-        location: this.#site.location,
-      });
+      this.#compilation = compileToFit(placed, inputs, this.#settings, provenance);
       return this.#compilation;
     };
     const numIPUs = this.#settings.target.getNumIPUs();

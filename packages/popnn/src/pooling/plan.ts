@@ -8,6 +8,8 @@ import { poolCycles } from "./vertex.js";
 /** What it costs to start receiving one more run of consecutive elements. */
 const RUN_CYCLES = 16;
 const MIN_BLOCK_OUTPUTS = 32;
+/** A block that reads this many is worth a tile, however few it writes. */
+const AMPLE_BLOCK_INPUTS = 4096;
 /** Channels are dealt in whole vectors. */
 const CHANNEL_GRAIN = 4;
 
@@ -44,11 +46,14 @@ export function planPooling(problem: PoolProblem, tiles: number): number[] {
   let best = { cycles: Infinity, block: shape as number[] };
 
   const consider = (field: number[], channels: number, parts: number): void => {
-    const least = ceilDiv(MIN_BLOCK_OUTPUTS, product(field) * channels);
-    const depth = Math.min(planes, Math.max(least, ceilDiv(planes, Math.max(1, Math.floor(tiles / parts)))));
     const inputs = windows.map((w, axis) =>
       Math.min(shape[axis + 1], (field[axis] - 1) * w.stride + spanOf(w)),
     );
+    const least = Math.min(
+      ceilDiv(MIN_BLOCK_OUTPUTS, product(field) * channels),
+      ceilDiv(AMPLE_BLOCK_INPUTS, Math.max(1, product(inputs) * channels)),
+    );
+    const depth = Math.min(planes, Math.max(least, ceilDiv(planes, Math.max(1, Math.floor(tiles / parts)))));
     const pixels = depth * product(inputs);
     const rows = depth * product(inputs.slice(0, -1));
     const runs =

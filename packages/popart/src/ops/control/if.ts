@@ -1,5 +1,6 @@
 import { Copy, If, PoplarError, Sequence } from "@emu/poplar";
-import { product, sameShape } from "@emu/poplar/internal";
+import { getOrCreate, product, sameShape } from "@emu/poplar/internal";
+import type { Node } from "../../ir/model.js";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Opx } from "../../opx/opx.js";
@@ -8,6 +9,19 @@ import { checkOutputCount } from "./iteration.js";
 
 const attributes = { then_branch: attr.graph().required(), else_branch: attr.graph().required() };
 type IfOpx = Opx<AttributesOf<typeof attributes>>;
+
+/** The Ifs whose condition has decided a shape. Trying both branches each time would double the work at every level. */
+const decidedByGraph = new WeakMap<object, Set<Node>>();
+
+/** The condition, if it can be known while compiling. */
+function conditionOf(opx: IfOpx): Literal | undefined {
+  try {
+    return opx.getInValue(0);
+  } catch (reason) {
+    if ((reason as PoplarError).code === "needs-feed") throw reason;
+    return undefined;
+  }
+}
 
 function growTakenBranch(opx: IfOpx, condition: Literal): void {
   const branch = condition.first() ? opx.attrs.then_branch : opx.attrs.else_branch;
@@ -50,16 +64,16 @@ export const ifOp = defineOp({
     for (const branch of Object.values(opx.attrs)) checkOutputCount(branch, opx.numOutputs());
     const known = opx.getInConstant(0);
     if (known) return growTakenBranch(opx, known);
+    const decided = getOrCreate(decidedByGraph, opx.graph().state, () => new Set<Node>());
+    const again = decided.has(opx.devicex.node) ? conditionOf(opx) : undefined;
+    if (again) return growTakenBranch(opx, again);
     try {
       growBothBranches(opx, prog);
     } catch (error) {
       // Only one branch suits these shapes, or the two give different ones: then the condition decides a shape.
-      let condition: Literal;
-      try {
-        condition = opx.getInValue(0);
-      } catch (reason) {
-        throw (reason as PoplarError).code === "needs-feed" ? reason : error;
-      }
+      const condition = conditionOf(opx);
+      if (!condition) throw error;
+      decided.add(opx.devicex.node);
       growTakenBranch(opx, condition);
     }
   },

@@ -122,7 +122,7 @@ function growUnrolled(opx: LoopOpx): void {
     if (turn === MAX_UNROLLED)
       throw new PoplarError(
         "limit-exceeded",
-        `Its shapes vary from turn to turn, and it is past the limit of ${MAX_UNROLLED} such turns.`,
+        `It is unrolled, since a shape or a slice follows its turn or its condition, and is past the limit of ${MAX_UNROLLED} turns. Use Scan, or Gather in a Loop with only a trip count.`,
       );
     const [goesOn, ...results] = inlineTurn(opx, turn, carried);
     condition = goesOn;
