@@ -81,8 +81,13 @@ export function simplifyBox(box: Box): Box {
   return { from: box.from, to: box.to, dims: merged };
 }
 
+/** Whether `a` takes longer steps in the destination than `b`. */
+export function isOuter(a: Dim, b: Dim): boolean {
+  return Math.abs(a.to) > Math.abs(b.to);
+}
+
 function comesAfter(a: Dim, b: Dim): boolean {
-  return a.from === b.from ? Math.abs(a.to) > Math.abs(b.to) : a.from > b.from;
+  return a.from === b.from ? isOuter(a, b) : a.from > b.from;
 }
 
 /** How far past its first element the box goes, counting positions modulo `period`. */

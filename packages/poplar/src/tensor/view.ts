@@ -13,6 +13,7 @@ import {
   type Dim,
   forEachCorner,
   invertBox,
+  isOuter,
   lineBox,
   makeBox,
   reach,
@@ -170,7 +171,7 @@ function descendWhole(view: Strided | Concat, box: Box): [View, Box] | undefined
     : undefined;
 }
 
-const isInner = (a: Dim, b: Dim): boolean => Math.abs(a.to) < Math.abs(b.to);
+const isInner = (a: Dim, b: Dim): boolean => isOuter(b, a);
 
 /** The view that `box` picks from `source`, given that its `to` positions are each of 0 … length − 1 once. */
 function viewOfBox(source: View, box: Box, length: number): View {

@@ -1,5 +1,13 @@
 import { IntList } from "../../base/int-list.js";
-import { type Box, type Dim, forEachCorner, simplifyBox, sortedDims, splitAtCuts } from "../../tensor/box.js";
+import {
+  type Box,
+  type Dim,
+  forEachCorner,
+  isOuter,
+  simplifyBox,
+  sortedDims,
+  splitAtCuts,
+} from "../../tensor/box.js";
 import { resolveBox, type View } from "../../tensor/view.js";
 import type { Pieces } from "./pieces.js";
 
@@ -31,7 +39,6 @@ export interface CopyRange {
 export const ON_HOST = -1;
 
 const ONCE: Dim = { size: 1, from: 0, to: 0 };
-const writesLater = (a: Dim, b: Dim): boolean => Math.abs(a.to) > Math.abs(b.to);
 
 /** Like `resolveBox`, with each box in one piece, and its `from` counted from the start of that piece. */
 export function resolvePieces(
@@ -94,7 +101,7 @@ export class CopyList {
     }
     if (loops.length > 1) {
       // Write in order. In a transposition, the loop that reads in order comes next, so that both use vectors.
-      loops = sortedDims(loops, writesLater);
+      loops = sortedDims(loops, isOuter);
       const reading = loops.findIndex((dim) => dim.from === 1);
       if (reading > 1) loops.splice(1, 0, ...loops.splice(reading, 1));
     }

@@ -69,8 +69,6 @@ class OperandPlanner {
   readonly #bufferOnTile = new Map<number, number>();
   readonly #verticesOnTile = new Map<number, number>();
   readonly #pieces: Pieces;
-  /** Whether the vertex in hand has an input in place, in a variable that the compute set writes. */
-  #readsWhatIsWritten = false;
 
   constructor(
     private readonly context: PlanningContext,
@@ -98,19 +96,24 @@ class OperandPlanner {
     );
     for (let vertex = 0; vertex < group.tiles.length; vertex++) {
       const tile = group.tiles[vertex];
+      let readsWhatIsWritten = false;
       for (let i = 0; i < fields.length; i++) {
         const slot = slotOf(group, vertex, fields[i]);
         for (let edge = group.slots[slot], end = edge + group.slots[slot + 1]; edge < end; edge++) {
-          if (edgeLength(group, edge) === 0 || this.#useInPlace(group, operands, edge, fields[i], tile))
-            continue;
-          this.#buffer(group, operands, edge, fields[i], tile, isolated[i]);
+          if (edgeLength(group, edge) === 0) continue;
+          if (this.#useInPlace(group, operands, edge, fields[i], tile))
+            readsWhatIsWritten ||= fields[i].access === "input" && this.#isWritten(operands.pieces[edge]);
+          else this.#buffer(group, operands, edge, fields[i], tile, isolated[i]);
         }
       }
-      if (this.#readsWhatIsWritten) this.#copyShiftedInputs(group, operands, vertex);
-      this.#readsWhatIsWritten = false;
+      if (readsWhatIsWritten) this.#copyShiftedInputs(group, operands, vertex);
       if (constraints.length > 0) this.#constrain(group, operands, vertex);
     }
     return operands;
+  }
+
+  #isWritten(piece: number): boolean {
+    return this.computeSet.writes.has(this.#pieces.variableOf(piece) as Variable);
   }
 
   #useInPlace(group: VertexGroup, operands: Operands, edge: number, field: FieldInfo, tile: number): boolean {
@@ -144,8 +147,6 @@ class OperandPlanner {
     const sharesWord = field.access !== "input" && offset % ATOMIC_STORE_BYTES !== 0;
     if (sharesWord && (this.#verticesOnTile.get(this.#pieces.tiles[piece]) ?? 0) > 1) return false;
     if (field.access !== "output") this.reads.add(this.#pieces.holders[piece]);
-    if (field.access === "input")
-      this.#readsWhatIsWritten ||= this.computeSet.writes.has(this.#pieces.variableOf(piece) as Variable);
     this.#locate(operands, edge, field, piece, offset);
     operands.gathers[edge] = IN_PLACE;
     return true;
