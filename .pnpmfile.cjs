@@ -1,6 +1,6 @@
 // pnpm announces a script on stdout, which would spoil `pnpm emu run --json | …`. The `reporter` setting would
 // silence installs too, so it is set for these scripts alone.
-const QUIET_SCRIPTS = ["demo", "emu", "bench", "conformance"];
+const QUIET_SCRIPTS = ["demo", "emu", "bench", "conformance", "replay"];
 
 function updateConfig(config) {
   const [command, argument] = process.argv.slice(2).filter((word) => !word.startsWith("-"));

@@ -28,7 +28,7 @@ catalogs:
       specifier: ^4.1.12
       version: 4.1.12
 
-pnpmfileChecksum: sha256-NvDTfZRi8evmlGSoqk5bqjJdrIwXb8c+EpLZT1CFf8U=
+pnpmfileChecksum: sha256-OSdxJs80wrbL4cZ8E5ZLR98Sk9wV7mmInTGwJsm+NZY=
 
 importers:
 
@@ -541,6 +541,33 @@ importers:
       typescript-api:
         specifier: npm:typescript@^5.9.3
         version: typescript@5.9.3
+      vitest:
+        specifier: 'catalog:'
+        version: 4.1.12(@types/node@20.19.43)(vite@8.4.5(@types/node@20.19.43)(esbuild@0.28.2))
+
+  tools/replay:
+    devDependencies:
+      '@emu/conformance':
+        specifier: workspace:*
+        version: link:../conformance
+      '@emu/popart':
+        specifier: workspace:*
+        version: link:../../packages/popart
+      '@emu/poplar':
+        specifier: workspace:*
+        version: link:../../packages/poplar
+      '@emu/testing':
+        specifier: workspace:*
+        version: link:../testing
+      '@types/node':
+        specifier: 'catalog:'
+        version: 20.19.43
+      commander:
+        specifier: ^14.0.3
+        version: 14.0.3
+      typescript:
+        specifier: 'catalog:'
+        version: 7.1.2
       vitest:
         specifier: 'catalog:'
         version: 4.1.12(@types/node@20.19.43)(vite@8.4.5(@types/node@20.19.43)(esbuild@0.28.2))

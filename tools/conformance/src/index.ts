@@ -1,9 +1,19 @@
-/** What the benchmarks share with the conformance suites. */
+/** What the benchmarks and the replay share with the conformance suites. */
+export { matching, positiveInteger } from "./arguments.js";
 export { firstDifference, type Tolerance, valuesOf } from "./compare.js";
 export type { ReferenceOptions, Tensors } from "./reference.js";
+export type { Machine } from "./run-case.js";
 export { Seeded } from "./seeded.js";
 export { withBatch } from "./suites/batch.js";
 export { withSeededWeights } from "./suites/seeded-weights.js";
-export { requireShared } from "./suites/suites.js";
-export { readTestFolder } from "./suites/test-folder.js";
+export {
+  architectures,
+  backendCases,
+  type Case,
+  lightNetworks,
+  randomGraphs,
+  requireShared,
+  trainedModels,
+} from "./suites/suites.js";
+export { readTestFolder, type TestData } from "./suites/test-folder.js";
 export { type NodeSpec, writeModel } from "./write-model.js";

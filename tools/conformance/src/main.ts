@@ -1,12 +1,21 @@
 import { writeFileSync } from "node:fs";
-import { Command, InvalidArgumentError } from "commander";
+import { Command } from "commander";
+import { matching, positiveInteger } from "./arguments.js";
 import { OPERATORS_PAGE, operatorTable } from "./operator-table.js";
 import { EXCLUSIONS, readPassList, writePassList } from "./pass-list.js";
 import { type Machine, runCase } from "./run-case.js";
-import { backendCases, type Case, lightNetworks, randomGraphs, trainedModels } from "./suites/suites.js";
+import {
+  architectures,
+  backendCases,
+  type Case,
+  lightNetworks,
+  randomGraphs,
+  trainedModels,
+} from "./suites/suites.js";
 
 interface Options extends Machine {
   models?: boolean;
+  architectures?: boolean;
   light?: boolean;
   random?: number;
   update?: boolean;
@@ -15,26 +24,18 @@ interface Options extends Machine {
 
 const LINE_LENGTH = 220;
 
-function count(text: string): number {
-  if (/^[1-9]\d*$/.test(text)) return Number(text);
-  throw new InvalidArgumentError("It must be a positive integer.");
-}
-
-function chooseCases(patterns: string[], { models, light, random }: Options): Case[] {
+function chooseCases(patterns: string[], options: Options): Case[] {
   const others = [
-    ...(models ? trainedModels() : []),
-    ...(light ? lightNetworks() : []),
-    ...randomGraphs(random ?? 0),
+    ...(options.models ? trainedModels() : []),
+    ...(options.architectures ? architectures() : []),
+    ...(options.light ? lightNetworks() : []),
+    ...randomGraphs(options.random ?? 0),
   ];
-  const expressions = patterns.map((pattern) => new RegExp(pattern, "i"));
-  return (others.length > 0 ? others : backendCases()).filter(
-    ({ name }) => patterns.length === 0 || expressions.some((expression) => expression.test(name)),
-  );
+  return matching(others.length > 0 ? others : backendCases(), patterns);
 }
 
 async function run(patterns: string[], options: Options): Promise<void> {
   const cases = chooseCases(patterns, options);
-  if (cases.length === 0) throw new Error("No case matches.");
   const passing = readPassList();
   let [failed, excluded] = [0, 0];
   for (const testCase of cases) {
@@ -69,11 +70,16 @@ await new Command("conformance")
   .description("Runs ONNX's backend cases, and prints a line for each that fails.")
   .argument("[patterns...]", "regular expressions; a case runs if any matches its name")
   .option("--models", "run the trained models instead")
+  .option("--architectures", "run the small exports of current architectures instead")
   .option("--light", "run the ImageNet networks with seeded weights instead, against onnxruntime-web")
-  .option("--random <n>", "run n random graphs for each operator instead, against onnxruntime-web", count)
+  .option(
+    "--random <n>",
+    "run n random graphs for each operator instead, against onnxruntime-web",
+    positiveInteger,
+  )
   .option("--check", "run under the sanitizer")
-  .option("--tiles <n>", "tiles of each IPU", count)
-  .option("--ipus <n>", "number of IPUs", count)
+  .option("--tiles <n>", "tiles of each IPU", positiveInteger)
+  .option("--ipus <n>", "number of IPUs", positiveInteger)
   .option("--update", "record the results in passing.txt, and write docs/operators.md")
   .option("--verbose", "print passes too, and whole errors with their stacks")
   .action(run)

@@ -59,6 +59,16 @@ export function trainedModels(): Case[] {
   }));
 }
 
+/** Small exports of current architectures, with random weights. */
+export function architectures(): Case[] {
+  const root = requireShared("architectures");
+  return subfolders(root).map((name) => ({
+    name,
+    tolerance: { absolute: 0, ofLargest: 5e-3 },
+    load: () => readTestFolder(join(root, name)),
+  }));
+}
+
 /** ImageNet networks with seeded weights, against onnxruntime-web. */
 export function lightNetworks(): Case[] {
   const root = requireShared("onnx/light");
