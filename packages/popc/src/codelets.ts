@@ -1,15 +1,11 @@
 import { PoplarError, type Type, VertexType } from "@emu/poplar";
+import { BoundedCache, DEVICE_TYPES, getOrCreate, show, writeFileWhole } from "@emu/poplar/internal";
 import {
-  BoundedCache,
   type CodeletBinary,
   type CompiledCodelet,
-  DEVICE_TYPES,
   FieldSpec,
-  getOrCreate,
   type PlacedBinary,
-  show,
-  writeFileWhole,
-} from "@emu/poplar/internal";
+} from "@emu/poplar/internal/codelet";
 import type { FieldDescription } from "./describe.js";
 import { type CodeletObject, encodeObject } from "./object-file.js";
 import { relocate, staticBytesOf } from "./relocate.js";

@@ -1,6 +1,7 @@
 /** A vertex class as plain data, which is read from the constants that its glue defines. */
 import { PoplarError, type VertexKind } from "@emu/poplar";
-import { type Access, type Form, show } from "@emu/poplar/internal";
+import { show } from "@emu/poplar/internal";
+import type { Access, Form } from "@emu/poplar/internal/codelet";
 import type { VertexClass } from "./classes.js";
 
 export interface FieldDescription {

@@ -1,17 +1,16 @@
 /** Optimises the IR of all the files, and links it with the runtime and the C library. */
 import { PoplarError } from "@emu/poplar";
+import { NUM_WORKERS, nodeModule } from "@emu/poplar/internal";
 import {
   BINARY_SCRATCH,
   CURRENT_RECORD_BEFORE_SCRATCH,
   HALF_OVERFLOWS,
   INITIALISE,
   MESSAGE,
-  NUM_WORKERS,
-  nodeModule,
   RECORD,
   recordBytes,
   TILE_CONTEXT,
-} from "@emu/poplar/internal";
+} from "@emu/poplar/internal/codelet";
 import type { VertexClass } from "./classes.js";
 import { CODE_FLAGS, packagePath, STACK_BYTES } from "./frontend.js";
 import { LINKED_BASE } from "./relocate.js";

@@ -3,7 +3,8 @@
  * lists each place that holds such an address, so those are patched. The formats are WebAssembly's, and those of
  * its tool conventions ("Linking.md").
  */
-import { type PlacedBinary, unsignedLeb } from "@emu/poplar/internal";
+import type { PlacedBinary } from "@emu/poplar/internal/codelet";
+import { unsignedLeb } from "@emu/poplar/internal/kernel";
 
 /** Where the linker is told to put static data. */
 export const LINKED_BASE = 1024;

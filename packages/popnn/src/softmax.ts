@@ -13,7 +13,7 @@ import {
   Vector,
   type VertexType,
 } from "@emu/poplar";
-import { cachedKernel, f32x4 } from "@emu/poplar/internal";
+import { cachedKernel, f32x4 } from "@emu/poplar/internal/kernel";
 import { expr, map, Operation, reduce } from "@emu/popops";
 import {
   Arrangement,

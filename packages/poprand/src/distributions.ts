@@ -1,5 +1,5 @@
 /** Each distribution turns 32 random bits into one value, so a value depends only on its place in the stream. */
-import { f32x4, i32x4, i64x2, type V128, v128 } from "@emu/poplar/internal";
+import { f32x4, i32x4, i64x2, type V128, v128 } from "@emu/poplar/internal/kernel";
 import { math, polynomial } from "@emu/popops/internal";
 
 export interface Distribution {

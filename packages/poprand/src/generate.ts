@@ -14,16 +14,9 @@ import {
   Vector,
   type VertexType,
 } from "@emu/poplar";
-import {
-  cachedKernel,
-  ceilDiv,
-  forLanes,
-  getOrCreate,
-  type Region,
-  range,
-  UNMAPPED,
-  viewRegion,
-} from "@emu/poplar/internal";
+import { ceilDiv, getOrCreate, range } from "@emu/poplar/internal";
+import { cachedKernel, forLanes } from "@emu/poplar/internal/kernel";
+import { type Region, UNMAPPED, viewRegion } from "@emu/poplar/internal/layout";
 import type { Distribution } from "./distributions.js";
 import { keyOf, SEED_FIELDS, type Seed, seededStream } from "./stream.js";
 

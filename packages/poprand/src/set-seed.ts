@@ -1,5 +1,6 @@
 import { type DebugContextLike, Execute, type Graph, type Sequence, type Tensor } from "@emu/poplar";
-import { cachedKernel, i32x4, range } from "@emu/poplar/internal";
+import { range } from "@emu/poplar/internal";
+import { cachedKernel, i32x4 } from "@emu/poplar/internal/kernel";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall } from "@emu/poputil/internal";
 import { checkSeed, keyOf, SEED_FIELDS } from "./stream.js";

@@ -1,7 +1,7 @@
 /** Where a vertex gets its random bits: from its tile's generator, or from a seed of its own. */
 import { Field, type Graph, Input, PoplarError, type Tensor, UNSIGNED_INT, Vector } from "@emu/poplar";
+import { checkInteger } from "@emu/poplar/internal";
 import {
-  checkInteger,
   i32x4,
   type KernelFields,
   type KernelTile,
@@ -9,7 +9,7 @@ import {
   scrambleLanes,
   type V128,
   v128,
-} from "@emu/poplar/internal";
+} from "@emu/poplar/internal/kernel";
 import { checkElementType, checkTensors } from "@emu/poputil/internal";
 
 /** Two unsigned ints, or nothing to use the tiles' own generators. */

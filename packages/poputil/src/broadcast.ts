@@ -1,12 +1,6 @@
 import { PoplarError, Tensor } from "@emu/poplar";
-import {
-  checkInstance,
-  checkShape,
-  rowMajorStrides,
-  sameShape,
-  showShape,
-  viewRegion,
-} from "@emu/poplar/internal";
+import { checkInstance, checkShape, rowMajorStrides, sameShape, showShape } from "@emu/poplar/internal";
+import { viewRegion } from "@emu/poplar/internal/layout";
 
 /** The shape that `shapes` broadcast to, by NumPy's rules. */
 export function broadcastShapes(api: string, shapes: readonly (readonly number[])[]): number[] {

@@ -1,13 +1,6 @@
 import { Interval, type IntervalLike, Target } from "@emu/poplar";
-import {
-  ceilDiv,
-  checkInstance,
-  checkInteger,
-  linearCuts,
-  MAX_ELEMENTS,
-  sum,
-  toInterval,
-} from "@emu/poplar/internal";
+import { ceilDiv, checkInstance, checkInteger, MAX_ELEMENTS, sum, toInterval } from "@emu/poplar/internal";
+import { linearCuts } from "@emu/poplar/internal/layout";
 
 /**
  * Deals intervals out, in order, to at most `maxPartitions` even shares. Each interval is cut only at multiples

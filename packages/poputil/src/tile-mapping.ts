@@ -1,5 +1,6 @@
 import { type Graph, Interval, type Tensor, type TileToTensorMapping } from "@emu/poplar";
-import { checkInteger, linearCuts, linearDefaults, MAX_ELEMENTS } from "@emu/poplar/internal";
+import { checkInteger, MAX_ELEMENTS } from "@emu/poplar/internal";
+import { linearCuts, linearDefaults } from "@emu/poplar/internal/layout";
 import { checkTensors } from "./arguments.js";
 
 function cutsOf(

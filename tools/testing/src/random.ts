@@ -1,4 +1,4 @@
-import { scramble } from "@emu/poplar/internal";
+import { scramble } from "@emu/poplar/internal/kernel";
 
 /** A repeatable stream of numbers in [0, 1). */
 export function seededRandom(seed: number): () => number {

@@ -1,7 +1,8 @@
 import { type DataType, type HostTensor, Literal } from "@emu/popart";
 import { isFloat, toHostTensor } from "@emu/popart/internal";
 import { PoplarError } from "@emu/poplar";
-import { product, scramble, show, showShape } from "@emu/poplar/internal";
+import { product, show, showShape } from "@emu/poplar/internal";
+import { scramble } from "@emu/poplar/internal/kernel";
 
 const MAX_RANDOM_ELEMENTS = 2 ** 28;
 

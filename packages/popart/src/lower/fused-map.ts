@@ -1,6 +1,7 @@
 /** Stores a pending expression, with those that it absorbs, by one `map`. */
 import { PoplarError, type Tensor } from "@emu/poplar";
-import { getOrCreate, product, sameShape, wholeVariablesOf } from "@emu/poplar/internal";
+import { getOrCreate, product, sameShape } from "@emu/poplar/internal";
+import { wholeVariablesOf } from "@emu/poplar/internal/layout";
 import { expr, map, mapInPlace } from "@emu/popops";
 import { broadcastToMatch } from "@emu/poputil";
 import { describeNode } from "../ir/model.js";

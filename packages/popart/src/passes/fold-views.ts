@@ -1,6 +1,7 @@
 /** Folds an operator that only makes views: it is grown on a scratch graph, and its views are followed on the host. */
 import { DebugContext, DebugInfo, Graph, Sequence, Target, type Tensor } from "@emu/poplar";
-import { type Box, getOrCreate, invertBox, resolve, simplifyBox, type Variable } from "@emu/poplar/internal";
+import { getOrCreate } from "@emu/poplar/internal";
+import { type Box, invertBox, resolve, simplifyBox, type Variable } from "@emu/poplar/internal/layout";
 import type { Node } from "../ir/model.js";
 import type { OpDefinition } from "../opx/definition.js";
 import type { Devicex, ModelTensor } from "../opx/devicex.js";

@@ -1,6 +1,6 @@
 /** What happens to a finished sum on its way to the output, in whichever kernel finishes it. */
 import { type Fields, Input, type Type, Vector } from "@emu/poplar";
-import { f32x4, type I32, type Pointer, type V128 } from "@emu/poplar/internal";
+import { f32x4, type I32, type Pointer, type V128 } from "@emu/poplar/internal/kernel";
 import { epilogueCycles } from "../plan/cycles.js";
 import { lanesOf, vectorsOf } from "./lanes.js";
 

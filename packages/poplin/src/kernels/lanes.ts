@@ -1,5 +1,5 @@
 import { FLOAT, INT, LONGLONG, type Type } from "@emu/poplar";
-import { f32x4, i32x4, i64x2, laneCount, type V128 } from "@emu/poplar/internal";
+import { f32x4, i32x4, i64x2, laneCount, type V128 } from "@emu/poplar/internal/kernel";
 
 /** The arithmetic that sums are made in. */
 export interface Lanes {

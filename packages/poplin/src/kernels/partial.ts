@@ -12,7 +12,7 @@ import {
   Vector,
   type VertexType,
 } from "@emu/poplar";
-import { cachedKernel, i32, laneCount, type Pointer, whileLoop } from "@emu/poplar/internal";
+import { cachedKernel, i32, laneCount, type Pointer, whileLoop } from "@emu/poplar/internal/kernel";
 import { type Multiplier, partialCycles } from "../plan/cycles.js";
 import { type Epilogue, epilogueEstimate, epilogueFields, epilogueKey } from "./epilogue.js";
 import { lanesOf } from "./lanes.js";

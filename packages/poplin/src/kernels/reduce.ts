@@ -1,5 +1,13 @@
 import { Input, Output, Vector, VectorList, type VertexType } from "@emu/poplar";
-import { cachedKernel, forRange, type I32, i32, i32x4, mutable, whileLoop } from "@emu/poplar/internal";
+import {
+  cachedKernel,
+  forRange,
+  type I32,
+  i32,
+  i32x4,
+  mutable,
+  whileLoop,
+} from "@emu/poplar/internal/kernel";
 import { reduceCycles } from "../plan/cycles.js";
 import type { Types } from "../plan/problem.js";
 import {

@@ -11,7 +11,7 @@ import {
   mutable,
   type Pointer,
   whileLoop,
-} from "@emu/poplar/internal";
+} from "@emu/poplar/internal/kernel";
 import { type Epilogue, type EpilogueEdges, storeSums } from "./epilogue.js";
 import { type Lanes, vectorsOf } from "./lanes.js";
 import { type Item, PIXEL_WORDS, TAP_WORDS } from "./work-item.js";

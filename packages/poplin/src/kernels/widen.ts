@@ -1,5 +1,6 @@
 /** Narrow operands are widened once for each vertex, so that the inner loops see only whole lanes. */
 import { SIGNED_CHAR } from "@emu/poplar";
+import { QUARTER_FORMATS } from "@emu/poplar/internal";
 import {
   type Cursor,
   f32x4,
@@ -8,11 +9,10 @@ import {
   i32,
   i32x4,
   type Pointer,
-  QUARTER_FORMATS,
   select,
   type V128,
   v128,
-} from "@emu/poplar/internal";
+} from "@emu/poplar/internal/kernel";
 import { lanesOf } from "./lanes.js";
 
 const FRACTION_BITS = 23;

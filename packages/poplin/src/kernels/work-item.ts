@@ -5,7 +5,7 @@
  *     each row's first pixel
  *     each run of taps
  */
-import { type Cursor, type I32, i32, i64, loop, mutable, type Pointer } from "@emu/poplar/internal";
+import { type Cursor, type I32, i32, i64, loop, mutable, type Pointer } from "@emu/poplar/internal/kernel";
 
 /** A pixel is where its first tap meets the input, in bytes, and where it lies in the output, in elements. */
 export const PIXEL_WORDS = 2;

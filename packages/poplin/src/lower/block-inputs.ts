@@ -1,6 +1,7 @@
 /** What each vertex of a plan reads. Vertices that read the same get the same `Tensor`, which is gathered once. */
 import { type DebugContextLike, type Graph, INT, type Tensor } from "@emu/poplar";
-import { getOrCreate, rowMajorStrides, viewRegion } from "@emu/poplar/internal";
+import { getOrCreate, rowMajorStrides } from "@emu/poplar/internal";
+import { viewRegion } from "@emu/poplar/internal/layout";
 import type { Series } from "./axis-work.js";
 import { runOf } from "./blocked.js";
 import type { Block, ChannelBlock, Schedule } from "./schedule.js";

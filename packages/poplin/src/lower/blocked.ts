@@ -1,6 +1,7 @@
 /** Tensors that are stored as dense blocks, each row-major in itself. */
 import { concat, type DebugContextLike, type Graph, Tensor, type Type } from "@emu/poplar";
-import { ceilDiv, product, rowMajorStrides, subView, viewRegion } from "@emu/poplar/internal";
+import { ceilDiv, product, rowMajorStrides } from "@emu/poplar/internal";
+import { subView, viewRegion } from "@emu/poplar/internal/layout";
 
 export interface Blocked {
   /** The elements in their logical shape. */

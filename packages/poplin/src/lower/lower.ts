@@ -10,7 +10,8 @@ import {
   type VertexType,
   WriteUndef,
 } from "@emu/poplar";
-import { getOrCreate, range, sum, viewRegion } from "@emu/poplar/internal";
+import { getOrCreate, range, sum } from "@emu/poplar/internal";
+import { viewRegion } from "@emu/poplar/internal/layout";
 import { type Epilogue, NO_EPILOGUE } from "../kernels/epilogue.js";
 import { partialKernel, tailOf } from "../kernels/partial.js";
 import { reduceKernel } from "../kernels/reduce.js";

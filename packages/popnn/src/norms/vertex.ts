@@ -1,5 +1,5 @@
 import { Field, FLOAT, Input, Output, type Type, Vector, type VertexType } from "@emu/poplar";
-import { cachedKernel, f32, f32x4, type Pointer, type V128 } from "@emu/poplar/internal";
+import { cachedKernel, f32, f32x4, type Pointer, type V128 } from "@emu/poplar/internal/kernel";
 import { forEachLine, LINE_FIELDS, type LineShape, lineCycles, lineForm, monoid } from "@emu/popops/internal";
 
 /** What a parameter varies with: the position along a line, or the line. One that is absent is an empty edge. */

@@ -13,10 +13,10 @@ import {
   getOrCreate,
   parseOptions,
   product,
-  resolve,
   sameShape,
   showShape,
 } from "@emu/poplar/internal";
+import { resolve } from "@emu/poplar/internal/layout";
 import { layOutBlocks, memoryOrder, spreadOver } from "@emu/popops/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall, checkElementType } from "@emu/poputil/internal";

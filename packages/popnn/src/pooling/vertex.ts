@@ -4,9 +4,9 @@
  * and the second step has no edge cases. Vectors lie along the channels or, if there is one, along the row.
  */
 import { Field, FLOAT, INT, Input, Output, type Type, Vector, type VertexType } from "@emu/poplar";
+import { ceilDiv, NUM_WORKERS, product, range } from "@emu/poplar/internal";
 import {
   cachedKernel,
-  ceilDiv,
   f32,
   f32x4,
   forLanes,
@@ -15,14 +15,11 @@ import {
   i32,
   i32x4,
   mutable,
-  NUM_WORKERS,
   type Pointer,
-  product,
-  range,
   type V128,
   v128,
   when,
-} from "@emu/poplar/internal";
+} from "@emu/poplar/internal/kernel";
 import { laneType, type Monoid, monoid } from "@emu/popops/internal";
 import { PoolingType, spanOf, type Window } from "./params.js";
 

@@ -8,7 +8,8 @@ import {
   type Sequence,
   type Tensor,
 } from "@emu/poplar";
-import { parseOptions, sameShape, sameView, show, showShape } from "@emu/poplar/internal";
+import { parseOptions, sameShape, show, showShape } from "@emu/poplar/internal";
+import { sameView } from "@emu/poplar/internal/layout";
 import { duplicate, PoplibsOpDebugInfo } from "@emu/poputil";
 import { broadcastShapes, checkCall, checkWritable } from "@emu/poputil/internal";
 import { toExpr } from "../expr/build.js";

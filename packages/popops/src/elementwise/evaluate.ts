@@ -1,20 +1,18 @@
 /** Emits the arithmetic of one step of a formula. */
 import { BOOL, HALF, type Type } from "@emu/poplar";
+import { getOrCreate, integerRange, range } from "@emu/poplar/internal";
 import {
   defineFunction,
   f32,
   f32x4,
-  getOrCreate,
   half,
   type I64,
   i32x4,
   i64,
-  integerRange,
-  range,
   type V128,
   type Value,
   v128,
-} from "@emu/poplar/internal";
+} from "@emu/poplar/internal/kernel";
 import { mask } from "../expr/operators/integer.js";
 import { type Operator, signOf } from "../expr/operators/operator.js";
 import { LANES, type Lanes, toScalars, toVector } from "./lanes.js";

@@ -15,7 +15,8 @@ import {
   Vector,
   type VertexType,
 } from "@emu/poplar";
-import { cachedKernel, ceilDiv, forRange, type I32, i32, i64, NUM_WORKERS, show } from "@emu/poplar/internal";
+import { ceilDiv, NUM_WORKERS, show } from "@emu/poplar/internal";
+import { cachedKernel, forRange, type I32, i32, i64 } from "@emu/poplar/internal/kernel";
 import { duplicate, PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall, checkElementType, checkWritable } from "@emu/poputil/internal";
 import { constantValue } from "../expr/build.js";

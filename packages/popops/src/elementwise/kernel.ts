@@ -11,19 +11,16 @@ import {
   Vector,
   type VertexType,
 } from "@emu/poplar";
+import { ceilDiv, largest, NUM_WORKERS, sum } from "@emu/poplar/internal";
 import {
   cachedKernel,
-  ceilDiv,
   forRange,
   type I32,
   i32,
-  largest,
-  NUM_WORKERS,
   type Pointer,
   type StateScalar,
-  sum,
   when,
-} from "@emu/poplar/internal";
+} from "@emu/poplar/internal/kernel";
 import { displayName } from "../expr/tree.js";
 import { emitCast, emitOperator } from "./evaluate.js";
 import type { Formula, Step } from "./formula.js";

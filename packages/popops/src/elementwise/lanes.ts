@@ -1,5 +1,6 @@
 /** Four elements of any type in registers, and their way to and from memory. */
 import { BOOL, type Type } from "@emu/poplar";
+import { range } from "@emu/poplar/internal";
 import {
   type I32,
   type I64,
@@ -8,10 +9,9 @@ import {
   i64,
   i64x2,
   type Pointer,
-  range,
   type V128,
   v128,
-} from "@emu/poplar/internal";
+} from "@emu/poplar/internal/kernel";
 import { signOf } from "../expr/operators/operator.js";
 
 export const LANES = 4;

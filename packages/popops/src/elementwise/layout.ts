@@ -1,17 +1,7 @@
 /** Decides where the result of an element-wise operation lies. */
 import type { DebugInfo, Graph, Tensor, Type } from "@emu/poplar";
-import {
-  boxLength,
-  ceilDiv,
-  largest,
-  linearDefaults,
-  matchLayout,
-  product,
-  range,
-  rowMajorStrides,
-  sameShape,
-  sum,
-} from "@emu/poplar/internal";
+import { ceilDiv, largest, product, range, rowMajorStrides, sameShape, sum } from "@emu/poplar/internal";
+import { boxLength, linearDefaults, matchLayout } from "@emu/poplar/internal/layout";
 import { mapOnNextTiles } from "@emu/poputil/internal";
 import { liesOn, type Piece, piecesOf } from "./pieces.js";
 

@@ -1,15 +1,7 @@
 /** How an input's elements line up with the output's. */
 import type { Tensor } from "@emu/poplar";
-import {
-  type Box,
-  getOrCreate,
-  product,
-  rowMajorStrides,
-  sameView,
-  stridedView,
-  type Variable,
-  type View,
-} from "@emu/poplar/internal";
+import { getOrCreate, product, rowMajorStrides } from "@emu/poplar/internal";
+import { type Box, sameView, stridedView, type Variable, type View } from "@emu/poplar/internal/layout";
 import { memoryView, type Piece } from "./pieces.js";
 
 /** `tensor` with each axis that merely repeats its elements cut to one, so that it is never materialised. */

@@ -1,14 +1,7 @@
 /** Padding makes views, so it takes no program. */
 import { concat, Graph, type HostValue, PoplarError, Tensor } from "@emu/poplar";
-import {
-  checkInstance,
-  checkInteger,
-  checkShape,
-  MAX_ELEMENTS,
-  show,
-  toStorage,
-  UNMAPPED,
-} from "@emu/poplar/internal";
+import { checkInstance, checkInteger, checkShape, MAX_ELEMENTS, show, toStorage } from "@emu/poplar/internal";
+import { UNMAPPED } from "@emu/poplar/internal/layout";
 import { broadcastToMatch, PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkElementType, checkTensors } from "@emu/poputil/internal";
 

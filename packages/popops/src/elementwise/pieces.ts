@@ -1,16 +1,16 @@
 /** A tensor as boxes of memory, each on one tile: the units of work of an element-wise operation. */
 import { type Graph, PoplarError, Tensor } from "@emu/poplar";
+import { show } from "@emu/poplar/internal";
 import {
   type Box,
   boxLength,
   resolveByTile,
   runView,
-  show,
   stridedView,
   UNMAPPED,
   type Variable,
   type View,
-} from "@emu/poplar/internal";
+} from "@emu/poplar/internal/layout";
 
 export interface Piece {
   /** A tile of the top-level graph. */

@@ -1,6 +1,7 @@
 /** Deals the work of a formula out to the tiles that hold its output. */
 import type { ComputeSet, Connection, Graph, Tensor, VertexType } from "@emu/poplar";
-import { type Box, concatView, getOrCreate, invertBox, splitAtRows, type View } from "@emu/poplar/internal";
+import { getOrCreate } from "@emu/poplar/internal";
+import { type Box, concatView, invertBox, splitAtRows, type View } from "@emu/poplar/internal/layout";
 import type { Formula } from "./formula.js";
 import { constantField, inputField, mapKernel, type Pattern, sizeField } from "./kernel.js";
 import { Operand } from "./operand.js";

@@ -1,5 +1,5 @@
 /** Functions whose results need no rounding. */
-import { f32x4, f64x2, i64x2, mutable, type V128, v128, whileLoop } from "@emu/poplar/internal";
+import { f32x4, f64x2, i64x2, mutable, type V128, v128, whileLoop } from "@emu/poplar/internal/kernel";
 import { flipSign, inDoubles, where } from "./lanes.js";
 
 /** To the nearest integer, halves away from zero. */

@@ -1,5 +1,5 @@
 /** The functions that networks spend their time in. They stay in single precision, and have no branches. */
-import { f32x4, i32x4, type V128, v128 } from "@emu/poplar/internal";
+import { f32x4, i32x4, type V128, v128 } from "@emu/poplar/internal/kernel";
 import { flipSign, polynomial, SIGN, where } from "./lanes.js";
 
 const { abs, add, div, gt, lt, mul, pmax, pmin, sub } = f32x4;

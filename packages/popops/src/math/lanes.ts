@@ -1,5 +1,5 @@
 /** Small pieces that the functions of this folder share. */
-import { f32x4, f64x2, i32x4, i64x2, type Operand, type V128, v128 } from "@emu/poplar/internal";
+import { f32x4, f64x2, i32x4, i64x2, type Operand, type V128, v128 } from "@emu/poplar/internal/kernel";
 
 export const SIGN = 0x80000000;
 

@@ -1,4 +1,4 @@
-import { f32x4, i32x4, type V128, v128 } from "@emu/poplar/internal";
+import { f32x4, i32x4, type V128, v128 } from "@emu/poplar/internal/kernel";
 import { LN2_HIGH, LN2_LOW } from "./exponential.js";
 import { polynomial, series, where } from "./lanes.js";
 

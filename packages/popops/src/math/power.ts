@@ -1,5 +1,5 @@
 /** Powers and hyperbolic functions. They work in doubles, where short series are accurate enough to round once. */
-import { f32x4, f64x2, i32x4, i64x2, type V128, v128 } from "@emu/poplar/internal";
+import { f32x4, f64x2, i32x4, i64x2, type V128, v128 } from "@emu/poplar/internal/kernel";
 import { factorial, flipSign, inDoubles, polynomial, series, where } from "./lanes.js";
 
 const { add, div, mul, sqrt, sub } = f64x2;

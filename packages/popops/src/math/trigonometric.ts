@@ -1,4 +1,4 @@
-import { f32x4, f64x2, i32x4, i64x2, type V128, v128 } from "@emu/poplar/internal";
+import { f32x4, f64x2, i32x4, i64x2, type V128, v128 } from "@emu/poplar/internal/kernel";
 import { factorial, flipSign, inDoubles, polynomial, series } from "./lanes.js";
 
 const { add, div, mul, nearest, sqrt, sub } = f64x2;

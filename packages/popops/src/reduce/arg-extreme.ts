@@ -13,7 +13,8 @@ import {
   Vector,
   type VertexType,
 } from "@emu/poplar";
-import { cachedKernel, f32x4, i32x4, i64x2, product, type V128, v128 } from "@emu/poplar/internal";
+import { product } from "@emu/poplar/internal";
+import { cachedKernel, f32x4, i32x4, i64x2, type V128, v128 } from "@emu/poplar/internal/kernel";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall } from "@emu/poputil/internal";
 import { checkArithmeticType, checkDimension } from "./arguments.js";

@@ -13,7 +13,8 @@ import {
   Vector,
   type VertexType,
 } from "@emu/poplar";
-import { cachedKernel, laneCount, mutable, option, parseOptions } from "@emu/poplar/internal";
+import { option, parseOptions } from "@emu/poplar/internal";
+import { cachedKernel, laneCount, mutable } from "@emu/poplar/internal/kernel";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall } from "@emu/poputil/internal";
 import { checkArithmeticType, checkDimension } from "./arguments.js";

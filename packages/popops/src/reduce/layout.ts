@@ -1,6 +1,7 @@
 /** Follows how an input lies in memory, and lays outputs out in blocks. */
 import { concat, type Graph, type Tensor } from "@emu/poplar";
-import { ceilDiv, product, range, resolve, rowMajorStrides, viewRegion } from "@emu/poplar/internal";
+import { ceilDiv, product, range, rowMajorStrides } from "@emu/poplar/internal";
+import { resolve, viewRegion } from "@emu/poplar/internal/layout";
 
 /** How far apart in memory the first two entries of a dimension are. */
 function memoryStride(t: Tensor, axis: number): number {

@@ -4,8 +4,8 @@
  * element of each of several lines. A kernel that is written against `Line` serves both.
  */
 import { Field, FLOAT, HALF, type Type, UNSIGNED_INT } from "@emu/poplar";
+import { ceilDiv, NUM_WORKERS, range } from "@emu/poplar/internal";
 import {
-  ceilDiv,
   forRange,
   type I32,
   i32,
@@ -14,13 +14,11 @@ import {
   type KernelSizes,
   laneCount,
   mutable,
-  NUM_WORKERS,
   type Pointer,
-  range,
   type V128,
   v128,
   whileLoop,
-} from "@emu/poplar/internal";
+} from "@emu/poplar/internal/kernel";
 import type { Monoid } from "./monoid.js";
 
 /** [outer, length, width]. */

@@ -1,19 +1,15 @@
 /** The first stage of a reduction, when each tile reduces what it holds and nothing is exchanged before. */
 import { concat, type Graph, type Tensor } from "@emu/poplar";
+import { getOrCreate, largest, lastAtMost, product, rowMajorStrides } from "@emu/poplar/internal";
 import {
   type Box,
   type Dim,
   forEachCorner,
-  getOrCreate,
-  largest,
-  lastAtMost,
   makeBox,
-  product,
-  rowMajorStrides,
   simplifyBox,
   splitAtRows,
   viewRegion,
-} from "@emu/poplar/internal";
+} from "@emu/poplar/internal/layout";
 
 /** Past this many partial runs for each tile, the layout is so scattered that rearranging it first is better. */
 const MAX_RUNS_PER_TILE = 12;

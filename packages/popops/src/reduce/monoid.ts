@@ -1,6 +1,7 @@
 /** The associative operations that reductions, scans and pooling fold with, on SIMD lanes. */
 import { FLOAT, INT, type Type, UNSIGNED_INT } from "@emu/poplar";
-import { f32x4, i32x4, i64x2, integerRange, type V128, v128 } from "@emu/poplar/internal";
+import { integerRange } from "@emu/poplar/internal";
+import { f32x4, i32x4, i64x2, type V128, v128 } from "@emu/poplar/internal/kernel";
 import * as math from "../math/index.js";
 
 /** `min` and `max` pass over a NaN, as the IPU's instructions do. `nanMin` and `nanMax` return it. */

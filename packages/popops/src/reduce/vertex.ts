@@ -1,5 +1,5 @@
 import { Input, Output, type Type, Vector, type VertexType } from "@emu/poplar";
-import { cachedKernel } from "@emu/poplar/internal";
+import { cachedKernel } from "@emu/poplar/internal/kernel";
 import { forEachLine, LINE_FIELDS, type LineShape, lineCycles, lineForm } from "./line-kernel.js";
 import { type MonoidName, monoid, selects } from "./monoid.js";
 import { foldCycles } from "./plan.js";

@@ -8,7 +8,8 @@ import {
   type Type,
   type VertexType,
 } from "@emu/poplar";
-import { ceilDiv, product, range, rowMajorStrides, viewRegion } from "@emu/poplar/internal";
+import { ceilDiv, product, range, rowMajorStrides } from "@emu/poplar/internal";
+import { viewRegion } from "@emu/poplar/internal/layout";
 import { type Block, type BlockGrid, layOutBlocks } from "../reduce/layout.js";
 
 /** The unit of a store, and what the exchange brings to a tile in a cycle. */

@@ -23,7 +23,7 @@ import {
   type KernelTile,
   laneCount,
   when,
-} from "@emu/poplar/internal";
+} from "@emu/poplar/internal/kernel";
 import { type MonoidName, monoid } from "../reduce/monoid.js";
 import { COPY_BYTES } from "./blocks.js";
 import { LOOKUP_CYCLES } from "./lookup-plan.js";

@@ -14,19 +14,17 @@ import {
   Vector,
   type VertexType,
 } from "@emu/poplar";
+import { ceilDiv, getOrCreate, product } from "@emu/poplar/internal";
 import {
   type Count,
   cachedKernel,
-  ceilDiv,
   forLanes,
   forRange,
-  getOrCreate,
   i32,
   laneCount,
   mutable,
   type Pointer,
-  product,
-} from "@emu/poplar/internal";
+} from "@emu/poplar/internal/kernel";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { memoryOrder, spreadOver } from "../reduce/layout.js";
 import { laneType, monoid } from "../reduce/monoid.js";

@@ -4,7 +4,8 @@
  * tiles hold whole rows and columns would be costly to gather, each pair of windows meets on a tile in between.
  */
 import type { Graph, Tensor } from "@emu/poplar";
-import { ceilDiv, largest, product, range, type TileRegion, UNMAPPED } from "@emu/poplar/internal";
+import { ceilDiv, largest, product, range } from "@emu/poplar/internal";
+import { type TileRegion, UNMAPPED } from "@emu/poplar/internal/layout";
 import { COPY_BYTES, firstTile, type Span, STEP_CYCLES, spanSizes, spansOf, WORD_BYTES } from "./blocks.js";
 
 /** The part of a tile that one vertex's source may take. */

@@ -1,5 +1,6 @@
 import type { VertexType } from "@emu/poplar";
 import { Field, InOut, Input, Output, type Type, UNSIGNED_INT, Vector, VectorList } from "@emu/poplar";
+import { NUM_WORKERS } from "@emu/poplar/internal";
 import {
   cachedKernel,
   forRange,
@@ -8,10 +9,9 @@ import {
   type KernelFields,
   type KernelTile,
   mutable,
-  NUM_WORKERS,
   type Pointer,
   when,
-} from "@emu/poplar/internal";
+} from "@emu/poplar/internal/kernel";
 import { COPY_BYTES, WORD_BYTES } from "./blocks.js";
 import { storeZeros } from "./zeros.js";
 

@@ -6,7 +6,7 @@ import {
   type Type,
   UNSIGNED_CHAR,
 } from "@emu/poplar";
-import { type Count, forLanes, i32x4, type Pointer } from "@emu/poplar/internal";
+import { type Count, forLanes, i32x4, type Pointer } from "@emu/poplar/internal/kernel";
 import { mapTensorLinearly } from "@emu/poputil";
 import { zero } from "../elementwise/fill.js";
 

@@ -3,7 +3,7 @@
  * a line are equal, so any method of sorting them is stable.
  */
 import type { Type } from "@emu/poplar";
-import { f32, f32x4, type I32, type I64, i32, i64, type Pointer, select } from "@emu/poplar/internal";
+import { f32, f32x4, type I32, type I64, i32, i64, type Pointer, select } from "@emu/poplar/internal/kernel";
 
 const SIGN = 0x80000000;
 

@@ -1,4 +1,5 @@
 import { Field, Input, Output, type Type, UNSIGNED_INT, Vector, type VertexType } from "@emu/poplar";
+import { NUM_WORKERS } from "@emu/poplar/internal";
 import {
   block,
   cachedKernel,
@@ -7,10 +8,9 @@ import {
   i32,
   loop,
   mutable,
-  NUM_WORKERS,
   when,
   whileLoop,
-} from "@emu/poplar/internal";
+} from "@emu/poplar/internal/kernel";
 import { Entries, type Entry, entryWords, makeEntry, precedes, selectEntry } from "./entries.js";
 
 /** Worker cycles. PopLibs publishes no figures for these, so they count the instructions of a scalar loop. */

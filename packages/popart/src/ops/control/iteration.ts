@@ -1,6 +1,7 @@
 /** What the looping operators share: a counter on the tiles, and the tensors that follow it. */
 import { Copy, PoplarError, Repeat, Sequence, type Tensor } from "@emu/poplar";
-import { sameShape, sameView } from "@emu/poplar/internal";
+import { sameShape } from "@emu/poplar/internal";
+import { sameView } from "@emu/poplar/internal/layout";
 import { createSliceableTensor, dynamicSlice, dynamicUpdate, expr, mapInPlace, zero } from "@emu/popops";
 import type { ModelGraph } from "../../ir/model.js";
 import type { GrownGraph, ModelTensor } from "../../opx/devicex.js";

@@ -1,7 +1,7 @@
 import { Execute, Field, FLOAT, INT, InOut, Output, PoplarError, Vector, type VertexType } from "@emu/poplar";
+import { ceilDiv, NUM_WORKERS, product, showShape } from "@emu/poplar/internal";
 import {
   cachedKernel,
-  ceilDiv,
   f32,
   f32x4,
   forLanes,
@@ -9,12 +9,9 @@ import {
   type I32,
   i32,
   mutable,
-  NUM_WORKERS,
   type Pointer,
-  product,
-  showShape,
   when,
-} from "@emu/poplar/internal";
+} from "@emu/poplar/internal/kernel";
 import { castWithOutput, expr } from "@emu/popops";
 import { defineOp } from "../../opx/definition.js";
 import { deviceType, isFloat } from "../../tensors/data-type.js";

@@ -1,5 +1,5 @@
 import { BOOL } from "@emu/poplar";
-import { f32x4, i32x4, i64, select, type V128, v128 } from "@emu/poplar/internal";
+import { f32x4, i32x4, i64, select, type V128, v128 } from "@emu/poplar/internal/kernel";
 import * as math from "../../math/index.js";
 import { divide, isNegative, mask, ownBits, power, remainder, withinWidth } from "./integer.js";
 import { type Operator, type Sign, signOf, transcendental } from "./operator.js";

@@ -1,4 +1,4 @@
-import { f32x4, i32, i64, select } from "@emu/poplar/internal";
+import { f32x4, i32, i64, select } from "@emu/poplar/internal/kernel";
 import * as math from "../../math/index.js";
 import { extremum } from "./binary.js";
 import { isNegative, modulo, power } from "./integer.js";

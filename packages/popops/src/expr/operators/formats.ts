@@ -1,6 +1,7 @@
 /** Conversions between floats and the formats that tensors hold only as bits. */
 import { FLOAT, UNSIGNED_CHAR, UNSIGNED_SHORT } from "@emu/poplar";
-import { f32x4, i32x4, QUARTER_FORMATS, type V128, v128 } from "@emu/poplar/internal";
+import { QUARTER_FORMATS } from "@emu/poplar/internal";
+import { f32x4, i32x4, type V128, v128 } from "@emu/poplar/internal/kernel";
 import { where } from "../../math/lanes.js";
 import type { Operator } from "./operator.js";
 

@@ -1,6 +1,6 @@
 /** Integer arithmetic that has no instruction, or whose instruction can trap. Operands are extended to 64 bits. */
 import type { Type } from "@emu/poplar";
-import { f64, type I32, type I64, i32, i64, mutable, select, whileLoop } from "@emu/poplar/internal";
+import { f64, type I32, type I64, i32, i64, mutable, select, whileLoop } from "@emu/poplar/internal/kernel";
 import { signOf } from "./operator.js";
 
 /** All ones where `condition`, which is 0 or 1, holds. */

@@ -1,5 +1,5 @@
 import type { Type } from "@emu/poplar";
-import type { I64, V128 } from "@emu/poplar/internal";
+import type { I64, V128 } from "@emu/poplar/internal/kernel";
 
 /** The suffix of the instructions for a signed or an unsigned type. */
 export type Sign = "s" | "u";

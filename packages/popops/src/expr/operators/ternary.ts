@@ -1,4 +1,4 @@
-import { f32x4, i32x4, i64, select, v128 } from "@emu/poplar/internal";
+import { f32x4, i32x4, i64, select, v128 } from "@emu/poplar/internal/kernel";
 import { type Operator, signOf } from "./operator.js";
 
 /** PopLibs' ternary operators, by the names of their classes. */

@@ -1,0 +1,37 @@
+/** Helpers that the emulator's own packages share: arithmetic, argument checks, options and host data. */
+export {
+  ceilDiv,
+  gcd,
+  largest,
+  lastAtMost,
+  product,
+  range,
+  roundUp,
+  rowMajorStrides,
+  sum,
+} from "../base/arithmetic.js";
+export { checkInstance, checkInteger, show } from "../base/errors.js";
+export { BoundedCache, getOrCreate } from "../base/memo.js";
+export { didYouMean } from "../base/nearest.js";
+export { nodeModule, nodeProcess, writeFileWhole } from "../base/node.js";
+export { type Option, option, parseOptions } from "../base/options.js";
+export { CallSite, describeLocation } from "../debug/call-site.js";
+export { checkCloneMethod } from "../graph/clone.js";
+export { printable, withCommas } from "../profile/text.js";
+export { alwaysOverwrites } from "../program/coverage.js";
+export { MAX_TILES, NUM_WORKERS } from "../target/architectures.js";
+export { HALF_MAX, halfToNumber, numberToHalf } from "../target/half.js";
+export {
+  isHostData,
+  isHostValue,
+  type StorageArray,
+  storageOf,
+  toBytes,
+  toStorage,
+  toValues,
+} from "../target/host-data.js";
+export { QUARTER_FORMATS } from "../target/quarter.js";
+export { checkDeviceType, DEVICE_TYPES, integerRange } from "../target/type.js";
+export { toInterval } from "../tensor/interval.js";
+export { checkShape, MAX_ELEMENTS, MAX_RANK, sameShape, showShape } from "../tensor/shape.js";
+export { checkMetadata } from "../tensor/tensor.js";

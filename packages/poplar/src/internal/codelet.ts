@@ -1,0 +1,17 @@
+/** The contract between the engine and a codelet that is compiled elsewhere. */
+export {
+  BINARY_SCRATCH,
+  type CodeletBinary,
+  HALF_OVERFLOWS,
+  INITIALISE,
+  MESSAGE,
+  type PlacedBinary,
+} from "../vertex/binary.js";
+export {
+  type CompiledCodelet,
+  CURRENT_RECORD_BEFORE_SCRATCH,
+  RECORD,
+  recordBytes,
+  TILE_CONTEXT,
+} from "../vertex/codelet.js";
+export { type Access, FieldSpec, type Form } from "../vertex/fields.js";
