@@ -97,3 +97,25 @@ test.each(["opt.maxComputeSetsPerLoweredCopy", "target.gatewayMode"])(
     expect(run(graph, [], [constant(graph, INT, 7)], { [key]: "1" })).toEqual([[7]]);
   },
 );
+
+test("initial bytes get setInitialValue's checks, and are not copied", () => {
+  const graph = graphOf();
+  const [each, all] = [variable(graph, INT, [2]), variable(graph, INT, [2])];
+  const values = Int32Array.of(1, 2);
+  const bytes = new Uint8Array(values.buffer);
+  graph.setInitialBytes(each, bytes);
+  graph.setInitialBytes(all, bytes.subarray(0, 4));
+  values[0] = 7;
+  expect(run(graph, [], [each, all])).toEqual([
+    [7, 2],
+    [7, 7],
+  ]);
+  expect(thrownBy(() => graph.setInitialBytes(each, bytes.subarray(0, 6))).code).toBe("shape-mismatch");
+  expect(thrownBy(() => graph.setInitialBytes(constant(graph, INT, 7), bytes)).code).toBe("not-writable");
+  expect(thrownBy(() => graphOf().setInitialBytes(each, bytes)).code).toBe("wrong-graph");
+});
+
+test("every virtual graph leads back to the same top-level graph", () => {
+  const graph = graphOf();
+  expect(graph.createVirtualGraph(2).createVirtualGraph(1).getTopLevelGraph()).toBe(graph);
+});

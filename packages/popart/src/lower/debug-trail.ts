@@ -24,7 +24,7 @@ export class DebugTrail {
     /** The line for whatever no builder call made. */
     private readonly location: SourceLocation = { file: "", line: 0 },
   ) {
-    for (const call of new Set(calls.values())) graph.state.debugInfos.push(call);
+    for (const call of new Set(calls.values())) graph.addDebugInfo(call);
   }
 
   forNode(node: Node, opType: string): DebugInfo {
@@ -54,7 +54,7 @@ export class DebugTrail {
       ? new DebugContext(call, call.getPathName() === "" ? name : "", call.location)
       : new DebugContext(name, "", this.location);
     const info = new LayerDebugInfo(new LayerDebugInfo(context, "onnx", onnx).child(), "popart", popart);
-    this.graph.state.debugInfos.push(info);
+    this.graph.addDebugInfo(info);
     return info;
   }
 }

@@ -51,7 +51,7 @@ function readOperands(step: Step, root: Value, operands: readonly Value[]): Tens
   const full = operands.filter(isFull);
   const leader = full.find(isComputed) ?? full[0];
   const layout = leader && step.use(leader);
-  const canFollow = full.some((value) => !isComputed(value)) && wholeVariablesOf(layout.view) !== undefined;
+  const canFollow = full.some((value) => !isComputed(value)) && wholeVariablesOf(layout) !== undefined;
   return operands.map((value) =>
     step.use(
       value,
@@ -75,7 +75,7 @@ export function storePending(root: Value, step: Step): Tensor {
       tensors[i].elementType() === type &&
       sameShape(operand.dims, root.dims) &&
       operand.isExclusive() &&
-      wholeVariablesOf(tensors[i].view) !== undefined,
+      wholeVariablesOf(tensors[i]) !== undefined,
   );
   if (overwritten > 0)
     for (const list of [operands, tensors] as unknown[][]) list.unshift(...list.splice(overwritten, 1));

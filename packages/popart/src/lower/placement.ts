@@ -46,7 +46,7 @@ export class Placement {
     const tensor = create ? this.#create(value, create, debug) : this.addVariable(ipu, value, context);
     if (tensor.numElements() === 0) return tensor;
     // Not setInitialValue, which would copy every weight once more.
-    if (literal) this.graph.state.initialValues.push({ tensor, bytes: literal.deviceBytes() });
+    if (literal) this.graph.setInitialBytes(tensor, literal.deviceBytes());
     else if (feed && !value.tensor) {
       const stream = this.graph.addHostToDeviceFIFO(
         `input/${feed.name}`,

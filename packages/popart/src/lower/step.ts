@@ -132,7 +132,7 @@ export class Step extends Fragment implements Devicex {
   }
 
   fromTensor(tensor: Tensor, type: DataType): Value {
-    this.graph.state.ownTensor("An operator's tensor", tensor);
+    this.graph.ownTensor("An operator's tensor", tensor);
     if (tensor.elementType() !== deviceType(type))
       throw new PoplarError(
         "type-mismatch",

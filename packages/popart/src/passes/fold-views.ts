@@ -1,7 +1,14 @@
 /** Folds an operator that only makes views: it is grown on a scratch graph, and its views are followed on the host. */
 import { DebugContext, DebugInfo, Graph, Sequence, Target, type Tensor } from "@emu/poplar";
 import { getOrCreate } from "@emu/poplar/internal";
-import { type Box, invertBox, resolve, simplifyBox, type Variable } from "@emu/poplar/internal/layout";
+import {
+  type Box,
+  forEachBox,
+  invertBox,
+  simplifyBox,
+  type Variable,
+  variableOf,
+} from "@emu/poplar/internal/layout";
 import type { Node } from "../ir/model.js";
 import type { OpDefinition } from "../opx/definition.js";
 import type { Devicex, ModelTensor } from "../opx/devicex.js";
@@ -47,14 +54,15 @@ class ViewFolder implements Devicex {
   read(literal: Literal): Tensor {
     return getOrCreate(this.#tensors, literal, () => {
       const tensor = this.graph.addVariable(deviceType(literal.type), literal.dims, this.debug.child());
-      this.#sources.set(this.graph.state.variables.at(-1) as Variable, literal);
+      const variable = variableOf(tensor);
+      if (variable) this.#sources.set(variable, literal);
       return tensor;
     });
   }
 
   fromTensor(tensor: Tensor, type: DataType): Literal {
     const boxes: [Literal, Box][] = [];
-    resolve(tensor.view, (variable, box) => boxes.push([this.#sources.get(variable) ?? decline(), box]));
+    forEachBox(tensor, (variable, box) => boxes.push([this.#sources.get(variable) ?? decline(), box]));
     if (boxes.some(([source]) => source.type !== type)) decline();
     const dims = tensor.shape();
     const first = boxes[0]?.[0];

@@ -70,7 +70,7 @@ export class Compilation {
     const { target, dataFlow, warn, onProgress } = settings;
     const graph = new Graph(target);
     // Nodes that only computed a shape, and branches that are given up, leave variables behind.
-    graph.state.keepsUnused = false;
+    graph.dropUnusedVariables();
     const report = (percent: number): void => onProgress?.(Math.floor(percent), 100);
     this.#batches = dataFlow.batchesPerStep;
     this.#inputs = new Map([...inputs].map(([name, { type, dims }]) => [name, { type, dims }]));

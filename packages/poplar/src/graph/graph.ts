@@ -41,6 +41,7 @@ export class Graph {
   /** @internal */
   state: GraphState;
   #window: TileWindow;
+  #topLevel: Graph = this;
 
   /** A graph for a target or a device; by default, one ipu2. */
   constructor(target: Target | Device = Target.createIPUTarget()) {
@@ -64,7 +65,7 @@ export class Graph {
 
   /** The graph that has every tile. */
   getTopLevelGraph(): Graph {
-    return this.#window.isVirtual ? this.#through(new TileWindow(this.state.target)) : this;
+    return this.#topLevel;
   }
 
   /** Adds a variable, which must be mapped to tiles before it is used. A quarter's metadata goes before the shape. */
@@ -249,16 +250,38 @@ export class Graph {
       setStateRef(this.#ownField(target), values);
       return;
     }
-    const tensor = this.state.ownTensor("setInitialValue's tensor", target);
-    if (tensor.containsConstant())
-      throw new PoplarError(
-        "not-writable",
-        `setInitialValue: ${show(tensor.getDebugStr())} holds a constant, which has its value already.`,
-      );
+    const tensor = this.#initialisable(target);
     this.state.initialValues.push({
       tensor,
       bytes: copyValues("The tensor", tensor.type, tensor.numElements(), values),
     });
+  }
+
+  /** @internal `setInitialValue` from the bytes of one element or of all. They are not copied, and must not change. */
+  setInitialBytes(target: Tensor, bytes: Uint8Array): void {
+    const tensor = this.#initialisable(target);
+    const { size } = tensor.type;
+    if (bytes.length !== size && bytes.length !== size * tensor.numElements())
+      throw new PoplarError(
+        "shape-mismatch",
+        `The tensor ${tensor} has ${size * tensor.numElements()} bytes, but was given ${bytes.length}.`,
+      );
+    this.state.initialValues.push({ tensor, bytes });
+  }
+
+  /** @internal Returns `tensor`, which must be a tensor of this graph. `what` names it in the error. */
+  ownTensor(what: string, tensor: unknown): Tensor {
+    return this.state.ownTensor(what, tensor);
+  }
+
+  /** @internal Puts a call in the profile even if the call makes no variable and no step. */
+  addDebugInfo(info: DebugInfo): void {
+    this.state.debugInfos.push(info);
+  }
+
+  /** @internal Gives no memory to variables that no program uses. For frameworks, whose users did not add them. */
+  dropUnusedVariables(): void {
+    this.state.keepsUnused = false;
   }
 
   /** Overrides a vertex's estimate: worker cycles for a plain vertex, tile cycles for the other kinds. */
@@ -345,6 +368,7 @@ export class Graph {
     const graph = new Graph(window.target);
     graph.state = this.state;
     graph.#window = window;
+    graph.#topLevel = this.#topLevel;
     return graph;
   }
 
@@ -368,6 +392,15 @@ export class Graph {
       given ?? this.addVariable(QUARTER_METADATA, [], VariableMappingMethod.LINEAR, debugContext);
     if (!given) this.setInitialValue(metadata, DEFAULT_QUARTER_METADATA);
     return new Tensor(this.state, view, shape, type, metadata);
+  }
+
+  #initialisable(target: Tensor): Tensor {
+    const tensor = this.state.ownTensor("setInitialValue's tensor", target);
+    if (!tensor.containsConstant()) return tensor;
+    throw new PoplarError(
+      "not-writable",
+      `setInitialValue: ${show(tensor.getDebugStr())} holds a constant, which has its value already.`,
+    );
   }
 
   #ownVertex(vertex: VertexRef): VertexRef {

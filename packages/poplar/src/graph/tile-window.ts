@@ -21,10 +21,6 @@ export class TileWindow {
     this.#numTiles = target.getNumTiles();
   }
 
-  get isVirtual(): boolean {
-    return this.tiles !== undefined;
-  }
-
   /** The window of a list of tiles, a range of them, or the first few of each IPU. */
   narrow(first: number | readonly number[], upperTile: number | undefined): TileWindow {
     const perIPU = this.target.getTilesPerIPU();

@@ -10,13 +10,13 @@ export {
   simplifyBox,
   splitAtRows,
 } from "../tensor/box.js";
+export { forEachBox, sameElements, variableOf, wholeVariablesOf } from "../tensor/elements.js";
 export {
   matchLayout,
   type Region,
   resolveByTile,
   type TileRegion,
   viewRegion,
-  wholeVariablesOf,
 } from "../tensor/regions.js";
 export { UNMAPPED } from "../tensor/tile-mapping.js";
 export { Variable } from "../tensor/variable.js";

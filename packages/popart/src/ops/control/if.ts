@@ -64,7 +64,7 @@ export const ifOp = defineOp({
     for (const branch of Object.values(opx.attrs)) checkOutputCount(branch, opx.numOutputs());
     const known = opx.getInConstant(0);
     if (known) return growTakenBranch(opx, known);
-    const decided = getOrCreate(decidedByGraph, opx.graph().state, () => new Set<Node>());
+    const decided = getOrCreate(decidedByGraph, opx.graph().getTopLevelGraph(), () => new Set<Node>());
     const again = decided.has(opx.devicex.node) ? conditionOf(opx) : undefined;
     if (again) return growTakenBranch(opx, again);
     try {

@@ -1,7 +1,7 @@
 /** What the looping operators share: a counter on the tiles, and the tensors that follow it. */
 import { Copy, PoplarError, Repeat, Sequence, type Tensor } from "@emu/poplar";
 import { sameShape } from "@emu/poplar/internal";
-import { sameView } from "@emu/poplar/internal/layout";
+import { sameElements } from "@emu/poplar/internal/layout";
 import { createSliceableTensor, dynamicSlice, dynamicUpdate, expr, mapInPlace, zero } from "@emu/popops";
 import type { ModelGraph } from "../../ir/model.js";
 import type { GrownGraph, ModelTensor } from "../../opx/devicex.js";
@@ -86,7 +86,7 @@ export class Iteration {
           "data-dependent-shape",
           `A tensor that it carries goes from ${state} to ${next[i]}, but an IPU program has fixed shapes.`,
         );
-      if (sameView(state.view, next[i].view, (a, b) => a === b)) return [];
+      if (sameElements(state, next[i])) return [];
       const isState = states.some((other) => other.intersectsWith(next[i]));
       return [new Copy(isState ? opx.cloneNcopy(body, next[i]) : next[i], state, opx.debugContext("carry"))];
     });
