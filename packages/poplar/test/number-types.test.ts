@@ -2,7 +2,9 @@ import { f16round } from "@petamoriken/float16";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import * as P from "../src/index.js";
-import { defineKernel, forLanes, halfToNumber, numberToHalf } from "../src/internal.js";
+import { halfToNumber, numberToHalf } from "../src/internal/base.js";
+import { forLanes } from "../src/internal/kernel.js";
+import { defineKernel } from "../src/kernel/define-kernel.js";
 import { constant, graphOf, oneVertex, run, variable } from "./support.js";
 
 const { Execute, FLOAT, HALF, Input, Output, QUARTER, QuarterMetadata, Vector } = P;

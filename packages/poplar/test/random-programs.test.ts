@@ -1,7 +1,8 @@
 // Random programs, run by the engine and by an interpreter that gives every element its own place for ever.
 import { expect, test } from "vitest";
 import * as P from "../src/index.js";
-import { defineKernel, forRange, i32 } from "../src/internal.js";
+import { forRange, i32 } from "../src/internal/kernel.js";
+import { defineKernel } from "../src/kernel/define-kernel.js";
 import { forManyChoices, graphOf, variable } from "./support.js";
 import { randomStep, scatterOverTiles } from "./view-oracle.js";
 

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { Engine, FLOAT, HALF, Input, Output, Vector, VectorList, WriteUndef } from "../src/index.js";
-import { defineKernel, f32x4, forRange, i32 } from "../src/internal.js";
+import { f32x4, forRange, i32 } from "../src/internal/kernel.js";
+import { defineKernel } from "../src/kernel/define-kernel.js";
 import { RaceDetector } from "../src/sanitizer/races.js";
 import { execute, given, plant } from "./planted.js";
 import { graphOf, thrownBy, variable } from "./support.js";

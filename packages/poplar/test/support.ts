@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect } from "vitest";
 import { Engine, Graph, PoplarError, Sequence, Target } from "../src/index.js";
-import { scramble } from "../src/internal.js";
+import { scramble } from "../src/kernel/random.js";
 
 export const graphOf = (tiles = 4, ipus = 1) =>
   new Graph(Target.createIPUTarget(ipus, "ipu2", { tilesPerIPU: tiles }));

@@ -1,7 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import * as P from "../src/index.js";
-import { defineKernel, forRange, i32, i32x4 } from "../src/internal.js";
+import { forRange, i32, i32x4 } from "../src/internal/kernel.js";
+import { defineKernel } from "../src/kernel/define-kernel.js";
 import { graphOf, thrownBy } from "./support.js";
 
 const { INT, InOut, Input, Vector } = P;

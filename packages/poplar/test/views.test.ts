@@ -14,7 +14,7 @@ import {
   UNSIGNED_INT,
   VariableMappingMethod,
 } from "../src/index.js";
-import { matchLayout } from "../src/internal.js";
+import { matchLayout } from "../src/tensor/regions.js";
 import { constant, forManyChoices, graphOf, run, thrownBy, variable } from "./support.js";
 import { randomStep, scatterOverTiles } from "./view-oracle.js";
 
