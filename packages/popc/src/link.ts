@@ -6,6 +6,7 @@ import {
   CURRENT_RECORD_BEFORE_SCRATCH,
   HALF_OVERFLOWS,
   INITIALISE,
+  LINKED_BASE,
   MESSAGE,
   RECORD,
   recordBytes,
@@ -13,7 +14,6 @@ import {
 } from "@emu/poplar/internal/codelet";
 import type { VertexClass } from "./classes.js";
 import { CODE_FLAGS, packagePath, STACK_BYTES } from "./frontend.js";
-import { LINKED_BASE } from "./relocate.js";
 import { type Clang, PURPOSE } from "./toolchain.js";
 
 /** For one thread, and the vertices of one type in a compute set. */

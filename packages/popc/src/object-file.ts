@@ -1,16 +1,11 @@
 /** What compiling makes, and the file that holds it: a line that names the format, a line with a digest, then JSON. */
-import { PoplarError, type SourceLocation } from "@emu/poplar";
+import { PoplarError } from "@emu/poplar";
 import { nodeModule } from "@emu/poplar/internal";
+import type { CodeletBinary } from "@emu/poplar/internal/codelet";
 import type { VertexDescription } from "./describe.js";
 
-export interface CodeletObject {
+export interface CodeletObject extends CodeletBinary {
   readonly vertices: readonly VertexDescription[];
-  /** The two forms, as the linker left them. */
-  readonly fast: Uint8Array;
-  readonly checked: Uint8Array;
-  /** The line of each site of the checked form, from site 1. */
-  readonly sites: readonly SourceLocation[];
-  readonly isStateful: boolean;
   readonly scratchBytes: number;
   readonly warnings: string;
 }

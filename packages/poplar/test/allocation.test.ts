@@ -30,11 +30,9 @@ describe.each([1, 4, 1472])("on %i tiles", (tiles) => {
       const live = (id, at) => readFirst(id, 0) || readFirst(id, at) || steps[at].written === id;
       const together = (a, b) => steps.some((_, at) => live(a, at) && live(b, at));
 
-      const { plan, allocation } = P.compileGraph(
-        graph,
-        new Sequence(steps.map((step) => step.copy)),
-      ).compiled;
-      const pieces = plan.pieces.tiles.map((tile, i) => ({
+      const { plan, allocation } = P.compileGraph(graph, new Sequence(steps.map((step) => step.copy))).parts
+        .compiled;
+      const pieces = Array.from(plan.pieces.tiles, (tile, i) => ({
         tile,
         id: plan.pieces.holders[i],
         begin: allocation.offsets[i],

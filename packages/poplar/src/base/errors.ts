@@ -51,3 +51,8 @@ export function checkArray<T>(api: string, value: readonly T[]): readonly T[] {
   if (Array.isArray(value)) return value;
   throw new PoplarError("invalid-argument", `${api} takes an array, not ${show(value)}.`);
 }
+
+/** Ends a dispatch on kinds. A kind that has no case of its own is then a compile error. */
+export function unreachable(value: never): never {
+  throw new TypeError(`There is no case for ${show((value as { kind?: unknown }).kind)}.`);
+}

@@ -1,26 +1,13 @@
-import type { DebugInfo } from "../debug/debug-info.js";
-import type { GraphState } from "../graph/graph-state.js";
-import type { DataStream, HostFunction, RemoteBuffer } from "../graph/host-io.js";
+import type { ExecutableParts, HostElements, HostEnds } from "../compiled/compiled-graph.js";
+import { recordContexts } from "../debug/records.js";
 import type { ProgramNode } from "../program/node.js";
-import type { Machine } from "../target/architectures.js";
-import { type Allocation, allocate } from "./allocate/allocate.js";
-import { type Costs, estimateCosts } from "./cost/cost.js";
-import { type ExchangePlan, planExchange } from "./exchange/plan.js";
+import type { GraphState } from "../state/graph-state.js";
+import type { HostEndpoint, HostFunctionArgument } from "../state/host-io.js";
+import { allocate } from "./allocate/allocate.js";
+import { estimateCosts } from "./cost/cost.js";
+import { costGroup } from "./cost/vertices.js";
+import { planExchange } from "./exchange/plan.js";
 import { lower } from "./lower/lower.js";
-import type { Lowered } from "./lower/steps.js";
-
-/** Every stage's result. The engine runs this, and the profile is read off it. Later changes to the graph miss it. */
-export interface CompiledGraph {
-  readonly machine: Machine;
-  readonly lowered: Lowered;
-  readonly plan: ExchangePlan;
-  readonly allocation: Allocation;
-  readonly costs: Costs;
-  readonly streams: ReadonlyMap<string, DataStream>;
-  readonly remoteBuffers: ReadonlyMap<string, RemoteBuffer>;
-  readonly hostFunctions: ReadonlyMap<string, HostFunction>;
-  readonly debugInfos: readonly DebugInfo[];
-}
 
 /** Told how far compiling has come: `done` rises to `total`. */
 export type ProgressCallback = (done: number, total: number) => void;
@@ -28,11 +15,36 @@ export type ProgressCallback = (done: number, total: number) => void;
 /** Roughly the share of the time that has passed when each stage ends. */
 const PERCENT = { lowered: 15, planned: 75, allocated: 90, total: 100 };
 
+function hostEndsOf({ streams, remoteBuffers, hostFunctions }: GraphState): HostEnds {
+  const mapValues = <T, U>(map: ReadonlyMap<string, T>, convert: (value: T) => U): Map<string, U> =>
+    new Map(Array.from(map, ([handle, value]) => [handle, convert(value)]));
+  const elementsOf = (end: HostEndpoint): HostElements => ({
+    type: end.elementType().name,
+    numElements: end.numElements(),
+  });
+  const argumentOf = ({ type, numElements }: HostFunctionArgument): HostElements => ({
+    type: type.name,
+    numElements,
+  });
+  return {
+    streams: mapValues(streams, elementsOf),
+    remoteBuffers: mapValues(remoteBuffers, (buffer) => ({
+      ...elementsOf(buffer),
+      repeats: buffer.getRepeats(),
+    })),
+    functions: mapValues(hostFunctions, ({ inputs, outputs }) => ({
+      inputs: inputs.map(argumentOf),
+      outputs: outputs.map(argumentOf),
+    })),
+  };
+}
+
+/** Later changes to the graph don't reach the result. */
 export function compile(
   graph: GraphState,
   programs: readonly ProgramNode[],
   onProgress: ProgressCallback | undefined,
-): CompiledGraph {
+): Omit<ExecutableParts, "options"> {
   let reported = -1;
   const report = (percent: number): void => {
     if (percent > reported) onProgress?.(percent, PERCENT.total);
@@ -42,24 +54,27 @@ export function compile(
   report(0);
   const lowered = lower(graph, programs);
   const perSet = (PERCENT.planned - PERCENT.lowered) / lowered.computeSets.length;
-  const initialised = graph.initialValues.map((value) => value.tensor);
-  const plan = planExchange(machine, lowered, initialised, graph.keepsUnused, (done) =>
-    report(Math.floor(PERCENT.lowered + done * perSet)),
+  const planned = planExchange(graph, lowered, (done) => report(Math.floor(PERCENT.lowered + done * perSet)));
+  const { plan } = planned;
+  const initialValues = plan.initialValues.map(({ bytes }, i) =>
+    bytes > 0 ? graph.initialValues[i].bytes : new Uint8Array(0),
   );
   report(PERCENT.planned);
-  const allocation = allocate(machine, lowered, plan);
+  const allocation = allocate(machine, lowered, planned);
   report(PERCENT.allocated);
-  const costs = estimateCosts(machine, lowered, plan);
-  report(PERCENT.total);
-  return {
+  const costs = estimateCosts(
     machine,
-    lowered,
+    plan,
+    lowered.computeSets.map(({ groups }) => groups.map(costGroup)),
+  );
+  const compiled = {
+    machine,
     plan,
     allocation,
     costs,
-    streams: new Map(graph.streams),
-    remoteBuffers: new Map(graph.remoteBuffers),
-    hostFunctions: new Map(graph.hostFunctions),
-    debugInfos: graph.debugInfos.slice(),
+    host: hostEndsOf(graph),
+    debug: recordContexts(lowered.debugIds),
   };
+  report(PERCENT.total);
+  return { compiled, vertexTypes: [...lowered.vertexTypes.keys()], initialValues };
 }

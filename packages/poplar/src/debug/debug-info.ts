@@ -39,7 +39,7 @@ export class DebugContext {
   }
 }
 
-function joinNames(outer: string, inner: string): string {
+export function joinNames(outer: string, inner: string): string {
   return outer && inner ? `${outer}/${inner}` : outer || inner;
 }
 
@@ -128,8 +128,21 @@ export class DebugInfo {
   }
 }
 
+/** What a message needs of a call. */
+export type CallLabel = Pick<DebugInfo, "getPathName" | "location">;
+
 /** `"path/name" (file:line)`, for a message. */
-export function describeDebug(info: DebugInfo): string {
+export function describeDebug(info: CallLabel): string {
   const name = info.getPathName();
   return `${name === "" ? "<unnamed>" : show(name)}${describeLocation(info.location)}`;
+}
+
+/** `If "name" (file:line)`. `label` is the class of the program. */
+export function describeProgram(label: string, call: CallLabel | undefined): string {
+  return call ? `${label} ${describeDebug(call)}` : label;
+}
+
+/** `variable "x" (file:line)`. */
+export function describeVariable(isConstant: boolean, call: CallLabel): string {
+  return `${isConstant ? "constant" : "variable"} ${describeDebug(call)}`;
 }

@@ -1,19 +1,20 @@
 import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
 import { checkSink, type TextSink } from "../base/text-sink.js";
 import type { ProgressCallback } from "../compiler/compile.js";
+import { SanitizerError } from "../debug/finding.js";
 import type { Graph } from "../graph/graph.js";
+import { exactBytes, findHandle, type HostCallback, type StreamCallback } from "../host/host-link.js";
+import { buildExecutionProfile } from "../profile/execution.js";
 import type { ExecutionProfile, GraphProfile, Profile } from "../profile/format.js";
-import { buildExecutionProfile, buildGraphProfile, buildProfile } from "../profile/profile.js";
+import { buildGraphProfile, buildProfile } from "../profile/profile.js";
 import { type SummaryOptions, summarise } from "../profile/summary.js";
 import { describeTiming, type TimerTimePoint } from "../profile/timing.js";
 import type { Program } from "../program/program.js";
-import { SanitizerError } from "../sanitizer/finding.js";
 import { Device } from "../target/device.js";
 import { type HostArray, type HostData, sharedBytes, toHostArray } from "../target/host-data.js";
-import type { Type } from "../target/type.js";
+import { type Type, typeNamed } from "../target/type.js";
 import { AutoReport } from "./auto-report.js";
 import { compileGraph, Executable } from "./executable.js";
-import { exactBytes, findHandle, type HostCallback, type StreamCallback } from "./host-link.js";
 import { LoadedGraph } from "./loaded-graph.js";
 import { type EngineOptions, readEngineOptions } from "./options.js";
 
@@ -53,13 +54,13 @@ export class Engine {
     const executable =
       source instanceof Executable ? source : compileGraph(source, second as Program, options, onProgress);
     const settings = readEngineOptions(
-      executable.options,
+      executable.parts.options,
       source === executable ? (second as EngineOptions) : undefined,
     );
-    this.#loaded = new LoadedGraph(executable, settings);
+    this.#loaded = new LoadedGraph(executable.parts, settings);
     this.#autoReport = AutoReport.of(
       settings,
-      buildProfile.bind(null, executable.compiled, this.#loaded.counters),
+      buildProfile.bind(null, executable.parts.compiled, this.#loaded.counters),
     );
     this.#autoReport?.write();
   }
@@ -85,7 +86,7 @@ export class Engine {
   /** Runs one of the programs that it was made with. */
   run(index = 0): void {
     const loaded = this.#idle("run");
-    const { programs } = loaded.compiled.lowered;
+    const { programs } = loaded.compiled.plan;
     const program =
       programs[
         checkInteger("The index of the program to run", index, 0, programs.length - 1, "invalid-index")
@@ -148,10 +149,11 @@ export class Engine {
 
   /** Writes one row of a remote buffer. The arguments are in Poplar's order: the source first. */
   copyToRemoteBuffer(values: HostData, handle: string, repeatIndex = 0): void {
-    const { host } = this.#open("copyToRemoteBuffer");
-    const buffer = host.findRemoteBuffer(handle);
-    const bytes = exactBytes(`A row of ${show(handle)}`, buffer.elementType(), buffer.numElements(), values);
-    host.writeRemoteRow(buffer, repeatIndex, bytes);
+    const { host, runner } = this.#open("copyToRemoteBuffer");
+    const { type, numElements } = host.findRemoteBuffer(handle);
+    const bytes = exactBytes(`A row of ${show(handle)}`, typeNamed(type), numElements, values);
+    host.remoteRow(handle, repeatIndex).set(bytes);
+    runner.observer?.wroteRemote(handle, repeatIndex);
   }
 
   /** A copy of one row of a remote buffer, in a new array or in `into`. */
@@ -160,11 +162,11 @@ export class Engine {
   copyFromRemoteBuffer(handle: string, second?: number | HostArray, third?: number): HostArray {
     const [into, repeatIndex] = typeof second === "object" ? [second, third] : [undefined, second];
     const { host } = this.#open("copyFromRemoteBuffer");
-    const buffer = host.findRemoteBuffer(handle);
-    const row = host.remoteRow(buffer, repeatIndex ?? 0);
-    const bytes = destination(`A row of ${show(handle)}`, buffer.elementType(), row.length, into);
+    const type = typeNamed(host.findRemoteBuffer(handle).type);
+    const row = host.remoteRow(handle, repeatIndex ?? 0);
+    const bytes = destination(`A row of ${show(handle)}`, type, row.length, into);
     bytes.set(row);
-    return into ?? toHostArray(buffer.elementType(), bytes);
+    return into ?? toHostArray(type, bytes);
   }
 
   /** Where `PrintTensor` and a C++ vertex's `printf` write; by default, the console. */

@@ -1,9 +1,12 @@
 import { checkInstance, PoplarError } from "../base/errors.js";
-import { type CompiledGraph, compile, type ProgressCallback } from "../compiler/compile.js";
+import type { ExecutableParts } from "../compiled/compiled-graph.js";
+import { compile, type ProgressCallback } from "../compiler/compile.js";
 import { Graph } from "../graph/graph.js";
+import type { Profile } from "../profile/format.js";
+import { buildProfile } from "../profile/profile.js";
 import { type Program, snapshot } from "../program/program.js";
 import { AutoReport } from "./auto-report.js";
-import { type EngineOptions, readEngineOptions } from "./options.js";
+import { type EngineOptions, optionsToKeep, readEngineOptions } from "./options.js";
 import { findOutOfMemory } from "./out-of-memory.js";
 
 /** A compiled graph. Any number of engines can be made from it. */
@@ -11,12 +14,13 @@ export class Executable {
   /** @internal */
   constructor(
     /** @internal */
-    readonly compiled: CompiledGraph,
-    /** @internal Apart from `compiled`, so that an engine need not keep them once they are in its tiles. */
-    readonly initialValues: readonly Uint8Array[],
-    /** @internal */
-    readonly options: EngineOptions,
+    readonly parts: ExecutableParts,
   ) {}
+
+  /** The profile of an engine that has not run: the memory and the steps. */
+  getProfile(): Profile {
+    return buildProfile(this.parts.compiled);
+  }
 }
 
 /** Compiles programs for `new Engine(executable)`. Later changes to the graph don't affect the result. */
@@ -36,15 +40,11 @@ export function compileGraph(
       "invalid-argument",
       "There is no program to compile. Pass at least one, even an empty Sequence.",
     );
-  const compiled = compile(state, nodes, settings.onProgress);
-  const outOfMemory = settings["debug.allowOutOfMemory"] ? undefined : findOutOfMemory(compiled);
+  const parts = compile(state, nodes, settings.onProgress);
+  const outOfMemory = settings["debug.allowOutOfMemory"] ? undefined : findOutOfMemory(parts.compiled);
   if (outOfMemory) {
     AutoReport.of(settings, () => outOfMemory.profile)?.changed();
     throw outOfMemory;
   }
-  return new Executable(
-    compiled,
-    state.initialValues.map(({ bytes }) => bytes),
-    { ...options },
-  );
+  return new Executable({ ...parts, options: optionsToKeep(options) });
 }

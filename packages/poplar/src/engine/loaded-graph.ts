@@ -1,20 +1,19 @@
 import { getOrCreate } from "../base/memo.js";
-import type { CompiledGraph } from "../compiler/compile.js";
-import { type Linked, link } from "../compiler/link/link.js";
-import type { Step } from "../compiler/lower/steps.js";
+import type { CompiledGraph, ExecutableParts } from "../compiled/compiled-graph.js";
+import type { Plan } from "../compiled/plan.js";
+import type { HostAction } from "../compiled/steps.js";
+import { HostLink } from "../host/host-link.js";
+import { type Linked, link } from "../link/link.js";
 import { Counters } from "../profile/counters.js";
-import { childrenOf, type HostAction } from "../program/node.js";
+import { Runner } from "../runner/runner.js";
+import { Runtime } from "../runtime/runtime.js";
 import { Sanitizer } from "../sanitizer/sanitizer.js";
-import type { Executable } from "./executable.js";
-import { HostLink } from "./host-link.js";
 import type { Settings } from "./options.js";
-import { Runner } from "./runner.js";
-import { Runtime } from "./runtime.js";
 
-function hostActionsOf(program: Step): HostAction[] {
-  const steps = new Set([program]);
-  for (const step of steps) for (const child of childrenOf<Step>(step)) steps.add(child);
-  return [...steps].flatMap((step) => (step.kind === "host" ? [step.action] : []));
+function hostActionsOf({ steps }: Plan, program: number): HostAction[] {
+  const reached = new Set([steps[program]]);
+  for (const { children } of reached) for (const child of children) reached.add(steps[child]);
+  return [...reached].flatMap(({ operation }) => (operation.kind === "host" ? [operation.action] : []));
 }
 
 /** `bytes` over and over, to fill `length`. */
@@ -34,11 +33,11 @@ export class LoadedGraph {
   readonly host: HostLink;
   readonly counters: Counters;
   readonly runner: Runner;
-  readonly #hostActions = new Map<Step, HostAction[]>();
+  readonly #hostActions = new Map<number, HostAction[]>();
 
-  constructor({ compiled, initialValues }: Executable, settings: Settings) {
+  constructor({ compiled, vertexTypes, initialValues }: ExecutableParts, settings: Settings) {
     this.compiled = compiled;
-    this.linked = link(compiled, !settings.check);
+    this.linked = link(compiled, vertexTypes, !settings.check);
     const rounding = {
       halfOverflow: settings.halfOverflow,
       stochasticRounding: settings["prng.enableStochasticRounding"],
@@ -50,10 +49,10 @@ export class LoadedGraph {
       threads: settings.threads,
       rounding,
       seed: settings["prng.seed"],
-      watcher: sanitizer?.kernels,
+      checks: sanitizer?.imports,
     });
     sanitizer?.attach(this.runtime);
-    this.host = new HostLink(compiled);
+    this.host = new HostLink(compiled.host);
     this.counters = new Counters(compiled);
     this.runner = new Runner(
       compiled,
@@ -70,8 +69,10 @@ export class LoadedGraph {
     if (this.linked.atLoad) this.runtime.move(this.linked.atLoad);
   }
 
-  run(program: Step): void {
-    for (const action of getOrCreate(this.#hostActions, program, () => hostActionsOf(program)))
+  run(program: number): void {
+    for (const action of getOrCreate(this.#hostActions, program, () =>
+      hostActionsOf(this.compiled.plan, program),
+    ))
       this.host.checkConnected(action);
     this.runner.run(program);
   }

@@ -1,9 +1,10 @@
 import { PoplarError } from "../base/errors.js";
 import { nodeProcess } from "../base/node.js";
 import { type Option, option, type ParsedOptions, parseOptions } from "../base/options.js";
+import type { ExecutableParts } from "../compiled/compiled-graph.js";
 import type { ProgressCallback } from "../compiler/compile.js";
+import { MAX_THREADS } from "../runtime/threads/protocol.js";
 import type { HalfOverflow } from "../target/half.js";
-import { MAX_THREADS } from "./threads/protocol.js";
 
 /** Poplar's flags are strings, so `"true"` will do for `true`. */
 export type Flag = boolean | "true" | "false";
@@ -107,4 +108,17 @@ export function readEngineOptions(...given: (EngineOptions | undefined)[]): Sett
   const floatingPointChecks = settings.floatingPointChecks || settings["debug.floatPointOpException"];
   const halfOverflow = settings["debug.nanOverflowMode"] ? "nan" : settings.halfOverflow;
   return { ...settings, floatingPointChecks, halfOverflow, check: settings.check || floatingPointChecks };
+}
+
+/** The options among `given` that an executable keeps: those that are data, and that this engine acts on. */
+export function optionsToKeep(given: EngineOptions | undefined): ExecutableParts["options"] {
+  const settings = Object.entries(parseOptions("Engine", given, SCHEMA, IGNORED));
+  const keys = new Set(
+    Object.entries(given ?? {}).flatMap(([key, value]) => (value === undefined ? [] : [key])),
+  );
+  return Object.fromEntries(
+    settings.flatMap(([key, value]) =>
+      keys.has(key) && value !== undefined && typeof value !== "function" ? [[key, value]] : [],
+    ),
+  );
 }

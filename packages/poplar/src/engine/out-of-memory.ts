@@ -1,8 +1,9 @@
-import { largest, sum } from "../base/arithmetic.js";
+import { largest, range, sum } from "../base/arithmetic.js";
 import { PoplarError, show } from "../base/errors.js";
-import type { CompiledGraph } from "../compiler/compile.js";
+import type { CompiledGraph } from "../compiled/compiled-graph.js";
+import { debugIdOfHolder } from "../compiled/plan.js";
 import { describeLocation, type SourceLocation } from "../debug/call-site.js";
-import { Counters } from "../profile/counters.js";
+import { callOf } from "../debug/records.js";
 import type { MemoryCategory, Profile } from "../profile/format.js";
 import { buildProfile } from "../profile/profile.js";
 import { expandSeries } from "../profile/series.js";
@@ -53,30 +54,24 @@ export class OutOfMemoryError extends PoplarError {
 }
 
 export function findOutOfMemory(compiled: CompiledGraph): OutOfMemoryError | undefined {
-  const { machine, allocation, plan, lowered } = compiled;
+  const { machine, allocation, plan, debug } = compiled;
   const bytes = largest(allocation.bytesByTile);
   if (bytes <= machine.bytesPerTile) return undefined;
   const tile = allocation.bytesByTile.indexOf(bytes);
   const { pieces } = plan;
-  const occupants = pieces.tiles
-    .flatMap((own, piece) => (own === tile ? [piece] : []))
+  const occupants = range(pieces.tiles.length)
+    .filter((piece) => pieces.tiles[piece] === tile)
     .sort((a, b) => pieces.bytes[b] - pieces.bytes[a])
     .slice(0, OCCUPANTS_SHOWN)
     .map((piece): TileOccupant => {
-      const variable = pieces.variableOf(piece);
-      const { debug } = variable ?? lowered.computeSets[pieces.holders[piece] - pieces.holderOfBuffers(0)];
-      const name = debug.getPathName() || "<unnamed>";
+      const holder = pieces.holders[piece];
+      const call = callOf(debug, debugIdOfHolder(plan, holder));
+      const name = call.getPathName() || "<unnamed>";
       return {
-        name: variable ? name : `exchange buffers of ${name}`,
+        name: holder < plan.variables.length ? name : `exchange buffers of ${name}`,
         bytes: pieces.bytes[piece],
-        location: debug.location,
+        location: call.location,
       };
     });
-  return new OutOfMemoryError(
-    tile,
-    bytes,
-    machine.bytesPerTile,
-    occupants,
-    buildProfile(compiled, new Counters(compiled)),
-  );
+  return new OutOfMemoryError(tile, bytes, machine.bytesPerTile, occupants, buildProfile(compiled));
 }

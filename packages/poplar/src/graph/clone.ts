@@ -2,13 +2,13 @@ import { range, rowMajorStrides } from "../base/arithmetic.js";
 import { PoplarError, show } from "../base/errors.js";
 import { getOrCreate } from "../base/memo.js";
 import type { DebugContextLike } from "../debug/debug-info.js";
+import type { GraphState } from "../state/graph-state.js";
 import type { Type } from "../target/type.js";
 import { forEachMappedRun, wholeVariablesOf } from "../tensor/regions.js";
 import type { Tensor } from "../tensor/tensor.js";
 import { TileMapping } from "../tensor/tile-mapping.js";
 import type { Variable } from "../tensor/variable.js";
 import { runView, stridedView, substituteView, type View } from "../tensor/view.js";
-import type { GraphState } from "./graph-state.js";
 
 /** How a clone's elements are ordered in memory. Every method keeps each element's tile. */
 export const TensorCloneMethod = {

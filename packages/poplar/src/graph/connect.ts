@@ -1,6 +1,8 @@
 /** Gives a vertex's fields their tensors and values. */
 import { checkInteger, PoplarError, show } from "../base/errors.js";
 import { getOrCreate } from "../base/memo.js";
+import { type ComputeSet, describeField, type FieldRef, VertexRef } from "../state/compute-set.js";
+import { EDGE, UNSET, VertexTable } from "../state/vertex-table.js";
 import {
   type HostData,
   type HostValue,
@@ -12,8 +14,6 @@ import {
 import { Tensor } from "../tensor/tensor.js";
 import { runView, subView } from "../tensor/view.js";
 import type { FieldInfo, VertexType } from "../vertex/vertex-type.js";
-import { type ComputeSet, describeField, type FieldRef, VertexRef } from "./compute-set.js";
-import { EDGE, UNSET, VertexTable } from "./vertex-table.js";
 
 /** What a field can be given: a tensor, the rows of a list, or the value of state or of a scalar input. */
 export type Connection = Tensor | readonly Tensor[] | HostValue | HostData;
@@ -81,12 +81,10 @@ export function setStateRef({ vertex, info, row }: FieldRef, value: unknown): vo
   }
   const { table } = vertex;
   const index = table.slots.data[table.slotOf(vertex.index, info.index)];
-  // A copy, since a graph that was compiled earlier shares the bytes.
-  const bytes = (table.values[index] as Uint8Array | undefined)?.slice();
+  const bytes = table.values[index] as Uint8Array | undefined;
   if (!bytes || row * info.type.size >= bytes.length)
     throw fail("invalid-index", vertex, info, `has no element ${row}. Call setFieldSize first`);
   bytes.set(toBytes(info.label, info.type, [value as HostValue]), row * info.type.size);
-  table.values[index] = bytes;
 }
 
 /** As in Poplar, a value for a scalar input becomes a constant. */

@@ -1,9 +1,9 @@
 import { PoplarError, show } from "../base/errors.js";
-import { childrenOf, type ProgramNode } from "../program/node.js";
+import { childrenOf } from "../program/node.js";
 import { type Program, snapshot } from "../program/program.js";
+import type { GraphState } from "../state/graph-state.js";
 import { variablesOf } from "../tensor/footprint.js";
 import type { View } from "../tensor/view.js";
-import type { GraphState } from "./graph-state.js";
 
 /** A string that Graphviz reads as text, whatever is in it. */
 function quote(text: string): string {
@@ -31,7 +31,7 @@ export function drawGraph(
   };
 
   const nodes = new Set(programs.map((program) => snapshot("Each program to draw", program)));
-  for (const node of nodes) for (const child of childrenOf<ProgramNode>(node)) nodes.add(child);
+  for (const node of nodes) for (const child of childrenOf(node)) nodes.add(child);
   for (const [index, node] of [...nodes].entries()) {
     if (node.kind === "copy") {
       box(`copy${index}`, "Copy");

@@ -4,6 +4,16 @@ import { parseOptions } from "../base/options.js";
 import { checkSink, type TextSink } from "../base/text-sink.js";
 import { type DebugContextLike, DebugInfo } from "../debug/debug-info.js";
 import { GraphFunction, type Program, snapshot } from "../program/program.js";
+import type { Codelets } from "../state/codelet-registry.js";
+import { ComputeSet, FieldRef, VertexRef } from "../state/compute-set.js";
+import { GraphState } from "../state/graph-state.js";
+import {
+  DataStream,
+  HostFunction,
+  type HostFunctionArgument,
+  RemoteBuffer,
+  register,
+} from "../state/host-io.js";
 import { Device } from "../target/device.js";
 import { type HostData, type HostValue, isHostData, toBytes } from "../target/host-data.js";
 import { DEFAULT_QUARTER_METADATA } from "../target/quarter.js";
@@ -18,12 +28,8 @@ import { runView, stridedView, type View } from "../tensor/view.js";
 import type { Fields } from "../vertex/fields.js";
 import { VertexType } from "../vertex/vertex-type.js";
 import { checkCloneMethod, cloneView, TensorCloneMethod } from "./clone.js";
-import type { Codelets } from "./codelet-registry.js";
-import { ComputeSet, FieldRef, VertexRef } from "./compute-set.js";
 import { addConnectedVertex, type Connection, connectRef, setFieldSize, setStateRef } from "./connect.js";
 import { drawGraph } from "./dot.js";
-import { GraphState } from "./graph-state.js";
-import { DataStream, HostFunction, type HostFunctionArgument, RemoteBuffer, register } from "./host-io.js";
 import { mapView, type TileToTensorMapping, VariableMappingMethod } from "./mapping.js";
 import { TileWindow } from "./tile-window.js";
 

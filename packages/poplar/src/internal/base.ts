@@ -17,8 +17,8 @@ export { nodeModule, nodeProcess, writeFileWhole } from "../base/node.js";
 export { type Option, option, parseOptions } from "../base/options.js";
 export { CallSite, describeLocation } from "../debug/call-site.js";
 export { checkCloneMethod } from "../graph/clone.js";
+export { alwaysOverwrites } from "../graph/coverage.js";
 export { printable, withCommas } from "../profile/text.js";
-export { alwaysOverwrites } from "../program/coverage.js";
 export { MAX_TILES, NUM_WORKERS } from "../target/architectures.js";
 export { HALF_MAX, halfToNumber, numberToHalf } from "../target/half.js";
 export {

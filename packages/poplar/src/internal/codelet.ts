@@ -4,8 +4,8 @@ export {
   type CodeletBinary,
   HALF_OVERFLOWS,
   INITIALISE,
+  LINKED_BASE,
   MESSAGE,
-  type PlacedBinary,
 } from "../vertex/binary.js";
 export {
   type CompiledCodelet,

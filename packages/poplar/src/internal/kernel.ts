@@ -12,7 +12,6 @@ export { type Count, Cursor, laneCount, Pointer } from "../kernel/pointer.js";
 export { scramble, scrambleLanes } from "../kernel/random.js";
 export { type I32, type I64, Mutable, mutable, type Operand, type V128, Value } from "../wasm/builder.js";
 export { block, forRange, loop, when, whileLoop } from "../wasm/control.js";
-export { unsignedLeb } from "../wasm/encoding.js";
 export { defineFunction } from "../wasm/module.js";
 export { f32, f64, i32, i64, select } from "../wasm/scalar.js";
 export { f32x4, f64x2, i32x4, i64x2, v128 } from "../wasm/vector.js";

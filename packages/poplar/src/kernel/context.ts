@@ -1,11 +1,15 @@
 import type { I32 } from "../wasm/builder.js";
-import type { KernelVariant } from "./variant.js";
+import type { KernelObserver } from "./observer.js";
 
 /** The kernel whose code is being generated. */
 export interface KernelContext {
-  readonly variant: KernelVariant;
+  /** Absent in the fast form. */
+  readonly observer: KernelObserver | undefined;
+  readonly stochasticRounding: boolean;
   /** The address of the tile's context. */
   readonly tileContext: I32;
+  /** Told when code that rounds to half is emitted. */
+  onRounding(): void;
 }
 
 let current: KernelContext | undefined;

@@ -4,10 +4,11 @@ import { FLOAT, HALF, type Type } from "../target/type.js";
 import {
   CURRENT_RECORD_BEFORE_SCRATCH,
   fieldOffset,
+  type GeneratedCodelet,
+  type KernelVariant,
   RECORD,
   recordBytes,
   TILE_CONTEXT,
-  type WasmCodelet,
 } from "../vertex/codelet.js";
 import type { FieldSpec, Fields } from "../vertex/fields.js";
 import { type FieldInfo, type VertexKind, VertexType } from "../vertex/vertex-type.js";
@@ -16,10 +17,11 @@ import { forRange } from "../wasm/control.js";
 import { memory } from "../wasm/memory.js";
 import { assemble, defineFunction } from "../wasm/module.js";
 import { i32 } from "../wasm/scalar.js";
+import { checkingObserver } from "./checks.js";
 import { withKernel } from "./context.js";
+import type { KernelObserver } from "./observer.js";
 import { Pointer } from "./pointer.js";
 import { randomLanes } from "./random.js";
-import { type KernelVariant, variantKey } from "./variant.js";
 
 /** A list field, in a kernel. */
 export interface PointerList {
@@ -94,7 +96,12 @@ export interface KernelDefinition<F extends Fields> {
   readonly codeBytes?: number;
 }
 
-const TYPICAL_CODE_BYTES = 512;
+interface Generated {
+  readonly bytes: Uint8Array;
+  /** Whether the code rounds to half. If not, one form serves both ways of rounding. */
+  readonly rounds: boolean;
+}
+
 const kernels = new BoundedCache<string, VertexType>(4096);
 
 /** Defines a library vertex, whose WebAssembly is generated when an engine first needs it. */
@@ -107,24 +114,18 @@ export function defineKernel<const F extends Fields>(definition: KernelDefinitio
     cycles,
     flops,
     scratchBytes,
-    codeBytes = TYPICAL_CODE_BYTES,
-  } = definition;
-  const modules = new Map<string, WebAssembly.Module>();
-  const compile = (variant: KernelVariant): WebAssembly.Module =>
-    getOrCreate(
-      modules,
-      variantKey(variant),
-      () => new WebAssembly.Module(generate(type, definition, variant)),
-    );
-  const codelet: WasmCodelet = {
-    language: "wasm",
-    trusted: true,
-    compile,
-    cycles,
-    flops,
-    scratchBytes,
     codeBytes,
+  } = definition;
+  const variants = new Map<string, Generated>();
+  const generated = (variant: KernelVariant): Generated =>
+    getOrCreate(variants, `${variant.isChecked} ${variant.stochasticRounding}`, () =>
+      generate(type, definition, variant),
+    );
+  const code = (variant: KernelVariant): Uint8Array => {
+    const nearest = generated({ isChecked: variant.isChecked, stochasticRounding: false });
+    return (nearest.rounds ? generated(variant) : nearest).bytes;
   };
+  const codelet: GeneratedCodelet = { language: "wasm", code, cycles, flops, scratchBytes, codeBytes };
   const type = new VertexType(name, kind, fields, constraints, codelet);
   return type;
 }
@@ -162,7 +163,7 @@ function makeTile(
   tileContext: I32,
   scratch: I32,
   workerId: I32,
-  { observer }: KernelVariant,
+  observer: KernelObserver | undefined,
 ): KernelTile {
   return {
     id: () => memory.load("i32", tileContext, TILE_CONTEXT.tile),
@@ -185,16 +186,20 @@ function makeTile(
 function generate<F extends Fields>(
   type: VertexType<F>,
   definition: KernelDefinition<F>,
-  variant: KernelVariant,
-): Uint8Array<ArrayBuffer> {
-  const { observer } = variant;
+  { isChecked, stochasticRounding }: KernelVariant,
+): Generated {
+  const observer = isChecked ? checkingObserver() : undefined;
+  let rounds = false;
+  const onRounding = (): void => {
+    rounds = true;
+  };
   const emitVertex = (record: I32, tileContext: I32, scratch: I32): void => {
     if (definition.cycles === "dynamic") memory.store("i32", record, 0, RECORD.cycles);
     const fields = Object.fromEntries(
       type.fields.map((field) => [field.name, bindField(field, record)]),
     ) as KernelFields<F>;
     const emit = (workerId: Value<"i32">): void =>
-      definition.emit(fields, makeTile(record, tileContext, scratch, workerId, variant));
+      definition.emit(fields, makeTile(record, tileContext, scratch, workerId, observer));
     if (type.kind !== "multi") emit(i32.const(0));
     else forRange(0, NUM_WORKERS, 1, (id) => (observer ? observer.worker(id, () => emit(id)) : emit(id)));
   };
@@ -202,7 +207,9 @@ function generate<F extends Fields>(
   const vertex = defineFunction(type.name, ["i32", "i32"], undefined, (record, scratch) => {
     const tileContext = memory.load("i32", record, RECORD.context);
     const emitBody = (): void => emitVertex(record, tileContext, scratch);
-    withKernel({ variant, tileContext }, () => (observer ? observer.vertex(record, emitBody) : emitBody()));
+    withKernel({ observer, stochasticRounding, tileContext, onRounding }, () =>
+      observer ? observer.vertex(record, emitBody) : emitBody(),
+    );
   });
   const run = defineFunction("run", ["i32", "i32", "i32"], undefined, (records, count, scratch) =>
     forRange(0, count, 1, (i) => {
@@ -211,5 +218,6 @@ function generate<F extends Fields>(
       vertex(record, scratch);
     }),
   );
-  return assemble({ run }, variant.sharedMemory);
+  const bytes = assemble({ run });
+  return { bytes, rounds };
 }

@@ -1,6 +1,8 @@
 /** Halves in registers are floats. These conversions are exact, and have no branches. */
 import { HALF_MAX } from "../target/half.js";
+import { HALF_OVERFLOW_ADDRESS } from "../vertex/codelet.js";
 import type { V128 } from "../wasm/builder.js";
+import { memory } from "../wasm/memory.js";
 import { f32x4, i16x8, i32x4, v128 } from "../wasm/vector.js";
 import { currentKernel } from "./context.js";
 import { randomLanes } from "./random.js";
@@ -10,7 +12,6 @@ const EXPONENT = 0x7f800000;
 /** A float has 13 more fraction bits than a half, and its exponent's bias is 112 higher. */
 const EXTRA_BITS = 13;
 const REBIAS = 2 ** 112;
-const OVERFLOW = { infinity: Infinity, saturate: HALF_MAX, nan: Number.NaN };
 
 /** Four floats, from four halves' bits that were sign-extended to 32-bit lanes. */
 function widen(bits: V128): V128 {
@@ -20,7 +21,8 @@ function widen(bits: V128): V128 {
 
 /** Four floats, each rounded to a value that a half can hold, as the engine's options say. */
 function round(value: V128): V128 {
-  const { halfOverflow, stochasticRounding, observer } = currentKernel().variant;
+  const { stochasticRounding, observer, onRounding } = currentKernel();
+  onRounding();
   const magnitude = v128.andnot(value, SIGN);
   const power = i32x4.min_s(
     i32x4.max_s(v128.and(value, EXPONENT), f32x4.const(2 ** -14)),
@@ -41,7 +43,7 @@ function round(value: V128): V128 {
   }
   const overflows = f32x4.gt(rounded, HALF_MAX);
   observer?.roundToHalf(value, overflows);
-  const limited = v128.bitselect(f32x4.const(OVERFLOW[halfOverflow]), rounded, overflows);
+  const limited = v128.bitselect(memory.load("32_splat", 0, HALF_OVERFLOW_ADDRESS), rounded, overflows);
   return v128.or(limited, v128.and(value, SIGN));
 }
 

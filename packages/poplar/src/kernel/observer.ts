@@ -24,8 +24,6 @@ export interface MemoryAccess {
  * and the observer emits whatever should happen at that point of a run.
  */
 export interface KernelObserver {
-  /** Tells this observer's modules from others in the cache. */
-  readonly key: string;
   /** Wraps one vertex. */
   vertex(record: I32, emitBody: () => void): void;
   /** Wraps one worker of a multi vertex, or, with no `workerId`, one that a supervisor launches. */

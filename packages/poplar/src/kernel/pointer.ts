@@ -160,7 +160,7 @@ export class Pointer {
   copyFrom(source: Pointer, count: Count): void {
     const bytes = this.bytes(count);
     const emitCopy = (): void => copyBytes(this.address, source.address, bytes);
-    const { observer } = currentKernel().variant;
+    const { observer } = currentKernel();
     if (!observer) emitCopy();
     else if (this.origin && source.origin)
       observer.copy(this.#describe(0, bytes), source.#describe(0, bytes), emitCopy);
@@ -189,7 +189,7 @@ export class Pointer {
 
   #locate(direction: "read" | "write", at: number, bytes: number): [Operand<"i32">, number] {
     const offset = at * this.type.size;
-    const { observer } = currentKernel().variant;
+    const { observer } = currentKernel();
     if (observer && this.origin) return [observer.access(direction, this.#describe(offset, bytes)), 0];
     return offset < 0 ? [i32.add(this.address, offset), 0] : [this.address, offset];
   }

@@ -1,9 +1,9 @@
 import { largest, sum } from "../base/arithmetic.js";
 import { getOrCreate } from "../base/memo.js";
-import type { CompiledGraph } from "../compiler/compile.js";
+import type { CompiledGraph } from "../compiled/compiled-graph.js";
+import type { CompiledComputeSet, Step } from "../compiled/steps.js";
 import { scheduleTiles } from "../compiler/cost/vertices.js";
-import type { Step } from "../compiler/lower/steps.js";
-import type { Finding } from "../sanitizer/finding.js";
+import type { Finding } from "../debug/finding.js";
 
 /** What a step whose cycles follow the data has cost, over all its runs. */
 export interface MeasuredCompute {
@@ -31,8 +31,8 @@ export class Counters {
   readonly #findings = new Map<string, Finding>();
 
   constructor(private readonly compiled: CompiledGraph) {
-    this.runs = new Float64Array(compiled.lowered.steps.length);
-    this.programRuns = compiled.lowered.programs.map(() => 0);
+    this.runs = new Float64Array(compiled.plan.steps.length);
+    this.programRuns = compiled.plan.programs.map(() => 0);
   }
 
   get findings(): Finding[] {
@@ -50,9 +50,9 @@ export class Counters {
   }
 
   /** Adds one run of a compute set whose vertices, group by group, took `cycles`. */
-  measure(step: Step & { kind: "execute" }, cycles: readonly Float64Array[]): void {
-    const { tiles } = this.compiled.costs.computeSets[step.computeSet.id];
-    const byTile = scheduleTiles(tiles, step.computeSet.groups, cycles);
+  measure(step: Step, { id, groups }: CompiledComputeSet, cycles: readonly Float64Array[]): void {
+    const { tiles } = this.compiled.costs.computeSets[id];
+    const byTile = scheduleTiles(this.compiled.plan, tiles, groups, cycles);
     const slowest = largest(byTile);
     this.clock += slowest;
     if (!this.enabled) return;

@@ -1,13 +1,12 @@
 /** The profile's account of the steps and their runs. */
 import { largest, sum } from "../base/arithmetic.js";
 import { getOrCreate } from "../base/memo.js";
-import type { CompiledGraph } from "../compiler/compile.js";
-import type { ComputeSetCost, Phase } from "../compiler/cost/cost.js";
+import type { CompiledGraph } from "../compiled/compiled-graph.js";
+import type { Phase } from "../compiled/costs.js";
+import type { Step } from "../compiled/steps.js";
+import { TRAFFIC } from "../compiled/traffic.js";
 import { exchangeCyclesByTile } from "../compiler/cost/exchange.js";
-import { TRAFFIC } from "../compiler/exchange/traffic.js";
-import type { LoweredComputeSet, Step } from "../compiler/lower/steps.js";
-import type { DebugInfo } from "../debug/debug-info.js";
-import { childrenOf } from "../program/node.js";
+import { callOf } from "../debug/records.js";
 import type { Machine } from "../target/architectures.js";
 import type { Counters, MeasuredCompute } from "./counters.js";
 import type {
@@ -23,16 +22,18 @@ import { packSeries, type TileSeries } from "./series.js";
 
 /** One run: the mean of `runs` measured ones, or else what the compiler expects. */
 function computeRecord(
-  { groups }: LoweredComputeSet,
-  cost: ComputeSetCost,
+  { plan, costs }: CompiledGraph,
+  computeSet: number,
   measured: MeasuredCompute | undefined,
   runs: number,
 ): ComputePhase {
+  const { groups } = plan.computeSets[computeSet];
+  const cost = costs.computeSets[computeSet];
   const { tiles, cyclesByTile, followsData } = cost;
   // Kernels that differ only in what they were specialised for share a name.
   const types = new Map<string, VertexTypeRecord>();
   for (const [i, group] of groups.entries()) {
-    const { name, kind } = group.type;
+    const { name, kind } = plan.vertexTypes[group.type];
     const { count = 0, defaulted = 0, cycles = 0 } = types.get(name) ?? {};
     types.set(name, {
       name,
@@ -80,11 +81,8 @@ function cycleCounts({ compute, exchange, link, host, sync }: Record<Phase["kind
   return { total: compute + exchange + link + host + sync, compute, exchange: exchange + link + host, sync };
 }
 
-export function describeExecution(
-  { machine, lowered, costs }: CompiledGraph,
-  counters: Counters,
-  debugIds: ReadonlyMap<DebugInfo, number>,
-): ExecutionProfile {
+export function buildExecutionProfile(compiled: CompiledGraph, counters: Counters): ExecutionProfile {
+  const { machine, plan, costs, debug } = compiled;
   const perKind = (): Record<Phase["kind"], number> => ({
     compute: 0,
     exchange: 0,
@@ -99,16 +97,13 @@ export function describeExecution(
   // Steps that run the same compute set share its records.
   const indices = new Map<Phase | MeasuredCompute, number>();
 
-  const describeStep = (step: Step): StepRecord => {
+  const stepRecord = (step: Step): StepRecord => {
     const runs = counters.runs[step.id];
     const cycles = perKind();
     const own = costs.steps[step.id].phases.map((phase) => {
       const measured = phase.kind === "compute" ? counters.measured.get(step) : undefined;
       const index = getOrCreate(indices, measured ?? phase, () => {
-        if (phase.kind === "compute")
-          phases.push(
-            computeRecord(phase.computeSet, costs.computeSets[phase.computeSet.id], measured, runs),
-          );
+        if (phase.kind === "compute") phases.push(computeRecord(compiled, phase.computeSet, measured, runs));
         else phases.push(phase.kind === "exchange" ? exchangeRecord(machine, phase) : { ...phase });
         return phases.length - 1;
       });
@@ -120,18 +115,19 @@ export function describeExecution(
       if ("flops" in record) flops += record.flops * runs;
       return index;
     });
-    const { debug } = step.kind === "execute" ? step.computeSet : step;
+    const { operation } = step;
+    const { debugId } = operation.kind === "execute" ? plan.computeSets[operation.computeSet] : step;
     return {
       label: step.label,
-      name: debug?.getPathName() ?? "",
-      debugId: (debug && debugIds.get(debug)) ?? null,
-      children: childrenOf<Step>(step).map(({ id }) => id),
+      name: debugId === null ? "" : callOf(debug, debugId).getPathName(),
+      debugId,
+      children: [...step.children],
       runs,
       cycles: cycleCounts(cycles),
       phases: own,
     };
   };
-  const steps = lowered.steps.map(describeStep);
+  const steps = plan.steps.map(stepRecord);
   return {
     cycles: cycleCounts(allCycles),
     exchangeBytes: allBytes.exchange,
@@ -143,7 +139,7 @@ export function describeExecution(
       hostBytes: allBytes.host,
     },
     flops,
-    programs: lowered.programs.map(({ id }, i) => ({ step: id, runs: counters.programRuns[i] })),
+    programs: plan.programs.map((step, i) => ({ step, runs: counters.programRuns[i] })),
     steps,
     phases,
     trace: [...counters.trace],

@@ -1,22 +1,9 @@
 /** The profile's layout, which docs/profile.md describes. Everything here is plain JSON. Cycles are estimates. */
-import type { SourceLocation } from "../debug/call-site.js";
-import type { ProfileValue } from "../debug/profile-value.js";
-import type { Finding } from "../sanitizer/finding.js";
+import type { Finding } from "../debug/finding.js";
+import type { DebugRecord } from "../debug/records.js";
 import type { Arch } from "../target/architectures.js";
 import type { VertexKind } from "../vertex/vertex-type.js";
 import type { TileSeries } from "./series.js";
-
-/** One call, in one layer of the stack. */
-export interface DebugRecord {
-  /** Its index in the profile's `debug`, plus 1. */
-  readonly id: number;
-  /** `null` for an outermost call. A parent comes before its children. */
-  readonly parentId: number | null;
-  readonly layer: string;
-  readonly name: string;
-  readonly location: SourceLocation;
-  readonly values: Readonly<Record<string, ProfileValue>>;
-}
 
 /** Estimated cycles. `total` is the sum of the other three. */
 export interface CycleCounts {

@@ -1,7 +1,8 @@
 /** The profile's account of the allocator's work. */
 import { sum } from "../base/arithmetic.js";
-import type { CompiledGraph } from "../compiler/compile.js";
-import type { DebugInfo } from "../debug/debug-info.js";
+import type { CompiledGraph } from "../compiled/compiled-graph.js";
+import { debugIdOfHolder } from "../compiled/plan.js";
+import { callOf } from "../debug/records.js";
 import type { GraphProfile, MemoryCategory, VariableRecord } from "./format.js";
 import { packSeries } from "./series.js";
 
@@ -20,7 +21,7 @@ function piecesByHolder({ plan, allocation }: CompiledGraph): number[][] {
 }
 
 /** Splits pieces into lists with one a tile at most. Only buffers that a constraint keeps apart need a second. */
-function onePerTile(pieces: readonly number[], tiles: readonly number[]): number[][] {
+function onePerTile(pieces: readonly number[], tiles: Int32Array): number[][] {
   const layers: number[][] = [];
   for (let i = 0, layer = 0; i < pieces.length; i++) {
     layer = i > 0 && tiles[pieces[i - 1]] === tiles[pieces[i]] ? layer + 1 : 0;
@@ -31,26 +32,25 @@ function onePerTile(pieces: readonly number[], tiles: readonly number[]): number
 }
 
 function variableRecords(
-  { lowered, plan, allocation }: CompiledGraph,
+  { plan, allocation, debug }: CompiledGraph,
   held: readonly number[][],
-  debugIds: ReadonlyMap<DebugInfo, number>,
 ): VariableRecord[] {
   const { tiles, bytes } = plan.pieces;
   const { alwaysLive, ranges } = allocation.liveness;
   return held.flatMap((own, holder) => {
-    const variable = lowered.variables.at(holder);
-    const { debug } = variable ?? lowered.computeSets[holder - plan.pieces.holderOfBuffers(0)];
+    const variable = plan.variables.at(holder);
+    const debugId = debugIdOfHolder(plan, holder);
     return onePerTile(own, tiles).map((pieces): VariableRecord => {
       const tileAt = (i: number): number => tiles[pieces[i]];
       return {
         kind: variable ? (variable.isConstant ? "constant" : "variable") : "buffers",
-        name: debug.getPathName(),
-        debugId: debugIds.get(debug) as number,
-        ...(variable && { type: String(variable.type), shape: [...variable.shape] }),
+        name: callOf(debug, debugId).getPathName(),
+        debugId,
+        ...(variable && { type: variable.type, shape: [...variable.shape] }),
         bytes: sum(pieces.map((piece) => bytes[piece])),
         bytesByTile: packSeries(pieces.length, tileAt, (i) => bytes[pieces[i]]),
         offsetByTile: packSeries(pieces.length, tileAt, (i) => allocation.offsets[pieces[i]]),
-        lifetime: alwaysLive.has(holder) ? "always" : [...ranges[holder]],
+        lifetime: alwaysLive[holder] ? "always" : [...ranges[holder]],
       };
     });
   });
@@ -63,7 +63,7 @@ interface Usage {
 }
 
 /** Plays the births and deaths along the programs, and notes what each tile holds when it holds most. */
-function sweep({ lowered, plan, allocation }: CompiledGraph, held: readonly number[][]): Usage {
+function sweep({ plan, allocation }: CompiledGraph, held: readonly number[][]): Usage {
   const { tiles, bytes } = plan.pieces;
   const { alwaysLive, ranges, timeline } = allocation.liveness;
   const perTile = (): Float64Array => new Float64Array(allocation.bytesByTile.length);
@@ -76,7 +76,7 @@ function sweep({ lowered, plan, allocation }: CompiledGraph, held: readonly numb
   const now = { temporaries: perTile(), exchangeBuffers: perTile() };
   let live = 0;
   const change = (holder: number, sign: 1 | -1): void => {
-    const category = holder < lowered.variables.length ? now.temporaries : now.exchangeBuffers;
+    const category = holder < plan.variables.length ? now.temporaries : now.exchangeBuffers;
     for (const piece of held[holder]) {
       const tile = tiles[piece];
       category[tile] += sign * bytes[piece];
@@ -91,12 +91,12 @@ function sweep({ lowered, plan, allocation }: CompiledGraph, held: readonly numb
     }
   };
 
-  const births: number[][] = timeline.map(() => []);
-  const deaths: number[][] = timeline.map(() => []);
+  const births: number[][] = Array.from(timeline, () => []);
+  const deaths: number[][] = Array.from(timeline, () => []);
   for (const [holder, points] of ranges.entries()) {
     for (let i = 0; i < points.length; i++) (i % 2 === 0 ? births : deaths)[points[i]].push(holder);
-    if (alwaysLive.has(holder)) {
-      const category = lowered.variables[holder].isConstant ? peak.constants : peak.variables;
+    if (alwaysLive[holder]) {
+      const category = plan.variables[holder].isConstant ? peak.constants : peak.variables;
       for (const piece of held[holder]) category[tiles[piece]] += bytes[piece];
     } else if (points.length === 0) {
       // What nothing uses must still fit, on its own.
@@ -105,7 +105,7 @@ function sweep({ lowered, plan, allocation }: CompiledGraph, held: readonly numb
     }
   }
   live = sum(peak.constants) + sum(peak.variables);
-  const liveBytes = timeline.map((_, point) => {
+  const liveBytes = Array.from(timeline, (_, point) => {
     for (const holder of births[point]) change(holder, 1);
     const atPoint = live;
     for (const holder of deaths[point]) change(holder, -1);
@@ -116,7 +116,6 @@ function sweep({ lowered, plan, allocation }: CompiledGraph, held: readonly numb
 
 export function describeMemory(
   compiled: CompiledGraph,
-  debugIds: ReadonlyMap<DebugInfo, number>,
 ): Pick<GraphProfile, "memory" | "variables" | "liveness"> {
   const { machine, allocation } = compiled;
   const held = piecesByHolder(compiled);
@@ -140,7 +139,7 @@ export function describeMemory(
       baseAddress: machine.memoryBase,
       interleavedOffset: machine.linearBytes,
     },
-    variables: variableRecords(compiled, held, debugIds),
-    liveness: { steps: allocation.liveness.timeline.map(({ id }) => id), bytes: liveBytes },
+    variables: variableRecords(compiled, held),
+    liveness: { steps: Array.from(allocation.liveness.timeline), bytes: liveBytes },
   };
 }

@@ -1,39 +1,22 @@
 /** Reads the profile off the compiled graph that runs, and off the counts of its runs. */
 import { sum } from "../base/arithmetic.js";
-import type { CompiledGraph } from "../compiler/compile.js";
-import type { DebugInfo } from "../debug/debug-info.js";
+import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import { copyValue } from "../debug/profile-value.js";
-import { numberContexts } from "../debug/streamer.js";
-import { EDGE } from "../graph/vertex-table.js";
-import type { Counters } from "./counters.js";
-import { describeExecution } from "./execution.js";
-import type { DebugRecord, ExecutionProfile, GraphProfile, Profile } from "./format.js";
+import type { DebugRecord } from "../debug/records.js";
+import { Counters } from "./counters.js";
+import { buildExecutionProfile } from "./execution.js";
+import type { GraphProfile, Profile } from "./format.js";
 import { describeMemory } from "./memory.js";
 
-type DebugIds = ReadonlyMap<DebugInfo, number>;
-
-function debugIdsOf({ lowered, debugInfos }: CompiledGraph): DebugIds {
-  const owners = [...lowered.variables, ...lowered.computeSets, ...lowered.steps];
-  return numberContexts([...debugInfos, ...owners.flatMap(({ debug }) => debug ?? [])]);
+/** The caller may change a profile, so a record shares nothing with the compiled graph. */
+function copyRecord(record: DebugRecord): DebugRecord {
+  const values = Object.entries(record.values).map(([key, value]) => [key, copyValue(value)]);
+  return { ...record, location: { ...record.location }, values: Object.fromEntries(values) };
 }
 
-function debugRecords(ids: DebugIds): DebugRecord[] {
-  return [...ids].map(([{ parent, layer, name, location, values }, id]) => ({
-    id,
-    parentId: (parent && ids.get(parent)) ?? null,
-    layer,
-    name,
-    location: { ...location },
-    values: Object.fromEntries([...values].map(([key, value]) => [key, copyValue(value)])),
-  }));
-}
-
-export function buildGraphProfile(
-  compiled: CompiledGraph,
-  ids: DebugIds = debugIdsOf(compiled),
-): GraphProfile {
+export function buildGraphProfile(compiled: CompiledGraph): GraphProfile {
   const { arch, numIPUs, tilesPerIPU, bytesPerTile, clockHz } = compiled.machine;
-  const { computeSets } = compiled.lowered;
+  const { computeSets } = compiled.plan;
   const groups = computeSets.flatMap((computeSet) => computeSet.groups);
   const used = new Uint8Array(numIPUs * tilesPerIPU);
   for (const { tiles } of compiled.costs.computeSets) for (const tile of tiles) used[tile] = 1;
@@ -41,19 +24,15 @@ export function buildGraphProfile(
     version: 1,
     target: { arch, numIPUs, tilesPerIPU, bytesPerTile, clockHz },
     vertices: sum(groups.map(({ tiles }) => tiles.length)),
-    edges: sum(groups.map(({ edges }) => edges.length / EDGE.words)),
+    edges: sum(groups.map(({ edgeLengths }) => edgeLengths.length)),
     computeSets: computeSets.length,
     tilesUsed: sum(used),
-    ...describeMemory(compiled, ids),
-    debug: debugRecords(ids),
+    ...describeMemory(compiled),
+    debug: compiled.debug.map(copyRecord),
   };
 }
 
-export function buildExecutionProfile(compiled: CompiledGraph, counters: Counters): ExecutionProfile {
-  return describeExecution(compiled, counters, debugIdsOf(compiled));
-}
-
-export function buildProfile(compiled: CompiledGraph, counters: Counters): Profile {
-  const ids = debugIdsOf(compiled);
-  return { ...buildGraphProfile(compiled, ids), ...describeExecution(compiled, counters, ids) };
+/** With no `counters`, nothing has run. */
+export function buildProfile(compiled: CompiledGraph, counters = new Counters(compiled)): Profile {
+  return { ...buildGraphProfile(compiled), ...buildExecutionProfile(compiled, counters) };
 }

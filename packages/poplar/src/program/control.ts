@@ -1,15 +1,15 @@
 /** The programs that decide what runs next. */
 import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
 import { type DebugContextLike, DebugInfo } from "../debug/debug-info.js";
-import { HostFunction, type HostFunctionArgument } from "../graph/host-io.js";
+import { HostFunction, type HostFunctionArgument } from "../state/host-io.js";
 import { Tensor } from "../tensor/tensor.js";
 import type { ProgramBody, ProgramNode } from "./node.js";
 import { EMPTY_NODE, FixedProgram, GraphFunction, makeNode, Program, snapshot } from "./program.js";
 
 /** Runs programs in order. */
 export class Sequence extends Program {
-  /** Only the first `#length` are its own: a sequence that starts as a copy of this one may append to the array. */
-  #steps: ProgramNode[] = [];
+  /** Only the first `#length` are this sequence's: a sequence that starts as a copy of this one may append to the array. */
+  #nodes: ProgramNode[] = [];
   #length = 0;
   readonly #debug: DebugInfo | undefined;
 
@@ -29,16 +29,17 @@ export class Sequence extends Program {
 
   /** Appends `program`, as it is now. */
   add(program: Program): void {
-    // Sharing and splicing keep `seq = new Sequence([seq, step])` from copying every step, or nesting ever deeper.
+    // Sharing and splicing keep `seq = new Sequence([seq, next])` from copying every node, or nesting ever deeper.
     if (this.#length === 0 && program instanceof Sequence && !program.#debug) {
-      this.#steps = program.#steps;
+      this.#nodes = program.#nodes;
       this.#length = program.#length;
       return;
     }
     const node = snapshot("A step of a Sequence", program);
-    if (this.#steps.length > this.#length) this.#steps = this.#ownSteps();
-    for (const step of node.kind === "sequence" && !node.debug ? node.steps : [node]) this.#steps.push(step);
-    this.#length = this.#steps.length;
+    if (this.#nodes.length > this.#length) this.#nodes = this.#ownNodes();
+    for (const child of node.kind === "sequence" && !node.debug ? node.children : [node])
+      this.#nodes.push(child);
+    this.#length = this.#nodes.length;
   }
 
   override isEmpty(): boolean {
@@ -47,24 +48,24 @@ export class Sequence extends Program {
 
   /** @internal */
   prepend(program: Program): void {
-    this.#steps = [program.toNode(), ...this.#ownSteps()];
+    this.#nodes = [program.toNode(), ...this.#ownNodes()];
     this.#length++;
   }
 
   /** @internal */
   toNode(): ProgramNode {
-    return makeNode("Sequence", { kind: "sequence", steps: this.#ownSteps() }, this.#debug);
+    return makeNode("Sequence", { kind: "sequence", children: this.#ownNodes() }, this.#debug);
   }
 
-  #ownSteps(): ProgramNode[] {
-    return this.#steps.slice(0, this.#length);
+  #ownNodes(): ProgramNode[] {
+    return this.#nodes.slice(0, this.#length);
   }
 }
 
 /** Runs a program as a named scope of the profile. */
 export class Block extends FixedProgram {
   constructor(body: Program, debugContext?: DebugContextLike) {
-    super("Block", { kind: "sequence", steps: [snapshot("Block's body", body)] }, debugContext);
+    super("Block", { kind: "sequence", children: [snapshot("Block's body", body)] }, debugContext);
   }
 }
 

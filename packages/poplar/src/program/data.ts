@@ -1,8 +1,8 @@
 /** The programs that compute or move data. */
 import { checkInstance, PoplarError, show } from "../base/errors.js";
 import type { DebugContextLike } from "../debug/debug-info.js";
-import { ComputeSet } from "../graph/compute-set.js";
-import { DataStream, HostEndpoint, RemoteBuffer } from "../graph/host-io.js";
+import { ComputeSet } from "../state/compute-set.js";
+import { DataStream, HostEndpoint, RemoteBuffer } from "../state/host-io.js";
 import { concat } from "../tensor/concat.js";
 import { Tensor } from "../tensor/tensor.js";
 import type { ProgramBody } from "./node.js";

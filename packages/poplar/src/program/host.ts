@@ -3,21 +3,21 @@ import { checkInstance, PoplarError, show } from "../base/errors.js";
 import type { DebugContextLike } from "../debug/debug-info.js";
 import { Tensor } from "../tensor/tensor.js";
 import { checkScalar } from "./control.js";
-import type { HostAction, ProgramBody } from "./node.js";
+import type { HostRequest, ProgramBody } from "./node.js";
 import { PrintTensorFmt } from "./print-format.js";
 import { FixedProgram } from "./program.js";
 
-export function hostStep(
-  action: HostAction,
+export function hostBody(
+  action: HostRequest,
   reads: readonly Tensor[] = [],
   writes: readonly Tensor[] = [],
 ): ProgramBody {
   return { kind: "host", action, reads, writes };
 }
 
-function printStep(title: string, value: unknown, format: PrintTensorFmt): ProgramBody {
+function printBody(title: string, value: unknown, format: PrintTensorFmt): ProgramBody {
   const tensor = checkInstance("The tensor to print", value, Tensor);
-  return hostStep(
+  return hostBody(
     { kind: "print", title, shape: tensor.sizes, format },
     tensor.metadata ? [tensor, tensor.metadata] : [tensor],
   );
@@ -33,14 +33,14 @@ export class PrintTensor extends FixedProgram {
     const tensor = args.shift();
     const format =
       args[0] instanceof PrintTensorFmt ? (args.shift() as PrintTensorFmt) : new PrintTensorFmt();
-    super("PrintTensor", printStep(title, tensor, format), args[0] as DebugContextLike | undefined);
+    super("PrintTensor", printBody(title, tensor, format), args[0] as DebugContextLike | undefined);
   }
 }
 
 /** Stops the run with the error `aborted`. */
 export class Abort extends FixedProgram {
   constructor(message = "", debugContext?: DebugContextLike) {
-    super("Abort", hostStep({ kind: "abort", message: String(message) }), debugContext);
+    super("Abort", hostBody({ kind: "abort", message: String(message) }), debugContext);
   }
 }
 
@@ -48,18 +48,18 @@ export class Abort extends FixedProgram {
 export class AbortOnCondition extends FixedProgram {
   constructor(predicate: Tensor, message = "", debugContext?: DebugContextLike) {
     const reads = [checkScalar("AbortOnCondition's predicate", predicate)];
-    super("AbortOnCondition", hostStep({ kind: "abort", message: String(message) }, reads), debugContext);
+    super("AbortOnCondition", hostBody({ kind: "abort", message: String(message) }, reads), debugContext);
   }
 }
 
 /** Prints a tensor, then stops the run with the error `aborted`. */
 export class ErrorProgram extends FixedProgram {
   constructor(message: string, tensor: Tensor, debugContext?: DebugContextLike) {
-    const steps = [
+    const children = [
       new PrintTensor(message, tensor, debugContext).toNode(),
       new Abort(message, debugContext).toNode(),
     ];
-    super("ErrorProgram", { kind: "sequence", steps }, debugContext);
+    super("ErrorProgram", { kind: "sequence", children }, debugContext);
   }
 }
 
@@ -73,6 +73,6 @@ export class Sync extends FixedProgram {
   constructor(type: SyncType = SyncType.INTERNAL, debugContext?: DebugContextLike) {
     if (!Object.hasOwn(SyncType, type))
       throw new PoplarError("invalid-argument", `Sync: ${show(type)} is not a SyncType.`);
-    super("Sync", hostStep({ kind: "sync", global: type !== SyncType.INTERNAL }), debugContext);
+    super("Sync", hostBody({ kind: "sync", global: type !== SyncType.INTERNAL }), debugContext);
   }
 }

@@ -1,39 +1,22 @@
 /** Programs as the compiler sees them: immutable trees. The classes that users hold only build these. */
+import { unreachable } from "../base/errors.js";
 import type { DebugInfo } from "../debug/debug-info.js";
-import type { ComputeSet } from "../graph/compute-set.js";
-import type { DataStream, HostFunction, RemoteBuffer } from "../graph/host-io.js";
-import type { RoundingMode } from "../kernel/variant.js";
+import type { ComputeSet } from "../state/compute-set.js";
+import type { DataStream, HostFunction, RemoteBuffer } from "../state/host-io.js";
 import type { Tensor } from "../tensor/tensor.js";
-import type { PrintTensorFmt } from "./print-format.js";
+import type { HostActionOn } from "./host-action.js";
 
-/** What the host does in a step, between reading some tensors and writing others. */
-export type HostAction =
-  | { readonly kind: "stream"; readonly stream: DataStream }
-  /** The first tensor read is the rows' indices, if `indexed`. */
-  | { readonly kind: "remote"; readonly buffer: RemoteBuffer; readonly indexed: boolean }
-  | { readonly kind: "function"; readonly function: HostFunction }
-  /** A quarter tensor's metadata is read after it. */
-  | {
-      readonly kind: "print";
-      readonly title: string;
-      readonly shape: readonly number[];
-      readonly format: PrintTensorFmt;
-    }
-  /** With a tensor to read, it stops only if that is not 0. */
-  | { readonly kind: "abort"; readonly message: string }
-  /** Writes the cycles so far; or, given an earlier stamp to read, the cycles since. */
-  | { readonly kind: "stamp" }
-  | { readonly kind: "rounding"; readonly mode: Partial<RoundingMode> }
-  | { readonly kind: "sync"; readonly global: boolean };
+/** What the host does in a program, while the stream, buffer or function is still a graph's object. */
+export type HostRequest = HostActionOn<DataStream, RemoteBuffer, HostFunction>;
 
 export type ProgramBody =
-  | { readonly kind: "sequence"; readonly steps: readonly ProgramNode[] }
+  | { readonly kind: "sequence"; readonly children: readonly ProgramNode[] }
   | { readonly kind: "execute"; readonly computeSet: ComputeSet }
   | { readonly kind: "copy"; readonly from: Tensor; readonly to: Tensor }
   | { readonly kind: "writeUndef"; readonly tensor: Tensor }
   | {
       readonly kind: "host";
-      readonly action: HostAction;
+      readonly action: HostRequest;
       readonly reads: readonly Tensor[];
       readonly writes: readonly Tensor[];
     }
@@ -62,18 +45,10 @@ export type ProgramNode = ProgramBody & {
   readonly depth: number;
 };
 
-/** The shape that programs share with the steps that they are lowered to. */
-type Tree<T> =
-  | { readonly kind: "sequence"; readonly steps: readonly T[] }
-  | { readonly kind: "call" | "repeat"; readonly body: T }
-  | { readonly kind: "while"; readonly condition: T; readonly body: T }
-  | { readonly kind: "switch"; readonly cases: ReadonlyMap<number, T>; readonly fallback: T }
-  | { readonly kind: "execute" | "copy" | "writeUndef" | "host" };
-
-export function childrenOf<T>(node: Tree<T>): readonly T[] {
+export function childrenOf(node: ProgramBody): readonly ProgramNode[] {
   switch (node.kind) {
     case "sequence":
-      return node.steps;
+      return node.children;
     case "call":
     case "repeat":
       return [node.body];
@@ -81,7 +56,41 @@ export function childrenOf<T>(node: Tree<T>): readonly T[] {
       return [node.condition, node.body];
     case "switch":
       return [...node.cases.values(), node.fallback];
-    default:
+    case "execute":
+    case "copy":
+    case "writeUndef":
+    case "host":
       return [];
+    default:
+      return unreachable(node);
+  }
+}
+
+/** The tensors that a program itself reads and writes. A `WriteUndef` writes, though no value. */
+export interface Accesses {
+  readonly reads: readonly Tensor[];
+  readonly writes: readonly Tensor[];
+}
+
+/** A program's children have accesses of their own, and so do the edges of a compute set's vertices. */
+export function accessesOf(node: ProgramBody): Accesses {
+  switch (node.kind) {
+    case "copy":
+      return { reads: [node.from], writes: [node.to] };
+    case "writeUndef":
+      return { reads: [], writes: [node.tensor] };
+    case "host":
+      return { reads: node.reads, writes: node.writes };
+    case "while":
+      return { reads: [node.predicate], writes: [] };
+    case "switch":
+      return { reads: [node.control], writes: [] };
+    case "sequence":
+    case "execute":
+    case "call":
+    case "repeat":
+      return { reads: [], writes: [] };
+    default:
+      return unreachable(node);
   }
 }

@@ -14,7 +14,7 @@ export abstract class Program {
   /** Whether it is a sequence with no steps. */
   isEmpty(): boolean {
     const node = this.toNode();
-    return node.kind === "sequence" && node.steps.length === 0;
+    return node.kind === "sequence" && node.children.length === 0;
   }
 }
 
@@ -23,7 +23,7 @@ export function snapshot(what: string, program: unknown): ProgramNode {
 }
 
 export function makeNode(label: string, body: ProgramBody, debug: DebugInfo | undefined): ProgramNode {
-  const depth = 1 + largest(childrenOf<ProgramNode>(body).map((child) => child.depth));
+  const depth = 1 + largest(childrenOf(body).map((child) => child.depth));
   if (depth <= MAX_PROGRAM_DEPTH) return { ...body, label, debug, depth };
   throw new PoplarError(
     "limit-exceeded",
@@ -31,7 +31,7 @@ export function makeNode(label: string, body: ProgramBody, debug: DebugInfo | un
   );
 }
 
-export const EMPTY_NODE: ProgramNode = makeNode("Sequence", { kind: "sequence", steps: [] }, undefined);
+export const EMPTY_NODE: ProgramNode = makeNode("Sequence", { kind: "sequence", children: [] }, undefined);
 
 /** A program that cannot change once it is made. */
 export class FixedProgram extends Program {

@@ -1,8 +1,8 @@
 import { getOrCreate } from "../base/memo.js";
+import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import type { SourceLocation } from "../debug/call-site.js";
-import type { Variable } from "../tensor/variable.js";
-import { type Culprit, describeFault, type Fault, type FirstFault } from "./faults.js";
-import { FINDING_CODES, type Finding } from "./finding.js";
+import { FINDING_CODES, type Finding, type FirstFault } from "../debug/finding.js";
+import { type Culprit, describeFault, type Fault } from "./faults.js";
 
 /** A step ends early after this many faults: a loop that has run away might otherwise take hours. */
 const MAX_FAULTS = 2 ** 19;
@@ -23,16 +23,16 @@ export class FaultLog {
   readonly #bugs = new Map<string, Bug>();
   #faults = 0;
 
-  constructor(private readonly variables: readonly Variable[]) {}
+  constructor(private readonly compiled: CompiledGraph) {}
 
   /**
-   * Notes a fault, and returns the function that confirms it. `site` tells apart the lines of compiled code.
+   * Notes a fault, and returns the function that confirms the fault. `site` tells apart the lines of compiled code.
    * `locate` is slow, so it is called once for each bug.
    */
   suspect(fault: Fault, culprit: Culprit, site: number, locate: () => SourceLocation): () => void {
     if (++this.#faults > MAX_FAULTS) throw new TooManyFaults();
     const { code, action, extent } = fault;
-    const key = `${code} ${extent ? action : ""} ${extent?.field.index} ${site} ${culprit.group.type.name} ${culprit.worker}`;
+    const key = `${code} ${extent ? action : ""} ${extent?.field.index} ${site} ${culprit.type.name} ${culprit.worker}`;
     const bug = getOrCreate(this.#bugs, key, () => ({
       location: locate(),
       tiles: new Set<number>(),
@@ -40,7 +40,7 @@ export class FaultLog {
       count: 0,
     }));
     return () => {
-      bug.first ??= describeFault(fault, culprit, bug.location, this.variables);
+      bug.first ??= describeFault(fault, culprit, bug.location, this.compiled);
       bug.tiles.add(culprit.group.tiles[culprit.vertex]);
       bug.count++;
     };

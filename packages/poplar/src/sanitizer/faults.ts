@@ -1,16 +1,16 @@
 /** A fault is one breach of a rule. This puts the first of each kind into words. */
 import { show } from "../base/errors.js";
-import { edgeLength, edgeRows, slotOf } from "../compiler/lower/groups.js";
-import { describeStep } from "../compiler/lower/lower.js";
-import type { LoweredComputeSet, Step, VertexGroup } from "../compiler/lower/steps.js";
+import { type CompiledGraph, describeStep } from "../compiled/compiled-graph.js";
+import { type PieceByte, sourceOf } from "../compiled/copies.js";
+import { IN_PLACE, slotOf, type VertexGroup } from "../compiled/groups.js";
+import { elementAt, type Plan, type VariableElement } from "../compiled/plan.js";
+import type { CompiledComputeSet, Step } from "../compiled/steps.js";
 import { describeLocation, type SourceLocation } from "../debug/call-site.js";
-import { viewOfEdge } from "../graph/vertex-table.js";
+import { describeVariable } from "../debug/debug-info.js";
+import type { Finding, FindingCode, FirstFault } from "../debug/finding.js";
+import { callOf } from "../debug/records.js";
 import { NUM_WORKERS } from "../target/architectures.js";
-import { lineBox } from "../tensor/box.js";
-import type { Variable } from "../tensor/variable.js";
-import { resolveBox, type View } from "../tensor/view.js";
-import type { FieldInfo } from "../vertex/vertex-type.js";
-import type { Finding, FindingCode } from "./finding.js";
+import type { FieldInfo, VertexType } from "../vertex/vertex-type.js";
 import { SUPERVISOR } from "./races.js";
 
 /** The bytes that a pointer may touch: an edge, a row of a list, or a part of one. */
@@ -42,8 +42,9 @@ export interface Fault {
 
 /** Who was running. */
 export interface Culprit {
-  readonly computeSet: LoweredComputeSet;
+  readonly computeSet: CompiledComputeSet;
   readonly group: VertexGroup;
+  readonly type: VertexType;
   readonly vertex: number;
   readonly launch: number;
   /** The type of a supervisor's worker. */
@@ -73,65 +74,56 @@ export function describeWorker(launch: number): string {
   return launch < NUM_WORKERS ? `worker ${launch}` : `worker ${launch % NUM_WORKERS} (launch ${launch + 1})`;
 }
 
-interface Element {
-  readonly variable: Variable;
-  readonly element: number;
-}
-
-function elementOf(view: View, index: number): Element {
-  const found: Element[] = [];
-  resolveBox(view, lineBox(index, 0, 1), (variable, box) => found.push({ variable, element: box.from }));
-  return found[0];
-}
-
 /** The element of a variable behind an index of a field. An index past either end gives the variable alone. */
 function elementBehind(
-  { group, vertex }: Culprit,
+  plan: Plan,
+  { computeSet, group, vertex }: Culprit,
   { field, row = 0 }: Extent,
   index: number,
-  variables: readonly Variable[],
-): Partial<Element> {
+): Partial<VariableElement> {
   if (field.access === "state") return {};
   let edge = group.slots[slotOf(group, vertex, field)];
   let rowInEdge = row;
-  for (; field.form === "list" && rowInEdge >= edgeRows(group, edge); edge++)
-    rowInEdge -= edgeRows(group, edge);
-  if (edgeLength(group, edge) === 0) return {};
-  const length = edgeLength(group, edge) / (field.form === "list" ? edgeRows(group, edge) : 1);
+  for (; field.form === "list" && rowInEdge >= group.edgeRows[edge]; edge++)
+    rowInEdge -= group.edgeRows[edge];
+  if (group.edgeLengths[edge] === 0) return {};
+  const length = group.edgeLengths[edge] / (field.form === "list" ? group.edgeRows[edge] : 1);
   const nearest = Math.min(Math.max(index || 0, 0), length - 1);
-  const found = elementOf(
-    viewOfEdge(group.edges, group.views, edge, variables),
-    rowInEdge * length + nearest,
+  const byte = (rowInEdge * length + nearest) * field.type.size;
+  const { pieces, offsets, gathers } = group.operands;
+  const found = elementAt(
+    plan,
+    gathers[edge] === IN_PLACE
+      ? { piece: pieces[edge], byte: offsets[edge] + byte }
+      : sourceOf(plan.copies, computeSet.gathers[gathers[edge]], byte),
   );
   return nearest === index ? found : { variable: found.variable };
 }
 
-function describeElement({ variable, element }: Partial<Element>): string {
+function describeElement({ debug }: CompiledGraph, { variable, element }: Partial<VariableElement>): string {
   if (!variable) return "";
+  const name = describeVariable(variable.isConstant, callOf(debug, variable.debugId));
   return element === undefined
-    ? ` The field is connected to the ${variable.describe()}.`
-    : ` That is element ${element} of the ${variable.describe()}.`;
+    ? ` The field is connected to the ${name}.`
+    : ` That is element ${element} of the ${name}.`;
 }
 
-function describeActor({ group, launch, worker }: Culprit): string {
-  const vertex = `vertex ${show(group.type.name)}`;
+function describeActor({ type, launch, worker }: Culprit): string {
+  const vertex = `vertex ${show(type.name)}`;
   if (launch === SUPERVISOR) return `the ${vertex}`;
   return `${describeWorker(launch)}${worker === undefined ? "" : `, running ${show(worker)},`} of the ${vertex}`;
 }
-
-/** A finding, but for how often it happened. */
-export type FirstFault = Omit<Finding, "count">;
 
 export function describeFault(
   fault: Fault,
   culprit: Culprit,
   location: SourceLocation,
-  variables: readonly Variable[],
+  compiled: CompiledGraph,
 ): FirstFault {
   const { code, action, extent, address = 0, reason, rival, remedy = REMEDIES[code] } = fault;
-  const { computeSet, group, vertex, launch } = culprit;
+  const { computeSet, group, type, vertex, launch } = culprit;
   const tile = group.tiles[vertex];
-  const name = computeSet.debug.getPathName();
+  const name = callOf(compiled.debug, computeSet.debugId).getPathName();
   const workers = [rival ?? SUPERVISOR, launch]
     .filter((one) => one !== SUPERVISOR)
     .map((one) => one % NUM_WORKERS);
@@ -140,13 +132,13 @@ export function describeFault(
   if (extent) {
     const { field, row, base } = extent;
     const index = Math.floor((address - base) / field.type.size);
-    const behind = elementBehind(culprit, extent, index, variables);
-    what = `${action} ${field.name}${row === undefined ? "" : `[${row}]`}[${index}], ${reason}.${describeElement(behind)}`;
+    const behind = elementBehind(compiled.plan, culprit, extent, index);
+    what = `${action} ${field.name}${row === undefined ? "" : `[${row}]`}[${index}], ${reason}.${describeElement(compiled, behind)}`;
     place = {
       field: field.name,
       row,
       index,
-      variable: behind.variable?.debug.getPathName(),
+      variable: behind.variable && callOf(compiled.debug, behind.variable.debugId).getPathName(),
       element: behind.element,
     };
   }
@@ -154,7 +146,7 @@ export function describeFault(
     code,
     message: `On tile ${tile}, in compute set ${name === "" ? "<unnamed>" : show(name)}, ${describeActor(culprit)}${describeLocation(location)} ${what} ${remedy}`,
     tile,
-    vertex: group.type.name,
+    vertex: type.name,
     computeSet: name,
     ...(workers.length > 0 && { workers }),
     ...place,
@@ -163,18 +155,21 @@ export function describeFault(
 }
 
 /** A program branches on a predicate that holds no value. */
-export function describeBranch(step: Step, variable: Variable, element: number, tile: number): Finding {
+export function describeBranch(compiled: CompiledGraph, step: Step, predicate: PieceByte): Finding {
+  const { plan, debug } = compiled;
+  const { variable, element } = elementAt(plan, predicate);
+  const tile = plan.pieces.tiles[predicate.piece];
   const code = "uninitialised-read";
   return {
     code,
-    message: `On tile ${tile}, the ${describeStep(step)} branches on a predicate that holds no value.${describeElement({ variable, element })} ${REMEDIES[code]}`,
+    message: `On tile ${tile}, the ${describeStep(compiled, step)} branches on a predicate that holds no value.${describeElement(compiled, { variable, element })} ${REMEDIES[code]}`,
     tile,
     count: 1,
     vertex: "",
     computeSet: "",
-    variable: variable.debug.getPathName(),
+    variable: callOf(debug, variable.debugId).getPathName(),
     element,
-    location: (step.debug ?? variable.debug).location,
+    location: callOf(debug, step.debugId ?? variable.debugId).location,
   };
 }
 

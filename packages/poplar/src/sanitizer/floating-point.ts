@@ -1,9 +1,10 @@
 /** A vertex made a NaN or an infinity if one comes out of it and none went in. */
+import { MAILBOX, ROUNDED } from "../kernel/mailbox.js";
 import { FLOAT, HALF } from "../target/type.js";
 import { forEachRow } from "../vertex/codelet.js";
 import type { FieldInfo, VertexType } from "../vertex/vertex-type.js";
 import { type Extent, extentOf, type Fault } from "./faults.js";
-import { MAILBOX, ROUNDED, type Shadow } from "./shadow.js";
+import type { Shadow } from "./shadow.js";
 
 type Special = "a NaN" | "an infinity" | "the largest half";
 type Sightings = Partial<Record<Special, { readonly extent: Extent; readonly address: number }>>;

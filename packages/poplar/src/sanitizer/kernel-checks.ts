@@ -1,158 +1,15 @@
-/**
- * The checked form of a generated kernel. WebAssembly passes an access that is plainly fine, and hands any other
- * to the rules, which alone decide what is a fault.
- */
-import { getOrCreate } from "../base/memo.js";
-import type { KernelWatcher } from "../engine/observer.js";
-import type { KernelObserver, MemoryAccess } from "../kernel/observer.js";
-import { NUM_WORKERS } from "../target/architectures.js";
-import type { FieldInfo } from "../vertex/vertex-type.js";
-import { type I32, mutable, type Operand } from "../wasm/builder.js";
-import { block, when } from "../wasm/control.js";
-import { memory } from "../wasm/memory.js";
-import { defineFunction, importFunction, type WasmFunction } from "../wasm/module.js";
-import { i32, i64, select } from "../wasm/scalar.js";
-import { f32x4, i8x16, v128 } from "../wasm/vector.js";
+/** Answers the calls that checked WebAssembly makes, from kernels and from compiled code. */
+import type { CheckImports } from "../kernel/checks.js";
+import { NO_ROW } from "../kernel/mailbox.js";
 import { extentOf } from "./faults.js";
 import { PointerChecks } from "./pointer-checks.js";
-import { ACCESS, type Rules } from "./rules.js";
-import { DEFINED, MAILBOX, ROUNDED } from "./shadow.js";
+import type { Rules } from "./rules.js";
 
-const host = {
-  /** (kind, address, bytes, align, field, row, begin, length), and whether the access may be made. */
-  access: importFunction("access", ["i32", "i32", "i32", "i32", "i32", "i32", "i32", "i32"], "i32"),
-  index: importFunction("index", ["i32", "i32"], undefined),
-  enter: importFunction("enter", ["i32"], undefined),
-  leave: importFunction("leave", [], undefined),
-  launch: importFunction("launch", [], undefined),
-  join: importFunction("join", [], undefined),
-  sync: importFunction("sync", [], undefined),
-};
-
-const NO_ROW = -1;
-const ALL_DEFINED = -1;
-
-const mailbox = (name: keyof typeof MAILBOX): I32 => memory.load("i32", 0, MAILBOX[name]);
-const shadowOf = (address: I32): I32 => i32.add(address, mailbox("shadow"));
-
-function isUndefined(shadow: I32, bytes: number): I32 {
-  if (bytes === 16) return i32.eqz(i8x16.all_true(memory.load("v128", shadow)));
-  if (bytes === 8) return i64.ne(memory.load("i64", shadow), ALL_DEFINED);
-  return i32.ne(memory.load(bytes === 4 ? "i32" : bytes === 2 ? "i16" : "i8", shadow), ALL_DEFINED);
-}
-
-function define(shadow: I32, bytes: number): void {
-  if (bytes === 16) memory.store("v128", shadow, i8x16.const(DEFINED));
-  else memory.store(`i${(bytes * 8) as 8 | 16 | 32 | 64}`, shadow, ALL_DEFINED);
-}
-
-/** What is known of an access as its code is generated. A copy has no `width`. */
-interface Shape {
-  readonly kind: number;
-  readonly field: FieldInfo;
-  readonly width: number | undefined;
-  readonly align: number;
-}
-
-/** The address, then the begin, length and row of its edge, then the bytes. */
-type Operands = [I32, I32, I32, Operand<"i32">, Operand<"i32">];
-
-/** Emits the check of one access, and returns the address to use. */
-function emitGuard(
-  { kind, field, width, align }: Shape,
-  ...[address, begin, length, row, bytes]: Operands
-): I32 {
-  const isWrite = (kind & ACCESS.write) !== 0;
-  const result = mutable(address);
-  block((done) => {
-    block((doubt) => {
-      if (isWrite && field.access === "input") doubt();
-      const size = i32.mul(length, field.type.size);
-      const offset = i32.sub(address, begin);
-      doubt(i32.gt_u(offset, size));
-      doubt(i32.lt_u(i32.sub(size, offset), width ?? bytes));
-      doubt(mailbox("concurrent"));
-      if (align > 1) doubt(i32.and(address, align - 1));
-      if (width !== undefined && field.access !== "state") {
-        if (isWrite) define(shadowOf(address), width);
-        else doubt(isUndefined(shadowOf(address), width));
-      }
-      done();
-    });
-    const allowed = host.access(kind, address, bytes, align, field.index, row, begin, length);
-    result.set(select(allowed, address, isWrite ? MAILBOX.sink : MAILBOX.zeros));
-  });
-  return result;
-}
-
-/** An inline check runs twice as fast as a call of one, but is slow to compile. So only this many reads get one. */
-const MAX_INLINE_READS = 512;
-
-const guards = new Map<string, WasmFunction<["i32", "i32", "i32", "i32", "i32"], "i32">>();
-
-function guard(kind: number, { origin, address, bytes, align }: MemoryAccess, inline = false): I32 {
-  const { field, begin, length, row = NO_ROW } = origin;
-  const shape = { kind, field, width: kind & ACCESS.copy ? undefined : (bytes as number), align };
-  const operands: Operands = [address, begin, length, row, bytes];
-  if (inline) return emitGuard(shape, ...operands);
-  const name = `guard ${kind} ${field.index} ${field.access} ${field.type.size} ${shape.width} ${align}`;
-  return getOrCreate(guards, name, () =>
-    defineFunction(name, ["i32", "i32", "i32", "i32", "i32"], "i32", (...params) =>
-      emitGuard(shape, ...params),
-    ),
-  )(...operands);
-}
-
-const noteOverflow = defineFunction("note overflow", ["v128", "v128"], undefined, (value, overflows) => {
-  const isInfinite = f32x4.eq(f32x4.abs(value), Infinity);
-  const finite = i32.mul(v128.any_true(v128.andnot(overflows, isInfinite)), ROUNDED.finite);
-  const infinite = i32.mul(v128.any_true(isInfinite), ROUNDED.infinite);
-  memory.store("i32", 0, i32.or(mailbox("rounded"), i32.or(finite, infinite)), MAILBOX.rounded);
-});
-
-function kernelObserver(checksFloats: boolean): KernelObserver {
-  let reads = 0;
-  return {
-    key: checksFloats ? "check floats" : "check",
-    vertex(record, emitBody) {
-      reads = 0;
-      if (checksFloats) host.enter(record);
-      else memory.store("i32", 0, record, MAILBOX.record);
-      emitBody();
-      if (checksFloats) host.leave();
-      else when(mailbox("concurrent"), host.leave);
-    },
-    worker(workerId, emitBody) {
-      host.launch();
-      emitBody();
-      host.join();
-      if (workerId) when(i32.eq(workerId, NUM_WORKERS - 1), host.sync);
-    },
-    sync: host.sync,
-    access: (direction, access) =>
-      guard(ACCESS[direction], access, direction === "read" && reads++ < MAX_INLINE_READS),
-    copy(to, from, emitCopy) {
-      const source = guard(ACCESS.copy, from);
-      const destination = guard(ACCESS.copy | ACCESS.write, to);
-      when(i32.and(i32.eq(source, from.address), i32.eq(destination, to.address)), () => {
-        emitCopy();
-        if (to.origin.field.access === "state") return;
-        if (from.origin.field.access === "state") memory.fill(shadowOf(destination), DEFINED, to.bytes);
-        else memory.copy(shadowOf(destination), shadowOf(source), to.bytes);
-      });
-    },
-    index: (index, limit) => when(i32.ge_u(index, limit), () => host.index(index, limit)),
-    roundToHalf(value, overflows) {
-      if (checksFloats) noteOverflow(value, overflows);
-    },
-  };
-}
-
-export function watchKernels(rules: Rules, checksFloats: boolean): KernelWatcher {
-  const imports: Record<keyof typeof host, (...args: number[]) => unknown> = {
+export function checkImports(rules: Rules): WebAssembly.ModuleImports {
+  const imports: CheckImports = {
     access(kind, address, bytes, align, field, row, begin, length) {
       const extent = extentOf(
-        rules.records.group.type.fields[field],
+        rules.records.type.fields[field],
         row === NO_ROW ? undefined : row,
         begin >>> 0,
         length,
@@ -167,8 +24,5 @@ export function watchKernels(rules: Rules, checksFloats: boolean): KernelWatcher
     join: () => rules.join(),
     sync: () => rules.sync(),
   };
-  return {
-    observer: kernelObserver(checksFloats),
-    imports: { ...imports, ...new PointerChecks(rules).imports() },
-  };
+  return { ...imports, ...new PointerChecks(rules).imports() };
 }

@@ -5,11 +5,11 @@
  */
 import { lastAtMost, roundUp, sum } from "../base/arithmetic.js";
 import { PoplarError, show } from "../base/errors.js";
+import { ACCESS, MAILBOX } from "../kernel/mailbox.js";
 import { forEachRow } from "../vertex/codelet.js";
 import type { FieldInfo } from "../vertex/vertex-type.js";
 import { type Extent, extentOf } from "./faults.js";
-import { ACCESS, type Rules, verbOf } from "./rules.js";
-import { MAILBOX } from "./shadow.js";
+import { type Rules, verbOf } from "./rules.js";
 
 /** The made-up addresses of an edge or a row; or of a list's own (address, length) pairs, which point to `rows`. */
 interface Window {
@@ -59,7 +59,7 @@ export class PointerChecks {
     const windows: Window[] = [];
     const add = (extent: Extent, rows?: Window[]): Window =>
       windows[windows.push({ extent, rows, start: 0 }) - 1];
-    this.#byField = records.group.type.fields.map((field) => {
+    this.#byField = records.type.fields.map((field) => {
       const rows: Window[] = [];
       forEachRow(shadow.words, record, field, (address, length, row) =>
         rows.push(add(extentOf(field, row, address, length))),
@@ -72,7 +72,7 @@ export class PointerChecks {
     if (margin <= 0)
       throw new PoplarError(
         "limit-exceeded",
-        `The vertex ${show(records.group.type.name)} has too many rows to check. Connect fewer to each vertex, or run without check.`,
+        `The vertex ${show(records.type.name)} has too many rows to check. Connect fewer to each vertex, or run without check.`,
       );
     this.#windows = windows;
     this.#borders = windows.map((window) => {

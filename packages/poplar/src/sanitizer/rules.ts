@@ -1,16 +1,15 @@
 /** The hardware's rules for a running vertex, whatever language it is in. */
-import type { VertexRecords } from "../compiler/link/vertices.js";
-import type { LoweredComputeSet } from "../compiler/lower/steps.js";
+import type { CompiledComputeSet } from "../compiled/steps.js";
 import { CallSite, type SourceLocation } from "../debug/call-site.js";
+import { callOf, type DebugRecord } from "../debug/records.js";
+import { ACCESS, MAILBOX, ROUNDED } from "../kernel/mailbox.js";
+import type { VertexRecords } from "../link/vertices.js";
 import type { FieldInfo } from "../vertex/vertex-type.js";
 import type { FaultLog } from "./fault-log.js";
 import { type Culprit, describeWorker, type Extent, type Fault } from "./faults.js";
 import { FloatingPointWatch } from "./floating-point.js";
 import { type Conflict, RaceDetector, SUPERVISOR } from "./races.js";
-import { MAILBOX, ROUNDED, type Shadow } from "./shadow.js";
-
-/** The bits of an access's kind. A read has neither; a copy carries uninitialised bytes along. */
-export const ACCESS = { read: 0, write: 1, copy: 2 } as const;
+import type { Shadow } from "./shadow.js";
 
 const UNWRITTEN_OUTPUT =
   "An Output holds nothing until its vertex writes it: declare the field InOut, or write the element first.";
@@ -28,7 +27,7 @@ export function verbOf(kind: number): string {
 export class Rules {
   /** The line of compiled code that is running, as its codelet numbers them. */
   site = 0;
-  #computeSet!: LoweredComputeSet;
+  #computeSet!: CompiledComputeSet;
   #records!: VertexRecords;
   #launch = SUPERVISOR;
   #worker: string | undefined;
@@ -41,6 +40,7 @@ export class Rules {
   constructor(
     readonly shadow: Shadow,
     readonly log: FaultLog,
+    private readonly debug: readonly DebugRecord[],
     checksFloats: boolean,
   ) {
     this.#floats = checksFloats ? new FloatingPointWatch(shadow) : undefined;
@@ -56,12 +56,12 @@ export class Rules {
   }
 
   get culprit(): Culprit {
-    const { group, address, recordBytes } = this.#records;
+    const { group, type, address, recordBytes } = this.#records;
     const vertex = (this.record - address) / recordBytes;
-    return { computeSet: this.#computeSet, group, vertex, launch: this.#launch, worker: this.#worker };
+    return { computeSet: this.#computeSet, group, type, vertex, launch: this.#launch, worker: this.#worker };
   }
 
-  beginGroup(computeSet: LoweredComputeSet, records: VertexRecords): void {
+  beginGroup(computeSet: CompiledComputeSet, records: VertexRecords): void {
     this.#computeSet = computeSet;
     this.#records = records;
     this.site = 0;
@@ -71,17 +71,17 @@ export class Rules {
   /** A vertex starts. A generated kernel says so only when floats are checked. */
   enter(record: number): void {
     this.shadow.words[MAILBOX.record / 4] = record;
-    this.#floats?.enter(this.#records.group.type, record);
+    this.#floats?.enter(this.#records.type, record);
   }
 
   leave(): void {
-    const atComputeSet = (): SourceLocation => this.#computeSet.debug.location;
+    const atComputeSet = (): SourceLocation => this.#computeSetLocation();
     if (this.#races.launched > 0) {
       const fault: Fault = { code: "missing-sync", action: "returns while its workers may still be running" };
       this.log.suspect(fault, this.culprit, 0, () => this.#launchSite?.location ?? atComputeSet())();
       this.sync();
     }
-    const fault = this.#floats?.leave(this.#records.group.type, this.record);
+    const fault = this.#floats?.leave(this.#records.type, this.record);
     if (fault) this.log.suspect(fault, this.culprit, 0, atComputeSet)();
   }
 
@@ -170,9 +170,13 @@ export class Rules {
 
   /** A library's kernel has no lines, so it is known by the call that added it. */
   #locate(): SourceLocation {
-    const { codelet } = this.#records.group.type;
+    const { codelet } = this.#records.type;
     if (codelet.language === "typescript") return new CallSite().location;
-    return codelet.binary?.locate(this.site) ?? this.#computeSet.debug.location;
+    return codelet.binary?.sites[this.site - 1] ?? this.#computeSetLocation();
+  }
+
+  #computeSetLocation(): SourceLocation {
+    return callOf(this.debug, this.#computeSet.debugId).location;
   }
 
   #outOfBounds(extent: Extent, kind: number, address: number): void {

@@ -1,49 +1,50 @@
-/** Follows a run, keeps the shadow in step with it, and stops it at the end of a step that broke a rule. */
-import type { CompiledGraph } from "../compiler/compile.js";
-import { COPY } from "../compiler/exchange/copy-list.js";
-import type { Image } from "../compiler/link/image.js";
-import type { LinkedTransfer } from "../compiler/link/link.js";
-import type { Table } from "../compiler/link/moves.js";
-import type { VertexRecords } from "../compiler/link/vertices.js";
-import type { LoweredComputeSet, Step } from "../compiler/lower/steps.js";
-import type { KernelWatcher, RunObserver } from "../engine/observer.js";
-import type { Runtime } from "../engine/runtime.js";
-import type { Variable } from "../tensor/variable.js";
+/** Follows a run, keeps the shadow up to date, and stops the run at the end of a step that broke a rule. */
+import { getOrCreate } from "../base/memo.js";
+import type { CompiledGraph } from "../compiled/compiled-graph.js";
+import { sourceOf } from "../compiled/copies.js";
+import type { CompiledComputeSet, Step } from "../compiled/steps.js";
+import { SanitizerError } from "../debug/finding.js";
+import { copyRows } from "../host/host-steps.js";
+import { DEFINED } from "../kernel/mailbox.js";
+import type { Image } from "../link/image.js";
+import type { LinkedStep, LinkedTransfer } from "../link/link.js";
+import type { Table } from "../link/moves.js";
+import type { VertexRecords } from "../link/vertices.js";
+import type { RunObserver } from "../runner/observer.js";
+import type { Runtime } from "../runtime/runtime.js";
 import { FaultLog } from "./fault-log.js";
 import { describeBranch } from "./faults.js";
-import { SanitizerError } from "./finding.js";
-import { watchKernels } from "./kernel-checks.js";
+import { checkImports } from "./kernel-checks.js";
 import { Rules } from "./rules.js";
 import { ScriptChecks } from "./script-checks.js";
-import { DEFINED, Shadow } from "./shadow.js";
+import { Shadow } from "./shadow.js";
 
 export class Sanitizer implements RunObserver {
-  readonly kernels: KernelWatcher;
+  /** The functions that checked WebAssembly imports. */
+  readonly imports: WebAssembly.ModuleImports;
   readonly scripts: ScriptChecks;
   readonly #shadow: Shadow;
   readonly #rules: Rules;
+  /** For each remote buffer, the shadows of the rows that the tiles have used. The host's own rows hold values. */
+  readonly #remoteShadows = new Map<string, Map<number, Uint8Array>>();
   #runtime!: Runtime;
-  #computeSet!: LoweredComputeSet;
+  #computeSet!: CompiledComputeSet;
 
-  /** It reserves its shadow in the image, so it comes before the runtime, which is then attached. */
+  /** The sanitizer reserves its shadow in the image, so it is made before the runtime, which is then attached. */
   constructor(
     private readonly compiled: CompiledGraph,
     private readonly image: Image,
-    checksFloats: boolean,
+    private readonly checksFloats: boolean,
   ) {
     this.#shadow = new Shadow(image);
-    this.#rules = new Rules(this.#shadow, new FaultLog(compiled.lowered.variables), checksFloats);
-    this.kernels = watchKernels(this.#rules, checksFloats);
+    this.#rules = new Rules(this.#shadow, new FaultLog(compiled), compiled.debug, checksFloats);
+    this.imports = checkImports(this.#rules);
     this.scripts = new ScriptChecks(this.#rules);
   }
 
   attach(runtime: Runtime): void {
     this.#runtime = runtime;
-    this.#shadow.attach(runtime.bytes, runtime.words);
-  }
-
-  get shadowOffset(): number {
-    return this.#shadow.offset;
+    this.#shadow.attach(runtime.bytes, runtime.words, this.checksFloats);
   }
 
   moved(table: Table): void {
@@ -54,19 +55,26 @@ export class Sanitizer implements RunObserver {
     this.#runtime.transfers.fill(transfer, isDefined ? DEFINED : 0, this.#shadow.offset);
   }
 
-  branch(step: Step): void {
-    const { steps, copies, pieces } = this.compiled.plan;
-    const { first, bytes } = steps[step.id].fromTiles[0];
-    const piece = copies[first * COPY.words + COPY.piece];
-    const from = copies[first * COPY.words + COPY.from];
-    if (this.#shadow.findUndefined(this.image.addresses[piece] + from, bytes) < 0) return;
-    const variable = pieces.variableOf(piece) as Variable;
-    throw new SanitizerError([
-      describeBranch(step, variable, pieces.elementAt(piece, from), pieces.tiles[piece]),
-    ]);
+  copiedRemote(handle: string, rows: readonly number[], rowBytes: number, step: LinkedStep): void {
+    const known = getOrCreate(this.#remoteShadows, handle, () => new Map<number, Uint8Array>());
+    const shadows = rows.map((row) => getOrCreate(known, row, () => new Uint8Array(rowBytes).fill(DEFINED)));
+    copyRows(this.#runtime, step, shadows, this.#shadow.offset);
   }
 
-  computeSet(computeSet: LoweredComputeSet, run: () => void): void {
+  wroteRemote(handle: string, row: number): void {
+    this.#remoteShadows.get(handle)?.delete(row);
+  }
+
+  branch(step: Step): void {
+    const [transfer] = step.fromTiles;
+    const predicate = sourceOf(this.compiled.plan.copies, transfer, 0);
+    if (
+      this.#shadow.findUndefined(this.image.addresses[predicate.piece] + predicate.byte, transfer.bytes) >= 0
+    )
+      throw new SanitizerError([describeBranch(this.compiled, step, predicate)]);
+  }
+
+  computeSet(computeSet: CompiledComputeSet, run: () => void): void {
     this.#computeSet = computeSet;
     try {
       run();

@@ -1,13 +1,14 @@
 /** The checked form of a TypeScript vertex: each of its edges asks the rules before every access. */
 import { show } from "../base/errors.js";
 import { CallSite } from "../debug/call-site.js";
-import { accessBehind, type Element, type ElementAccess, proxyEdge } from "../engine/edges.js";
-import type { BoundFields, ScriptObserver } from "../engine/observer.js";
+import { SanitizerError } from "../debug/finding.js";
+import { ACCESS } from "../kernel/mailbox.js";
+import { accessBehind, type Element, type ElementAccess, proxyEdge } from "../script/edges.js";
+import type { BoundFields, ScriptObserver } from "../script/observer.js";
 import type { Edge } from "../vertex/define-vertex.js";
 import type { FieldInfo, VertexType } from "../vertex/vertex-type.js";
 import { type Culprit, type Extent, extentOf, type Fault } from "./faults.js";
-import { SanitizerError } from "./finding.js";
-import { ACCESS, type Rules, verbOf } from "./rules.js";
+import { type Rules, verbOf } from "./rules.js";
 
 /** One run of one vertex. Its edges are good for no longer. */
 interface Visit {

@@ -1,43 +1,15 @@
 import { IntList } from "../base/int-list.js";
 import { getOrCreate } from "../base/memo.js";
-import type { Image } from "../compiler/link/image.js";
-import type { VertexRecords } from "../compiler/link/vertices.js";
+import { DEFINED, MAILBOX } from "../kernel/mailbox.js";
+import type { Image } from "../link/image.js";
+import type { VertexRecords } from "../link/vertices.js";
 import { forEachRow } from "../vertex/codelet.js";
 import type { Access } from "../vertex/fields.js";
-
-/** The shadow of a byte that holds a value. That of any other is 0, as all memory is at first. */
-export const DEFINED = 0xff;
-
-/**
- * Where checked kernels and the sanitizer meet. Kernels are shared by all engines, so these are fixed addresses,
- * below the start of every image.
- */
-export const MAILBOX = {
-  /** What to add to an address to find its shadow. */
-  shadow: 512,
-  /** The record of the vertex that is running. */
-  record: 516,
-  /** Not 0 from a worker's launch until the next sync. Every access then goes to the race detector. */
-  concurrent: 520,
-  /** The `ROUNDED` bits of the vertex that is running. */
-  rounded: 524,
-  /** One (address, length) pair of a list, as compiled code is to see it. */
-  pair: 528,
-  /** A refused read gets its bytes from `zeros`, and a refused write goes to `sink`. */
-  zeros: 640,
-  sink: 768,
-} as const;
-
-/** What has been too large for a half. */
-export const ROUNDED = { finite: 1, infinite: 2 } as const;
 
 type Range = readonly [begin: number, end: number];
 
 /** The (begin, end) pairs of a group's Outputs, less the bytes that the same vertex also has as an Input. */
-function outputRanges(
-  words: Uint32Array,
-  { group, address, count, recordBytes }: VertexRecords,
-): Uint32Array {
+function outputRanges(words: Uint32Array, { type, address, count, recordBytes }: VertexRecords): Uint32Array {
   const result = new IntList();
   const add = (begin: number, end: number): void => {
     if (begin >= end) return;
@@ -47,7 +19,7 @@ function outputRanges(
   };
   const rangesOf = (record: number, access: Access): Range[] => {
     const ranges: Range[] = [];
-    for (const field of group.type.fields) {
+    for (const field of type.fields) {
       if (field.access === access)
         forEachRow(words, record, field, (begin, length) =>
           ranges.push([begin, begin + length * field.type.size]),
@@ -85,10 +57,11 @@ export class Shadow {
     this.offset = image.reserve(image.tilesEnd - image.tilesBegin) - image.tilesBegin;
   }
 
-  attach(bytes: Uint8Array, words: Uint32Array): void {
+  attach(bytes: Uint8Array, words: Uint32Array, checksFloats: boolean): void {
     this.bytes = bytes;
     this.words = words;
     words[MAILBOX.shadow / 4] = this.offset;
+    words[MAILBOX.checksFloats / 4] = Number(checksFloats);
   }
 
   /** The address of the first of some bytes that holds no value, or −1. */

@@ -1,4 +1,4 @@
-import { checkInstance, PoplarError } from "../base/errors.js";
+import { checkInstance, PoplarError, show } from "../base/errors.js";
 
 /** How a type's bits are read. */
 export type TypeKind = "bool" | "signed" | "unsigned" | "float";
@@ -97,4 +97,11 @@ export function integerRange(type: Type): [bigint, bigint] {
   if (type.kind === "bool") return [0n, 1n];
   const bits = BigInt(type.size * 8);
   return type.kind === "signed" ? [-(1n << (bits - 1n)), (1n << (bits - 1n)) - 1n] : [0n, (1n << bits) - 1n];
+}
+
+/** The device type that plain data calls `name`. */
+export function typeNamed(name: string): Type {
+  const type = DEVICE_TYPES.find((candidate) => candidate.name === name);
+  if (type) return type;
+  throw new TypeError(`There is no device type called ${show(name)}.`);
 }

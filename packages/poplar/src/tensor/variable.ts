@@ -1,5 +1,5 @@
 import { product } from "../base/arithmetic.js";
-import { type DebugInfo, describeDebug } from "../debug/debug-info.js";
+import { type DebugInfo, describeVariable } from "../debug/debug-info.js";
 import type { Type } from "../target/type.js";
 import { TileMapping } from "./tile-mapping.js";
 
@@ -22,6 +22,6 @@ export class Variable {
 
   /** `variable "x" (file:line)`, for a message. */
   describe(): string {
-    return `${this.isConstant ? "constant" : "variable"} ${describeDebug(this.debug)}`;
+    return describeVariable(this.isConstant, this.debug);
   }
 }

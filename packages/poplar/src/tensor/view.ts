@@ -151,7 +151,7 @@ export function resolve(view: View, visit: BoxVisitor): void {
   if (view.length > 0) resolveBox(view, lineBox(0, 0, view.length), visit);
 }
 
-/** Takes `box` one level down, if it stays in one piece. */
+/** Takes `box` one level down, if the box stays whole. */
 function descendWhole(view: Strided | Concat, box: Box): [View, Box] | undefined {
   let aligned: Box | undefined = box;
   if (view.kind === "strided") {
@@ -196,7 +196,7 @@ function viewOfBox(source: View, box: Box, length: number): View {
   return withinDepth({ kind: "strided", length, depth: depthOf(source) + 1, source, offset, sizes, strides });
 }
 
-/** A `Strided` of `source`, pushed as far down the tree as it goes in one piece. */
+/** A `Strided` of `source`, pushed as far down the tree as it goes without being split. */
 export function stridedView(
   source: View,
   offset: number,

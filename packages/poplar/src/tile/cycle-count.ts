@@ -2,7 +2,7 @@ import { checkInstance } from "../base/errors.js";
 import { type DebugContextLike, DebugInfo } from "../debug/debug-info.js";
 import { Graph } from "../graph/graph.js";
 import { Sequence } from "../program/control.js";
-import { hostStep, Sync, SyncType } from "../program/host.js";
+import { hostBody, Sync, SyncType } from "../program/host.js";
 import { FixedProgram, type Program } from "../program/program.js";
 import { UNSIGNED_INT } from "../target/type.js";
 import type { Tensor } from "../tensor/tensor.js";
@@ -27,7 +27,7 @@ function prepare(
     graph.setTileMapping(cycles, tile);
     return [
       cycles,
-      new FixedProgram("CycleStamp", hostStep({ kind: "stamp" }, since ? [since] : [], [cycles]), debug),
+      new FixedProgram("CycleStamp", hostBody({ kind: "stamp" }, since ? [since] : [], [cycles]), debug),
     ];
   };
   return { sync: new Sync(type, debug), stamp };

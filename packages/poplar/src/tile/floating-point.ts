@@ -2,10 +2,10 @@ import { checkInstance } from "../base/errors.js";
 import { option, parseOptions } from "../base/options.js";
 import type { DebugContextLike } from "../debug/debug-info.js";
 import { Graph } from "../graph/graph.js";
-import type { RoundingMode } from "../kernel/variant.js";
 import { Sequence } from "../program/control.js";
-import { hostStep } from "../program/host.js";
+import { hostBody } from "../program/host.js";
 import { FixedProgram } from "../program/program.js";
+import type { RoundingMode } from "../vertex/rounding.js";
 
 /** The tiles' floating-point flags. The three traps have no effect: the engine's `floatingPointChecks` does their job. */
 export class FloatingPointBehaviour {
@@ -26,7 +26,7 @@ export class FloatingPointBehaviour {
 const ON = option.flag(true);
 const FLAGS = { inv: ON, div0: ON, oflo: ON, esr: ON, nanoo: ON };
 
-function addStep(
+function addRounding(
   api: string,
   graph: Graph,
   prog: Sequence,
@@ -35,7 +35,7 @@ function addStep(
 ): void {
   checkInstance(`${api}'s graph`, graph, Graph);
   checkInstance(`${api}'s prog`, prog, Sequence).add(
-    new FixedProgram(api, hostStep({ kind: "rounding", mode }), debugContext),
+    new FixedProgram(api, hostBody({ kind: "rounding", mode }), debugContext),
   );
 }
 
@@ -47,7 +47,7 @@ export function setFloatingPointBehaviour(
   debugContext?: DebugContextLike,
 ): void {
   const { esr, nanoo } = parseOptions("setFloatingPointBehaviour", behaviour, FLAGS);
-  addStep(
+  addRounding(
     "setFloatingPointBehaviour",
     graph,
     prog,
@@ -64,5 +64,5 @@ export function setStochasticRounding(
   debugContext?: DebugContextLike,
 ): void {
   const { esr } = parseOptions("setStochasticRounding", { esr: enable }, FLAGS);
-  addStep("setStochasticRounding", graph, prog, { stochasticRounding: esr }, debugContext);
+  addRounding("setStochasticRounding", graph, prog, { stochasticRounding: esr }, debugContext);
 }

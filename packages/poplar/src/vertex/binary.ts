@@ -23,21 +23,16 @@ export const MESSAGE = { record: 0, isFailure: 4, length: 8, text: 12 } as const
 /** The entry that runs the constructors of static data. */
 export const INITIALISE = -1;
 
-/** A binary, made ready for static data at one address. */
-export interface PlacedBinary {
-  /** It exports `run(records, count, scratch, entry)`. */
-  readonly module: WebAssembly.Module;
-  readonly data: Uint8Array;
-  /** The offset in `data` from which it can change. */
-  readonly writableFrom: number;
-}
+/** Where the linker is told to put static data. An engine moves the data to where it has room. */
+export const LINKED_BASE = 1024;
 
 /** The code of the vertex types that were compiled together. */
 export interface CodeletBinary {
-  /** Whether it has variables of static storage. Each tile has its own, so its vertices run on one thread. */
+  /** The two forms, linked with their relocations kept. Each exports `run(records, count, scratch, entry)`. */
+  readonly fast: Uint8Array;
+  readonly checked: Uint8Array;
+  /** The line behind each number that the checked form gives with an access, from number 1. */
+  readonly sites: readonly SourceLocation[];
+  /** Whether the code has variables of static storage. Each tile has its own, so the vertices run on one thread. */
   readonly isStateful: boolean;
-  staticBytes(isChecked: boolean): number;
-  place(address: number, isChecked: boolean, sharedMemory: boolean): PlacedBinary;
-  /** The line behind a number that the checked form gives with an access. */
-  locate(site: number): SourceLocation | undefined;
 }

@@ -1,5 +1,7 @@
-/** The code behind a vertex type, and the record through which it gets its fields. */
-import type { KernelVariant } from "../kernel/variant.js";
+/**
+ * The code behind a vertex type, and the record through which the code gets its fields. Saved executables carry
+ * code that relies on every layout here, so none may change.
+ */
 import type { CodeletBinary } from "./binary.js";
 import type { FieldInfo } from "./vertex-type.js";
 
@@ -15,6 +17,9 @@ export const TILE_CONTEXT = { tile: 0, key: 4, counter: 12, bytes: 16 } as const
 
 /** `run` keeps the address of the record in hand this many bytes before its scratch, so that a trap can be placed. */
 export const CURRENT_RECORD_BEFORE_SCRATCH = 4;
+
+/** The address of the float that a kernel gives a half that overflows. It lies below the start of every image. */
+export const HALF_OVERFLOW_ADDRESS = 896;
 
 export function recordBytes(numFields: number): number {
   return RECORD.fields + numFields * RECORD.bytesPerField;
@@ -51,20 +56,26 @@ export interface ScriptCodelet {
 /** WebAssembly that exports `run(records, count, scratch)`, which runs a whole table of vertices. */
 interface WasmCode {
   readonly language: "wasm";
-  /** Whether it is known to touch its edges only, so that an unchecked run may skip copies for it. */
-  readonly trusted: boolean;
   /** From each field's length or value. `"dynamic"` where the code leaves the count in its record. */
-  readonly cycles: ((sizes: never) => number) | "dynamic" | undefined;
-  readonly flops: ((sizes: never) => number) | undefined;
-  readonly scratchBytes: ((sizes: never) => number) | undefined;
-  /** An estimate of its size on an IPU. */
-  readonly codeBytes: number;
+  readonly cycles?: ((sizes: never) => number) | "dynamic";
+  /** Only the compiler asks for these estimates, so a codelet from a saved executable has none. */
+  readonly flops?: (sizes: never) => number;
+  readonly scratchBytes?: (sizes: never) => number;
+  /** The code's size on an IPU. */
+  readonly codeBytes?: number;
 }
 
-/** A library's kernel, which is generated for each variant. */
+/** Everything outside a kernel's definition that changes its code. A saved executable carries every variant. */
+export interface KernelVariant {
+  readonly isChecked: boolean;
+  readonly stochasticRounding: boolean;
+}
+
+/** A library's kernel. It is known to touch its edges only, so an unchecked run may skip copies for it. */
 export interface GeneratedCodelet extends WasmCode {
   readonly binary?: undefined;
-  compile(variant: KernelVariant): WebAssembly.Module;
+  /** A module's bytes, for an unshared memory. Equal variants get the same array. */
+  code(variant: KernelVariant): Uint8Array;
 }
 
 /** One entry of what a compiler made. */
@@ -76,3 +87,12 @@ export interface CompiledCodelet extends WasmCode {
 export type WasmCodelet = GeneratedCodelet | CompiledCodelet;
 
 export type Codelet = ScriptCodelet | WasmCodelet;
+
+export function isGenerated(codelet: Codelet): codelet is GeneratedCodelet {
+  return codelet.language === "wasm" && !codelet.binary;
+}
+
+/** Whether a vertex's cycles are known only once the vertex has run. */
+export function countsCycles({ language, cycles }: Codelet): boolean {
+  return language === "typescript" ? cycles !== undefined : cycles === "dynamic";
+}

@@ -1,5 +1,6 @@
 import { PoplarError, show } from "../base/errors.js";
 import { didYouMean } from "../base/nearest.js";
+import { type CallLabel, describeDebug } from "../debug/debug-info.js";
 import type { Codelet } from "./codelet.js";
 import { FieldSpec, type Fields } from "./fields.js";
 
@@ -85,4 +86,9 @@ export class VertexType<F extends Fields = Fields> {
   #invalid(problem: string): PoplarError {
     return new PoplarError("invalid-vertex", `The vertex ${show(this.name)} is not valid: ${problem}.`);
   }
+}
+
+/** `vertex "Sum" in compute set "sums" (file:line)`. */
+export function describeVertex(type: VertexType, computeSet: CallLabel): string {
+  return `vertex ${show(type.name)} in compute set ${describeDebug(computeSet)}`;
 }

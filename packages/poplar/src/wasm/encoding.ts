@@ -44,3 +44,10 @@ export function encodeList(items: number[][]): number[] {
 export function simd(code: number): number[] {
   return [0xfd, ...unsignedLeb(code)];
 }
+
+export const MAX_PAGES = 65536;
+
+/** The limits of an imported memory such as an engine has. */
+export function memoryLimits(isShared: boolean): number[] {
+  return [isShared ? 3 : 1, 0, ...unsignedLeb(MAX_PAGES)];
+}

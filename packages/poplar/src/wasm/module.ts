@@ -6,7 +6,15 @@ import {
   trace,
   type Value,
 } from "./builder.js";
-import { encodeList, encodeName, TYPE_CODES, unsignedLeb, type ValueType, withLength } from "./encoding.js";
+import {
+  encodeList,
+  encodeName,
+  memoryLimits,
+  TYPE_CODES,
+  unsignedLeb,
+  type ValueType,
+  withLength,
+} from "./encoding.js";
 
 type Values<P extends readonly ValueType[]> = { [K in keyof P]: Value<P[K]> };
 type Operands<P extends readonly ValueType[]> = { [K in keyof P]: Operand<P[K]> };
@@ -17,8 +25,6 @@ export interface WasmFunction<P extends readonly ValueType[], R extends ValueTyp
   (...args: Operands<P>): Result<R>;
   readonly callee: Callee;
 }
-
-const MAX_PAGES = 65536;
 
 function callable<P extends readonly ValueType[], R extends ValueType | undefined>(
   callee: Callee,
@@ -74,11 +80,8 @@ function section(id: number, content: number[]): number[] {
   return [id].concat(withLength(content));
 }
 
-/** The binary of a module that exports `exports` and imports its memory as `env.memory`. */
-export function assemble(
-  exports: Readonly<Record<string, { callee: Callee }>>,
-  sharedMemory: boolean,
-): Uint8Array<ArrayBuffer> {
+/** The binary of a module that exports `exports` and imports an unshared memory as `env.memory`. */
+export function assemble(exports: Readonly<Record<string, { callee: Callee }>>): Uint8Array<ArrayBuffer> {
   const reached = new Set(Object.values(exports).map(({ callee }) => callee));
   const bodies: FunctionBuilder[] = [];
   for (const callee of reached) {
@@ -93,7 +96,7 @@ export function assemble(
   const indexOf = (callee: Callee): number[] => unsignedLeb(indices.get(callee) as number);
 
   const env = encodeName("env");
-  const memory = [...env, ...encodeName("memory"), 2, sharedMemory ? 3 : 1, 0, ...unsignedLeb(MAX_PAGES)];
+  const memory = [...env, ...encodeName("memory"), 2, ...memoryLimits(false)];
   const names = encodeList(
     all.map((callee) => [...indexOf(callee), ...encodeName(callee.name.slice(0, 200))]),
   );

@@ -3,22 +3,13 @@
  * is always live, then the rest, first fit in order of birth, sharing addresses where lifetimes don't meet.
  */
 import { range, roundUp } from "../../base/arithmetic.js";
+import type { Allocation, Liveness } from "../../compiled/allocation.js";
 import { type Machine, memoryElementAt } from "../../target/architectures.js";
-import type { Pieces } from "../exchange/pieces.js";
-import type { ExchangePlan } from "../exchange/plan.js";
-import type { Lowered } from "../lower/steps.js";
-import { analyseLiveness, type Liveness, rangesMeet } from "./liveness.js";
-import { estimateOverheads, type Overheads } from "./overheads.js";
-
-export interface Allocation {
-  readonly liveness: Liveness;
-  readonly overheads: Overheads;
-  /** For each piece, its first byte, counted from the start of its tile. */
-  readonly offsets: Float64Array;
-  /** For each tile: where its data begins, after the overheads, and where it ends. */
-  readonly dataBegin: Float64Array;
-  readonly bytesByTile: Float64Array;
-}
+import type { PieceList } from "../exchange/piece-list.js";
+import type { Planned } from "../exchange/plan.js";
+import type { Lowered } from "../lower/lowered.js";
+import { analyseLiveness, rangesMeet } from "./liveness.js";
+import { estimateOverheads } from "./overheads.js";
 
 const UNPLACED = -1;
 
@@ -33,7 +24,7 @@ class Allocator {
 
   constructor(
     private readonly machine: Machine,
-    private readonly pieces: Pieces,
+    private readonly pieces: PieceList,
     private readonly ranges: Liveness["ranges"],
     dataBegin: Float64Array,
   ) {
@@ -107,10 +98,10 @@ class Allocator {
   }
 }
 
-export function allocate(machine: Machine, lowered: Lowered, plan: ExchangePlan): Allocation {
-  const { pieces } = plan;
+export function allocate(machine: Machine, lowered: Lowered, planned: Planned): Allocation {
+  const { plan, pieces } = planned;
   const numTiles = machine.numIPUs * machine.tilesPerIPU;
-  const liveness = analyseLiveness(lowered, plan);
+  const liveness = analyseLiveness(lowered, planned);
   const overheads = estimateOverheads(numTiles, lowered, plan);
   const dataBegin = new Float64Array(numTiles);
   for (const bytes of Object.values(overheads))
@@ -126,10 +117,10 @@ export function allocate(machine: Machine, lowered: Lowered, plan: ExchangePlan)
   const allocator = new Allocator(machine, pieces, ranges, dataBegin);
   const holders = range(ranges.length);
   for (const holder of holders)
-    if (alwaysLive.has(holder)) for (const piece of held[holder]) allocator.placeForever(piece);
+    if (alwaysLive[holder]) for (const piece of held[holder]) allocator.placeForever(piece);
   const birth = (holder: number): number => ranges[holder][0] ?? -1;
   const passing = holders
-    .filter((holder) => !alwaysLive.has(holder))
+    .filter((holder) => !alwaysLive[holder])
     .sort((a, b) => birth(a) - birth(b) || sizes[b] - sizes[a]);
   for (const holder of passing) for (const piece of held[holder]) allocator.place(piece);
   return { liveness, overheads, offsets: allocator.offsets, dataBegin, bytesByTile: allocator.tops };

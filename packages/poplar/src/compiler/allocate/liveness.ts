@@ -1,20 +1,15 @@
 /**
  * Which variables must hold their bytes at each point of the programs. A variable is live from a step that may
- * read it back to the last one that wrote all of it. All that a step touches is live for the whole step, its
+ * read the variable back to the last step that wrote all of it. All that a step touches is live for the whole step, its
  * exchanges included, which is what lets an unchecked run read an operand where it lies.
  */
-import { childrenOf } from "../../program/node.js";
-import { type ExchangePlan, holdersOf } from "../exchange/plan.js";
-import type { Lowered, Step } from "../lower/steps.js";
-
-export interface Liveness {
-  /** The step at each point. A function's steps appear at each call, so its variables can be dead between calls. */
-  readonly timeline: readonly Step[];
-  /** Holders that keep their bytes from one run to the next. */
-  readonly alwaysLive: ReadonlySet<number>;
-  /** For every other holder, the points at which it is live: sorted [first, last] pairs, laid flat. */
-  readonly ranges: readonly (readonly number[])[];
-}
+import { unreachable } from "../../base/errors.js";
+import type { Liveness } from "../../compiled/allocation.js";
+import { holdersOf } from "../../compiled/copies.js";
+import { holderOfBuffers } from "../../compiled/plan.js";
+import type { Operation, Step } from "../../compiled/steps.js";
+import type { Planned } from "../exchange/plan.js";
+import type { Lowered, LoweredProgram } from "../lower/lowered.js";
 
 /** A step's effect, seen from outside: live before = `reads` ∪ (live after − `kills`). */
 interface Effect {
@@ -48,43 +43,49 @@ function oneOf(effects: readonly Effect[]): Effect {
   return { ...inSequence(effects.map(optional)), kills };
 }
 
-function ownEffect(step: Step, plan: ExchangePlan): Effect {
-  const { reads } = plan.steps[step.id];
+function ownEffect({ id, operation, writes }: LoweredProgram, planned: Planned): Effect {
+  const reads = planned.reads[id];
   const kills = new Set<number>();
   const touches = new Set(reads);
-  for (const [variable, extent] of step.writes) {
+  for (const [variable, extent] of writes) {
     touches.add(variable.id);
     if (extent === "whole") kills.add(variable.id);
   }
-  if (step.kind === "execute") touches.add(plan.pieces.holderOfBuffers(step.computeSet.id));
+  if (operation.kind === "execute") touches.add(holderOfBuffers(planned.plan, operation.computeSet));
   return { reads, kills, touches };
 }
 
-function wholeEffect(step: Step, own: Effect, children: readonly Effect[]): Effect {
-  switch (step.kind) {
+function wholeEffect(operation: Operation, own: Effect, children: readonly Effect[]): Effect {
+  switch (operation.kind) {
     case "sequence":
     case "call":
       return inSequence(children);
     case "repeat":
-      return step.count === 0 ? optional(children[0]) : children[0];
+      return operation.count === 0 ? optional(children[0]) : children[0];
     case "while":
       return inSequence([children[0], own, optional(children[1])]);
     case "switch":
       return inSequence([own, oneOf(children)]);
-    default:
+    case "execute":
+    case "copy":
+    case "writeUndef":
+    case "host":
       return own;
+    default:
+      return unreachable(operation);
   }
 }
 
 /** Walks the steps last to first, so its points count backward. */
 class BackwardWalk {
-  readonly timeline: Step[] = [];
+  readonly timeline: number[] = [];
   readonly ranges: number[][];
   /** For each live holder, the point at which its range began. */
   readonly #live = new Map<number, number>();
   readonly #walked = new Set<Step>();
 
   constructor(
+    private readonly steps: readonly Step[],
     private readonly own: readonly Effect[],
     private readonly whole: readonly Effect[],
     holders: number,
@@ -103,12 +104,31 @@ class BackwardWalk {
       return;
     }
     this.#walked.add(step);
-    if (step.kind === "sequence" || step.kind === "call")
-      for (const child of childrenOf<Step>(step).toReversed()) this.#walk(child);
-    else if (step.kind === "repeat") this.#repeat(step.count, step.body);
-    else if (step.kind === "while") this.#while(step, step.condition, step.body);
-    else if (step.kind === "switch") this.#switch(step);
-    else this.#point(step, this.own[step.id]);
+    const { operation } = step;
+    const children = step.children.map((id) => this.steps[id]);
+    switch (operation.kind) {
+      case "sequence":
+      case "call":
+        for (const child of children.reverse()) this.#walk(child);
+        break;
+      case "repeat":
+        this.#repeat(operation.count, children[0]);
+        break;
+      case "while":
+        this.#while(step, children[0], children[1]);
+        break;
+      case "switch":
+        this.#switch(step, children);
+        break;
+      case "execute":
+      case "copy":
+      case "writeUndef":
+      case "host":
+        this.#point(step, this.own[step.id]);
+        break;
+      default:
+        unreachable(operation);
+    }
   }
 
   /** A loop's fixed point has a closed form: what the next turn may read is live at the end of this one. */
@@ -130,9 +150,9 @@ class BackwardWalk {
     this.#walk(condition);
   }
 
-  #switch(step: Step): void {
+  #switch(step: Step, branches: readonly Step[]): void {
     const after = new Set(this.#liveIn(step));
-    for (const branch of childrenOf<Step>(step).toReversed()) {
+    for (const branch of branches.toReversed()) {
       this.#walk(branch);
       for (const holder of this.#liveIn(branch)) if (!after.has(holder)) this.#end(holder);
       this.#revive([...this.whole[branch.id].touches].filter((holder) => after.has(holder)));
@@ -148,7 +168,7 @@ class BackwardWalk {
       (holder) => !reads.has(holder) && (kills.has(holder) || !this.#live.has(holder)),
     );
     this.#revive(touches);
-    this.timeline.push(step);
+    this.timeline.push(step.id);
     for (const holder of dying) this.#end(holder);
   }
 
@@ -156,7 +176,7 @@ class BackwardWalk {
     for (const holder of holders) if (!this.#live.has(holder)) this.#live.set(holder, this.timeline.length);
   }
 
-  /** The live holders that `step` touches. It cannot change the others, however many there are. */
+  /** The live holders that `step` touches. The step cannot change the others, however many there are. */
   #liveIn(step: Step): number[] {
     return [...this.whole[step.id].touches].filter((holder) => this.#live.has(holder));
   }
@@ -172,33 +192,31 @@ class BackwardWalk {
   }
 }
 
-export function analyseLiveness(lowered: Lowered, plan: ExchangePlan): Liveness {
-  const own = lowered.steps.map((step) => ownEffect(step, plan));
+export function analyseLiveness(lowered: Lowered, planned: Planned): Liveness {
+  const { plan } = planned;
+  const own = lowered.programs.map((program) => ownEffect(program, planned));
   const whole: Effect[] = [];
-  for (const step of lowered.steps)
+  for (const { id, operation, children } of plan.steps)
     whole.push(
       wholeEffect(
-        step,
-        own[step.id],
-        childrenOf<Step>(step).map((child) => whole[child.id]),
+        operation,
+        own[id],
+        children.map((child) => whole[child]),
       ),
     );
 
-  const alwaysLive = holdersOf(plan.pieces, plan.copies, [
-    ...plan.hostReads.values(),
-    ...plan.hostWrites.values(),
-    ...plan.initialValues,
-  ]);
-  for (const program of lowered.programs)
-    for (const holder of whole[program.id].reads) alwaysLive.add(holder);
+  const alwaysLive = new Uint8Array(holderOfBuffers(plan, plan.computeSets.length));
+  const outsideRuns = [...plan.hostReads.values(), ...plan.hostWrites.values(), ...plan.initialValues];
+  for (const holder of holdersOf(plan.pieces, plan.copies, outsideRuns)) alwaysLive[holder] = 1;
+  for (const program of plan.programs) for (const holder of whole[program].reads) alwaysLive[holder] = 1;
 
-  const walk = new BackwardWalk(own, whole, plan.pieces.holderOfBuffers(lowered.computeSets.length));
-  for (const program of lowered.programs.toReversed()) walk.program(program);
+  const walk = new BackwardWalk(plan.steps, own, whole, alwaysLive.length);
+  for (const program of plan.programs.toReversed()) walk.program(plan.steps[program]);
   const last = walk.timeline.length - 1;
   const ranges = walk.ranges.map((points, holder) =>
-    alwaysLive.has(holder) ? [] : points.map((point) => last - point).reverse(),
+    alwaysLive[holder] ? [] : points.map((point) => last - point).reverse(),
   );
-  return { timeline: walk.timeline.reverse(), alwaysLive, ranges };
+  return { timeline: new Int32Array(walk.timeline).reverse(), alwaysLive, ranges };
 }
 
 /** Whether two holders are ever live together. */

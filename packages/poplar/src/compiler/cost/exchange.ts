@@ -1,7 +1,7 @@
 /** What moving data costs. */
 import { largest } from "../../base/arithmetic.js";
+import { TRAFFIC, type Traffic } from "../../compiled/traffic.js";
 import type { Machine } from "../../target/architectures.js";
-import { TRAFFIC, type Traffic } from "../exchange/traffic.js";
 
 /** Setting up one message, on the tile at either end. */
 const CYCLES_PER_MESSAGE = 2;

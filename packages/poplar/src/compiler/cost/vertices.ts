@@ -1,25 +1,14 @@
 /** What each vertex costs, and how a tile's six workers share them. */
 import { PoplarError, show } from "../../base/errors.js";
+import type { GroupCost } from "../../compiled/costs.js";
+import { slotOf, type VertexGroup } from "../../compiled/groups.js";
+import type { Plan } from "../../compiled/plan.js";
 import { NUM_WORKERS } from "../../target/architectures.js";
 import { halfToNumber } from "../../target/half.js";
 import { storageOf } from "../../target/host-data.js";
 import { HALF } from "../../target/type.js";
 import type { VertexType } from "../../vertex/vertex-type.js";
-import { edgeLength, edgeRows, slotOf } from "../lower/groups.js";
-import type { VertexGroup } from "../lower/steps.js";
-
-export interface GroupCost {
-  /** For each vertex: worker cycles if it is plain, else tile cycles. Where they follow the data, runs fill them in. */
-  readonly cycles: Float64Array;
-  /** Whether some vertex's count comes from running it. */
-  readonly followsData: boolean;
-  /** How many vertices have no estimate, and got the default. */
-  readonly defaulted: number;
-  readonly flops: number;
-  readonly edgeBytes: number;
-  /** The most that any vertex asks for. */
-  readonly scratchBytes: number;
-}
+import type { LoweredGroup } from "../lower/lowered.js";
 
 /** With no estimate, a vertex costs this, and one cycle for each element of its edges. */
 const DEFAULT_OVERHEAD = 10;
@@ -32,12 +21,12 @@ export function checkEstimate(type: VertexType, value: unknown): number {
   );
 }
 
-export function costGroup(group: VertexGroup): GroupCost {
+export function costGroup(group: LoweredGroup): GroupCost {
   const { type } = group;
   const { codelet } = type;
   const wasm = codelet.language === "wasm" ? codelet : undefined;
   const cost = {
-    cycles: group.cycles.slice(),
+    cycles: group.givenCycles.slice(),
     followsData: false,
     defaulted: 0,
     flops: 0,
@@ -48,6 +37,9 @@ export function costGroup(group: VertexGroup): GroupCost {
   const sizes: Record<string, unknown> = {};
   const edges = type.fields.map(() => ({ length: 0, elements: 0 }));
   for (const field of type.fields) sizes[field.name] = edges[field.index];
+  const scalars = type.fields.map(
+    (field) => new (storageOf(field.type))(group.slots.buffer, 0, group.slots.byteLength / field.type.size),
+  );
 
   for (let vertex = 0; vertex < group.tiles.length; vertex++) {
     let elements = 0;
@@ -55,28 +47,31 @@ export function costGroup(group: VertexGroup): GroupCost {
       const slot = slotOf(group, vertex, field);
       const first = group.slots[slot];
       if (field.access === "state") {
-        const value = group.values[first];
-        if (value instanceof Uint8Array)
+        const { size } = field.type;
+        if (field.form === "vector")
           sizes[field.name] = new (storageOf(field.type))(
-            value.buffer,
-            value.byteOffset,
-            value.length / field.type.size,
+            group.state.buffer,
+            first,
+            group.slots[slot + 1] / size,
           );
-        else sizes[field.name] = field.type === HALF ? halfToNumber(value as number) : Number(value);
+        else {
+          const value = Number(scalars[field.index][(slot * 4) / size]);
+          sizes[field.name] = field.type === HALF ? halfToNumber(value) : value;
+        }
         continue;
       }
       const size = edges[field.index];
       size.length = size.elements = 0;
       for (let edge = first; edge < first + group.slots[slot + 1]; edge++) {
-        size.elements += edgeLength(group, edge);
-        size.length += field.form === "list" ? edgeRows(group, edge) : edgeLength(group, edge);
+        size.elements += group.edgeLengths[edge];
+        size.length += field.form === "list" ? group.edgeRows[edge] : group.edgeLengths[edge];
       }
       elements += size.elements;
       cost.edgeBytes += size.elements * field.type.size;
     }
     cost.flops += group.flops[vertex] >= 0 ? group.flops[vertex] : (wasm?.flops?.(sizes as never) ?? 0);
     cost.scratchBytes = Math.max(cost.scratchBytes, wasm?.scratchBytes?.(sizes as never) ?? 0);
-    if (group.cycles[vertex] >= 0) continue;
+    if (group.givenCycles[vertex] >= 0) continue;
     if (typeof wasm?.cycles === "function")
       cost.cycles[vertex] = checkEstimate(type, wasm.cycles(sizes as never));
     else cost.cycles[vertex] = DEFAULT_OVERHEAD + elements;
@@ -100,6 +95,7 @@ export function tilesOf(groups: readonly VertexGroup[]): Int32Array {
  * workers take turns, so one of their cycles is six of the tile's. The other kinds have the tile to themselves.
  */
 export function scheduleTiles(
+  { vertexTypes }: Plan,
   tiles: Int32Array,
   groups: readonly VertexGroup[],
   cycles: readonly Float64Array[],
@@ -115,7 +111,7 @@ export function scheduleTiles(
         next[g] < group.tiles.length && group.tiles[next[g]] === tiles[i];
         next[g]++
       ) {
-        if (group.type.kind !== "vertex") {
+        if (vertexTypes[group.type].kind !== "vertex") {
           result[i] += cycles[g][next[g]];
           continue;
         }

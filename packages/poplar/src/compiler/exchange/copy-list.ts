@@ -1,4 +1,5 @@
 import { IntList } from "../../base/int-list.js";
+import { COPY, type CopyRange, ON_HOST } from "../../compiled/copies.js";
 import {
   type Box,
   type Dim,
@@ -9,40 +10,13 @@ import {
   splitAtCuts,
 } from "../../tensor/box.js";
 import { resolveBox, type View } from "../../tensor/view.js";
-import type { Pieces } from "./pieces.js";
-
-/**
- * A copy moves `run` bytes, `inner` × `outer` times, from a piece to somewhere that the list's owner knows. All
- * offsets and strides are in bytes.
- */
-export const COPY = {
-  piece: 0,
-  from: 1,
-  to: 2,
-  run: 3,
-  inner: 4,
-  innerFrom: 5,
-  innerTo: 6,
-  outer: 7,
-  outerFrom: 8,
-  outerTo: 9,
-  words: 10,
-} as const;
-
-/** Copies `first` up to `end` of a `CopyList`. */
-export interface CopyRange {
-  readonly first: number;
-  readonly end: number;
-}
-
-/** In place of a piece: `from` is an offset into a buffer too. */
-export const ON_HOST = -1;
+import type { PieceList } from "./piece-list.js";
 
 const ONCE: Dim = { size: 1, from: 0, to: 0 };
 
 /** Like `resolveBox`, with each box in one piece, and its `from` counted from the start of that piece. */
 export function resolvePieces(
-  pieces: Pieces,
+  pieces: PieceList,
   view: View,
   box: Box,
   visit: (piece: number, box: Box) => void,
@@ -55,20 +29,11 @@ export function resolvePieces(
   });
 }
 
-export function copyBytes(copies: Int32Array, copy: number): number {
-  const at = copy * COPY.words;
-  return copies[at + COPY.run] * copies[at + COPY.inner] * copies[at + COPY.outer];
-}
-
-export function isSingleRun(copies: Int32Array, copy: number): boolean {
-  return copies[copy * COPY.words + COPY.inner] === 1;
-}
-
 /** The copies of a whole graph, in one table. */
 export class CopyList {
   readonly #words = new IntList();
 
-  constructor(private readonly pieces: Pieces) {}
+  constructor(private readonly pieces: PieceList) {}
 
   get data(): Int32Array {
     return this.#words.data;

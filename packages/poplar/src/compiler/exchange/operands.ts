@@ -3,45 +3,32 @@
  * buffer, which the exchange fills before the compute set and empties after it.
  */
 import { lastAtMost, roundUp } from "../../base/arithmetic.js";
-import { EDGE, viewOfEdge } from "../../graph/vertex-table.js";
+import { COPY, type CopyRange, type Gather, isSingleRun } from "../../compiled/copies.js";
+import { forEachEdge, IN_PLACE, NO_PIECE, type Operands, slotOf } from "../../compiled/groups.js";
+import { holderOfBuffers } from "../../compiled/plan.js";
+import type { Traffic } from "../../compiled/traffic.js";
+import { EDGE, viewOfEdge } from "../../state/vertex-table.js";
 import { ATOMIC_STORE_BYTES } from "../../target/architectures.js";
 import { lineBox } from "../../tensor/box.js";
 import type { Variable } from "../../tensor/variable.js";
 import { hashView, sameView, type View } from "../../tensor/view.js";
 import type { FieldInfo } from "../../vertex/vertex-type.js";
-import { edgeLength, forEachEdge, slotOf } from "../lower/groups.js";
-import type { LoweredComputeSet, VertexGroup } from "../lower/steps.js";
-import { COPY, type CopyList, type CopyRange, isSingleRun } from "./copy-list.js";
-import type { Pieces } from "./pieces.js";
-import type { Traffic, TrafficCounter } from "./traffic.js";
-
-/** The copies between a view's pieces and a buffer. Equal views share one, so each is resolved once. */
-export interface Gather extends CopyRange {
-  readonly bytes: number;
-}
-
-/** For each edge of a group: where its vertex sees it, and the gather behind that, or `IN_PLACE`. */
-export interface Operands {
-  readonly pieces: Int32Array;
-  readonly offsets: Int32Array;
-  readonly gathers: Int32Array;
-}
-
-export const IN_PLACE = -1;
-/** The piece of an edge with no elements. */
-export const NO_PIECE = -1;
+import type { LoweredComputeSet, LoweredGroup } from "../lower/lowered.js";
+import type { CopyList } from "./copy-list.js";
+import type { PieceList } from "./piece-list.js";
+import type { TrafficCounter } from "./traffic.js";
 
 export interface ComputeSetPlan {
   readonly operands: readonly Operands[];
   readonly gathers: readonly Gather[];
-  /** The ids of the variables that it reads. */
+  /** The ids of the variables that the vertices read. */
   readonly reads: ReadonlySet<number>;
   readonly before: Traffic;
   readonly after: Traffic;
 }
 
 export interface PlanningContext {
-  readonly pieces: Pieces;
+  readonly pieces: PieceList;
   readonly copies: CopyList;
   readonly inward: TrafficCounter;
   readonly outward: TrafficCounter;
@@ -68,7 +55,7 @@ class OperandPlanner {
   readonly #byHash = new Map<number, number>();
   readonly #bufferOnTile = new Map<number, number>();
   readonly #verticesOnTile = new Map<number, number>();
-  readonly #pieces: Pieces;
+  readonly #pieces: PieceList;
 
   constructor(
     private readonly context: PlanningContext,
@@ -82,7 +69,7 @@ class OperandPlanner {
     }
   }
 
-  planGroup(group: VertexGroup): Operands {
+  planGroup(group: LoweredGroup): Operands {
     const count = group.edges.length / EDGE.words;
     const operands = {
       pieces: new Int32Array(count).fill(NO_PIECE),
@@ -100,7 +87,7 @@ class OperandPlanner {
       for (let i = 0; i < fields.length; i++) {
         const slot = slotOf(group, vertex, fields[i]);
         for (let edge = group.slots[slot], end = edge + group.slots[slot + 1]; edge < end; edge++) {
-          if (edgeLength(group, edge) === 0) continue;
+          if (group.edgeLengths[edge] === 0) continue;
           if (this.#useInPlace(group, operands, edge, fields[i], tile))
             readsWhatIsWritten ||= fields[i].access === "input" && this.#isWritten(operands.pieces[edge]);
           else this.#buffer(group, operands, edge, fields[i], tile, isolated[i]);
@@ -116,7 +103,13 @@ class OperandPlanner {
     return this.computeSet.writes.has(this.#pieces.variableOf(piece) as Variable);
   }
 
-  #useInPlace(group: VertexGroup, operands: Operands, edge: number, field: FieldInfo, tile: number): boolean {
+  #useInPlace(
+    group: LoweredGroup,
+    operands: Operands,
+    edge: number,
+    field: FieldInfo,
+    tile: number,
+  ): boolean {
     const at = edge * EDGE.words;
     const variable = group.edges[at + EDGE.variable];
     if (variable >= 0) {
@@ -124,7 +117,7 @@ class OperandPlanner {
       const { packing, firstPiece } = this.#pieces.place(this.#pieces.variables[variable]);
       const begin = group.edges[at + EDGE.offset];
       const interval = lastAtMost(packing.cuts, begin);
-      if (packing.tiles[interval] !== tile || begin + edgeLength(group, edge) > packing.cuts[interval + 1])
+      if (packing.tiles[interval] !== tile || begin + group.edgeLengths[edge] > packing.cuts[interval + 1])
         return false;
       return this.#accept(
         operands,
@@ -158,7 +151,7 @@ class OperandPlanner {
     if (field.align > this.#pieces.aligns[piece]) this.#pieces.aligns[piece] = field.align;
   }
 
-  #gather(group: VertexGroup, operands: Operands, edge: number, field: FieldInfo): number {
+  #gather(group: LoweredGroup, operands: Operands, edge: number, field: FieldInfo): number {
     if (operands.gathers[edge] !== IN_PLACE) return operands.gathers[edge];
     const view = viewOfEdge(group.edges, group.views, edge, this.#pieces.variables);
     const hash = hashView(view);
@@ -188,7 +181,7 @@ class OperandPlanner {
 
   /** An `isolated` buffer is a piece of its own, so that the allocator can keep it apart from another. */
   #buffer(
-    group: VertexGroup,
+    group: LoweredGroup,
     operands: Operands,
     edge: number,
     field: FieldInfo,
@@ -204,7 +197,7 @@ class OperandPlanner {
     const pieces = this.#pieces;
     let piece = isolated ? undefined : this.#bufferOnTile.get(tile);
     if (piece === undefined) {
-      piece = pieces.add(pieces.holderOfBuffers(this.computeSet.id), tile, 0);
+      piece = pieces.add(holderOfBuffers(pieces, this.computeSet.id), tile, 0);
       if (!isolated) this.#bufferOnTile.set(tile, piece);
     }
     const offset = roundUp(pieces.bytes[piece], Math.max(field.align, BUFFER_ALIGN));
@@ -235,7 +228,7 @@ class OperandPlanner {
   }
 
   /** An input that overlaps its vertex's output, out of step, would on this tile alone see what is written. */
-  #copyShiftedInputs(group: VertexGroup, operands: Operands, vertex: number): void {
+  #copyShiftedInputs(group: LoweredGroup, operands: Operands, vertex: number): void {
     const inPlace = (isInput: boolean): { field: FieldInfo; edge: number; begin: number; end: number }[] => {
       const found: ReturnType<typeof inPlace> = [];
       for (const field of group.type.fields) {
@@ -243,7 +236,7 @@ class OperandPlanner {
         forEachEdge(group, vertex, field, (edge) => {
           if (operands.gathers[edge] !== IN_PLACE || operands.pieces[edge] === NO_PIECE) return;
           const begin = operands.pieces[edge] * 2 ** 31 + operands.offsets[edge];
-          found.push({ field, edge, begin, end: begin + edgeLength(group, edge) * field.type.size });
+          found.push({ field, edge, begin, end: begin + group.edgeLengths[edge] * field.type.size });
         });
       }
       return found;
@@ -257,7 +250,7 @@ class OperandPlanner {
     }
   }
 
-  #constrain(group: VertexGroup, operands: Operands, vertex: number): void {
+  #constrain(group: LoweredGroup, operands: Operands, vertex: number): void {
     const pairs = (
       visit: (field: FieldInfo, a: number, b: number, unit: "elem" | "region") => void,
     ): void => {

@@ -1,62 +1,35 @@
-/** The second stage: decides who sends what to whom. Addresses come later, so all is in terms of pieces. */
-import type { Machine } from "../../target/architectures.js";
+/** The second stage: decides who sends what to whom. From here on there are no tensors. */
+import { getOrCreate } from "../../base/memo.js";
+import { COPY, type Delivery, holdersOf, type Transfer } from "../../compiled/copies.js";
+import type { Plan } from "../../compiled/plan.js";
+import type { CompiledComputeSet, Step } from "../../compiled/steps.js";
+import { NO_TRAFFIC } from "../../compiled/traffic.js";
+import type { GraphState } from "../../state/graph-state.js";
 import { invertBox, lineBox } from "../../tensor/box.js";
 import { variablesOf } from "../../tensor/footprint.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import { UNMAPPED } from "../../tensor/tile-mapping.js";
-import type { Lowered, Step } from "../lower/steps.js";
-import { COPY, CopyList, type CopyRange, resolvePieces } from "./copy-list.js";
+import { signatureOf } from "../../vertex/signature.js";
+import type { Lowered, LoweredComputeSet, LoweredProgram, Writes } from "../lower/lowered.js";
+import { CopyList, resolvePieces } from "./copy-list.js";
 import { type ComputeSetPlan, type PlanningContext, planComputeSet } from "./operands.js";
-import { Pieces } from "./pieces.js";
-import { NO_TRAFFIC, type Traffic, TrafficCounter } from "./traffic.js";
-import { planTransfer, type Transfer } from "./transfer.js";
+import { type Packing, PieceList } from "./piece-list.js";
+import { TrafficCounter } from "./traffic.js";
+import { planTransfer } from "./transfer.js";
 
-/** The copies of a `Copy` that end in one piece. */
-export interface Delivery extends CopyRange {
-  readonly piece: number;
+/** The plan, with what only the allocator needs. */
+export interface Planned {
+  readonly plan: Plan;
+  readonly pieces: PieceList;
+  /** For each step, the variables that the step itself reads. */
+  readonly reads: readonly ReadonlySet<number>[];
 }
 
-export interface StepPlan {
-  /** The ids of the variables that the step itself reads. */
-  readonly reads: ReadonlySet<number>;
-  readonly deliveries: readonly Delivery[];
-  readonly traffic: Traffic;
-  /** What goes to the host, a predicate included. */
-  readonly fromTiles: readonly Transfer[];
-  /** What comes from the host, or what a `WriteUndef` covers. */
-  readonly toTiles: readonly Transfer[];
-}
+type StepExchange = Pick<Step, "deliveries" | "traffic" | "fromTiles" | "toTiles">;
 
-export interface ExchangePlan {
-  readonly pieces: Pieces;
-  readonly copies: Int32Array;
-  /** By id. */
-  readonly steps: readonly StepPlan[];
-  readonly computeSets: readonly ComputeSetPlan[];
-  readonly hostReads: ReadonlyMap<string, Transfer>;
-  readonly hostWrites: ReadonlyMap<string, Transfer>;
-  /** One for each initial value; empty where nothing uses its variable. */
-  readonly initialValues: readonly Transfer[];
-}
+const NOTHING: StepExchange = { deliveries: [], traffic: NO_TRAFFIC, fromTiles: [], toTiles: [] };
 
-const NOTHING: StepPlan = {
-  reads: new Set(),
-  deliveries: [],
-  traffic: NO_TRAFFIC,
-  fromTiles: [],
-  toTiles: [],
-};
-
-/** The ids of the variables that some copies touch. */
-export function holdersOf(pieces: Pieces, copies: Int32Array, ranges: Iterable<CopyRange>): Set<number> {
-  const holders = new Set<number>();
-  for (const { first, end } of ranges)
-    for (let copy = first; copy < end; copy++)
-      holders.add(pieces.holders[copies[copy * COPY.words + COPY.piece]]);
-  return holders;
-}
-
-function planCopy({ pieces, copies, inward }: PlanningContext, from: Tensor, to: Tensor): StepPlan {
+function planCopy({ pieces, copies, inward }: PlanningContext, from: Tensor, to: Tensor): StepExchange {
   if (to.view.length === 0) return NOTHING;
   const deliveries: Delivery[] = [];
   resolvePieces(pieces, to.view, lineBox(0, 0, to.view.length), (piece, box) => {
@@ -64,51 +37,64 @@ function planCopy({ pieces, copies, inward }: PlanningContext, from: Tensor, to:
     deliveries.push({ first, end, piece });
     inward.count({ first, end }, pieces.tiles[piece], "to-tile");
   });
-  return {
-    ...NOTHING,
-    reads: holdersOf(pieces, copies.data, deliveries),
-    deliveries,
-    traffic: inward.finish(),
-  };
+  return { ...NOTHING, deliveries, traffic: inward.finish() };
 }
 
-function planStep(context: PlanningContext, step: Step, computeSets: readonly ComputeSetPlan[]): StepPlan {
-  const transfers = (reads: readonly Tensor[], writes: readonly Tensor[]): StepPlan => {
-    const fromTiles = reads.map((tensor) => planTransfer(context.copies, tensor));
-    const toTiles = writes.map((tensor) => planTransfer(context.copies, tensor));
-    return {
-      ...NOTHING,
-      reads: holdersOf(context.pieces, context.copies.data, fromTiles),
-      fromTiles,
-      toTiles,
-    };
+/** A `Copy` moves its tensors between tiles. Any other program's tensors go to the host or come from it. */
+function planAccesses(context: PlanningContext, { operation, accesses }: LoweredProgram): StepExchange {
+  const { reads, writes } = accesses;
+  if (operation.kind === "copy") return planCopy(context, reads[0], writes[0]);
+  const transfer = (tensor: Tensor): Transfer => planTransfer(context.copies, tensor);
+  return { ...NOTHING, fromTiles: reads.map(transfer), toTiles: writes.map(transfer) };
+}
+
+function idsOf(writes: Writes): number[] {
+  return Array.from(writes.keys(), ({ id }) => id);
+}
+
+function describeVariables(pieces: PieceList, { debugIds }: Lowered): Pick<Plan, "variables" | "mappings"> {
+  const indices = new Map<Packing, number>();
+  const variables = pieces.variables.map(({ id, type, shape, isConstant, debug }) => {
+    const packing = pieces.placements[id]?.packing;
+    const mapping = packing ? getOrCreate(indices, packing, () => indices.size) : null;
+    return { type: type.name, shape, isConstant, debugId: debugIds.get(debug) as number, mapping };
+  });
+  return { variables, mappings: Array.from(indices.keys(), ({ cuts, tiles }) => ({ cuts, tiles })) };
+}
+
+function describeComputeSet(
+  { id, debug, groups, writes }: LoweredComputeSet,
+  { operands, gathers, before, after }: ComputeSetPlan,
+  { vertexTypes, debugIds }: Lowered,
+): CompiledComputeSet {
+  return {
+    id,
+    debugId: debugIds.get(debug) as number,
+    groups: groups.map(({ type, numFields, tiles, slots, state, edgeLengths, edgeRows, givenCycles }, i) => ({
+      type: vertexTypes.get(type) as number,
+      numFields,
+      tiles,
+      slots,
+      state,
+      edgeLengths,
+      edgeRows,
+      givenCycles,
+      operands: operands[i],
+    })),
+    gathers,
+    writes: idsOf(writes),
+    before,
+    after,
   };
-  switch (step.kind) {
-    case "execute":
-      return { ...NOTHING, reads: computeSets[step.computeSet.id].reads };
-    case "copy":
-      return planCopy(context, step.from, step.to);
-    case "writeUndef":
-      return transfers([], [step.tensor]);
-    case "host":
-      return transfers(step.fromTiles, step.toTiles);
-    case "while":
-      return transfers([step.predicate], []);
-    case "switch":
-      return transfers([step.control], []);
-    default:
-      return NOTHING;
-  }
 }
 
 export function planExchange(
-  machine: Machine,
+  graph: GraphState,
   lowered: Lowered,
-  initialised: readonly Tensor[],
-  keepsUnused: boolean,
   onComputeSet: (done: number) => void,
-): ExchangePlan {
-  const pieces = new Pieces(lowered.variables);
+): Planned {
+  const { machine } = graph.target;
+  const pieces = new PieceList(graph.variables.slice());
   const copies = new CopyList(pieces);
   const context = {
     pieces,
@@ -120,19 +106,50 @@ export function planExchange(
     onComputeSet(computeSet.id);
     return planComputeSet(context, computeSet);
   });
-  const steps = lowered.steps.map((step) => planStep(context, step, computeSets));
+  const steps = lowered.programs.map((program): Step => {
+    const { id, operation, children, label, debug, writes } = program;
+    const debugId = (debug && lowered.debugIds.get(debug)) ?? null;
+    return {
+      id,
+      operation,
+      children,
+      label,
+      debugId,
+      writes: idsOf(writes),
+      ...planAccesses(context, program),
+    };
+  });
+  const reads = steps.map(({ operation, deliveries, fromTiles }) =>
+    operation.kind === "execute"
+      ? computeSets[operation.computeSet].reads
+      : holdersOf(pieces, copies.data, [...deliveries, ...fromTiles]),
+  );
   const handles = (tensors: ReadonlyMap<string, Tensor>): Map<string, Transfer> =>
-    new Map([...tensors].map(([handle, tensor]) => [handle, planTransfer(context.copies, tensor)]));
-  const hostReads = handles(lowered.hostReads);
-  const hostWrites = handles(lowered.hostWrites);
+    new Map([...tensors].map(([handle, tensor]) => [handle, planTransfer(copies, tensor)]));
+  const hostReads = handles(graph.hostReads);
+  const hostWrites = handles(graph.hostWrites);
 
-  const used = new Set(lowered.variables.filter((variable) => pieces.placements[variable.id]));
-  const initialValues = initialised.map((tensor) => {
+  const used = new Set(pieces.variables.filter((variable) => pieces.placements[variable.id]));
+  const initialValues = graph.initialValues.map(({ tensor }) => {
     const matters = [...variablesOf(tensor.view)].some((variable) => used.has(variable));
-    return matters ? planTransfer(context.copies, tensor) : { first: 0, end: 0, type: tensor.type, bytes: 0 };
+    return matters ? planTransfer(copies, tensor) : { first: 0, end: 0, type: tensor.type.name, bytes: 0 };
   });
   // A variable that nothing uses must still fit, unless it was never mapped.
-  for (const variable of lowered.variables)
-    if (keepsUnused && !variable.mapping.intervals.tiles.includes(UNMAPPED)) pieces.place(variable);
-  return { pieces, copies: copies.data, steps, computeSets, hostReads, hostWrites, initialValues };
+  for (const variable of pieces.variables)
+    if (graph.keepsUnused && !variable.mapping.intervals.tiles.includes(UNMAPPED)) pieces.place(variable);
+  const plan = {
+    ...describeVariables(pieces, lowered),
+    vertexTypes: Array.from(lowered.vertexTypes.keys(), signatureOf),
+    computeSets: lowered.computeSets.map((computeSet, id) =>
+      describeComputeSet(computeSet, computeSets[id], lowered),
+    ),
+    steps,
+    programs: lowered.roots,
+    pieces: pieces.toPieces(),
+    copies: copies.data.subarray(0, copies.length * COPY.words),
+    hostReads,
+    hostWrites,
+    initialValues,
+  };
+  return { plan, pieces, reads };
 }

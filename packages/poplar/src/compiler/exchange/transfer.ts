@@ -1,20 +1,9 @@
-import type { Type } from "../../target/type.js";
+import { COPY, type CopyRange, copyBytes, type Transfer } from "../../compiled/copies.js";
 import { lineBox } from "../../tensor/box.js";
 import { wholeVariablesOf } from "../../tensor/regions.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import { resolve, runView } from "../../tensor/view.js";
-import { COPY, type CopyList, type CopyRange, copyBytes } from "./copy-list.js";
-
-/** The copies between a tensor's pieces and its elements, row-major, on the host. */
-export interface Transfer extends CopyRange {
-  readonly type: Type;
-  readonly bytes: number;
-  /**
-   * The same in two hops, where that is quicker: the variable in its own order, and one transposition of all of it.
-   * A tile's share of a transposed tensor is often too thin for vectors or for whole cache lines.
-   */
-  readonly inTwoHops?: { readonly inOrder: CopyRange; readonly transposition: CopyRange };
-}
+import type { CopyList } from "./copy-list.js";
 
 const LEAST_TWO_HOP_ELEMENTS = 4096;
 /** A copy with this many elements along each side is quick as it is. */
@@ -35,7 +24,7 @@ function isThin(copies: Int32Array, { first, end }: CopyRange, elementBytes: num
 export function planTransfer(copies: CopyList, { view, type }: Tensor): Transfer {
   const all = lineBox(0, 0, view.length);
   const range = view.length === 0 ? { first: 0, end: 0 } : copies.add(view, all, type.size);
-  const transfer = { ...range, type, bytes: view.length * type.size };
+  const transfer = { ...range, type: type.name, bytes: view.length * type.size };
   const isShuffle = view.kind === "strided" && view.source.kind === "run" && view.strides.at(-1) !== 1;
   if (!isShuffle || view.length < LEAST_TWO_HOP_ELEMENTS || !isThin(copies.data, range, type.size))
     return transfer;

@@ -3,22 +3,20 @@ import { lastAtMost } from "../../base/arithmetic.js";
 import { PoplarError, show } from "../../base/errors.js";
 import { IntList } from "../../base/int-list.js";
 import { getOrCreate } from "../../base/memo.js";
+import { forEachEdge } from "../../compiled/groups.js";
 import { type DebugInfo, describeDebug } from "../../debug/debug-info.js";
-import { describeVertex } from "../../graph/compute-set.js";
-import { EDGE, viewOfEdge } from "../../graph/vertex-table.js";
-import type { FirstFault } from "../../sanitizer/faults.js";
-import { SanitizerError } from "../../sanitizer/finding.js";
+import { type FirstFault, SanitizerError } from "../../debug/finding.js";
+import { EDGE, viewOfEdge } from "../../state/vertex-table.js";
 import { forEachRun } from "../../tensor/box.js";
 import { leavesOf } from "../../tensor/footprint.js";
 import type { Variable } from "../../tensor/variable.js";
 import { resolve } from "../../tensor/view.js";
-import type { FieldInfo } from "../../vertex/vertex-type.js";
-import { forEachEdge } from "./groups.js";
-import type { VertexGroup, Writes } from "./steps.js";
+import { describeVertex, type FieldInfo } from "../../vertex/vertex-type.js";
+import type { LoweredGroup, Writes } from "./lowered.js";
 
 /** Who accesses some elements. */
 interface Accessor {
-  readonly group: VertexGroup;
+  readonly group: LoweredGroup;
   readonly vertex: number;
   readonly field: FieldInfo;
   readonly edge: number;
@@ -48,7 +46,7 @@ class ConflictCheck {
   #count = 0;
 
   constructor(
-    private readonly groups: readonly VertexGroup[],
+    private readonly groups: readonly LoweredGroup[],
     private readonly variables: readonly Variable[],
     private readonly debug: DebugInfo,
   ) {}
@@ -139,7 +137,7 @@ class ConflictCheck {
 
   #forEachEdge(
     accesses: readonly string[],
-    visit: (group: VertexGroup, vertex: number, field: FieldInfo, edge: number) => void,
+    visit: (group: LoweredGroup, vertex: number, field: FieldInfo, edge: number) => void,
   ): void {
     for (const group of this.groups) {
       for (const field of group.type.fields.filter(({ access }) => accesses.includes(access))) {
@@ -187,7 +185,7 @@ class ConflictCheck {
 
 /** Refuses a compute set whose accesses conflict, and returns what it writes. */
 export function checkConflicts(
-  groups: readonly VertexGroup[],
+  groups: readonly LoweredGroup[],
   variables: readonly Variable[],
   debug: DebugInfo,
 ): Writes {

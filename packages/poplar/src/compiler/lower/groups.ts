@@ -1,32 +1,13 @@
+import { roundUp } from "../../base/arithmetic.js";
 import { PoplarError, show } from "../../base/errors.js";
 import type { DebugInfo } from "../../debug/debug-info.js";
-import { describeVertex } from "../../graph/compute-set.js";
-import { EDGE, SLOT_WORDS, UNSET, type VertexTable } from "../../graph/vertex-table.js";
-import type { FieldInfo } from "../../vertex/vertex-type.js";
-import type { VertexGroup } from "./steps.js";
+import { EDGE, SLOT_WORDS, UNSET, type VertexTable } from "../../state/vertex-table.js";
+import { FLOAT } from "../../target/type.js";
+import { describeVertex } from "../../vertex/vertex-type.js";
+import type { LoweredGroup } from "./lowered.js";
 
-/** Visits a vertex's edges of one field: one, or one for each row or matrix of a list. */
-export function forEachEdge(
-  group: VertexGroup,
-  vertex: number,
-  field: FieldInfo,
-  visit: (edge: number) => void,
-): void {
-  const slot = slotOf(group, vertex, field);
-  for (let edge = group.slots[slot], end = edge + group.slots[slot + 1]; edge < end; edge++) visit(edge);
-}
-
-export function slotOf(group: VertexGroup, vertex: number, field: FieldInfo): number {
-  return (vertex * group.type.fields.length + field.index) * SLOT_WORDS;
-}
-
-export function edgeLength(group: VertexGroup, edge: number): number {
-  return group.edges[edge * EDGE.words + EDGE.length];
-}
-
-export function edgeRows(group: VertexGroup, edge: number): number {
-  return group.edges[edge * EDGE.words + EDGE.rows];
-}
+/** Each vector of state starts at a multiple of this, so that an array of any type can view it. */
+const STATE_ALIGN = 8;
 
 function checkComplete(table: VertexTable, vertex: number, computeSet: DebugInfo): void {
   const describe = (): string =>
@@ -49,8 +30,33 @@ function checkComplete(table: VertexTable, vertex: number, computeSet: DebugInfo
   }
 }
 
-/** Checks that every vertex has a tile and all its fields, and sorts them by tile. */
-export function lowerTable(table: VertexTable, computeSet: DebugInfo): VertexGroup {
+/** Puts each scalar of state in its slot, in place of its index, and returns the vectors of state end to end. */
+function packState({ type, values }: VertexTable, slots: Int32Array): Uint8Array {
+  let room = 0;
+  for (const value of values) if (typeof value === "object") room += roundUp(value.length, STATE_ALIGN);
+  const state = new Uint8Array(room);
+  const view = new DataView(slots.buffer);
+  let top = 0;
+  for (const field of type.fields.filter(({ access }) => access === "state")) {
+    for (let slot = field.index * SLOT_WORDS; slot < slots.length; slot += type.fields.length * SLOT_WORDS) {
+      const value = values[slots[slot]];
+      if (typeof value === "bigint") view.setBigUint64(slot * 4, value, true);
+      else if (typeof value === "number" && field.type === FLOAT) view.setFloat32(slot * 4, value, true);
+      else if (typeof value === "number") slots[slot] = value;
+      else {
+        state.set(value, top);
+        slots[slot] = top;
+        slots[slot + 1] = value.length;
+        top += roundUp(value.length, STATE_ALIGN);
+      }
+    }
+  }
+  // A value that was set again leaves its old bytes in `values`.
+  return top === room ? state : state.slice(0, top);
+}
+
+/** Checks that every vertex has a tile and all its fields, and sorts the vertices by tile. */
+export function lowerTable(table: VertexTable, computeSet: DebugInfo): LoweredGroup {
   const { type, length } = table;
   const unsorted = table.tiles.data;
   const order = new Int32Array(length);
@@ -63,23 +69,35 @@ export function lowerTable(table: VertexTable, computeSet: DebugInfo): VertexGro
   if (!sorted) order.sort((a, b) => unsorted[a] - unsorted[b] || a - b);
 
   const words = type.fields.length * SLOT_WORDS;
-  const group = {
-    type,
-    tiles: new Int32Array(length),
-    slots: new Int32Array(length * words),
-    edges: table.edges.toArray(),
-    views: table.views.slice(),
-    values: table.values.slice(),
-    cycles: new Float64Array(length),
-    flops: new Float64Array(length),
+  const edges = table.edges.toArray();
+  const columnOf = (word: number): Int32Array => {
+    const column = new Int32Array(edges.length / EDGE.words);
+    for (let edge = 0; edge < column.length; edge++) column[edge] = edges[edge * EDGE.words + word];
+    return column;
   };
+  const tiles = new Int32Array(length);
+  const slots = new Int32Array(length * words);
+  const givenCycles = new Float64Array(length);
+  const flops = new Float64Array(length);
   for (let i = 0; i < length; i++) {
     const vertex = order[i];
-    group.tiles[i] = unsorted[vertex];
-    group.cycles[i] = table.cycles[vertex] ?? -1;
-    group.flops[i] = table.flops[vertex] ?? -1;
+    tiles[i] = unsorted[vertex];
+    givenCycles[i] = table.cycles[vertex] ?? -1;
+    flops[i] = table.flops[vertex] ?? -1;
     for (let word = 0; word < words; word++)
-      group.slots[i * words + word] = table.slots.data[vertex * words + word];
+      slots[i * words + word] = table.slots.data[vertex * words + word];
   }
-  return group;
+  return {
+    type,
+    numFields: type.fields.length,
+    tiles,
+    slots,
+    state: packState(table, slots),
+    edges,
+    edgeLengths: columnOf(EDGE.length),
+    edgeRows: columnOf(EDGE.rows),
+    views: table.views.slice(),
+    givenCycles,
+    flops,
+  };
 }

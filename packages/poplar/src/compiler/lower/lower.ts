@@ -1,10 +1,20 @@
-/** The first stage: checks the programs, and flattens them into steps. */
-import { PoplarError, show } from "../../base/errors.js";
+/** The first stage: checks the programs, and flattens them into a list. */
+import { PoplarError, show, unreachable } from "../../base/errors.js";
 import { getOrCreate } from "../../base/memo.js";
-import { describeDebug } from "../../debug/debug-info.js";
-import type { ComputeSet } from "../../graph/compute-set.js";
-import type { GraphState } from "../../graph/graph-state.js";
-import type { HostAction, ProgramNode } from "../../program/node.js";
+import type { HostAction } from "../../compiled/steps.js";
+import { describeProgram } from "../../debug/debug-info.js";
+import { numberContexts } from "../../debug/streamer.js";
+import {
+  type Accesses,
+  accessesOf,
+  childrenOf,
+  type HostRequest,
+  type ProgramNode,
+} from "../../program/node.js";
+import { EMPTY_NODE } from "../../program/program.js";
+import type { ComputeSet } from "../../state/compute-set.js";
+import type { GraphState } from "../../state/graph-state.js";
+import type { HostEndpoint, HostFunction } from "../../state/host-io.js";
 import {
   countElements,
   type Footprint,
@@ -16,13 +26,9 @@ import type { Tensor } from "../../tensor/tensor.js";
 import { concatView, equalViews } from "../../tensor/view.js";
 import { checkConflicts } from "./conflicts.js";
 import { lowerTable } from "./groups.js";
-import type { Lowered, LoweredComputeSet, Step, StepBody, Writes } from "./steps.js";
+import type { Lowered, LoweredComputeSet, LoweredProgram, Writes } from "./lowered.js";
 
 const NO_WRITES: Writes = new Map();
-
-export function describeStep({ label, debug }: Pick<Step, "label" | "debug">): string {
-  return debug ? `${label} ${describeDebug(debug)}` : label;
-}
 
 function writesOf(footprint: Footprint): Writes {
   return new Map(
@@ -47,88 +53,107 @@ function checkWritable(describe: () => string, tensors: readonly Tensor[]): Writ
   throw new PoplarError("not-writable", `${describe()} writes to ${target}. Give it a variable of its own.`);
 }
 
-function endpointOf(action: HostAction): { readonly owner: object } | undefined {
-  if (action.kind === "stream") return action.stream;
-  if (action.kind === "remote") return action.buffer;
-  return action.kind === "function" ? action.function : undefined;
+function checkUndefinable(describe: () => string, tensor: Tensor): Writes {
+  const footprint = footprintOf(tensor.view);
+  const constant = [...footprint.keys()].find((variable) => variable.isConstant);
+  if (!constant) return writesOf(footprint);
+  throw new PoplarError(
+    "not-writable",
+    `${describe()} covers the ${constant.describe()}. Leave constants out of it.`,
+  );
 }
 
+/** Whether a copy has anything to do. One whose ends partly overlap is refused. */
+function movesElements(describe: () => string, from: Tensor, to: Tensor): boolean {
+  const overlap = viewsOverlap(from.view, to.view);
+  if (!overlap) return true;
+  if (equalViews(from.view, to.view)) return false;
+  const shared = `elements [${overlap.begin}, ${overlap.end}) of the ${overlap.variable.describe()}`;
+  throw new PoplarError(
+    "overlapping-copy",
+    `${describe()} both reads and writes ${shared}. Copy through a temporary.`,
+  );
+}
+
+/** The parts of a lowered program that depend on its kind. */
+type Effects = Pick<LoweredProgram, "operation"> & Partial<Pick<LoweredProgram, "accesses" | "writes">>;
+
 class Lowering {
-  readonly steps: Step[] = [];
+  readonly programs: LoweredProgram[] = [];
   readonly computeSets = new Map<ComputeSet, LoweredComputeSet>();
-  readonly #done = new Map<ProgramNode, Step>();
+  readonly #ids = new Map<ProgramNode, number>();
 
   constructor(private readonly graph: GraphState) {}
 
-  step(node: ProgramNode): Step {
-    let step = this.#done.get(node);
-    if (!step) {
-      const [body, writes = NO_WRITES] = this.#body(node);
-      step = { ...body, id: this.steps.length, label: node.label, debug: node.debug, writes };
-      this.steps.push(step);
-      this.#done.set(node, step);
-    }
-    return step;
+  /** Lowers a node the first time, and returns its id. */
+  program(node: ProgramNode): number {
+    return getOrCreate(this.#ids, node, () => {
+      const { label, debug } = node;
+      const children = childrenOf(node).map((child) => this.program(child));
+      const own = accessesOf(node);
+      for (const tensor of [...own.writes, ...own.reads]) this.graph.own(`A tensor in a ${label}`, tensor);
+      const { operation, accesses = own, writes = NO_WRITES } = this.#effects(node, own);
+      const id = this.programs.length;
+      this.programs.push({ id, operation, children, label, debug, accesses, writes });
+      return id;
+    });
   }
 
-  #body(node: ProgramNode): [StepBody, Writes?] {
-    const own = (tensor: Tensor): Tensor => this.graph.own(`A tensor in a ${node.label}`, tensor);
-    const describe = (): string => `The ${describeStep(node)}`;
+  #effects(node: ProgramNode, accesses: Accesses): Effects {
+    const describe = (): string => `The ${describeProgram(node.label, node.debug)}`;
     switch (node.kind) {
       case "sequence":
-        return [{ kind: "sequence", steps: node.steps.map((step) => this.step(step)) }];
+      case "call":
+        return { operation: { kind: node.kind } };
       case "execute": {
-        const computeSet = this.#computeSet(this.graph.own("The compute set of an Execute", node.computeSet));
-        return [{ kind: "execute", computeSet }, computeSet.writes];
+        const { id, writes } = this.#computeSet(
+          this.graph.own("The compute set of an Execute", node.computeSet),
+        );
+        return { operation: { kind: "execute", computeSet: id }, writes };
       }
       case "copy": {
-        const writes = checkWritable(describe, [own(node.to)]);
-        const overlap = viewsOverlap(own(node.from).view, node.to.view);
-        if (!overlap) return [{ kind: "copy", from: node.from, to: node.to }, writes];
-        if (equalViews(node.from.view, node.to.view)) return [{ kind: "sequence", steps: [] }];
-        const shared = `elements [${overlap.begin}, ${overlap.end}) of the ${overlap.variable.describe()}`;
-        throw new PoplarError(
-          "overlapping-copy",
-          `${describe()} both reads and writes ${shared}. Copy through a temporary.`,
-        );
+        const writes = checkWritable(describe, accesses.writes);
+        return movesElements(describe, node.from, node.to)
+          ? { operation: { kind: "copy" }, writes }
+          : { operation: { kind: "sequence" }, accesses: accessesOf(EMPTY_NODE) };
       }
-      case "writeUndef": {
-        const footprint = footprintOf(own(node.tensor).view);
-        const constant = [...footprint.keys()].find((variable) => variable.isConstant);
-        if (constant)
-          throw new PoplarError(
-            "not-writable",
-            `${describe()} covers the ${constant.describe()}. Leave constants out of it.`,
-          );
-        return [{ kind: "writeUndef", tensor: node.tensor }, writesOf(footprint)];
-      }
-      case "host": {
-        const endpoint = endpointOf(node.action);
-        if (endpoint) this.graph.own(`The host's end of a ${node.label}`, endpoint);
-        const toTiles = node.writes.map(own);
-        return [
-          { kind: "host", action: node.action, fromTiles: node.reads.map(own), toTiles },
-          checkWritable(describe, toTiles),
-        ];
-      }
-      case "call":
-        return [{ kind: "call", body: this.step(node.body) }];
+      case "writeUndef":
+        return { operation: { kind: "writeUndef" }, writes: checkUndefinable(describe, node.tensor) };
+      case "host":
+        return {
+          operation: { kind: "host", action: this.#hostAction(node.label, node.action) },
+          writes: checkWritable(describe, accesses.writes),
+        };
       case "repeat":
-        return [{ kind: "repeat", count: node.count, body: this.step(node.body) }];
+        return { operation: { kind: "repeat", count: node.count } };
       case "while":
-        return [
-          {
-            kind: "while",
-            condition: this.step(node.condition),
-            predicate: own(node.predicate),
-            goOnIf: node.goOnIf,
-            body: this.step(node.body),
-          },
-        ];
-      case "switch": {
-        const cases = new Map([...node.cases].map(([value, body]) => [value, this.step(body)]));
-        return [{ kind: "switch", control: own(node.control), cases, fallback: this.step(node.fallback) }];
-      }
+        return { operation: { kind: "while", goOnIf: node.goOnIf } };
+      case "switch":
+        return { operation: { kind: "switch", values: [...node.cases.keys()] } };
+      default:
+        return unreachable(node);
+    }
+  }
+
+  #hostAction(label: string, request: HostRequest): HostAction {
+    const handleOf = (end: HostEndpoint | HostFunction): string =>
+      this.graph.own(`The host's end of a ${label}`, end).handle();
+    switch (request.kind) {
+      case "stream":
+        return { ...request, stream: handleOf(request.stream) };
+      case "remote":
+        return { ...request, buffer: handleOf(request.buffer) };
+      case "function":
+        return { ...request, function: handleOf(request.function) };
+      case "print":
+        return { ...request, format: { ...request.format } };
+      case "abort":
+      case "stamp":
+      case "rounding":
+      case "sync":
+        return request;
+      default:
+        return unreachable(request);
     }
   }
 
@@ -150,15 +175,18 @@ class Lowering {
 
 export function lower(graph: GraphState, nodes: readonly ProgramNode[]): Lowered {
   const lowering = new Lowering(graph);
-  const programs = nodes.map((node) => lowering.step(node));
+  const roots = nodes.map((node) => lowering.program(node));
   for (const [handle, tensor] of graph.hostWrites)
     checkWritable(() => `The host write ${show(handle)}`, [tensor]);
+  const { programs } = lowering;
+  const computeSets = [...lowering.computeSets.values()];
+  const types = new Set(computeSets.flatMap(({ groups }) => groups.map(({ type }) => type)));
+  const owners = [...graph.variables, ...computeSets, ...programs];
   return {
-    steps: lowering.steps,
     programs,
-    computeSets: [...lowering.computeSets.values()],
-    variables: graph.variables.slice(),
-    hostReads: new Map(graph.hostReads),
-    hostWrites: new Map(graph.hostWrites),
+    roots,
+    computeSets,
+    vertexTypes: new Map([...types].map((type, index) => [type, index])),
+    debugIds: numberContexts([...graph.debugInfos, ...owners.flatMap(({ debug }) => debug ?? [])]),
   };
 }

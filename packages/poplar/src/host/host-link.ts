@@ -1,0 +1,231 @@
+/** The host's ends of streams, remote buffers and host functions. */
+import { checkInteger, PoplarError, show, unreachable } from "../base/errors.js";
+import { getOrCreate } from "../base/memo.js";
+import { didYouMean } from "../base/nearest.js";
+import type { HostElements, HostEnds, HostSignature, RemoteRows } from "../compiled/compiled-graph.js";
+import type { HostAction } from "../compiled/steps.js";
+import {
+  type HostArray,
+  type HostData,
+  type HostValue,
+  isHostData,
+  sharedBytes,
+  toBytes,
+  toHostArray,
+  toValues,
+} from "../target/host-data.js";
+import { type Type, typeNamed } from "../target/type.js";
+
+/** Fills the buffer of a stream to the device, or reads that of one from it. The buffer is lent for the call. */
+export type StreamCallback<A extends HostArray = HostArray> = (buffer: A) => void;
+
+/** Reads `inputs` and fills `outputs`, which are lent for the call. */
+export type HostCallback = (inputs: readonly HostArray[], outputs: readonly HostArray[]) => void;
+
+/** One end of a stream. */
+interface StreamEnd {
+  /** The bytes of the next copy to the device. */
+  take(): Uint8Array;
+  /** Has `fill` write the bytes of the next copy from the device. */
+  give(fill: (bytes: Uint8Array) => void): void;
+}
+
+export function findHandle<T>(
+  handles: ReadonlyMap<string, T>,
+  what: string,
+  handle: string,
+  remedy: string,
+): T {
+  const found = handles.get(handle);
+  if (found !== undefined) return found;
+  throw new PoplarError(
+    "unknown-handle",
+    `There is no ${what} called ${show(handle)}. Call graph.${remedy} before compiling.${didYouMean(handle, handles.keys())}`,
+  );
+}
+
+/** The bytes of exactly `length` elements from the host. */
+export function exactBytes(what: string, type: Type, length: number, data: HostData): Uint8Array {
+  if (!isHostData(data))
+    throw new PoplarError("invalid-argument", `${what} takes an array, not ${show(data)}.`);
+  const bytes = toBytes(what, type, data);
+  if (data.length !== length)
+    throw new PoplarError("shape-mismatch", `${what} has ${length} elements, but was given ${data.length}.`);
+  return bytes;
+}
+
+function callUser(what: string, call: () => void): void {
+  try {
+    call();
+  } catch (cause) {
+    throw new PoplarError(
+      "callback-failed",
+      `The callback of ${what} threw ${cause instanceof Error ? `${cause.name}: ${cause.message}` : show(cause)}`,
+      { cause },
+    );
+  }
+}
+
+function checkCallback(what: string, callback: unknown): void {
+  if (typeof callback !== "function")
+    throw new PoplarError(
+      "invalid-argument",
+      `The callback of ${what} must be a function, but is ${show(callback)}.`,
+    );
+}
+
+function arrayEnd(handle: string, stream: HostElements, array: HostData): StreamEnd {
+  const what = `The stream ${show(handle)}`;
+  const type = typeNamed(stream.type);
+  const length = stream.numElements;
+  if (!isHostData(array))
+    throw new PoplarError("invalid-argument", `${what} takes an array, not ${show(array)}.`);
+  const bytes = sharedBytes(what, type, array);
+  const total = array.length;
+  if (length > 0 && (total === 0 || total % length !== 0)) {
+    throw new PoplarError(
+      "shape-mismatch",
+      `${what} moves ${length} elements at a time, so its buffer must hold a multiple of that, not ${total}.`,
+    );
+  }
+  let position = 0;
+  const advance = (): number => {
+    if (array.length !== total)
+      throw new PoplarError(
+        "shape-mismatch",
+        `${what} was connected to ${total} elements, which are now ${array.length}. Connect it again.`,
+      );
+    const begin = position;
+    position = begin + length >= total ? 0 : begin + length;
+    return begin;
+  };
+  const window = (shared: Uint8Array, begin: number): Uint8Array =>
+    shared.subarray(begin * type.size, (begin + length) * type.size);
+  return {
+    take() {
+      const begin = advance();
+      return toBytes(
+        what,
+        type,
+        bytes ? toHostArray(type, window(bytes, begin)) : (array as HostValue[]).slice(begin, begin + length),
+      );
+    },
+    give(fill) {
+      const begin = advance();
+      const into = bytes ? window(bytes, begin) : new Uint8Array(length * type.size);
+      fill(into);
+      if (!bytes)
+        for (const [i, value] of toValues(type, into).entries()) (array as HostValue[])[begin + i] = value;
+    },
+  };
+}
+
+function callbackEnd(handle: string, stream: HostElements, callback: StreamCallback): StreamEnd {
+  const what = `the stream ${show(handle)}`;
+  checkCallback(what, callback);
+  const type = typeNamed(stream.type);
+  const bytes = new Uint8Array(stream.numElements * type.size);
+  const buffer = toHostArray(type, bytes);
+  return {
+    take() {
+      callUser(what, () => callback(buffer));
+      return toBytes(what, type, buffer);
+    },
+    give(fill) {
+      fill(bytes);
+      callUser(what, () => callback(buffer));
+    },
+  };
+}
+
+export class HostLink {
+  readonly #streams = new Map<string, StreamEnd>();
+  readonly #functions = new Map<string, HostCallback>();
+  readonly #remote = new Map<string, Uint8Array>();
+
+  constructor(private readonly ends: HostEnds) {}
+
+  connectStream(handle: string, array: HostData): void {
+    this.#streams.set(handle, arrayEnd(handle, this.#findStream(handle), array));
+  }
+
+  connectStreamToCallback(handle: string, callback: StreamCallback): void {
+    this.#streams.set(handle, callbackEnd(handle, this.#findStream(handle), callback));
+  }
+
+  connectHostFunction(handle: string, callback: HostCallback): void {
+    checkCallback(`the host function ${show(handle)}`, callback);
+    this.#findFunction(handle);
+    this.#functions.set(handle, callback);
+  }
+
+  checkConnected(action: HostAction): void {
+    switch (action.kind) {
+      case "stream":
+        if (this.#streams.has(action.stream)) return;
+        throw new PoplarError(
+          "stream-not-connected",
+          `The stream ${show(action.stream)} is not connected. Call connectStream or connectStreamToCallback before run.`,
+        );
+      case "function":
+        if (this.#functions.has(action.function)) return;
+        throw new PoplarError(
+          "stream-not-connected",
+          `The host function ${show(action.function)} is not connected. Call connectHostFunction before run.`,
+        );
+      case "remote":
+      case "print":
+      case "abort":
+      case "stamp":
+      case "rounding":
+      case "sync":
+        return;
+      default:
+        unreachable(action);
+    }
+  }
+
+  stream(handle: string): StreamEnd {
+    return this.#streams.get(handle) as StreamEnd;
+  }
+
+  /** Runs a host function, and returns the bytes of its outputs. */
+  call(handle: string, inputs: readonly Uint8Array[]): Uint8Array[] {
+    const what = `the host function ${show(handle)}`;
+    const signature = this.#findFunction(handle);
+    const types = signature.outputs.map(({ type }) => typeNamed(type));
+    const outputs = types.map((type, i) =>
+      toHostArray(type, new Uint8Array(signature.outputs[i].numElements * type.size)),
+    );
+    callUser(what, () =>
+      this.#functions.get(handle)?.(
+        inputs.map((bytes, i) => toHostArray(typeNamed(signature.inputs[i].type), bytes)),
+        outputs,
+      ),
+    );
+    return outputs.map((output, i) => toBytes(what, types[i], output));
+  }
+
+  findRemoteBuffer(handle: string): RemoteRows {
+    return findHandle(this.ends.remoteBuffers, "remote buffer", handle, "addRemoteBuffer");
+  }
+
+  /** A view of one row of a remote buffer. A row starts as zeros. */
+  remoteRow(handle: string, row: number): Uint8Array {
+    const { type, numElements, repeats } = this.findRemoteBuffer(handle);
+    checkInteger(`The row of the remote buffer ${show(handle)}`, row, 0, repeats - 1, "invalid-index");
+    const bytes = numElements * typeNamed(type).size;
+    return getOrCreate(this.#remote, handle, () => new Uint8Array(bytes * repeats)).subarray(
+      row * bytes,
+      (row + 1) * bytes,
+    );
+  }
+
+  #findStream(handle: string): HostElements {
+    return findHandle(this.ends.streams, "stream", handle, "addHostToDeviceFIFO or addDeviceToHostFIFO");
+  }
+
+  #findFunction(handle: string): HostSignature {
+    return findHandle(this.ends.functions, "host function", handle, "addHostFunction");
+  }
+}

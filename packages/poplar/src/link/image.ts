@@ -1,0 +1,70 @@
+import { roundUp } from "../base/arithmetic.js";
+import { PoplarError } from "../base/errors.js";
+import type { CompiledGraph } from "../compiled/compiled-graph.js";
+import { TILE_CONTEXT } from "../vertex/codelet.js";
+
+/** A WebAssembly memory has 32-bit addresses. */
+const MAX_BYTES = 2 ** 32 - 2 ** 16;
+const CACHE_LINE = 64;
+/** Nothing lies this low, so a null pointer meets no data. */
+const NULL_GUARD = 1024;
+
+/** Lays out an engine's one memory: the tiles' contexts, their data tile after tile, then whatever is reserved. */
+export class Image {
+  /** What the engine must copy in before it starts. */
+  readonly chunks: { readonly address: number; readonly bytes: Uint8Array }[] = [];
+  readonly contexts: number;
+  /** For each tile, the address that its first byte would have. Its code and vertex state take no room here. */
+  readonly tileOrigins: Float64Array;
+  /** For each piece, its address. */
+  readonly addresses: Uint32Array;
+  /** Every tile's data lies from `tilesBegin` up to `tilesEnd`. */
+  readonly tilesBegin: number;
+  readonly tilesEnd: number;
+  #top = NULL_GUARD;
+
+  constructor({ allocation, plan }: CompiledGraph) {
+    const { dataBegin, bytesByTile, offsets } = allocation;
+    const align = Math.max(CACHE_LINE, plan.pieces.align);
+    this.contexts = this.reserve(dataBegin.length * TILE_CONTEXT.bytes);
+    this.tilesBegin = this.reserve(0);
+    this.tileOrigins = dataBegin.map((begin, tile) => {
+      const first = begin - (begin % align);
+      const lines = Math.ceil((bytesByTile[tile] - first) / CACHE_LINE);
+      if (lines * CACHE_LINE >= 2 ** 31) throw tooLarge();
+      // An odd number of lines keeps equal tiles out of each other's cache sets.
+      return this.reserve(lines === 0 ? 0 : (lines | 1) * CACHE_LINE, align) - first;
+    });
+    this.tilesEnd = this.reserve(0);
+    this.addresses = new Uint32Array(offsets.length);
+    for (let piece = 0; piece < offsets.length; piece++)
+      this.addresses[piece] = this.tileOrigins[plan.pieces.tiles[piece]] + offsets[piece];
+  }
+
+  /** The bytes in use so far. */
+  get size(): number {
+    return this.#top;
+  }
+
+  /** Sets zeroed memory aside, and returns its address. Pages that are never touched cost the host nothing. */
+  reserve(bytes: number, align = CACHE_LINE): number {
+    const address = roundUp(this.#top, align);
+    this.#top = address + bytes;
+    if (this.#top > MAX_BYTES) throw tooLarge();
+    return address;
+  }
+
+  /** Puts data in the image, and returns its address. */
+  add(data: Int32Array | Uint8Array): number {
+    const address = this.reserve(data.byteLength, 16);
+    if (data.length > 0)
+      this.chunks.push({ address, bytes: new Uint8Array(data.buffer, data.byteOffset, data.byteLength) });
+    return address;
+  }
+}
+
+function tooLarge(): PoplarError {
+  const message =
+    "The emulator has 4 GiB for all the tiles and its own tables, and 2 GiB for one tile, and this graph needs more. Use smaller tensors, or run without check.";
+  return new PoplarError("limit-exceeded", message);
+}

@@ -1,0 +1,143 @@
+/**
+ * What an unchecked run may skip, because no program can observe it. A library vertex may use an operand on the
+ * tile where it lies; what many tiles receive is gathered once, outside tile memory; and what never changes is
+ * gathered once for all runs. The profile still counts every copy of the plan.
+ */
+import { roundUp, sum } from "../base/arithmetic.js";
+import type { CompiledGraph } from "../compiled/compiled-graph.js";
+import { COPY, type Gather, holdersOf, isSingleRun } from "../compiled/copies.js";
+import type { CompiledComputeSet } from "../compiled/steps.js";
+import type { Image } from "./image.js";
+import { MoveList } from "./moves.js";
+
+/** Gathers that are kept for all runs double the data, so there is a limit to them. */
+const MAX_KEPT_BYTES = 2 ** 30;
+const MAX_IMAGE_WITH_KEPT = 3 * 2 ** 30;
+const ALIGN = 16;
+
+/** The most that one compute set puts in the scratch area. */
+export function scratchBytesNeeded({ plan }: CompiledGraph): number {
+  return plan.computeSets.reduce(
+    (most, { gathers }) => Math.max(most, sum(gathers.map(({ bytes }) => roundUp(bytes, ALIGN)))),
+    0,
+  );
+}
+
+export class Shortcuts {
+  /** The gathers to make once, after the initial values are in. */
+  readonly atLoad: MoveList;
+  /** For each variable, whether anything writes it. */
+  readonly #changes: Uint8Array;
+  #keptBytes = 0;
+  /** The compute set in hand: what it writes, and where each of its gathers already is. */
+  #written = new Set<number>();
+  #gathered = new Map<Gather, number>();
+  #scratchTop = 0;
+
+  constructor(
+    private readonly compiled: CompiledGraph,
+    private readonly image: Image,
+    private readonly scratch: number,
+  ) {
+    const { plan } = compiled;
+    this.atLoad = new MoveList(image, plan.copies);
+    this.#changes = new Uint8Array(plan.variables.length);
+    for (const step of plan.steps) for (const variable of step.writes) this.#changes[variable] = 1;
+    for (const variable of holdersOf(plan.pieces, plan.copies, plan.hostWrites.values()))
+      this.#changes[variable] = 1;
+  }
+
+  begin(computeSet: CompiledComputeSet): void {
+    this.#written = new Set(computeSet.writes);
+    this.#gathered = new Map();
+    this.#scratchTop = this.scratch;
+  }
+
+  /** Where a vertex can read an input, adding to `moves` whatever must be gathered for that. */
+  input(gather: Gather, moves: MoveList): number {
+    if (this.#isOneRun(gather) && this.#isSteady(gather)) return this.#source(gather.first);
+    let address = this.#gathered.get(gather);
+    if (address === undefined) {
+      const fits =
+        this.#keptBytes + gather.bytes <= MAX_KEPT_BYTES &&
+        this.image.size + gather.bytes <= MAX_IMAGE_WITH_KEPT;
+      const keep = fits && this.#all(gather, (variable) => !this.#changes[variable]);
+      if (keep) this.#keptBytes += gather.bytes;
+      address = keep ? this.image.reserve(gather.bytes, ALIGN) : this.#takeScratch(gather.bytes);
+      (keep ? this.atLoad : moves).add(gather, address, "to-buffer");
+      this.#gathered.set(gather, address);
+    }
+    return address;
+  }
+
+  /** If each row of an input lies in one run, tells `visit` where, and returns true. */
+  inputRows(gather: Gather, rowBytes: number, visit: (row: number, address: number) => void): boolean {
+    const { copies } = this.compiled.plan;
+    for (let at = gather.first * COPY.words; at < gather.end * COPY.words; at += COPY.words) {
+      const aligned = copies[at + COPY.run] % rowBytes === 0 && copies[at + COPY.to] % rowBytes === 0;
+      if (
+        !aligned ||
+        copies[at + COPY.innerTo] % rowBytes !== 0 ||
+        copies[at + COPY.outerTo] % rowBytes !== 0
+      )
+        return false;
+    }
+    if (!this.#isSteady(gather)) return false;
+    for (let copy = gather.first; copy < gather.end; copy++) {
+      const at = copy * COPY.words;
+      for (let outer = 0; outer < copies[at + COPY.outer]; outer++) {
+        for (let inner = 0; inner < copies[at + COPY.inner]; inner++) {
+          const from =
+            this.#source(copy) + outer * copies[at + COPY.outerFrom] + inner * copies[at + COPY.innerFrom];
+          const to =
+            copies[at + COPY.to] + outer * copies[at + COPY.outerTo] + inner * copies[at + COPY.innerTo];
+          for (let byte = 0; byte < copies[at + COPY.run]; byte += rowBytes)
+            visit((to + byte) / rowBytes, from + byte);
+        }
+      }
+    }
+    return true;
+  }
+
+  /**
+   * Where a vertex on `tile` can write an operand with no copy, if anywhere. An operand on the vertex's own tile
+   * keeps its buffer, because another edge of the vertex may be the same bytes.
+   */
+  outputInPlace(gather: Gather, tile: number): number | undefined {
+    const { copies, pieces } = this.compiled.plan;
+    const isRemote = pieces.tiles[copies[gather.first * COPY.words + COPY.piece]] !== tile;
+    return isRemote && this.#isOneRun(gather) ? this.#source(gather.first) : undefined;
+  }
+
+  #takeScratch(bytes: number): number {
+    const address = this.#scratchTop;
+    this.#scratchTop += roundUp(bytes, ALIGN);
+    return address;
+  }
+
+  #isOneRun({ first, end }: Gather): boolean {
+    return end === first + 1 && isSingleRun(this.compiled.plan.copies, first);
+  }
+
+  /** Whether the compute set leaves a gather's variables alone, so that a late read sees what an early copy would. */
+  #isSteady(gather: Gather): boolean {
+    return this.#all(gather, (variable) => !this.#written.has(variable));
+  }
+
+  #all({ first, end }: Gather, test: (variable: number) => boolean): boolean {
+    const { copies, pieces } = this.compiled.plan;
+    for (let copy = first, last = -1; copy < end; copy++) {
+      const variable = pieces.holders[copies[copy * COPY.words + COPY.piece]];
+      if (variable !== last && !test(variable)) return false;
+      last = variable;
+    }
+    return true;
+  }
+
+  #source(copy: number): number {
+    const { copies } = this.compiled.plan;
+    return (
+      this.image.addresses[copies[copy * COPY.words + COPY.piece]] + copies[copy * COPY.words + COPY.from]
+    );
+  }
+}

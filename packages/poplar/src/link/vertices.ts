@@ -1,0 +1,189 @@
+/** Writes a compute set's vertex records, and the moves around it. */
+import { roundUp } from "../base/arithmetic.js";
+import type { CompiledGraph } from "../compiled/compiled-graph.js";
+import type { Gather } from "../compiled/copies.js";
+import type { GroupCost } from "../compiled/costs.js";
+import { IN_PLACE, NO_PIECE, slotOf, type VertexGroup } from "../compiled/groups.js";
+import type { CompiledComputeSet } from "../compiled/steps.js";
+import { fieldOffset, isGenerated, RECORD, recordBytes, TILE_CONTEXT } from "../vertex/codelet.js";
+import type { FieldInfo, VertexType } from "../vertex/vertex-type.js";
+import type { Image } from "./image.js";
+import { MoveList, type Table } from "./moves.js";
+import type { Shortcuts } from "./shortcuts.js";
+
+/** One record for each vertex of a group, in its order. */
+export interface VertexRecords extends Table {
+  readonly group: VertexGroup;
+  readonly type: VertexType;
+}
+
+export interface LinkedComputeSet {
+  readonly before: Table;
+  readonly vertices: readonly VertexRecords[];
+  readonly after: Table;
+}
+
+/** Nothing is known of the work in a compiler's vertex, so the guess for one leans towards using threads. */
+const NANOSECONDS = { vertex: 10, compiledVertex: 2000, byte: 0.04, flop: 0.025 };
+const ROW_BYTES = 8;
+
+/** The bytes after a group's records: the rows of its lists, and its vectors of state. */
+function trailerBytes(group: VertexGroup, { fields }: VertexType): number {
+  let bytes = 0;
+  for (const field of fields) {
+    if (field.form !== "list" && !(field.form === "vector" && field.access === "state")) continue;
+    for (let vertex = 0; vertex < group.tiles.length; vertex++) {
+      const slot = slotOf(group, vertex, field);
+      if (field.access === "state") bytes += roundUp(group.slots[slot + 1], ROW_BYTES);
+      else
+        for (let i = 0; i < group.slots[slot + 1]; i++)
+          bytes += ROW_BYTES * group.edgeRows[group.slots[slot] + i];
+    }
+  }
+  return bytes;
+}
+
+class GroupLinker {
+  readonly address: number;
+  readonly #words: Int32Array;
+  readonly #bytes: Uint8Array;
+  /** The next free byte of the trailer. */
+  #trailer: number;
+
+  constructor(
+    private readonly set: ComputeSetLinker,
+    private readonly group: VertexGroup,
+    private readonly type: VertexType,
+    private readonly shortcuts: Shortcuts | undefined,
+  ) {
+    this.#trailer = group.tiles.length * recordBytes(group.numFields);
+    this.#words = new Int32Array((this.#trailer + trailerBytes(group, type)) / 4);
+    this.#bytes = new Uint8Array(this.#words.buffer);
+    this.address = set.image.add(this.#words);
+  }
+
+  link(): void {
+    const { group } = this;
+    const { fields } = this.type;
+    for (let vertex = 0; vertex < group.tiles.length; vertex++) {
+      const tile = group.tiles[vertex];
+      const record = vertex * recordBytes(fields.length);
+      this.#words[(record + RECORD.context) >> 2] = this.set.image.contexts + tile * TILE_CONTEXT.bytes;
+      for (const field of fields) {
+        const slot = slotOf(group, vertex, field);
+        const first = group.slots[slot];
+        const at = record + fieldOffset(field.index);
+        if (field.access === "state") this.#state(at, field, first, group.slots[slot + 1]);
+        else if (field.form === "list") this.#list(at, field, tile, first, group.slots[slot + 1]);
+        else this.#pair(at, this.#operand(field, tile, first), group.edgeLengths[first]);
+      }
+    }
+  }
+
+  #pair(at: number, address: number, length: number): void {
+    this.#words[at >> 2] = address;
+    this.#words[(at >> 2) + 1] = length;
+  }
+
+  /** `low` and `high` are the words of the field's slot. */
+  #state(at: number, field: FieldInfo, low: number, high: number): void {
+    if (field.form === "scalar") this.#pair(at, low, high);
+    else {
+      this.#bytes.set(this.group.state.subarray(low, low + high), this.#trailer);
+      this.#pair(at, this.address + this.#trailer, high / field.type.size);
+      this.#trailer += roundUp(high, ROW_BYTES);
+    }
+  }
+
+  #list(at: number, field: FieldInfo, tile: number, first: number, count: number): void {
+    const begin = this.#trailer;
+    for (let edge = first; edge < first + count; edge++) {
+      const rows = this.group.edgeRows[edge];
+      const length = this.group.edgeLengths[edge] / rows;
+      const rowBytes = length * field.type.size;
+      const table = this.#trailer;
+      const setRow = (row: number, address: number): void =>
+        this.#pair(table + row * ROW_BYTES, address, length);
+      const gather = this.group.operands.gathers[edge];
+      if (
+        rows === 1 ||
+        gather === IN_PLACE ||
+        !this.shortcuts?.inputRows(this.set.gathers[gather], rowBytes, setRow)
+      ) {
+        const address = this.#operand(field, tile, edge);
+        for (let row = 0; row < rows; row++) setRow(row, address + row * rowBytes);
+      }
+      this.#trailer += rows * ROW_BYTES;
+    }
+    this.#pair(at, this.address + begin, (this.#trailer - begin) / ROW_BYTES);
+  }
+
+  /** The address at which the vertex finds an edge, with the moves that put it there and take it back. */
+  #operand(field: FieldInfo, tile: number, edge: number): number {
+    const { set, shortcuts } = this;
+    const { operands } = this.group;
+    if (operands.pieces[edge] === NO_PIECE) return 0;
+    const address = set.image.addresses[operands.pieces[edge]] + operands.offsets[edge];
+    if (operands.gathers[edge] === IN_PLACE) return address;
+    const gather = set.gathers[operands.gathers[edge]];
+    const shortcut =
+      field.access === "input"
+        ? shortcuts?.input(gather, set.before)
+        : shortcuts?.outputInPlace(gather, tile);
+    if (shortcut !== undefined) return shortcut;
+    if (field.access !== "output" && !set.filled.has(address)) set.before.add(gather, address, "to-buffer");
+    if (field.access === "input") set.filled.add(address);
+    else set.after.add(gather, address, "from-buffer");
+    return address;
+  }
+}
+
+interface ComputeSetLinker {
+  readonly image: Image;
+  readonly gathers: readonly Gather[];
+  readonly before: MoveList;
+  readonly after: MoveList;
+  /** Buffers that several vertices may share. */
+  readonly filled: Set<number>;
+}
+
+function estimateWork({ tiles }: VertexGroup, type: VertexType, { edgeBytes, flops }: GroupCost): number {
+  const isCompiled = type.codelet.language === "wasm" && type.codelet.binary;
+  return (
+    tiles.length * (isCompiled ? NANOSECONDS.compiledVertex : NANOSECONDS.vertex) +
+    edgeBytes * NANOSECONDS.byte +
+    flops * NANOSECONDS.flop
+  );
+}
+
+export function linkComputeSet(
+  { plan, costs }: CompiledGraph,
+  vertexTypes: readonly VertexType[],
+  image: Image,
+  computeSet: CompiledComputeSet,
+  shortcuts: Shortcuts | undefined,
+): LinkedComputeSet {
+  const set = {
+    image,
+    gathers: computeSet.gathers,
+    before: new MoveList(image, plan.copies),
+    after: new MoveList(image, plan.copies),
+    filled: new Set<number>(),
+  };
+  shortcuts?.begin(computeSet);
+  const vertices = computeSet.groups.map((group, i): VertexRecords => {
+    const type = vertexTypes[group.type];
+    const linker = new GroupLinker(set, group, type, isGenerated(type.codelet) ? shortcuts : undefined);
+    linker.link();
+    const count = group.tiles.length;
+    return {
+      group,
+      type,
+      address: linker.address,
+      count,
+      recordBytes: recordBytes(group.numFields),
+      work: estimateWork(group, type, costs.computeSets[computeSet.id].groups[i]),
+    };
+  });
+  return { before: set.before.finish(), vertices, after: set.after.finish() };
+}

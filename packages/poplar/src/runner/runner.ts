@@ -1,0 +1,183 @@
+/** Walks the steps of a program. */
+import { PoplarError, unreachable } from "../base/errors.js";
+import { type CompiledGraph, describeStep } from "../compiled/compiled-graph.js";
+import type { CompiledComputeSet, Step } from "../compiled/steps.js";
+import { callOf } from "../debug/records.js";
+import type { HostLink } from "../host/host-link.js";
+import { type HostContext, readValues, runHostStep } from "../host/host-steps.js";
+import type { Linked, LinkedTransfer } from "../link/link.js";
+import type { Table } from "../link/moves.js";
+import type { VertexRecords } from "../link/vertices.js";
+import type { Counters } from "../profile/counters.js";
+import type { Runtime, VertexTrap } from "../runtime/runtime.js";
+import { runScriptVertices } from "../script/script-vertices.js";
+import { RECORD } from "../vertex/codelet.js";
+import { describeVertex } from "../vertex/vertex-type.js";
+import type { RunObserver } from "./observer.js";
+
+export class Runner implements HostContext {
+  print: (line: string) => void = (line) => console.log(line);
+  /** For each compute set and group, each vertex's cycles in its latest run. */
+  readonly #cycles: Float64Array[][];
+  #stepsLeft = Infinity;
+  /** The loops that are running, outermost first, with the turns that each has taken. */
+  #loops: { readonly step: Step; turns: number }[] = [];
+
+  constructor(
+    readonly compiled: CompiledGraph,
+    private readonly linked: Linked,
+    readonly runtime: Runtime,
+    readonly host: HostLink,
+    private readonly counters: Counters,
+    private readonly maxSteps: number | undefined,
+    readonly observer: RunObserver | undefined,
+  ) {
+    this.#cycles = compiled.costs.computeSets.map(({ groups }) =>
+      groups.map(({ cycles, followsData }) => (followsData ? cycles.slice() : cycles)),
+    );
+  }
+
+  clock(): number {
+    return this.counters.clock;
+  }
+
+  /** Writes bytes from the host, which all hold values. */
+  write(transfer: LinkedTransfer, bytes: Uint8Array): void {
+    this.runtime.transfers.write(transfer, bytes);
+    this.observer?.written(transfer, true);
+  }
+
+  run(program: number): void {
+    this.#stepsLeft = this.maxSteps ?? Infinity;
+    this.#loops = [];
+    this.#run(program);
+  }
+
+  #run(id: number): void {
+    const { steps, computeSets } = this.compiled.plan;
+    const step = steps[id];
+    const { operation, children } = step;
+    const linked = this.linked.steps[id];
+    if (operation.kind !== "sequence") this.#spendStep();
+    if (operation.kind !== "while") this.counters.count(step);
+    switch (operation.kind) {
+      case "sequence":
+      case "call":
+        for (const child of children) this.#run(child);
+        return;
+      case "execute":
+        this.#execute(step, computeSets[operation.computeSet]);
+        return;
+      case "copy":
+        if (linked.moves) this.#move(linked.moves);
+        return;
+      case "writeUndef":
+        this.observer?.written(linked.toTiles[0], false);
+        return;
+      case "host":
+        runHostStep(this, step, operation.action, linked);
+        return;
+      case "repeat":
+        this.#loop(step, children[0], (turns) => turns < operation.count);
+        return;
+      case "while":
+        this.#loop(step, children[1], () => {
+          this.#run(children[0]);
+          this.counters.count(step);
+          return (this.#control(step) !== 0) === operation.goOnIf;
+        });
+        return;
+      case "switch":
+        // A value with no case gives −1, which is the default's place.
+        this.#run(children.at(operation.values.indexOf(this.#control(step))) as number);
+        return;
+      default:
+        unreachable(operation);
+    }
+  }
+
+  #loop(step: Step, body: number, goOn: (turns: number) => boolean): void {
+    const loop = { step, turns: 0 };
+    this.#loops.push(loop);
+    for (; goOn(loop.turns); loop.turns++) {
+      this.#spendStep();
+      this.#run(body);
+    }
+    this.#loops.pop();
+  }
+
+  /** The value of a loop's or a branch's predicate. */
+  #control(step: Step): number {
+    this.observer?.branch(step);
+    return Number(readValues(this.runtime, this.linked.steps[step.id].fromTiles[0])[0]);
+  }
+
+  #spendStep(): void {
+    if (--this.#stepsLeft >= 0) return;
+    // Only a loop with no count can go on for ever; of several, blame the one that has turned most.
+    const open = this.#loops.filter(
+      ({ step: { operation } }) => operation.kind !== "repeat" || operation.count === Infinity,
+    );
+    const [loop] = (open.length > 0 ? open : this.#loops).toSorted((a, b) => b.turns - a.turns);
+    const place = loop
+      ? `, in turn ${loop.turns + 1} of the ${describeStep(this.compiled, loop.step)}. Check that loop's condition, or`
+      : ". To let it go on,";
+    throw new PoplarError(
+      "step-limit",
+      `The run passed its limit of ${this.maxSteps} steps${place} raise maxSteps.`,
+    );
+  }
+
+  #move(table: Table): void {
+    this.runtime.move(table);
+    this.observer?.moved(table);
+  }
+
+  #execute(step: Step, computeSet: CompiledComputeSet): void {
+    const { id } = computeSet;
+    const { before, vertices, after } = this.linked.computeSets[id];
+    const runGroups = (): void => {
+      for (let i = 0; i < vertices.length; i++) this.#runGroup(computeSet, vertices[i], this.#cycles[id][i]);
+    };
+    this.#move(before);
+    try {
+      if (this.observer) this.observer.computeSet(computeSet, runGroups);
+      else runGroups();
+    } finally {
+      if (this.runtime.printed.length > 0) this.#showPrinted();
+    }
+    this.#move(after);
+    if (this.compiled.costs.computeSets[id].followsData)
+      this.counters.measure(step, computeSet, this.#cycles[id]);
+  }
+
+  #showPrinted(): void {
+    for (const { tile, text } of this.runtime.printed.splice(0).sort((a, b) => a.tile - b.tile))
+      this.print(`[tile ${tile}] ${text}`);
+  }
+
+  #runGroup({ debugId }: CompiledComputeSet, records: VertexRecords, cycles: Float64Array): void {
+    const { runtime } = this;
+    const { type } = records;
+    const { tiles, givenCycles } = records.group;
+    const { codelet } = type;
+    this.observer?.group(records);
+    const failure: (VertexTrap & { cause?: unknown }) | undefined =
+      codelet.language === "wasm"
+        ? runtime.runVertices(records, codelet, this.clock())
+        : runScriptVertices(runtime, records, cycles, this.observer?.scripts);
+    if (failure) {
+      const message = `The ${describeVertex(type, callOf(this.compiled.debug, debugId))} failed on tile ${tiles[failure.vertex]}: ${failure.message}.`;
+      throw new PoplarError(
+        "vertex-failed",
+        message,
+        failure.cause === undefined ? undefined : { cause: failure.cause },
+      );
+    }
+    if (codelet.cycles !== "dynamic") return;
+    for (let vertex = 0; vertex < records.count; vertex++) {
+      if (givenCycles[vertex] < 0)
+        cycles[vertex] = runtime.words[(records.address + vertex * records.recordBytes + RECORD.cycles) / 4];
+    }
+  }
+}

@@ -1,0 +1,277 @@
+import { largest, range, roundUp, sum } from "../base/arithmetic.js";
+import { getOrCreate } from "../base/memo.js";
+import { nodeProcess } from "../base/node.js";
+import type { CompiledGraph } from "../compiled/compiled-graph.js";
+import { nextRandomBits, scramble } from "../kernel/random.js";
+import type { Linked } from "../link/link.js";
+import type { Table } from "../link/moves.js";
+import type { VertexRecords } from "../link/vertices.js";
+import { HALF_MAX } from "../target/half.js";
+import type { CodeletBinary } from "../vertex/binary.js";
+import {
+  CURRENT_RECORD_BEFORE_SCRATCH,
+  type GeneratedCodelet,
+  HALF_OVERFLOW_ADDRESS,
+  TILE_CONTEXT,
+  type WasmCodelet,
+} from "../vertex/codelet.js";
+import type { RoundingMode } from "../vertex/rounding.js";
+import { moduleOf } from "../wasm/sections.js";
+import { copyModule } from "./copy-kernel.js";
+import { hostCopier } from "./host-copy.js";
+import { type BinaryHost, LoadedBinary, type PrintedLine } from "./loaded-binary.js";
+import { acquireMemory, releaseSharedMemory } from "./memory-pool.js";
+import { placeBinary, staticBytesOf } from "./relocate.js";
+import {
+  hostThreads,
+  type Job,
+  type Kernel,
+  runInParallel,
+  startThreads,
+  unloadKernels,
+} from "./threads/pool.js";
+import { MAX_CHUNKS, type RunTable, type Trap } from "./threads/protocol.js";
+import { Transfers } from "./transfers.js";
+
+export interface RuntimeOptions {
+  /** `undefined` for as many as help. */
+  readonly threads: number | undefined;
+  readonly rounding: RoundingMode;
+  readonly seed: number;
+  /** In a checked run, the functions that the checked code imports. They run on one thread. */
+  readonly checks: WebAssembly.ModuleImports | undefined;
+}
+
+/** A vertex trapped. */
+export interface VertexTrap {
+  readonly vertex: number;
+  readonly message: string;
+}
+
+/** In nanoseconds of work: a table that is worth sharing, one chunk of it, and an engine that is worth workers. */
+const WORK = { table: 8_000, chunk: 4_000, engine: 1_500_000 };
+const CHUNKS_PER_THREAD = 16;
+/** More threads than this gain little on steps as short as an IPU's. */
+const MAX_DEFAULT_THREADS = 8;
+const SCRATCH_HEADER = 64;
+const STATIC_ALIGN = 1024;
+const OVERFLOWED = { infinity: Infinity, saturate: HALF_MAX, nan: Number.NaN };
+
+let nextKernelId = 1;
+
+function release({
+  memory,
+  kernels,
+}: {
+  memory: WebAssembly.Memory;
+  kernels: Map<WebAssembly.Module, Kernel>;
+}): void {
+  unloadKernels([...kernels.values()]);
+  releaseSharedMemory(memory);
+}
+
+const forgotten = new FinalizationRegistry(release);
+
+function chooseThreads(linked: Linked, { threads, checks }: RuntimeOptions): number {
+  if (checks || !nodeProcess) return 1;
+  if (threads !== undefined) return threads;
+  const tables = linked.computeSets.flatMap(({ before, vertices, after }) => [
+    before,
+    after,
+    ...vertices.filter(({ type }) => type.codelet.language === "wasm"),
+  ]);
+  const work = sum(tables.map((table) => (table.work >= WORK.table ? table.work : 0)));
+  return work >= WORK.engine ? Math.min(hostThreads(), MAX_DEFAULT_THREADS) : 1;
+}
+
+function binariesOf({ computeSets }: Linked): Set<CodeletBinary> {
+  const codelets = computeSets.flatMap(({ vertices }) => vertices.map(({ type }) => type.codelet));
+  return new Set(codelets.flatMap((codelet) => (codelet.language === "wasm" && codelet.binary) || []));
+}
+
+/** An engine's memory, and the kernels and threads that work on it. */
+export class Runtime implements BinaryHost {
+  readonly bytes: Uint8Array;
+  readonly words: Uint32Array;
+  readonly transfers: Transfers;
+  readonly threads: number;
+  readonly scratches: readonly number[];
+  readonly printed: PrintedLine[] = [];
+  readonly #binaries = new Map<CodeletBinary, LoadedBinary>();
+  readonly #memory: WebAssembly.Memory;
+  readonly #kernels = new Map<WebAssembly.Module, Kernel>();
+  readonly #cuts = new Map<Table, Int32Array>();
+  readonly #copy: Kernel;
+  /** The first thread's scratch for kernels, and the distance to the next one's. */
+  readonly #scratch: number;
+  readonly #scratchStride: number;
+  #rounding: RoundingMode;
+  #current = new Map<WasmCodelet, WebAssembly.Module>();
+
+  /** Nothing more can be reserved in the image after this. */
+  constructor(
+    compiled: CompiledGraph,
+    private readonly linked: Linked,
+    private readonly options: RuntimeOptions,
+  ) {
+    const { image } = linked;
+    this.threads = chooseThreads(linked, options);
+    const sharedMemory = this.threads > 1;
+    if (sharedMemory) startThreads(this.threads);
+    const wanted = compiled.costs.computeSets.flatMap(({ groups }) =>
+      groups.map((group) => group.scratchBytes),
+    );
+    this.#scratchStride = SCRATCH_HEADER + roundUp(largest(wanted), SCRATCH_HEADER);
+    this.#scratch = image.reserve(this.threads * this.#scratchStride) + SCRATCH_HEADER;
+    this.scratches = range(this.threads).map((thread) => this.#scratch + thread * this.#scratchStride);
+    const formOf = (binary: CodeletBinary): Uint8Array => (options.checks ? binary.checked : binary.fast);
+    const statics = [...binariesOf(linked)].map((binary) => ({
+      binary,
+      address: image.reserve(staticBytesOf(formOf(binary)), STATIC_ALIGN),
+    }));
+
+    this.#memory = acquireMemory(image.size, sharedMemory);
+    this.bytes = new Uint8Array(this.#memory.buffer);
+    this.words = new Uint32Array(this.#memory.buffer);
+    this.transfers = new Transfers(this, linked.scratch, hostCopier(sharedMemory));
+    if (sharedMemory) forgotten.register(this, { memory: this.#memory, kernels: this.#kernels }, this);
+    for (const { address, bytes } of image.chunks.splice(0)) this.bytes.set(bytes, address);
+    for (const tile of range(image.tileOrigins.length)) {
+      const at = image.contexts + tile * TILE_CONTEXT.bytes;
+      this.words[(at + TILE_CONTEXT.tile) / 4] = tile;
+      this.words[(at + TILE_CONTEXT.key) / 4] = scramble(scramble(options.seed) + tile + 1);
+      this.words[(at + TILE_CONTEXT.key) / 4 + 1] = scramble(
+        scramble(Math.floor(options.seed / 2 ** 32) + 1) ^ tile,
+      );
+    }
+    this.#rounding = options.rounding;
+    this.setRounding({});
+    this.#copy = this.#instantiate(copyModule(sharedMemory));
+    for (const { binary, address } of statics) {
+      const placed = placeBinary(formOf(binary), address, sharedMemory);
+      this.#binaries.set(binary, new LoadedBinary(this, placed, address, binary.isStateful));
+    }
+  }
+
+  get rounding(): RoundingMode {
+    return this.#rounding;
+  }
+
+  /** Changes how later vertices round. */
+  setRounding(mode: Partial<RoundingMode>): void {
+    this.#rounding = { ...this.#rounding, ...mode };
+    new Float32Array(this.#memory.buffer, HALF_OVERFLOW_ADDRESS, 1)[0] =
+      OVERFLOWED[this.#rounding.halfOverflow];
+    this.#current = new Map();
+  }
+
+  /** A value in [0, 1) from a tile's random number generator. */
+  random(tile: number): number {
+    return nextRandomBits(this.words, (this.linked.image.contexts + tile * TILE_CONTEXT.bytes) / 4) / 2 ** 32;
+  }
+
+  /** Makes a table of moves, with a base added to the address at each end. */
+  move(table: Table, fromBase = 0, toBase = 0): void {
+    if (table.count === 0) return;
+    const trap = this.#run(this.#copy, table, undefined, fromBase, 0, toBase);
+    if (trap) throw new Error(`The exchange trapped, which is a bug in the emulator: ${trap.message}`);
+  }
+
+  /** Runs vertices whose code is WebAssembly, and returns the first trap, if there was one. */
+  runVertices(records: VertexRecords, codelet: WasmCodelet, clock: number): VertexTrap | undefined {
+    const trap = codelet.binary
+      ? (this.#binaries.get(codelet.binary) as LoadedBinary).run(records, codelet.entry, clock)
+      : this.runEntry(
+          getOrCreate(this.#current, codelet, () => this.#compile(codelet)),
+          records,
+          records.group.tiles,
+          0,
+        );
+    return trap && { vertex: (trap.record - records.address) / records.recordBytes, message: trap.message };
+  }
+
+  runEntry(
+    module: WebAssembly.Module,
+    table: Table,
+    tiles: Int32Array | undefined,
+    entry: number,
+  ): Omit<Trap, "chunk"> | undefined {
+    return this.#run(this.#instantiate(module), table, tiles, this.#scratch, this.#scratchStride, entry);
+  }
+
+  dispose(): void {
+    if (forgotten.unregister(this)) release({ memory: this.#memory, kernels: this.#kernels });
+  }
+
+  #compile(codelet: GeneratedCodelet): WebAssembly.Module {
+    const { stochasticRounding } = this.#rounding;
+    return moduleOf(
+      codelet.code({ isChecked: this.options.checks !== undefined, stochasticRounding }),
+      this.threads > 1,
+    );
+  }
+
+  #instantiate(module: WebAssembly.Module): Kernel {
+    return getOrCreate(this.#kernels, module, () => {
+      const env = { memory: this.#memory };
+      const { exports } = new WebAssembly.Instance(module, {
+        env: { ...this.options.checks, ...env },
+      });
+      return { id: nextKernelId++, module, env, run: exports.run as RunTable, sentTo: 0 };
+    });
+  }
+
+  #run(
+    kernel: Kernel,
+    table: Table,
+    tiles: Int32Array | undefined,
+    first: number,
+    firstStride: number,
+    second: number,
+  ): Omit<Trap, "chunk"> | undefined {
+    if (this.threads > 1 && table.work >= WORK.table && table.count > 1) {
+      const cuts = getOrCreate(this.#cuts, table, () => this.#cut(table, tiles));
+      const job: Job = {
+        kernel,
+        table: table.address,
+        recordBytes: table.recordBytes,
+        cuts,
+        first,
+        firstStride,
+        second,
+      };
+      return runInParallel(this.threads, job, (error) => this.#describeTrap(error));
+    }
+    try {
+      kernel.run(table.address, table.count, first, second);
+      return undefined;
+    } catch (error) {
+      if (error instanceof WebAssembly.RuntimeError || error instanceof RangeError)
+        return this.#describeTrap(error);
+      throw error;
+    }
+  }
+
+  #describeTrap(error: unknown): Omit<Trap, "chunk"> {
+    return {
+      record: this.words[(this.#scratch - CURRENT_RECORD_BEFORE_SCRATCH) / 4],
+      message: (error as Error).message,
+    };
+  }
+
+  /** Cuts a table into even chunks. A tile's vertices stay in one, so they run in order. */
+  #cut({ count, work }: Table, tiles: Int32Array | undefined): Int32Array {
+    const chunks = Math.min(
+      count,
+      MAX_CHUNKS,
+      this.threads * CHUNKS_PER_THREAD,
+      Math.floor(work / WORK.chunk),
+    );
+    const cuts = range(chunks + 1).map((chunk) => {
+      let cut = Math.floor((chunk * count) / chunks);
+      while (tiles && cut > 0 && cut < count && tiles[cut] === tiles[cut - 1]) cut++;
+      return cut;
+    });
+    return Int32Array.from(new Set(cuts));
+  }
+}

@@ -1,0 +1,7 @@
+import type { HalfOverflow } from "../target/half.js";
+
+/** How halves are rounded. */
+export interface RoundingMode {
+  readonly halfOverflow: HalfOverflow;
+  readonly stochasticRounding: boolean;
+}
