@@ -9,7 +9,7 @@ export type { ProfileValue } from "./debug/profile-value.js";
 export type { DebugRecord } from "./debug/records.js";
 export { DebugSerializationFormat } from "./debug/streamer.js";
 export { Engine } from "./engine/engine.js";
-export { compileGraph, Executable } from "./engine/executable.js";
+export { compileGraph, type DeserializeOptions, Executable } from "./engine/executable.js";
 export type { EngineOptions, Flag } from "./engine/options.js";
 export { OutOfMemoryError, type TileOccupant } from "./engine/out-of-memory.js";
 export { TensorCloneMethod } from "./graph/clone.js";

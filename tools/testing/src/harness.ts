@@ -3,6 +3,7 @@ import {
   compileGraph,
   Engine,
   type EngineOptions,
+  Executable,
   Graph,
   type HostData,
   type Profile,
@@ -74,7 +75,7 @@ export class Harness {
     return tensor;
   }
 
-  /** Runs the program unchecked and then checked, and throws unless both give the same values and profile. */
+  /** Runs the program unchecked, and then checked from its saved executable. Both must give the same values and profile. */
   run(tensors: readonly Tensor[], options: EngineOptions = {}): Outcome {
     const handles = tensors.map((tensor) => {
       const handle = `out ${this.#handles++}`;
@@ -82,8 +83,9 @@ export class Harness {
       return handle;
     });
     const executable = compileGraph(this.graph, this.prog, options);
+    const saved = Executable.deserialize(executable.serialize(), { codelets: executable.parts.vertexTypes });
     const [unchecked, checked] = [false, true].map((check): Outcome => {
-      const engine = new Engine(executable, { check });
+      const engine = new Engine(check ? saved : executable, { check });
       try {
         for (const [handle, values] of this.#inputs) engine.writeTensor(handle, values);
         engine.run();
@@ -100,12 +102,12 @@ export class Harness {
     deepStrictEqual(
       checked.outputs,
       unchecked.outputs,
-      "A checked run gave other values than an unchecked one",
+      "A checked run of the saved executable gave other values than an unchecked one",
     );
     deepStrictEqual(
       JSON.stringify(checked.profile),
       JSON.stringify(unchecked.profile),
-      "A checked run gave another profile than an unchecked one",
+      "A checked run of the saved executable gave another profile than an unchecked one",
     );
     return unchecked;
   }

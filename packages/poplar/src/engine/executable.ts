@@ -1,13 +1,37 @@
-import { checkInstance, PoplarError } from "../base/errors.js";
+import { checkInstance, PoplarError, show } from "../base/errors.js";
+import { type Option, parseOptions } from "../base/options.js";
 import type { ExecutableParts } from "../compiled/compiled-graph.js";
 import { compile, type ProgressCallback } from "../compiler/compile.js";
 import { Graph } from "../graph/graph.js";
 import type { Profile } from "../profile/format.js";
 import { buildProfile } from "../profile/profile.js";
 import { type Program, snapshot } from "../program/program.js";
+import { restoreExecutable, saveExecutable } from "../saved/saved.js";
+import { type Codelets, vertexTypesOf } from "../state/codelet-registry.js";
 import { AutoReport } from "./auto-report.js";
 import { type EngineOptions, optionsToKeep, readEngineOptions } from "./options.js";
 import { findOutOfMemory } from "./out-of-memory.js";
+
+/** Options of `Executable.deserialize`. */
+export interface DeserializeOptions {
+  /** The TypeScript vertices that the executable runs. Any others are ignored. */
+  readonly codelets?: readonly Codelets[];
+}
+
+const codeletsOption: Option<readonly Codelets[]> = {
+  expected: "an array of vertex types",
+  fallback: [],
+  parse: (value) => (Array.isArray(value) ? value : undefined),
+};
+
+function viewOfFile(bytes: unknown): Uint8Array {
+  if (ArrayBuffer.isView(bytes)) return new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+  if (bytes instanceof ArrayBuffer) return new Uint8Array(bytes);
+  throw new PoplarError(
+    "invalid-argument",
+    `deserialize takes a Uint8Array, such as a file's contents, not ${show(bytes)}.`,
+  );
+}
 
 /** A compiled graph. Any number of engines can be made from it. */
 export class Executable {
@@ -20,6 +44,18 @@ export class Executable {
   /** The profile of an engine that has not run: the memory and the steps. */
   getProfile(): Profile {
     return buildProfile(this.parts.compiled);
+  }
+
+  /** Bytes that this and every later release can `deserialize`. They hold all the code but TypeScript vertices'. */
+  serialize(): Uint8Array<ArrayBuffer> {
+    return saveExecutable(this.parts);
+  }
+
+  /** Reads what `serialize` returned. The result keeps no reference to `bytes`. */
+  static deserialize(bytes: Uint8Array | ArrayBuffer, options?: DeserializeOptions): Executable {
+    const file = viewOfFile(bytes);
+    const { codelets } = parseOptions("deserialize", options, { codelets: codeletsOption });
+    return new Executable(restoreExecutable(file, vertexTypesOf("deserialize", codelets)));
   }
 }
 

@@ -11,20 +11,25 @@ function bare(name: string): string {
   return String(name).replace(/\s*([<>,])\s*/g, "$1");
 }
 
+/** `api` names the function that was given `codelets`. */
+export function vertexTypesOf(api: string, codelets: readonly Codelets[]): VertexType[] {
+  const types = codelets.flatMap((entry) => {
+    if (typeof entry === "string")
+      throw new PoplarError(
+        "invalid-argument",
+        `${api} takes vertex types. Pass compileCodelets(${show(entry)}), from @emu/popc.`,
+      );
+    return Symbol.iterator in Object(entry) ? [...(entry as Iterable<VertexType>)] : [entry];
+  });
+  return types.map((entry) => checkInstance("A codelet", entry, VertexType));
+}
+
 /** The vertex types that a graph knows by name. */
 export class CodeletRegistry {
   readonly #types = new Map<string, VertexType>();
 
   add(codelets: readonly Codelets[]): void {
-    const types = codelets.flatMap((entry) => {
-      if (typeof entry === "string")
-        throw new PoplarError(
-          "invalid-argument",
-          `addCodelets takes vertex types. Pass compileCodelets(${show(entry)}), from @emu/popc.`,
-        );
-      return Symbol.iterator in Object(entry) ? [...(entry as Iterable<VertexType>)] : [entry];
-    });
-    for (const type of types.map((entry) => checkInstance("A codelet", entry, VertexType))) {
+    for (const type of vertexTypesOf("addCodelets", codelets)) {
       if (this.find(type.name) !== type) register(this.#types, "vertex type", bare(type.name), type);
     }
   }
