@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import {
+  compileGraph,
   defineVertex,
   Engine,
   Execute,
@@ -11,7 +12,7 @@ import {
   Sequence,
   Vector,
 } from "../src/index.js";
-import { graphOf, oneVertex, thrownBy, variable } from "./support.js";
+import { graphOf, oneVertex, reopened, thrownBy, variable } from "./support.js";
 
 /** A variable on one tile that starts with values. */
 export function given(graph, type, values, name = "x", tile = 0) {
@@ -24,7 +25,8 @@ export const execute = (graph, type, connections) => new Execute(oneVertex(graph
 
 export function runChecked(build, options = {}, tiles = 4) {
   const graph = graphOf(tiles);
-  new Engine(graph, new Sequence([build(graph)].flat()), { check: true, ...options }).run();
+  const executable = compileGraph(graph, new Sequence([build(graph)].flat()), { check: true, ...options });
+  new Engine(reopened(executable)).run();
 }
 
 export function findingsOf(build, options = {}, tiles = 4) {

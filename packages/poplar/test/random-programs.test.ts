@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import * as P from "../src/index.js";
 import { forRange, i32 } from "../src/internal/kernel.js";
 import { defineKernel } from "../src/kernel/define-kernel.js";
-import { forManyChoices, graphOf, variable } from "./support.js";
+import { forManyChoices, graphOf, reopened, variable } from "./support.js";
 import { randomStep, scatterOverTiles } from "./view-oracle.js";
 
 const { INT, Input, Output, InOut, Vector, VectorList, Field } = P;
@@ -220,7 +220,7 @@ test.each([1, 4, 1472])(
         programs.map(([program]) => program),
       );
       const profiles = (memory.readsUndefined ? [false] : [false, true]).map((check) => {
-        const engine = new P.Engine(executable, { check });
+        const engine = new P.Engine(check ? reopened(executable) : executable, { check });
         const got = seen.map(() => []);
         for (const [i, values] of got.entries())
           engine.connectStreamToCallback(`s${i}`, (buffer) => values.push(...buffer));

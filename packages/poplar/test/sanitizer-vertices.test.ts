@@ -23,9 +23,14 @@ import {
   WriteUndef,
 } from "../src/index.js";
 import { apply, copy, execute, FOUR, findingsOf, given, plant, runChecked, unary } from "./planted.js";
-import { constant, graphOf, thrownBy, variable } from "./support.js";
+import { constant, forManyChoices, graphOf, thrownBy, variable } from "./support.js";
 
-const consume = (graph, x) => execute(graph, unary(copy), { in: x, out: variable(graph, FLOAT, x.shape()) });
+const Consume = defineVertex({
+  name: "Consume",
+  fields: { in: Input(Vector(FLOAT)), out: Output(Vector(FLOAT)) },
+  compute: copy,
+});
+const consume = (graph, x) => execute(graph, Consume, { in: x, out: variable(graph, FLOAT, x.shape()) });
 
 describe("bounds", () => {
   plant(
@@ -323,4 +328,54 @@ describe("floatingPointChecks", () => {
     runChecked((graph) => execute(graph, Fill, { out: variable(graph, FLOAT, []) }), options);
     runChecked((graph) => each(graph, Math.sqrt, [-1]));
   });
+});
+
+it("names the element behind any index of a view, however the view is gathered", () => {
+  forManyChoices(5, 60, (below) => {
+    const graph = graphOf();
+    const x = graph.addVariable(FLOAT, [3, 4, 5], "x");
+    for (let at = 0, end = 0; at < 60; at = end) {
+      end = Math.min(60, at + 1 + below(30));
+      graph.setTileMapping(x.flatten().slice(at, end), below(3));
+    }
+    graph.setInitialValue(
+      x,
+      Array.from({ length: 60 }, (_, i) => i),
+    );
+    const views = [
+      x.at(below(3)).at(below(4)),
+      x.dimShuffle([2, 0, 1]),
+      x.reverse(below(3)).subSample(2, below(3)),
+      x.at(1).broadcast(2, 1),
+    ];
+    const view = views[below(views.length)].flatten();
+    const index = below(view.numElements());
+    let element = -1;
+    const Poke = unary((v) => {
+      element = v.in[index];
+      v.in[index] = 0;
+    });
+    const engine = new Engine(graph, execute(graph, Poke, { in: view, out: variable(graph, FLOAT, [1]) }), {
+      check: true,
+    });
+    expect(thrownBy(() => engine.run()).findings).toMatchObject([
+      { code: "input-write", variable: "x", index, element },
+    ]);
+  });
+});
+
+it("follows uninitialised bytes through a remote buffer, until the host writes the row", () => {
+  const graph = graphOf();
+  const buffer = graph.addRemoteBuffer("rows", FLOAT, 4, 2);
+  const [unset, back] = ["unset", "back"].map((name) => variable(graph, FLOAT, [4], 0, name));
+  const load = new Sequence([new Copy(buffer, back), consume(graph, back)]);
+  const engine = new Engine(graph, [new Copy(unset, buffer), load], { check: true });
+  engine.run(1);
+  engine.run(0);
+  engine.copyToRemoteBuffer(FOUR, "rows", 1);
+  expect(thrownBy(() => engine.run(1)).findings).toMatchObject([
+    { code: "uninitialised-read", variable: "back" },
+  ]);
+  engine.copyToRemoteBuffer(FOUR, "rows", 0);
+  engine.run(1);
 });

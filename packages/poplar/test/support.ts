@@ -1,6 +1,7 @@
+import { deepStrictEqual } from "node:assert";
 import fc from "fast-check";
 import { expect } from "vitest";
-import { Engine, Graph, PoplarError, Sequence, Target } from "../src/index.js";
+import { compileGraph, Engine, Executable, Graph, PoplarError, Sequence, Target } from "../src/index.js";
 import { scramble } from "../src/kernel/random.js";
 
 export const graphOf = (tiles = 4, ipus = 1) =>
@@ -27,16 +28,26 @@ export function oneVertex(graph, type, connections, tile = 0) {
   return cs;
 }
 
+/** An executable after saving and opening. Its data must be plain, and must all survive. */
+export function reopened(executable) {
+  const { vertexTypes, ...data } = executable.parts;
+  const saved = Executable.deserialize(executable.serialize(), { codelets: vertexTypes });
+  deepStrictEqual({ ...saved.parts, vertexTypes }, { ...structuredClone(data), vertexTypes });
+  deepStrictEqual(saved.parts.compiled, data.compiled);
+  return saved;
+}
+
 let handles = 0;
 
-/** Runs steps unchecked and checked, which must agree, and returns the elements of each tensor. */
+/** Runs steps unchecked, and checked from the saved executable, which must agree. Returns each tensor's elements. */
 export function run(graph, steps, tensors, options = {}) {
   const names = tensors.map((tensor) => {
     graph.createHostRead(`read ${handles}`, tensor);
     return `read ${handles++}`;
   });
+  const executable = compileGraph(graph, new Sequence(steps), options);
   const [unchecked, checked] = [false, true].map((check) => {
-    const engine = new Engine(graph, new Sequence(steps), { ...options, check });
+    const engine = new Engine(check ? reopened(executable) : executable, { check });
     engine.run();
     const result = {
       outputs: names.map((name) => [...engine.readTensor(name)]),

@@ -1,9 +1,12 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { buildDemo } from "@emu/cli/internal";
 import { InferenceSession } from "@emu/popart";
-import { findChromium } from "@emu/testing";
+import { findChromium, REPOSITORY } from "@emu/testing";
 import { build } from "esbuild";
 import { chromium } from "playwright-core";
 import { expect, test } from "vitest";
+import { observe, open } from "../../../docs/test/saved/observe.mjs";
 
 /** Runs in both hosts, so it may use nothing but its arguments. */
 function runDemo(build, Session) {
@@ -16,13 +19,10 @@ function runDemo(build, Session) {
   });
 }
 
-test("bundled for a browser, the libraries run the demo to the same bits", async ({ skip }) => {
+/** Bundles a module and runs it in Chromium. Returns the JSON that the module leaves in `globalThis.result`. */
+async function resultInBrowser(skip, contents) {
   const executablePath = findChromium();
   skip(!executablePath, "needs Chromium on PATH");
-  const contents = `
-    import { buildDemo } from "@emu/cli/internal";
-    import { InferenceSession } from "@emu/popart";
-    globalThis.result = JSON.stringify((${runDemo})(buildDemo, InferenceSession));`;
   const { outputFiles, warnings } = await build({
     stdin: { contents, resolveDir: import.meta.dirname },
     bundle: true,
@@ -41,10 +41,29 @@ test("bundled for a browser, the libraries run the demo to the same bits", async
       failure,
       page.waitForFunction("globalThis.result", undefined, { timeout: 120_000 }),
     ]);
-    const expected = runDemo(buildDemo, InferenceSession);
-    expect(new Set(expected[0].words).size).toBeGreaterThan(1000);
-    expect(JSON.parse(await result.jsonValue())).toEqual(expected);
+    return JSON.parse(await result.jsonValue());
   } finally {
     await browser.close();
   }
+}
+
+test("bundled for a browser, the libraries run the demo to the same bits", async ({ skip }) => {
+  const contents = `
+    import { buildDemo } from "@emu/cli/internal";
+    import { InferenceSession } from "@emu/popart";
+    globalThis.result = JSON.stringify((${runDemo})(buildDemo, InferenceSession));`;
+  const result = await resultInBrowser(skip, contents);
+  const expected = runDemo(buildDemo, InferenceSession);
+  expect(new Set(expected[0].words).size).toBeGreaterThan(1000);
+  expect(result).toEqual(expected);
+});
+
+test("a browser opens a saved executable, runs it alike, and saves the same bytes", async ({ skip }) => {
+  const bytes = readFileSync(join(REPOSITORY, "docs/test/fixtures/executable-1.bin"));
+  const contents = `
+    import { observe, open } from "../../../docs/test/saved/observe.mjs";
+    const executable = open(new Uint8Array([${bytes.join()}]));
+    globalThis.result = JSON.stringify([observe(executable), [...executable.serialize()]]);`;
+  const executable = open(bytes);
+  expect(await resultInBrowser(skip, contents)).toEqual([observe(executable), [...executable.serialize()]]);
 });
