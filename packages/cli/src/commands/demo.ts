@@ -2,8 +2,9 @@ import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
+import type { RunOptions } from "../run/options.js";
 import type { Terminal } from "../terminal/terminal.js";
-import { type RunOptions, withRunOptions } from "./run-options.js";
+import { withRunOptions } from "./run-options.js";
 
 export function addDemoCommand(program: Command, terminal: Terminal): void {
   const command = program.command("demo").description("build and run a small model that needs no file");

@@ -1,19 +1,5 @@
-import type { Arch } from "@emu/poplar";
 import { type Command, Option } from "commander";
 import { integerFrom, newPath } from "./arguments.js";
-
-/** How a model is run, and where the results go. */
-export interface RunOptions {
-  outputs?: string;
-  target: Arch;
-  ipus: number;
-  tiles?: number;
-  threads?: number;
-  check?: boolean;
-  profile?: string;
-  report?: string;
-  json?: boolean;
-}
 
 /** Adds the options of every command that runs a model. */
 export function withRunOptions(command: Command): Command {

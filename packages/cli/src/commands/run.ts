@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import type { FeedOptions } from "../run/feeds.js";
+import type { RunOptions } from "../run/options.js";
 import type { Terminal } from "../terminal/terminal.js";
 import { assignments, existingPath, integerFrom } from "./arguments.js";
-import { type RunOptions, withRunOptions } from "./run-options.js";
+import { withRunOptions } from "./run-options.js";
 
 export function addRunCommand(program: Command, terminal: Terminal): void {
   const command = program

@@ -3,11 +3,11 @@ import { InferenceSession, type ModelSource, type TensorDeclaration } from "@emu
 import { toLiteral } from "@emu/popart/internal";
 import { OutOfMemoryError, PoplarError, type Profile, SanitizerError, Target } from "@emu/poplar";
 import { writeFileWhole } from "@emu/poplar/internal";
-import type { RunOptions } from "../commands/run-options.js";
 import { writeTensors } from "../tensor-files/write.js";
 import { UsageError } from "../terminal/errors.js";
 import type { Terminal } from "../terminal/terminal.js";
 import { formatSummary } from "./format-summary.js";
+import type { RunOptions } from "./options.js";
 import { type Feed, summarise, summariseOutput } from "./summary.js";
 
 /** A model, and how to get its inputs. */

@@ -1,0 +1,14 @@
+import type { Arch } from "@emu/poplar";
+
+/** How a model is run, and where the results go. */
+export interface RunOptions {
+  outputs?: string;
+  target: Arch;
+  ipus: number;
+  tiles?: number;
+  threads?: number;
+  check?: boolean;
+  profile?: string;
+  report?: string;
+  json?: boolean;
+}
