@@ -3,15 +3,19 @@
 import { readFileSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { build } from "rolldown";
+import { releaseCheck } from "./release-check.mjs";
 
-const { exports } = JSON.parse(readFileSync("package.json", "utf8"));
-const entries = Object.values(exports).map((entry) => entry.default.slice("./dist/".length, -".js".length));
+const manifest = JSON.parse(readFileSync("package.json", "utf8"));
+const entries = Object.values(manifest.exports)
+  .filter((entry) => entry.default)
+  .map((entry) => entry.default.slice("./dist/".length, -".js".length));
 const isEntry = (id) => entries.some((entry) => id.replaceAll("\\", "/").endsWith(`/src/${entry}.ts`));
 
 await build({
   input: Object.fromEntries(entries.map((entry) => [entry, `src/${entry}.ts`])),
   platform: "neutral",
   external: (id) => !id.startsWith(".") && !isAbsolute(id),
+  plugins: [releaseCheck(manifest)],
   output: {
     dir: "dist",
     chunkFileNames: "[name].js",

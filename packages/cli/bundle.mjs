@@ -1,15 +1,28 @@
-// Joins the command and the libraries into a few files. Node takes longer to load their hundreds of modules one
-// by one than the emulator takes to compile and run a small model.
+// Builds the package's modules, and then joins the command and the libraries into a few files. Node takes longer to
+// load their hundreds of modules one by one than the emulator takes to compile and run a small model.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import { build } from "rolldown";
+import { namedImportsExcept, releaseCheck } from "../../tools/release-check.mjs";
+
+// Unlike a library, this has no shared file: each command loads the emulator only once it runs.
+await build({
+  input: ["src/index.ts", "src/internal.ts", "src/main.ts"],
+  platform: "neutral",
+  external: (id) => !id.startsWith(".") && !isAbsolute(id) && !id.startsWith("src/"),
+  plugins: [releaseCheck(JSON.parse(readFileSync("package.json", "utf8")))],
+  output: { dir: "dist", chunkFileNames: "[name].js", sourcemap: true },
+});
 
 const folder = "dist/bundle";
+// These two find files of their own beside their modules.
+const external = ["@emu/popc", "@emu/report"];
 
 const { output } = await build({
   input: "dist/main.js",
   platform: "node",
-  // These two find files of their own beside their modules.
-  external: ["@emu/popc", "@emu/report"],
+  external,
+  plugins: [namedImportsExcept(external)],
   output: { dir: folder, cleanDir: true, chunkFileNames: "[name].js" },
 });
 

@@ -14,10 +14,12 @@ const COMMANDS = [addRunCommand, addReportCommand, addDiffCommand, addPopcComman
 /** Runs the `emu` command with these arguments, and returns its exit status. */
 export async function runCli(args: readonly string[], streams: Streams = process): Promise<number> {
   const terminal = new Terminal(streams);
-  const { version } = createRequire(import.meta.url)("@emu/cli/package.json");
+  const { name, version } = createRequire(import.meta.url)("@emu/cli/package.json");
   const program = new Command("emu")
     .description("An emulator of the IPU and its Poplar stack.")
     .version(version)
+    // The command's bundle has its own copy of the libraries, so the check goes first, to name this package.
+    .hook("preAction", async () => (await import("@emu/poplar/internal")).checkRelease(name, version))
     .exitOverride()
     .showHelpAfterError("Add --help to see how it is used.")
     .configureOutput({

@@ -38,5 +38,7 @@ export function checkOut(revision: string): string {
 
 export async function loadBuild(folder: string): Promise<Build> {
   const entry = (name: string): string => pathToFileURL(join(folder, "packages", name, "dist/index.js")).href;
+  // Two builds share no object here, so their versions may differ: make the packages' version check start afresh.
+  Reflect.deleteProperty(globalThis, Symbol.for("@emu/last-loaded"));
   return { popart: await import(entry("popart")), poplar: await import(entry("poplar")) };
 }

@@ -15,6 +15,7 @@ export { BoundedCache, getOrCreate } from "../base/memo.js";
 export { didYouMean } from "../base/nearest.js";
 export { nodeModule, nodeProcess, writeFileWhole } from "../base/node.js";
 export { type Option, option, parseOptions } from "../base/options.js";
+export { checkRelease, RELEASE } from "../base/release.js";
 export { CallSite, describeLocation } from "../debug/call-site.js";
 export { checkCloneMethod } from "../graph/clone.js";
 export { alwaysOverwrites } from "../graph/coverage.js";
