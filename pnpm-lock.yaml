@@ -520,6 +520,15 @@ importers:
       '@emu/popart':
         specifier: workspace:*
         version: link:../../packages/popart
+      '@emu/popc':
+        specifier: workspace:*
+        version: link:../../packages/popc
+      '@emu/poplar':
+        specifier: workspace:*
+        version: link:../../packages/poplar
+      '@emu/report':
+        specifier: workspace:*
+        version: link:../../packages/report
       '@emu/testing':
         specifier: workspace:*
         version: link:../testing
