@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { REPOSITORY } from "@emu/testing";
 import { afterAll, expect, test } from "vitest";
 import { PACKAGES } from "../../src/packages.js";
-import { emptyProject, makeScratch, run, runCommand, runReadmeExample } from "./support.js";
+import { emptyProject, makeScratch, node, run, runCommand, runReadmeExample } from "./support.js";
 
 const scratch = makeScratch();
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
@@ -29,7 +29,9 @@ test("every package installs from a git URL with pnpm", { timeout: 600_000 }, as
   await runCommand(project);
 });
 
-test("changesets version the packages together, and a dry run publishes them all", async () => {
+test("changesets version the packages together, and all are built and published so", {
+  timeout: 600_000,
+}, async () => {
   const clone = join(scratch, "clone");
   await run(scratch, "git", "clone", "--quiet", REPOSITORY, clone);
   writeFileSync(
@@ -37,12 +39,19 @@ test("changesets version the packages together, and a dry run publishes them all
     '---\n"@emu/poplar": minor\n---\n\nA rehearsal.\n',
   );
   await run(clone, "pnpm", "install", "--frozen-lockfile", "--prefer-offline");
+  // This fills turbo's cache with builds of the old version.
+  await run(clone, "pnpm", "build");
   await run(clone, "pnpm", "exec", "changeset", "version");
   const versionIn = (root, name) =>
     JSON.parse(readFileSync(join(root, "packages", name, "package.json"), "utf8")).version;
   const version = versionIn(clone, "poplar");
   expect(version).not.toBe(versionIn(REPOSITORY, "poplar"));
   expect(PACKAGES.map(({ name }) => versionIn(clone, name))).toEqual(PACKAGES.map(() => version));
+  await run(clone, "pnpm", "build");
+  const loadAll = `${PACKAGES.map(({ name }) => `import "@emu/${name}";`).join("")}
+    import { RELEASE } from "@emu/poplar/internal";
+    console.log(RELEASE);`;
+  expect(await node(join(clone, "docs"), "--input-type=module", "-e", loadAll)).toBe(`${version}\n`);
   // --force keeps it from asking the registry which versions it has.
   const published = await run(
     clone,
