@@ -1,7 +1,9 @@
-/** Lists what a package's entry point exports, from its built declarations. Members marked `@internal` are left out. */
+/** Lists what a package's entry point exports, from its built declarations. */
 import { join, resolve } from "node:path";
 import ts from "typescript-api";
+import { membersShownBy, withoutHidden } from "./hidden-members.js";
 import { PACKAGES, type Package } from "./packages.js";
+import { RELEASES } from "./releases.js";
 
 export interface Listing {
   readonly package: Package;
@@ -12,26 +14,12 @@ export interface Listing {
 }
 
 const printer = ts.createPrinter({ removeComments: true });
-
-function isHidden(member: ts.ClassElement): boolean {
-  const isPrivate =
-    (member.name && ts.isPrivateIdentifier(member.name)) ||
-    ts.getCombinedModifierFlags(member) & ts.ModifierFlags.Private;
-  return Boolean(isPrivate) || ts.getJSDocTags(member).some((tag) => tag.tagName.text === "internal");
-}
-
-function withoutHidden(declaration: ts.Declaration): ts.Node {
-  if (!ts.isClassDeclaration(declaration)) return declaration;
-  const { modifiers, name, typeParameters, heritageClauses, members } = declaration;
-  return ts.factory.updateClassDeclaration(
-    declaration,
-    modifiers,
-    name,
-    typeParameters,
-    heritageClauses,
-    members.filter((member) => !isHidden(member)),
-  );
-}
+const DECLARED =
+  ts.SymbolFlags.Interface |
+  ts.SymbolFlags.TypeAlias |
+  ts.SymbolFlags.Class |
+  ts.SymbolFlags.BlockScopedVariable |
+  ts.SymbolFlags.Function;
 
 class Lister {
   readonly undocumented: string[] = [];
@@ -42,6 +30,7 @@ class Lister {
   constructor(
     private readonly checker: ts.TypeChecker,
     private readonly folder: string,
+    private readonly releasedMembers: ReadonlySet<string>,
   ) {}
 
   module(module: ts.Symbol, prefix = ""): string[] {
@@ -82,7 +71,7 @@ class Lister {
   #print(symbol: ts.Symbol): string[] {
     this.#listed.add(symbol);
     return (symbol.declarations ?? []).map((declaration) => {
-      const node = withoutHidden(declaration);
+      const node = withoutHidden(declaration, this.releasedMembers);
       this.#noteNames(node);
       const text = printer.printNode(ts.EmitHint.Unspecified, node, declaration.getSourceFile());
       return (ts.isVariableDeclaration(node) ? `const ${text};` : text)
@@ -94,9 +83,7 @@ class Lister {
   #noteNames(node: ts.Node): void {
     const found = ts.isIdentifier(node) && this.checker.getSymbolAtLocation(node);
     const symbol = found && this.#follow(found);
-    const { Interface, TypeAlias, Class, BlockScopedVariable } = ts.SymbolFlags;
-    if (symbol && symbol.flags & (Interface | TypeAlias | Class | BlockScopedVariable) && this.#isOwn(symbol))
-      this.#named.add(symbol);
+    if (symbol && symbol.flags & DECLARED && this.#isOwn(symbol)) this.#named.add(symbol);
     ts.forEachChild(node, (child) => this.#noteNames(child));
   }
 }
@@ -111,7 +98,8 @@ export function listApis(): Listing[] {
   });
   const checker = program.getTypeChecker();
   return PACKAGES.map((own) => {
-    const lister = new Lister(checker, own.folder);
+    const released = membersShownBy(RELEASES.map(({ listings }) => listings[own.name] ?? ""));
+    const lister = new Lister(checker, own.folder, released);
     const lines = [
       `// The public API of @emu/${own.name}. \`pnpm api\` writes this file, and a test compares it.`,
       ...lister.module(

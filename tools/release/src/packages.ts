@@ -13,6 +13,20 @@ export interface Package {
   readonly declared: readonly string[];
 }
 
+/** A package may depend only on those before it. */
+export const LOWEST_FIRST = [
+  "poplar",
+  "popc",
+  "poputil",
+  "popops",
+  "poplin",
+  "poprand",
+  "popnn",
+  "popart",
+  "report",
+  "cli",
+];
+
 const SCOPE = "@emu/";
 
 export const PACKAGES: readonly Package[] = readdirSync(join(REPOSITORY, "packages")).map((name) => {
@@ -29,8 +43,14 @@ export const PACKAGES: readonly Package[] = readdirSync(join(REPOSITORY, "packag
   };
 });
 
+export interface Source {
+  /** From the package's `src`, with forward slashes. */
+  readonly path: string;
+  readonly text: string;
+}
+
 /** Each of a package's source files, with its text. */
-export function sourcesOf({ folder }: Package): { path: string; text: string }[] {
+export function sourcesOf({ folder }: Package): Source[] {
   const paths = readdirSync(join(folder, "src"), { recursive: true, encoding: "utf8" }).filter((path) =>
     /\.tsx?$/.test(path),
   );
