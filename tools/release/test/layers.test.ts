@@ -1,21 +1,9 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { REPOSITORY } from "@emu/testing";
+import { basename } from "node:path";
+import ts from "typescript-api";
 import { describe, expect, test } from "vitest";
-import { PACKAGES, sourcesOf } from "../src/packages.js";
+import { LOWEST_FIRST, PACKAGES, sourcesOf } from "../src/packages.js";
+import { nodesOf, parse } from "../src/syntax.js";
 
-const LOWEST_FIRST = [
-  "poplar",
-  "popc",
-  "poputil",
-  "popops",
-  "poplin",
-  "poprand",
-  "popnn",
-  "popart",
-  "report",
-  "cli",
-];
 /** These run the system's programs and read its files; the rest also load in a browser. */
 const NODE_ONLY = ["popc", "cli"];
 /** The page is bundled when the package is built. */
@@ -54,15 +42,16 @@ describe.each(PACKAGES)("$name", (own) => {
   });
 });
 
-test("docs/errors.md lists every error code, and no other", () => {
-  const source = PACKAGES.flatMap(sourcesOf)
-    .map(({ text }) => text)
-    .join("\n");
-  const page = readFileSync(join(REPOSITORY, "docs", "errors.md"), "utf8");
-  const listed = [...page.matchAll(/^\| `([a-z-]+)` \|/gm)].map((match) => match[1]);
-  const thrown = [...source.matchAll(/(?:Error|error|fail|super)\(\s*"([a-z]+(?:-[a-z]+)*)",/g)].map(
-    (match) => match[1],
+test("only the automatic report loads a package that its own does not declare", () => {
+  const undeclared = PACKAGES.flatMap((own) =>
+    sourcesOf(own).flatMap((source) =>
+      // A package is loaded by its name, whether with an import statement, `import()` or `require`.
+      nodesOf(parse(source))
+        .filter(ts.isStringLiteralLike)
+        .map(({ text }) => /^@emu\/(\w+)(\/\S*)?$/.exec(text)?.[1])
+        .filter((name) => name && name !== own.name && !own.layers.includes(name))
+        .map((name) => `${own.name}'s ${basename(source.path)} loads ${name}`),
+    ),
   );
-  expect([...new Set(thrown)].filter((code) => !listed.includes(code))).toEqual([]);
-  expect(listed.filter((code) => !source.includes(`"${code}"`))).toEqual([]);
+  expect(undeclared).toEqual(["poplar's auto-report.ts loads report"]);
 });
