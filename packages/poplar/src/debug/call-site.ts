@@ -1,3 +1,5 @@
+import { BoundedCache, getOrCreate } from "../base/memo.js";
+
 /** A line of the user's program. `file` is empty and `line` is 0 where none is known. */
 export interface SourceLocation {
   readonly file: string;
@@ -34,6 +36,9 @@ export function userFrame(stack: string | undefined): Frame {
   return UNKNOWN;
 }
 
+/** The calls in a loop have one stack, and parsing a stack takes longer than formatting it. */
+const parsed = new BoundedCache<string, Frame>(256);
+
 /** Where the user called the library from. Formatting a stack is slow, so that waits until someone asks. */
 export class CallSite {
   #source: Error | Frame;
@@ -59,7 +64,10 @@ export class CallSite {
   }
 
   #frame(): Frame {
-    if (this.#source instanceof Error) this.#source = userFrame(this.#source.stack);
+    if (this.#source instanceof Error) {
+      const { stack = "" } = this.#source;
+      this.#source = getOrCreate(parsed, stack, () => userFrame(stack));
+    }
     return this.#source;
   }
 }

@@ -5,7 +5,7 @@
 import { getOrCreate } from "../base/memo.js";
 import { NUM_WORKERS } from "../target/architectures.js";
 import type { FieldInfo } from "../vertex/vertex-type.js";
-import { type I32, mutable, type Operand } from "../wasm/builder.js";
+import { type I32, mutable, type Operand, type V128 } from "../wasm/builder.js";
 import { block, when } from "../wasm/control.js";
 import { memory } from "../wasm/memory.js";
 import { defineFunction, importFunction, type WasmFunction } from "../wasm/module.js";
@@ -101,12 +101,13 @@ function guard(kind: number, { origin, address, bytes, align }: MemoryAccess, in
   )(...operands);
 }
 
-const noteOverflow = defineFunction("note overflow", ["v128", "v128"], undefined, (value, overflows) => {
+/** Emitted in line: a call, even one that is not made, has the loop around it keep its values on the stack. */
+function noteOverflow(value: V128, overflows: V128): void {
   const isInfinite = f32x4.eq(f32x4.abs(value), Infinity);
   const finite = i32.mul(v128.any_true(v128.andnot(overflows, isInfinite)), ROUNDED.finite);
   const infinite = i32.mul(v128.any_true(isInfinite), ROUNDED.infinite);
   memory.store("i32", 0, i32.or(mailbox("rounded"), i32.or(finite, infinite)), MAILBOX.rounded);
-});
+}
 
 export function checkingObserver(): KernelObserver {
   let reads = 0;
@@ -138,6 +139,6 @@ export function checkingObserver(): KernelObserver {
       });
     },
     index: (index, limit) => when(i32.ge_u(index, limit), () => host.index(index, limit)),
-    roundToHalf: (value, overflows) => when(mailbox("checksFloats"), () => noteOverflow(value, overflows)),
+    roundToHalf: (value, overflows) => when(v128.any_true(overflows), () => noteOverflow(value, overflows)),
   };
 }
