@@ -26,7 +26,8 @@ describe.each(PACKAGES)("$name", ({ name, layers }) => {
         "LICENSE",
         "dist/index.js",
         "dist/index.d.ts",
-        "dist/index.js.map",
+        // An entry point only re-exports, so the code and its map are in other files.
+        expect.stringMatching(/^dist\/[\w-]+\.js\.map$/),
       ]),
     );
     expect(files.filter((file) => /(^|\/)test\/|\.test\./.test(file))).toEqual([]);
