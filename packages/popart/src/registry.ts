@@ -11,10 +11,9 @@ import {
   microsoftFamilies,
   onnxFamilies,
 } from "./ops/index.js";
-import { type AttributeSchema, type Attributes, readAttributes } from "./opx/attributes.js";
-import { boundsOf, type OpDefinition, type OpSchema, type OpxClass } from "./opx/definition.js";
-import type { Devicex } from "./opx/devicex.js";
-import { Op, type OperatorIdentifier } from "./opx/op.js";
+import type { AttributeSchema, Attributes } from "./opx/attributes.js";
+import type { OpDefinition, OpSchema, OpxClass } from "./opx/definition.js";
+import type { OperatorIdentifier } from "./opx/op.js";
 import { Opx } from "./opx/opx.js";
 
 /** One registered operator. */
@@ -110,7 +109,7 @@ export function isOnnxOp(node: Node): boolean {
 }
 
 /** Throws one error that lists every operator that is not registered. */
-export function checkSupported(graph: ModelGraph): void {
+export function checkSupported(graph: Pick<ModelGraph, "nodes">): void {
   const unsupported = new Map<string, Node[]>();
   for (const node of allNodes(graph))
     if (!findDefinition(node))
@@ -127,30 +126,4 @@ export function checkSupported(graph: ModelGraph): void {
     "unsupported-operator",
     `The model uses unsupported operators:\n${lines.join("\n")}\nExport it without them, or add them with registerOpx.`,
   );
-}
-
-/** Throws unless the node has as many inputs and outputs as its operator takes. */
-export function checkCounts(node: Pick<Node, "inputs" | "outputs">, definition: OpSchema): void {
-  for (const side of ["inputs", "outputs"] as const) {
-    const [least, most] = boundsOf(definition[side]);
-    const count = node[side].length;
-    if (count >= least && (count <= most || node[side].slice(most).every((name) => name === ""))) continue;
-    const range = most === Infinity ? `at least ${least}` : `${least} to ${most}`;
-    throw new PoplarError(
-      "argument-count",
-      `It has ${count} ${side}, but takes ${least === most ? least : range}.`,
-    );
-  }
-}
-
-/** The opx that grows `node`. */
-export function createOpx(node: Node, definition: OpDefinition, devicex: Devicex, inplace = false): Opx {
-  checkCounts(node, definition);
-  const attributes = readAttributes(node, definition.attributes, (index) => {
-    const input = devicex.inputs[index];
-    return input && devicex.evaluate(input);
-  });
-  const form = inplace ? definition.inplace : undefined;
-  const opid = { domain: node.domain, type: form ? `${node.type}Inplace` : node.type, version: node.opset };
-  return new (form ?? definition).opx(new Op(opid, node.name, attributes), devicex);
 }

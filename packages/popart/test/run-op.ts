@@ -10,7 +10,7 @@ import {
   Literal,
   TensorInfo,
 } from "../src/index.js";
-import { toHostTensor, toLiteral } from "../src/internal.js";
+import { SWITCHES, toHostTensor, toLiteral } from "../src/internal.js";
 
 /** A host tensor of `values`, each converted to `type`. */
 export function tensor(type: DataType, dims: number[], values: ArrayLike<number | bigint>): HostTensor {
@@ -35,13 +35,14 @@ export function numbers(host: HostTensor): number[] {
   return toLiteral("The result", host).numbers();
 }
 
-/** A session on four tiles, under the sanitizer. */
+/** A session on four tiles, under the sanitizer, whose graph is checked after each transform. */
 export function open(builder: Builder, options: Partial<InferenceSessionOptions> = {}): InferenceSession {
   return new InferenceSession({
     fnModel: builder.getModelProto(),
     target: Target.createIPUTarget(1, "ipu2", { tilesPerIPU: 4 }),
     engineOptions: { threads: 1, check: true },
     onWarning: () => {},
+    [SWITCHES]: { verifies: true },
     ...options,
   });
 }
@@ -55,7 +56,14 @@ export interface RunOptions {
   readonly tiles?: number;
 }
 
-/** Runs one node, twice: the second run shows that the first left the weights alone. `undefined` skips an input. */
+export function bitsOf({ type, dims, data }: HostTensor) {
+  return { type, dims, bytes: Buffer.from(data.buffer, data.byteOffset, data.byteLength).toString("hex") };
+}
+
+/**
+ * Runs one node checked, and then unchecked twice: all must give the same bits, and the last run shows that the one
+ * before left the weights alone. `undefined` skips an input.
+ */
 export function runOp(
   type: string,
   inputs: readonly (HostTensor | undefined)[],
@@ -79,14 +87,16 @@ export function runOp(
   });
   const names = builder.customOp({ domain, type, version: opset }, ids, outputs, attributes);
   for (const name of names) builder.addOutputTensor(name);
-  const session = open(builder, { target: Target.createIPUTarget(1, "ipu2", { tilesPerIPU: tiles }) });
+  const target = Target.createIPUTarget(1, "ipu2", { tilesPerIPU: tiles });
+  const sessions = [true, false].map((check) =>
+    open(builder, { target, engineOptions: { threads: 1, check } }),
+  );
   try {
-    const [first, second] = [session.run(feeds), session.run(feeds)];
-
-    expect(names.map((name) => numbers(second[name]))).toEqual(names.map((name) => numbers(first[name])));
-    return names.map((name) => first[name]);
+    const [first, ...others] = [0, 1, 1].map((i) => Object.values(sessions[i].run(feeds)));
+    for (const other of others) expect(other.map(bitsOf)).toEqual(first.map(bitsOf));
+    return first;
   } finally {
-    session.dispose();
+    for (const session of sessions) session.dispose();
   }
 }
 

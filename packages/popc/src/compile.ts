@@ -1,9 +1,9 @@
 import { PoplarError } from "@emu/poplar";
 import {
   BoundedCache,
+  cacheFolder,
   getOrCreate,
   nodeModule,
-  nodeProcess,
   type Option,
   option,
   parseOptions,
@@ -61,15 +61,6 @@ function readObject(path: string): CodeletObject {
   return decodeObject(nodeModule("node:fs", PURPOSE).readFileSync(path, "utf8"), show(path));
 }
 
-function defaultCacheDirectory(): string {
-  const { join } = nodeModule("node:path", PURPOSE);
-  const { EMU_CACHE_DIR, XDG_CACHE_HOME } = nodeProcess?.env ?? {};
-  return join(
-    EMU_CACHE_DIR || join(XDG_CACHE_HOME || join(nodeModule("node:os", PURPOSE).homedir(), ".cache"), "emu"),
-    "popc",
-  );
-}
-
 function runtimeSources(): string[] {
   const { readdirSync, readFileSync } = nodeModule("node:fs", PURPOSE);
   return readdirSync(packagePath("runtime"))
@@ -115,7 +106,7 @@ export function compileCodelets(
   const units = files.map((file) => frontend.preprocess(file));
   const key = digest(JSON.stringify([FORMAT, clang.version, flags, runtimeSources(), units]));
   const cached = nodeModule("node:path", PURPOSE).join(
-    settings.cacheDirectory || defaultCacheDirectory(),
+    settings.cacheDirectory || cacheFolder("popc"),
     `${key}.gp`,
   );
   return getOrCreate(known, key, () => cachedOnDisk(cached, () => build(clang, flags, units)));

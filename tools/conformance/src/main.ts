@@ -78,6 +78,7 @@ await new Command("conformance")
     positiveInteger,
   )
   .option("--check", "run under the sanitizer")
+  .option("--no-transforms", "run the nodes as the model has them: nothing folded, fused or overwritten")
   .option("--tiles <n>", "tiles of each IPU", positiveInteger)
   .option("--ipus <n>", "number of IPUs", positiveInteger)
   .option("--update", "record the results in passing.txt, and write docs/operators.md")

@@ -1,4 +1,5 @@
 import { InferenceSession } from "@emu/popart";
+import { SWITCHES } from "@emu/popart/internal";
 import { PoplarError, Target } from "@emu/poplar";
 import { firstDifference } from "./compare.js";
 import type { Case } from "./suites/suites.js";
@@ -8,6 +9,8 @@ export interface Machine {
   check?: boolean;
   tiles?: number;
   ipus?: number;
+  /** False to run the nodes as the model has them. */
+  transforms?: boolean;
 }
 
 /** Why a case failed. `code` is an error's own, `wrong-output`, or `crash` for an error that has none. */
@@ -20,13 +23,20 @@ export interface Failure {
 /** Runs every data set of a case. Returns `undefined` if all are right. */
 export async function runCase(
   testCase: Case,
-  { check = false, tiles, ipus = 1 }: Machine = {},
+  { check = false, tiles, ipus = 1, transforms = true }: Machine = {},
 ): Promise<Failure | undefined> {
   const { model, dataSets } = await testCase.load();
   let session: InferenceSession | undefined;
   try {
     const target = Target.createIPUTarget(ipus, "ipu2", { tilesPerIPU: tiles });
-    session = new InferenceSession({ fnModel: model, target, engineOptions: { check }, onWarning: () => {} });
+    const switches = { [SWITCHES]: { optimises: transforms, verifies: true } };
+    session = new InferenceSession({
+      fnModel: model,
+      target,
+      engineOptions: { check },
+      onWarning: () => {},
+      ...switches,
+    });
     for (const { feeds, expected } of dataSets) {
       const message = firstDifference(session.run(feeds), expected, testCase.tolerance);
       if (message) return { code: "wrong-output", message };

@@ -1,11 +1,11 @@
 /** A commit of this repository, built in a folder of its own. */
 import { execFileSync } from "node:child_process";
 import { existsSync, rmSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type * as Popart from "@emu/popart";
 import type * as Poplar from "@emu/poplar";
+import { cacheFolder } from "@emu/poplar/internal";
 import { REPOSITORY } from "@emu/testing";
 
 /** The public entry points of one build, which every later commit keeps. */
@@ -14,8 +14,6 @@ export interface Build {
   readonly poplar: typeof Poplar;
 }
 
-const CACHE = join(process.env.EMU_CACHE_DIR ?? join(homedir(), ".cache", "emu"), "replay");
-
 function run(folder: string, command: string, ...args: string[]): string {
   return execFileSync(command, args, { cwd: folder, encoding: "utf8", stdio: "pipe" }).trim();
 }
@@ -23,7 +21,7 @@ function run(folder: string, command: string, ...args: string[]): string {
 /** Builds `revision`, unless an earlier replay has, and returns its folder. */
 export function checkOut(revision: string): string {
   const commit = run(REPOSITORY, "git", "rev-parse", "--verify", "--end-of-options", `${revision}^{commit}`);
-  const folder = join(CACHE, commit);
+  const folder = join(cacheFolder("replay"), commit);
   const builtMark = join(folder, ".built");
   if (existsSync(builtMark)) return folder;
   console.error(`Building ${commit.slice(0, 7)} in ${folder}`);

@@ -3,9 +3,10 @@ import { checkInteger, range, show } from "@emu/poplar/internal";
 import { type Attribute, type Node, ONNX_DOMAIN } from "../ir/model.js";
 import { capturesOf, freshName } from "../ir/walk.js";
 import { readAttributes, unknownAttribute } from "../opx/attributes.js";
+import { checkCounts } from "../opx/create.js";
 import { boundsOf, type OpDefinition } from "../opx/definition.js";
 import type { OperatorIdentifier } from "../opx/op.js";
-import { checkCounts, findDefinition } from "../registry.js";
+import { findDefinition } from "../registry.js";
 import type { Literal } from "../tensors/literal.js";
 import { type GraphOf, toAttribute, toConstant, toTypedAttribute } from "./attribute-input.js";
 import { BuilderDebugInfo } from "./debug-info.js";
@@ -143,7 +144,7 @@ export function addNode(graph: GraphDraft, call: OpCall, graphOf: GraphOf): stri
     return constant;
   });
   info.setOutputs(outputs);
-  graph.nodes.push({
+  graph.addNode({
     ...node,
     name: freshName(outputs[0].replace(/:0(\/\d+)?$/, "$1"), model.nodeNames),
     inputs,

@@ -1,25 +1,26 @@
 import { type DebugContextLike, PoplarError } from "@emu/poplar";
 import { checkInstance, checkInteger, didYouMean, show, writeFileWhole } from "@emu/poplar/internal";
-import { GRAPHCORE_DOMAIN, type ModelGraph, ONNX_DOMAIN, undeclared, type ValueInfo } from "../ir/model.js";
+import {
+  GRAPHCORE_DOMAIN,
+  type ModelGraph,
+  ONNX_DOMAIN,
+  toValueInfo,
+  undeclared,
+  type ValueInfo,
+} from "../ir/model.js";
 import type { ModelSource } from "../onnx/source.js";
 import { writeModel } from "../onnx/write.js";
 import type { OperatorIdentifier } from "../opx/op.js";
 import { checkIdentifier, listOperators } from "../registry.js";
-import type { DataType } from "../tensors/data-type.js";
+import { type DataType, onnxCode } from "../tensors/data-type.js";
 import type { HostTensorLike } from "../tensors/host-tensor.js";
-import {
-  type DataTypeName,
-  type InfoDim,
-  nameOfCode,
-  TensorInfo,
-  toValueInfo,
-} from "../tensors/tensor-info.js";
+import { type DataTypeName, type InfoDim, nameOfCode, TensorInfo } from "../tensors/tensor-info.js";
 import { addNode } from "./add-node.js";
 import { copyTensor } from "./attribute-input.js";
 import { BuilderVarDebugInfo } from "./debug-info.js";
 import { DEBUG_KEY, writeCalls } from "./debug-metadata.js";
 import { GraphDraft } from "./draft.js";
-import { declareTypes, inferTensors } from "./infer.js";
+import { declareTypes } from "./infer/declare-types.js";
 import type { AiGraphcore, AiOnnx, TensorId } from "./methods.js";
 import { type BuilderOptions, DEFAULT_OPSETS, isSource, startDraft } from "./start.js";
 import { moveTypedAttributes } from "./typed-inputs.js";
@@ -53,14 +54,14 @@ export class Builder {
         ? new TensorInfo(args.shift() as DataType, args.shift() as number[])
         : checkInstance("addInputTensor's first argument", args.shift(), TensorInfo);
     const id = this.#addVariable("addInputTensor", "input", args[0] as DebugContextLike | undefined, info);
-    this.#graph.inputs.push(toValueInfo(id, info));
+    this.#graph.addInput(toValueInfo(id, info));
     return id;
   }
 
   /** Adds an input whose type and shape are those of what it is given, as a subgraph's are. */
   addUntypedInputTensor(debugContext?: DebugContextLike): TensorId {
     const id = this.#addVariable("addUntypedInputTensor", "input", debugContext);
-    this.#graph.inputs.push(undeclared(id));
+    this.#graph.addInput(undeclared(id));
     return id;
   }
 
@@ -193,7 +194,8 @@ export class Builder {
     const { opsets, metadata } = this.#graph.model;
     const calls = new Map(this.#graph.model.calls);
     const types = new Map<string, DataType>();
-    const graph = moveTypedAttributes(declareTypes(this.#graph.toGraph(), types), types, (id, { origin }) => {
+    const typed = declareTypes(this.#graph.toGraph(), (id) => this.#graph.definitionOf(id), types);
+    const graph = moveTypedAttributes(typed, types, (id, { origin }) => {
       const call = calls.get(origin);
       if (call) calls.set(id, call);
     });
@@ -261,7 +263,11 @@ export class Builder {
 
   #infer(api: string, id: TensorId): ValueInfo {
     this.#graph.checkVisible(api, id);
-    const graph = this.#graph.flatten();
-    return graph.inputs.find(({ name, dims }) => name === id && dims) ?? inferTensors(graph, [id])[0];
+    const definition = this.#graph.definitionOf(id);
+    if ("input" in definition && definition.input.dims) return definition.input;
+    const { inference } = this.#graph.model;
+    inference.prepare([id], (name) => this.#graph.definitionOf(name));
+    const { type, dims } = inference.resultOf(id);
+    return { name: id, typeCode: onnxCode(type), dims };
   }
 }

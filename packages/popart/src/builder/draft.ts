@@ -3,6 +3,7 @@ import { DebugContext, type DebugContextLike, type DebugInfo, PoplarError } from
 import { didYouMean, show } from "@emu/poplar/internal";
 import type { ModelGraph, Node, ValueInfo } from "../ir/model.js";
 import type { Literal } from "../tensors/literal.js";
+import { type Definition, Inference } from "./infer/inference.js";
 
 export class ModelDraft {
   /** Every tensor's name, in any graph: ONNX lets no subgraph hide one. */
@@ -13,6 +14,7 @@ export class ModelDraft {
   readonly opsets = new Map<string, number>();
   readonly metadata = new Map<string, string>();
   readonly nameScopes: string[] = [];
+  readonly inference = new Inference();
   ipu: number | undefined;
   /** For each name, a number below which all its variants are taken. */
   readonly #numbers = new Map<string, number>();
@@ -48,6 +50,7 @@ export class GraphDraft {
   readonly initializers = new Map<string, Literal>();
   readonly nodes: Node[] = [];
   readonly #defined = new Set<string>();
+  readonly #definitions = new Map<string, Definition>();
 
   constructor(
     readonly model: ModelDraft,
@@ -59,6 +62,24 @@ export class GraphDraft {
     this.model.names.add(id);
     if (call) this.model.calls.set(id, call);
     return id;
+  }
+
+  addInput(input: ValueInfo): void {
+    this.inputs.push(input);
+    this.#definitions.set(input.name, { input });
+  }
+
+  addNode(node: Node): void {
+    this.nodes.push(node);
+    for (const name of node.outputs) this.#definitions.set(name, { node });
+  }
+
+  /** What defines a tensor that this graph can see. An initializer wins over the input of the same name. */
+  definitionOf(id: string): Definition {
+    const literal = this.initializers.get(id);
+    return literal
+      ? { literal }
+      : (this.#definitions.get(id) ?? (this.parent as GraphDraft).definitionOf(id));
   }
 
   defines(id: string): boolean {
@@ -84,19 +105,6 @@ export class GraphDraft {
       outputs: outputs.slice(),
       initializers: new Map(initializers),
       nodes: nodes.slice(),
-    };
-  }
-
-  /** This graph and those around it as one, so that shapes can be found for a subgraph's tensors. */
-  flatten(): ModelGraph {
-    const own = this.toGraph();
-    const outer = this.parent?.flatten();
-    if (!outer) return own;
-    return {
-      ...own,
-      inputs: [...outer.inputs, ...own.inputs],
-      initializers: new Map([...outer.initializers, ...own.initializers]),
-      nodes: [...outer.nodes, ...own.nodes],
     };
   }
 }

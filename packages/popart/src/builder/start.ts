@@ -38,12 +38,9 @@ export function startDraft(source: ModelSource | undefined, options: BuilderOpti
     for (const { name } of allNodes(graph)) model.nodeNames.add(name);
     for (const id of definedNames(graph)) draft.define(id);
     for (const [id, literal] of graph.initializers) draft.initializers.set(id, literal);
-    Object.assign(draft, {
-      name: graph.name,
-      inputs: [...graph.inputs],
-      outputs: [...graph.outputs],
-      nodes: [...graph.nodes],
-    });
+    for (const input of graph.inputs) draft.addInput(input);
+    for (const node of graph.nodes) draft.addNode(node);
+    Object.assign(draft, { name: graph.name, outputs: [...graph.outputs] });
   }
   if (!model.opsets.has(ONNX_DOMAIN)) model.opsets.set(ONNX_DOMAIN, DEFAULT_OPSETS[ONNX_DOMAIN]);
   return draft;

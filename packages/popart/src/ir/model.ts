@@ -1,9 +1,13 @@
-/** A model as the passes and the lowering see it: plain data, which no pass changes in place. */
+/** A model as it is read or built, before any shape is known: plain data, which nothing changes in place. */
 import { show } from "@emu/poplar/internal";
 import type { Literal } from "../tensors/literal.js";
+import type { TensorInfo } from "../tensors/tensor-info.js";
 
 export const ONNX_DOMAIN = "ai.onnx";
 export const GRAPHCORE_DOMAIN = "ai.graphcore";
+
+/** With functions inlined and loops unrolled. */
+export const MAX_NODES = 200_000;
 
 /** What each kind of attribute holds. */
 export interface AttributeValues {
@@ -74,6 +78,11 @@ export interface Model {
 
 export function undeclared(name: string): ValueInfo {
   return { name, typeCode: 0, dims: undefined };
+}
+
+export function toValueInfo(name: string, info: TensorInfo): ValueInfo {
+  const dims = info.shape().map((dim) => (typeof dim === "string" ? dim : dim < 0 ? undefined : Number(dim)));
+  return { name, typeCode: info.typeCode, dims };
 }
 
 /** `Conv "conv1"`, for a message. A node with no name goes by its output. */

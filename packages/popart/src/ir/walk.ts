@@ -19,7 +19,7 @@ export function mapSubgraphs(node: Node, replace: (graph: ModelGraph) => ModelGr
 }
 
 /** Every node, however deeply it is nested. */
-export function allNodes(graph: ModelGraph): Node[] {
+export function allNodes(graph: Pick<ModelGraph, "nodes">): Node[] {
   return graph.nodes.flatMap((node) => [node, ...subgraphsOf(node).flatMap(allNodes)]);
 }
 
@@ -53,23 +53,6 @@ export function capturesOf(node: Node): string[] {
 /** The tensors that a node needs: its inputs and its captures. */
 export function readsOf(node: Node): string[] {
   return [...node.inputs.filter((name) => name !== ""), ...capturesOf(node)];
-}
-
-/** Stands among a tensor's readers for whatever may read it at any time: a subgraph, or the graph's caller. */
-export const OUTSIDE = "outside";
-
-/** For each tensor, what reads it: a node appears once for each input that names it. */
-export function readersOf(graph: ModelGraph): Map<string, (Node | typeof OUTSIDE)[]> {
-  const readers = new Map<string, (Node | typeof OUTSIDE)[]>();
-  const add = (name: string, reader: Node | typeof OUTSIDE): void => {
-    getOrCreate(readers, name, (): (Node | typeof OUTSIDE)[] => []).push(reader);
-  };
-  for (const node of graph.nodes) {
-    for (const name of node.inputs) if (name !== "") add(name, node);
-    for (const name of capturesOf(node)) add(name, OUTSIDE);
-  }
-  for (const { name } of graph.outputs) add(name, OUTSIDE);
-  return readers;
 }
 
 /** `wanted`, or a variant of it that `taken` lacks. The result is added to `taken`. */

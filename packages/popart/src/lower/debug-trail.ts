@@ -1,8 +1,9 @@
 /** The debug contexts between a library call and the user: popart, then onnx, then the builder's. */
 import { DebugContext, DebugInfo, type Graph, type ProfileValue, type SourceLocation } from "@emu/poplar";
 import { showShape } from "@emu/poplar/internal";
+import { NOWHERE } from "../ir/blame.js";
 import type { Node } from "../ir/model.js";
-import type { ModelTensor } from "../opx/devicex.js";
+import type { ModelTensor } from "../tensors/model-tensor.js";
 
 /** A context whose descendants belong to its line, not to the session's call that compiled them. */
 class LayerDebugInfo extends DebugInfo {
@@ -22,7 +23,7 @@ export class DebugTrail {
     /** The builder call that made each tensor. */
     private readonly calls: ReadonlyMap<string, DebugInfo> = new Map(),
     /** The line for whatever no builder call made. */
-    private readonly location: SourceLocation = { file: "", line: 0 },
+    private readonly location: SourceLocation = NOWHERE,
   ) {
     for (const call of new Set(calls.values())) graph.addDebugInfo(call);
   }

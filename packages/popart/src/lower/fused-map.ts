@@ -1,42 +1,33 @@
-/** Stores a pending expression, with those that it absorbs, by one `map`. */
+/** Stores an expression, with the fused expressions that it reads, by one `map`. */
 import { PoplarError, type Tensor } from "@emu/poplar";
-import { getOrCreate, product, sameShape } from "@emu/poplar/internal";
+import { getOrCreate, sameShape } from "@emu/poplar/internal";
 import { wholeVariablesOf } from "@emu/poplar/internal/layout";
 import { expr, map, mapInPlace } from "@emu/popops";
 import { broadcastToMatch } from "@emu/poputil";
+import { blame } from "../ir/blame.js";
 import { describeNode } from "../ir/model.js";
 import { deviceType } from "../tensors/data-type.js";
 import type { Literal } from "../tensors/literal.js";
-import type { Step } from "./step.js";
-import type { PendingMap, Value } from "./value.js";
+import type { Expression, Maker, Value } from "./value.js";
 
-/** The operands that `root`'s map reads, as opposed to those that it absorbs. */
-class Fusion {
-  readonly absorbed = new Map<Value, PendingMap>();
-  /** Each with whether this map is the last to need it. */
-  readonly leaves = new Map<Value, boolean>();
-
-  constructor(private readonly root: Value) {
-    this.#visit(root, !root.pending?.isAbsorbed);
-  }
-
-  #visit(value: Value, computedOnce: boolean): void {
-    const { step } = value.source;
-    const last = computedOnce && step?.wanted.length === 1;
-    const pending = value.pending as PendingMap;
-    pending.isAbsorbed = true;
-    this.absorbed.set(value, pending);
-    for (const operand of pending.operands) {
-      // A broadcast operand is stored: absorbing it would compute each element many times.
-      const absorbs =
-        operand.pending &&
-        operand.fusable &&
-        product(operand.dims) === product(this.root.dims) &&
-        operand.source.step?.ipu === step?.ipu;
-      if (!absorbs) this.leaves.set(operand, last && !this.leaves.has(operand));
-      else if (!this.absorbed.has(operand)) this.#visit(operand, last && operand.soleRead);
+/** The expressions that `root`'s map computes, and how often they name each stored value. */
+function partsOf(root: Value): { computed: Set<Value>; leaves: Map<Value, number> } {
+  const computed = new Set<Value>();
+  const leaves = new Map<Value, number>();
+  const visit = (value: Value): void => {
+    if (!value.expression) leaves.set(value, (leaves.get(value) ?? 0) + 1);
+    else if (!computed.has(value)) {
+      computed.add(value);
+      value.expression.operands.forEach(visit);
     }
-  }
+  };
+  visit(root);
+  return { computed, leaves };
+}
+
+/** A constant of one value needs no memory. A NaN stays a tensor, since a number would lose the NaN's bits. */
+function isInlined({ source: { literal } }: Value): boolean {
+  return literal?.isUniform === true && !Number.isNaN(literal.first());
 }
 
 function constantOf(literal: Literal): expr.Expr {
@@ -45,33 +36,34 @@ function constantOf(literal: Literal): expr.Expr {
 }
 
 /** Places the operands. Weights and feeds of the result's shape take the layout of the first that has one. */
-function readOperands(step: Step, root: Value, operands: readonly Value[]): Tensor[] {
+function readOperands(maker: Maker, root: Value, operands: readonly Value[]): Tensor[] {
   const isFull = (value: Value): boolean => sameShape(value.dims, root.dims);
-  const isComputed = (value: Value): boolean => value.tensor !== undefined || value.pending !== undefined;
   const full = operands.filter(isFull);
-  const leader = full.find(isComputed) ?? full[0];
-  const layout = leader && step.use(leader);
-  const canFollow = full.some((value) => !isComputed(value)) && wholeVariablesOf(layout) !== undefined;
+  const leader = full.find((value) => value.tensor) ?? full[0];
+  const layout = leader && maker.use(leader);
+  const canFollow = full.some((value) => !value.tensor) && wholeVariablesOf(layout) !== undefined;
   return operands.map((value) =>
-    step.use(
+    maker.use(
       value,
       canFollow && isFull(value)
-        ? (debug) => step.graph.clone(deviceType(value.type), layout, debug)
+        ? (debug) => maker.graph.clone(deviceType(value.type), layout, debug)
         : undefined,
     ),
   );
 }
 
-export function storePending(root: Value, step: Step): Tensor {
-  const { absorbed, leaves } = new Fusion(root);
-  const varying = [...leaves.keys()].filter((leaf) => !leaf.source.literal?.isUniform);
+/** `mayOverwrite` is false where the node still needs its operands, as for another output. */
+export function storeExpression(root: Value, maker: Maker, mayOverwrite: boolean): Tensor {
+  const { computed, leaves } = partsOf(root);
+  const varying = [...leaves.keys()].filter((leaf) => !isInlined(leaf));
   const operands = varying.length > 0 ? varying : [...leaves.keys()].slice(0, 1);
-  const tensors = readOperands(step, root, operands);
+  const tensors = readOperands(maker, root, operands);
   const type = deviceType(root.type);
 
   const overwritten = operands.findIndex(
     (operand, i) =>
-      leaves.get(operand) &&
+      mayOverwrite &&
+      leaves.get(operand) === 1 &&
       tensors[i].elementType() === type &&
       sameShape(operand.dims, root.dims) &&
       operand.isExclusive() &&
@@ -83,20 +75,25 @@ export function storePending(root: Value, step: Step): Tensor {
   const exprs = new Map<Value, expr.Expr>(operands.map((operand, i) => [operand, expr.PlaceHolder(i + 1)]));
   const exprOf = (value: Value): expr.Expr =>
     getOrCreate(exprs, value, () => {
-      const pending = absorbed.get(value);
-      if (!pending) return constantOf(value.source.literal as Literal);
-      const args = pending.operands.map(exprOf);
-      return (value.source.step as Step).attribute(() => pending.build(args));
+      if (!computed.has(value)) return constantOf(value.source.literal as Literal);
+      const { build, operands: own } = value.expression as Expression;
+      const { node, debug } = value.source.maker as Maker;
+      const args = own.map(exprOf);
+      return blame(
+        node,
+        () => debug.location,
+        () => build(args),
+      );
     });
   const expression = exprOf(root);
-  const fused = new Set([...absorbed.keys()].map((value) => describeNode((value.source.step as Step).node)));
-  if (fused.size > 1) step.debug.setValue("fused", [...fused].reverse());
+  const fused = new Set([...computed].map((value) => describeNode((value.source.maker as Maker).node)));
+  if (fused.size > 1) maker.debug.setValue("fused", [...fused].reverse());
 
   if (overwritten >= 0) {
-    mapInPlace(step.graph, expression, tensors, step.prog, step.debug.child());
+    mapInPlace(maker.graph, expression, tensors, maker.prog, maker.debug.child());
     return tensors[0];
   }
-  const result = map(step.graph, expression, tensors, step.prog, step.debug.child());
+  const result = map(maker.graph, expression, tensors, maker.prog, maker.debug.child());
   if (result.elementType() === type) return broadcastToMatch(result, root.dims);
   throw new PoplarError(
     "type-mismatch",

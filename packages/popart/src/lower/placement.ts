@@ -1,7 +1,6 @@
 /** Puts weights, feeds and new variables on the tiles. */
 import {
   Copy,
-  type DataStream,
   type DebugContextLike,
   type DebugInfo,
   type Graph,
@@ -11,18 +10,26 @@ import {
 import { getOrCreate } from "@emu/poplar/internal";
 import { broadcastToMatch } from "@emu/poputil";
 import { mapOnNextTiles } from "@emu/poputil/internal";
-import type { InputCreator, ModelTensor } from "../opx/devicex.js";
+import type { InputCreator } from "../opx/devicex.js";
 import { deviceType } from "../tensors/data-type.js";
 import { checkFits } from "../tensors/limits.js";
 import type { Literal } from "../tensors/literal.js";
+import type { ModelTensor } from "../tensors/model-tensor.js";
+import type { DebugTrail } from "./debug-trail.js";
 import type { Value } from "./value.js";
 
+/** The handle of a feed's stream. A feed that the tiles never read has no stream. */
+export function feedHandle(name: string): string {
+  return `input/${name}`;
+}
+
 export class Placement {
-  /** The stream of each feed that the tiles read. */
-  readonly streams = new Map<string, DataStream>();
   readonly #graphs = new Map<number, Graph>();
 
-  constructor(readonly graph: Graph) {}
+  constructor(
+    readonly graph: Graph,
+    private readonly trail: DebugTrail,
+  ) {}
 
   /** The graph of one IPU; or, without one, of them all. */
   graphOf(ipu: number | undefined): Graph {
@@ -38,24 +45,30 @@ export class Placement {
     return this.#spread(ipu, this.graph.addVariable(deviceType(info.type), info.dims, debug));
   }
 
+  /** A stored value on the tiles of `ipu`. If the value is not there yet, `create` may give it a layout. */
+  tensorOf(value: Value, ipu: number | undefined, create?: InputCreator): Tensor {
+    return getOrCreate(value.placed, ipu, () => this.#place(value, ipu, create));
+  }
+
   /** Makes `value` exist on `ipu`: a weight as an initial value, a feed by its stream, and the rest as a copy. */
-  place(value: Value, ipu: number | undefined, debug: DebugInfo, create: InputCreator | undefined): Tensor {
-    const { literal, feed, fragment } = value.source;
+  #place(value: Value, ipu: number | undefined, create: InputCreator | undefined): Tensor {
+    const { literal, isFeed, maker, prog } = value.source;
+    const { name = "" } = value;
+    const debug = maker?.debug ?? this.trail.forTensor(name, value);
     const context = debug.child();
     if (literal && !create) return this.#addConstant(ipu, literal, debug);
     const tensor = create ? this.#create(value, create, debug) : this.addVariable(ipu, value, context);
     if (tensor.numElements() === 0) return tensor;
     // Not setInitialValue, which would copy every weight once more.
     if (literal) this.graph.setInitialBytes(tensor, literal.deviceBytes());
-    else if (feed && !value.tensor) {
+    else if (isFeed && !value.tensor) {
       const stream = this.graph.addHostToDeviceFIFO(
-        `input/${feed.name}`,
+        feedHandle(name),
         tensor.elementType(),
         tensor.numElements(),
       );
-      this.streams.set(feed.name, stream);
-      fragment?.prog.add(new Copy(stream, tensor, context));
-    } else fragment?.prog.add(new Copy(value.tensor as Tensor, tensor, context));
+      prog?.add(new Copy(stream, tensor, context));
+    } else prog?.add(new Copy(value.tensor as Tensor, tensor, context));
     return tensor;
   }
 

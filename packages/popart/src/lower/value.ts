@@ -1,74 +1,61 @@
-import { Sequence, type Tensor } from "@emu/poplar";
-import type { ExprBuilder, ModelTensor } from "../opx/devicex.js";
+import type { DebugInfo, Graph, Sequence, Tensor } from "@emu/poplar";
+import type { Node } from "../ir/model.js";
+import type { ExprBuilder, InputCreator } from "../opx/devicex.js";
 import type { DataType } from "../tensors/data-type.js";
 import type { Literal } from "../tensors/literal.js";
-import type { Step } from "./step.js";
+import type { ModelTensor } from "../tensors/model-tensor.js";
 
-/** A piece of program. It runs only if an output needs it, so what merely computed a shape costs nothing. */
-export class Fragment {
-  readonly prog = new Sequence();
-  /** The fragments whose results it reads on the tiles. */
-  readonly needs = new Set<Fragment>();
+/** The node that makes a value, as it is grown. */
+export interface Maker {
+  readonly node: Node;
+  readonly ipu: number | undefined;
+  readonly graph: Graph;
+  readonly prog: Sequence;
+  readonly debug: DebugInfo;
+  readonly outputs: readonly (Value | undefined)[];
+  /** The values that the node has read on the tiles. The node's outputs may be views of these. */
+  readonly used: ReadonlySet<Value>;
+  /** `value` on the node's tiles. */
+  use(value: Value, create?: InputCreator): Tensor;
 }
 
-/** What a value's elements depend on. Each level includes those before it. */
-export const Dependence = {
-  constants: 0,
-  /** Feeds that are a scalar or a few integers. They may decide a shape through any operator. */
-  sizes: 1,
-  /** Feeds that are a few floats. They may decide a shape through the operators that fold on the host. */
-  scales: 2,
-  data: 3,
-} as const;
+/** Where a value's elements come from. A value with no source stands for an input that gives only its shape. */
+export interface Source {
+  readonly literal?: Literal;
+  readonly isFeed?: boolean;
+  readonly maker?: Maker;
+  /** The program that makes the elements. Copies to other IPUs go at its end. */
+  readonly prog?: Sequence;
+}
 
-/** An element-wise result that is not stored yet, so that its reader can absorb it. */
-export interface PendingMap {
+/** An element-wise result that is not stored. */
+export interface Expression {
   readonly build: ExprBuilder;
   readonly operands: readonly Value[];
-  /** How many operators it stands for, with the pending ones that it reads. */
-  readonly weight: number;
-  /** Some map has absorbed it. That runs after the place where it would be stored, and reads its operands there. */
-  isAbsorbed?: boolean;
 }
 
-/** One of the model's inputs. */
-export interface Feed extends ModelTensor {
-  readonly name: string;
-  /** Its elements in the run that is being compiled. Asking ties the program to them. */
-  elements(): Literal;
-}
-
+/** Following a longer chain of views could overflow the stack, so the chain's end counts as shared. */
 const MAX_ALIAS_CHAIN = 64;
 
-/** A tensor of the model while it is lowered: a constant, a feed, a pending expression, or on the tiles. */
+/** A tensor of the model while it is lowered. */
 export class Value implements ModelTensor {
-  /** Its first name in the model; none for a tensor that stays inside an operator. */
+  readonly type: DataType;
+  readonly dims: readonly number[];
+  /** A tensor that stays inside an operator has no name. */
   name: string | undefined;
-  dependence: number = Dependence.data;
-  /** Its elements are read just once. */
-  soleRead = false;
-  /** If it is pending, its readers may absorb it. */
-  fusable = false;
-  pending: PendingMap | undefined;
-  /** Its elements, once a shape has needed them. The tiles still compute them for every other reader. */
-  evaluated: Literal | undefined;
-  /** The constant that stands for it, where it is used as a weight. */
-  folded: Value | undefined;
-  /** Where it is on the tiles, by IPU. The first entry is the original. */
+  isReadOnce = false;
+  /** Set until the value is stored. A fused value never is. */
+  expression: Expression | undefined;
+  /** Where the value is on the tiles, by IPU. The first entry is the original. */
   readonly placed = new Map<number | undefined, Tensor>();
   #exclusive: boolean | undefined;
 
   constructor(
-    readonly type: DataType,
-    readonly dims: readonly number[],
-    readonly source: {
-      readonly literal?: Literal;
-      readonly step?: Step;
-      readonly feed?: Feed;
-      readonly fragment?: Fragment;
-    },
+    { type, dims }: ModelTensor,
+    readonly source: Source,
   ) {
-    if (source.literal) this.dependence = Dependence.constants;
+    this.type = type;
+    this.dims = dims;
   }
 
   get tensor(): Tensor | undefined {
@@ -80,51 +67,19 @@ export class Value implements ModelTensor {
     return this.placed.keys().next().value;
   }
 
-  /** Whether its one reader may overwrite it: no weight, and nothing that others read, shares its memory. */
+  /** Whether the one reader may overwrite the value: no weight, and nothing that others read, shares its memory. */
   isExclusive(depth = 0): boolean {
     const { tensor } = this;
-    if (!tensor || !this.soleRead || this.source.literal || depth > MAX_ALIAS_CHAIN) return false;
-    const overlaps = (other: Value): boolean =>
+    if (!tensor || !this.isReadOnce || this.source.literal || depth > MAX_ALIAS_CHAIN) return false;
+    const overlaps = (other: Value | undefined): boolean =>
+      other !== undefined &&
+      other !== this &&
       [...other.placed.values()].some((each) => each.intersectsWith(tensor));
-    const { used = [], outputs = [] } = this.source.step ?? {};
+    const { used = [], outputs = [] } = this.source.maker ?? {};
     this.#exclusive ??=
-      (this.name === undefined ||
-        outputs.every((other) => !other || other === this || !(other.pending || overlaps(other)))) &&
-      [...used].every((other) => other === this || !overlaps(other) || other.isExclusive(depth + 1)) &&
+      !outputs.some(overlaps) &&
+      [...used].every((other) => !overlaps(other) || other.isExclusive(depth + 1)) &&
       tensor.isParallelWriteable();
     return this.#exclusive;
-  }
-}
-
-/** The names that a graph's nodes can see. */
-export class Scope {
-  readonly #values = new Map<string, Value>();
-
-  constructor(private readonly outer?: Scope) {}
-
-  get(name: string): Value | undefined {
-    return this.#values.get(name) ?? this.outer?.get(name);
-  }
-
-  set(name: string, value: Value): void {
-    this.#values.set(name, value);
-  }
-}
-
-/** The fragments of one program, in order. */
-export class Block {
-  readonly fragments: Fragment[] = [];
-
-  /** The program that `root` needs, followed by its own. What it needs of other blocks is added to `outside`. */
-  assemble(root: Fragment, outside?: Set<Fragment>): Sequence {
-    const own = new Set(this.fragments);
-    const needed = new Set(root.needs);
-    for (const fragment of needed) {
-      if (own.has(fragment)) for (const other of fragment.needs) needed.add(other);
-      else outside?.add(fragment);
-    }
-    return new Sequence(
-      [...this.fragments.filter((fragment) => needed.has(fragment)), root].map(({ prog }) => prog),
-    );
   }
 }

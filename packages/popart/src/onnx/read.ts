@@ -22,9 +22,9 @@ import {
   undeclared,
   type ValueInfo,
 } from "../ir/model.js";
-import { functionKey, inlineFunctions } from "../passes/inline-functions.js";
-import { sortNodes } from "../passes/sort-nodes.js";
+import { sortNodes } from "../ir/sort-nodes.js";
 import { checkSupported } from "../registry.js";
+import { functionKey, inlineFunctions } from "./inline-functions.js";
 import { retagPackedFloats } from "./packed-floats.js";
 import { decode, type ExternalReader, openModel } from "./source.js";
 import { readSparseTensor, readTensor } from "./tensor-proto.js";

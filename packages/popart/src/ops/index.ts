@@ -54,7 +54,7 @@ export const MICROSOFT_DOMAIN = "com.microsoft";
 
 export const microsoftFamilies = { "Quantised operators": qLinearOps };
 
-/** The domain of the operators that only the passes make. */
+/** The domain of the operators that only the transforms make. */
 export const EMU_DOMAIN = "ai.emu";
 
 export const emuFamilies = { "Made by the passes": fusedLinearOps };

@@ -2,8 +2,10 @@ import { type Sequence, Tensor } from "@emu/poplar";
 import { range } from "@emu/poplar/internal";
 import type { expr } from "@emu/popops";
 import type { DataType } from "../tensors/data-type.js";
+import type { ModelTensor } from "../tensors/model-tensor.js";
 import type { AttributeSchema, Attributes, AttributesOf } from "./attributes.js";
 import type { Devicex } from "./devicex.js";
+import type { NodeWriter } from "./node-writer.js";
 import type { Op } from "./op.js";
 import { Opx } from "./opx.js";
 
@@ -21,11 +23,11 @@ export interface OpSchema<S extends AttributeSchema = AttributeSchema, O extends
   readonly attributes?: S;
 }
 
-/** What the passes and the Builder may assume of one of our own operators. */
+/** What the analysis and the Builder may assume of one of our own operators. */
 export interface OpTraits<A = Attributes> {
   /** The first opset that has it; by default, 1. */
   readonly since?: number;
-  /** Its outputs are views or constants, so it is folded on the host when its inputs are constants. */
+  /** The outputs are views or constants, so the host can compute them from constant inputs. */
   readonly view?: boolean;
   /** It reads its inputs only through `setOutExpr`. Having `expr` implies this. */
   readonly elementwise?: boolean;
@@ -37,21 +39,28 @@ export interface OpTraits<A = Attributes> {
   readonly countOutputs?: (attributes: Partial<A>, numInputs: number) => number | undefined;
 }
 
+/** Writes the nodes that an operator stands for, and returns its outputs. */
+export type Expand<A> = (opx: Opx<A>, nodes: NodeWriter) => readonly (ModelTensor | undefined)[];
+
 /** An operator, as the registry holds it. */
 export interface OpDefinition<S extends AttributeSchema = AttributeSchema, O extends Count = Count>
   extends OpSchema<S, O>,
     OpTraits {
   readonly opx: OpxClass;
-  /** It is a user's, so it may overwrite its inputs without saying so. */
+  /** A user's operator, which may overwrite its inputs without saying so. */
   readonly custom?: boolean;
+  /** @internal */
+  readonly expand?: Expand<Attributes>;
 }
 
-/** The three ways to say how an operator grows. */
+/** The ways to say what an operator does. */
 type Growth<A> =
   | {
       /** Returns the outputs, or sets them through `opx`. */
       // biome-ignore lint/suspicious/noConfusingVoidType: an operator that sets its outputs returns nothing
       grow(opx: Opx<A>, prog: Sequence): Tensor | readonly (Tensor | undefined)[] | void;
+      /** For control flow: what stands in for `grow` where the subgraphs cannot run on the tiles. */
+      expand?: Expand<A>;
     }
   | {
       /** The one output, from an expression for each input that is given. The inputs broadcast. */
@@ -59,7 +68,8 @@ type Growth<A> =
       /** By default, that of the first input. */
       outType?: DataType | ((opx: Opx<A>) => DataType);
     }
-  | { opx: OpxClass<A> };
+  | { opx: OpxClass<A> }
+  | { expand: Expand<A> };
 
 function opxOf<A>(growth: Growth<A>): OpxClass<A> {
   if ("opx" in growth) return growth.opx;
@@ -72,7 +82,7 @@ function opxOf<A>(growth: Growth<A>): OpxClass<A> {
         this.setOutExpr(0, (inputs) => growth.expr(inputs, this), given, type);
         return;
       }
-      const result = growth.grow(this, prog) ?? [];
+      const result = ("grow" in growth && growth.grow(this, prog)) || [];
       for (const [index, tensor] of (result instanceof Tensor ? [result] : result).entries())
         if (tensor) this.setOutTensor(index, tensor);
     }

@@ -1,21 +1,16 @@
-/** The contract between an operator and the lowering that grows it. */
+/** The contract between an operator and the stage that grows it: first the analysis, then the lowering. */
 import type { DebugInfo, Graph, Program, Tensor } from "@emu/poplar";
 import type { expr } from "@emu/popops";
 import type { ModelGraph, Node } from "../ir/model.js";
 import type { DataType } from "../tensors/data-type.js";
 import type { Literal } from "../tensors/literal.js";
+import type { ModelTensor } from "../tensors/model-tensor.js";
 
 /** Makes a mapped variable for a weight or a graph input, in the layout that its reader wants. */
 export type InputCreator = (debugContext: DebugInfo) => Tensor;
 
 /** Builds an element-wise result from an expression for each operand. */
 export type ExprBuilder = (operands: expr.Expr[]) => expr.Expr;
-
-/** A tensor of the model, wherever its elements are so far. */
-export interface ModelTensor {
-  readonly type: DataType;
-  readonly dims: readonly number[];
-}
 
 /** A subgraph, grown as a program of its own. */
 export interface GrownGraph {
@@ -27,7 +22,7 @@ export interface GrownGraph {
   }[];
 }
 
-/** The lowering, as one operator sees it. An `Opx` is made with one, and offers its methods in handier forms. */
+/** The stage that grows an operator, as the operator sees it. An `Opx` offers these methods in handier forms. */
 export interface Devicex {
   /** @internal */
   readonly graph: Graph;
@@ -57,9 +52,9 @@ export interface Devicex {
   setOutput(index: number, tensor: ModelTensor): void;
   /** @internal A variable, spread over the tiles. */
   addVariable(type: DataType, dims: readonly number[], name: string): Tensor;
-  /** @internal Grows a subgraph's nodes as if they stood in this node's place. */
+  /** @internal Grows a subgraph as the next part of the operator's program. */
   inlineGraph(graph: ModelGraph, inputs: readonly ModelTensor[]): ModelTensor[];
-  /** @internal Grows a subgraph, whose inputs may hold anything when it runs. It leaves them as they are. */
+  /** @internal Grows a subgraph, whose inputs may hold anything when it runs. The subgraph never overwrites its inputs. */
   growGraph(graph: ModelGraph, inputs: readonly ModelTensor[]): GrownGraph;
   /** @internal */
   clone(tensor: Tensor, name: string): Tensor;

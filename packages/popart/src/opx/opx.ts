@@ -2,8 +2,9 @@ import { Copy, type DebugContext, type Graph, PoplarError, type Sequence, Tensor
 import { checkInstance, checkInteger, range, show } from "@emu/poplar/internal";
 import { type DataType, deviceType, fromDeviceType } from "../tensors/data-type.js";
 import { Literal, type Scalar } from "../tensors/literal.js";
+import type { ModelTensor } from "../tensors/model-tensor.js";
 import { type Attributes, readInput } from "./attributes.js";
-import type { Devicex, ExprBuilder, InputCreator, ModelTensor } from "./devicex.js";
+import type { Devicex, ExprBuilder, InputCreator } from "./devicex.js";
 import type { Op, OperatorIdentifier } from "./op.js";
 
 /** `axis` counted from the front. ONNX lets it count from the back, as −1. */
@@ -19,9 +20,15 @@ export function normalizeAxes(axes: readonly number[], rank: number): number[] {
   throw new PoplarError("invalid-attribute", `The axes ${show(axes)} name one axis twice.`);
 }
 
+export function missingInput(index: number): PoplarError {
+  return new PoplarError("argument-count", `Input ${show(index)} is needed, but the node does not have it.`);
+}
+
 /**
  * Grows one operator: adds its variables and steps to the Poplar graph. The outputs' shapes and types are
  * those of the tensors that it sets. Whatever `grow` throws is reported with the node's name.
+ *
+ * `grow` runs at least twice, on different graphs: first alone, to find those shapes, and then within the model.
  */
 export abstract class Opx<A = Attributes> {
   readonly #op: Op<A>;
@@ -194,7 +201,7 @@ export abstract class Opx<A = Attributes> {
   input(index: number): ModelTensor {
     const input = this.devicex.inputs[index];
     if (input) return input;
-    throw new PoplarError("argument-count", `Input ${show(index)} is needed, but the node does not have it.`);
+    throw missingInput(index);
   }
 
   #typeOf(tensor: Tensor): DataType {

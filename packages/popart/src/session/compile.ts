@@ -1,222 +1,201 @@
-/** One compilation of a model: for one set of shapes, and of the values that decide shapes. */
+/** Takes a model through PopART's stages and Poplar's compiler, for one set of shapes and of values that decide shapes. */
 import {
-  Copy,
+  compileGraph,
   type DebugInfo,
   Engine,
+  type Executable,
   Graph,
   PoplarError,
   Repeat,
   Sequence,
   type SourceLocation,
 } from "@emu/poplar";
-import { product, sameShape, show, storageOf } from "@emu/poplar/internal";
-import { expr, mapInPlace, zero } from "@emu/popops";
-import type { ModelGraph, ValueInfo } from "../ir/model.js";
+import { readEngineOptions, show } from "@emu/poplar/internal";
+import { Analysis, type Feed } from "../analyse/analysis.js";
+import { type ModelGraph, undeclared } from "../ir/model.js";
+import { prune } from "../ir/prune.js";
+import { allTypedNodes, type TypedGraph, tensorsReadBy } from "../ir/typed.js";
+import { allNodes } from "../ir/walk.js";
 import { DebugTrail } from "../lower/debug-trail.js";
 import { Lowering } from "../lower/lowering.js";
-import { type Feed, Fragment, type Value } from "../lower/value.js";
-import type { ModelTensor } from "../opx/devicex.js";
-import { type DataType, deviceType, fromOnnxCode } from "../tensors/data-type.js";
-import { checkFits } from "../tensors/limits.js";
-import { bytesOf, Literal } from "../tensors/literal.js";
-import { AnchorReturnType } from "./data-flow.js";
-import type { Settings } from "./options.js";
+import { feedHandle } from "../lower/placement.js";
+import { findDefinition } from "../registry.js";
+import { Literal } from "../tensors/literal.js";
+import type { ModelTensor } from "../tensors/model-tensor.js";
+import { transformed } from "../transforms/pipeline.js";
+import { asAnnotated, byWeights, type Sharding, shard, shareAllIpus } from "../transforms/shard.js";
+import { type Anchor, anchorOf, sendAnchor } from "./anchors.js";
+import { Compilation, type Signature } from "./compilation.js";
+import { CacheEntry, digestOf } from "./engine-cache.js";
+import type { Settings, VirtualGraphMode } from "./options.js";
 
 /** The percentage of compiling that growing the operators takes. */
 const GROWING = 50;
 
 /** Where a session's debug contexts come from. */
 export interface Provenance {
+  readonly metadata: ReadonlyMap<string, string>;
+  /** What the metadata says of the builder's calls. */
   readonly calls: ReadonlyMap<string, DebugInfo>;
   readonly location: SourceLocation;
 }
 
-/** A returned tensor. Of every `period` transfers of its stream, the last is kept. */
-interface Anchor extends ModelTensor {
-  readonly name: string;
-  readonly period: number;
-}
-
-function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
-  return a.length === b.length && a.every((byte, i) => byte === b[i]);
-}
-
-function outputType({ name, typeCode }: ValueInfo, value: Value): DataType {
-  const declared = typeCode === 0 ? value.type : fromOnnxCode(`The output ${show(name)}`, typeCode);
-  if (deviceType(declared) === deviceType(value.type)) return declared;
-  throw new PoplarError(
-    "type-mismatch",
-    `The output ${show(name)} is declared as ${declared}, but the model computes ${value.type}.`,
-  );
-}
-
-export class Compilation {
-  readonly engine: Engine;
+interface Analysed {
+  readonly analysis: Analysis;
+  readonly graph: TypedGraph;
   readonly anchors: readonly Anchor[];
-  readonly #inputs: ReadonlyMap<string, ModelTensor>;
-  /** The feeds whose elements the program was compiled for. */
-  readonly #decisive = new Map<string, Literal>();
-  readonly #lowering: Lowering;
-  readonly #batches: number;
+}
 
-  /** `inputs` has the types and shapes of a step's feeds; those that are literals have their elements too. */
+/** One batch of an input. If a shape asks for its elements, `decisive` gets the whole step's. */
+function feedOf(name: string, input: ModelTensor, batches: number, decisive: Map<string, Literal>): Feed {
+  const dims = input.dims.slice(batches > 1 ? 1 : 0);
+  const elements = (): Literal => {
+    if (!(input instanceof Literal))
+      throw new PoplarError(
+        "needs-feed",
+        `The input ${show(name)} decides a shape, so the model compiles only once it is fed.`,
+      );
+    const bytes = new Uint8Array(input.bytes);
+    const first = bytes.subarray(0, bytes.length / batches);
+    if (bytes.some((byte, i) => byte !== first[i % first.length]))
+      throw new PoplarError(
+        "data-dependent-shape",
+        `The input ${show(name)} decides a shape, so it must be the same in every batch of a step.`,
+      );
+    decisive.set(name, new Literal(input.type, input.dims, bytes));
+    return new Literal(input.type, dims, first);
+  };
+  return { name, type: input.type, dims, elements };
+}
+
+function hasDoubles({ nodes, outputs }: TypedGraph): boolean {
+  return [...allTypedNodes(nodes).flatMap(tensorsReadBy), ...outputs].some(({ type }) => type === "float64");
+}
+
+/** Compiles a session's model, as often as its feeds change. */
+export class ModelCompiler {
+  readonly #model: ModelGraph;
+  /** The ways to give nodes to IPUs, best first. A stage, or even one layer, may be too large for one IPU. */
+  readonly #shardings: readonly Sharding[];
+  readonly #mode: VirtualGraphMode;
+  #digest: string | undefined;
+
   constructor(
     model: ModelGraph,
-    inputs: ReadonlyMap<string, ModelTensor>,
-    settings: Settings,
-    { calls, location }: Provenance,
-    foldsWeight: () => boolean,
+    private readonly settings: Settings,
+    private readonly provenance: Provenance,
   ) {
-    const { target, dataFlow, warn, onProgress } = settings;
-    const graph = new Graph(target);
-    // Nodes that only computed a shape, and branches that are given up, leave variables behind.
-    graph.dropUnusedVariables();
-    const report = (percent: number): void => onProgress?.(Math.floor(percent), 100);
-    this.#batches = dataFlow.batchesPerStep;
-    this.#inputs = new Map([...inputs].map(([name, { type, dims }]) => [name, { type, dims }]));
-    this.#lowering = new Lowering(graph, {
-      trail: new DebugTrail(graph, calls, location),
-      warn,
-      foldsWeight,
-      onNode: (done, total) => report((GROWING * done) / total),
-    });
-    const values = this.#lowering.lowerModel(
-      model,
-      model.inputs.map(({ name }) => this.#feed(name, inputs.get(name) as ModelTensor)),
-    );
-
-    const [before, each, after] = [new Sequence(), new Fragment(), new Sequence()];
-    this.anchors = model.outputs.map((output, i) => {
-      const returned =
-        (this.#batches > 1 && dataFlow.anchors.get(output.name)) || new AnchorReturnType("ALL");
-      return this.#anchor(output, values[i], returned, { before, each, after });
-    });
-    const batch = this.#lowering.main.assemble(each);
-    const debug = this.#lowering.trail.forSession("batchesPerStep");
-    const program =
-      this.#batches > 1 ? new Sequence([before, new Repeat(this.#batches, batch, debug), after]) : batch;
-    this.engine = new Engine(graph, program, {
-      ...settings.engineOptions,
-      onProgress: (done, total) => report(GROWING + ((100 - GROWING) * done) / total),
-    });
+    const isAnnotated = allNodes(model).some((node) => node.ipu !== undefined);
+    const mode = settings.virtualGraphMode ?? (isAnnotated ? "Manual" : "Auto");
+    this.#mode = mode;
+    const isStaged = mode === "Auto" && settings.target.getNumIPUs() > 1;
+    this.#shardings =
+      mode === "Manual" ? [asAnnotated] : isStaged ? [byWeights, shareAllIpus] : [shareAllIpus];
+    this.#model = prune(model);
   }
 
-  /** Whether the program is right for these feeds. */
-  matches(feeds: ReadonlyMap<string, Literal>): boolean {
-    return (
-      feeds.size === this.#inputs.size &&
-      [...feeds].every(([name, feed]) => {
-        const [compiled, decisive] = [this.#inputs.get(name), this.#decisive.get(name)];
-        return (
-          compiled?.type === feed.type &&
-          sameShape(compiled.dims, feed.dims) &&
-          (!decisive || sameBytes(decisive.bytes, feed.bytes))
-        );
-      })
-    );
-  }
-
-  /** Runs one step. The feeds are streamed from where they lie, and each anchor into a new array. */
-  run(feeds: ReadonlyMap<string, Literal>): Map<string, Literal> {
-    for (const [name, stream] of this.#lowering.placement.streams)
-      this.engine.connectStream(stream.handle(), (feeds.get(name) as Literal).deviceArray());
-    const buffers = this.anchors.map(({ name, type, dims, period }) => {
-      const buffer = new (storageOf(deviceType(type)))(product(dims));
-      if (buffer.length === 0) return buffer;
-      if (period === 1) this.engine.connectStream(`anchor/${name}`, buffer);
-      else {
-        let transfers = 0;
-        this.engine.connectStreamToCallback(`anchor/${name}`, (data) => {
-          const bytes = bytesOf(data as Uint8Array);
-          bytesOf(buffer).set(bytes, Math.floor(transfers++ / period) * bytes.length);
-        });
-      }
-      return buffer;
-    });
-    this.engine.run();
-    return new Map(
-      this.anchors.map(({ name, type, dims }, i) => [
-        name,
-        Literal.fromDevice(type, dims, bytesOf(buffers[i])),
-      ]),
-    );
-  }
-
-  #feed(name: string, input: ModelTensor): Feed {
-    const dims = input.dims.slice(this.#batches > 1 ? 1 : 0);
-    const elements = (): Literal => {
-      if (!(input instanceof Literal))
-        throw new PoplarError(
-          "needs-feed",
-          `The input ${show(name)} decides a shape, so the model compiles only once it is fed.`,
-        );
-      const bytes = new Uint8Array(input.bytes);
-      const first = bytes.subarray(0, bytes.length / this.#batches);
-      if (bytes.some((byte, i) => byte !== first[i % first.length]))
-        throw new PoplarError(
-          "data-dependent-shape",
-          `The input ${show(name)} decides a shape, so it must be the same in every batch of a step.`,
-        );
-      this.#decisive.set(name, new Literal(input.type, input.dims, bytes));
-      return new Literal(input.type, dims, first);
+  /** `inputs` has the types and shapes of a step's feeds; an input that is a literal has its elements too. */
+  compile(inputs: ReadonlyMap<string, ModelTensor>, seed: number | undefined): Compilation {
+    const { dataFlow, engineOptions, warn } = this.settings;
+    const decisive = new Map<string, Literal>();
+    const feeds = [...inputs].map(([name, input]) => feedOf(name, input, dataFlow.batchesPerStep, decisive));
+    const signature = {
+      inputs: new Map([...inputs].map(([name, { type, dims }]) => [name, { type, dims }])),
+      decisive,
     };
-    let known: Literal | undefined;
-    return { name, type: input.type, dims, elements: () => (known ??= elements()) };
-  }
+    const analysed = this.#analyse(feeds, this.#shardings[0]);
+    if (hasDoubles(analysed.graph)) warn("The IPU has no double: float64 tensors are computed in float32.");
 
-  #anchor(
-    output: ValueInfo,
-    value: Value,
-    { kind, period }: AnchorReturnType,
-    programs: { before: Sequence; each: Fragment; after: Sequence },
-  ): Anchor {
-    const { name } = output;
-    const { before, each, after } = programs;
-    const isStacked = this.#batches > 1 && (kind === "ALL" || kind === "EVERYN");
-    const anchor = {
-      name,
-      type: outputType(output, value),
-      dims: isStacked ? [this.#batches / period, ...value.dims] : value.dims,
-      period,
-    };
-    checkFits(anchor);
-    if (product(value.dims) === 0) return anchor;
-    const { placement, trail } = this.#lowering;
-    const { graph } = placement;
-    const debug = trail.forTensor(name, value).child("anchor");
-    let tensor = this.#lowering.tensorOf(value, each, value.home);
-    if (kind === "SUM") {
-      if (value.type === "bool")
-        throw new PoplarError(
-          "unsupported-type",
-          `The anchor ${show(name)} is bool, which has no sum. Cast it, or return ALL its batches.`,
-        );
-      const total = placement.addVariable(value.home, value, debug);
-      zero(graph, total, before, debug);
-      mapInPlace(graph, expr.Add(expr._1, expr._2), [total, tensor], each.prog, debug);
-      tensor = total;
+    const entry = this.#cacheEntry(signature);
+    let executable = entry?.read();
+    if (executable) this.#report(100);
+    else {
+      executable = this.#compileToFit(feeds, analysed);
+      entry?.write(executable, warn);
     }
-    const stream = graph.addDeviceToHostFIFO(`anchor/${name}`, tensor.elementType(), tensor.numElements());
-    (isStacked || this.#batches === 1 ? each.prog : after).add(new Copy(tensor, stream, debug));
-    return anchor;
+    // Every option is given, so that none is left over from the session that filled the cache.
+    const options = readEngineOptions(engineOptions, seed === undefined ? {} : { "prng.seed": seed });
+    const streamed = [...inputs.keys()].filter((name) => executable.hasStream(feedHandle(name)));
+    return new Compilation(new Engine(executable, options), analysed.anchors, signature, streamed);
   }
-}
 
-/** A folded weight, such as a dequantised one, saves work but takes room. Without the room, each run computes it. */
-export function compileToFit(
-  model: ModelGraph,
-  inputs: ReadonlyMap<string, ModelTensor>,
-  settings: Settings,
-  provenance: Provenance,
-): Compilation {
-  let hasFolded = false;
-  try {
-    return new Compilation(model, inputs, settings, provenance, () => {
-      hasFolded = true;
-      return true;
+  #analyse(feeds: readonly Feed[], sharding: Sharding): Analysed {
+    const { target, dataFlow, engineOptions } = this.settings;
+    const { calls, location } = this.provenance;
+    const analysis = new Analysis({
+      target: sharding === shareAllIpus ? target : target.createVirtualTarget(1, target.getTilesPerIPU()),
+      halfOverflow: readEngineOptions(engineOptions).halfOverflow,
+      locate: (node) => calls.get(node.origin)?.location ?? location,
     });
-  } catch (error) {
-    if (!hasFolded || (error as PoplarError).code !== "out-of-memory") throw error;
-    return new Compilation(model, inputs, settings, provenance, () => false);
+    const fed = new Set(feeds.map(({ name }) => name));
+    const model = {
+      ...this.#model,
+      inputs: feeds.map(({ name }) => undeclared(name)),
+      initializers: new Map([...this.#model.initializers].filter(([name]) => !fed.has(name))),
+    };
+    const graph = analysis.analyseModel(model, feeds);
+    const anchors = model.outputs.map((output, i) => anchorOf(output, graph.outputs[i], dataFlow));
+    return { analysis, graph, anchors };
+  }
+
+  /** The first form of the model that fits the tiles. */
+  #compileToFit(feeds: readonly Feed[], first: Analysed): Executable {
+    const { target, switches } = this.settings;
+    let refusal: unknown;
+    for (const [i, sharding] of this.#shardings.entries()) {
+      // A user's operator may make other shapes on other tiles.
+      const { analysis, graph, anchors } = i === 0 ? first : this.#analyse(feeds, sharding);
+      for (const candidate of transformed(graph, analysis, shard(sharding, target.getNumIPUs()), switches)) {
+        try {
+          return this.#lowerAndCompile(candidate, anchors);
+        } catch (error) {
+          if ((error as PoplarError).code !== "out-of-memory") throw error;
+          refusal = error;
+        }
+      }
+    }
+    throw refusal;
+  }
+
+  #lowerAndCompile(model: TypedGraph, anchors: readonly Anchor[]): Executable {
+    const { target, dataFlow, engineOptions } = this.settings;
+    const graph = new Graph(target);
+    const lowering = new Lowering(
+      graph,
+      new DebugTrail(graph, this.provenance.calls, this.provenance.location),
+    );
+    const nodes = lowering.lowerModel(model, (done) => this.#report((GROWING * done) / model.nodes.length));
+    const programs = { before: new Sequence(), each: new Sequence(), after: new Sequence() };
+    for (const [i, anchor] of anchors.entries()) sendAnchor(anchor, model.outputs[i], lowering, programs);
+    const batch = new Sequence([nodes(), programs.each]);
+    const debug = lowering.trail.forSession("batchesPerStep");
+    const batches = dataFlow.batchesPerStep;
+    const step =
+      batches > 1
+        ? new Sequence([programs.before, new Repeat(batches, batch, debug), programs.after])
+        : batch;
+    return compileGraph(graph, step, engineOptions, (done, total) =>
+      this.#report(GROWING + ((100 - GROWING) * done) / total),
+    );
+  }
+
+  #report(percent: number): void {
+    this.settings.onProgress?.(Math.floor(percent), 100);
+  }
+
+  #cacheEntry(signature: Signature): CacheEntry | undefined {
+    const { cache, target, dataFlow, engineOptions, switches, warn } = this.settings;
+    if (!cache) return undefined;
+    if (allNodes(this.#model).some((node) => findDefinition(node)?.custom)) {
+      warn(
+        "A model with a custom operator is not cached, since the cache could not tell when the operator's code changes.",
+      );
+      return undefined;
+    }
+    const { metadata, location } = this.provenance;
+    this.#digest ??= digestOf([this.#model, metadata, location]);
+    const { halfOverflow, "debug.allowOutOfMemory": mayOverflow } = readEngineOptions(engineOptions);
+    const options = [target, dataFlow, this.#mode, halfOverflow, mayOverflow, switches];
+    return new CacheEntry(cache.folder, [this.#digest, signature, options]);
   }
 }

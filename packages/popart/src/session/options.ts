@@ -1,7 +1,16 @@
 import { Device, type EngineOptions, PoplarError, Target } from "@emu/poplar";
-import { checkInteger, MAX_ELEMENTS, type Option, option, parseOptions, show } from "@emu/poplar/internal";
+import {
+  checkInteger,
+  MAX_ELEMENTS,
+  nodeProcess,
+  type Option,
+  option,
+  parseOptions,
+  show,
+} from "@emu/poplar/internal";
 import type { ModelSource } from "../onnx/source.js";
 import { TensorInfo } from "../tensors/tensor-info.js";
+import type { TransformSwitches } from "../transforms/pipeline.js";
 import { DataFlow } from "./data-flow.js";
 
 /** How nodes are given to IPUs: all share them all, as `virtualGraph` said, or in stages of equal weights. */
@@ -16,6 +25,10 @@ export interface SessionOptions {
   readonly enableFloatingPointChecks?: boolean;
   /** Short for the engine option `prng.enableStochasticRounding`. */
   readonly enableStochasticRounding?: boolean;
+  /** Keeps each compiled program on disk, so that a later session of the same model need not compile. */
+  readonly enableEngineCaching?: boolean;
+  /** The folder for those programs. By default `engines` in `EMU_CACHE_DIR`, or else `emu/engines` in the user's cache. */
+  readonly cachePath?: string;
 }
 
 /** What a session is made from. */
@@ -39,6 +52,9 @@ export interface InferenceSessionOptions {
   readonly onProgress?: (done: number, total: number) => void;
 }
 
+/** The key of a session's option that only the project's own tests set. */
+export const SWITCHES = Symbol("switches");
+
 /** A session's options, checked. */
 export interface Settings {
   readonly fnModel: unknown;
@@ -48,6 +64,8 @@ export interface Settings {
   readonly dims: ReadonlyMap<string, number>;
   readonly inputShapeInfo: ReadonlyMap<string, TensorInfo>;
   readonly virtualGraphMode: VirtualGraphMode | undefined;
+  readonly cache: { readonly folder: string | undefined } | undefined;
+  readonly switches: TransformSwitches;
   readonly warn: (message: string) => void;
   readonly onProgress: InferenceSessionOptions["onProgress"];
 }
@@ -93,6 +111,8 @@ const USER_SCHEMA = {
   engineOptions: ENGINE_OPTIONS,
   enableFloatingPointChecks: option.flag(false),
   enableStochasticRounding: option.flag(false),
+  enableEngineCaching: anyOf<unknown>("true or false", () => true),
+  cachePath: anyOf<unknown>("a path", () => true),
   replicatedGraphCount: option.integer(1, 1, 1),
   syntheticDataMode: option.oneOf("Off"),
 };
@@ -104,10 +124,22 @@ const IGNORED_USER_OPTIONS = [
   "instrumentWithHardwareCycleCounter",
   "autoRecomputation",
   "enableOutlining",
-  "enableEngineCaching",
-  "cachePath",
   "reportOptions",
 ];
+
+/** A cache only saves time, so whatever prevents caching is a warning. */
+function cacheOf(enabled: unknown, path: unknown, warn: Settings["warn"]): Settings["cache"] {
+  const isEnabled = option.flag(false).parse(enabled ?? false);
+  const folder = typeof path === "string" && path !== "" ? path : undefined;
+  if (isEnabled === undefined)
+    warn(`enableEngineCaching must be true or false, but is ${show(enabled)}. Nothing is cached.`);
+  else if (!isEnabled) return undefined;
+  else if (path && !folder) warn(`cachePath must be a path, but is ${show(path)}. Nothing is cached.`);
+  else if (!nodeProcess)
+    warn("enableEngineCaching needs Node.js, and this is another host. Nothing is cached.");
+  else return { folder };
+  return undefined;
+}
 
 export function parseSettings(given: unknown): Settings {
   const options = parseOptions("InferenceSession", given, SCHEMA, ["name", "patterns"]);
@@ -137,6 +169,11 @@ export function parseSettings(given: unknown): Settings {
   };
   const report = options.onWarning ?? ((message: string): void => console.warn(`Warning: ${message}`));
   const warned = new Set<string>();
+  const warn = (message: string): void => {
+    if (warned.has(message)) return;
+    warned.add(message);
+    report(message);
+  };
   return {
     fnModel: options.fnModel,
     target: device instanceof Device ? device.getTarget() : device,
@@ -145,11 +182,9 @@ export function parseSettings(given: unknown): Settings {
     dims,
     inputShapeInfo: new Map(Object.entries(options.inputShapeInfo ?? {})),
     virtualGraphMode: user.virtualGraphMode,
-    warn(message: string): void {
-      if (warned.has(message)) return;
-      warned.add(message);
-      report(message);
-    },
+    cache: cacheOf(user.enableEngineCaching, user.cachePath, warn),
+    switches: (given as { [SWITCHES]?: TransformSwitches })[SWITCHES] ?? {},
+    warn,
     onProgress: options.onProgress ?? engineOptions.onProgress,
   };
 }

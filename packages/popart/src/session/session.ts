@@ -1,22 +1,23 @@
-import { type DebugInfo, PoplarError, type Profile } from "@emu/poplar";
+import { PoplarError, type Profile } from "@emu/poplar";
 import { CallSite, checkInteger, checkShape, didYouMean, product, show } from "@emu/poplar/internal";
 import { readCalls } from "../builder/debug-metadata.js";
-import { type ModelGraph, undeclared, type ValueInfo } from "../ir/model.js";
-import { allNodes, definedNames } from "../ir/walk.js";
+import { type ModelGraph, toValueInfo, undeclared, type ValueInfo } from "../ir/model.js";
+import { definedNames } from "../ir/walk.js";
 import { readModel } from "../onnx/read.js";
-import type { ModelTensor } from "../opx/devicex.js";
-import { optimise } from "../passes/optimise.js";
-import { shardByWeights, shardManually, shareAllIpus } from "../passes/shard.js";
 import { checkSupported } from "../registry.js";
 import { fromOnnxCode } from "../tensors/data-type.js";
 import { type HostTensor, type HostTensorLike, toHostTensor, toLiteral } from "../tensors/host-tensor.js";
 import { checkFits } from "../tensors/limits.js";
 import { bytesOf, Literal } from "../tensors/literal.js";
-import { toValueInfo } from "../tensors/tensor-info.js";
-import { type Compilation, compileToFit } from "./compile.js";
+import type { ModelTensor } from "../tensors/model-tensor.js";
+import type { Compilation } from "./compilation.js";
+import { ModelCompiler } from "./compile.js";
 import { PyStepIO } from "./data-flow.js";
 import { FeedChecker, fixedInfo, type TensorDeclaration } from "./feeds.js";
 import { type InferenceSessionOptions, parseSettings, type Settings } from "./options.js";
+
+/** Each compilation that is kept holds the weights in its own tile memory. */
+const MAX_COMPILATIONS = 4;
 
 function declarationOf({ name, typeCode, dims }: ValueInfo): TensorDeclaration {
   return {
@@ -58,19 +59,19 @@ function applySettings(graph: ModelGraph, { inputShapeInfo, dataFlow, dims }: Se
   return { ...graph, inputs, outputs: [...outputs.values()] };
 }
 
-/** Runs an ONNX model on the emulated IPU. It compiles for the shapes that it is fed, and again when they change. */
+/** Runs an ONNX model on the emulated IPU. A session compiles for each set of shapes that it is fed. */
 export class InferenceSession {
   /** What `run` must be fed. */
   readonly inputs: readonly TensorDeclaration[];
   /** What `run` returns: the model's outputs, then the anchors. */
   readonly outputs: readonly TensorDeclaration[];
-  readonly #site = new CallSite();
-  readonly #calls: ReadonlyMap<string, DebugInfo>;
   readonly #feeds: FeedChecker;
-  #settings: Settings;
+  readonly #settings: Settings;
+  #seed: number | undefined;
   #cycles: number | undefined;
-  #graph: ModelGraph | undefined;
-  #compilation: Compilation | undefined;
+  #compiler: ModelCompiler | undefined;
+  /** The one that was used last comes first. */
+  #compilations: Compilation[] = [];
 
   /** Reads and checks the model. One error lists every operator that is not supported. */
   constructor(options: InferenceSessionOptions) {
@@ -95,8 +96,13 @@ export class InferenceSession {
       this.#settings.dims,
       this.#settings.dataFlow.batchesPerStep,
     );
-    this.#calls = readCalls(model.metadata, this.#settings.warn);
-    this.#graph = graph;
+    const { metadata } = model;
+    const calls = readCalls(metadata, this.#settings.warn);
+    this.#compiler = new ModelCompiler(graph, this.#settings, {
+      metadata,
+      calls,
+      location: new CallSite().location,
+    });
   }
 
   get inputNames(): string[] {
@@ -131,7 +137,8 @@ export class InferenceSession {
     const checked = this.#feeds.check(
       feeds instanceof PyStepIO ? this.#feeds.withShapes(feeds.inputs) : feeds,
     );
-    const compilation = this.#compilation?.matches(checked) ? this.#compilation : this.#compile(checked);
+    const compilation = this.#compilations.find((each) => each.matches(checked)) ?? this.#compile(checked);
+    this.#use(compilation);
     const arrays = feeds instanceof PyStepIO ? this.#checkAnchorArrays(feeds, compilation) : [];
     const start = compilation.engine.getTimeStamp();
     const results = compilation.run(checked);
@@ -148,34 +155,35 @@ export class InferenceSession {
 
   /** Seeds the tiles' generators, which stochastic rounding and custom operators draw from. The next run compiles. */
   setRandomSeed(seed: number): void {
-    checkInteger("setRandomSeed's seed", seed, 0, Number.MAX_SAFE_INTEGER);
-    const engineOptions = { ...this.#settings.engineOptions, "prng.seed": seed };
-    this.#settings = { ...this.#settings, engineOptions };
-    this.#discard();
+    this.#seed = checkInteger("setRandomSeed's seed", seed, 0, Number.MAX_SAFE_INTEGER);
+    this.#keepOnly(0);
   }
 
-  /** The profile of the program that was compiled last, with the cycles of its runs. */
+  /** The profile of the program that was compiled or run last, with the cycles of its runs. */
   getProfile(): Profile {
     return this.#prepared().engine.getProfile();
   }
 
   /** Frees the tiles' memory and the weights. The session cannot be used again. */
   dispose(): void {
-    this.#discard();
-    this.#graph = undefined;
+    this.#keepOnly(0);
+    this.#compiler = undefined;
   }
 
   [Symbol.dispose](): void {
     this.dispose();
   }
 
-  #discard(): void {
-    this.#compilation?.engine.dispose();
-    this.#compilation = undefined;
+  #keepOnly(count: number): void {
+    for (const { engine } of this.#compilations.splice(count)) engine.dispose();
+  }
+
+  #use(compilation: Compilation): void {
+    this.#compilations = [compilation, ...this.#compilations.filter((other) => other !== compilation)];
   }
 
   #prepared(): Compilation {
-    if (this.#compilation) return this.#compilation;
+    if (this.#compilations.length > 0) return this.#compilations[0];
     const batches = this.#settings.dataFlow.batchesPerStep;
     const infos = this.inputs.map((input): [string, ModelTensor] => {
       const { type, dims } = fixedInfo(input, this.#settings.dims);
@@ -185,30 +193,11 @@ export class InferenceSession {
   }
 
   #compile(inputs: ReadonlyMap<string, ModelTensor>): Compilation {
-    if (!this.#graph) throw new PoplarError("disposed", "The session is disposed. Make a new one.");
-    this.#discard();
-    const graph = optimise({
-      ...this.#graph,
-      inputs: this.#graph.inputs.filter(({ name }) => inputs.has(name)),
-      initializers: new Map([...this.#graph.initializers].filter(([name]) => !inputs.has(name))),
-    });
-    const provenance = { calls: this.#calls, location: this.#site.location };
-    const compile = (placed: ModelGraph): Compilation => {
-      this.#compilation = compileToFit(placed, inputs, this.#settings, provenance);
-      return this.#compilation;
-    };
-    const numIPUs = this.#settings.target.getNumIPUs();
-    const isAnnotated = allNodes(this.#graph).some((node) => node.ipu !== undefined);
-    const mode = this.#settings.virtualGraphMode ?? (isAnnotated ? "Manual" : "Auto");
-    if (mode === "Manual") return compile(shardManually(graph, numIPUs));
-    if (mode === "Off" || numIPUs === 1) return compile(shareAllIpus(graph));
-    try {
-      return compile(shardByWeights(graph, numIPUs));
-    } catch (error) {
-      // A stage, or even one layer, is too large for an IPU.
-      if ((error as PoplarError).code !== "out-of-memory") throw error;
-      return compile(shareAllIpus(graph));
-    }
+    if (!this.#compiler) throw new PoplarError("disposed", "The session is disposed. Make a new one.");
+    this.#keepOnly(MAX_COMPILATIONS - 1);
+    const compilation = this.#compiler.compile(inputs, this.#seed);
+    this.#use(compilation);
+    return compilation;
   }
 
   /** The memory of each of the step's anchor arrays. */

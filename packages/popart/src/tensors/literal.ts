@@ -1,5 +1,6 @@
-import { halfToNumber, numberToHalf, product, type StorageArray, showShape } from "@emu/poplar/internal";
+import { halfToNumber, numberToHalf, product, type StorageArray } from "@emu/poplar/internal";
 import { type DataType, deviceType, fromDeviceType, type Storage, storageOf } from "./data-type.js";
+import { showType } from "./model-tensor.js";
 import { isNarrowFloat, narrow, widen } from "./narrow-floats.js";
 
 /** An element as arithmetic sees it: a bigint for the 64-bit integers, and otherwise a number. */
@@ -111,6 +112,6 @@ export class Literal {
 
   /** `float32[2, 3]`. */
   toString(): string {
-    return `${this.type}${showShape(this.dims)}`;
+    return showType(this);
   }
 }

@@ -1,6 +1,5 @@
 import { PoplarError } from "@emu/poplar";
 import { didYouMean, MAX_RANK, product, show } from "@emu/poplar/internal";
-import type { ValueInfo } from "../ir/model.js";
 import { DATA_TYPES, type DataType, isDataType, onnxCode } from "./data-type.js";
 
 /** PopART's names for types, with their numbers in ONNX. Graphcore's 8-bit floats are ONNX's two "fnuz" types. */
@@ -96,9 +95,4 @@ export class TensorInfo {
       ? -1
       : product(this.#shape.map(Number));
   }
-}
-
-export function toValueInfo(name: string, info: TensorInfo): ValueInfo {
-  const dims = info.shape().map((dim) => (typeof dim === "string" ? dim : dim < 0 ? undefined : Number(dim)));
-  return { name, typeCode: info.typeCode, dims };
 }

@@ -23,6 +23,14 @@ export function nodeModule<K extends keyof NodeModules>(name: K, purpose: string
   return nodeProcess.getBuiltinModule(name) as NodeModules[K];
 }
 
+/** The folder of the cache `name`: under `EMU_CACHE_DIR`, or else in the user's cache. */
+export function cacheFolder(name: string): string {
+  const { join } = nodeModule("node:path", "A cache");
+  const { EMU_CACHE_DIR, XDG_CACHE_HOME } = nodeProcess?.env ?? {};
+  if (EMU_CACHE_DIR) return join(EMU_CACHE_DIR, name);
+  return join(XDG_CACHE_HOME || join(nodeModule("node:os", "A cache").homedir(), ".cache"), "emu", name);
+}
+
 /** Writes a file whole or not at all, creating its folder. */
 export function writeFileWhole(path: string, data: string | Uint8Array): void {
   const fs = nodeModule("node:fs", "Writing a file");

@@ -15,6 +15,18 @@ export type DebugSerializationFormat = keyof typeof DebugSerializationFormat;
 export let streamed: DebugInfo[] | undefined;
 let destination: { readonly path: string; readonly format: DebugSerializationFormat };
 
+/** Runs `action`, whose contexts belong to a scratch graph and so stay out of the stream. */
+export function withoutStreaming<T>(action: () => T): T {
+  const open = streamed;
+  if (!open) return action();
+  streamed = undefined;
+  try {
+    return action();
+  } finally {
+    streamed = open;
+  }
+}
+
 /** Numbers contexts and their ancestors from 1, in the order that they were made. */
 export function numberContexts(infos: Iterable<DebugInfo>): Map<DebugInfo, number> {
   const reached = new Set(infos);

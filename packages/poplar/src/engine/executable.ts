@@ -46,6 +46,11 @@ export class Executable {
     return buildProfile(this.parts.compiled);
   }
 
+  /** @internal */
+  hasStream(handle: string): boolean {
+    return this.parts.compiled.host.streams.has(handle);
+  }
+
   /** Bytes that this and every later release can `deserialize`. They hold all the code but TypeScript vertices'. */
   serialize(): Uint8Array<ArrayBuffer> {
     return saveExecutable(this.parts);

@@ -13,10 +13,12 @@ export {
 export { checkInstance, checkInteger, show } from "../base/errors.js";
 export { BoundedCache, getOrCreate } from "../base/memo.js";
 export { didYouMean } from "../base/nearest.js";
-export { nodeModule, nodeProcess, writeFileWhole } from "../base/node.js";
+export { cacheFolder, nodeModule, nodeProcess, writeFileWhole } from "../base/node.js";
 export { type Option, option, parseOptions } from "../base/options.js";
 export { checkRelease, RELEASE } from "../base/release.js";
 export { CallSite, describeLocation } from "../debug/call-site.js";
+export { withoutStreaming } from "../debug/streamer.js";
+export { readEngineOptions } from "../engine/options.js";
 export { checkCloneMethod } from "../graph/clone.js";
 export { alwaysOverwrites } from "../graph/coverage.js";
 export { printable, withCommas } from "../profile/text.js";

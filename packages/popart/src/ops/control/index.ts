@@ -1,4 +1,4 @@
-/** The operators that hold subgraphs. They run on the tiles, unless that would make a shape vary. */
+/** The operators that hold subgraphs. Each runs on the tiles, unless analyse/control.ts picks its expansion. */
 import { callOp } from "./call.js";
 import { ifOp } from "./if.js";
 import { loopOp } from "./loop.js";

@@ -4,19 +4,10 @@ import { sameShape } from "@emu/poplar/internal";
 import { sameElements } from "@emu/poplar/internal/layout";
 import { createSliceableTensor, dynamicSlice, dynamicUpdate, expr, mapInPlace, zero } from "@emu/popops";
 import type { ModelGraph } from "../../ir/model.js";
-import type { GrownGraph, ModelTensor } from "../../opx/devicex.js";
+import type { GrownGraph } from "../../opx/devicex.js";
 import type { Opx } from "../../opx/opx.js";
 import { fromDeviceType } from "../../tensors/data-type.js";
-
-/** `onTiles()`; or, if some shape in it would differ from one run of a subgraph to the next, `otherwise()`. */
-export function unlessShapesVary<T>(onTiles: () => T, otherwise: () => T): T {
-  try {
-    return onTiles();
-  } catch (error) {
-    if ((error as PoplarError).code !== "data-dependent-shape") throw error;
-    return otherwise();
-  }
-}
+import type { ModelTensor } from "../../tensors/model-tensor.js";
 
 export function checkOutputCount(graph: ModelGraph, count: number): void {
   if (graph.outputs.length !== count)

@@ -1,13 +1,14 @@
-import { concat, LONGLONG, PoplarError, RepeatWhileTrue, Sequence, type Tensor } from "@emu/poplar";
+import { LONGLONG, PoplarError, RepeatWhileTrue, Sequence, type Tensor } from "@emu/poplar";
 import { product, range } from "@emu/poplar/internal";
 import { cast, expr, map } from "@emu/popops";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
-import type { ModelTensor } from "../../opx/devicex.js";
+import { intAttribute, type NodeWriter } from "../../opx/node-writer.js";
 import type { Opx } from "../../opx/opx.js";
 import { fromOnnxCode } from "../../tensors/data-type.js";
 import { Literal } from "../../tensors/literal.js";
-import { checkOutputCount, Iteration, unlessShapesVary } from "./iteration.js";
+import type { ModelTensor } from "../../tensors/model-tensor.js";
+import { checkOutputCount, Iteration } from "./iteration.js";
 
 const IN = { tripCount: 0, condition: 1, firstCarried: 2 } as const;
 /** A loop whose shapes vary is written out turn by turn. */
@@ -29,6 +30,15 @@ function scalarShape(opx: LoopOpx, input: number): number[] {
   return opx.attrs.body.inputs[input]?.dims?.map(() => 1) ?? [];
 }
 
+function checkLoop(opx: LoopOpx): void {
+  checkOutputCount(opx.attrs.body, 1 + opx.numOutputs());
+  if (opx.numOutputs() < carriedInputs(opx).length)
+    throw new PoplarError("argument-count", "It needs an output for each tensor that it carries.");
+  const controls = [IN.tripCount, IN.condition].filter((index) => opx.hasInput(index));
+  if (controls.some((index) => product(opx.inShape(index)) !== 1))
+    throw new PoplarError("shape-mismatch", "Its trip count and its condition must be one element each.");
+}
+
 function growWhile(opx: LoopOpx, prog: Sequence, iteration: Iteration, condition: Tensor): void {
   const { And, Cast, Lt, _1, _2, _3 } = expr;
   const test = new Sequence();
@@ -46,8 +56,8 @@ function growWhile(opx: LoopOpx, prog: Sequence, iteration: Iteration, condition
   prog.add(new RepeatWhileTrue(test, goesOn, iteration.body, opx.debugContext()));
 }
 
-function growOnTiles(opx: LoopOpx, outer: Sequence): void {
-  const prog = new Sequence();
+function growOnTiles(opx: LoopOpx, prog: Sequence): void {
+  checkLoop(opx);
   const iteration = new Iteration(opx, prog);
   const carried = carriedInputs(opx);
   const states = carried.map((index) => opx.cloneNcopy(prog, opx.getInTensor(index), "carried"));
@@ -87,56 +97,61 @@ function growOnTiles(opx: LoopOpx, outer: Sequence): void {
   if (count === undefined) growWhile(opx, prog, iteration, condition);
   else iteration.repeat(count);
   for (const [i, state] of states.entries()) opx.setOutTensor(i, state, opx.inType(carried[i]));
-  outer.add(prog);
 }
 
-/** Grows one turn as plain nodes. It returns the condition, the carried tensors and the scan entries. */
-function inlineTurn(opx: LoopOpx, turn: number, carried: readonly ModelTensor[]): ModelTensor[] {
-  return opx.devicex.inlineGraph(opx.attrs.body, [
-    opx.devicex.fromLiteral(Literal.of("int64", scalarShape(opx, IN.tripCount), [turn])),
-    opx.devicex.fromLiteral(Literal.of("bool", scalarShape(opx, IN.condition), [1])),
+/** The body's inputs for one turn that is written out. */
+function turnInputs(
+  opx: LoopOpx,
+  nodes: NodeWriter,
+  turn: number,
+  carried: readonly ModelTensor[],
+): ModelTensor[] {
+  return [
+    nodes.constant(Literal.of("int64", scalarShape(opx, IN.tripCount), [turn])),
+    nodes.constant(Literal.of("bool", scalarShape(opx, IN.condition), [1])),
     ...carried,
-  ]);
+  ];
 }
 
 /** Output `index` of a loop that takes no turn: no entries, of the kind that a first turn would give. */
-function emptyScan(opx: LoopOpx, index: number, carried: readonly ModelTensor[]): Literal {
-  try {
-    const { type, dims } = inlineTurn(opx, 0, carried)[1 + index];
-    return Literal.of(type, [0, ...dims], []);
-  } catch {
-    // A body that never runs need not suit these shapes.
-    const { typeCode, dims = [] } = opx.attrs.body.outputs[1 + index];
-    const type = typeCode === 0 ? "float32" : fromOnnxCode("Its scan output", typeCode);
-    return Literal.of(type, [0, ...dims.map((dim) => (typeof dim === "number" ? dim : 0))], []);
-  }
+function emptyScan(opx: LoopOpx, nodes: NodeWriter, index: number, carried: readonly ModelTensor[]): Literal {
+  const entry = nodes.typesOf(opx.attrs.body, turnInputs(opx, nodes, 0, carried))?.[1 + index];
+  if (entry) return Literal.of(entry.type, [0, ...entry.dims], []);
+  // A body that never runs need not suit these shapes.
+  const { typeCode, dims = [] } = opx.attrs.body.outputs[1 + index];
+  const type = typeCode === 0 ? "float32" : fromOnnxCode("Its scan output", typeCode);
+  return Literal.of(type, [0, ...dims.map((dim) => (typeof dim === "number" ? dim : 0))], []);
 }
 
-function growUnrolled(opx: LoopOpx): void {
-  const { devicex } = opx;
+function stack(nodes: NodeWriter, entries: readonly ModelTensor[]): ModelTensor {
+  const axes = nodes.constant(Literal.of("int64", [1], [0]));
+  const rows = entries.map((entry) => nodes.add("Unsqueeze", [entry, axes]));
+  return nodes.add("Concat", rows, { axis: intAttribute(0) });
+}
+
+function unroll(opx: LoopOpx, nodes: NodeWriter): (ModelTensor | undefined)[] {
+  checkLoop(opx);
   const count = tripCount(opx);
-  let carried = carriedInputs(opx).map((index) => opx.input(index));
+  let carried = carriedInputs(opx).map((index) => nodes.input(index));
   const scans = range(opx.numOutputs() - carried.length).map((): ModelTensor[] => []);
-  let condition = devicex.inputs[IN.condition];
-  for (let turn = 0; turn < count && (!condition || devicex.evaluate(condition).first()); turn++) {
+  let condition = nodes.inputs[IN.condition];
+  for (let turn = 0; turn < count && (!condition || nodes.valueOf(condition).first()); turn++) {
     if (turn === MAX_UNROLLED)
       throw new PoplarError(
         "limit-exceeded",
         `It is unrolled, since a shape or a slice follows its turn or its condition, and is past the limit of ${MAX_UNROLLED} turns. Use Scan, or Gather in a Loop with only a trip count.`,
       );
-    const [goesOn, ...results] = inlineTurn(opx, turn, carried);
+    const [goesOn, ...results] = nodes.inline(opx.attrs.body, turnInputs(opx, nodes, turn, carried));
     condition = goesOn;
     carried = results.splice(0, carried.length);
     for (const [i, result] of results.entries()) scans[i].push(result);
   }
-  for (const [i, output] of carried.entries()) devicex.setOutput(i, output);
-  for (const [i, parts] of scans.entries()) {
+  const stacks = scans.map((entries, i) => {
     const index = carried.length + i;
-    if (!opx.hasOutput(index)) continue;
-    if (parts.length > 0)
-      opx.setOutTensor(index, concat(parts.map((part) => devicex.read(part).expand([0]))), parts[0].type);
-    else opx.setOutConstant(index, emptyScan(opx, index, carried));
-  }
+    if (!opx.hasOutput(index)) return undefined;
+    return entries.length > 0 ? stack(nodes, entries) : nodes.constant(emptyScan(opx, nodes, index, carried));
+  });
+  return [...carried, ...stacks];
 }
 
 export const loopOp = defineOp({
@@ -144,16 +159,6 @@ export const loopOp = defineOp({
   outputs: [1, Infinity],
   attributes,
   countOutputs: ({ body }) => body && body.outputs.length - 1,
-  grow(opx, prog) {
-    checkOutputCount(opx.attrs.body, 1 + opx.numOutputs());
-    if (opx.numOutputs() < carriedInputs(opx).length)
-      throw new PoplarError("argument-count", "It needs an output for each tensor that it carries.");
-    const controls = [IN.tripCount, IN.condition].filter((index) => opx.hasInput(index));
-    if (controls.some((index) => product(opx.inShape(index)) !== 1))
-      throw new PoplarError("shape-mismatch", "Its trip count and its condition must be one element each.");
-    unlessShapesVary(
-      () => growOnTiles(opx, prog),
-      () => growUnrolled(opx),
-    );
-  },
+  grow: growOnTiles,
+  expand: unroll,
 });

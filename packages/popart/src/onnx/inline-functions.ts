@@ -3,6 +3,7 @@ import { getOrCreate, sum } from "@emu/poplar/internal";
 import {
   type Attribute,
   describeNode,
+  MAX_NODES,
   type ModelFunction,
   type ModelGraph,
   type Node,
@@ -12,8 +13,6 @@ import {
 import { allNames, allNodes, freshName, mapSubgraphs } from "../ir/walk.js";
 
 const MAX_CALL_DEPTH = 32;
-/** After inlining. */
-export const MAX_NODES = 200_000;
 
 type Functions = ReadonlyMap<string, ModelFunction>;
 

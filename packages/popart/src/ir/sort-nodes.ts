@@ -1,7 +1,7 @@
 import { PoplarError } from "@emu/poplar";
 import { show } from "@emu/poplar/internal";
-import { describeNode, type ModelGraph, type Node } from "../ir/model.js";
-import { definedNames, mapSubgraphs, readsOf } from "../ir/walk.js";
+import { describeNode, type ModelGraph, type Node } from "./model.js";
+import { definedNames, mapSubgraphs, readsOf } from "./walk.js";
 
 function invalid(message: string): PoplarError {
   return new PoplarError("invalid-model", message);

@@ -1,0 +1,217 @@
+/** The one walk from a model's graph to a typed graph. */
+import { type HalfOverflow, PoplarError, type Target } from "@emu/poplar";
+import { show, withoutStreaming } from "@emu/poplar/internal";
+import { blame, type Locate, NOWHERE } from "../ir/blame.js";
+import { contentKey } from "../ir/content-key.js";
+import { MAX_NODES, type ModelGraph, type Node } from "../ir/model.js";
+import {
+  constantTensor,
+  Dependence,
+  type TypedGraph,
+  type TypedNode,
+  type TypedTensor,
+} from "../ir/typed.js";
+import { capturesOf } from "../ir/walk.js";
+import { checkOutputsSet, withoutTrailingGaps } from "../opx/base-devicex.js";
+import { createOpx } from "../opx/create.js";
+import type { OpDefinition } from "../opx/definition.js";
+import { findDefinition } from "../registry.js";
+import { checkFits } from "../tensors/limits.js";
+import { Literal } from "../tensors/literal.js";
+import { type ModelTensor, showType } from "../tensors/model-tensor.js";
+import { Constants } from "./constants.js";
+import { ControlFlow } from "./control.js";
+import { dependenceOfFeed, dependenceOfOutputs } from "./dependence.js";
+import { ExpansionWriter } from "./expansion.js";
+import { Probe, type ProbeResult } from "./probe.js";
+
+/** Finds the tensor that a name means. */
+export type Scope = (name: string) => TypedTensor | undefined;
+
+type Tensors = readonly (TypedTensor | undefined)[];
+
+/** One of the model's inputs. */
+export interface Feed extends ModelTensor {
+  readonly name: string;
+  /** The elements in the run that is being compiled. Asking ties the program to those elements. */
+  elements(): Literal;
+}
+
+export interface AnalysisOptions {
+  /** The machine that users' operators are grown for; by default, one tile. */
+  readonly target?: Target;
+  readonly halfOverflow?: HalfOverflow;
+  readonly locate?: Locate;
+  /** Hears of each named tensor, in every graph that is analysed. */
+  readonly onTensor?: (name: string, tensor: ModelTensor) => void;
+}
+
+/** Where analysed nodes go. */
+interface Destination {
+  readonly nodes: TypedNode[];
+  readonly scope: Scope;
+}
+
+const NO_NAMES: Scope = () => undefined;
+
+export class Analysis {
+  readonly constants: Constants;
+  readonly #control: ControlFlow;
+  readonly #probes = new Map<string, ProbeResult>();
+  #count = 0;
+
+  constructor(private readonly options: AnalysisOptions = {}) {
+    this.constants = new Constants(options.halfOverflow ?? "infinity");
+    this.#control = new ControlFlow(this.constants);
+  }
+
+  /** A tensor that no node makes. */
+  declare(feed: Feed, dependence = dependenceOfFeed(feed)): TypedTensor {
+    checkFits(feed);
+    const tensor = { name: feed.name, type: feed.type, dims: feed.dims, dependence };
+    this.constants.give(tensor, () => feed.elements());
+    return tensor;
+  }
+
+  analyseModel(graph: ModelGraph, feeds: readonly Feed[]): TypedGraph {
+    const inputs = feeds.map((feed) => this.declare(feed));
+    return this.#collect(NO_NAMES, (to) => ({ inputs, outputs: this.#inline(graph, inputs, to) }));
+  }
+
+  /** The nodes that `op` becomes, and its outputs. Only subgraphs need `scope`. */
+  analyseNode(op: Node, inputs: Tensors, scope = NO_NAMES): { nodes: TypedNode[]; outputs: Tensors } {
+    return this.#collect(scope, (to) => ({ outputs: this.#add(op, inputs, to) }));
+  }
+
+  #collect<T>(scope: Scope, analyse: (to: Destination) => T): T & { nodes: TypedNode[] } {
+    const nodes: TypedNode[] = [];
+    this.#count = 0;
+    return { ...withoutStreaming(() => analyse({ nodes, scope })), nodes };
+  }
+
+  /** Adds a graph's nodes. The nodes of a subgraph run where their `parent` does. */
+  #inline(
+    graph: ModelGraph,
+    inputs: readonly TypedTensor[],
+    to: Destination,
+    parent?: Pick<Node, "ipu">,
+  ): TypedTensor[] {
+    if (inputs.length !== graph.inputs.length)
+      throw new PoplarError(
+        "argument-count",
+        `The graph ${show(graph.name)} has ${graph.inputs.length} inputs, but is given ${inputs.length}.`,
+      );
+    const own = new Map<string, TypedTensor>();
+    const inner: Destination = { nodes: to.nodes, scope: (name) => own.get(name) ?? to.scope(name) };
+    const define = (name: string, tensor: TypedTensor): void => {
+      own.set(name, tensor);
+      this.options.onTensor?.(name, tensor);
+    };
+    for (const [name, literal] of graph.initializers) define(name, constantTensor(name, literal));
+    for (const [i, { name }] of graph.inputs.entries()) define(name, inputs[i]);
+    for (const op of graph.nodes) {
+      const outputs = this.#add(parent ? { ...op, ipu: parent.ipu } : op, op.inputs.map(inner.scope), inner);
+      for (const [i, name] of op.outputs.entries()) if (name !== "") define(name, outputs[i] as TypedTensor);
+    }
+    return graph.outputs.map(({ name }) => inner.scope(name) as TypedTensor);
+  }
+
+  #add(op: Node, given: Tensors, to: Destination): Tensors {
+    if (++this.#count > MAX_NODES)
+      throw new PoplarError(
+        "limit-exceeded",
+        `The model, with its calls and loops unrolled, is past the limit of ${MAX_NODES} nodes.`,
+      );
+    const definition = findDefinition(op) as OpDefinition;
+    const inputs = withoutTrailingGaps(given);
+    const onTiles = (): Tensors => this.#keep(op, inputs, this.#probe(op, definition, inputs, to.scope), to);
+    const expanded = (): Tensors => this.#expand(op, definition, inputs, to);
+    return blame(op, this.options.locate ?? (() => NOWHERE), () =>
+      definition.expand ? this.#control.decide(definition, { op, inputs, onTiles, expanded }) : onTiles(),
+    );
+  }
+
+  #expand(op: Node, definition: OpDefinition, inputs: Tensors, to: Destination): Tensors {
+    const probe = this.#newProbe(op, definition, inputs, to.scope);
+    const writer = new ExpansionWriter(op, inputs, {
+      add: (inner, operands) => this.#add(inner, operands, to),
+      inline: (graph, operands, isKept) =>
+        this.#inline(graph, operands, isKept ? to : { ...to, nodes: [] }, op),
+      valueOf: (tensor) => this.constants.valueOf(tensor),
+    });
+    const outputs = definition.expand?.(createOpx(op, definition, probe), writer) as Tensors;
+    checkOutputsSet(op, probe.wanted, outputs);
+    return outputs;
+  }
+
+  /** Equal layers are probed once. Views and expressions are quicker to probe than to look up. */
+  #probe(op: Node, definition: OpDefinition, inputs: Tensors, scope: Scope): ProbeResult {
+    const run = (): ProbeResult => this.#newProbe(op, definition, inputs, scope).run();
+    if (definition.custom || definition.view || definition.elementwise || capturesOf(op).length > 0)
+      return run();
+    const signature = [
+      inputs.map((input) => input && showType(input)),
+      op.outputs.map((name) => name !== ""),
+    ];
+    const key = JSON.stringify([op.domain, op.type, op.opset, signature]) + contentKey(op.attributes);
+    const result = this.#probes.get(key) ?? run();
+    if (!result.sawElements) this.#probes.set(key, result);
+    return result;
+  }
+
+  #newProbe(op: Node, definition: OpDefinition, inputs: Tensors, scope: Scope): Probe {
+    return new Probe(op, definition, inputs, {
+      target: this.options.target,
+      valueOf: (tensor) => this.constants.valueOf(tensor),
+      analyseBody: (graph, operands) => this.#analyseBody(graph, operands, scope),
+    });
+  }
+
+  #analyseBody(
+    graph: ModelGraph,
+    operands: readonly (TypedTensor | ModelTensor)[],
+    scope: Scope,
+  ): TypedGraph {
+    const inputs = operands.map((operand, i): TypedTensor => {
+      const { type, dims } = operand;
+      const name = graph.inputs[i]?.name ?? "";
+      if (operand instanceof Literal) return constantTensor(name, operand);
+      if (!("dependence" in operand)) return { name, type, dims, dependence: Dependence.data };
+      return this.declare(
+        { name, type, dims, elements: () => this.constants.valueOf(operand) },
+        operand.dependence,
+      );
+    });
+    const nodes: TypedNode[] = [];
+    // Loop asks whether its body's condition is a constant, and must get the same answer after the transforms.
+    const outputs = this.#inline(graph, inputs, { nodes, scope }, {}).map((output) =>
+      output.dependence === Dependence.constants && output.dims.every((size) => size === 1)
+        ? constantTensor(output.name, this.constants.valueOf(output))
+        : output,
+    );
+    return { inputs, outputs, nodes };
+  }
+
+  /** Adds `op` as it was probed. An output that the operator gives as a constant needs no node. */
+  #keep(
+    op: Node,
+    tensors: Tensors,
+    { outputs, reads, values, bodies, form, views }: ProbeResult,
+    to: Destination,
+  ): Tensors {
+    const inputs = tensors.map((tensor, i) => tensor && { tensor, read: reads[i], value: values[i] });
+    const dependence = dependenceOfOutputs({ op, inputs, bodies });
+    const results = op.outputs.map((name, i): TypedTensor | undefined => {
+      const output = outputs[i];
+      if (output?.literal) return constantTensor(name, output.literal);
+      return output && { name, type: output.type, dims: output.dims, dependence };
+    });
+    const computed = results.map((result) => (result?.literal ? undefined : result));
+    if (computed.some((output) => output)) {
+      const node = { op, inputs, outputs: computed, bodies, form };
+      to.nodes.push(node);
+      this.constants.addNode(node, views);
+    }
+    return results;
+  }
+}

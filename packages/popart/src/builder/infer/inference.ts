@@ -1,0 +1,218 @@
+/** Types and shapes of a model while it is built. Each node is analysed when it is first needed, and only then. */
+import { PoplarError } from "@emu/poplar";
+import { getOrCreate, product, range, show } from "@emu/poplar/internal";
+import { Analysis } from "../../analyse/analysis.js";
+import { MAX_SHAPE_ELEMENTS } from "../../analyse/dependence.js";
+import type { Node, ValueInfo } from "../../ir/model.js";
+import { prune } from "../../ir/prune.js";
+import { constantTensor, Dependence, type TypedTensor } from "../../ir/typed.js";
+import { mapSubgraphs, readsOf } from "../../ir/walk.js";
+import { checkSupported } from "../../registry.js";
+import { type DataType, fromOnnxCode } from "../../tensors/data-type.js";
+import { Literal } from "../../tensors/literal.js";
+import { type Freedom, freedomOf, isFree, type Sample, varyNode } from "./freedom.js";
+
+/** What defines a tensor of the model. */
+export type Definition =
+  { readonly input: ValueInfo } | { readonly literal: Literal } | { readonly node: Node };
+
+/** Element `index` of a feed that decides a shape, where only types are wanted. */
+export type StandIn = (index: number) => number;
+
+export interface Inferred {
+  readonly type: DataType;
+  /** `undefined` for a size that follows a symbolic dim. */
+  readonly dims: readonly (number | undefined)[];
+  /** Whether some sizes give another rank, as in a Squeeze with no axes. */
+  readonly isRankFree: boolean;
+}
+
+/** The size of the model's nth symbolic dim in each trial: all equal, since dims often must be, and then unequal. */
+const TRIALS: readonly ((n: number) => number)[] = [
+  () => 64,
+  () => 96,
+  () => 2,
+  (n) => 128 + 32 * (n % 5),
+  (n) => 256 - 32 * (n % 5),
+];
+const MAX_STAND_IN = 2 ** 16;
+
+/** A model need not take every size, so a trial may fail. */
+type Outcome<T> =
+  { readonly value: T; readonly error?: never } | { readonly value?: never; readonly error: unknown };
+
+interface Facts {
+  readonly trials: readonly Outcome<TypedTensor>[];
+  readonly freedom: Freedom;
+}
+
+const FIXED: Freedom = { axes: [], rank: false, elements: false };
+
+function attempt<T>(action: () => T): Outcome<T> {
+  try {
+    return { value: action() };
+  } catch (error) {
+    return { error };
+  }
+}
+
+function survivorsOf({ trials }: Pick<Facts, "trials">): TypedTensor[] {
+  return trials.flatMap(({ value }) => value ?? []);
+}
+
+export class Inference {
+  /** The type of each tensor that has been reached, in any graph. */
+  readonly types = new Map<string, DataType>();
+  readonly #analysis = new Analysis({ onTensor: (name, { type }) => this.types.set(name, type) });
+  readonly #facts = new Map<string, Facts>();
+  readonly #symbols = new Map<string, number>();
+
+  constructor(private readonly standIn?: StandIn) {}
+
+  /** Analyses all that `names` need. A node is grown for just the outputs that are needed. */
+  prepare(names: readonly string[], definitionOf: (name: string) => Definition): void {
+    const wanted = new Map<Node, Set<string>>();
+    const order: Node[] = [];
+    // A stack of its own: a chain of nodes can be longer than the call stack.
+    const waiting: (string | Node)[] = [...names];
+    const entered = new Map<Node, Node>();
+    for (let next = waiting.pop(); next !== undefined; next = waiting.pop()) {
+      if (typeof next !== "string") order.push(next);
+      else if (!this.#facts.has(next)) {
+        const definition = definitionOf(next);
+        if ("literal" in definition)
+          this.#define(next, [{ value: constantTensor(next, definition.literal) }], FIXED);
+        else if ("input" in definition) this.#addInput(definition.input);
+        else {
+          const { node } = definition;
+          getOrCreate(wanted, node, () => new Set<string>()).add(next);
+          if (entered.has(node)) continue;
+          entered.set(node, mapSubgraphs(node, prune));
+          waiting.push(node);
+          for (const name of readsOf(entered.get(node) as Node)) waiting.push(name);
+        }
+      }
+    }
+    const nodes = order.map((node) => ({
+      ...(entered.get(node) as Node),
+      outputs: node.outputs.map((name) => (wanted.get(node)?.has(name) ? name : "")),
+    }));
+    checkSupported({ nodes });
+    for (const node of nodes) this.#addNode(node);
+  }
+
+  /** A tensor that is prepared. If no trial reached it, this throws the first trial's error. */
+  resultOf(name: string): Inferred {
+    const facts = this.#facts.get(name) as Facts;
+    const [tensor] = survivorsOf(facts);
+    if (!tensor) throw facts.trials[0].error;
+    const { axes, rank } = facts.freedom;
+    const dims = tensor.dims.map((size, axis) => (axes[axis] ? undefined : size));
+    return { type: tensor.type, dims, isRankFree: rank };
+  }
+
+  /** One outcome stands for every trial. */
+  #define(name: string, outcomes: readonly Outcome<TypedTensor>[], freedom: Freedom): void {
+    const [first] = survivorsOf({ trials: outcomes });
+    if (first) this.types.set(name, first.type);
+    const shared = first && !isFree(freedom) ? [{ value: first }] : outcomes;
+    this.#facts.set(name, { trials: TRIALS.map((_, trial) => shared[trial] ?? shared[0]), freedom });
+  }
+
+  #addInput({ name, typeCode, dims: declared }: ValueInfo): void {
+    const needsFeed = (): never => {
+      throw new PoplarError(
+        "needs-feed",
+        `A shape depends on the input ${show(name)}, so it is known only once that is fed.`,
+      );
+    };
+    const symbolOf = (dim: string | undefined, axis: number): number =>
+      getOrCreate(this.#symbols, JSON.stringify(dim ?? [name, axis]), () => this.#symbols.size);
+    const declare = (sizeOf: (n: number) => number): TypedTensor => {
+      const type = fromOnnxCode(`The input ${show(name)}`, typeCode);
+      const dims =
+        declared?.map((dim, axis) => (typeof dim === "number" ? dim : sizeOf(symbolOf(dim, axis)))) ??
+        needsFeed();
+      const { standIn } = this;
+      const elements = (): Literal =>
+        standIn && product(dims) <= MAX_STAND_IN
+          ? Literal.of(type, dims, range(product(dims)).map(standIn))
+          : needsFeed();
+      return this.#analysis.declare({ name, type, dims, elements });
+    };
+    const axes = declared?.map((dim) => typeof dim !== "number") ?? [];
+    this.#define(
+      name,
+      TRIALS.map((sizeOf) => attempt(() => declare(sizeOf))),
+      { ...FIXED, axes },
+    );
+  }
+
+  #addNode(op: Node): void {
+    const reads = new Map(readsOf(op).map((name) => [name, this.#facts.get(name) as Facts]));
+    const anyFree = [...reads.values()].some(({ freedom }) => isFree(freedom));
+    const runs = range(anyFree ? TRIALS.length : 1).map((trial) => this.#run(op, reads, trial));
+    const base = runs.findIndex((run) => run.value);
+    const judge = anyFree && base >= 0 ? this.#judge(op, reads, base) : () => FIXED;
+    for (const [i, name] of op.outputs.entries()) {
+      if (name === "") continue;
+      const trials = runs.map((run) =>
+        run.value ? { value: run.value[i] as TypedTensor } : { error: run.error },
+      );
+      this.#define(name, trials, judge(i, survivorsOf({ trials })));
+    }
+  }
+
+  #run(
+    op: Node,
+    reads: ReadonlyMap<string, Facts>,
+    trial: number,
+  ): Outcome<readonly (TypedTensor | undefined)[]> {
+    const failed = [...reads.values()].find(({ trials }) => !trials[trial].value);
+    if (failed) return { error: failed.trials[trial].error };
+    const scope = (name: string): TypedTensor | undefined => reads.get(name)?.trials[trial].value;
+    return attempt(() => this.#analysis.analyseNode(op, op.inputs.map(scope), scope).outputs);
+  }
+
+  /** What tells the freedom of each of a node's outputs. `base` is a trial that the node accepts. */
+  #judge(
+    op: Node,
+    facts: ReadonlyMap<string, Facts>,
+    base: number,
+  ): (output: number, trials: TypedTensor[]) => Freedom {
+    const reads = new Map(
+      [...facts].map(([name, { trials, freedom }]): [string, Sample] => [
+        name,
+        { tensor: trials[base].value as TypedTensor, freedom },
+      ]),
+    );
+    const varied = varyNode(op, reads, this.#analysis);
+    const readsSaturated = [...facts.values()].some((each) => this.#isSaturated(each));
+    return (output, trials) => {
+      const variations = varied.map((outputs) => outputs[output] as TypedTensor);
+      const evidence = {
+        op,
+        reads,
+        trials,
+        variations,
+        readsSaturated: readsSaturated || trials.length === 1,
+      };
+      return freedomOf(evidence, this.#analysis);
+    };
+  }
+
+  /** Whether a free size or element happens to be the same in every trial. */
+  #isSaturated(facts: Facts): boolean {
+    const { axes, elements } = facts.freedom;
+    const tensors = survivorsOf(facts);
+    const agree = (lists: readonly ArrayLike<unknown>[], i: number): boolean =>
+      lists.every((list) => list[i] === lists[0][i]);
+    const shapes = tensors.map(({ dims }) => dims);
+    if (axes.some((free, axis) => free && agree(shapes, axis))) return true;
+    const isSmall = ({ dims, dependence }: TypedTensor): boolean =>
+      dependence === Dependence.constants && product(dims) <= MAX_SHAPE_ELEMENTS;
+    if (elements === false || axes.includes(true) || !tensors.every(isSmall)) return false;
+    const values = tensors.map((tensor) => this.#analysis.constants.valueOf(tensor).values());
+    return range(values[0].length).some((i) => (elements === true || elements[i]) && agree(values, i));
+  }
+}

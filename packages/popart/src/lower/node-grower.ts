@@ -1,0 +1,168 @@
+import { Copy, type DebugInfo, type Graph, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
+import { getOrCreate } from "@emu/poplar/internal";
+import { blame } from "../ir/blame.js";
+import type { ModelGraph } from "../ir/model.js";
+import {
+  Dependence,
+  outputsOf,
+  type TypedGraph,
+  type TypedInput,
+  type TypedNode,
+  type TypedTensor,
+} from "../ir/typed.js";
+import { BaseDevicex, type Made } from "../opx/base-devicex.js";
+import type { OpDefinition } from "../opx/definition.js";
+import type { GrownGraph, InputCreator } from "../opx/devicex.js";
+import { findDefinition } from "../registry.js";
+import type { DataType } from "../tensors/data-type.js";
+import type { Literal } from "../tensors/literal.js";
+import { type ModelTensor, sameType, showType } from "../tensors/model-tensor.js";
+import type { DebugTrail } from "./debug-trail.js";
+import { storeExpression } from "./fused-map.js";
+import type { Placement } from "./placement.js";
+import { type Maker, Value } from "./value.js";
+
+/** What a node needs of the lowering of the whole model. */
+export interface Surroundings {
+  readonly placement: Placement;
+  readonly trail: DebugTrail;
+  valueOf(tensor: TypedTensor): Value;
+  /** Grows a body's nodes on `ipu`, and returns their program. */
+  lowerBody(body: TypedGraph, inputs: readonly Value[], ipu: number | undefined): Sequence;
+}
+
+/** The operator did something else than when it was analysed. */
+function inconsistent(what: string): PoplarError {
+  return new PoplarError(
+    "operator-failed",
+    `It ${what}. An operator is grown once alone and once in the model, and must do the same both times.`,
+  );
+}
+
+/** One node as it is grown into the model's graph. */
+export class NodeGrower extends BaseDevicex<Value> implements Maker {
+  readonly graph: Graph;
+  readonly debug: DebugInfo;
+  readonly inputs: readonly (Value | undefined)[];
+  readonly used = new Set<Value>();
+  readonly #inplace: boolean;
+  readonly #privateCopies = new Map<Value, Tensor>();
+  #bodiesGrown = 0;
+
+  constructor(
+    private readonly around: Surroundings,
+    private readonly typed: TypedNode,
+    readonly ipu: number | undefined,
+  ) {
+    const { op, inputs, outputs } = typed;
+    super(
+      op,
+      findDefinition(op) as OpDefinition,
+      outputs.map((output) => output !== undefined),
+    );
+    this.graph = around.placement.graphOf(ipu);
+    this.inputs = inputs.map((input) => input && around.valueOf(input.tensor));
+    const overwritten = this.definition.inplace && this.inputs[this.definition.inplace.input];
+    this.#inplace = overwritten !== undefined && this.mayOverwrite(overwritten);
+    this.debug = around.trail.forNode(op, this.#inplace ? `${op.type}Inplace` : op.type);
+  }
+
+  /** Adds the node's variables and steps, and fills `outputs`. */
+  grow(): void {
+    blame(
+      this.node,
+      () => this.debug.location,
+      () => {
+        this.growOperator(this.#inplace);
+        for (const [i, tensor] of this.typed.outputs.entries()) if (tensor) this.#finish(i, tensor);
+      },
+    );
+  }
+
+  use(value: Value, create?: InputCreator): Tensor {
+    if (value.expression) this.#store(value, false);
+    const { literal, prog } = value.source;
+    if (!literal && !prog) throw inconsistent("reads an input that it did not read before");
+    this.used.add(value);
+    return this.around.placement.tensorOf(value, this.ipu, create);
+  }
+
+  read(value: Value, create?: InputCreator): Tensor {
+    const tensor = this.use(value, create);
+    if (!this.definition.custom || this.mayOverwrite(value)) return tensor;
+    // A user's operator may overwrite its input without saying so, which no other reader may see.
+    return getOrCreate(this.#privateCopies, value, () => {
+      const copy = this.clone(tensor, "input");
+      this.prog.add(new Copy(tensor, copy, this.debug.child("input")));
+      return copy;
+    });
+  }
+
+  mayOverwrite(value: Value): boolean {
+    if (!value.isReadOnce) return false;
+    this.use(value);
+    return value.isExclusive();
+  }
+
+  constantOf(value: Value): Literal | undefined {
+    const isConstant =
+      value.source.literal || this.#inputsThatAre(value)[0]?.tensor.dependence === Dependence.constants;
+    return isConstant ? this.evaluate(value) : undefined;
+  }
+
+  evaluate(value: Value): Literal {
+    const literal = value.source.literal ?? this.#inputsThatAre(value).find((input) => input.value)?.value;
+    if (literal) return literal;
+    throw inconsistent("asks for elements that it did not ask for before");
+  }
+
+  addVariable(type: DataType, dims: readonly number[], name: string): Tensor {
+    return this.around.placement.addVariable(this.ipu, { type, dims }, this.debug.child(name));
+  }
+
+  growGraph(_: ModelGraph, inputs: readonly Value[]): GrownGraph {
+    const body = this.typed.bodies[this.#bodiesGrown++];
+    if (!body) throw inconsistent("grows a subgraph that it did not grow before");
+    // The body may run many times, so even a tensor that only the body reads is not the body's to overwrite.
+    const parameters = inputs.map((input) =>
+      input.source.literal ? input : this.fromTensor(this.use(input), input.type),
+    );
+    const program = this.around.lowerBody(body, parameters, this.ipu);
+    const outputs = body.outputs.map((output) => ({
+      tensor: this.use(this.around.valueOf(output)),
+      type: output.type,
+      constant: output.literal,
+    }));
+    return { program, outputs };
+  }
+
+  protected newValue(info: ModelTensor, made: Made<Value>): Value {
+    if ("literal" in made) return new Value(info, { literal: made.literal, maker: this });
+    const value = new Value(info, { maker: this, prog: this.prog });
+    if ("tensor" in made) value.placed.set(this.ipu, made.tensor);
+    else {
+      for (const operand of made.operands) if (operand.source.maker === this) operand.isReadOnce = true;
+      value.expression = made;
+    }
+    return value;
+  }
+
+  #inputsThatAre(value: Value): TypedInput[] {
+    return this.typed.inputs.filter((_, i) => this.inputs[i] === value) as TypedInput[];
+  }
+
+  #finish(index: number, tensor: TypedTensor): void {
+    const value = this.outputs[index] as Value;
+    if (!sameType(value, tensor))
+      throw inconsistent(`makes output ${index} ${showType(value)}, after making it ${showType(tensor)}`);
+    value.name = tensor.name;
+    value.isReadOnce = tensor.storage === "readOnce";
+    if (value.expression && tensor.storage !== "fused")
+      this.#store(value, outputsOf(this.typed).length === 1);
+  }
+
+  #store(value: Value, mayOverwrite: boolean): void {
+    value.placed.set(this.ipu, storeExpression(value, this, mayOverwrite));
+    value.expression = undefined;
+  }
+}

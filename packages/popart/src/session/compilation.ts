@@ -1,0 +1,67 @@
+import type { Engine } from "@emu/poplar";
+import { product, storageOf } from "@emu/poplar/internal";
+import { feedHandle } from "../lower/placement.js";
+import { deviceType } from "../tensors/data-type.js";
+import { bytesOf, Literal } from "../tensors/literal.js";
+import { type ModelTensor, sameType } from "../tensors/model-tensor.js";
+import { type Anchor, anchorHandle } from "./anchors.js";
+
+/** What a program is compiled for. */
+export interface Signature {
+  readonly inputs: ReadonlyMap<string, ModelTensor>;
+  /** The feeds whose elements decided a shape. */
+  readonly decisive: ReadonlyMap<string, Literal>;
+}
+
+function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
+  return a.length === b.length && a.every((byte, i) => byte === b[i]);
+}
+
+/** A model that is compiled and loaded, for one signature. */
+export class Compilation {
+  constructor(
+    readonly engine: Engine,
+    readonly anchors: readonly Anchor[],
+    private readonly signature: Signature,
+    /** The feeds that the tiles read. */
+    private readonly streamed: readonly string[],
+  ) {}
+
+  /** Whether the program is right for these feeds. */
+  matches(feeds: ReadonlyMap<string, Literal>): boolean {
+    const { inputs, decisive } = this.signature;
+    return (
+      feeds.size === inputs.size &&
+      [...feeds].every(([name, feed]) => {
+        const [compiled, elements] = [inputs.get(name), decisive.get(name)];
+        return compiled && sameType(compiled, feed) && (!elements || sameBytes(elements.bytes, feed.bytes));
+      })
+    );
+  }
+
+  /** Runs one step. The feeds are streamed from where they lie, and each anchor into a new array. */
+  run(feeds: ReadonlyMap<string, Literal>): Map<string, Literal> {
+    for (const name of this.streamed)
+      this.engine.connectStream(feedHandle(name), (feeds.get(name) as Literal).deviceArray());
+    const buffers = this.anchors.map(({ name, type, dims, period }) => {
+      const buffer = new (storageOf(deviceType(type)))(product(dims));
+      if (buffer.length === 0) return buffer;
+      if (period === 1) this.engine.connectStream(anchorHandle(name), buffer);
+      else {
+        let transfers = 0;
+        this.engine.connectStreamToCallback(anchorHandle(name), (data) => {
+          const bytes = bytesOf(data as Uint8Array);
+          bytesOf(buffer).set(bytes, Math.floor(transfers++ / period) * bytes.length);
+        });
+      }
+      return buffer;
+    });
+    this.engine.run();
+    return new Map(
+      this.anchors.map(({ name, type, dims }, i) => [
+        name,
+        Literal.fromDevice(type, dims, bytesOf(buffers[i])),
+      ]),
+    );
+  }
+}

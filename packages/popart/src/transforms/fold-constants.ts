@@ -1,0 +1,54 @@
+/** Turns what only constants decide into constants. */
+import { getOrCreate, product } from "@emu/poplar/internal";
+import { FREE_ELEMENTS } from "../analyse/constants.js";
+import {
+  constantTensor,
+  Dependence,
+  outputsOf,
+  type TypedNode,
+  type TypedTensor,
+  tensorsReadBy,
+} from "../ir/typed.js";
+import type { Patch } from "./patch.js";
+
+/** In elements. The engine that computes a weight has a single tile. */
+const MAX_COMPUTED_WEIGHT = 2 ** 25;
+
+/** Transposing a large weight that has other readers, such as a tied embedding, would store the weight twice. */
+function wouldStoreTwice(node: TypedNode, patch: Patch): boolean {
+  const isLargeAndShared = (tensor: TypedTensor): boolean =>
+    product(tensor.dims) > FREE_ELEMENTS && (patch.isBody || patch.readersOf(tensor).length > 1);
+  return node.op.type === "Transpose" && tensorsReadBy(node).some(isLargeAndShared);
+}
+
+/** Folds the nodes that the host can compute from constants alone. */
+export function foldConstants(patch: Patch): void {
+  for (const node of patch.graph.nodes) {
+    if (!tensorsReadBy(node).every((tensor) => patch.current(tensor).literal) || wouldStoreTwice(node, patch))
+      continue;
+    for (const output of outputsOf(node)) {
+      const literal = patch.constants.cheapValueOf(output);
+      if (literal) patch.replaceTensor(output, constantTensor(output.name, literal));
+    }
+  }
+}
+
+/**
+ * Computes each weight that constant nodes make, such as a dequantised weight, now and not in every run. That saves
+ * work but takes room, so a session does without this transform if the model does not fit.
+ */
+export function foldWeights(patch: Patch): void {
+  const weights = new Map<TypedTensor, TypedTensor>();
+  const isComputed = ({ dependence, literal, dims }: TypedTensor): boolean =>
+    dependence === Dependence.constants && !literal && product(dims) <= MAX_COMPUTED_WEIGHT;
+  const weightFor = (tensor: TypedTensor): TypedTensor =>
+    getOrCreate(weights, tensor, () => constantTensor(tensor.name, patch.constants.valueOf(tensor)));
+  for (const node of patch.graph.nodes) {
+    const inputs = node.inputs.map((input) =>
+      input?.read === "weight" && isComputed(input.tensor)
+        ? { ...input, tensor: weightFor(input.tensor) }
+        : input,
+    );
+    if (inputs.some((input, i) => input !== node.inputs[i])) patch.editNode(node, { inputs });
+  }
+}

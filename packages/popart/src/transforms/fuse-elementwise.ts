@@ -1,0 +1,41 @@
+import { product, sum } from "@emu/poplar/internal";
+import { outputsOf, type TypedNode } from "../ir/typed.js";
+import type { Patch } from "./patch.js";
+
+/** The most operators in one `map`'s expression, written out as a tree. A longer chain is cut into several maps. */
+const MAX_FUSED = 24;
+
+/** The nodes that end in one `map`. */
+interface Group {
+  readonly elements: number;
+  readonly ipu: number | undefined;
+  size: number;
+}
+
+/** Marks the tensors that need not be stored: an expression makes each, and all its readers end in one `map`. */
+export function fuseElementwise(patch: Patch): void {
+  /** Each expression's group, and how often the group's tree repeats the expression. */
+  const members = new Map<TypedNode | undefined, { group: Group; repeats: number }>();
+  for (const node of patch.graph.nodes.toReversed()) {
+    if (node.form !== "expression") continue;
+    const [output] = outputsOf(node);
+    const elements = product(output.dims);
+    const readers = patch
+      .readersOf(output)
+      .map(({ node, read }) => (read === "operand" ? members.get(node) : undefined));
+    const group = readers[0]?.group;
+    const repeats = sum(readers.map((reader) => reader?.repeats ?? 0));
+    const joins =
+      group !== undefined &&
+      readers.every((reader) => reader?.group === group) &&
+      // A tensor that the map broadcasts is stored, or the map would compute each of its elements many times.
+      group.elements === elements &&
+      group.ipu === node.op.ipu &&
+      group.size + repeats <= MAX_FUSED;
+    if (joins) {
+      group.size += repeats;
+      members.set(node, { group, repeats });
+      patch.setStorage(output, "fused");
+    } else members.set(node, { group: { elements, ipu: node.op.ipu, size: 1 }, repeats: 1 });
+  }
+}

@@ -1,0 +1,47 @@
+/** Which IPU each node runs on. A node's bodies run where the node does. */
+import { PoplarError } from "@emu/poplar";
+import { sum } from "@emu/poplar/internal";
+import { describeNode } from "../ir/model.js";
+import { type TypedNode, type TypedTensor, tensorsReadBy } from "../ir/typed.js";
+import { deviceType } from "../tensors/data-type.js";
+import type { Transform } from "./patch.js";
+
+/** Gives each node its IPU, or `undefined` for the tiles of all the IPUs. */
+export type Sharding = (nodes: readonly TypedNode[], numIPUs: number) => (number | undefined)[];
+
+export const shareAllIpus: Sharding = (nodes) => nodes.map(() => undefined);
+
+/** Follows `virtualGraph`. A node that no `virtualGraph` covered stays with the node before. */
+export const asAnnotated: Sharding = (nodes, numIPUs) => {
+  let ipu = 0;
+  return nodes.map(({ op }) => {
+    ipu = op.ipu ?? ipu;
+    if (ipu >= 0 && ipu < numIPUs) return ipu;
+    throw new PoplarError(
+      "invalid-target",
+      `${describeNode(op)} is on virtual graph ${ipu}, but the target has ${numIPUs} IPUs. Use a larger target.`,
+    );
+  });
+};
+
+/** Cuts the nodes, in order, into one stage for each IPU, with about equal weights in each. */
+export const byWeights: Sharding = (nodes, numIPUs) => {
+  const bytesOf = ({ literal }: TypedTensor): number =>
+    literal ? literal.length * deviceType(literal.type).size : 0;
+  const costs = nodes.map((node) => 1 + sum(tensorsReadBy(node).map(bytesOf)));
+  const total = sum(costs);
+  let before = 0;
+  return costs.map((cost) => {
+    before += cost;
+    return Math.floor(((before - cost / 2) / total) * numIPUs);
+  });
+};
+
+export function shard(sharding: Sharding, numIPUs: number): Transform {
+  return (patch) => {
+    if (patch.isBody) return;
+    const { nodes } = patch.graph;
+    for (const [i, ipu] of sharding(nodes, numIPUs).entries())
+      if (ipu !== nodes[i].op.ipu) patch.editNode(nodes[i], { op: { ...nodes[i].op, ipu } });
+  };
+}
