@@ -1,9 +1,9 @@
-import type { Sequence } from "@emu/poplar";
+import { FLOAT, type Sequence } from "@emu/poplar";
 import { expr, mapInPlace } from "@emu/popops";
 import { thrownBy } from "@emu/testing";
 import { expect, test } from "vitest";
 import { attr, Builder, Opx, registerOpx } from "../src/index.js";
-import { floats, numbers, open, runOp } from "./run-op.js";
+import { floats, ints, numbers, open, runOp, subgraph } from "./run-op.js";
 
 const opid = (type: string, version = 1) => ({ domain: "com.acme", type, version });
 const run = (type: string, attributes = {}, options = {}) =>
@@ -73,6 +73,65 @@ test("can compute a shape from constants", () => {
     b.addInitializedInputTensor({ type: "int32", data: [1, 2], dims: [2] }),
   ]);
   expect(b.getTensorShape(b.aiOnnx.constantofshape([sizes]))).toEqual([2, 4]);
+});
+
+/** Registers an operator, and runs it on [1, 2]. */
+function runNew(type: string, grow: (opx: Opx, prog: Sequence) => void) {
+  registerOpx(
+    opid(type),
+    class extends Opx {
+      grow(prog: Sequence): void {
+        grow(this, prog);
+      }
+    },
+  );
+  return run(type);
+}
+
+test("is analysed on the session's own tiles", () => {
+  const onEachTile = runNew("OnEachTile", (opx) => {
+    const tiles = opx.graph().getTarget().getNumTiles();
+    const sevens = opx.graph().addConstant(FLOAT, [tiles], 7);
+    opx.graph().setTileMapping(sevens, 3);
+    opx.setOutTensor(0, sevens);
+  });
+  expect(onEachTile).toEqual([7, 7, 7, 7]);
+});
+
+test("must make the same shapes each time that it is grown", () => {
+  let length = 1;
+  const fickle = () => runNew("Fickle", (opx) => opx.setOutTensor(0, opx.addVariable("float32", [length++])));
+  expect(thrownBy(fickle)).toMatchObject({
+    code: "operator-failed",
+    message: expect.stringMatching(/Fickle.*float32\[2\], after making it float32\[1\]/),
+  });
+});
+
+test("can grow a subgraph that its inputs give a shape", () => {
+  class Wrapper extends Opx {
+    grow(): void {
+      const [output] = this.devicex.inlineGraph(this.attrs.body, this.devicex.inputs);
+      this.devicex.setOutput(0, output);
+    }
+  }
+  registerOpx(opid("Wrapper"), Wrapper);
+  const b = new Builder();
+  const x = b.addInputTensor("FLOAT", [2], "x");
+  const body = subgraph(b, 2, (s, [p, shape]) => [
+    s.aiOnnx.reshape([s.aiOnnx.add([s.aiOnnx.neg([p]), x]), shape]),
+  ]);
+  const [y] = b.customOp(
+    opid("Wrapper"),
+    [b.aiOnnx.mul([x, x]), b.addInitializedInputTensor(ints(2, 1))],
+    1,
+    { body },
+  );
+  b.addOutputTensor(y);
+  const result = open(b).run({ x: floats([2], [2, 3]) })[y];
+  expect([result.dims, numbers(result)]).toEqual([
+    [2, 1],
+    [-2, -6],
+  ]);
 });
 
 test.each<[string, () => unknown]>([

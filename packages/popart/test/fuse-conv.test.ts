@@ -2,8 +2,8 @@ import { randomFloats } from "@emu/testing";
 import { expect, test } from "vitest";
 import { Builder, DataFlow } from "../src/index.js";
 import { readModel } from "../src/onnx/read.js";
-import { fuseConv } from "../src/passes/fuse-conv.js";
-import { floats, numbers, open } from "./run-op.js";
+import { floats, numbers, open, runOp } from "./run-op.js";
+import { optimised, typesOf } from "./stages.js";
 
 const DIMS = [1, 3, 3, 3];
 const random = (dims: number[]) =>
@@ -32,9 +32,9 @@ test.each<[string, (parts: Parts) => string, string[]]>([
   ["a residual", ({ ops, conv, x }) => ops.relu([ops.add([x, conv(true)])]), ["FusedConv"]],
   ["another Conv", ({ ops, conv }) => ops.relu([ops.sum([conv(true), conv()])]), ["Conv", "FusedConv"]],
   ["a bias", ({ ops, conv, weight }) => ops.relu([ops.add([conv(), weight([3, 1, 1])])]), ["FusedConv"]],
-  ["a second bias", ({ ops, conv, weight }) => ops.add([conv(true), weight([1, 3, 1, 1])]), ["FusedConv"]],
-  ["a row", ({ ops, conv, weight }) => ops.relu([ops.add([conv(), weight([3])])]), ["FusedConv"]],
-  ["a larger tensor", ({ ops, conv, weight }) => ops.add([conv(), weight([1, 1, 3, 1, 1])]), ["FusedConv"]],
+  ["a second bias", ({ ops, conv, weight }) => ops.add([conv(true), weight([1, 3, 1, 1])]), ["Conv", "Add"]],
+  ["a row", ({ ops, conv, weight }) => ops.relu([ops.add([conv(), weight([3])])]), ["Conv", "Add", "Relu"]],
+  ["a larger tensor", ({ ops, conv, weight }) => ops.add([conv(), weight([1, 1, 3, 1, 1])]), ["Conv", "Add"]],
   [
     "an addition after the Relu",
     ({ ops, conv, x }) => ops.add([ops.relu([conv()]), x]),
@@ -56,10 +56,16 @@ test.each<[string, (parts: Parts) => string, string[]]>([
   const y = build({ ops: b.aiOnnx, x, conv, weight });
   b.addOutputTensor(y);
   const { graph } = readModel(b.getModelProto());
-  expect(fuseConv(graph).nodes.map(({ type }) => type)).toEqual(types);
+  expect(typesOf(optimised(b))).toEqual(types);
   // A tensor that is anchored must be stored, so nothing is merged.
   const [fused, apart] = [[], graph.nodes.flatMap(({ outputs }) => outputs)].map(
     (anchors) => open(b, { dataFlow: new DataFlow(1, anchors) }).run({ x: random(DIMS) })[y],
   );
   expect([fused.dims, numbers(fused)]).toEqual([apart.dims, numbers(apart)]);
+});
+
+test("a model may name FusedConv itself, with any addend that broadcasts", () => {
+  const inputs = [floats([1, 1, 3]), floats([1, 1, 1], [2]), undefined, floats([2, 1, 1], [-1, 10])];
+  const [y] = runOp("FusedConv", inputs, { clamp: [0, 13] }, { domain: "ai.emu" });
+  expect(numbers(y)).toEqual([0, 1, 3, 10, 12, 13]);
 });

@@ -26,6 +26,24 @@ describe("compiling", () => {
     expect(counts.compiled).toBe(2);
   });
 
+  test("happens once for each of a few shapes that take turns", () => {
+    const { session, counts } = counting(doubler());
+    const cycles = [1, 3, 1, 3, 1].map((batch) => {
+      expect(numbers(session.run({ x: floats([batch, 2]) })["y:0"]).at(-1)).toBe(4 * batch - 2);
+      return session.getCycleCount();
+    });
+    expect([counts.compiled, session.getProfile().cycles.total]).toEqual([2, 3 * cycles[0]]);
+  });
+
+  test("happens again for the shape that was used longest ago", () => {
+    const { session, counts } = counting(doubler());
+    const compiled = [1, 2, 3, 4, 1, 5, 1, 2].map((batch) => {
+      session.run({ x: floats([batch, 2]) });
+      return counts.compiled;
+    });
+    expect(compiled).toEqual([1, 2, 3, 4, 4, 5, 5, 6]);
+  });
+
   test("happens again for a new value of an input that decides a shape, even in the same array", () => {
     const b = new Builder();
     const shape = b.aiOnnx.relu([b.addInputTensor("INT64", [2], "shape")]);

@@ -108,6 +108,6 @@ export function substitute(node: TypedNode, replace: (tensor: TypedTensor) => Ty
   return {
     ...node,
     inputs: node.inputs.map((input) => input && { ...input, tensor: replace(input.tensor) }),
-    bodies: node.bodies.map(inBody),
+    bodies: node.bodies.map((body) => (capturedBy(body).some(isReplaced) ? inBody(body) : body)),
   };
 }

@@ -9,6 +9,7 @@ import {
   type TypedTensor,
   tensorsReadBy,
 } from "../ir/typed.js";
+import { Literal } from "../tensors/literal.js";
 import type { Patch } from "./patch.js";
 
 /** In elements. The engine that computes a weight has a single tile. */
@@ -21,9 +22,11 @@ function wouldStoreTwice(node: TypedNode, patch: Patch): boolean {
   return node.op.type === "Transpose" && tensorsReadBy(node).some(isLargeAndShared);
 }
 
-/** Folds the nodes that the host can compute from constants alone. */
+/** Folds the nodes that the host can compute from constants alone, and the tensors that have no elements. */
 export function foldConstants(patch: Patch): void {
   for (const node of patch.graph.nodes) {
+    for (const output of outputsOf(node).filter(({ dims }) => dims.includes(0)))
+      patch.replaceTensor(output, constantTensor(output.name, Literal.of(output.type, output.dims, [])));
     if (!tensorsReadBy(node).every((tensor) => patch.current(tensor).literal) || wouldStoreTwice(node, patch))
       continue;
     for (const output of outputsOf(node)) {

@@ -80,9 +80,11 @@ function flooredRemainder(a: Expr, b: Expr): Expr {
   return Select(Add(rest, b), rest, And(NotEqual(rest, 0), NotEqual(Lt(rest, 0), Lt(b, 0))));
 }
 
-function floatPower(x: Expr, y: Expr, constant: number | undefined): Expr {
-  if (constant === 2) return Square(x);
-  return constant === 3 ? Mul(Square(x), x) : expr.Pow(x, y);
+/** Squares and cubes are products, which cost far less. A fed exponent must give the same bits as a constant one. */
+function singlePower(x: Expr, y: Expr, constant: number | undefined): Expr {
+  const [square, cube, general] = [Square(x), Mul(Square(x), x), expr.Pow(x, y)];
+  if (constant === undefined) return Select(square, Select(cube, general, Equal(y, 3)), Equal(y, 2));
+  return constant === 2 ? square : constant === 3 ? cube : general;
 }
 
 function integerPower(x: Expr, y: Expr, exponentType: DataType): Expr {
@@ -123,11 +125,15 @@ export const arithmeticOps = {
     elementwise: true,
     grow(opx) {
       const [type, exponentType] = [0, 1].map((index) => commonType(opx, "numbers", [index]));
-      const exponent = opx.inShape(1).every((size) => size === 1) ? opx.getInConstant(1) : undefined;
-      const power = ([x, y]: Expr[]): Expr =>
-        isFloat(type)
-          ? floatPower(asFloat(x), asFloat(y), exponent && Number(exponent.first()))
-          : integerPower(x, y, exponentType);
+      const isSingle = opx.inShape(1).every((size) => size === 1);
+      const exponent = isSingle ? opx.getInConstant(1) : undefined;
+      const power = ([x, y]: Expr[]): Expr => {
+        if (!isFloat(type)) return integerPower(x, y, exponentType);
+        const [base, raised] = [x, y].map(asFloat);
+        return isSingle
+          ? singlePower(base, raised, exponent && Math.fround(Number(exponent.first())))
+          : expr.Pow(base, raised);
+      };
       opx.setOutExpr(0, (operands) => convert(power(operands), type), [
         0,
         alignedSecond(opx, opx.attrs.axis),
