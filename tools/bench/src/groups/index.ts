@@ -1,5 +1,6 @@
 import type { Group } from "../benchmark.js";
 import { batch } from "./batch.js";
+import { builder } from "./builder.js";
 import { codelets } from "./codelets.js";
 import { half } from "./half.js";
 import { networks } from "./networks.js";
@@ -17,6 +18,7 @@ export const GROUPS: Group[] = [
   half,
   sanitizer,
   codelets,
+  builder,
   scale,
   startUp,
 ];
