@@ -95,7 +95,6 @@ export const constantOps = {
   Shape: defineOp({
     attributes: { start: attr.int(0), end: attr.int() },
     view: true,
-    shapeOnly: true,
     grow(opx) {
       const sizes = opx.inShape(0).slice(opx.attrs.start, opx.attrs.end);
       opx.setOutConstant(0, Literal.of("int64", [sizes.length], sizes));
@@ -104,7 +103,6 @@ export const constantOps = {
 
   Size: defineOp({
     view: true,
-    shapeOnly: true,
     grow: (opx) => opx.setOutConstant(0, Literal.of("int64", [], [product(opx.inShape(0))])),
   }),
 };

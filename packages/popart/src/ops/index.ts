@@ -57,4 +57,4 @@ export const microsoftFamilies = { "Quantised operators": qLinearOps };
 /** The domain of the operators that only the transforms make. */
 export const EMU_DOMAIN = "ai.emu";
 
-export const emuFamilies = { "Made by the passes": fusedLinearOps };
+export const emuFamilies = { "Made by the transforms": fusedLinearOps };

@@ -29,11 +29,11 @@ export interface OpTraits<A = Attributes> {
   readonly since?: number;
   /** The outputs are views or constants, so the host can compute them from constant inputs. */
   readonly view?: boolean;
-  /** It reads its inputs only through `setOutExpr`. Having `expr` implies this. */
+  /** Each element of the output comes from the same element of each input. Having `expr` implies this. */
   readonly elementwise?: boolean;
-  /** It reads only the shapes and types of its inputs. */
+  /** @deprecated Has no effect: the analysis sees which inputs an operator reads. */
   readonly shapeOnly?: boolean;
-  /** The form to grow when nothing else reads input `input`, which it then overwrites. */
+  /** The form to grow when nothing else reads input `input`. That form overwrites the input. */
   readonly inplace?: { readonly input: number; readonly opx: OpxClass<A> };
   /** How many outputs the Builder makes, where the node's attributes or inputs say. */
   readonly countOutputs?: (attributes: Partial<A>, numInputs: number) => number | undefined;

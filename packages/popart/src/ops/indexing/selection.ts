@@ -103,7 +103,6 @@ export const selectionOps = {
   EyeLike: defineOp({
     since: 9,
     attributes: { dtype: attr.int(), k: attr.int(0) },
-    shapeOnly: true,
     grow(opx) {
       checkInShape(opx, 0, "input", [undefined, undefined]);
       const [rows, columns] = opx.inShape(0);
