@@ -28,13 +28,7 @@ describe("popart's lowering only emits:", () => {
     expect(findFileCycles(files).join("\n\n")).toBe("");
   });
 
-  test("it catches an error only in blame.ts, to throw it again", () => {
-    const isBlame = (node) =>
-      node.getSourceFile().fileName.endsWith("/lower/blame.ts") &&
-      ts.isThrowStatement(node.block.statements.at(-1) ?? node) &&
-      !nodesOf(node).some(ts.isReturnStatement);
-    expect(nodes.filter((node) => ts.isCatchClause(node) && !isBlame(node)).map(placeOf)).toEqual([]);
-  });
+  test("it catches no error", () => expect(nodes.filter(ts.isCatchClause).map(placeOf)).toEqual([]));
 
   test("it names no Engine", () =>
     expect(nodes.filter((node) => ts.isIdentifier(node) && node.text === "Engine").map(placeOf)).toEqual([]));
