@@ -14,7 +14,7 @@ import {
   UNSIGNED_INT,
   VariableMappingMethod,
 } from "../src/index.js";
-import { matchLayout } from "../src/tensor/regions.js";
+import { matchVariables } from "../src/internal/layout.js";
 import { constant, forManyChoices, graphOf, run, thrownBy, variable } from "./support.js";
 import { randomStep, scatterOverTiles } from "./view-oracle.js";
 
@@ -259,6 +259,6 @@ describe("views that a loop builds", () => {
     let { tensor } = numbered(graph, 101);
     for (let turn = 0; turn < 60; turn++)
       tensor = concat(tensor.subSample(2, 0), tensor.slice(1, 101).subSample(2, 0));
-    expect(matchLayout(tensor.view, graph.clone(tensor).view)?.size).toBe(1);
+    expect(matchVariables(tensor, graph.clone(tensor))?.size).toBe(1);
   });
 });

@@ -1,7 +1,13 @@
 import { type DebugContextLike, type Graph, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
 import { expr, mapInPlace } from "@emu/popops";
 import { mapTensorLinearlyWithOffset, PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType, checkTensors, checkWritable } from "@emu/poputil/internal";
+import {
+  checkCall,
+  checkElementType,
+  checkTensors,
+  checkWritable,
+  tileOfElement,
+} from "@emu/poputil/internal";
 
 function channelsOf(api: string, activations: Tensor): number {
   if (activations.rank() >= 2) return activations.dim(1);
@@ -21,9 +27,7 @@ export function createBiases(
   const channels = channelsOf("createBiases", activations);
   const debug = new PoplibsOpDebugInfo(graph, debugContext, "createBiases", { activations });
   const biases = graph.addVariable(activations.elementType(), [channels], debug);
-  const first =
-    activations.numElements() > 0 ? graph.getTileRegions(activations.flatten().slice(0, 1))[0].tile : 0;
-  mapTensorLinearlyWithOffset(graph, biases, Math.max(0, first));
+  mapTensorLinearlyWithOffset(graph, biases, tileOfElement(graph, activations));
   return debug.addOutput(biases);
 }
 

@@ -176,7 +176,7 @@ test("bad arguments are refused before anything is added", () => {
   const { graph, prog } = new Harness();
   const make = () => new ConvParams(FLOAT, 1, [5, 5], [3, 3], 2, 4, 1);
   const [x, w] = [createInput(graph, make()), createWeights(graph, make())];
-  const before = graph.state.variables.length;
+  const before = graph.getCounts().variables;
   const codeWith = (change: (params: ConvParams) => unknown) => {
     const params = make();
     change(params);
@@ -191,5 +191,5 @@ test("bad arguments are refused before anything is added", () => {
   expect(codeWith((p) => p.inputTransform.paddingUpper.fill(2 ** 30))).toBe("limit-exceeded");
   expect(thrownBy(() => convolution(graph, x, w, make(), true, prog)).code).toBe("shape-mismatch");
   expect(thrownBy(() => addBias(graph, x, w, prog)).code).toBe("shape-mismatch");
-  expect(graph.state.variables.length).toBe(before);
+  expect(graph.getCounts().variables).toBe(before);
 });

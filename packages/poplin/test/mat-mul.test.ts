@@ -152,7 +152,7 @@ test("bad arguments are refused before anything is added", () => {
   const [a, b, flags] = [h.input(FLOAT, [2, 3], []), h.input(FLOAT, [3, 4], []), h.input(BOOL, [2, 2], [])];
   const [halves, constant] = [graph.clone(HALF, b), graph.addConstant(FLOAT, [2, 4], 0)];
   const [c, count] = [h.input(FLOAT, [2, 4], []), h.input(INT, [], [])];
-  const before = graph.state.variables.length;
+  const before = graph.getCounts().variables;
   const cases = [
     ["shape-mismatch", () => matMul(graph, b, a, prog)],
     ["shape-mismatch", () => matMul(graph, a.expand([0]), b.expand([0]), prog)],
@@ -170,5 +170,5 @@ test("bad arguments are refused before anything is added", () => {
     ["wrong-graph", () => matMul(new Harness().graph, a, b, prog)],
   ] as const;
   expect(cases.map(([, call]) => thrownBy(call).code)).toEqual(cases.map(([code]) => code));
-  expect(graph.state.variables.length).toBe(before);
+  expect(graph.getCounts().variables).toBe(before);
 });

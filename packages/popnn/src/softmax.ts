@@ -18,12 +18,13 @@ import { expr, map, Operation, reduce } from "@emu/popops";
 import {
   Arrangement,
   checkDimension,
+  exp,
   forEachLine,
   LINE_FIELDS,
   type LineShape,
   lineCycles,
   lineForm,
-  math,
+  log,
   monoid,
 } from "@emu/popops/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
@@ -50,18 +51,20 @@ function softmaxVertex(kind: SoftmaxKind, type: Type, block: LineShape): VertexT
     emit(v, tile) {
       const powers = usesScratch ? tile.scratch(FLOAT) : v.out;
       forEachLine(form, v, (line) => {
-        const largest = line.fold(monoid("max", FLOAT), 4, (step) => step.load(v.in));
-        const total = line.fold(monoid("add", FLOAT), 1, (step) => {
-          const power = math.exp(f32x4.sub(step.load(v.in), largest));
-          if (!isLog) step.store(powers, power);
+        const largest = line.fold(monoid("max", FLOAT), 4, (vector) => vector.load(v.in));
+        const total = line.fold(monoid("add", FLOAT), 1, (vector) => {
+          const power = exp(f32x4.sub(vector.load(v.in), largest));
+          if (!isLog) vector.store(powers, power);
           return power;
         });
         if (isLog) {
-          const logTotal = math.log(total);
-          line.each((step) => step.store(v.out, f32x4.sub(f32x4.sub(step.load(v.in), largest), logTotal)));
+          const logTotal = log(total);
+          line.each((vector) =>
+            vector.store(v.out, f32x4.sub(f32x4.sub(vector.load(v.in), largest), logTotal)),
+          );
         } else {
           const scale = f32x4.div(kind === "ScaledSoftmax" ? SOFTMAX_SCALING : 1, total);
-          line.each((step) => step.store(v.out, f32x4.mul(step.load(powers), scale)));
+          line.each((vector) => vector.store(v.out, f32x4.mul(vector.load(powers), scale)));
         }
       });
     },

@@ -1,4 +1,5 @@
 /** For fused kernels, which make several passes over lines that each lie whole on one tile. */
+
 import {
   type Connection,
   type DebugInfo,
@@ -10,14 +11,8 @@ import {
   type VertexType,
 } from "@emu/poplar";
 import { product } from "@emu/poplar/internal";
-import {
-  type Block,
-  type LineShape,
-  layOutBlocks,
-  lineSizes,
-  shareLines,
-  spreadOver,
-} from "@emu/popops/internal";
+import { type LineShape, lineSizes, shareLines } from "@emu/popops/internal";
+import { addBlockGrid, type GridBlock, spreadOver } from "@emu/poputil/internal";
 
 /** Up to this size, one tile finishes a block sooner than several stages across the chip would. */
 const SMALL_BLOCK = 4096;
@@ -43,13 +38,12 @@ export function mapWholeLines(
   vertexType: (sizes: LineShape) => VertexType,
   prog: Sequence,
   debug: DebugInfo,
-  connect?: (block: Block, index: number, tile: number) => Record<string, Connection>,
+  connect?: (block: GridBlock, index: number, tile: number) => Record<string, Connection>,
 ): Tensor {
-  const variable = graph.addVariable(lines.elementType(), [lines.numElements()], debug);
-  const { view, blocks } = layOutBlocks(variable, lines.shape(), block);
-  const tileOf = spreadOver(graph, lines, blocks.length);
+  const grid = addBlockGrid(graph, lines.elementType(), lines.shape(), block, debug);
+  const tileOf = spreadOver(graph, lines, grid.numBlocks);
   const computeSet = graph.addComputeSet(debug);
-  for (const [i, each] of blocks.entries()) {
+  for (const [i, each] of grid.blocks().entries()) {
     const { begin, end, sizes, storage } = each;
     const fields = {
       in: lines.slice(begin, end),
@@ -61,7 +55,7 @@ export function mapWholeLines(
     graph.setTileMapping(storage, tileOf(i));
   }
   prog.add(new Execute(computeSet, debug));
-  return view;
+  return grid.tensor;
 }
 
 /** A reduction's result with its reduced dimensions put back, of size 1, so that it broadcasts against `t`. */

@@ -150,7 +150,7 @@ test("layerNorm is one compute set, and keeps its digits beside a large mean", (
     0,
     h.prog,
   );
-  expect(h.graph.state.computeSets).toHaveLength(1);
+  expect(h.graph.getCounts().computeSets).toBe(1);
   expect(h.read(out)).toEqual([8, 23, 12, 17]);
 });
 

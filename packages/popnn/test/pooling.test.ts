@@ -1,5 +1,6 @@
 import { FLOAT, HALF, INT, SIGNED_CHAR } from "@emu/poplar";
 import { rowMajorStrides, sum } from "@emu/poplar/internal";
+import { tileBoxesOf } from "@emu/poputil/internal";
 import { expectClose, Harness, thrownBy } from "@emu/testing";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -90,7 +91,7 @@ test("a layer spreads over the chip, and keeps its channels innermost", () => {
   const { h, input } = place({ tiles: 1472, layout: "channels-last", seed: 0 }, FLOAT, [1, 64, 56, 56]);
   const out = pool(h.graph, params, input, h.prog);
   expect(out.slice([0, 0, 0, 0], [1, 4, 1, 1]).isContiguous()).toBe(true);
-  expect(new Set(h.graph.getTileRegions(out).map(({ tile }) => tile)).size).toBeGreaterThan(700);
+  expect(new Set(tileBoxesOf(h.graph, out).map(({ tile }) => tile)).size).toBeGreaterThan(700);
 });
 
 test("bad parameters and inputs are refused", () => {

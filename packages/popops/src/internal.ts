@@ -1,8 +1,20 @@
 /** What the emulator's own packages need from this one. It may change in any release. */
 
 export { type Float8Format, internalExpr } from "./expr/internal.js";
-export * as math from "./math/index.js";
+export { erf, exp, log } from "./math/index.js";
 export { polynomial } from "./math/lanes.js";
-export * from "./reduce/internal.js";
+export { checkDimension } from "./reduce/arguments.js";
+export { Arrangement } from "./reduce/arrangement.js";
+export {
+  forEachLine,
+  LINE_FIELDS,
+  type LineShape,
+  lineCycles,
+  lineForm,
+  lineSizes,
+} from "./reduce/line-kernel.js";
+export { laneType, type Monoid, monoid } from "./reduce/monoid.js";
+export { receiveCycles, shareLines } from "./reduce/plan.js";
+export { reducePropagatingNaN } from "./reduce/reduce.js";
 export { gatherRows, type UpdateOptions, updateRows } from "./slice/lookup.js";
 export { resample, type Taps } from "./slice/resample.js";

@@ -160,7 +160,7 @@ describe("a wrong call is refused before it adds anything", () => {
     ["invalid-option", () => map(graph, _1, [floats], prog, "", { fast: true })],
     ["wrong-graph", () => map(new Graph(), _1, [floats], prog)],
   ])("%s: %s", (code, action) => {
-    const size = () => [graph.state.variables.length, graph.state.computeSets.length];
+    const size = () => [graph.getCounts().variables, graph.getCounts().computeSets];
     const before = size();
     expect(thrownBy(action).code).toBe(code);
     expect(size()).toEqual(before);

@@ -13,6 +13,7 @@ import {
   UNSIGNED_LONGLONG,
 } from "@emu/poplar";
 import { integerRange, product, range, rowMajorStrides } from "@emu/poplar/internal";
+import { tileBoxesOf } from "@emu/poputil/internal";
 import { expectClose, Harness, randomFloats, TILE_COUNTS, thrownBy } from "@emu/testing";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -214,7 +215,7 @@ describe("reduce", () => {
       [],
       h.prog,
     );
-    expect(h.graph.state.computeSets).toHaveLength(1);
+    expect(h.graph.getCounts().computeSets).toBe(1);
     expect(h.run(outs).outputs).toEqual([
       [4, 5, 6],
       [6, 15],
@@ -234,14 +235,14 @@ describe("reduce", () => {
     const h = new Harness(16);
     const graph = h.graph.createVirtualGraph(8, 12);
     const out = reduce(graph, h.input(INT, [64, 64], new Array(4096).fill(1)), [1], Operation.ADD, h.prog);
-    expect(h.graph.getTileRegions(out).every(({ tile }) => tile >= 8 && tile < 12)).toBe(true);
+    expect(tileBoxesOf(h.graph, out).every(({ tile }) => tile >= 8 && tile < 12)).toBe(true);
     expect(h.read(out)).toEqual(new Array(64).fill(64));
   });
 
   test("refuses bad arguments before it adds anything", () => {
     const { graph, prog } = new Harness();
     const t = graph.addVariable(FLOAT, [2, 3]);
-    const variables = graph.state.variables.length;
+    const variables = graph.getCounts().variables;
     const codes = [
       () => reduce(graph, t, [2], Operation.ADD, prog),
       () => reduce(graph, t, [0, 0], Operation.ADD, prog),
@@ -266,7 +267,7 @@ describe("reduce", () => {
       "invalid-shape",
       "invalid-index",
     ]);
-    expect(graph.state.variables).toHaveLength(variables);
+    expect(graph.getCounts().variables).toBe(variables);
   });
 });
 

@@ -1,6 +1,6 @@
 /** Each distribution turns 32 random bits into one value, so a value depends only on its place in the stream. */
 import { f32x4, i32x4, i64x2, type V128, v128 } from "@emu/poplar/internal/kernel";
-import { math, polynomial } from "@emu/popops/internal";
+import { erf, log, polynomial } from "@emu/popops/internal";
 
 export interface Distribution {
   readonly name: string;
@@ -27,7 +27,7 @@ function symmetric(bits: V128): V128 {
 
 /** The z for which a standard normal variable lies within ±z with probability |x|, with the sign of `x`. */
 function standardNormal(x: V128): V128 {
-  const w = f32x4.neg(math.log(f32x4.mul(f32x4.sub(1, x), f32x4.add(1, x))));
+  const w = f32x4.neg(log(f32x4.mul(f32x4.sub(1, x), f32x4.add(1, x))));
   const central = polynomial(f32x4, f32x4.sub(w, 2.5), CENTRAL);
   const tail = polynomial(f32x4, f32x4.sub(f32x4.sqrt(w), 3), TAIL);
   return f32x4.mul(f32x4.mul(v128.bitselect(central, tail, f32x4.lt(w, 5)), x), Math.SQRT2);
@@ -80,7 +80,7 @@ export const TRUNCATED_NORMAL: Distribution = {
   name: "TruncatedNormal",
   cycles: 24,
   prepare([mean, stdDev, alpha]) {
-    const mass = math.erf(f32x4.mul(alpha, Math.SQRT1_2));
+    const mass = erf(f32x4.mul(alpha, Math.SQRT1_2));
     return (bits) => {
       const z = clamp(standardNormal(f32x4.mul(symmetric(bits), mass)), f32x4.neg(alpha), alpha);
       return f32x4.add(mean, f32x4.mul(stdDev, z));

@@ -1,5 +1,4 @@
 import {
-  concat,
   type DebugInfo,
   Execute,
   Field,
@@ -16,7 +15,8 @@ import {
 } from "@emu/poplar";
 import { ceilDiv, getOrCreate, range } from "@emu/poplar/internal";
 import { cachedKernel, forLanes } from "@emu/poplar/internal/kernel";
-import { type Region, UNMAPPED, viewRegion } from "@emu/poplar/internal/layout";
+import { joinFlat, type Region, UNMAPPED, viewRegion } from "@emu/poplar/internal/layout";
+import { regionOf, tileBoxesOf } from "@emu/poputil/internal";
 import type { Distribution } from "./distributions.js";
 import { keyOf, SEED_FIELDS, type Seed, seededStream } from "./stream.js";
 
@@ -68,8 +68,8 @@ function randomVertex(
 /** The regions of `reference` on each tile, in the order of memory. */
 export function sharesOf(api: string, graph: Graph, reference: Tensor): Map<number, Region[]> {
   const shares = new Map<number, Region[]>();
-  for (const region of graph.getTileRegions(reference))
-    getOrCreate(shares, region.tile, () => []).push(region);
+  for (const { tile, box } of tileBoxesOf(graph, reference))
+    getOrCreate(shares, tile, () => []).push(regionOf(box));
   if (!shares.has(UNMAPPED)) return shares;
   throw new PoplarError(
     "unmapped",
@@ -90,7 +90,7 @@ export function generate(
   const computeSet = graph.addComputeSet(debug);
   const vertexType = randomVertex(output.type, draw);
   for (const [tile, regions] of shares) {
-    const share = (t: Tensor): Tensor => concat(regions.map((region) => viewRegion(t, region).flatten()));
+    const share = (t: Tensor): Tensor => joinFlat(regions.map((region) => viewRegion(t, region)));
     const fields = {
       out: share(output),
       parameters,

@@ -5,7 +5,7 @@ import { checkInstance, show } from "@emu/poplar/internal";
 /** Checks the graph, and that each of `tensors` is one of its own. */
 export function checkTensors(api: string, graph: Graph, tensors: Readonly<Record<string, Tensor>>): void {
   checkInstance(`${api}'s graph`, graph, Graph);
-  for (const [name, tensor] of Object.entries(tensors)) graph.state.ownTensor(`${api}'s ${name}`, tensor);
+  for (const [name, tensor] of Object.entries(tensors)) graph.ownTensor(`${api}'s ${name}`, tensor);
 }
 
 /** `checkTensors`, for a call that also adds steps to `prog`. */

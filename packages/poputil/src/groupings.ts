@@ -1,6 +1,7 @@
 import type { Graph, Tensor } from "@emu/poplar";
 import { gcd } from "@emu/poplar/internal";
 import { checkTensors } from "./arguments.js";
+import { tileBoxesOf } from "./layout/tile-boxes.js";
 
 /** A dimension, and how many of its entries at a time lie next to each other on a tile. */
 export type GroupingInfo = readonly [dimension: number, size: number];
@@ -8,12 +9,16 @@ export type GroupingInfo = readonly [dimension: number, size: number];
 /** The largest size such that each aligned group of that many of `t`'s elements is consecutive on one tile. */
 function innermostGroup(graph: Graph, t: Tensor, limit: number): number {
   let group = limit;
-  for (const { offset, sizes, strides } of graph.getTileRegions(t)) {
-    // A region's last dims are the innermost in memory; they form a run while they also follow the tensor's order.
+  for (const { box } of tileBoxesOf(graph, t)) {
+    // The innermost dims in memory form a run while they also follow the tensor's order.
+    const { dims } = box;
     let run = 1;
-    let axis = sizes.length - 1;
-    for (; axis >= 0 && strides[axis] === run; axis--) run *= sizes[axis];
-    group = [run, offset, ...strides.slice(0, axis + 1)].reduce((a, b) => gcd(a, Math.abs(b)), group);
+    let axis = 0;
+    for (; axis < dims.length && dims[axis].to === run; axis++) run *= dims[axis].size;
+    group = [run, box.to, ...dims.slice(axis).map((dim) => dim.to)].reduce(
+      (a, b) => gcd(a, Math.abs(b)),
+      group,
+    );
   }
   return group;
 }

@@ -49,7 +49,7 @@ export class PoplibsOpDebugInfo extends DebugInfo {
     super(debugContext, "poplibs");
     this.setValue("api", api);
     if (Object.keys(args).length > 0) this.setValue("args", toProfileValue(args));
-    checkInstance(`${api}'s graph`, graph, Graph).state.debugInfos.push(this);
+    checkInstance(`${api}'s graph`, graph, Graph).addDebugInfo(this);
   }
 
   /** @internal */

@@ -2,6 +2,7 @@ import { type Graph, Interval, type Tensor, type TileToTensorMapping } from "@em
 import { checkInteger, MAX_ELEMENTS } from "@emu/poplar/internal";
 import { linearCuts, linearDefaults } from "@emu/poplar/internal/layout";
 import { checkTensors } from "./arguments.js";
+import { tileOfElement } from "./layout/tile-boxes.js";
 
 function cutsOf(
   api: string,
@@ -37,9 +38,9 @@ const nextTiles = new WeakMap<object, number>();
 
 /** The tile of each of `count` parts of a new tensor. They follow the last one's, so that small tensors don't pile up. */
 export function claimTiles(graph: Graph, count: number): (part: number) => number {
-  const first = nextTiles.get(graph.state) ?? 0;
+  const first = nextTiles.get(graph.getTopLevelGraph()) ?? 0;
   const tiles = graph.getTarget().getNumTiles();
-  nextTiles.set(graph.state, first + count);
+  nextTiles.set(graph.getTopLevelGraph(), first + count);
   return (part) => (first + part) % tiles;
 }
 
@@ -106,4 +107,12 @@ export function mapTensorLinearlyWithOffset(
   mapCuts(graph, t, cuts, (part) =>
     rest[1] === false ? tiles - 1 - ((offset + part) % tiles) : (offset + part) % tiles,
   );
+}
+
+/** The tile for each of `count` parts of the work on `t`: evenly spread over the tiles that hold `t`, and on from there. */
+export function spreadOver(graph: Graph, t: Tensor, count: number): (part: number) => number {
+  const tiles = graph.getTarget().getNumTiles();
+  const first = tileOfElement(graph, t);
+  const span = Math.min(tiles, Math.max(count, tileOfElement(graph, t, t.numElements() - 1) - first + 1));
+  return (part) => (first + Math.floor((part * span) / count)) % tiles;
 }

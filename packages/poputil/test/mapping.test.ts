@@ -123,5 +123,5 @@ test("a wrong clone method or argument name is refused before anything is record
     () => poputil.graphfn.input(t, 1),
   ])
     expect(thrownBy(call).code).toBe("invalid-argument");
-  expect(graph.state.debugInfos).toEqual([]);
+  expect(graph.getCounts().debugInfos).toBe(0);
 });

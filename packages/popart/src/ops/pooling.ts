@@ -1,11 +1,12 @@
 /** Operators that slide a window over their input. */
+
 import { FLOAT, INT, LONGLONG, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
 import { checkInteger, product, range, rowMajorStrides } from "@emu/poplar/internal";
 import { viewRegion } from "@emu/poplar/internal/layout";
 import { PoolingType } from "@emu/popnn";
 import { centredWindow, keepDims, MAX_WINDOW, poolWindows, spanOf, type Window } from "@emu/popnn/internal";
 import { expr, map, Operation, pad, reduce } from "@emu/popops";
-import { memoryOrder } from "@emu/popops/internal";
+import { memoryOrder } from "@emu/poputil/internal";
 import { type AttributesOf, attr, invalidAttribute } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
 import type { Opx } from "../opx/opx.js";

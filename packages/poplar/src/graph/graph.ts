@@ -21,7 +21,6 @@ import { Target } from "../target/target.js";
 import { checkDeviceType, QUARTER_METADATA, Type } from "../target/type.js";
 import { concat } from "../tensor/concat.js";
 import type { IntervalLike } from "../tensor/interval.js";
-import type { TileRegion } from "../tensor/regions.js";
 import { checkShape } from "../tensor/shape.js";
 import { checkMetadata, Tensor } from "../tensor/tensor.js";
 import { runView, stridedView, type View } from "../tensor/view.js";
@@ -191,9 +190,9 @@ export class Graph {
     return this.#window.intervalsOf(this.state.ownTensor("getTileMapping's tensor", tensor), requireComplete);
   }
 
-  /** @internal The mapping as boxes, whose number does not grow with a transposition as that of intervals does. */
-  getTileRegions(tensor: Tensor): TileRegion[] {
-    return this.#window.regionsOf(this.state.ownTensor("The tensor", tensor).view);
+  /** @internal For a virtual graph, the top-level graph's number for each tile. */
+  getTopLevelTiles(): readonly number[] | undefined {
+    return this.#window.tiles;
   }
 
   /** Writes the compute sets of `programs`, and the variables that they read and write, in Graphviz's language. */
@@ -275,7 +274,7 @@ export class Graph {
     this.state.initialValues.push({ tensor, bytes });
   }
 
-  /** @internal Returns `tensor`, which must be a tensor of this graph. `what` names it in the error. */
+  /** @internal Returns `tensor`, which must be a tensor of this graph. `what` is the tensor's name in the error. */
   ownTensor(what: string, tensor: unknown): Tensor {
     return this.state.ownTensor(what, tensor);
   }
@@ -283,6 +282,12 @@ export class Graph {
   /** @internal Puts a call in the profile even if the call makes no variable and no step. */
   addDebugInfo(info: DebugInfo): void {
     this.state.debugInfos.push(info);
+  }
+
+  /** @internal How much the graph holds, which shows whether a call added anything. */
+  getCounts(): { variables: number; computeSets: number; debugInfos: number } {
+    const { variables, computeSets, debugInfos } = this.state;
+    return { variables: variables.length, computeSets: computeSets.length, debugInfos: debugInfos.length };
   }
 
   /** @internal Gives no memory to variables that no program uses. For frameworks, whose users did not add them. */

@@ -3,7 +3,7 @@ import { checkInteger, PoplarError, show } from "../base/errors.js";
 import type { Target } from "../target/target.js";
 import type { Type } from "../target/type.js";
 import { type IntervalLike, toInterval } from "../tensor/interval.js";
-import { forEachMappedRun, regionsOf, type TileRegion } from "../tensor/regions.js";
+import { forEachMappedRun } from "../tensor/regions.js";
 import type { Tensor } from "../tensor/tensor.js";
 import { UNMAPPED } from "../tensor/tile-mapping.js";
 import { subView, type View } from "../tensor/view.js";
@@ -16,7 +16,7 @@ export class TileWindow {
   constructor(
     readonly target: Target,
     /** In a virtual graph, the real tile behind each of its own. */
-    private readonly tiles?: readonly number[],
+    readonly tiles?: readonly number[],
   ) {
     this.#numTiles = target.getNumTiles();
   }
@@ -83,13 +83,6 @@ export class TileWindow {
       }
     });
     return runs.map(toIntervals);
-  }
-
-  regionsOf(view: View): TileRegion[] {
-    const own = this.#ownTiles();
-    return this.tiles
-      ? regionsOf(view).map((region) => ({ ...region, tile: own(region.tile) }))
-      : regionsOf(view);
   }
 
   /** The inverse of `realTile`. */

@@ -10,14 +10,17 @@ export {
   simplifyBox,
   splitAtRows,
 } from "../tensor/box.js";
-export { forEachBox, sameElements, variableOf, wholeVariablesOf } from "../tensor/elements.js";
 export {
-  matchLayout,
-  type Region,
-  resolveByTile,
-  type TileRegion,
-  viewRegion,
-} from "../tensor/regions.js";
+  forEachBox,
+  forEachTileBox,
+  isOneBox,
+  matchVariables,
+  sameElements,
+  sameLayout,
+  variableOf,
+  wholeVariablesOf,
+  withoutRepeats,
+} from "../tensor/elements.js";
 export { UNMAPPED } from "../tensor/tile-mapping.js";
-export { Variable } from "../tensor/variable.js";
-export { concatView, resolve, runView, sameView, stridedView, subView, type View } from "../tensor/view.js";
+export { joinFlat, type Region, viewBox, viewRegion, viewRun } from "../tensor/unchecked-views.js";
+export type { Variable } from "../tensor/variable.js";

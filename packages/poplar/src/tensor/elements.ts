@@ -1,7 +1,10 @@
 /** Follows a tensor's elements to their variables. The libraries ask here, and so never see how a view is built. */
+import { rowMajorStrides } from "../base/arithmetic.js";
 import { PoplarError } from "../base/errors.js";
+import { getOrCreate } from "../base/memo.js";
+import type { Box } from "./box.js";
 import { variablesOf } from "./footprint.js";
-import { wholeVariablesOf as wholeVariablesOfView } from "./regions.js";
+import { resolveByTile, wholeVariablesOf as wholeVariablesOfView } from "./regions.js";
 import type { Tensor } from "./tensor.js";
 import type { Variable } from "./variable.js";
 import { type BoxVisitor, resolve, sameView } from "./view.js";
@@ -9,6 +12,14 @@ import { type BoxVisitor, resolve, sameView } from "./view.js";
 /** Visits every element once. A box's `from` is in the variable, and its `to` is a row-major index of the tensor. */
 export function forEachBox(tensor: Tensor, visit: BoxVisitor): void {
   resolve(tensor.view, visit);
+}
+
+/** `forEachBox`, with every box on one tile of the top-level graph, or on `UNMAPPED`. */
+export function forEachTileBox(
+  tensor: Tensor,
+  visit: (tile: number, variable: Variable, box: Box) => void,
+): void {
+  resolveByTile(tensor.view, visit);
 }
 
 /** The one variable behind a tensor, as `addVariable` returns. A tensor of no elements has none. */
@@ -26,4 +37,39 @@ export function wholeVariablesOf(tensor: Tensor): Variable[] | undefined {
 /** A cheap test that two tensors name the same elements in the same order. It misses views that were built unalike. */
 export function sameElements(a: Tensor, b: Tensor): boolean {
   return sameView(a.view, b.view);
+}
+
+/** If `b` is the same view as `a` but of other variables, the variable of `b` that stands for each of `a`'s. */
+export function matchVariables(a: Tensor, b: Tensor): Map<Variable, Variable> | undefined {
+  const twins = new Map<Variable, Variable>();
+  return sameView(a.view, b.view, (own, twin) => getOrCreate(twins, own, () => twin) === twin)
+    ? twins
+    : undefined;
+}
+
+/** A cheap test that `b` lies on the tiles exactly as `a` does, as a clone would. */
+export function sameLayout(a: Tensor, b: Tensor): boolean {
+  const twins = matchVariables(a, b);
+  return !!twins && [...twins].every(([own, twin]) => own.mapping.intervals === twin.mapping.intervals);
+}
+
+/** Whether a tensor is one strided selection from one variable, as a slice or a transpose of a variable is. */
+export function isOneBox({ view }: Tensor): boolean {
+  return (view.kind === "strided" ? view.source : view).kind === "run";
+}
+
+/** `tensor` with each broadcast axis cut to one entry, so that the repeats are never stored. */
+export function withoutRepeats(tensor: Tensor): Tensor {
+  const { view, sizes } = tensor;
+  if (view.kind !== "strided" || !view.strides.includes(0)) return tensor;
+  const periods = rowMajorStrides(view.sizes);
+  const repeats = (stride: number, size: number): boolean =>
+    periods.some(
+      (period, i) =>
+        view.strides[i] === 0 && stride % period === 0 && (period * view.sizes[i]) % (stride * size) === 0,
+    );
+  return tensor.slice(
+    sizes.map(() => 0),
+    rowMajorStrides(sizes).map((stride, axis) => (repeats(stride, sizes[axis]) ? 1 : sizes[axis])),
+  );
 }

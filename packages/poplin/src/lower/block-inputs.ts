@@ -1,10 +1,9 @@
 /** What each vertex of a plan reads. Vertices that read the same get the same `Tensor`, which is gathered once. */
 import { type DebugContextLike, type Graph, INT, type Tensor } from "@emu/poplar";
 import { getOrCreate, rowMajorStrides } from "@emu/poplar/internal";
-import { viewRegion } from "@emu/poplar/internal/layout";
+import { viewRegion, viewRun } from "@emu/poplar/internal/layout";
 import type { Series } from "./axis-work.js";
-import { runOf } from "./blocked.js";
-import type { Block, ChannelBlock, Schedule } from "./schedule.js";
+import type { ChannelBlock, OutputBlock, Schedule } from "./schedule.js";
 import type { WorkList } from "./work-list.js";
 
 function select(tensor: Tensor, picks: readonly Series[]): Tensor {
@@ -27,7 +26,7 @@ function addWorkLists(
   const parts = new Map<WorkList, Tensor>();
   let used = 0;
   for (const [list, tile] of readers) {
-    const part = runOf(constant, used, list.words.length);
+    const part = viewRun(constant, used, list.words.length);
     graph.setTileMapping(part, tile);
     parts.set(list, part);
     used += list.words.length;
@@ -53,16 +52,19 @@ export class BlockInputs {
   }
 
   /** A block's part of the input, for each chunk. */
-  inputs(tensor: Tensor, { pixels, channels, inputsId }: Block): readonly Tensor[] {
+  inputs(tensor: Tensor, { pixels, channels, inputsId }: OutputBlock): readonly Tensor[] {
     return getOrCreate(this.#inputs, inputsId, () =>
       this.#chunks.map((chunk) => select(tensor, [...pixels.windows, channels.groups, chunk])),
     );
   }
 
   /** A block's part of the weights, for each chunk. */
-  weights(tensor: Tensor, { channels }: Block): readonly Tensor[] {
+  weights(tensor: Tensor, { channels }: OutputBlock): readonly Tensor[] {
     return getOrCreate(this.#weights, channels, () => {
-      const taps = tensor.sizes.slice(0, -3).map((count) => ({ first: 0, step: 1, count }));
+      const taps = tensor
+        .shape()
+        .slice(0, -3)
+        .map((count) => ({ first: 0, step: 1, count }));
       return this.#chunks.map((chunk) =>
         select(tensor, [...taps, chunk, channels.groups, channels.outChans]),
       );
@@ -70,14 +72,14 @@ export class BlockInputs {
   }
 
   /** A block's part of [groups, outChans], flat. */
-  bias(tensor: Tensor, { channels }: Block): Tensor {
+  bias(tensor: Tensor, { channels }: OutputBlock): Tensor {
     return getOrCreate(this.#biases, channels, () =>
       select(tensor, [channels.groups, channels.outChans]).flatten(),
     );
   }
 
   /** A block's part of a tensor of the output's shape, flat. */
-  residual(tensor: Tensor, { pixels, channels }: Block): Tensor {
+  residual(tensor: Tensor, { pixels, channels }: OutputBlock): Tensor {
     return select(tensor, [...pixels.outputs, channels.groups, channels.outChans]).flatten();
   }
 }

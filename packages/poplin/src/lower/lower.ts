@@ -11,16 +11,15 @@ import {
   WriteUndef,
 } from "@emu/poplar";
 import { getOrCreate, range, sum } from "@emu/poplar/internal";
-import { viewRegion } from "@emu/poplar/internal/layout";
+import { viewRegion, viewRun } from "@emu/poplar/internal/layout";
 import { type Epilogue, NO_EPILOGUE } from "../kernels/epilogue.js";
 import { partialKernel, tailOf } from "../kernels/partial.js";
 import { reduceKernel } from "../kernels/reduce.js";
 import { type Plan, tileOf } from "../plan/plan.js";
 import { hasSingleTaps, isDepthwise } from "../plan/problem.js";
 import { BlockInputs } from "./block-inputs.js";
-import { runOf } from "./blocked.js";
 import { createOutput, type Output } from "./output.js";
-import { type Block, type Schedule, scheduleOf } from "./schedule.js";
+import { type OutputBlock, type Schedule, scheduleOf } from "./schedule.js";
 
 /** Work that the last stage does to each sum, in this order, before it rounds it. */
 export interface Fused {
@@ -38,7 +37,8 @@ export interface Operands extends Fused {
   readonly weights: Tensor;
 }
 
-interface Lowering {
+/** One product or convolution, with all that its steps share. */
+interface PlannedCall {
   readonly graph: Graph;
   readonly plan: Plan;
   readonly schedule: Schedule;
@@ -63,11 +63,15 @@ interface Partials {
 
 type Connections = Record<string, Connection>;
 
-function lengthOf({ pixels, channels }: Block): number {
+function lengthOf({ pixels, channels }: OutputBlock): number {
   return pixels.count * channels.width;
 }
 
-function addPartials({ graph, plan, schedule }: Lowering, { begin, end }: Round, debug: DebugInfo): Partials {
+function addPartials(
+  { graph, plan, schedule }: PlannedCall,
+  { begin, end }: Round,
+  debug: DebugInfo,
+): Partials {
   const lengths = schedule.blocks.slice(begin, end).map(lengthOf);
   const storage = graph.addVariable(
     plan.problem.types.partials,
@@ -80,7 +84,7 @@ function addPartials({ graph, plan, schedule }: Lowering, { begin, end }: Round,
   const rows = lengths.map((length, i) => {
     starts.push(used);
     return ways.map((way) => {
-      const row = runOf(storage, used, length);
+      const row = viewRun(storage, used, length);
       graph.setTileMapping(row, tileOf(plan, begin + i, way));
       used += length;
       return row;
@@ -90,7 +94,10 @@ function addPartials({ graph, plan, schedule }: Lowering, { begin, end }: Round,
 }
 
 /** What the epilogue reads for a whole block. */
-function epilogueEdges({ operands, inputs }: Lowering, block: Block): { bias?: Tensor; residual?: Tensor } {
+function epilogueEdges(
+  { operands, inputs }: PlannedCall,
+  block: OutputBlock,
+): { bias?: Tensor; residual?: Tensor } {
   const { bias, residual } = operands;
   return {
     ...(bias && { bias: inputs.bias(bias, block) }),
@@ -100,13 +107,13 @@ function epilogueEdges({ operands, inputs }: Lowering, block: Block): { bias?: T
 
 /** One step of sums: into `partials`, or where there are none, finished and into the output. */
 function addSums(
-  lowering: Lowering,
+  call: PlannedCall,
   cs: ComputeSet,
   round: Round,
   step: number,
   partials: Partials | undefined,
 ): void {
-  const { graph, plan, schedule, operands, shares, inputs } = lowering;
+  const { graph, plan, schedule, operands, shares, inputs } = call;
   const { problem, multiplier, ways } = plan;
   const { input, weights } = operands;
   const { blocks, chunks } = schedule;
@@ -114,7 +121,7 @@ function addSums(
     input: problem.types.input,
     output: partials ? problem.types.partials : problem.types.output,
     accumulates: step > 0,
-    epilogue: partials ? NO_EPILOGUE : lowering.epilogue,
+    epilogue: partials ? NO_EPILOGUE : call.epilogue,
     depthwise: isDepthwise(problem),
     singleTaps: hasSingleTaps(problem),
     multiplier,
@@ -131,7 +138,7 @@ function addSums(
     const inputChunks = inputs.inputs(input, block);
     const weightsChunks = inputs.weights(weights, block);
     const outs = partials ? partials.rows[index - round.begin] : shares[index];
-    if (!partials) Object.assign(fields, epilogueEdges(lowering, block));
+    if (!partials) Object.assign(fields, epilogueEdges(call, block));
     fields.groups = groups.count;
     fields.outChans = outChans.count;
     for (let way = 0, chunk = step * ways; way < ways && chunk < chunks.length; way++, chunk++) {
@@ -147,14 +154,14 @@ function addSums(
   }
 }
 
-function addReduction(lowering: Lowering, cs: ComputeSet, round: Round, partials: Partials): void {
-  const { graph, plan, schedule, shares, epilogue } = lowering;
+function addReduction(call: PlannedCall, cs: ComputeSet, round: Round, partials: Partials): void {
+  const { graph, plan, schedule, shares, epilogue } = call;
   const kernel = reduceKernel(plan.problem.types, epilogue);
   const fields: Connections = {};
   for (let index = round.begin; index < round.end; index++) {
     const block = schedule.blocks[index];
     const { width } = block.channels;
-    const { bias, residual } = epilogueEdges(lowering, block);
+    const { bias, residual } = epilogueEdges(call, block);
     const strides = [lengthOf(block), 1];
     for (let way = 0, begin = 0; way < shares[index].length; way++) {
       const out = shares[index][way];
@@ -162,8 +169,8 @@ function addReduction(lowering: Lowering, cs: ComputeSet, round: Round, partials
       const offset = partials.starts[index - round.begin] + begin;
       fields.partials = viewRegion(partials.storage, { offset, sizes: [plan.ways, length], strides });
       fields.out = out;
-      if (bias) fields.bias = length < width ? runOf(bias, begin % width, length) : bias;
-      if (residual) fields.residual = runOf(residual, begin, length);
+      if (bias) fields.bias = length < width ? viewRun(bias, begin % width, length) : bias;
+      if (residual) fields.residual = viewRun(residual, begin, length);
       graph.setTileMapping(graph.addVertex(cs, kernel, fields), tileOf(plan, index, way));
       begin += length;
     }
@@ -184,7 +191,7 @@ export function lower(
   const { bias, residual, clamp } = operands;
   const epilogue = { bias: bias !== undefined, residual: residual !== undefined, clamp };
   const inputs = new BlockInputs(graph, schedule, debug.child("workLists"));
-  const lowering = { graph, plan, schedule, operands, epilogue, shares, inputs };
+  const call = { graph, plan, schedule, operands, epilogue, shares, inputs };
   const execute = (name: string, addVertices: (cs: ComputeSet) => void): void => {
     const cs = graph.addComputeSet(debug.child(name));
     addVertices(cs);
@@ -194,10 +201,10 @@ export function lower(
   if (plan.rounds > 1) prog.add(new WriteUndef(tensor, debug));
   for (let begin = 0; begin < shares.length; begin += plan.blocksPerRound) {
     const round = { begin, end: Math.min(shares.length, begin + plan.blocksPerRound) };
-    const partials = plan.ways * plan.steps > 1 ? addPartials(lowering, round, debug) : undefined;
+    const partials = plan.ways * plan.steps > 1 ? addPartials(call, round, debug) : undefined;
     for (let step = 0; step < plan.steps; step++)
-      execute("convolve", (cs) => addSums(lowering, cs, round, step, partials));
-    if (partials) execute("reduce", (cs) => addReduction(lowering, cs, round, partials));
+      execute("convolve", (cs) => addSums(call, cs, round, step, partials));
+    if (partials) execute("reduce", (cs) => addReduction(call, cs, round, partials));
   }
   return tensor;
 }

@@ -1,16 +1,18 @@
 /** Creates operands in the blocks that a plan's vertices read, on tiles that read them. */
+
 import { type DebugContextLike, type Graph, type Tensor, VariableMappingMethod } from "@emu/poplar";
 import { ceilDiv, getOrCreate, product, range, roundUp, rowMajorStrides } from "@emu/poplar/internal";
+import { viewRun } from "@emu/poplar/internal/layout";
+import { addBlockGrid, positionIn } from "@emu/poputil/internal";
 import { gridOf, type Plan, tileOf } from "../plan/plan.js";
-import { addBlocked, positionIn, runOf } from "./blocked.js";
 
-/** A block is spread over the tiles that read it, in pieces of at least one of these sizes. */
-const PIECE_BYTES = { readWhole: 4096, readInWindows: 128 };
+/** A block is spread over the tiles that read it, in parts of at least one of these sizes. */
+const PART_BYTES = { readWhole: 4096, readInWindows: 128 };
 
 interface Layout {
   readonly shape: readonly number[];
   readonly block: readonly number[];
-  readonly minPieceBytes: number;
+  readonly minPartBytes: number;
   /** The tiles that read the block at a position in the grid. */
   readersOf(position: readonly number[]): number[];
 }
@@ -19,24 +21,25 @@ interface Layout {
 const loads = new WeakMap<Graph, Float64Array>();
 
 function createOperand(graph: Graph, plan: Plan, layout: Layout, debug: DebugContextLike): Tensor {
-  const { shape, block, minPieceBytes, readersOf } = layout;
+  const { shape, block, minPartBytes, readersOf } = layout;
   const type = plan.problem.types.input;
   if (product(shape) === 0 || product(gridOf(plan)) === 0)
     return graph.addVariable(type, shape, VariableMappingMethod.LINEAR, debug);
-  const { tensor, storage, grid, starts, lengths } = addBlocked(graph, type, shape, block, debug);
+  const grid = addBlockGrid(graph, type, shape, block, debug);
   const load = getOrCreate(loads, graph, () => new Float64Array(graph.getTarget().getNumTiles()));
-  for (const [index, start] of starts.entries()) {
-    const length = lengths[index];
-    const readers = [...new Set(readersOf(positionIn(grid, index)))].sort((a, b) => load[a] - load[b]);
-    const pieces = Math.max(1, Math.min(readers.length, Math.floor((length * type.size) / minPieceBytes)));
-    const each = roundUp(ceilDiv(length, pieces), block[block.length - 1]);
-    for (let piece = 0; piece * each < length; piece++) {
-      const part = runOf(storage, start + piece * each, Math.min(each, length - piece * each));
-      graph.setTileMapping(part, readers[piece]);
-      load[readers[piece]] += part.numElements() * type.size;
+  for (let index = 0; index < grid.numBlocks; index++) {
+    const storage = grid.storageOf(index);
+    const length = storage.numElements();
+    const readers = [...new Set(readersOf(positionIn(grid.counts, index)))].sort((a, b) => load[a] - load[b]);
+    const parts = Math.max(1, Math.min(readers.length, Math.floor((length * type.size) / minPartBytes)));
+    const each = roundUp(ceilDiv(length, parts), block[block.length - 1]);
+    for (let i = 0; i * each < length; i++) {
+      const part = viewRun(storage, i * each, Math.min(each, length - i * each));
+      graph.setTileMapping(part, readers[i]);
+      load[readers[i]] += part.numElements() * type.size;
     }
   }
-  return tensor;
+  return grid.tensor;
 }
 
 /** [pixels…, groups, inChans]. `field` may be larger than the problem's, which starts after truncation. */
@@ -60,7 +63,7 @@ export function createInputOperand(
   const layout: Layout = {
     shape: [...field, groups, inChans],
     block: [...pixels, plan.block[last + 1], plan.chunk],
-    minPieceBytes: inRows ? PIECE_BYTES.readInWindows : PIECE_BYTES.readWhole,
+    minPartBytes: inRows ? PART_BYTES.readInWindows : PART_BYTES.readWhole,
     readersOf(position) {
       const first = position.slice(0, -1).reduce((index, at, d) => index + at * strides[d], 0);
       const way = position[last + 2] % plan.ways;
@@ -86,7 +89,7 @@ export function createWeightsOperand(
   const layout: Layout = {
     shape: [...kernel, inChans, groups, outChans],
     block: [...kernel, plan.chunk, ...plan.block.slice(-2)],
-    minPieceBytes: PIECE_BYTES.readWhole,
+    minPartBytes: PART_BYTES.readWhole,
     readersOf(position) {
       const [chunk, group, chan] = position.slice(-3);
       return pixelBlocks.map((i) =>

@@ -1,8 +1,9 @@
 import type { DebugContextLike, Graph, Tensor } from "@emu/poplar";
 import { product } from "@emu/poplar/internal";
+import { viewRun } from "@emu/poplar/internal/layout";
+import { addBlockGrid } from "@emu/poputil/internal";
 import { type Plan, shareOf, tileOf } from "../plan/plan.js";
 import { outputShape } from "../plan/problem.js";
-import { addBlocked, runOf } from "./blocked.js";
 import { scheduleOf } from "./schedule.js";
 
 export interface Output {
@@ -16,19 +17,20 @@ export function createOutput(graph: Graph, plan: Plan, debug: DebugContextLike):
   const type = plan.problem.types.output;
   const shape = outputShape(plan.problem);
   if (product(shape) === 0) return { tensor: graph.addVariable(type, shape, debug), shares: [] };
-  const { tensor, storage, starts } = addBlocked(graph, type, shape, plan.block, debug);
+  const grid = addBlockGrid(graph, type, shape, plan.block, debug);
   const shares = scheduleOf(plan).blocks.map(({ pixels, channels: { width } }, index) => {
-    const length = pixels.count * width;
+    const storage = grid.storageOf(index);
+    const length = storage.numElements();
     const most = shareOf(pixels.count, width, plan.ways);
     const parts: Tensor[] = [];
     for (let begin = 0; begin < length; ) {
       const count = Math.min(most, most < width ? width - (begin % width) : length - begin);
-      const part = runOf(storage, starts[index] + begin, count);
+      const part = viewRun(storage, begin, count);
       graph.setTileMapping(part, tileOf(plan, index, parts.length));
       parts.push(part);
       begin += count;
     }
     return parts;
   });
-  return { tensor, shares };
+  return { tensor: grid.tensor, shares };
 }

@@ -1,10 +1,11 @@
 /** A plan, worked out block by block. It depends on no tensor, so equal layers share it. */
+
 import { ceilDiv, getOrCreate, product, range } from "@emu/poplar/internal";
+import { positionIn } from "@emu/poputil/internal";
 import { lanesOf } from "../kernels/lanes.js";
 import { gridOf, type Plan, tileOf } from "../plan/plan.js";
 import { hasSingleTaps, isDepthwise, outputShape } from "../plan/problem.js";
 import { type AxisWork, axisWork, type Series } from "./axis-work.js";
-import { positionIn } from "./blocked.js";
 import { type WorkList, workListOf } from "./work-list.js";
 
 export interface PixelBlock {
@@ -21,7 +22,7 @@ export interface ChannelBlock {
   readonly width: number;
 }
 
-export interface Block {
+export interface OutputBlock {
   readonly pixels: PixelBlock;
   readonly channels: ChannelBlock;
   /** Its work lists for a whole chunk, and for the last one. */
@@ -32,7 +33,7 @@ export interface Block {
 
 export interface Schedule {
   /** In the plan's order. */
-  readonly blocks: readonly Block[];
+  readonly blocks: readonly OutputBlock[];
   readonly chunks: readonly Series[];
   /** Each distinct work list, with a tile that reads it. */
   readonly lists: ReadonlyMap<WorkList, number>;
@@ -67,9 +68,9 @@ function workOut(plan: Plan): Schedule {
     depthwise: isDepthwise(problem),
     singleTaps: hasSingleTaps(problem),
   };
-  const blocks: Block[] = [];
+  const blocks: OutputBlock[] = [];
   const lists = new Map<WorkList, number>();
-  const newLists = (axes: readonly AxisWork[], { groups, outChans }: ChannelBlock): Block["lists"] => {
+  const newLists = (axes: readonly AxisWork[], { groups, outChans }: ChannelBlock): OutputBlock["lists"] => {
     const listFor = (inChans: number): WorkList => {
       const list = workListOf(axes, { ...common, groups: groups.count, inChans, outChans: outChans.count });
       lists.set(list, tileOf(plan, blocks.length, 0));
@@ -80,7 +81,7 @@ function workOut(plan: Plan): Schedule {
     return [first, last === whole ? first : listFor(last)];
   };
 
-  const byGeometry = new Map<string, Map<number, Block["lists"]>>();
+  const byGeometry = new Map<string, Map<number, OutputBlock["lists"]>>();
   const grid = gridOf(plan).slice(0, rank);
   for (const index of range(product(grid))) {
     const position = positionIn(grid, index);

@@ -1,9 +1,11 @@
 /** Statistics and normalisation over any dimensions, of which every named norm is a case. Nothing is checked here. */
+
 import { type DebugContextLike, FLOAT, type Graph, type Sequence, type Tensor } from "@emu/poplar";
 import { product } from "@emu/poplar/internal";
 import { expr, map, Operation, reduce, reduceMany, SingleReduceOp } from "@emu/popops";
-import { Arrangement, type LineShape, layOutBlocks } from "@emu/popops/internal";
+import { Arrangement, type LineShape } from "@emu/popops/internal";
 import { broadcastToMatch, PoplibsOpDebugInfo } from "@emu/poputil";
+import { addBlockGrid } from "@emu/poputil/internal";
 import { keepDims, mapWholeLines, wholeLineBlock } from "../whole-lines.js";
 import { normVertex, type Varies } from "./vertex.js";
 
@@ -137,7 +139,7 @@ export function normalise(
   const beta = edgeOf(affine.beta, betaVaries);
   const shape = lines.shape().with(1, 1);
   const statistics = ["mean", "invStdDev"].map((name) =>
-    layOutBlocks(graph.addVariable(FLOAT, [product(shape)], debug.child(name)), shape, block.with(1, 1)),
+    addBlockGrid(graph, FLOAT, shape, block.with(1, 1), debug.child(name)),
   );
   const output = mapWholeLines(
     graph,
@@ -147,11 +149,13 @@ export function normalise(
     prog,
     debug,
     ({ begin, end }, index, tile) => {
-      const [mean, invStdDev] = statistics.map(({ blocks }) => blocks[index].storage);
+      const [mean, invStdDev] = statistics.map((grid) => grid.storageOf(index));
       for (const statistic of [mean, invStdDev]) graph.setTileMapping(statistic, tile);
       return { gamma: gamma(begin, end), beta: beta(begin, end), mean, invStdDev, epsilon };
     },
   );
-  const [mean, invStdDev] = statistics.map(({ view }) => keepDims(arrangement.restoreReduced(view), t, dims));
+  const [mean, invStdDev] = statistics.map(({ tensor }) =>
+    keepDims(arrangement.restoreReduced(tensor), t, dims),
+  );
   return { output: arrangement.restore(output), mean, invStdDev };
 }

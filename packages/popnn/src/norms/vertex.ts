@@ -29,11 +29,11 @@ export function normVertex(type: Type, gamma: Varies, beta: Varies, block: LineS
       const count = f32x4.splat(f32.convert_i32_u(v.length.int));
       forEachLine(form, v, (line) => {
         const mean = f32x4.div(
-          line.fold(sum, 4, (step) => step.load(v.in)),
+          line.fold(sum, 4, (vector) => vector.load(v.in)),
           count,
         );
-        const squares = line.fold(sum, 4, (step) => {
-          const centred = f32x4.sub(step.load(v.in), mean);
+        const squares = line.fold(sum, 4, (vector) => {
+          const centred = f32x4.sub(vector.load(v.in), mean);
           return f32x4.mul(centred, centred);
         });
         const invStdDev = f32x4.div(1, f32x4.sqrt(f32x4.add(f32x4.div(squares, count), v.epsilon.splat())));
@@ -44,11 +44,12 @@ export function normVertex(type: Type, gamma: Varies, beta: Varies, block: LineS
           form.across ? line.load(edge) : edge.plus(line.index).loadSplat();
         const scale = gamma === "line" ? f32x4.mul(invStdDev, ofLine(v.gamma)) : invStdDev;
         const offset = beta === "line" ? ofLine(v.beta) : undefined;
-        line.each((step) => {
-          const whitened = f32x4.mul(f32x4.sub(step.load(v.in), mean), scale);
-          const scaled = gamma === "position" ? f32x4.mul(whitened, step.loadByPosition(v.gamma)) : whitened;
-          const addend = beta === "position" ? step.loadByPosition(v.beta) : offset;
-          step.store(v.out, addend ? f32x4.add(scaled, addend) : scaled);
+        line.each((vector) => {
+          const whitened = f32x4.mul(f32x4.sub(vector.load(v.in), mean), scale);
+          const scaled =
+            gamma === "position" ? f32x4.mul(whitened, vector.loadByPosition(v.gamma)) : whitened;
+          const addend = beta === "position" ? vector.loadByPosition(v.beta) : offset;
+          vector.store(v.out, addend ? f32x4.add(scaled, addend) : scaled);
         });
       });
     },

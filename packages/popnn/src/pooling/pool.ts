@@ -16,10 +16,9 @@ import {
   sameShape,
   showShape,
 } from "@emu/poplar/internal";
-import { resolve } from "@emu/poplar/internal/layout";
-import { layOutBlocks, memoryOrder, spreadOver } from "@emu/popops/internal";
+import { forEachBox, viewRun } from "@emu/poplar/internal/layout";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType } from "@emu/poputil/internal";
+import { addBlockGrid, checkCall, checkElementType, memoryOrder, spreadOver } from "@emu/poputil/internal";
 import {
   centredWindow,
   checkPoolingType,
@@ -44,7 +43,7 @@ const MAX_WINDOW_MEMORY = 1 / 64;
 /** How many of the first pixel's channels follow one another in memory. `t` has its channels last. */
 function channelRun(t: Tensor): number {
   let run = 1;
-  resolve(t.flatten().slice(0, t.dim(t.rank() - 1)).view, (_, box) => {
+  forEachBox(viewRun(t, 0, t.dim(t.rank() - 1)), (_, box) => {
     if (box.to === 0) run = box.dims.find((dim) => dim.from === 1 && dim.to === 1)?.size ?? 1;
   });
   return run;
@@ -76,19 +75,21 @@ function poolBlocks(
     channelRun: input.numElements() > 0 ? channelRun(input) : 1,
   };
   const outShape = [shape[0], ...windows.map((window) => window.outputs), shape[last]];
-  const { view, blocks } = layOutBlocks(
-    graph.addVariable(type, [product(outShape)], debug),
+  const grid = addBlockGrid(
+    graph,
+    type,
     outShape,
     planPooling(problem, graph.getTarget().getNumTiles()),
+    debug,
   );
   const counts =
     poolingType === PoolingType.MAX
       ? windows.some((window, axis) => mayBeEmpty(window, shape[axis + 1]))
       : poolingType === PoolingType.AVG;
   const vertexTypes = new Map<number, ReturnType<typeof poolVertex>>();
-  const tileOf = spreadOver(graph, input, blocks.length);
+  const tileOf = spreadOver(graph, input, grid.numBlocks);
   const computeSet = graph.addComputeSet(debug);
-  for (const [i, { begin, end, sizes, storage }] of blocks.entries()) {
+  for (const [i, { begin, end, sizes, storage }] of grid.blocks().entries()) {
     const from = begin.slice();
     const to = end.slice();
     const geometry = windows.flatMap((window, field): Extent<number> => {
@@ -115,7 +116,7 @@ function poolBlocks(
     graph.setTileMapping(storage, tileOf(i));
   }
   prog.add(new Execute(computeSet, debug));
-  return view;
+  return grid.tensor;
 }
 
 /** Windows that are too large for a tile are pooled one dimension at a time, which gives the same result. */

@@ -54,11 +54,11 @@ export interface Layer {
 /** Gives an expression the elements of a tensor, as floats. */
 export type Read = (tensor: Tensor) => expr.Expr;
 
-/** An element-wise value of a step. It is not computed until `evaluate` is given it. */
+/** An element-wise value of a time step. Nothing is computed until `evaluate` is given the term. */
 export type Term = (read: Read) => expr.Expr;
 
-/** What a cell works with during one step. */
-export interface Step {
+/** What a cell works with during one time step. */
+export interface TimeStep {
   readonly states: readonly Tensor[];
   /** One gate's share of the weighted input, with its bias. */
   fromInput(gate: number): Term;
@@ -69,7 +69,7 @@ export interface Step {
 }
 
 /** Returns the next states, as new tensors. */
-export type Cell = (step: Step) => Tensor[];
+export type Cell = (timeStep: TimeStep) => Tensor[];
 
 /** What a layer computes. */
 export interface LayerResult {
@@ -103,14 +103,14 @@ export function createGateWeights(
   return matrix.reshape([inputs, gates, outputs]).dimShuffle([1, 0, 2]);
 }
 
-function makeStep(
+function makeTimeStep(
   graph: Graph,
   layer: Layer,
   weighted: Tensor,
   states: Tensor[],
   prog: Sequence,
   debug: DebugInfo,
-): Step {
+): TimeStep {
   const { outputWeights, planning = [] } = layer;
   const outputs = outputWeights.dim(2);
   const share = (product: Tensor, index: number, bias: Tensor | undefined): Term => {
@@ -169,7 +169,7 @@ export function addLayer(
     // Going backwards, a short sequence keeps its initial states until the loop reaches its last step.
     const time = layer.reverse ? map(graph, Sub(steps - 1, _1), [counter], body, debug) : counter;
     const current = steps === 1 ? weighted : dynamicSlice(graph, weighted, time, [0], [1], body, debug);
-    const next = cell(makeStep(graph, layer, current.at(0), states, body, debug));
+    const next = cell(makeTimeStep(graph, layer, current.at(0), states, body, debug));
     const whileRunning = Select(_2, _1, Lt(_3, Cast(_4, UNSIGNED_INT)));
     for (const [i, state] of states.entries()) {
       if (lengths) mapInPlace(graph, whileRunning, [state, next[i], time, lengths], body, debug);

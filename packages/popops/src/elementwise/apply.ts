@@ -9,15 +9,14 @@ import {
   type Tensor,
 } from "@emu/poplar";
 import { parseOptions, sameShape, show, showShape } from "@emu/poplar/internal";
-import { sameView } from "@emu/poplar/internal/layout";
+import { sameElements, withoutRepeats } from "@emu/poplar/internal/layout";
 import { duplicate, PoplibsOpDebugInfo } from "@emu/poputil";
-import { broadcastShapes, checkCall, checkWritable } from "@emu/poputil/internal";
+import { broadcastShapes, checkCall, checkWritable, type TileBox } from "@emu/poputil/internal";
 import { toExpr } from "../expr/build.js";
 import type { Expr } from "../expr/tree.js";
 import { type Formula, toFormula } from "./formula.js";
 import { createOutput } from "./layout.js";
-import { withoutRepeats } from "./operand.js";
-import { mappedPieces, type Piece, piecesOf } from "./pieces.js";
+import { outputBoxes } from "./output-boxes.js";
 import { addMapVertices } from "./vertices.js";
 
 /** PopLibs' options of element-wise operations. They choose among its codelets, so they change nothing here. */
@@ -48,8 +47,7 @@ export interface Call {
 
 function isSame(a: Tensor, b: Tensor): boolean {
   return (
-    a === b ||
-    (a.elementType() === b.elementType() && sameShape(a.shape(), b.shape()) && sameView(a.view, b.view))
+    a === b || (a.elementType() === b.elementType() && sameShape(a.shape(), b.shape()) && sameElements(a, b))
   );
 }
 
@@ -78,12 +76,12 @@ function execute(
   formula: Formula,
   tensors: readonly Tensor[],
   out: Tensor,
-  pieces: readonly Piece[],
+  boxes: readonly TileBox[],
   debug: DebugInfo,
 ): void {
-  if (pieces.length === 0) return;
+  if (boxes.length === 0) return;
   const computeSet = graph.addComputeSet(debug);
-  addMapVertices(graph, computeSet, formula, tensors, out, pieces);
+  addMapVertices(graph, computeSet, formula, tensors, out, boxes);
   prog.add(new Execute(computeSet, debug));
 }
 
@@ -103,13 +101,13 @@ export function applyToNew(call: Call, e: Expr, inputs: readonly Tensor[]): Tens
     formula,
     formula.inputs.map((index) => compact[index]),
     out,
-    piecesOf(out),
+    outputBoxes(api, graph, out),
     debug,
   );
   return debug.addOutput(out);
 }
 
-/** Evaluates `e` into `out`. Inputs that share elements with it are read as they were before the call. */
+/** Evaluates `e` into `out`. Inputs that share elements with `out` are read as they were before the call. */
 export function applyInto(call: Call, e: Expr, inputs: readonly Tensor[], out: Tensor): void {
   const { api, graph, prog } = call;
   checkCall(api, graph, { output: out }, prog);
@@ -129,7 +127,7 @@ export function applyInto(call: Call, e: Expr, inputs: readonly Tensor[], out: T
       `${api}: the inputs broadcast to ${showShape(shape)}, which is larger than the output, ${out}.`,
     );
   checkWritable(api, "its output", out);
-  const pieces = mappedPieces(api, out);
+  const boxes = outputBoxes(api, graph, out);
 
   const debug = new PoplibsOpDebugInfo(graph, call.debugContext, api, call.args);
   const tensors = formula.inputs.map((index) => {
@@ -137,5 +135,5 @@ export function applyInto(call: Call, e: Expr, inputs: readonly Tensor[], out: T
     const compact = withoutRepeats(inputs[index]);
     return compact.intersectsWith(out) ? duplicate(graph, compact, prog, debug.child("before")) : compact;
   });
-  execute(call, formula, tensors, out, pieces, debug);
+  execute(call, formula, tensors, out, boxes, debug);
 }

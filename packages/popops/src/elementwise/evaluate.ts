@@ -1,4 +1,4 @@
-/** Emits the arithmetic of one step of a formula. */
+/** Emits the arithmetic of one instruction of a formula. */
 import { BOOL, HALF, type Type } from "@emu/poplar";
 import { getOrCreate, integerRange, range } from "@emu/poplar/internal";
 import {

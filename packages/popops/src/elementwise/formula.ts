@@ -1,4 +1,4 @@
-/** Gives an expression its types, and flattens it into steps that each appear once. */
+/** Gives an expression its types, and flattens it into instructions that each appear once. */
 import {
   BOOL,
   FLOAT,
@@ -24,8 +24,8 @@ import {
   PlaceHolderExpr,
 } from "../expr/tree.js";
 
-/** `type` is that of the step's value, and `operands` are the numbers of earlier steps. */
-export type Step = { readonly type: Type; readonly operands: readonly number[] } & (
+/** `type` is that of the instruction's value, and `operands` are the numbers of earlier instructions. */
+export type Instruction = { readonly type: Type; readonly operands: readonly number[] } & (
   | { readonly kind: "input" | "constant"; readonly slot: number }
   | { readonly kind: "cast" }
   | { readonly kind: "operator"; readonly operator: Operator }
@@ -33,7 +33,7 @@ export type Step = { readonly type: Type; readonly operands: readonly number[] }
 
 export interface Formula {
   /** The last one gives the result. */
-  readonly steps: readonly Step[];
+  readonly instructions: readonly Instruction[];
   readonly type: Type;
   /** For each input slot, the tensor that it reads, counting from 0. */
   readonly inputs: readonly number[];
@@ -44,8 +44,8 @@ export interface Formula {
 }
 
 // A kernel is one WebAssembly function, and those may have 50,000 locals.
-const MAX_STEPS = 2048;
-const MAX_WIDE_STEPS = 512;
+const MAX_INSTRUCTIONS = 2048;
+const MAX_WIDE_INSTRUCTIONS = 512;
 
 /** A type that tensors have fixed, or one that constants suggest and that a neighbour can overrule. */
 interface Typing {
@@ -63,7 +63,7 @@ function valueOperands({ operator, operands }: OperatorExpr): readonly Expr[] {
 }
 
 class Flattener {
-  readonly steps: Step[] = [];
+  readonly instructions: Instruction[] = [];
   readonly inputs: number[] = [];
   readonly constants: (number | bigint)[] = [];
   readonly #numbers = new Map<string, number>();
@@ -95,7 +95,7 @@ class Flattener {
     return typing;
   }
 
-  /** The step that gives `node`'s value. `type` must be its own, unless only constants decide that. */
+  /** The instruction that gives `node`'s value. `type` must be its own, unless only constants decide that. */
   flatten(node: Expr, type: Type): number {
     const byType = getOrCreate(this.#flattened, node, () => new Map<Type, number>());
     const number =
@@ -108,7 +108,7 @@ class Flattener {
   #other(node: Expr, type: Type): number {
     if (node instanceof ConstExpr) {
       const value = constantValue(this.api, node.value, type);
-      return this.#step(`${type} ${Object.is(value, -0) ? "-0" : value}`, () => ({
+      return this.#instruction(`${type} ${Object.is(value, -0) ? "-0" : value}`, () => ({
         kind: "constant",
         type,
         operands: [],
@@ -117,7 +117,7 @@ class Flattener {
     }
     if (node instanceof PlaceHolderExpr) {
       const index = this.sameAs[node.index - 1];
-      return this.#step(`_${index}`, () => ({
+      return this.#instruction(`_${index}`, () => ({
         kind: "input",
         type,
         operands: [],
@@ -127,7 +127,7 @@ class Flattener {
     const from = this.typingOf(node.operands[0]).type;
     const operand = this.flatten(node.operands[0], from);
     if (from === type) return operand;
-    return this.#step(`cast ${type} ${operand}`, () => ({ kind: "cast", type, operands: [operand] }));
+    return this.#instruction(`cast ${type} ${operand}`, () => ({ kind: "cast", type, operands: [operand] }));
   }
 
   #operator(node: OperatorExpr, type: Type): number {
@@ -141,7 +141,12 @@ class Flattener {
     const operands: number[] = [];
     for (const operand of valueOperands(node)) operands.push(this.flatten(operand, operandType));
     if (operator.hasCondition) operands.push(this.flatten(this.#condition(node), BOOL));
-    return this.#step(`${operator.name} ${operands}`, () => ({ kind: "operator", type, operands, operator }));
+    return this.#instruction(`${operator.name} ${operands}`, () => ({
+      kind: "operator",
+      type,
+      operands,
+      operator,
+    }));
   }
 
   #condition({ operator, operands }: OperatorExpr): Expr {
@@ -180,22 +185,22 @@ class Flattener {
     );
   }
 
-  #step(key: string, make: () => Step): number {
-    return getOrCreate(this.#numbers, key, () => this.steps.push(make()) - 1);
+  #instruction(key: string, make: () => Instruction): number {
+    return getOrCreate(this.#numbers, key, () => this.instructions.push(make()) - 1);
   }
 }
 
-function checkLength(api: string, { steps, constants }: Flattener): void {
-  const isWide = steps.some(({ type }) => type === HALF || type.size === 8);
-  if (steps.length - constants.length <= (isWide ? MAX_WIDE_STEPS : MAX_STEPS)) return;
+function checkLength(api: string, { instructions, constants }: Flattener): void {
+  const isWide = instructions.some(({ type }) => type === HALF || type.size === 8);
+  if (instructions.length - constants.length <= (isWide ? MAX_WIDE_INSTRUCTIONS : MAX_INSTRUCTIONS)) return;
   throw new PoplarError(
     "limit-exceeded",
-    `${api}: an expression may have ${MAX_STEPS} distinct operations and inputs, or ${MAX_WIDE_STEPS} if it uses half or a 64-bit type. Split it over several calls.`,
+    `${api}: an expression may have ${MAX_INSTRUCTIONS} distinct operations and inputs, or ${MAX_WIDE_INSTRUCTIONS} if it uses half or a 64-bit type. Split it over several calls.`,
   );
 }
 
-function describeStep(step: Step): string {
-  return `${step.kind === "operator" ? step.operator.name : step.kind} ${step.type} ${step.operands}`;
+function describeInstruction(instruction: Instruction): string {
+  return `${instruction.kind === "operator" ? instruction.operator.name : instruction.kind} ${instruction.type} ${instruction.operands}`;
 }
 
 /**
@@ -214,6 +219,6 @@ export function toFormula(
   const type = typing.from === "tensor" ? typing.type : (wanted ?? typing.type);
   flattener.flatten(root, type);
   checkLength(api, flattener);
-  const { steps, inputs, constants } = flattener;
-  return { steps, type, inputs, constants, key: steps.map(describeStep).join(";") };
+  const { instructions, inputs, constants } = flattener;
+  return { instructions, type, inputs, constants, key: instructions.map(describeInstruction).join(";") };
 }

@@ -17,12 +17,13 @@ import {
 } from "@emu/poplar";
 import { ceilDiv, NUM_WORKERS, show } from "@emu/poplar/internal";
 import { cachedKernel, forRange, type I32, i32, i64 } from "@emu/poplar/internal/kernel";
+import { viewBox } from "@emu/poplar/internal/layout";
 import { duplicate, PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall, checkElementType, checkWritable } from "@emu/poputil/internal";
 import { constantValue } from "../expr/build.js";
 import { _1, _2, Add } from "../expr/index.js";
 import { applyInto } from "./apply.js";
-import { mappedPieces, memoryView, rowOf } from "./pieces.js";
+import { outputBoxes } from "./output-boxes.js";
 
 const TYPES = [INT, UNSIGNED_INT, LONGLONG, UNSIGNED_LONGLONG];
 const FIXED_CYCLES = 100;
@@ -82,16 +83,16 @@ export function iota(
   checkElementType("iota", "t", t, TYPES);
   checkWritable("iota", "t", t);
   const first = checkStart(t, start);
-  const pieces = mappedPieces("iota", t);
+  const boxes = outputBoxes("iota", graph, t);
 
   const debug = new PoplibsOpDebugInfo(graph, debugContext, "iota", { t, start });
   const offset =
     start instanceof Tensor && start.intersectsWith(t) ? duplicate(graph, start, prog, debug) : start;
   const topLevel = graph.getTopLevelGraph();
   const computeSet = graph.addComputeSet(debug);
-  for (const { tile, variable, box } of pieces) {
+  for (const { tile, variable, box } of boxes) {
     const vertex = topLevel.addVertex(computeSet, iotaKernel(t.elementType(), box.dims.length), {
-      out: rowOf(t, memoryView(variable, box)),
+      out: viewBox(t, variable, box),
       first: [first + BigInt(box.to)],
       loops: box.dims.toReversed().flatMap(({ size, to }) => [size, to]),
     });

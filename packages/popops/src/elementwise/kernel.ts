@@ -23,7 +23,7 @@ import {
 } from "@emu/poplar/internal/kernel";
 import { displayName } from "../expr/tree.js";
 import { emitCast, emitOperator } from "./evaluate.js";
-import type { Formula, Step } from "./formula.js";
+import type { Formula, Instruction } from "./formula.js";
 import { type Access, fromSplat, LANES, type Lanes, lastElements, wholeVector } from "./lanes.js";
 
 /**
@@ -33,7 +33,7 @@ import { type Access, fromSplat, LANES, type Lanes, lastElements, wholeVector } 
 export type Pattern = readonly string[];
 
 /** Longer formulas call their operators, to keep the code small. */
-const MAX_INLINED_STEPS = 48;
+const MAX_INLINED_INSTRUCTIONS = 48;
 /** Shorter ones are unrolled, since the loop would cost as much as they do. */
 const MAX_UNROLLED_CYCLES = 6;
 const UNROLL = 4;
@@ -50,69 +50,79 @@ export const inputField = (slot: number): string => `in${slot}`;
 export const constantField = (slot: number): string => `constant${slot}`;
 export const sizeField = (dimension: number): string => `size${dimension}`;
 
-/** For each step, how many of the loops it is inside: it is evaluated as far out as its operands allow. */
-function depthsOf({ steps }: Formula, pattern: Pattern): number[] {
+/** For each instruction, how many of the loops it is inside: it is evaluated as far out as its operands allow. */
+function depthsOf({ instructions }: Formula, pattern: Pattern): number[] {
   const depths: number[] = [];
-  for (const step of steps) {
-    const own = step.kind === "input" ? pattern.findLastIndex((flags) => flags[step.slot] === "1") + 1 : 0;
-    depths.push(Math.max(own, largest(step.operands.map((operand) => depths[operand]))));
+  for (const instruction of instructions) {
+    const own =
+      instruction.kind === "input"
+        ? pattern.findLastIndex((flags) => flags[instruction.slot] === "1") + 1
+        : 0;
+    depths.push(Math.max(own, largest(instruction.operands.map((operand) => depths[operand]))));
   }
   return depths;
 }
 
 /** Worker cycles for one element. */
-function cyclesOf(step: Step, steps: readonly Step[]): number {
-  if (step.kind === "input" || step.kind === "constant") return 0;
-  const { type } = steps[step.operands[0]];
-  if (step.kind !== "operator") return type.kind === "float" && step.type.kind === "float" ? 0.5 : 2;
-  const [float, half, integer] = step.operator.cycles;
+function cyclesOf(instruction: Instruction, instructions: readonly Instruction[]): number {
+  if (instruction.kind === "input" || instruction.kind === "constant") return 0;
+  const { type } = instructions[instruction.operands[0]];
+  if (instruction.kind !== "operator")
+    return type.kind === "float" && instruction.type.kind === "float" ? 0.5 : 2;
+  const [float, half, integer] = instruction.operator.cycles;
   return type === FLOAT ? float : type === HALF ? half : integer * ceilDiv(type.size, 4);
 }
 
 /** Whether the innermost loop only adds two operands, of which one or both are scaled by something outside it. */
-function isScaledAdd(inner: readonly Step[], steps: readonly Step[]): boolean {
-  const operators = inner.filter((step) => step.kind === "operator");
+function isScaledAdd(inner: readonly Instruction[], instructions: readonly Instruction[]): boolean {
+  const operators = inner.filter((instruction) => instruction.kind === "operator");
   const sums = operators.filter(({ operator }) => operator.name === "ADD" || operator.name === "SUBTRACT");
   const scalings = operators.filter(
     ({ operator, operands }) =>
-      operator.name === "MULTIPLY" && operands.some((operand) => !inner.includes(steps[operand])),
+      operator.name === "MULTIPLY" && operands.some((operand) => !inner.includes(instructions[operand])),
   );
   const fits = sums.length === 1 && scalings.length <= 2 && operators.length === scalings.length + 1;
   return fits && scalings.length > 0 && inner.every(({ type }) => type.kind === "float");
 }
 
-function nameOf({ steps, type }: Formula, inPlace: boolean): string {
-  const names = steps.flatMap((step) => {
-    if (step.kind === "operator") return [displayName(step.operator)];
-    return step.kind === "cast" ? ["Cast"] : [];
+function nameOf({ instructions, type }: Formula, inPlace: boolean): string {
+  const names = instructions.flatMap((instruction) => {
+    if (instruction.kind === "operator") return [displayName(instruction.operator)];
+    return instruction.kind === "cast" ? ["Cast"] : [];
   });
   const shown = names.length > MAX_NAMED_OPERATORS ? [...names.slice(0, MAX_NAMED_OPERATORS), "…"] : names;
   return `popops::Map${inPlace ? "InPlace" : ""}<${[...shown, type].join(",")}>`;
 }
 
-interface Block {
+interface BlockFields {
   readonly out: Pointer;
   readonly inputs: readonly Pointer[];
   readonly constants: readonly StateScalar[];
   readonly sizes: readonly I32[];
 }
 
-function emitBlock(formula: Formula, pattern: Pattern, unrolled: boolean, block: Block): void {
-  const { steps } = formula;
+function emitBlock(formula: Formula, pattern: Pattern, unrolled: boolean, block: BlockFields): void {
+  const { instructions } = formula;
   const { constants, sizes } = block;
   const depths = depthsOf(formula, pattern);
   const values: Lanes[] = [];
 
   const evaluate = (depth: number, load: (slot: number) => Lanes): void => {
-    for (const [number, step] of steps.entries()) {
+    for (const [number, instruction] of instructions.entries()) {
       if (depths[number] !== depth) continue;
-      const operands = step.operands.map((operand) => values[operand]);
-      const types = step.operands.map((operand) => steps[operand].type);
-      if (step.kind === "operator")
-        values[number] = emitOperator(step.operator, operands, types, steps.length > MAX_INLINED_STEPS);
-      else if (step.kind === "cast") values[number] = emitCast(operands[0], types[0], step.type);
-      else if (step.kind === "input") values[number] = load(step.slot);
-      else values[number] = fromSplat(constants[step.slot].splat(), step.type);
+      const operands = instruction.operands.map((operand) => values[operand]);
+      const types = instruction.operands.map((operand) => instructions[operand].type);
+      if (instruction.kind === "operator")
+        values[number] = emitOperator(
+          instruction.operator,
+          operands,
+          types,
+          instructions.length > MAX_INLINED_INSTRUCTIONS,
+        );
+      else if (instruction.kind === "cast")
+        values[number] = emitCast(operands[0], types[0], instruction.type);
+      else if (instruction.kind === "input") values[number] = load(instruction.slot);
+      else values[number] = fromSplat(constants[instruction.slot].splat(), instruction.type);
     }
   };
 
@@ -122,7 +132,7 @@ function emitBlock(formula: Formula, pattern: Pattern, unrolled: boolean, block:
   const emitRow = ([out, ...inputs]: readonly Pointer[]): void => {
     const pass = (access: Access): void => {
       evaluate(pattern.length, (slot) => access.load(inputs[slot]));
-      access.store(out, values[steps.length - 1]);
+      access.store(out, values[instructions.length - 1]);
     };
     if (unrolled)
       forRange(0, inGroups, UNROLL * LANES, (index) => {
@@ -166,33 +176,38 @@ function emitBlock(formula: Formula, pattern: Pattern, unrolled: boolean, block:
 /** The kernel for `formula` on blocks of `pattern`. The input slot `inPlace`, unless it is −1, is the output itself. */
 export function mapKernel(formula: Formula, pattern: Pattern, inPlace: number): VertexType {
   return cachedKernel(`map ${formula.key} | ${pattern.length} ${pattern} | ${inPlace}`, () => {
-    const { steps, type } = formula;
+    const { instructions, type } = formula;
     const fields: Record<string, FieldSpec> = {
       out: inPlace < 0 ? Output(Vector(type)) : InOut(Vector(type)),
     };
-    for (const step of steps) {
-      if (step.kind === "constant") fields[constantField(step.slot)] = Field(step.type);
-      else if (step.kind === "input" && step.slot !== inPlace)
-        fields[inputField(step.slot)] = Input(Vector(step.type));
+    for (const instruction of instructions) {
+      if (instruction.kind === "constant") fields[constantField(instruction.slot)] = Field(instruction.type);
+      else if (instruction.kind === "input" && instruction.slot !== inPlace)
+        fields[inputField(instruction.slot)] = Input(Vector(instruction.type));
     }
     const isFlat = pattern.length === 1;
     if (!isFlat) for (const dimension of pattern.keys()) fields[sizeField(dimension)] = Field(UNSIGNED_INT);
 
     const depths = depthsOf(formula, pattern);
-    const inner = steps.filter((_, number) => depths[number] === pattern.length);
+    const inner = instructions.filter((_, number) => depths[number] === pattern.length);
     const elementCycles = Math.max(
       type.size / DATA_PATH_BYTES,
-      sum(inner.map((step) => cyclesOf(step, steps))),
+      sum(inner.map((instruction) => cyclesOf(instruction, instructions))),
     );
-    const widest = largest([type.size, ...inner.map((step) => (step.kind === "input" ? step.type.size : 0))]);
-    const estimate = isScaledAdd(inner, steps)
+    const widest = largest([
+      type.size,
+      ...inner.map((instruction) => (instruction.kind === "input" ? instruction.type.size : 0)),
+    ]);
+    const estimate = isScaledAdd(inner, instructions)
       ? (SCALED_ADD_CYCLES * widest) / DATA_PATH_BYTES
       : elementCycles;
-    const flops = inner.filter((step) => step.kind === "operator" && step.type.kind === "float").length;
+    const flops = inner.filter(
+      (instruction) => instruction.kind === "operator" && instruction.type.kind === "float",
+    ).length;
     const unrolled =
       elementCycles <= MAX_UNROLLED_CYCLES &&
-      steps.length <= MAX_INLINED_STEPS &&
-      steps.every((step) => step.type === FLOAT);
+      instructions.length <= MAX_INLINED_INSTRUCTIONS &&
+      instructions.every((instruction) => instruction.type === FLOAT);
     return {
       name: nameOf(formula, inPlace >= 0),
       fields,

@@ -1,44 +1,43 @@
 /** Decides where the result of an element-wise operation lies. */
 import type { DebugInfo, Graph, Tensor, Type } from "@emu/poplar";
 import { ceilDiv, largest, product, range, rowMajorStrides, sameShape, sum } from "@emu/poplar/internal";
-import { boxLength, linearDefaults, matchLayout } from "@emu/poplar/internal/layout";
-import { mapOnNextTiles } from "@emu/poputil/internal";
-import { liesOn, type Piece, piecesOf } from "./pieces.js";
+import { boxLength, isOneBox, linearDefaults, sameLayout, UNMAPPED } from "@emu/poplar/internal/layout";
+import { mapOnNextTiles, type TileBox, tileBoxesOf } from "@emu/poputil/internal";
 
 /** A layout is not copied if its fullest tile holds more than this many elements and this many even shares. */
 const TOLERATED_ELEMENTS = 4096;
 const TOLERATED_SHARES = 8;
-/** What starting on a piece costs, in elements. */
-const PIECE_COST = 8;
+/** What starting on a box costs, in elements. */
+const BOX_COST = 8;
 /** A later input must cost less than this share of an earlier one's cost to be preferred. */
 const CLEARLY_BETTER = 0.8;
 
 /** The work of the busiest tile, in elements. */
-function costOf(pieces: readonly Piece[]): number {
+function costOf(boxes: readonly TileBox[]): number {
   let most = 0;
   let load = 0;
-  for (const [i, { tile, box }] of pieces.entries()) {
-    load = (tile === pieces[i - 1]?.tile ? load : 0) + boxLength(box) + PIECE_COST;
+  for (const [i, { tile, box }] of boxes.entries()) {
+    load = (tile === boxes[i - 1]?.tile ? load : 0) + boxLength(box) + BOX_COST;
     most = Math.max(most, load);
   }
   return most;
 }
 
-/** A clone of scattered parts of variables is row-major, which would cut short runs into a piece each. */
-function clonesWell({ view }: Tensor, pieces: readonly Piece[]): boolean {
-  if (view.kind === "run" || (view.kind === "strided" && view.source.kind === "run")) return true;
-  const variables = [...new Set(pieces.map((piece) => piece.variable))];
-  if (sum(variables.map((variable) => variable.numElements)) === view.length) return true;
-  return pieces.every(
-    ({ box: { dims } }) => dims.length < 2 || (dims[0].to === 1 && dims[0].size >= PIECE_COST),
+/** A clone of scattered parts of variables is row-major, which would cut short runs into a box each. */
+function clonesWell(tensor: Tensor, boxes: readonly TileBox[]): boolean {
+  if (isOneBox(tensor)) return true;
+  const variables = [...new Set(boxes.map(({ variable }) => variable))];
+  if (sum(variables.map((variable) => variable.numElements)) === tensor.numElements()) return true;
+  return boxes.every(
+    ({ box: { dims } }) => dims.length < 2 || (dims[0].to === 1 && dims[0].size >= BOX_COST),
   );
 }
 
-/** The axis of `shape` along which most of `pieces` run in memory. */
-function innermostAxis(shape: readonly number[], pieces: readonly Piece[]): number {
+/** The axis of `shape` along which most of `boxes` run in memory. */
+function innermostAxis(shape: readonly number[], boxes: readonly TileBox[]): number {
   const strides = rowMajorStrides(shape);
   const weights = shape.map(() => 0);
-  for (const { box } of pieces) {
+  for (const { box } of boxes) {
     const step = Math.abs(box.dims[0]?.to ?? 1);
     const axis = strides.findIndex((stride) => stride <= step);
     if (axis >= 0) weights[axis] += boxLength(box);
@@ -46,7 +45,7 @@ function innermostAxis(shape: readonly number[], pieces: readonly Piece[]): numb
   return weights.lastIndexOf(largest(weights));
 }
 
-/** Spread evenly, with `axis` innermost, and in whole rows of it where a tile holds several. */
+/** Spread evenly, with `axis` innermost, and in whole rows along `axis` where a tile holds several. */
 function evenTensor(
   graph: Graph,
   type: Type,
@@ -79,22 +78,17 @@ export function createOutput(
   const size = product(shape);
   const whole = inputs.filter((input) => sameShape(input.shape(), shape));
   const candidates = whole
-    .filter((input, i) => !whole.slice(0, i).some((earlier) => matchLayout(earlier.view, input.view)))
-    .map((input) => ({ input, pieces: piecesOf(input) }));
+    .filter((input, i) => !whole.slice(0, i).some((earlier) => sameLayout(earlier, input)))
+    .map((input) => ({ input, boxes: tileBoxesOf(graph, input) }));
   let best: Tensor | undefined;
   let bound = Math.max(TOLERATED_ELEMENTS, TOLERATED_SHARES * ceilDiv(size, graph.getTarget().getNumTiles()));
-  for (const { input, pieces } of candidates) {
-    const cost = costOf(pieces);
-    if (
-      cost > bound ||
-      !liesOn(graph, input, pieces) ||
-      !clonesWell(input, pieces) ||
-      input.containsAliases()
-    )
+  for (const { input, boxes } of candidates) {
+    const cost = costOf(boxes);
+    if (cost > bound || boxes[0]?.tile === UNMAPPED || !clonesWell(input, boxes) || input.containsAliases())
       continue;
     best = input;
     bound = cost * CLEARLY_BETTER;
   }
   if (best) return graph.clone(type, best, debug);
-  return evenTensor(graph, type, shape, innermostAxis(shape, candidates[0]?.pieces ?? []), debug);
+  return evenTensor(graph, type, shape, innermostAxis(shape, candidates[0]?.boxes ?? []), debug);
 }

@@ -3,13 +3,13 @@ import { concat, Graph, type HostValue, PoplarError, Tensor } from "@emu/poplar"
 import { checkInstance, checkInteger, checkShape, MAX_ELEMENTS, show, toStorage } from "@emu/poplar/internal";
 import { UNMAPPED } from "@emu/poplar/internal/layout";
 import { broadcastToMatch, PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkElementType, checkTensors } from "@emu/poputil/internal";
+import { checkElementType, checkTensors, tileBoxesOf } from "@emu/poputil/internal";
 
 /** The kinds of padding, under PopLibs' names. */
 export const padding = {
   /** `EDGE` repeats the outermost element, and `REFLECT` mirrors the elements within it. */
   Type: { EDGE: "EDGE", REFLECT: "REFLECT" },
-  /** Where a padding value lives: on no tile yet, on tile 0, or on the tile of the tensor's first piece. */
+  /** Where a padding value lives: on no tile yet, on tile 0, or on the first tile that holds some of the tensor. */
   MappingMethod: { NONE: "NONE", ZERO: "ZERO", EDGE: "EDGE" },
 } as const;
 
@@ -95,8 +95,7 @@ function addPaddingValue(graph: Graph, t: Tensor, value: HostValue, method: Mapp
   const constant = t.hasMetadata()
     ? graph.addConstant(type, t.getMetadata(), [], value, debug)
     : graph.addConstant(type, [], value, debug);
-  const beside =
-    method === "EDGE" ? graph.getTileRegions(t).find(({ tile }) => tile !== UNMAPPED) : undefined;
+  const beside = method === "EDGE" ? tileBoxesOf(graph, t).find(({ tile }) => tile !== UNMAPPED) : undefined;
   if (method !== "NONE") graph.setTileMapping(constant, beside?.tile ?? 0);
   return constant;
 }

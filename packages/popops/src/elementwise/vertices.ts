@@ -1,20 +1,20 @@
 /** Deals the work of a formula out to the tiles that hold its output. */
 import type { ComputeSet, Connection, Graph, Tensor, VertexType } from "@emu/poplar";
 import { getOrCreate } from "@emu/poplar/internal";
-import { type Box, concatView, invertBox, splitAtRows, type View } from "@emu/poplar/internal/layout";
+import { type Box, invertBox, joinFlat, splitAtRows, viewBox } from "@emu/poplar/internal/layout";
+import type { TileBox } from "@emu/poputil/internal";
 import type { Formula } from "./formula.js";
 import { constantField, inputField, mapKernel, type Pattern, sizeField } from "./kernel.js";
 import { Operand } from "./operand.js";
-import { memoryView, type Piece, rowOf } from "./pieces.js";
 
 /** Where blocks would be smaller than this on average, one vertex with its broadcasts written out is cheaper. */
 const MIN_BLOCK_ELEMENTS = 16;
 
-/** Cuts pieces until each is a plain block of rows and columns to every operand. */
-function cutAtPeriods(pieces: readonly Piece[], periods: readonly number[]): readonly Piece[] {
-  if (periods.length === 0) return pieces;
-  const blocks: Piece[] = [];
-  for (const { tile, variable, box } of pieces) {
+/** Cuts boxes until each is a plain block of rows and columns to every operand. */
+function cutAtPeriods(boxes: readonly TileBox[], periods: readonly number[]): readonly TileBox[] {
+  if (periods.length === 0) return boxes;
+  const blocks: TileBox[] = [];
+  for (const { tile, variable, box } of boxes) {
     const cut = (part: Box, next: number): void => {
       if (next < periods.length) {
         splitAtRows(part, periods[next], (smaller) => cut(smaller, next + 1));
@@ -32,13 +32,13 @@ function cutAtPeriods(pieces: readonly Piece[], periods: readonly number[]): rea
   return blocks;
 }
 
-/** Neighbours that share a tile and a variable. */
-function groupPieces(pieces: readonly Piece[]): Piece[][] {
-  const groups: Piece[][] = [];
-  for (const [i, piece] of pieces.entries()) {
-    if (piece.tile === pieces[i - 1]?.tile && piece.variable === pieces[i - 1].variable)
-      groups[groups.length - 1].push(piece);
-    else groups.push([piece]);
+/** Neighbouring boxes that share a tile and a variable. */
+function groupByPiece(boxes: readonly TileBox[]): TileBox[][] {
+  const groups: TileBox[][] = [];
+  for (const [i, each] of boxes.entries()) {
+    if (each.tile === boxes[i - 1]?.tile && each.variable === boxes[i - 1].variable)
+      groups[groups.length - 1].push(each);
+    else groups.push([each]);
   }
   return groups;
 }
@@ -59,14 +59,14 @@ function loopsOf({ dims }: Box, operands: readonly Operand[]): { pattern: Patter
   return { pattern, sizes };
 }
 
-/** `tensors` has the tensor for each input slot, which may be `out` itself. `pieces` are `out`'s. */
+/** `tensors` has the tensor for each input slot, which may be `out` itself. `boxes` are `out`'s. */
 export function addMapVertices(
   graph: Graph,
   computeSet: ComputeSet,
   formula: Formula,
   tensors: readonly Tensor[],
   out: Tensor,
-  pieces: readonly Piece[],
+  boxes: readonly TileBox[],
 ): void {
   const topLevel = graph.getTopLevelGraph();
   const operands = tensors.map((tensor) => new Operand(tensor, out));
@@ -77,7 +77,7 @@ export function addMapVertices(
   const kinds = new Map<string, { kernel: VertexType; connections: Record<string, Connection> }>();
 
   const addVertex = (
-    parts: readonly Piece[],
+    parts: readonly TileBox[],
     pattern: Pattern,
     sizes: readonly number[],
     repeating: boolean,
@@ -86,21 +86,14 @@ export function addMapVertices(
       kernel: mapKernel(formula, pattern, inPlace),
       connections: Object.fromEntries(constants),
     }));
-    const joined = (viewOf: (part: Piece) => View): View =>
-      parts.length === 1 ? viewOf(parts[0]) : concatView(parts.map(viewOf), 1);
-    connections.out = rowOf(
-      out,
-      joined(({ variable, box }) => memoryView(variable, box)),
-    );
+    const joined = (viewOf: (part: TileBox) => Tensor): Tensor =>
+      parts.length === 1 ? viewOf(parts[0]) : joinFlat(parts.map(viewOf));
+    connections.out = joined(({ variable, box }) => viewBox(out, variable, box));
     for (const [slot, operand] of operands.entries()) {
       if (slot === inPlace) continue;
-      const { tensor, isScalar } = operand;
-      connections[inputFields[slot]] = isScalar
-        ? tensor
-        : rowOf(
-            tensor,
-            joined((part) => operand.viewFor(part, repeating)),
-          );
+      connections[inputFields[slot]] = operand.isScalar
+        ? operand.tensor
+        : joined((part) => operand.viewFor(part, repeating));
     }
     if (sizes.length > 1)
       for (const [dimension, size] of sizes.entries()) connections[sizeField(dimension)] = size;
@@ -108,8 +101,8 @@ export function addMapVertices(
   };
 
   const periods = [...new Set(operands.flatMap((operand) => operand.periods))].sort((a, b) => a - b);
-  const blocks = cutAtPeriods(pieces, periods);
-  const groups = groupPieces(blocks);
+  const blocks = cutAtPeriods(boxes, periods);
+  const groups = groupByPiece(blocks);
   const inBlocks =
     periods.length > 0 && blocks.length <= Math.max(groups.length, out.numElements() / MIN_BLOCK_ELEMENTS);
   if (!inBlocks) for (const group of groups) addVertex(group, flat, [], true);

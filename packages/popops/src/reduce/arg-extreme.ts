@@ -13,12 +13,11 @@ import {
   Vector,
   type VertexType,
 } from "@emu/poplar";
-import { product } from "@emu/poplar/internal";
 import { cachedKernel, f32x4, i32x4, i64x2, type V128, v128 } from "@emu/poplar/internal/kernel";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall } from "@emu/poputil/internal";
+import { addBlockGrid, checkCall, spreadOver } from "@emu/poputil/internal";
 import { checkArithmeticType, checkDimension } from "./arguments.js";
-import { Arrangement, layOutBlocks, spreadOver } from "./layout.js";
+import { Arrangement } from "./arrangement.js";
 import { forEachLine, LINE_FIELDS, type LineShape, lineCycles, lineForm, lineSizes } from "./line-kernel.js";
 import { monoid } from "./monoid.js";
 import { foldCycles, gridOf, planReduction } from "./plan.js";
@@ -51,11 +50,11 @@ function extremeVertex(extreme: Extreme, type: Type, isFirst: boolean, block: Li
     emit(v) {
       const wide = type.size === 8;
       forEachLine(form, v, (line) => {
-        const best = line.fold(monoid(`nan${extreme}`, type), 4, (step) => step.load(v.in));
-        const index = line.fold(monoid("min", UNSIGNED_INT), 1, (step) => {
-          const own = isFirst ? step.positions() : step.load(v.indices);
+        const best = line.fold(monoid(`nan${extreme}`, type), 4, (vector) => vector.load(v.in));
+        const index = line.fold(monoid("min", UNSIGNED_INT), 1, (vector) => {
+          const own = isFirst ? vector.positions() : vector.load(v.indices);
           const words = wide && !isFirst ? i32x4.shuffle(own, own, [0, 0, 1, 1]) : own;
-          return v128.or(words, v128.not(matches(type, step.load(v.in), best)));
+          return v128.or(words, v128.not(matches(type, vector.load(v.in), best)));
         });
         const packed = wide ? i32x4.shuffle(index, index, [0, 2, 0, 2]) : index;
         line.storeRounded(v.best, best);
@@ -79,27 +78,27 @@ function addStage(
   const { block } = planReduction(values.shape(), type, graph.getTarget().getNumTiles());
   const shape = [outer, gridOf(values.shape(), block)[1], width];
   const [best, index] = [type, UNSIGNED_INT].map((each) =>
-    layOutBlocks(graph.addVariable(each, [product(shape)], debug), shape, block.with(1, 1)),
+    addBlockGrid(graph, each, shape, block.with(1, 1), debug),
   );
-  const tileOf = spreadOver(graph, values, best.blocks.length);
+  const tileOf = spreadOver(graph, values, best.numBlocks);
   const computeSet = graph.addComputeSet(debug);
-  for (const [i, { begin, end, storage }] of best.blocks.entries()) {
+  for (const [i, { begin, end, storage }] of best.blocks().entries()) {
     const first = begin[1] * block[1];
     const part = (t: Tensor): Tensor =>
       t.slice(begin.with(1, first), end.with(1, Math.min(length, first + block[1])));
     const lines = part(values);
     const vertex = graph.addVertex(computeSet, extremeVertex(extreme, type, !indices, lines.shape()), {
       in: lines,
-      indices: indices ? part(indices) : index.blocks[i].storage.slice(0, 0),
+      indices: indices ? part(indices) : index.storageOf(i).slice(0, 0),
       best: storage,
-      index: index.blocks[i].storage,
+      index: index.storageOf(i),
       first,
       ...lineSizes(lines.shape()),
     });
-    for (const item of [vertex, storage, index.blocks[i].storage]) graph.setTileMapping(item, tileOf(i));
+    for (const item of [vertex, storage, index.storageOf(i)]) graph.setTileMapping(item, tileOf(i));
   }
   prog.add(new Execute(computeSet, debug));
-  return [best.view, index.view];
+  return [best.tensor, index.tensor];
 }
 
 function findExtreme(

@@ -16,9 +16,9 @@ import {
 import { option, parseOptions } from "@emu/poplar/internal";
 import { cachedKernel, laneCount, mutable } from "@emu/poplar/internal/kernel";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall } from "@emu/poputil/internal";
+import { addBlockGrid, checkCall, spreadOver } from "@emu/poputil/internal";
 import { checkArithmeticType, checkDimension } from "./arguments.js";
-import { Arrangement, layOutBlocks, spreadOver } from "./layout.js";
+import { Arrangement } from "./arrangement.js";
 import { forEachLine, LINE_FIELDS, type LineForm, lineCycles, lineSizes } from "./line-kernel.js";
 import { laneType, monoid } from "./monoid.js";
 import { foldCycles, planReduction } from "./plan.js";
@@ -52,9 +52,9 @@ function scanVertex(type: Type, exclusive: boolean, carries: boolean, width: num
       const { identity, combine } = monoid("add", type);
       forEachLine(form, v, (line) => {
         const total = mutable(carries ? line.load(v.start) : identity);
-        line.each((step) => {
-          const next = combine(total, step.load(v.in));
-          step.store(v.out, exclusive ? total : next);
+        line.each((vector) => {
+          const next = combine(total, vector.load(v.in));
+          vector.store(v.out, exclusive ? total : next);
           total.set(next);
         });
       });
@@ -76,14 +76,10 @@ function scan(graph: Graph, lines: Tensor, exclusive: boolean, prog: Sequence, d
     starts = scan(graph, totals, true, prog, debug);
   }
   const none = graph.addVariable(laneType(type), [0], debug);
-  const { view, blocks } = layOutBlocks(
-    graph.addVariable(type, [lines.numElements()], debug),
-    lines.shape(),
-    block,
-  );
-  const tileOf = spreadOver(graph, lines, blocks.length);
+  const grid = addBlockGrid(graph, type, lines.shape(), block, debug);
+  const tileOf = spreadOver(graph, lines, grid.numBlocks);
   const computeSet = graph.addComputeSet(debug);
-  for (const [i, { begin, end, sizes, storage }] of blocks.entries()) {
+  for (const [i, { begin, end, sizes, storage }] of grid.blocks().entries()) {
     const part = begin[1] / block[1];
     const vertex = graph.addVertex(computeSet, scanVertex(type, exclusive, starts !== undefined, sizes[2]), {
       in: lines.slice(begin, end),
@@ -94,7 +90,7 @@ function scan(graph: Graph, lines: Tensor, exclusive: boolean, prog: Sequence, d
     for (const item of [vertex, storage]) graph.setTileMapping(item, tileOf(i));
   }
   prog.add(new Execute(computeSet, debug));
-  return view;
+  return grid.tensor;
 }
 
 /** The running sums along one dimension. Halves accumulate in float, and integers wrap. */

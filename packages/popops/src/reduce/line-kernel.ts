@@ -83,7 +83,7 @@ export class Place {
 }
 
 /** One vector of a line: its place in any edge that is shaped like the block. */
-export class Step extends Place {
+export class LineVector extends Place {
   constructor(
     readonly line: Line,
     readonly position: I32,
@@ -124,20 +124,20 @@ export class Line extends Place {
   }
 
   /** Calls `body` for each vector, in order. */
-  each(body: (step: Step) => void): void {
+  each(body: (vector: LineVector) => void): void {
     this.#walk(1, body, body);
   }
 
   /** Combines `term` over the line, in `chains` independent totals. Each lane gets its own line's result. */
-  fold({ identity, combine }: Monoid, chains: number, term: (step: Step) => V128): V128 {
+  fold({ identity, combine }: Monoid, chains: number, term: (vector: LineVector) => V128): V128 {
     const totals = range(chains).map(() => mutable(identity));
     const words = 4 / this.form.lanes;
     this.#walk(
       chains,
-      (step, chain) => totals[chain].set(combine(totals[chain], term(step))),
-      (step) => {
-        const kept = range(4).map((i) => (i < step.count * words ? i : 4 + i));
-        totals[0].set(combine(totals[0], i32x4.shuffle(term(step), identity, kept)));
+      (vector, chain) => totals[chain].set(combine(totals[chain], term(vector))),
+      (vector) => {
+        const kept = range(4).map((i) => (i < vector.count * words ? i : 4 + i));
+        totals[0].set(combine(totals[0], i32x4.shuffle(term(vector), identity, kept)));
       },
     );
     const total = (totals as V128[]).reduce((a, b) => combine(a, b));
@@ -146,25 +146,29 @@ export class Line extends Place {
     return words === 2 ? halves : combine(halves, i32x4.shuffle(halves, halves, [1, 0, 3, 2]));
   }
 
-  #walk(unroll: number, whole: (step: Step, turn: number) => void, short: (step: Step) => void): void {
+  #walk(
+    unroll: number,
+    whole: (vector: LineVector, turn: number) => void,
+    short: (vector: LineVector) => void,
+  ): void {
     const { across, lanes, rest } = this.form;
     const stride = across ? 1 : lanes;
     const position = mutable(i32.const(0));
-    const stepAt = (turn: number): Step =>
+    const vectorAt = (turn: number): LineVector =>
       across
-        ? new Step(this, i32.add(position, turn), this.count, 0)
-        : new Step(this, position, lanes, turn * lanes);
+        ? new LineVector(this, i32.add(position, turn), this.count, 0)
+        : new LineVector(this, position, lanes, turn * lanes);
     for (const turns of new Set([unroll, 1])) {
       const last = i32.sub(this.length, turns * stride);
       whileLoop(
         () => i32.le_s(position, last),
         () => {
-          for (const turn of range(turns)) whole(stepAt(turn), turn);
+          for (const turn of range(turns)) whole(vectorAt(turn), turn);
           position.set(i32.add(position, turns * stride));
         },
       );
     }
-    if (!across && rest > 0) short(new Step(this, position, rest, 0));
+    if (!across && rest > 0) short(new LineVector(this, position, rest, 0));
   }
 }
 

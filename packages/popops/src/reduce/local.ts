@@ -1,4 +1,5 @@
 /** The first stage of a reduction, when each tile reduces what it holds and nothing is exchanged before. */
+
 import { concat, type Graph, type Tensor } from "@emu/poplar";
 import { getOrCreate, largest, lastAtMost, product, rowMajorStrides } from "@emu/poplar/internal";
 import {
@@ -8,32 +9,34 @@ import {
   makeBox,
   simplifyBox,
   splitAtRows,
+  UNMAPPED,
   viewRegion,
 } from "@emu/poplar/internal/layout";
+import { regionOf, tileBoxesOf } from "@emu/poputil/internal";
 
 /** Past this many partial runs for each tile, the layout is so scattered that rearranging it first is better. */
 const MAX_RUNS_PER_TILE = 12;
 
 /** A box of the input that lies on one tile. */
-export interface Piece {
+export interface HeldLines {
   readonly tile: number;
   /** [outer, length, width]. */
   readonly lines: Tensor;
 }
 
-/** Consecutive outputs, to which some piece contributes consecutive partials. */
+/** Consecutive outputs, to which some box contributes consecutive partials. */
 interface Run {
   readonly output: number;
-  /** Counting through all the pieces' partials. */
+  /** Counting through all the boxes' partials. */
   readonly partial: number;
   readonly length: number;
 }
 
 export interface LocalStage {
-  readonly pieces: readonly Piece[];
+  readonly held: readonly HeldLines[];
   /** The most partials that any output has. */
   readonly depth: number;
-  /** Given all the pieces' partials, end to end, the lines that remain: one tensor for each shape that they have. */
+  /** Given all the boxes' partials, end to end, the lines that remain: one tensor for each shape that they have. */
   regroup(partials: Tensor): Tensor[];
   /** Given the totals of those lines, end to end, the outputs in order. */
   reorder(totals: Tensor): Tensor;
@@ -108,19 +111,19 @@ function groupByShape(stretches: readonly Stretch[]): Pick<LocalStage, "regroup"
 
 /** The local stage for `lines`, unless they are unmapped or too scattered. */
 export function findLocalStage(graph: Graph, lines: Tensor): LocalStage | undefined {
-  const tiles = graph.getTarget().getNumTiles();
-  const limit = MAX_RUNS_PER_TILE * tiles;
+  const limit = MAX_RUNS_PER_TILE * graph.getTarget().getNumTiles();
   const length = lines.dim(1);
   const matrix = lines.dimShuffle([0, 2, 1]);
   const boxes: [number, Box][] = [];
-  for (const { tile, offset, sizes, strides } of graph.getTileRegions(matrix)) {
-    if (tile < 0 || tile >= tiles || boxes.length > limit) return undefined;
+  for (const { tile, box: stored } of tileBoxesOf(graph, matrix)) {
+    if (tile === UNMAPPED || boxes.length > limit) return undefined;
+    const { offset, sizes, strides } = regionOf(stored);
     const addresses = rowMajorStrides(sizes);
     const dims = sizes.map((size, i) => ({ size, from: strides[i], to: addresses[i] }));
     splitAtRows(makeBox(offset, 0, dims), length, (box) => boxes.push([tile, box]));
   }
 
-  const pieces: Piece[] = [];
+  const held: HeldLines[] = [];
   const runs: Run[] = [];
   let partials = 0;
   for (const [tile, box] of boxes) {
@@ -133,12 +136,12 @@ export function findLocalStage(graph: Graph, lines: Tensor): LocalStage | undefi
       sizes: dims.map((dim) => dim.size),
       strides: dims.map((dim) => dim.from),
     };
-    pieces.push({ tile, lines: viewRegion(matrix, region).reshape(shape) });
+    held.push({ tile, lines: viewRegion(matrix, region).reshape(shape) });
     addRuns(runs, [...groups[0], ...groups[2]], length, Math.floor(box.from / length), partials);
     partials += shape[0] * shape[2];
   }
 
   const stretches = stack(runs, limit);
   if (!stretches) return undefined;
-  return { pieces, depth: largest(stretches.map(({ firsts }) => firsts.length)), ...groupByShape(stretches) };
+  return { held, depth: largest(stretches.map(({ firsts }) => firsts.length)), ...groupByShape(stretches) };
 }

@@ -1,4 +1,5 @@
 /** Builds a reduction as compute sets, each of which leaves shorter lines for the next. */
+
 import {
   type ComputeSet,
   concat,
@@ -10,7 +11,8 @@ import {
   type Type,
 } from "@emu/poplar";
 import { largest, product, sum } from "@emu/poplar/internal";
-import { Arrangement, layOutBlocks, spreadOver } from "./layout.js";
+import { BlockGrid, spreadOver } from "@emu/poputil/internal";
+import { Arrangement } from "./arrangement.js";
 import { type LineShape, lineCycles, lineSizes } from "./line-kernel.js";
 import { findLocalStage, type LocalStage } from "./local.js";
 import { laneType, selects } from "./monoid.js";
@@ -73,14 +75,14 @@ export class Stages {
       const [outer, length, width] = blocks[i];
       const own = storage.slice(used, used + product(shapes[i]));
       used += own.numElements();
-      const grid = layOutBlocks(own, shapes[i], [1, outer, width]);
-      for (const { begin, end, storage: out } of grid.blocks) {
+      const grid = new BlockGrid(own, shapes[i], [1, outer, width]);
+      for (const { begin, end, storage: out } of grid.blocks()) {
         const first = begin[0] * length;
         const last = Math.min(first + length, group.dim(1));
         const lines = group.slice([begin[1], first, begin[2]], [end[1], last, end[2]]);
         this.#addVertex(stage, fold, lines, out, tileOf(vertices++));
       }
-      return grid.view.dimShuffle([1, 0, 2]);
+      return grid.tensor.dimShuffle([1, 0, 2]);
     });
   }
 
@@ -94,8 +96,8 @@ export class Stages {
     const tiles = this.graph.getTarget().getNumTiles();
     const type = lines.elementType();
     const cycles = new Float64Array(tiles);
-    for (const piece of local.pieces)
-      cycles[piece.tile] += lineCycles(type, lineSizes(piece.lines.shape()), foldCycles(type));
+    for (const held of local.held)
+      cycles[held.tile] += lineCycles(type, lineSizes(held.lines.shape()), foldCycles(type));
     const rest =
       local.depth > 1 ? planReduction(lines.shape().with(1, local.depth), partialType, tiles).cycles : 0;
     const exchanged = planReduction(lines.shape(), type, tiles);
@@ -106,11 +108,11 @@ export class Stages {
       : undefined;
   }
 
-  #addLocal({ pieces, regroup }: LocalStage, fold: Fold, type: Type): Tensor[] {
-    const counts = pieces.map(({ lines }) => lines.dim(0) * lines.dim(2));
+  #addLocal({ held, regroup }: LocalStage, fold: Fold, type: Type): Tensor[] {
+    const counts = held.map(({ lines }) => lines.dim(0) * lines.dim(2));
     const partials = this.#addVariable(type, sum(counts));
     let used = 0;
-    for (const [i, { tile, lines }] of pieces.entries()) {
+    for (const [i, { tile, lines }] of held.entries()) {
       this.#addVertex(0, fold, lines, partials.slice(used, used + counts[i]), tile);
       used += counts[i];
     }

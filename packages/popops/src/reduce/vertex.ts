@@ -26,8 +26,8 @@ export function reduceVertex(fold: Fold, inType: Type, outType: Type, block: Lin
     fields: { in: Input(Vector(inType)), out: Output(Vector(outType)), ...LINE_FIELDS },
     emit(v) {
       forEachLine(form, v, (line) => {
-        const total = line.fold(monoid(fold.monoid, inType), fold.monoid === "logAdd" ? 1 : 4, (step) => {
-          const value = step.load(v.in);
+        const total = line.fold(monoid(fold.monoid, inType), fold.monoid === "logAdd" ? 1 : 4, (vector) => {
+          const value = vector.load(v.in);
           return fold.square ? monoid("mul", inType).combine(value, value) : value;
         });
         if (selects(fold.monoid) && inType === outType) line.storeRounded(v.out, total);

@@ -1,16 +1,8 @@
-/** How the slicing ops cut their tensors into blocks, and which tiles get them. */
-import {
-  type ComputeSet,
-  type Connection,
-  type DebugContextLike,
-  type Graph,
-  Tensor,
-  type Type,
-  type VertexType,
-} from "@emu/poplar";
-import { ceilDiv, product, range, rowMajorStrides } from "@emu/poplar/internal";
+/** How the slicing ops cut their tensors into blocks. */
+import type { ComputeSet, Connection, Graph, Tensor, Type, VertexType } from "@emu/poplar";
+import { ceilDiv, range, rowMajorStrides } from "@emu/poplar/internal";
 import { viewRegion } from "@emu/poplar/internal/layout";
-import { type Block, type BlockGrid, layOutBlocks } from "../reduce/layout.js";
+import type { GridBlock } from "@emu/poputil/internal";
 
 /** The unit of a store, and what the exchange brings to a tile in a cycle. */
 export const WORD_BYTES = 4;
@@ -52,29 +44,8 @@ export function blockOf(t: Tensor, ...spans: Span[]): Tensor {
 }
 
 /** The spans of a block of a grid. */
-export function spansOfBlock({ begin, end }: Block): Span[] {
+export function spansOfBlock({ begin, end }: GridBlock): Span[] {
   return begin.map((first, axis) => [first, end[axis]]);
-}
-
-/** The tile of a tensor's first element, or 0 if the graph has none for it. */
-export function firstTile(graph: Graph, t: Tensor): number {
-  return t.numElements() === 0 ? 0 : Math.max(0, graph.getTileRegions(t.flatten().slice(0, 1))[0].tile);
-}
-
-/** A new, unmapped variable of `shape` in dense blocks. Quarters share the metadata of `like`. */
-export function addBlocks(
-  graph: Graph,
-  like: Tensor | Type,
-  shape: readonly number[],
-  block: readonly number[],
-  debug: DebugContextLike,
-): BlockGrid {
-  const [type, metadata] = like instanceof Tensor ? [like.type, like.metadata] : [like];
-  const size = [product(shape)];
-  const storage = metadata
-    ? graph.addVariable(type, metadata, size, debug)
-    : graph.addVariable(type, size, debug);
-  return layOutBlocks(storage, shape, block);
 }
 
 /** Adds a vertex on `tile`, and puts the new tensor that it writes there too. */

@@ -2,12 +2,13 @@
  * Every dynamic slice and update comes down to one problem: tables of [groups, rows, columns], and for each table
  * some lookups, each of which names a row. This plans how the tiles share it.
  */
+
 import type { Graph, Tensor, Type } from "@emu/poplar";
 import { BoundedCache, ceilDiv, getOrCreate, product } from "@emu/poplar/internal";
+import { tileBoxesOf, tileOfElement } from "@emu/poputil/internal";
 import {
   blockOf,
   COPY_BYTES,
-  firstTile,
   type Span,
   STEP_CYCLES,
   spanSizes,
@@ -134,15 +135,15 @@ function residentBlock(graph: Graph, table: Tensor): TableShape | undefined {
   const shape = table.shape();
   const block = shape.map((_, axis) => {
     const line = blockOf(table, ...shape.map((size, other): Span => [0, other === axis ? size : 1]));
-    return graph.getTileMapping(line, false)[firstTile(graph, line)][0]?.end() ?? shape[axis];
+    return graph.getTileMapping(line, false)[tileOfElement(graph, line)][0]?.end() ?? shape[axis];
   });
   const counts = block.map((size, axis) => ceilDiv(shape[axis], size));
   if (product(counts) > graph.getTarget().getNumTiles()) return undefined;
   const spans = block.map((size, axis) => spansOf(shape[axis], size));
   const onOneTile = (position: number): boolean => {
     const sample = blockOf(table, ...spans.map((all) => all[Math.floor((all.length - 1) * position)]));
-    const tile = firstTile(graph, sample);
-    return graph.getTileRegions(sample).every((region) => region.tile === tile);
+    const tile = tileOfElement(graph, sample);
+    return tileBoxesOf(graph, sample).every((box) => box.tile === tile);
   };
   return [0, 0.5, 1].every(onOneTile) ? block : undefined;
 }

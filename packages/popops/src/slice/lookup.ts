@@ -1,4 +1,5 @@
 /** Reads and updates rows of [groups, rows, columns] tables at dynamic [groups, lookups] indices. */
+
 import {
   concat,
   type DebugInfo,
@@ -9,19 +10,10 @@ import {
   type Type,
 } from "@emu/poplar";
 import { ceilDiv, product, roundUp } from "@emu/poplar/internal";
-import { spreadOver } from "../reduce/layout.js";
+import { addBlockGrid, spreadOver, tileOfElement } from "@emu/poputil/internal";
 import type { MonoidName } from "../reduce/monoid.js";
 import { apartFrom } from "./arguments.js";
-import {
-  addBlocks,
-  addVertexAt,
-  blockOf,
-  firstTile,
-  type Span,
-  spansOf,
-  spansOfBlock,
-  wordElements,
-} from "./blocks.js";
+import { addVertexAt, blockOf, type Span, spansOf, spansOfBlock, wordElements } from "./blocks.js";
 import { DEFAULT_MEMORY_PROPORTION, type LookupPlan, PICK_BYTES, planLookups } from "./lookup-plan.js";
 import { multiSliceVertex, multiUpdateVertex, pickVertex } from "./lookup-vertices.js";
 import { zeros } from "./zeros.js";
@@ -73,10 +65,10 @@ function tileDealer(
 ): (block: Tensor) => number {
   const tileOf = spreadOver(graph, table, count);
   let next = 0;
-  return (block) => (resident ? firstTile(graph, block) : tileOf(next++));
+  return (block) => (resident ? tileOfElement(graph, block) : tileOf(next++));
 }
 
-/** The size of the pieces in which the tiles of `windows` partial results of `block` share the picking. */
+/** The shape of the parts in which the tiles of `windows` partial results of `block` share the picking. */
 function pickBlock(type: Type, block: readonly number[], windows: number): number[] {
   let left = Math.min(windows, ceilDiv(windows * product(block) * type.size, PICK_BYTES));
   return block.map((length, axis) => {
@@ -102,10 +94,10 @@ function gatherStep(
   const windows = spansOf(table.dim(1), rowsEach);
   const partial = windows.length > 1;
   const shape = [...indices.shape(), table.dim(2)];
-  const piece = pickBlock(type, [groupsEach, lookupPlan.lookupsPerVertex, columnsEach], windows.length);
-  const lookupsEach = roundUp(lookupPlan.lookupsPerVertex, piece[1]);
+  const pickShape = pickBlock(type, [groupsEach, lookupPlan.lookupsPerVertex, columnsEach], windows.length);
+  const lookupsEach = roundUp(lookupPlan.lookupsPerVertex, pickShape[1]);
 
-  const slices = addBlocks(
+  const slices = addBlockGrid(
     graph,
     table,
     [windows.length, ...shape],
@@ -113,8 +105,8 @@ function gatherStep(
     debug,
   );
   const slicing = graph.addComputeSet(debug.child("slice"));
-  const tileFor = tileDealer(graph, table, lookupPlan, slices.blocks.length);
-  for (const block of slices.blocks) {
+  const tileFor = tileDealer(graph, table, lookupPlan, slices.numBlocks);
+  for (const block of slices.blocks()) {
     const [[window], groups, lookups, columns] = spansOfBlock(block);
     const baseT = blockOf(table, groups, windows[window], columns);
     const fields = lookupFields(
@@ -135,22 +127,22 @@ function gatherStep(
     );
   }
   prog.add(new Execute(slicing));
-  if (!partial) return slices.view.at(0);
+  if (!partial) return slices.tensor.at(0);
 
-  const picked = addBlocks(graph, table, shape, piece, debug);
+  const picked = addBlockGrid(graph, table, shape, pickShape, debug);
   const picking = graph.addComputeSet(debug.child("pick"));
-  const tileOf = spreadOver(graph, table, picked.blocks.length);
-  for (const [i, block] of picked.blocks.entries()) {
+  const tileOf = spreadOver(graph, table, picked.numBlocks);
+  for (const [i, block] of picked.blocks().entries()) {
     const spans = spansOfBlock(block);
     const fields = {
       ...lookupFields(table, blockOf(indices, spans[0], spans[1]), windows[0], block.sizes[2], options),
-      partials: blockOf(slices.view, [0, windows.length], ...spans),
+      partials: blockOf(slices.tensor, [0, windows.length], ...spans),
       subT: block.storage,
     };
     addVertexAt(graph, picking, pickVertex(type, block.sizes[2]), fields, tileOf(i), block.storage);
   }
   prog.add(new Execute(picking));
-  return picked.view;
+  return picked.tensor;
 }
 
 /** The [groups, lookups, columns] rows that `indices` name. An index outside its table gives zeros. */

@@ -1,9 +1,8 @@
 import { Copy, type DebugContextLike, type Graph, type Sequence, Tensor } from "@emu/poplar";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType, checkWritable } from "@emu/poputil/internal";
+import { checkCall, checkElementType, checkWritable, tileOfElement } from "@emu/poputil/internal";
 import { zero } from "../elementwise/fill.js";
 import { apartFrom, checkArithmetic, checkOneElement, checkRank, checkTensorShape } from "./arguments.js";
-import { firstTile } from "./blocks.js";
 import { updateRows } from "./lookup.js";
 import { checkOffsets } from "./slicing.js";
 
@@ -58,7 +57,7 @@ export function encodeOneHot(
     apartFrom(graph, t, encoded, prog, debug),
   );
   const on = given ?? graph.addConstant(encoded.type, [], 1, debug.child("on"));
-  if (!given) graph.setTileMapping(on, firstTile(graph, encoded));
+  if (!given) graph.setTileMapping(on, tileOfElement(graph, encoded));
   if (off) prog.add(new Copy(off.flatten().broadcast(encoded.numElements(), 0), encoded, debug));
   else zero(graph, encoded, prog, debug);
   const updates = on.reshape([1, 1, 1]).broadcast(encoded.dim(0), 0);

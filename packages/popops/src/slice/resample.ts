@@ -1,4 +1,5 @@
 /** Rebuilds dimensions from entries that are known while compiling, so each tile is sent only what it reads. */
+
 import {
   type DebugContextLike,
   type DebugInfo,
@@ -26,9 +27,9 @@ import {
   type Pointer,
 } from "@emu/poplar/internal/kernel";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { memoryOrder, spreadOver } from "../reduce/layout.js";
+import { addBlockGrid, memoryOrder, spreadOver } from "@emu/poputil/internal";
 import { laneType, monoid } from "../reduce/monoid.js";
-import { addBlocks, addVertexAt, blockOf, COPY_BYTES, type Span, spansOfBlock } from "./blocks.js";
+import { addVertexAt, blockOf, COPY_BYTES, type Span, spansOfBlock } from "./blocks.js";
 import { unshuffle } from "./slicing.js";
 import { zeros } from "./zeros.js";
 
@@ -162,11 +163,11 @@ function resampleLines(
 ): Tensor {
   const shape = lines.shape().with(1, taps.length);
   if (lines.numElements() === 0 || taps.length === 0) return zeros(graph, lines.type, shape, prog, debug);
-  const { view, blocks } = addBlocks(graph, lines, shape, chooseBlock(graph, lines, taps.length), debug);
+  const grid = addBlockGrid(graph, lines, shape, chooseBlock(graph, lines, taps.length), debug);
   const computeSet = graph.addComputeSet(debug);
-  const tileOf = spreadOver(graph, lines, blocks.length);
+  const tileOf = spreadOver(graph, lines, grid.numBlocks);
   const tables = new Map<string, ReturnType<typeof addTables>>();
-  for (const [i, block] of blocks.entries()) {
+  for (const [i, block] of grid.blocks().entries()) {
     const [outer, rows, columns] = spansOfBlock(block);
     const width = block.sizes[2];
     const { window, fields } = getOrCreate(tables, `${rows} ${width}`, () =>
@@ -182,7 +183,7 @@ function resampleLines(
     addVertexAt(graph, computeSet, vertexType, { ...fields, ...own }, tileOf(i), block.storage);
   }
   prog.add(new Execute(computeSet));
-  return view;
+  return grid.tensor;
 }
 
 /** `t` with one entry for each of `taps[d]` in each dimension d that has them. Neighbours should read nearby entries. */

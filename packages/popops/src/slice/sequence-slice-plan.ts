@@ -3,10 +3,12 @@
  * tile takes some columns of a window of the destination, and must see those columns of every source row. Or, where
  * tiles hold whole rows and columns would be costly to gather, each pair of windows meets on a tile in between.
  */
+
 import type { Graph, Tensor } from "@emu/poplar";
-import { ceilDiv, largest, product, range } from "@emu/poplar/internal";
-import { type TileRegion, UNMAPPED } from "@emu/poplar/internal/layout";
-import { COPY_BYTES, firstTile, type Span, STEP_CYCLES, spanSizes, spansOf, WORD_BYTES } from "./blocks.js";
+import { ceilDiv, largest, range } from "@emu/poplar/internal";
+import { boxLength, UNMAPPED } from "@emu/poplar/internal/layout";
+import { type TileBox, tileBoxesOf, tileOfElement } from "@emu/poputil/internal";
+import { COPY_BYTES, type Span, STEP_CYCLES, spanSizes, spansOf, WORD_BYTES } from "./blocks.js";
 
 /** The part of a tile that one vertex's source may take. */
 const SOURCE_PROPORTION = 0.45;
@@ -30,7 +32,7 @@ export interface ColumnPlan {
 }
 
 /** A run of the destination's elements, on the tile that has it. */
-export interface Piece {
+export interface DestinationRun {
   readonly elements: Span;
   readonly tile: number;
 }
@@ -39,8 +41,8 @@ export interface RowPlan {
   readonly kind: "rows";
   readonly srcWindows: readonly Span[];
   readonly dstWindows: readonly Span[];
-  /** None lies in two windows. */
-  readonly pieces: readonly Piece[];
+  /** No run lies in two windows. */
+  readonly dstRuns: readonly DestinationRun[];
 }
 
 interface Costed<P> {
@@ -84,7 +86,7 @@ function followLayout(graph: Graph, src: Tensor, dst: Tensor): ColumnPlan | unde
 
 /** The narrowest group worth sending: a power of two of bytes. A tile that holds many rows can send few columns. */
 function leastGroupBytes(graph: Graph, t: Tensor): number {
-  const holders = new Set(graph.getTileRegions(t.slice(0, 1, 1)).map(({ tile }) => tile)).size;
+  const holders = new Set(tileBoxesOf(graph, t.slice(0, 1, 1)).map(({ tile }) => tile)).size;
   return 2 ** Math.ceil(Math.log2(Math.max(WORD_BYTES, (MESSAGE_BYTES * holders) / t.dim(0))));
 }
 
@@ -108,7 +110,7 @@ function splitColumns(graph: Graph, src: Tensor, dst: Tensor): Costed<ColumnPlan
     .sort((a, b) => a.turns - b.turns || a.shortfall - b.shortfall || a.cycles - b.cycles);
   const dstWindows = spansOf(dstRows, best.rows);
   const groups = spansOf(columns, best.width);
-  const first = firstTile(graph, dst);
+  const first = tileOfElement(graph, dst);
   const plan: ColumnPlan = {
     kind: "columns",
     groups: groups.map((span, group) => ({
@@ -124,36 +126,36 @@ function splitColumns(graph: Graph, src: Tensor, dst: Tensor): Costed<ColumnPlan
 /** The plan for a destination that lies on the tiles in runs of elements, if it does and the windows fit. */
 function splitRows(graph: Graph, src: Tensor, dst: Tensor): Costed<RowPlan> | undefined {
   const tiles = graph.getTarget().getNumTiles();
-  const regions = graph.getTileRegions(dst);
-  const isRun = ({ tile, strides }: TileRegion): boolean =>
-    tile !== UNMAPPED && strides.every((stride) => stride === 1);
-  if (regions.length > tiles || !regions.every(isRun)) return undefined;
+  const boxes = tileBoxesOf(graph, dst);
+  const isRun = ({ tile, box }: TileBox): boolean =>
+    tile !== UNMAPPED && box.dims.every((dim) => dim.to === 1);
+  if (boxes.length > tiles || !boxes.every(isRun)) return undefined;
   const [srcRows, columns] = src.shape();
   const rowBytes = columns * src.type.size;
-  const pieceBytes = largest(regions.map(({ sizes }) => product(sizes))) * src.type.size;
+  const runBytes = largest(boxes.map(({ box }) => boxLength(box))) * src.type.size;
   const [best] = spanSizes(srcRows, tiles)
     .map((srcWindow) => {
       const count = ceilDiv(srcRows, srcWindow);
       const dstWindow = ceilDiv(dst.dim(0), Math.floor(tiles / count));
-      const picked = Math.max(count * pieceBytes, dstWindow * rowBytes);
+      const picked = Math.max(count * runBytes, dstWindow * rowBytes);
       const fits = Math.max(srcWindow * rowBytes, picked) <= sourceBytes(graph) * ROW_PLAN_SHARE;
       const cycles = (srcWindow * rowBytes + picked) / WORD_BYTES + 2 * STEP_CYCLES;
       return { srcWindow, dstWindow, cycles: fits ? cycles : Infinity };
     })
     .sort((a, b) => a.cycles - b.cycles);
   const windowSize = best.dstWindow * columns;
-  const pieces = regions.flatMap(({ offset, sizes, tile }) => {
-    const end = offset + product(sizes);
+  const dstRuns = boxes.flatMap(({ tile, box }) => {
+    const [offset, end] = [box.to, box.to + boxLength(box)];
     const first = Math.floor(offset / windowSize);
     return range(ceilDiv(end, windowSize) - first).map(
-      (i): Piece => ({
+      (i): DestinationRun => ({
         elements: [Math.max(offset, (first + i) * windowSize), Math.min(end, (first + i + 1) * windowSize)],
         tile,
       }),
     );
   });
   const [srcWindows, dstWindows] = [spansOf(srcRows, best.srcWindow), spansOf(dst.dim(0), best.dstWindow)];
-  return { plan: { kind: "rows", srcWindows, dstWindows, pieces }, cycles: best.cycles };
+  return { plan: { kind: "rows", srcWindows, dstWindows, dstRuns }, cycles: best.cycles };
 }
 
 /** Splits a `sequenceSlice` between two matrices, neither empty, over the tiles. */

@@ -1,4 +1,5 @@
 /** Turns the plan of a `sequenceSlice` into compute sets. */
+
 import {
   type Connection,
   concat,
@@ -11,7 +12,7 @@ import {
   type VertexType,
 } from "@emu/poplar";
 import { ceilDiv } from "@emu/poplar/internal";
-import { spreadOver } from "../reduce/layout.js";
+import { spreadOver } from "@emu/poputil/internal";
 import { addVertexAt, blockOf, type Span } from "./blocks.js";
 import type { ColumnPlan, RowPlan } from "./sequence-slice-plan.js";
 import {
@@ -79,7 +80,7 @@ function addColumnSteps(call: SequenceCall, plan: ColumnPlan, unused: Unused): v
   }
 }
 
-function addRowSteps(call: SequenceCall, { srcWindows, dstWindows, pieces }: RowPlan, unused: Unused): void {
+function addRowSteps(call: SequenceCall, { srcWindows, dstWindows, dstRuns }: RowPlan, unused: Unused): void {
   const { graph, src, dst, debug } = call;
   const regionSize = src.dim(1);
   const partials = graph.addVariable(src.type, [srcWindows.length, ...dst.shape()], debug.child("partials"));
@@ -94,7 +95,7 @@ function addRowSteps(call: SequenceCall, { srcWindows, dstWindows, pieces }: Row
   );
   addStep(call, sequenceSliceVertex(src.type, "undefined"), copies);
 
-  const picks = pieces.map(({ elements: [begin, end], tile }): Job => {
+  const picks = dstRuns.map(({ elements: [begin, end], tile }): Job => {
     const fields = {
       partials: partials.flatten(1, 3).slice(begin, end, 1),
       dstT: dst.flatten().slice(begin, end),

@@ -20,9 +20,8 @@ import {
   show,
 } from "@emu/poplar/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkTensors, claimTiles, mapOnNextTiles } from "@emu/poputil/internal";
+import { addBlockGrid, checkTensors, claimTiles, mapOnNextTiles } from "@emu/poputil/internal";
 import { checkSlice } from "./arguments.js";
-import { addBlocks } from "./blocks.js";
 import { planNewTable, type TableShape } from "./lookup-plan.js";
 import { parseSliceOptions, type SliceOptions, slicedFirst, unshuffle } from "./slicing.js";
 
@@ -125,10 +124,10 @@ function createTable(
     product(shuffled.slice(1, dims.length + 1)),
     product(shuffled.slice(dims.length + 1)),
   ];
-  const { view, blocks } = addBlocks(graph, type, table, blockFor(table), debug);
-  const tileOf = claimTiles(graph, blocks.length);
-  for (const [i, { storage }] of blocks.entries()) graph.setTileMapping(storage, tileOf(i));
-  return unshuffle(view.reshape(shuffled), order);
+  const grid = addBlockGrid(graph, type, table, blockFor(table), debug);
+  const tileOf = claimTiles(graph, grid.numBlocks);
+  for (let i = 0; i < grid.numBlocks; i++) graph.setTileMapping(grid.storageOf(i), tileOf(i));
+  return unshuffle(grid.tensor.reshape(shuffled), order);
 }
 
 function createSliceable(

@@ -1,10 +1,9 @@
 /** Sees slices of any dimensions of a tensor as rows of a table. */
 import { type DebugInfo, type Graph, INT, type Sequence, type Tensor, UNSIGNED_INT } from "@emu/poplar";
 import { option, parseOptions, product, range, rowMajorStrides } from "@emu/poplar/internal";
-import { checkElementType } from "@emu/poputil/internal";
+import { checkElementType, tileOfElement } from "@emu/poputil/internal";
 import { map } from "../elementwise/map.js";
 import * as expr from "../expr/index.js";
-import { firstTile } from "./blocks.js";
 import { gatherRows, type LookupOptions, type UpdateOptions, updateRows } from "./lookup.js";
 import { DEFAULT_MEMORY_PROPORTION } from "./lookup-plan.js";
 
@@ -87,7 +86,7 @@ function rowIndices(graph: Graph, t: Tensor, slicing: Slicing, prog: Sequence, d
   const shape = [groups, count * product(sizes)];
   const constant = (values: number | number[], at: readonly number[]): Tensor => {
     const tensor = graph.addConstant(UNSIGNED_INT, at, values, debug);
-    graph.setTileMapping(tensor, firstTile(graph, offsets));
+    graph.setTileMapping(tensor, tileOfElement(graph, offsets));
     return tensor;
   };
   if (dims.length === 0 || t.numElements() === 0 || product(shape) === 0) return constant(0, shape);

@@ -1,4 +1,5 @@
 /** Finds the order of lines of keys: each tile sorts a block, and the blocks of a long line are then merged. */
+
 import {
   type Connection,
   concat,
@@ -11,7 +12,7 @@ import {
   type VertexType,
 } from "@emu/poplar";
 import { ceilDiv, range, sum } from "@emu/poplar/internal";
-import { spreadOver } from "../reduce/layout.js";
+import { spreadOver } from "@emu/poputil/internal";
 import { addVertexAt, blockOf, spansOf } from "../slice/blocks.js";
 import { entryWords } from "./entries.js";
 import { heapSortVertex, mergeVertex } from "./vertices.js";

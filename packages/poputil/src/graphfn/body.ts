@@ -88,7 +88,7 @@ export class FunctionBody {
   }
 
   #checkMade(what: string, value: unknown): Tensor {
-    if (value instanceof Tensor) return this.graph.state.own(`In ${this.#name}, ${what}`, value);
+    if (value instanceof Tensor) return this.graph.ownTensor(`In ${this.#name}, ${what}`, value);
     throw new PoplarError(
       "invalid-function",
       `The body of ${this.#name} must give a tensor for ${what}, but gave ${show(value)}.`,
@@ -125,7 +125,7 @@ export class FunctionBody {
     const written: [Tensor, number][] = [];
     for (const [i, { type }] of this.#signature.entries()) {
       if (type === "created") continue;
-      const arg = this.graph.state.ownTensor(`In ${name}, the ${this.#describe(i)}`, args[i]);
+      const arg = this.graph.ownTensor(`In ${name}, the ${this.#describe(i)}`, args[i]);
       const param = this.#params[i];
       const sameType = arg.elementType() === param.elementType();
       if (!sameType || arg.numElements() !== param.numElements()) {
@@ -163,7 +163,7 @@ function checkDefinition(
     );
   }
   for (const { similarTensor } of signature)
-    if (similarTensor) graph.state.own(`A tensor in ${api}'s signature`, similarTensor);
+    if (similarTensor) graph.ownTensor(`A tensor in ${api}'s signature`, similarTensor);
   if (typeof define !== "function" || typeof inlined !== "boolean") {
     throw new PoplarError(
       "invalid-argument",
