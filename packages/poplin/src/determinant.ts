@@ -2,7 +2,7 @@ import { type DebugContextLike, Execute, FLOAT, type Graph, type Sequence, type 
 import { ceilDiv, product } from "@emu/poplar/internal";
 import { castWithOutput } from "@emu/popops";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { claimTiles } from "@emu/poputil/internal";
+import { TileBalancer } from "@emu/poputil/internal";
 import { determinantKernel } from "./kernels/determinant.js";
 
 /**
@@ -23,7 +23,7 @@ export function determinant(
   const out = graph.addVariable(FLOAT, [count], debug.child("determinants"));
   const computeSet = graph.addComputeSet(debug);
   const perTile = ceilDiv(count, graph.getTarget().getNumTiles());
-  const tileOf = claimTiles(graph, ceilDiv(count, perTile));
+  const tileOf = TileBalancer.of(graph).claim(ceilDiv(count, perTile));
   for (let begin = 0; begin < count; begin += perTile) {
     const end = Math.min(count, begin + perTile);
     const edges = { matrices: factors.slice(begin, end).flatten(), out: out.slice(begin, end) };

@@ -2,6 +2,7 @@ import { type DebugContextLike, type Graph, type Tensor, Type } from "@emu/popla
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { createInputOperand, createWeightsOperand } from "./lower/operands.js";
 import { createOutput } from "./lower/output.js";
+import { tilesFor } from "./lower/tiles.js";
 import { fromRowsFirst, type Product, planProduct } from "./mat-mul-plan.js";
 import type { PlanOptions } from "./options.js";
 import { describePlan, type Plan } from "./plan/plan.js";
@@ -28,7 +29,7 @@ type Create = (graph: Graph, plan: Plan, debug: DebugContextLike) => Tensor;
 const lhs: Create = (graph, plan, debug) =>
   createInputOperand(graph, plan, [plan.problem.axes[0].inputSize], debug);
 const rhs: Create = (graph, plan, debug) => createWeightsOperand(graph, plan, [1], debug).squeeze([0]);
-const result: Create = (graph, plan, debug) => createOutput(graph, plan, debug).tensor;
+const result: Create = (graph, plan, debug) => createOutput(graph, plan, tilesFor(graph, plan), debug).tensor;
 
 /** Removes the output type from the front of `rest`, if it is there. */
 export function takeType(rest: unknown[]): Type | undefined {

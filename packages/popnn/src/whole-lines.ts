@@ -12,7 +12,7 @@ import {
 } from "@emu/poplar";
 import { product } from "@emu/poplar/internal";
 import { type LineShape, lineSizes, shareLines } from "@emu/popops/internal";
-import { addBlockGrid, type GridBlock, spreadOver } from "@emu/poputil/internal";
+import { addBlockGrid, type GridBlock, TileBalancer } from "@emu/poputil/internal";
 
 /** Up to this size, one tile finishes a block sooner than several stages across the chip would. */
 const SMALL_BLOCK = 4096;
@@ -41,7 +41,7 @@ export function mapWholeLines(
   connect?: (block: GridBlock, index: number, tile: number) => Record<string, Connection>,
 ): Tensor {
   const grid = addBlockGrid(graph, lines.elementType(), lines.shape(), block, debug);
-  const tileOf = spreadOver(graph, lines, grid.numBlocks);
+  const tileOf = TileBalancer.of(graph).claimBeside(lines, grid.numBlocks);
   const computeSet = graph.addComputeSet(debug);
   for (const [i, each] of grid.blocks().entries()) {
     const { begin, end, sizes, storage } = each;

@@ -14,7 +14,7 @@ export {
   lineSizes,
 } from "./reduce/line-kernel.js";
 export { laneType, type Monoid, monoid } from "./reduce/monoid.js";
-export { receiveCycles, shareLines } from "./reduce/plan.js";
+export { shareLines } from "./reduce/plan.js";
 export { reducePropagatingNaN } from "./reduce/reduce.js";
 export { gatherRows, type UpdateOptions, updateRows } from "./slice/lookup.js";
 export { resample, type Taps } from "./slice/resample.js";

@@ -1,8 +1,8 @@
 import { type Graph, Interval, type Tensor, type TileToTensorMapping } from "@emu/poplar";
 import { checkInteger, MAX_ELEMENTS } from "@emu/poplar/internal";
-import { linearCuts, linearDefaults } from "@emu/poplar/internal/layout";
+import { linearCuts, linearDefaults, viewRun } from "@emu/poplar/internal/layout";
 import { checkTensors } from "./arguments.js";
-import { tileOfElement } from "./layout/tile-boxes.js";
+import { TileBalancer, type TileDealer } from "./layout/balancer.js";
 
 function cutsOf(
   api: string,
@@ -27,27 +27,16 @@ function cutsOf(
   );
 }
 
-function mapCuts(graph: Graph, t: Tensor, cuts: readonly number[], tileOf: (part: number) => number): void {
-  const flat = t.flatten();
+function mapCuts(graph: Graph, t: Tensor, cuts: readonly number[], tileOf: TileDealer): void {
+  const balancer = TileBalancer.of(graph);
   for (let part = 0; part + 1 < cuts.length; part++)
-    graph.setTileMapping(flat.slice(cuts[part], cuts[part + 1]), tileOf(part));
+    balancer.store(viewRun(t, cuts[part], cuts[part + 1] - cuts[part]), tileOf(part));
 }
 
-/** Where the next new tensor of each graph starts. Virtual graphs share the count. */
-const nextTiles = new WeakMap<object, number>();
-
-/** The tile of each of `count` parts of a new tensor. They follow the last one's, so that small tensors don't pile up. */
-export function claimTiles(graph: Graph, count: number): (part: number) => number {
-  const first = nextTiles.get(graph.getTopLevelGraph()) ?? 0;
-  const tiles = graph.getTarget().getNumTiles();
-  nextTiles.set(graph.getTopLevelGraph(), first + count);
-  return (part) => (first + part) % tiles;
-}
-
-/** `mapTensorLinearly`, on the tiles that `claimTiles` gives. */
+/** `mapTensorLinearly`, on the emptiest tiles, so that small tensors don't pile up. */
 export function mapOnNextTiles(graph: Graph, t: Tensor, grainSize?: number): void {
   const cuts = cutsOf("mapTensorLinearly", graph, t, undefined, grainSize);
-  mapCuts(graph, t, cuts, claimTiles(graph, cuts.length - 1));
+  mapCuts(graph, t, cuts, TileBalancer.of(graph).claim(cuts.length - 1));
 }
 
 /** The mapping that `mapTensorLinearly` would give a tensor. */
@@ -107,12 +96,4 @@ export function mapTensorLinearlyWithOffset(
   mapCuts(graph, t, cuts, (part) =>
     rest[1] === false ? tiles - 1 - ((offset + part) % tiles) : (offset + part) % tiles,
   );
-}
-
-/** The tile for each of `count` parts of the work on `t`: evenly spread over the tiles that hold `t`, and on from there. */
-export function spreadOver(graph: Graph, t: Tensor, count: number): (part: number) => number {
-  const tiles = graph.getTarget().getNumTiles();
-  const first = tileOfElement(graph, t);
-  const span = Math.min(tiles, Math.max(count, tileOfElement(graph, t, t.numElements() - 1) - first + 1));
-  return (part) => (first + Math.floor((part * span) / count)) % tiles;
 }

@@ -1,4 +1,5 @@
-/** Where a tensor's elements lie, for the libraries that lay tensors out. */
+/** Where a tensor's elements lie and what moving them costs, for the libraries that lay tensors out. */
+export { ExchangeEstimate } from "../compiler/cost/exchange-estimate.js";
 export { linearCuts, linearDefaults } from "../graph/mapping.js";
 export {
   type Box,

@@ -1,9 +1,12 @@
 /** What each vertex of a plan reads. Vertices that read the same get the same `Tensor`, which is gathered once. */
+
 import { type DebugContextLike, type Graph, INT, type Tensor } from "@emu/poplar";
 import { getOrCreate, rowMajorStrides } from "@emu/poplar/internal";
 import { viewRegion, viewRun } from "@emu/poplar/internal/layout";
+import { TileBalancer } from "@emu/poputil/internal";
 import type { Series } from "./axis-work.js";
 import type { ChannelBlock, OutputBlock, Schedule } from "./schedule.js";
+import type { PlanTiles } from "./tiles.js";
 import type { WorkList } from "./work-list.js";
 
 function select(tensor: Tensor, picks: readonly Series[]): Tensor {
@@ -19,15 +22,16 @@ function select(tensor: Tensor, picks: readonly Series[]): Tensor {
 function addWorkLists(
   graph: Graph,
   readers: Schedule["lists"],
+  tileOf: PlanTiles,
   debug: DebugContextLike,
 ): Map<WorkList, Tensor> {
   const words = Int32Array.from([...readers.keys()].flatMap((list) => list.words));
   const constant = graph.addConstant(INT, [words.length], words, debug);
   const parts = new Map<WorkList, Tensor>();
   let used = 0;
-  for (const [list, tile] of readers) {
+  for (const [list, block] of readers) {
     const part = viewRun(constant, used, list.words.length);
-    graph.setTileMapping(part, tile);
+    TileBalancer.of(graph).store(part, tileOf(block, 0));
     parts.set(list, part);
     used += list.words.length;
   }
@@ -42,8 +46,8 @@ export class BlockInputs {
   readonly #biases = new Map<ChannelBlock, Tensor>();
 
   /** Adds the work lists, as one constant. */
-  constructor(graph: Graph, schedule: Schedule, debug: DebugContextLike) {
-    this.#lists = addWorkLists(graph, schedule.lists, debug);
+  constructor(graph: Graph, schedule: Schedule, tileOf: PlanTiles, debug: DebugContextLike) {
+    this.#lists = addWorkLists(graph, schedule.lists, tileOf, debug);
     this.#chunks = schedule.chunks;
   }
 

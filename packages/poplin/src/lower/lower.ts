@@ -1,4 +1,5 @@
 /** Turns a plan into variables, vertices and steps. */
+
 import {
   type ComputeSet,
   type Connection,
@@ -15,11 +16,12 @@ import { viewRegion, viewRun } from "@emu/poplar/internal/layout";
 import { type Epilogue, NO_EPILOGUE } from "../kernels/epilogue.js";
 import { partialKernel, tailOf } from "../kernels/partial.js";
 import { reduceKernel } from "../kernels/reduce.js";
-import { type Plan, tileOf } from "../plan/plan.js";
+import type { Plan } from "../plan/plan.js";
 import { hasSingleTaps, isDepthwise } from "../plan/problem.js";
 import { BlockInputs } from "./block-inputs.js";
 import { createOutput, type Output } from "./output.js";
 import { type OutputBlock, type Schedule, scheduleOf } from "./schedule.js";
+import { type PlanTiles, tilesFor } from "./tiles.js";
 
 /** Work that the last stage does to each sum, in this order, before it rounds it. */
 export interface Fused {
@@ -41,6 +43,7 @@ export interface Operands extends Fused {
 interface PlannedCall {
   readonly graph: Graph;
   readonly plan: Plan;
+  readonly tileOf: PlanTiles;
   readonly schedule: Schedule;
   readonly operands: Operands;
   readonly epilogue: Epilogue;
@@ -68,7 +71,7 @@ function lengthOf({ pixels, channels }: OutputBlock): number {
 }
 
 function addPartials(
-  { graph, plan, schedule }: PlannedCall,
+  { graph, plan, tileOf, schedule }: PlannedCall,
   { begin, end }: Round,
   debug: DebugInfo,
 ): Partials {
@@ -85,7 +88,7 @@ function addPartials(
     starts.push(used);
     return ways.map((way) => {
       const row = viewRun(storage, used, length);
-      graph.setTileMapping(row, tileOf(plan, begin + i, way));
+      graph.setTileMapping(row, tileOf(begin + i, way));
       used += length;
       return row;
     });
@@ -113,7 +116,7 @@ function addSums(
   step: number,
   partials: Partials | undefined,
 ): void {
-  const { graph, plan, schedule, operands, shares, inputs } = call;
+  const { graph, plan, tileOf, schedule, operands, shares, inputs } = call;
   const { problem, multiplier, ways } = plan;
   const { input, weights } = operands;
   const { blocks, chunks } = schedule;
@@ -149,13 +152,13 @@ function addSums(
       fields.workList = inputs.workList(list);
       fields.inChans = chunks[chunk].count;
       fields.positions = list.positions;
-      graph.setTileMapping(graph.addVertex(cs, kernel, fields), tileOf(plan, index, way));
+      graph.setTileMapping(graph.addVertex(cs, kernel, fields), tileOf(index, way));
     }
   }
 }
 
 function addReduction(call: PlannedCall, cs: ComputeSet, round: Round, partials: Partials): void {
-  const { graph, plan, schedule, shares, epilogue } = call;
+  const { graph, plan, tileOf, schedule, shares, epilogue } = call;
   const kernel = reduceKernel(plan.problem.types, epilogue);
   const fields: Connections = {};
   for (let index = round.begin; index < round.end; index++) {
@@ -171,7 +174,7 @@ function addReduction(call: PlannedCall, cs: ComputeSet, round: Round, partials:
       fields.out = out;
       if (bias) fields.bias = length < width ? viewRun(bias, begin % width, length) : bias;
       if (residual) fields.residual = viewRun(residual, begin, length);
-      graph.setTileMapping(graph.addVertex(cs, kernel, fields), tileOf(plan, index, way));
+      graph.setTileMapping(graph.addVertex(cs, kernel, fields), tileOf(index, way));
       begin += length;
     }
   }
@@ -185,13 +188,14 @@ export function lower(
   prog: Sequence,
   debug: DebugInfo,
 ): Tensor {
-  const { tensor, shares } = createOutput(graph, plan, debug.child("out"));
+  const tileOf = tilesFor(graph, plan);
+  const { tensor, shares } = createOutput(graph, plan, tileOf, debug.child("out"));
   if (shares.length === 0) return tensor;
   const schedule = scheduleOf(plan);
   const { bias, residual, clamp } = operands;
   const epilogue = { bias: bias !== undefined, residual: residual !== undefined, clamp };
-  const inputs = new BlockInputs(graph, schedule, debug.child("workLists"));
-  const call = { graph, plan, schedule, operands, epilogue, shares, inputs };
+  const inputs = new BlockInputs(graph, schedule, tileOf, debug.child("workLists"));
+  const call = { graph, plan, tileOf, schedule, operands, epilogue, shares, inputs };
   const execute = (name: string, addVertices: (cs: ComputeSet) => void): void => {
     const cs = graph.addComputeSet(debug.child(name));
     addVertices(cs);

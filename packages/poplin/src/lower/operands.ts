@@ -1,10 +1,11 @@
 /** Creates operands in the blocks that a plan's vertices read, on tiles that read them. */
 
 import { type DebugContextLike, type Graph, type Tensor, VariableMappingMethod } from "@emu/poplar";
-import { ceilDiv, getOrCreate, product, range, roundUp, rowMajorStrides } from "@emu/poplar/internal";
+import { ceilDiv, product, range, roundUp, rowMajorStrides } from "@emu/poplar/internal";
 import { viewRun } from "@emu/poplar/internal/layout";
-import { addBlockGrid, positionIn } from "@emu/poputil/internal";
-import { gridOf, type Plan, tileOf } from "../plan/plan.js";
+import { addBlockGrid, positionIn, TileBalancer } from "@emu/poputil/internal";
+import { gridOf, type Plan } from "../plan/plan.js";
+import { type PlanTiles, tilesFor } from "./tiles.js";
 
 /** A block is spread over the tiles that read it, in parts of at least one of these sizes. */
 const PART_BYTES = { readWhole: 4096, readInWindows: 128 };
@@ -14,11 +15,8 @@ interface Layout {
   readonly block: readonly number[];
   readonly minPartBytes: number;
   /** The tiles that read the block at a position in the grid. */
-  readersOf(position: readonly number[]): number[];
+  readersOf(position: readonly number[], tileOf: PlanTiles): number[];
 }
-
-/** The bytes of the operands made so far, by tile. Weights stay for good, so they go where there are fewest. */
-const loads = new WeakMap<Graph, Float64Array>();
 
 function createOperand(graph: Graph, plan: Plan, layout: Layout, debug: DebugContextLike): Tensor {
   const { shape, block, minPartBytes, readersOf } = layout;
@@ -26,17 +24,17 @@ function createOperand(graph: Graph, plan: Plan, layout: Layout, debug: DebugCon
   if (product(shape) === 0 || product(gridOf(plan)) === 0)
     return graph.addVariable(type, shape, VariableMappingMethod.LINEAR, debug);
   const grid = addBlockGrid(graph, type, shape, block, debug);
-  const load = getOrCreate(loads, graph, () => new Float64Array(graph.getTarget().getNumTiles()));
+  const balancer = TileBalancer.of(graph);
+  const tileOf = tilesFor(graph, plan);
   for (let index = 0; index < grid.numBlocks; index++) {
     const storage = grid.storageOf(index);
     const length = storage.numElements();
-    const readers = [...new Set(readersOf(positionIn(grid.counts, index)))].sort((a, b) => load[a] - load[b]);
+    const readers = balancer.emptiestFirst(readersOf(positionIn(grid.counts, index), tileOf));
     const parts = Math.max(1, Math.min(readers.length, Math.floor((length * type.size) / minPartBytes)));
     const each = roundUp(ceilDiv(length, parts), block[block.length - 1]);
     for (let i = 0; i * each < length; i++) {
       const part = viewRun(storage, i * each, Math.min(each, length - i * each));
-      graph.setTileMapping(part, readers[i]);
-      load[readers[i]] += part.numElements() * type.size;
+      balancer.store(part, readers[i]);
     }
   }
   return grid.tensor;
@@ -64,11 +62,11 @@ export function createInputOperand(
     shape: [...field, groups, inChans],
     block: [...pixels, plan.block[last + 1], plan.chunk],
     minPartBytes: inRows ? PART_BYTES.readInWindows : PART_BYTES.readWhole,
-    readersOf(position) {
+    readersOf(position, tileOf) {
       const first = position.slice(0, -1).reduce((index, at, d) => index + at * strides[d], 0);
       const way = position[last + 2] % plan.ways;
       return columns.flatMap((column) =>
-        chanBlocks.map((i) => tileOf(plan, first + column * strides[last] + i, way)),
+        chanBlocks.map((i) => tileOf(first + column * strides[last] + i, way)),
       );
     },
   };
@@ -90,11 +88,9 @@ export function createWeightsOperand(
     shape: [...kernel, inChans, groups, outChans],
     block: [...kernel, plan.chunk, ...plan.block.slice(-2)],
     minPartBytes: PART_BYTES.readWhole,
-    readersOf(position) {
+    readersOf(position, tileOf) {
       const [chunk, group, chan] = position.slice(-3);
-      return pixelBlocks.map((i) =>
-        tileOf(plan, (i * groupBlocks + group) * chanBlocks + chan, chunk % plan.ways),
-      );
+      return pixelBlocks.map((i) => tileOf((i * groupBlocks + group) * chanBlocks + chan, chunk % plan.ways));
     },
   };
   return createOperand(graph, plan, layout, debug);

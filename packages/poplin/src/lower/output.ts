@@ -2,9 +2,10 @@ import type { DebugContextLike, Graph, Tensor } from "@emu/poplar";
 import { product } from "@emu/poplar/internal";
 import { viewRun } from "@emu/poplar/internal/layout";
 import { addBlockGrid } from "@emu/poputil/internal";
-import { type Plan, shareOf, tileOf } from "../plan/plan.js";
+import { type Plan, shareOf } from "../plan/plan.js";
 import { outputShape } from "../plan/problem.js";
 import { scheduleOf } from "./schedule.js";
+import type { PlanTiles } from "./tiles.js";
 
 export interface Output {
   readonly tensor: Tensor;
@@ -13,7 +14,7 @@ export interface Output {
 }
 
 /** The mapped variable that a plan writes. */
-export function createOutput(graph: Graph, plan: Plan, debug: DebugContextLike): Output {
+export function createOutput(graph: Graph, plan: Plan, tileOf: PlanTiles, debug: DebugContextLike): Output {
   const type = plan.problem.types.output;
   const shape = outputShape(plan.problem);
   if (product(shape) === 0) return { tensor: graph.addVariable(type, shape, debug), shares: [] };
@@ -26,7 +27,7 @@ export function createOutput(graph: Graph, plan: Plan, debug: DebugContextLike):
     for (let begin = 0; begin < length; ) {
       const count = Math.min(most, most < width ? width - (begin % width) : length - begin);
       const part = viewRun(storage, begin, count);
-      graph.setTileMapping(part, tileOf(plan, index, parts.length));
+      graph.setTileMapping(part, tileOf(index, parts.length));
       parts.push(part);
       begin += count;
     }

@@ -1,9 +1,9 @@
-/** A plan, worked out block by block. It depends on no tensor, so equal layers share it. */
+/** A plan, worked out block by block. A schedule depends on no tensor and no tile, so equal layers share one. */
 
 import { ceilDiv, getOrCreate, product, range } from "@emu/poplar/internal";
 import { positionIn } from "@emu/poputil/internal";
 import { lanesOf } from "../kernels/lanes.js";
-import { gridOf, type Plan, tileOf } from "../plan/plan.js";
+import { gridOf, type Plan } from "../plan/plan.js";
 import { hasSingleTaps, isDepthwise, outputShape } from "../plan/problem.js";
 import { type AxisWork, axisWork, type Series } from "./axis-work.js";
 import { type WorkList, workListOf } from "./work-list.js";
@@ -35,7 +35,7 @@ export interface Schedule {
   /** In the plan's order. */
   readonly blocks: readonly OutputBlock[];
   readonly chunks: readonly Series[];
-  /** Each distinct work list, with a tile that reads it. */
+  /** Each distinct work list, with the number of a block that reads the list. */
   readonly lists: ReadonlyMap<WorkList, number>;
 }
 
@@ -73,7 +73,7 @@ function workOut(plan: Plan): Schedule {
   const newLists = (axes: readonly AxisWork[], { groups, outChans }: ChannelBlock): OutputBlock["lists"] => {
     const listFor = (inChans: number): WorkList => {
       const list = workListOf(axes, { ...common, groups: groups.count, inChans, outChans: outChans.count });
-      lists.set(list, tileOf(plan, blocks.length, 0));
+      lists.set(list, blocks.length);
       return list;
     };
     const [whole, last] = [chunks[0].count, chunks[chunks.length - 1].count];

@@ -13,6 +13,8 @@ const MIN_SHARE = 32;
  * outnumber the tiles wait for a later round.
  */
 export interface Plan {
+  /** Equal for plans of the same problem, target and settings. */
+  readonly key: string;
   readonly problem: Problem;
   readonly multiplier: Multiplier;
   /** A block's shape. The last along an axis may be smaller. */
@@ -24,16 +26,14 @@ export interface Plan {
   readonly blocksPerRound: number;
   readonly rounds: number;
   readonly numTiles: number;
-  /** Where the tiles that it uses start. It varies by problem, so that small ones don't pile up. */
-  readonly firstTile: number;
   readonly cycles: number;
   /** Temporary bytes on a tile. */
   readonly bytes: number;
 }
 
-/** The tile of one way of a block. Blocks are numbered in row-major order. */
-export function tileOf(plan: Plan, block: number, way: number): number {
-  return (plan.firstTile + (block % plan.blocksPerRound) * plan.ways + way) % plan.numTiles;
+/** The tiles that a round uses. */
+export function tilesUsedBy(plan: Plan): number {
+  return Math.min(product(gridOf(plan)), plan.blocksPerRound) * plan.ways;
 }
 
 /** The blocks along each axis of the output. */
@@ -57,7 +57,7 @@ export function describePlan(plan: Plan): string {
     `types: ${input} in, ${partials} partials, ${output} out`,
     `blocks: ${blocks} of pixels ${showShape(block.slice(0, -2))}, groups ${groups}, output channels ${outChans}`,
     `input channels: ${plan.chunk} at a time; ways ${ways}, steps ${steps}`,
-    `tiles: ${Math.min(blocks, plan.blocksPerRound) * ways} of ${plan.numTiles}; rounds ${rounds}`,
+    `tiles: ${tilesUsedBy(plan)} of ${plan.numTiles}; rounds ${rounds}`,
     `temporary bytes per tile: ${plan.bytes}`,
     `estimated cycles: ${Math.round(plan.cycles)}`,
   ].join("\n");

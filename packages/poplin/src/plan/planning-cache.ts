@@ -23,19 +23,10 @@ export interface PlanSettings {
 
 const recentPlans = new BoundedCache<string, Plan>(512);
 
-function hash(text: string): number {
-  let value = 0x811c9dc5;
-  for (let i = 0; i < text.length; i++) value = Math.imul(value ^ text.charCodeAt(i), 0x01000193);
-  return value >>> 8;
-}
-
 export function getPlan(target: Target, problem: Problem, settings: PlanSettings): Plan {
   const { availableMemoryProportion, cache } = settings;
   const key = JSON.stringify([problem, target.machine, availableMemoryProportion]);
-  const create = (): Plan => ({
-    ...search(target, problem, availableMemoryProportion),
-    firstTile: hash(key) % target.getNumTiles(),
-  });
+  const create = (): Plan => ({ ...search(target, problem, availableMemoryProportion), key });
   const recall = (): Plan => getOrCreate(recentPlans, key, create);
   return cache ? getOrCreate(cache.plans, key, recall) : recall();
 }

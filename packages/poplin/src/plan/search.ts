@@ -1,6 +1,9 @@
 /** Finds the plan with the fewest estimated cycles whose temporary data fits a budget. */
+
 import type { Target } from "@emu/poplar";
 import { ceilDiv, product, roundUp } from "@emu/poplar/internal";
+import { ExchangeEstimate } from "@emu/poplar/internal/layout";
+import { blockSizes } from "@emu/poputil/internal";
 import { multiplierOf, partialCycles, reduceCycles } from "./cycles.js";
 import { CHANNEL_GRAIN, type Plan, shareOf } from "./plan.js";
 import { type Axis, isDepthwise, outputShape, type Problem, tapCount } from "./problem.js";
@@ -12,9 +15,8 @@ const STEP_PENALTY = 0.002;
 const MIN_BUDGET = 1024;
 /** Of the memory that is left on average. Tiles are not filled evenly, and they hold code too. */
 const USABLE_SHARE = 0.8;
-/** As the compiler counts them: an exchange's latency with the launch of its local copies, and each message. */
-const EXCHANGE_CYCLES = 388;
-const MESSAGE_CYCLES = 2;
+/** The spacing of `blockSizes` that leaves none out. */
+const EVERY_SIZE = 1;
 
 /** One way to cut the pixels. */
 interface PixelCut {
@@ -26,20 +28,7 @@ interface PixelCut {
   readonly rows: number;
 }
 
-type Choice = Omit<Plan, "firstTile">;
-
-/** The block sizes, in multiples of `grain`, that cut `size` into at most `limit` blocks; largest first. */
-function blockSizes(size: number, grain: number, limit: number): number[] {
-  const grains = Math.max(1, ceilDiv(size, grain));
-  const sizes: number[] = [];
-  for (let count = 1; count <= limit; ) {
-    const each = ceilDiv(grains, count);
-    sizes.push(Math.max(1, Math.min(size, each * grain)));
-    if (each === 1) break;
-    count = ceilDiv(grains, each - 1);
-  }
-  return sizes;
-}
+type Choice = Omit<Plan, "key">;
 
 function windowOf(axis: Axis, outputs: number): number {
   if (axis.kernelSize === 1 && axis.inputDilation === 1) return outputs;
@@ -52,7 +41,7 @@ function pixelCuts(axes: readonly Axis[], limit: number): PixelCut[] {
   let cuts: PixelCut[] = [{ sizes: [], count: 1, pixels: 1, window: 1, rows: 1 }];
   for (const axis of axes) {
     const all = cuts.flatMap((cut) =>
-      blockSizes(axis.outputSize, 1, limit / cut.count).map((size) => ({
+      blockSizes(axis.outputSize, limit / cut.count, 1, EVERY_SIZE).map((size) => ({
         sizes: [...cut.sizes, size],
         count: cut.count * ceilDiv(axis.outputSize, size),
         pixels: cut.pixels * size,
@@ -87,15 +76,14 @@ function searchRounds(
   const numTiles = target.getNumTiles();
   const limit = numTiles * maxRounds;
   const multiplier = multiplierOf(target, types);
-  const byteCycles = 1 / target.getExchangeBytesPerCycle();
-  const syncCycles = target.getMaxIPUSyncDelay() + EXCHANGE_CYCLES;
+  const exchange = ExchangeEstimate.of(target);
   const taps = tapCount(problem);
   const density = 1 / product(axes.map((axis) => Math.min(axis.inputDilation, Math.max(1, axis.kernelSize))));
   // A huge kernel fits only with a few channels at a time.
   const grain = taps * CHANNEL_GRAIN ** 2 * types.input.size > budget / 2 ? 1 : CHANNEL_GRAIN;
-  const groupSizes = blockSizes(problem.groups, isDepthwise(problem) ? grain : 1, limit);
-  const outSizes = blockSizes(problem.outChans, grain, limit).reverse();
-  const inSizes = blockSizes(inChans, grain, numTiles).reverse();
+  const groupSizes = blockSizes(problem.groups, limit, isDepthwise(problem) ? grain : 1, EVERY_SIZE);
+  const outSizes = blockSizes(problem.outChans, limit, grain, EVERY_SIZE).reverse();
+  const inSizes = blockSizes(inChans, numTiles, grain, EVERY_SIZE).reverse();
   let best: Choice | undefined;
   let fewest = Infinity;
 
@@ -128,17 +116,18 @@ function searchRounds(
       if (bytes > budget || rounds * steps > MAX_SERIAL_STEPS) continue;
 
       // Weights that only one tile needs are created there. Each row of a window is a message of its own.
-      const exchange =
-        chunk * (inputBytes + (cut.count > 1 ? weightBytes : 0)) * byteCycles + cut.rows * MESSAGE_CYCLES;
+      const fetch = exchange.transferCycles(
+        chunk * (inputBytes + (cut.count > 1 ? weightBytes : 0)),
+        cut.rows,
+      );
       const compute =
         steps === 1 ? whole : partialCycles(multiplier, cut.pixels * density, taps, groups, chunk, outChans);
       const reduction = reduces
-        ? syncCycles +
-          reducedBytes * byteCycles +
-          ways * MESSAGE_CYCLES +
+        ? exchange.stepCycles +
+          exchange.transferCycles(reducedBytes, ways) +
           reduceCycles(types.partials, ways, share)
         : 0;
-      const cycles = rounds * (steps * (syncCycles + exchange + compute) + reduction);
+      const cycles = rounds * (steps * (exchange.stepCycles + fetch + compute) + reduction);
       const score = scoreOf(cycles, rounds * steps);
       if (score >= fewest) continue;
       fewest = score;

@@ -1,12 +1,12 @@
 /** Chooses the block of outputs that each tile pools. */
-import type { Type } from "@emu/poplar";
+
+import type { Target, Type } from "@emu/poplar";
 import { ceilDiv, product } from "@emu/poplar/internal";
-import { receiveCycles } from "@emu/popops/internal";
+import { ExchangeEstimate } from "@emu/poplar/internal/layout";
+import { blockSizes } from "@emu/poputil/internal";
 import { type PoolingType, spanOf, type Window } from "./params.js";
 import { poolCycles } from "./vertex.js";
 
-/** What it costs to start receiving one more run of consecutive elements. */
-const RUN_CYCLES = 16;
 const MIN_BLOCK_OUTPUTS = 32;
 /** A block that reads this many is worth a tile, however few it writes. */
 const AMPLE_BLOCK_INPUTS = 4096;
@@ -23,14 +23,6 @@ export interface PoolProblem {
   readonly channelRun: number;
 }
 
-/** Block sizes that cut `size` into at most `most` parts, in steps of about a quarter. */
-function candidates(size: number, most: number): number[] {
-  const sizes = new Set<number>();
-  for (let parts = 1; parts <= Math.min(size, most); parts = Math.max(parts + 1, Math.floor(parts * 1.25)))
-    sizes.add(ceilDiv(size, parts));
-  return [...sizes];
-}
-
 function channelCandidates(channels: number, run: number): number[] {
   const sizes = [channels];
   for (let size = run; size < channels; size *= 2) if (size >= CHANNEL_GRAIN) sizes.push(size);
@@ -39,7 +31,9 @@ function channelCandidates(channels: number, run: number): number[] {
 }
 
 /** The block, as [planes, ...field, channels], that takes the fewest cycles to fetch and pool. */
-export function planPooling(problem: PoolProblem, tiles: number): number[] {
+export function planPooling(target: Target, problem: PoolProblem): number[] {
+  const tiles = target.getNumTiles();
+  const exchange = ExchangeEstimate.of(target);
   const { type, windows, shape, channelRun } = problem;
   const planes = shape[0];
   const allChannels = shape[shape.length - 1];
@@ -60,8 +54,7 @@ export function planPooling(problem: PoolProblem, tiles: number): number[] {
       channels % channelRun === 0 ? rows * (channels / channelRun) : pixels * ceilDiv(channels, channelRun);
     const outputs = depth * product(field) * channels;
     const each =
-      receiveCycles(type, pixels * channels) +
-      runs * RUN_CYCLES +
+      exchange.transferCycles(pixels * channels * type.size, runs) +
       poolCycles(problem, Math.max(outputs, MIN_BLOCK_OUTPUTS), depth * product(field.slice(0, -1)));
     const cycles = each * ceilDiv(parts * ceilDiv(planes, depth), tiles);
     if (cycles < best.cycles) best = { cycles, block: [depth, ...field, channels] };
@@ -72,7 +65,7 @@ export function planPooling(problem: PoolProblem, tiles: number): number[] {
       return;
     }
     const { outputs } = windows[field.length];
-    for (const size of candidates(outputs, Math.max(1, tiles / parts)))
+    for (const size of blockSizes(outputs, tiles / parts))
       search([...field, size], channels, parts * ceilDiv(outputs, size));
   };
   for (const channels of channelCandidates(allChannels, channelRun))

@@ -18,7 +18,7 @@ import {
 } from "@emu/poplar/internal";
 import { forEachBox, viewRun } from "@emu/poplar/internal/layout";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { addBlockGrid, checkCall, checkElementType, memoryOrder, spreadOver } from "@emu/poputil/internal";
+import { addBlockGrid, checkCall, checkElementType, memoryOrder, TileBalancer } from "@emu/poputil/internal";
 import {
   centredWindow,
   checkPoolingType,
@@ -75,19 +75,13 @@ function poolBlocks(
     channelRun: input.numElements() > 0 ? channelRun(input) : 1,
   };
   const outShape = [shape[0], ...windows.map((window) => window.outputs), shape[last]];
-  const grid = addBlockGrid(
-    graph,
-    type,
-    outShape,
-    planPooling(problem, graph.getTarget().getNumTiles()),
-    debug,
-  );
+  const grid = addBlockGrid(graph, type, outShape, planPooling(graph.getTarget(), problem), debug);
   const counts =
     poolingType === PoolingType.MAX
       ? windows.some((window, axis) => mayBeEmpty(window, shape[axis + 1]))
       : poolingType === PoolingType.AVG;
   const vertexTypes = new Map<number, ReturnType<typeof poolVertex>>();
-  const tileOf = spreadOver(graph, input, grid.numBlocks);
+  const tileOf = TileBalancer.of(graph).claimBeside(input, grid.numBlocks);
   const computeSet = graph.addComputeSet(debug);
   for (const [i, { begin, end, sizes, storage }] of grid.blocks().entries()) {
     const from = begin.slice();

@@ -15,7 +15,7 @@ import {
 } from "@emu/poplar";
 import { cachedKernel, f32x4, i32x4, i64x2, type V128, v128 } from "@emu/poplar/internal/kernel";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { addBlockGrid, checkCall, spreadOver } from "@emu/poputil/internal";
+import { addBlockGrid, checkCall, TileBalancer } from "@emu/poputil/internal";
 import { checkArithmeticType, checkDimension } from "./arguments.js";
 import { Arrangement } from "./arrangement.js";
 import { forEachLine, LINE_FIELDS, type LineShape, lineCycles, lineForm, lineSizes } from "./line-kernel.js";
@@ -75,12 +75,12 @@ function addStage(
 ): [Tensor, Tensor] {
   const type = values.elementType();
   const [outer, length, width] = values.shape();
-  const { block } = planReduction(values.shape(), type, graph.getTarget().getNumTiles());
+  const { block } = planReduction(graph.getTarget(), values.shape(), type);
   const shape = [outer, gridOf(values.shape(), block)[1], width];
   const [best, index] = [type, UNSIGNED_INT].map((each) =>
     addBlockGrid(graph, each, shape, block.with(1, 1), debug),
   );
-  const tileOf = spreadOver(graph, values, best.numBlocks);
+  const tileOf = TileBalancer.of(graph).claimBeside(values, best.numBlocks);
   const computeSet = graph.addComputeSet(debug);
   for (const [i, { begin, end, storage }] of best.blocks().entries()) {
     const first = begin[1] * block[1];

@@ -16,7 +16,7 @@ import {
 import { option, parseOptions } from "@emu/poplar/internal";
 import { cachedKernel, laneCount, mutable } from "@emu/poplar/internal/kernel";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { addBlockGrid, checkCall, spreadOver } from "@emu/poputil/internal";
+import { addBlockGrid, checkCall, TileBalancer } from "@emu/poputil/internal";
 import { checkArithmeticType, checkDimension } from "./arguments.js";
 import { Arrangement } from "./arrangement.js";
 import { forEachLine, LINE_FIELDS, type LineForm, lineCycles, lineSizes } from "./line-kernel.js";
@@ -67,7 +67,7 @@ function scanVertex(type: Type, exclusive: boolean, carries: boolean, width: num
 /** Where lines are cut between tiles, each part starts from a scan of the parts' totals. */
 function scan(graph: Graph, lines: Tensor, exclusive: boolean, prog: Sequence, debug: DebugInfo): Tensor {
   const type = lines.elementType();
-  const { block } = planReduction(lines.shape(), type, graph.getTarget().getNumTiles());
+  const { block } = planReduction(graph.getTarget(), lines.shape(), type);
   let starts: Tensor | undefined;
   if (block[1] < lines.dim(1)) {
     const stages = new Stages(graph, debug);
@@ -77,7 +77,7 @@ function scan(graph: Graph, lines: Tensor, exclusive: boolean, prog: Sequence, d
   }
   const none = graph.addVariable(laneType(type), [0], debug);
   const grid = addBlockGrid(graph, type, lines.shape(), block, debug);
-  const tileOf = spreadOver(graph, lines, grid.numBlocks);
+  const tileOf = TileBalancer.of(graph).claimBeside(lines, grid.numBlocks);
   const computeSet = graph.addComputeSet(debug);
   for (const [i, { begin, end, sizes, storage }] of grid.blocks().entries()) {
     const part = begin[1] / block[1];

@@ -1,11 +1,10 @@
 /** Cuts lines into blocks, one for each tile, so that all the stages together take the fewest cycles. */
-import { FLOAT, type Type } from "@emu/poplar";
+
+import { FLOAT, type Target, type Type } from "@emu/poplar";
 import { ceilDiv, getOrCreate, product, roundUp } from "@emu/poplar/internal";
+import { ExchangeEstimate } from "@emu/poplar/internal/layout";
 import { type LineShape, lineCycles, lineSizes } from "./line-kernel.js";
 
-/** About what one more stage costs before it does any work: a sync, and starting an exchange. */
-const STAGE_CYCLES = 200;
-const EXCHANGE_BYTES_PER_CYCLE = 4;
 const INTEGER_CYCLES_PER_ELEMENT = 7;
 /** Less than this is not worth a vertex. */
 const MIN_BLOCK_ELEMENTS = 64;
@@ -15,11 +14,6 @@ export interface ReducePlan {
   readonly block: LineShape;
   /** Of this stage and those after it. */
   readonly cycles: number;
-}
-
-/** Tile cycles to receive so many elements. */
-export function receiveCycles(type: Type, elements: number): number {
-  return (elements * type.size) / EXCHANGE_BYTES_PER_CYCLE;
 }
 
 /** Worker cycles to fold 64 bits. */
@@ -41,12 +35,14 @@ export function gridOf(shape: LineShape, block: LineShape): LineShape {
   return shape.map((size, axis) => (size === 0 ? 1 : ceilDiv(size, block[axis])));
 }
 
-/** The first stage's block. If that cuts the lines, their partial results are the next stage's lines. */
+/** The first stage's block. If the block cuts the lines, their partial results are the next stage's lines. */
 export function planReduction(
+  target: Target,
   [outer, fullLength, width]: LineShape,
   inType: Type,
-  tiles: number,
+  tiles = target.getNumTiles(),
 ): ReducePlan {
+  const exchange = ExchangeEstimate.of(target);
   const later = new Map<number, ReducePlan>();
   const partialType = inType.isFloatingPoint() ? FLOAT : inType;
   const plan = (length: number, type: Type): ReducePlan => {
@@ -55,11 +51,11 @@ export function planReduction(
     const cost = (parts: number): ReducePlan => {
       const block = shareLines([outer, ceilDiv(length, parts), width], Math.floor(tiles / parts), minWidth);
       const grid = gridOf(shape, block);
-      const exchange = receiveCycles(type, product(block));
+      const fetch = exchange.transferCycles(product(block) * type.size);
       const own =
-        ceilDiv(product(grid), tiles) * (exchange + lineCycles(type, lineSizes(block), foldCycles(type)));
+        ceilDiv(product(grid), tiles) * (fetch + lineCycles(type, lineSizes(block), foldCycles(type)));
       const rest = grid[1] > 1 ? getOrCreate(later, grid[1], () => plan(grid[1], partialType)).cycles : 0;
-      return { block, cycles: STAGE_CYCLES + own + rest };
+      return { block, cycles: exchange.stepCycles + own + rest };
     };
     let best = cost(1);
     for (let parts = Math.min(tiles, length >> 1); parts > 1; parts = Math.floor(parts * 0.75)) {

@@ -11,7 +11,7 @@ import {
   type Type,
 } from "@emu/poplar";
 import { largest, product, sum } from "@emu/poplar/internal";
-import { BlockGrid, spreadOver } from "@emu/poputil/internal";
+import { BlockGrid, TileBalancer } from "@emu/poputil/internal";
 import { Arrangement } from "./arrangement.js";
 import { type LineShape, lineCycles, lineSizes } from "./line-kernel.js";
 import { findLocalStage, type LocalStage } from "./local.js";
@@ -68,7 +68,7 @@ export class Stages {
     const shapes = groups.map((group, i) => [grids[i][1], group.dim(0), group.dim(2)]);
     const storage = this.#addVariable(type, sum(shapes.map(product)));
     const source = concat(groups.map((group) => group.flatten()));
-    const tileOf = spreadOver(this.graph, source, sum(grids.map(product)));
+    const tileOf = TileBalancer.of(this.graph).claimBeside(source, sum(grids.map(product)));
     let used = 0;
     let vertices = 0;
     return groups.map((group, i) => {
@@ -93,14 +93,14 @@ export class Stages {
   #chooseLocal(lines: Tensor, partialType: Type): LocalStage | undefined {
     const local = lines.dim(1) > 1 ? findLocalStage(this.graph, lines) : undefined;
     if (!local) return undefined;
-    const tiles = this.graph.getTarget().getNumTiles();
+    const target = this.graph.getTarget();
     const type = lines.elementType();
-    const cycles = new Float64Array(tiles);
+    const cycles = new Float64Array(target.getNumTiles());
     for (const held of local.held)
       cycles[held.tile] += lineCycles(type, lineSizes(held.lines.shape()), foldCycles(type));
     const rest =
-      local.depth > 1 ? planReduction(lines.shape().with(1, local.depth), partialType, tiles).cycles : 0;
-    const exchanged = planReduction(lines.shape(), type, tiles);
+      local.depth > 1 ? planReduction(target, lines.shape().with(1, local.depth), partialType).cycles : 0;
+    const exchanged = planReduction(target, lines.shape(), type);
     // Where partials are exchanged either way, rearranging first only adds a second copy of the input.
     const isStaged = exchanged.block[1] < lines.dim(1) && local.depth * MIN_SHRINKAGE <= lines.dim(1);
     return largest(cycles) + rest <= exchanged.cycles * (isStaged ? MAX_LOCAL_SLOWDOWN : 1)
@@ -122,10 +122,10 @@ export class Stages {
   /** Each group gets tiles in proportion to its elements. */
   #plan(groups: readonly Tensor[]): LineShape[] {
     const elements = Math.max(1, sum(groups.map((group) => group.numElements())));
-    const tiles = this.graph.getTarget().getNumTiles();
+    const target = this.graph.getTarget();
     return groups.map((group) => {
-      const share = Math.max(1, Math.floor((tiles * group.numElements()) / elements));
-      return planReduction(group.shape(), group.elementType(), share).block;
+      const share = Math.max(1, Math.floor((target.getNumTiles() * group.numElements()) / elements));
+      return planReduction(target, group.shape(), group.elementType(), share).block;
     });
   }
 

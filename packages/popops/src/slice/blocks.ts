@@ -4,12 +4,10 @@ import { ceilDiv, range, rowMajorStrides } from "@emu/poplar/internal";
 import { viewRegion } from "@emu/poplar/internal/layout";
 import type { GridBlock } from "@emu/poputil/internal";
 
-/** The unit of a store, and what the exchange brings to a tile in a cycle. */
+/** The unit of a store, and the size of an index. */
 export const WORD_BYTES = 4;
-/** What a tile copies in a cycle. */
+/** What a vertex copies in a cycle. */
 export const COPY_BYTES = 8;
-/** The sync and exchange that a further compute set brings. */
-export const STEP_CYCLES = 300;
 
 /** From a first index up to an end. */
 export type Span = readonly [number, number];
@@ -17,15 +15,6 @@ export type Span = readonly [number, number];
 /** `length` in spans of `size`; the last may be shorter. */
 export function spansOf(length: number, size: number): Span[] {
   return range(ceilDiv(length, size)).map((i) => [i * size, Math.min(length, (i + 1) * size)]);
-}
-
-/** Sizes worth trying for the spans of `length`, largest first: multiples of `grain`, for at most `most` spans. */
-export function spanSizes(length: number, most: number, grain = 1): number[] {
-  const sizeFor = (parts: number): number => Math.min(length, ceilDiv(length, parts * grain) * grain);
-  const sizes = new Set<number>();
-  for (let parts = 1; parts < most && sizeFor(parts) > grain; parts = Math.ceil(parts * 1.25))
-    sizes.add(sizeFor(parts));
-  return [...sizes.add(sizeFor(most))];
 }
 
 /** The fewest elements that fill a word. */

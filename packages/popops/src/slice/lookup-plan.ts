@@ -5,17 +5,9 @@
 
 import type { Graph, Tensor, Type } from "@emu/poplar";
 import { BoundedCache, ceilDiv, getOrCreate, product } from "@emu/poplar/internal";
-import { tileBoxesOf, tileOfElement } from "@emu/poputil/internal";
-import {
-  blockOf,
-  COPY_BYTES,
-  type Span,
-  STEP_CYCLES,
-  spanSizes,
-  spansOf,
-  WORD_BYTES,
-  wordElements,
-} from "./blocks.js";
+import { ExchangeEstimate } from "@emu/poplar/internal/layout";
+import { blockSizes, tileBoxesOf, tileOfElement } from "@emu/poputil/internal";
+import { blockOf, COPY_BYTES, type Span, spansOf, WORD_BYTES, wordElements } from "./blocks.js";
 
 /** The part of a tile that an op's temporaries may take, unless its options say otherwise. */
 export const DEFAULT_MEMORY_PROPORTION = 0.4;
@@ -26,8 +18,6 @@ export const PICK_BYTES = 16384;
 
 /** However little memory the options allow, a turn may use this much, or there would be a step for each lookup. */
 const MIN_TURN_BYTES = 4096;
-/** What it costs to start one more message or copy. */
-const MESSAGE_CYCLES = 4;
 /** Charged for each tile, so that a small problem is not spread for no gain. */
 const TILE_CYCLES = 0.5;
 /** Charged for each byte that a new table puts on a tile, so that a large one is spread although that is slower. */
@@ -71,6 +61,7 @@ function evaluate(
   share: number,
   whereabouts: Whereabouts,
 ): LookupPlan {
+  const exchange = ExchangeEstimate.of(graph.getTarget());
   const budget = graph.getTarget().getBytesPerTile() * problem.availableMemoryProportion;
   const [groups, rows, columns] = block;
   const parts = block.map((size, axis) => ceilDiv(problem.shape[axis], size));
@@ -86,12 +77,13 @@ function evaluate(
   const messages = parts[2] > 1 ? groups * rows : groups;
   const table =
     whereabouts === "travels"
-      ? (tableBytes / WORD_BYTES + messages * MESSAGE_CYCLES) * (problem.updates ? 2 : 1)
+      ? exchange.transferCycles(tableBytes, messages) * (problem.updates ? 2 : 1)
       : tableBytes * PLACED_BYTE_CYCLES;
-  const work = lookupBytes / WORD_BYTES + groups * (LOOKUP_CYCLES.perLookup + rowBytes / COPY_BYTES);
+  const work =
+    exchange.transferCycles(lookupBytes) + groups * (LOOKUP_CYCLES.perLookup + rowBytes / COPY_BYTES);
   const partials = Math.min(PICK_BYTES, parts[1] * groups * lookups * rowBytes);
-  const pick = stages === 2 ? partials / WORD_BYTES + parts[1] * MESSAGE_CYCLES : 0;
-  const step = table + lookups * work + pick + stages * (LOOKUP_CYCLES.fixed + STEP_CYCLES);
+  const pick = stages === 2 ? exchange.transferCycles(partials, parts[1]) : 0;
+  const step = table + lookups * work + pick + stages * (LOOKUP_CYCLES.fixed + exchange.stepCycles);
   return {
     block,
     lookupsPerVertex: lookups,
@@ -113,20 +105,19 @@ function* candidates(graph: Graph, problem: LookupProblem, whereabouts: Whereabo
     Math.floor(tiles / ceilDiv(whole, size));
   const tiles = graph.getTarget().getNumTiles();
   const shared = whereabouts === "travels" && !problem.updates;
-  for (const groups of spanSizes(allGroups, tiles)) {
+  for (const groups of blockSizes(allGroups, tiles)) {
     const perGroup = left(tiles, allGroups, groups);
-    for (const columns of spanSizes(allColumns, perGroup, wordElements(problem.type))) {
+    for (const columns of blockSizes(allColumns, perGroup, wordElements(problem.type))) {
       const perColumn = left(perGroup, allColumns, columns);
-      for (const rows of spanSizes(allRows, perColumn))
-        for (const share of spanSizes(problem.lookups, shared ? left(perColumn, allRows, rows) : 1))
+      for (const rows of blockSizes(allRows, perColumn))
+        for (const share of blockSizes(problem.lookups, shared ? left(perColumn, allRows, rows) : 1))
           yield evaluate(graph, problem, [groups, rows, columns], share, whereabouts);
     }
   }
 }
 
 function search(graph: Graph, problem: LookupProblem, whereabouts: Whereabouts): LookupPlan {
-  const target = graph.getTarget();
-  const key = JSON.stringify([target.getNumTiles(), target.getBytesPerTile(), problem, whereabouts]);
+  const key = JSON.stringify([graph.getTarget().machine, problem, whereabouts]);
   return getOrCreate(plans, key, () => [...candidates(graph, problem, whereabouts)].reduce(better));
 }
 

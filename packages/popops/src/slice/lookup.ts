@@ -10,7 +10,7 @@ import {
   type Type,
 } from "@emu/poplar";
 import { ceilDiv, product, roundUp } from "@emu/poplar/internal";
-import { addBlockGrid, spreadOver, tileOfElement } from "@emu/poputil/internal";
+import { addBlockGrid, TileBalancer, tileOfElement } from "@emu/poputil/internal";
 import type { MonoidName } from "../reduce/monoid.js";
 import { apartFrom } from "./arguments.js";
 import { addVertexAt, blockOf, type Span, spansOf, spansOfBlock, wordElements } from "./blocks.js";
@@ -63,7 +63,7 @@ function tileDealer(
   { resident }: LookupPlan,
   count: number,
 ): (block: Tensor) => number {
-  const tileOf = spreadOver(graph, table, count);
+  const tileOf = TileBalancer.of(graph).claimBeside(table, count);
   let next = 0;
   return (block) => (resident ? tileOfElement(graph, block) : tileOf(next++));
 }
@@ -131,7 +131,7 @@ function gatherStep(
 
   const picked = addBlockGrid(graph, table, shape, pickShape, debug);
   const picking = graph.addComputeSet(debug.child("pick"));
-  const tileOf = spreadOver(graph, table, picked.numBlocks);
+  const tileOf = TileBalancer.of(graph).claimBeside(table, picked.numBlocks);
   for (const [i, block] of picked.blocks().entries()) {
     const spans = spansOfBlock(block);
     const fields = {

@@ -27,7 +27,7 @@ import {
   type Pointer,
 } from "@emu/poplar/internal/kernel";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { addBlockGrid, memoryOrder, spreadOver } from "@emu/poputil/internal";
+import { addBlockGrid, memoryOrder, TileBalancer } from "@emu/poputil/internal";
 import { laneType, monoid } from "../reduce/monoid.js";
 import { addVertexAt, blockOf, COPY_BYTES, type Span, spansOfBlock } from "./blocks.js";
 import { unshuffle } from "./slicing.js";
@@ -165,7 +165,7 @@ function resampleLines(
   if (lines.numElements() === 0 || taps.length === 0) return zeros(graph, lines.type, shape, prog, debug);
   const grid = addBlockGrid(graph, lines, shape, chooseBlock(graph, lines, taps.length), debug);
   const computeSet = graph.addComputeSet(debug);
-  const tileOf = spreadOver(graph, lines, grid.numBlocks);
+  const tileOf = TileBalancer.of(graph).claimBeside(lines, grid.numBlocks);
   const tables = new Map<string, ReturnType<typeof addTables>>();
   for (const [i, block] of grid.blocks().entries()) {
     const [outer, rows, columns] = spansOfBlock(block);

@@ -6,9 +6,9 @@
 
 import type { Graph, Tensor } from "@emu/poplar";
 import { ceilDiv, largest, range } from "@emu/poplar/internal";
-import { boxLength, UNMAPPED } from "@emu/poplar/internal/layout";
-import { type TileBox, tileBoxesOf, tileOfElement } from "@emu/poputil/internal";
-import { COPY_BYTES, type Span, STEP_CYCLES, spanSizes, spansOf, WORD_BYTES } from "./blocks.js";
+import { boxLength, ExchangeEstimate, UNMAPPED } from "@emu/poplar/internal/layout";
+import { blockSizes, type TileBox, tileBoxesOf, tileOfElement } from "@emu/poputil/internal";
+import { COPY_BYTES, type Span, spansOf, WORD_BYTES } from "./blocks.js";
 
 /** The part of a tile that one vertex's source may take. */
 const SOURCE_PROPORTION = 0.45;
@@ -92,11 +92,14 @@ function leastGroupBytes(graph: Graph, t: Tensor): number {
 
 function splitColumns(graph: Graph, src: Tensor, dst: Tensor): Costed<ColumnPlan> {
   const tiles = graph.getTarget().getNumTiles();
+  const exchange = ExchangeEstimate.of(graph.getTarget());
   const { size } = src.type;
   const [srcRows, columns] = src.shape();
   const dstRows = dst.dim(0);
   const leastBytes = Math.max(leastGroupBytes(graph, src), leastGroupBytes(graph, dst));
-  const widths = [leastBytes, WORD_BYTES].flatMap((grain) => spanSizes(columns, tiles, ceilDiv(grain, size)));
+  const widths = [leastBytes, WORD_BYTES].flatMap((grain) =>
+    blockSizes(columns, tiles, ceilDiv(grain, size)),
+  );
   const [best] = widths
     .map((width) => {
       const bytes = width * size;
@@ -104,7 +107,7 @@ function splitColumns(graph: Graph, src: Tensor, dst: Tensor): Costed<ColumnPlan
       const rows = Math.min(dstRows, Math.max(ceilDiv(dstRows, windows), ceilDiv(MESSAGE_BYTES, bytes)));
       const turns = ceilDiv(srcRows, Math.max(1, Math.floor(sourceBytes(graph) / bytes)));
       const moved = (srcRows + 2 * turns * rows) * bytes;
-      const cycles = moved / WORD_BYTES + (rows * bytes) / COPY_BYTES;
+      const cycles = exchange.transferCycles(moved) + (rows * bytes) / COPY_BYTES;
       return { width, rows, turns, cycles, shortfall: Math.max(0, leastBytes - bytes) };
     })
     .sort((a, b) => a.turns - b.turns || a.shortfall - b.shortfall || a.cycles - b.cycles);
@@ -120,12 +123,13 @@ function splitColumns(graph: Graph, src: Tensor, dst: Tensor): Costed<ColumnPlan
     dstWindows,
     srcWindows: spansOf(srcRows, ceilDiv(srcRows, best.turns)),
   };
-  return { plan, cycles: best.cycles + best.turns * STEP_CYCLES };
+  return { plan, cycles: best.cycles + best.turns * exchange.stepCycles };
 }
 
 /** The plan for a destination that lies on the tiles in runs of elements, if it does and the windows fit. */
 function splitRows(graph: Graph, src: Tensor, dst: Tensor): Costed<RowPlan> | undefined {
   const tiles = graph.getTarget().getNumTiles();
+  const exchange = ExchangeEstimate.of(graph.getTarget());
   const boxes = tileBoxesOf(graph, dst);
   const isRun = ({ tile, box }: TileBox): boolean =>
     tile !== UNMAPPED && box.dims.every((dim) => dim.to === 1);
@@ -133,13 +137,13 @@ function splitRows(graph: Graph, src: Tensor, dst: Tensor): Costed<RowPlan> | un
   const [srcRows, columns] = src.shape();
   const rowBytes = columns * src.type.size;
   const runBytes = largest(boxes.map(({ box }) => boxLength(box))) * src.type.size;
-  const [best] = spanSizes(srcRows, tiles)
+  const [best] = blockSizes(srcRows, tiles)
     .map((srcWindow) => {
       const count = ceilDiv(srcRows, srcWindow);
       const dstWindow = ceilDiv(dst.dim(0), Math.floor(tiles / count));
       const picked = Math.max(count * runBytes, dstWindow * rowBytes);
       const fits = Math.max(srcWindow * rowBytes, picked) <= sourceBytes(graph) * ROW_PLAN_SHARE;
-      const cycles = (srcWindow * rowBytes + picked) / WORD_BYTES + 2 * STEP_CYCLES;
+      const cycles = exchange.transferCycles(srcWindow * rowBytes + picked) + 2 * exchange.stepCycles;
       return { srcWindow, dstWindow, cycles: fits ? cycles : Infinity };
     })
     .sort((a, b) => a.cycles - b.cycles);

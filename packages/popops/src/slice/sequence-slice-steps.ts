@@ -12,7 +12,7 @@ import {
   type VertexType,
 } from "@emu/poplar";
 import { ceilDiv } from "@emu/poplar/internal";
-import { spreadOver } from "@emu/poputil/internal";
+import { TileBalancer } from "@emu/poputil/internal";
 import { addVertexAt, blockOf, type Span } from "./blocks.js";
 import type { ColumnPlan, RowPlan } from "./sequence-slice-plan.js";
 import {
@@ -84,7 +84,7 @@ function addRowSteps(call: SequenceCall, { srcWindows, dstWindows, dstRuns }: Ro
   const { graph, src, dst, debug } = call;
   const regionSize = src.dim(1);
   const partials = graph.addVariable(src.type, [srcWindows.length, ...dst.shape()], debug.child("partials"));
-  const tileOf = spreadOver(graph, dst, srcWindows.length * dstWindows.length);
+  const tileOf = TileBalancer.of(graph).claimBeside(dst, srcWindows.length * dstWindows.length);
   const copies = srcWindows.flatMap((srcWindow, i) =>
     dstWindows.map((dstWindow, j): Job => {
       const tile = tileOf(i * dstWindows.length + j);

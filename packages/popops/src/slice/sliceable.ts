@@ -20,7 +20,7 @@ import {
   show,
 } from "@emu/poplar/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { addBlockGrid, checkTensors, claimTiles, mapOnNextTiles } from "@emu/poputil/internal";
+import { addBlockGrid, checkTensors, mapOnNextTiles, TileBalancer } from "@emu/poputil/internal";
 import { checkSlice } from "./arguments.js";
 import { planNewTable, type TableShape } from "./lookup-plan.js";
 import { parseSliceOptions, type SliceOptions, slicedFirst, unshuffle } from "./slicing.js";
@@ -125,8 +125,9 @@ function createTable(
     product(shuffled.slice(dims.length + 1)),
   ];
   const grid = addBlockGrid(graph, type, table, blockFor(table), debug);
-  const tileOf = claimTiles(graph, grid.numBlocks);
-  for (let i = 0; i < grid.numBlocks; i++) graph.setTileMapping(grid.storageOf(i), tileOf(i));
+  const balancer = TileBalancer.of(graph);
+  const tileOf = balancer.claim(grid.numBlocks);
+  for (let i = 0; i < grid.numBlocks; i++) balancer.store(grid.storageOf(i), tileOf(i));
   return unshuffle(grid.tensor.reshape(shuffled), order);
 }
 

@@ -7,7 +7,7 @@ import {
   UNSIGNED_CHAR,
 } from "@emu/poplar";
 import { type Count, forLanes, i32x4, type Pointer } from "@emu/poplar/internal/kernel";
-import { mapTensorLinearly } from "@emu/poputil";
+import { mapOnNextTiles } from "@emu/poputil/internal";
 import { zero } from "../elementwise/fill.js";
 
 /** Emits code that clears `count` elements of any type. */
@@ -25,7 +25,7 @@ export function zeros(
   debug: DebugInfo,
 ): Tensor {
   const output = graph.addVariable(type, shape, debug);
-  mapTensorLinearly(graph, output);
+  mapOnNextTiles(graph, output);
   zero(graph, output, prog, debug);
   return output;
 }

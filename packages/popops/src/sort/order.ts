@@ -12,7 +12,7 @@ import {
   type VertexType,
 } from "@emu/poplar";
 import { ceilDiv, range, sum } from "@emu/poplar/internal";
-import { spreadOver } from "@emu/poputil/internal";
+import { TileBalancer } from "@emu/poputil/internal";
 import { addVertexAt, blockOf, spansOf } from "../slice/blocks.js";
 import { entryWords } from "./entries.js";
 import { heapSortVertex, mergeVertex } from "./vertices.js";
@@ -90,7 +90,7 @@ export function orderOf(
   const linesEach = Math.max(ceilDiv(lines, target.getNumTiles()), Math.floor(MIN_KEYS_PER_TILE / length));
   const batches = spansOf(lines, linesEach);
 
-  const tileOf = spreadOver(graph, keys, batches.length * blocks.length);
+  const tileOf = TileBalancer.of(graph).claimBeside(keys, batches.length * blocks.length);
   const sorts = batches.flatMap((batch, i) =>
     blocks.map((span, j): Job => {
       const part = blockOf(keys, batch, span);

@@ -6,7 +6,8 @@ import type { Plan } from "../../compiled/plan.js";
 import type { CompiledComputeSet, HostAction, Step } from "../../compiled/steps.js";
 import type { Traffic } from "../../compiled/traffic.js";
 import type { Machine } from "../../target/architectures.js";
-import { exchangeCyclesByTile, hostCycles, linkCycles, syncCycles } from "./exchange.js";
+import { exchangeCyclesByTile, hostCycles, linkCycles } from "./exchange.js";
+import { syncCycles } from "./exchange-estimate.js";
 import { scheduleTiles, tilesOf } from "./vertices.js";
 
 function costComputeSet(
