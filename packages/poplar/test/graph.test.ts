@@ -1,11 +1,13 @@
 import { expect, test } from "vitest";
 import {
   Copy,
+  concat,
   cycleCount,
   defineVertex,
   Engine,
   Execute,
   FLOAT,
+  Graph,
   HALF,
   INT,
   Input,
@@ -15,6 +17,7 @@ import {
   Switch,
   UNSIGNED_INT,
 } from "../src/index.js";
+import { ExchangeEstimate } from "../src/internal/layout.js";
 import { constant, graphOf, run, thrownBy, variable } from "./support.js";
 
 const Twice = defineVertex({
@@ -118,4 +121,20 @@ test("initial bytes get setInitialValue's checks, and are not copied", () => {
 test("every virtual graph leads back to the same top-level graph", () => {
   const graph = graphOf();
   expect(graph.createVirtualGraph(2).createVirtualGraph(1).getTopLevelGraph()).toBe(graph);
+});
+
+test("the planners' estimate of a step is what the compiler charges, whatever the target", () => {
+  const model = Object.assign(new IPUModel(), {
+    tilesPerIPU: 4,
+    exchangeBytesPerCycle: 2,
+    minIPUSyncDelay: 70,
+  });
+  const graph = new Graph(model.createDevice());
+  const from = concat(variable(graph, FLOAT, [100], 0), variable(graph, FLOAT, [2], 2));
+  const engine = new Engine(graph, new Copy(from, variable(graph, FLOAT, [102], 2)));
+  engine.run();
+  const exchange = ExchangeEstimate.of(graph.getTarget());
+  expect(exchange.transferCycles(400, 1)).toBe(202);
+  const localCopy = 1;
+  expect(engine.getProfile().cycles.total).toBe(exchange.stepCycles + 202 + localCopy);
 });

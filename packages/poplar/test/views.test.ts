@@ -14,7 +14,14 @@ import {
   UNSIGNED_INT,
   VariableMappingMethod,
 } from "../src/index.js";
-import { matchVariables } from "../src/internal/layout.js";
+import {
+  isOneBox,
+  matchVariables,
+  sameElements,
+  sameLayout,
+  variableOf,
+  withoutRepeats,
+} from "../src/internal/layout.js";
 import { constant, forManyChoices, graphOf, run, thrownBy, variable } from "./support.js";
 import { randomStep, scatterOverTiles } from "./view-oracle.js";
 
@@ -260,5 +267,29 @@ describe("views that a loop builds", () => {
     for (let turn = 0; turn < 60; turn++)
       tensor = concat(tensor.subSample(2, 0), tensor.slice(1, 101).subSample(2, 0));
     expect(matchVariables(tensor, graph.clone(tensor))?.size).toBe(1);
+  });
+});
+
+describe("what the libraries ask of a view", () => {
+  test("a broadcast is cut to the elements that it stores, through reshapes and shuffles", () => {
+    const row = variable(graphOf(), FLOAT, [1, 6]);
+    const repeated = row.broadcast(4, 0);
+    expect(withoutRepeats(row)).toBe(row);
+    expect(sameElements(withoutRepeats(repeated), row)).toBe(true);
+    expect(withoutRepeats(repeated.transpose()).shape()).toEqual([6, 1]);
+    expect(withoutRepeats(repeated.reshape([2, 2, 3, 2])).shape()).toEqual([1, 1, 3, 2]);
+    expect(withoutRepeats(repeated.reshape([3, 8])).shape()).toEqual([3, 8]);
+  });
+
+  test("a clone has the same layout until it is remapped, and never the same elements", () => {
+    const graph = graphOf();
+    const tensor = variable(graph, FLOAT, [4, 6]).transpose();
+    const clone = graph.clone(tensor);
+    expect([sameLayout(tensor, clone), sameElements(tensor, clone)]).toEqual([true, false]);
+    graph.setTileMapping(clone.at(0), 3);
+    expect(sameLayout(tensor, clone)).toBe(false);
+    expect(matchVariables(tensor, clone).get(variableOf(tensor))).toBe(variableOf(clone));
+    expect([tensor.slice(1, 3), concat(tensor, clone)].map(isOneBox)).toEqual([true, false]);
+    expect(thrownBy(() => variableOf(concat(tensor, clone))).code).toBe("invalid-argument");
   });
 });

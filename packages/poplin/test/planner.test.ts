@@ -1,5 +1,6 @@
-import { compileGraph, Engine, FLOAT, Graph, HALF, Sequence, type Type } from "@emu/poplar";
+import { compileGraph, Engine, FLOAT, Graph, HALF, Sequence, type Tensor, type Type } from "@emu/poplar";
 import { largest } from "@emu/poplar/internal";
+import { mapTensorLinearly } from "@emu/poputil";
 import { expectClose, Harness } from "@emu/testing";
 import { expect, test } from "vitest";
 import {
@@ -102,4 +103,18 @@ test("a virtual graph's product stays on its tiles", () => {
   const { outputs, profile } = h.run([c]);
   expectClose(outputs[0], multiply([1, 40, 60, 50], x, y, 0), 0);
   expect(profile.tilesUsed).toBe(4);
+});
+
+test("a small product goes to empty tiles, and stays where its weights were created", () => {
+  const graph = new Graph();
+  const tilesOf = (t: Tensor) =>
+    graph.getTileMapping(t).flatMap((intervals, tile) => (intervals.length > 0 ? [tile] : []));
+  const fill = (elements: number) => mapTensorLinearly(graph, graph.addVariable(FLOAT, [elements]));
+  fill(32 * 100);
+  const weights = createMatMulInputRHS(graph, FLOAT, [1, 8], [8, 64], "weights");
+  expect(Math.min(...tilesOf(weights))).toBe(100);
+  fill(32 * 500);
+  const row = graph.addVariable(FLOAT, [1, 8]);
+  graph.setTileMapping(row, 0);
+  expect(tilesOf(matMul(graph, row, weights, new Sequence()))).toEqual(tilesOf(weights));
 });

@@ -105,14 +105,14 @@ test("templateVertex spells names as Poplar does", () => {
   );
 });
 
-test("each tensor that the libraries place starts where the last one ended", () => {
+test("each tensor that the libraries place goes to the emptiest tiles", () => {
   const { graph } = new Harness(4);
   const tilesOf = (length) => {
     const t = graph.addVariable(FLOAT, [length]);
     mapOnNextTiles(graph, t);
     return graph.getTileMapping(t).flatMap((intervals, tile) => (intervals.length > 0 ? [tile] : []));
   };
-  expect([1, 64, 0, 64, 1].map(tilesOf)).toEqual([[0], [1, 2], [], [0, 3], [1]]);
+  expect([1, 64, 0, 64, 1].map(tilesOf)).toEqual([[0], [2, 3], [], [0, 1], [1]]);
 });
 
 test("a wrong clone method or argument name is refused before anything is recorded", () => {
