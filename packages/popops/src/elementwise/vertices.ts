@@ -35,10 +35,10 @@ function cutAtPeriods(boxes: readonly TileBox[], periods: readonly number[]): re
 /** Neighbouring boxes that share a tile and a variable. */
 function groupByPiece(boxes: readonly TileBox[]): TileBox[][] {
   const groups: TileBox[][] = [];
-  for (const [i, each] of boxes.entries()) {
-    if (each.tile === boxes[i - 1]?.tile && each.variable === boxes[i - 1].variable)
-      groups[groups.length - 1].push(each);
-    else groups.push([each]);
+  for (const [i, tileBox] of boxes.entries()) {
+    if (tileBox.tile === boxes[i - 1]?.tile && tileBox.variable === boxes[i - 1].variable)
+      groups[groups.length - 1].push(tileBox);
+    else groups.push([tileBox]);
   }
   return groups;
 }
