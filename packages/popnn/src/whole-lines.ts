@@ -1,5 +1,4 @@
 /** For fused kernels, which make several passes over lines that each lie whole on one tile. */
-
 import {
   type Connection,
   type DebugInfo,

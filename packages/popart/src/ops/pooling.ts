@@ -1,5 +1,4 @@
 /** Operators that slide a window over their input. */
-
 import { FLOAT, INT, LONGLONG, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
 import { checkInteger, product, range, rowMajorStrides } from "@emu/poplar/internal";
 import { viewRegion } from "@emu/poplar/internal/layout";

@@ -1,5 +1,4 @@
 /** What each vertex of a plan reads. Vertices that read the same get the same `Tensor`, which is gathered once. */
-
 import { type DebugContextLike, type Graph, INT, type Tensor } from "@emu/poplar";
 import { getOrCreate, rowMajorStrides } from "@emu/poplar/internal";
 import { viewRegion, viewRun } from "@emu/poplar/internal/layout";

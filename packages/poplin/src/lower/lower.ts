@@ -1,5 +1,4 @@
 /** Turns a plan into variables, vertices and steps. */
-
 import {
   type ComputeSet,
   type Connection,

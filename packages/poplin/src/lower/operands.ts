@@ -1,5 +1,4 @@
 /** Creates operands in the blocks that a plan's vertices read, on tiles that read them. */
-
 import { type DebugContextLike, type Graph, type Tensor, VariableMappingMethod } from "@emu/poplar";
 import { ceilDiv, product, range, roundUp, rowMajorStrides } from "@emu/poplar/internal";
 import { viewRun } from "@emu/poplar/internal/layout";

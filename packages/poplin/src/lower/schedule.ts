@@ -1,5 +1,4 @@
 /** A plan, worked out block by block. A schedule depends on no tensor and no tile, so equal layers share one. */
-
 import { ceilDiv, getOrCreate, product, range } from "@emu/poplar/internal";
 import { positionIn } from "@emu/poputil/internal";
 import { lanesOf } from "../kernels/lanes.js";

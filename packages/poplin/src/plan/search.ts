@@ -1,5 +1,4 @@
 /** Finds the plan with the fewest estimated cycles whose temporary data fits a budget. */
-
 import type { Target } from "@emu/poplar";
 import { ceilDiv, product, roundUp } from "@emu/poplar/internal";
 import { ExchangeEstimate } from "@emu/poplar/internal/layout";

@@ -1,5 +1,4 @@
 /** Statistics and normalisation over any dimensions, of which every named norm is a case. Nothing is checked here. */
-
 import { type DebugContextLike, FLOAT, type Graph, type Sequence, type Tensor } from "@emu/poplar";
 import { product } from "@emu/poplar/internal";
 import { expr, map, Operation, reduce, reduceMany, SingleReduceOp } from "@emu/popops";

@@ -1,5 +1,4 @@
 /** Chooses the block of outputs that each tile pools. */
-
 import type { Target, Type } from "@emu/poplar";
 import { ceilDiv, product } from "@emu/poplar/internal";
 import { ExchangeEstimate } from "@emu/poplar/internal/layout";

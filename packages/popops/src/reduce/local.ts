@@ -1,5 +1,4 @@
 /** The first stage of a reduction, when each tile reduces what it holds and nothing is exchanged before. */
-
 import { concat, type Graph, type Tensor } from "@emu/poplar";
 import { getOrCreate, largest, lastAtMost, product, rowMajorStrides } from "@emu/poplar/internal";
 import {

@@ -1,5 +1,4 @@
 /** Cuts lines into blocks, one for each tile, so that all the stages together take the fewest cycles. */
-
 import { FLOAT, type Target, type Type } from "@emu/poplar";
 import { ceilDiv, getOrCreate, product, roundUp } from "@emu/poplar/internal";
 import { ExchangeEstimate } from "@emu/poplar/internal/layout";

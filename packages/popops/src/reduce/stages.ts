@@ -1,5 +1,4 @@
 /** Builds a reduction as compute sets, each of which leaves shorter lines for the next. */
-
 import {
   type ComputeSet,
   concat,

@@ -2,7 +2,6 @@
  * Every dynamic slice and update comes down to one problem: tables of [groups, rows, columns], and for each table
  * some lookups, each of which names a row. This plans how the tiles share it.
  */
-
 import type { Graph, Tensor, Type } from "@emu/poplar";
 import { BoundedCache, ceilDiv, getOrCreate, product } from "@emu/poplar/internal";
 import { ExchangeEstimate } from "@emu/poplar/internal/layout";

@@ -1,5 +1,4 @@
 /** Reads and updates rows of [groups, rows, columns] tables at dynamic [groups, lookups] indices. */
-
 import {
   concat,
   type DebugInfo,

@@ -1,5 +1,4 @@
 /** Rebuilds dimensions from entries that are known while compiling, so each tile is sent only what it reads. */
-
 import {
   type DebugContextLike,
   type DebugInfo,

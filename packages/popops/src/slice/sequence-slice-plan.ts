@@ -3,7 +3,6 @@
  * tile takes some columns of a window of the destination, and must see those columns of every source row. Or, where
  * tiles hold whole rows and columns would be costly to gather, each pair of windows meets on a tile in between.
  */
-
 import type { Graph, Tensor } from "@emu/poplar";
 import { ceilDiv, largest, range } from "@emu/poplar/internal";
 import { boxLength, ExchangeEstimate, UNMAPPED } from "@emu/poplar/internal/layout";

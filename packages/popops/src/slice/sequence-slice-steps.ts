@@ -1,5 +1,4 @@
 /** Turns the plan of a `sequenceSlice` into compute sets. */
-
 import {
   type Connection,
   concat,

@@ -1,5 +1,4 @@
 /** Finds the order of lines of keys: each tile sorts a block, and the blocks of a long line are then merged. */
-
 import {
   type Connection,
   concat,
