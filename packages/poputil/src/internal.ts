@@ -1,7 +1,7 @@
 /** What the emulator's own packages need from this one. It may change in any release. */
 export { checkCall, checkElementType, checkTensors, checkWritable } from "./arguments.js";
 export { broadcastShapes } from "./broadcast.js";
-export { TileBalancer, type TileDealer } from "./layout/balancer.js";
+export { TileBalancer } from "./layout/balancer.js";
 export { addBlockGrid, BlockGrid, type GridBlock, positionIn } from "./layout/block-grid.js";
 export { blockSizes } from "./layout/block-sizes.js";
 export { memoryOrder } from "./layout/memory-order.js";

@@ -7,7 +7,7 @@ import { gridOf, type Plan } from "../plan/plan.js";
 import { type PlanTiles, tilesFor } from "./tiles.js";
 
 /** A block is spread over the tiles that read it, in parts of at least one of these sizes. */
-const PART_BYTES = { readWhole: 4096, readInWindows: 128 };
+const MIN_PART_BYTES = { readWhole: 4096, readInWindows: 128 };
 
 interface Layout {
   readonly shape: readonly number[];
@@ -60,7 +60,7 @@ export function createInputOperand(
   const layout: Layout = {
     shape: [...field, groups, inChans],
     block: [...pixels, plan.block[last + 1], plan.chunk],
-    minPartBytes: inRows ? PART_BYTES.readInWindows : PART_BYTES.readWhole,
+    minPartBytes: inRows ? MIN_PART_BYTES.readInWindows : MIN_PART_BYTES.readWhole,
     readersOf(position, tileOf) {
       const first = position.slice(0, -1).reduce((index, at, d) => index + at * strides[d], 0);
       const way = position[last + 2] % plan.ways;
@@ -86,7 +86,7 @@ export function createWeightsOperand(
   const layout: Layout = {
     shape: [...kernel, inChans, groups, outChans],
     block: [...kernel, plan.chunk, ...plan.block.slice(-2)],
-    minPartBytes: PART_BYTES.readWhole,
+    minPartBytes: MIN_PART_BYTES.readWhole,
     readersOf(position, tileOf) {
       const [chunk, group, chan] = position.slice(-3);
       return pixelBlocks.map((i) => tileOf((i * groupBlocks + group) * chanBlocks + chan, chunk % plan.ways));
