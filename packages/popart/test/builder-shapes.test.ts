@@ -72,6 +72,31 @@ describe("a size that follows a symbolic dim is not known", () => {
     expect(shapesOf(["N", 4], build).reported).toEqual([-1, -1]);
   });
 
+  test("where only one trial suits the model, and two inputs share a dim", () => {
+    const build = (b, x) => b.aiOnnx.matmul([x, b.addInputTensor("FLOAT", ["B", 64, 5])]);
+    expect(shapesOf(["B", "S", "F"], build).reported.slice(0, 2)).toEqual([-1, -1]);
+  });
+
+  test("where a quotient is exact only for some sizes", () => {
+    const reshaped = (first) => (b, x) =>
+      b.aiOnnx.reshape([x, b.aiOnnx.concat([first(b, x), list(b, -1)], { axis: 0 })]);
+    const half = (b, x) => b.aiOnnx.div([sizeOf(b, x, 0), list(b, 2)]);
+    const batch = (b) => sizeOf(b, b.addInputTensor("FLOAT", ["B"]), 0);
+    for (const first of [half, batch]) expect(shapesOf(["N"], reshaped(first)).reported).toEqual([-1, -1]);
+  });
+
+  test("where a subgraph computes with the size", () => {
+    const callee = (b) =>
+      subgraph(b, 1, (s, [p]) => [
+        s.aiOnnx.constantofshape([
+          s.aiOnnx.where([s.aiOnnx.equal([s.aiOnnx.shape([p]), list(s, 77)]), list(s, 5), list(s, 3)]),
+        ]),
+      ]);
+    expect(shapesOf(["N"], (b, x) => b.aiGraphcore.call([x], { callee: callee(b) })[0]).reported).toEqual([
+      -1,
+    ]);
+  });
+
   test("and a rank that does is not saved", () => {
     expect(shapesOf(["N", 1, 5], (b, x) => b.aiOnnx.squeeze([x]))).toEqual({
       reported: [-1, 5],
@@ -202,4 +227,11 @@ test("a node is analysed after all that it reads, whichever output is asked for 
   const [head, tail] = b.aiOnnx.split([x], { split: [2, 3] });
   const all = b.aiOnnx.concat([b.aiOnnx.neg([head]), x, tail, head], { axis: 0 });
   expect([tail, all].map((id) => b.getTensorShape(id))).toEqual([[3], [12]]);
+});
+
+test("no trial computes a tensor that decides no shape", () => {
+  // At the trials' sizes, the ones would not fit the engine that computes constants.
+  const build = (b, x) =>
+    b.aiOnnx.div([x, b.aiOnnx.reducesum([b.aiOnnx.exp([b.aiOnnx.constantofshape([b.aiOnnx.shape([x])])])])]);
+  expect(shapesOf(["N", 128, "H", "W"], build).saved).toEqual([-1, 128, -1, -1]);
 });

@@ -230,6 +230,19 @@ describe("Call", () => {
     expect(chain(3)).toEqual({ values: [256, 6561], vertices: chain(1).vertices });
   });
 
+  test("tells callees apart by their weights alone", () => {
+    const b = new Builder();
+    const weight = b.addInitializedInputTensor(floats([2], [1, 2]));
+    const callee = subgraph(b, 1, (s, [p]) => [
+      s.aiOnnx.mul([p, s.addInitializedInputTensor(floats([2], [3, 4]))]),
+    ]);
+    const [y] = b.aiGraphcore.call(b.aiGraphcore.call([weight], { callee }), { callee });
+    b.addOutputTensor(y);
+    const fnModel = Buffer.from(b.getModelProto());
+    fnModel.writeFloatLE(10, fnModel.lastIndexOf(Buffer.from(Float32Array.of(3, 4).buffer)));
+    expect(numbers(open(b, { fnModel }).run()[y])).toEqual([30, 32]);
+  });
+
   test("is inlined where an argument decides a shape", () => {
     const b = new Builder();
     const callee = subgraph(b, 2, (s, inputs) => [s.aiOnnx.reshape(inputs)]);

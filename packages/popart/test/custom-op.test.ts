@@ -2,7 +2,7 @@ import { FLOAT, type Sequence } from "@emu/poplar";
 import { expr, mapInPlace } from "@emu/popops";
 import { thrownBy } from "@emu/testing";
 import { expect, test } from "vitest";
-import { attr, Builder, Opx, registerOpx } from "../src/index.js";
+import { attr, Builder, Literal, Opx, registerOpx } from "../src/index.js";
 import { floats, ints, numbers, open, runOp, subgraph } from "./run-op.js";
 
 const opid = (type: string, version = 1) => ({ domain: "com.acme", type, version });
@@ -96,6 +96,29 @@ test("is analysed on the session's own tiles", () => {
     opx.setOutTensor(0, sevens);
   });
   expect(onEachTile).toEqual([7, 7, 7, 7]);
+});
+
+test("may ask for an input as its expression is built, or as another input is laid out", () => {
+  registerOpx(
+    opid("Late"),
+    class extends Opx {
+      grow(): void {
+        const x = this.getInTensor(0, (debug) => this.graph().clone(this.getInTensor(1), debug));
+        this.setOutExpr(0, ([value]) => expr.Mul(value, this.getInValue(2).numbers()[0]), [x]);
+      }
+    },
+  );
+  const [y] = runOp("Late", [floats([2], [1, 2]), floats([2]), floats([], [5])], {}, { domain: "com.acme" });
+  expect(numbers(y)).toEqual([5, 10]);
+});
+
+test("gives the constant that it makes in the model's graph", () => {
+  let grown = 0;
+  const counted = runNew("Mapped", (opx) => {
+    opx.getInTensor(0);
+    opx.setOutConstant(0, Literal.of("float32", [], [grown++ % 2]));
+  });
+  expect(counted).toEqual([1]);
 });
 
 test("must make the same shapes each time that it is grown", () => {

@@ -228,6 +228,18 @@ describe("several IPUs", () => {
     expect(Math.min(...run(2, 1, 100_000))).toBeGreaterThan(400_000);
   });
 
+  test("keep a node with the one before, even if that one only gave a shape", () => {
+    const b = new Builder();
+    const x = b.addInputTensor("FLOAT", [10_000], "x");
+    const shape = b.virtualGraph(1, () => b.aiOnnx.shape([x]));
+    b.addOutputTensor(b.aiOnnx.neg([b.aiOnnx.reshape([x, shape])]));
+    expect(
+      open(b, { target: target(2) })
+        .getProfile()
+        .memory.byTile.map((bytes) => bytes > 40_000),
+    ).toEqual([false, true]);
+  });
+
   test("follow virtualGraph", () => {
     expect(run(3, 2, 10_000, (layer) => 2 * layer).map((bytes) => bytes > 40_000)).toEqual([
       true,

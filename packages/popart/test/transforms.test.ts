@@ -75,6 +75,15 @@ describe("folding", () => {
     expect(typesOf(optimised(b))).toEqual([]);
   });
 
+  test("keeps a view of a weight a view, if a feed gives the shape", () => {
+    const b = new Builder();
+    const weight = b.addInitializedInputTensor(floats([256]));
+    b.addOutputTensor(b.aiOnnx.expand([weight, b.addInputTensor("INT64", [2], "shape")]));
+    const session = open(b);
+    session.run({ shape: ints(200, 256) });
+    expect(Math.max(...session.getProfile().memory.byTile)).toBeLessThan(8000);
+  });
+
   test("reaches into bodies, and leaves equal calls one body", () => {
     const { b } = model((b, x) => {
       const callee = subgraph(b, 1, (s, [p]) => [
@@ -336,4 +345,12 @@ describe("with the transforms off", () => {
       { seed: 1, numRuns: 80 },
     );
   });
+});
+
+test("the part of a view that nothing reads takes no memory", () => {
+  const { b } = model((b, x) => {
+    const joined = b.aiOnnx.concat([b.addInitializedInputTensor(floats([40_000])), x], { axis: 0 });
+    return [b.aiOnnx.slice([joined], { starts: [-4], ends: [2 ** 31] })];
+  });
+  expect(Math.max(...open(b).getProfile().memory.byTile)).toBeLessThan(2000);
 });

@@ -1,8 +1,8 @@
 /** The one walk from a model's graph to a typed graph. */
-import { type HalfOverflow, PoplarError, type Target } from "@emu/poplar";
-import { show, withoutStreaming } from "@emu/poplar/internal";
+import { type Graph, type HalfOverflow, PoplarError } from "@emu/poplar";
+import { product, show, withoutStreaming } from "@emu/poplar/internal";
 import { blame, type Locate, NOWHERE } from "../ir/blame.js";
-import { contentKey } from "../ir/content-key.js";
+import { ContentMap } from "../ir/contents.js";
 import { MAX_NODES, type ModelGraph, type Node } from "../ir/model.js";
 import {
   constantTensor,
@@ -38,8 +38,8 @@ export interface Feed extends ModelTensor {
 }
 
 export interface AnalysisOptions {
-  /** The machine that users' operators are grown for; by default, one tile. */
-  readonly target?: Target;
+  /** A new graph of the tiles that a user's operator will run on; by default, one tile. */
+  readonly newCustomGraph?: () => Graph;
   readonly halfOverflow?: HalfOverflow;
   readonly locate?: Locate;
   /** Hears of each named tensor, in every graph that is analysed. */
@@ -52,12 +52,15 @@ interface Destination {
   readonly scope: Scope;
 }
 
+/** What a node of constant inputs counts towards the limit. Folding removes most such nodes, but analysing them takes time. */
+const CONSTANT_NODE_SHARE = 1 / 16;
+
 const NO_NAMES: Scope = () => undefined;
 
 export class Analysis {
   readonly constants: Constants;
   readonly #control: ControlFlow;
-  readonly #probes = new Map<string, ProbeResult>();
+  readonly #probes = new ContentMap<ProbeResult>();
   #count = 0;
 
   constructor(private readonly options: AnalysisOptions = {}) {
@@ -117,7 +120,9 @@ export class Analysis {
   }
 
   #add(op: Node, given: Tensors, to: Destination): Tensors {
-    if (++this.#count > MAX_NODES)
+    const isConstant = given.every((input) => !input || input.dependence === Dependence.constants);
+    this.#count += isConstant ? CONSTANT_NODE_SHARE : 1;
+    if (this.#count > MAX_NODES)
       throw new PoplarError(
         "limit-exceeded",
         `The model, with its calls and loops unrolled, is past the limit of ${MAX_NODES} nodes.`,
@@ -149,19 +154,14 @@ export class Analysis {
     const run = (): ProbeResult => this.#newProbe(op, definition, inputs, scope).run();
     if (definition.custom || definition.view || definition.elementwise || capturesOf(op).length > 0)
       return run();
-    const signature = [
-      inputs.map((input) => input && showType(input)),
-      op.outputs.map((name) => name !== ""),
-    ];
-    const key = JSON.stringify([op.domain, op.type, op.opset, signature]) + contentKey(op.attributes);
-    const result = this.#probes.get(key) ?? run();
-    if (!result.sawElements) this.#probes.set(key, result);
-    return result;
+    const types = inputs.map((input) => input && showType(input));
+    const key = [op.domain, op.type, op.opset, op.attributes, types, op.outputs.map((name) => name !== "")];
+    return this.#probes.getOrCreate(key, run, ({ sawElements }) => !sawElements);
   }
 
   #newProbe(op: Node, definition: OpDefinition, inputs: Tensors, scope: Scope): Probe {
     return new Probe(op, definition, inputs, {
-      target: this.options.target,
+      newCustomGraph: this.options.newCustomGraph,
       valueOf: (tensor) => this.constants.valueOf(tensor),
       analyseBody: (graph, operands) => this.#analyseBody(graph, operands, scope),
     });
@@ -184,11 +184,11 @@ export class Analysis {
     });
     const nodes: TypedNode[] = [];
     // Loop asks whether its body's condition is a constant, and must get the same answer after the transforms.
-    const outputs = this.#inline(graph, inputs, { nodes, scope }, {}).map((output) =>
-      output.dependence === Dependence.constants && output.dims.every((size) => size === 1)
-        ? constantTensor(output.name, this.constants.valueOf(output))
-        : output,
-    );
+    const outputs = this.#inline(graph, inputs, { nodes, scope }, {}).map((output) => {
+      const literal =
+        output.type === "bool" && product(output.dims) === 1 && this.constants.hostValueOf(output);
+      return literal ? constantTensor(output.name, literal) : output;
+    });
     return { inputs, outputs, nodes };
   }
 
@@ -203,8 +203,14 @@ export class Analysis {
     const dependence = dependenceOfOutputs({ op, inputs, bodies });
     const results = op.outputs.map((name, i): TypedTensor | undefined => {
       const output = outputs[i];
-      if (output?.literal) return constantTensor(name, output.literal);
-      return output && { name, type: output.type, dims: output.dims, dependence };
+      if (!output) return undefined;
+      const { type, dims, literal } = output;
+      if (!literal) return { name, type, dims, dependence };
+      // A user's constant may follow from an input's tile mapping, so only the lowering's value may reach the tiles.
+      const mayFollowMapping = findDefinition(op)?.custom && reads.some((read) => read);
+      return mayFollowMapping
+        ? this.declare({ name, type, dims, elements: () => literal }, dependence)
+        : constantTensor(name, literal);
     });
     const computed = results.map((result) => (result?.literal ? undefined : result));
     if (computed.some((output) => output)) {

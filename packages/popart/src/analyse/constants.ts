@@ -4,6 +4,7 @@ import { largest, show } from "@emu/poplar/internal";
 import {
   constantTensor,
   Dependence,
+  outputsOf,
   substitute,
   type TypedNode,
   type TypedTensor,
@@ -29,7 +30,7 @@ export class Constants {
   readonly #recipes = new WeakMap<TypedTensor, Recipe>();
   readonly #given = new WeakMap<TypedTensor, () => Literal>();
   readonly #known = new WeakMap<TypedTensor, Literal>();
-  readonly #computedOnHost = new WeakSet<TypedNode>();
+  readonly #beyondHost = new WeakSet<TypedTensor>();
 
   constructor(private readonly halfOverflow: HalfOverflow) {}
 
@@ -45,34 +46,46 @@ export class Constants {
 
   /** The tensor's elements, whatever that takes: an engine, or tying the program to a feed's value. */
   valueOf(tensor: TypedTensor): Literal {
-    // A stack of its own: a chain of nodes can be longer than the call stack.
-    const waiting = [tensor];
-    while (waiting.length > 0) {
-      const next = waiting[waiting.length - 1];
-      if (this.#lookUp(next)) {
-        waiting.pop();
-        continue;
-      }
-      const recipe = this.#recipes.get(next);
-      if (!recipe)
-        throw new PoplarError(
-          "data-dependent-shape",
-          `A shape depends on the data in ${show(next.name)}, but an IPU program has fixed shapes. Make it a constant, or an input of the model.`,
-        );
-      const missing = tensorsReadBy(recipe.node).filter((input) => !this.#lookUp(input));
-      for (const input of missing) waiting.push(input);
-      if (missing.length === 0 && !this.#computeOnHost(recipe)) this.#computeOnEngine(recipe.node);
-    }
+    this.#computeAncestors(
+      tensor,
+      (each) => this.#lookUp(each),
+      (next, recipe) => {
+        if (!recipe)
+          throw new PoplarError(
+            "data-dependent-shape",
+            `A shape depends on the data in ${show(next.name)}, but an IPU program has fixed shapes. Make it a constant, or an input of the model.`,
+          );
+        if (!this.#computeOnHost(recipe)) this.#computeOnEngine(recipe.node);
+      },
+    );
     return this.#lookUp(tensor) as Literal;
   }
 
-  /** The elements of a constant node's output, if the node's inputs are known and the host can compute the node. */
-  cheapValueOf(tensor: TypedTensor): Literal | undefined {
-    const recipe = tensor.dependence === Dependence.constants ? this.#recipes.get(tensor) : undefined;
-    if (!recipe || !tensorsReadBy(recipe.node).every((input) => this.#lookUp(input))) return undefined;
-    return this.#computedOnHost.has(recipe.node) || this.#computeOnHost(recipe)
-      ? this.#known.get(tensor)
-      : undefined;
+  /** The tensor's elements if only constants decide them, and the host can compute every node on the way. */
+  hostValueOf(tensor: TypedTensor): Literal | undefined {
+    if (tensor.dependence !== Dependence.constants) return undefined;
+    const isSettled = (each: TypedTensor): unknown => this.#beyondHost.has(each) || this.#lookUp(each);
+    this.#computeAncestors(tensor, isSettled, (next, recipe) => {
+      const isReady = recipe && !tensorsReadBy(recipe.node).some((input) => this.#beyondHost.has(input));
+      if (!isReady || !this.#computeOnHost(recipe)) this.#beyondHost.add(next);
+    });
+    return this.#beyondHost.has(tensor) ? undefined : this.#lookUp(tensor);
+  }
+
+  /** Has `settle` settle `tensor`, after the tensors that its node reads. A chain can be longer than the call stack. */
+  #computeAncestors(
+    tensor: TypedTensor,
+    isSettled: (tensor: TypedTensor) => unknown,
+    settle: (tensor: TypedTensor, recipe: Recipe | undefined) => void,
+  ): void {
+    const waiting = [tensor];
+    for (let next = waiting.pop(); next; next = waiting.pop()) {
+      if (isSettled(next)) continue;
+      const recipe = this.#recipes.get(next);
+      const missing = recipe ? tensorsReadBy(recipe.node).filter((input) => !isSettled(input)) : [];
+      if (missing.length === 0) settle(next, recipe);
+      else for (const each of [next, ...missing]) waiting.push(each);
+    }
   }
 
   #lookUp(tensor: TypedTensor): Literal | undefined {
@@ -96,7 +109,6 @@ export class Constants {
       return result && this.#overflowsUnlikeTheTiles(result) ? undefined : result;
     });
     if (node.outputs.some((output, i) => output && !results[i])) return false;
-    this.#computedOnHost.add(node);
     this.#remember(node, results);
     return true;
   }
@@ -113,6 +125,7 @@ export class Constants {
     );
     const closed = substitute(node, (tensor) => constants.get(tensor) ?? tensor);
     this.#remember(node, runOnEngine(closed, this.halfOverflow));
+    for (const output of outputsOf(node)) this.#beyondHost.add(output);
   }
 
   #remember({ outputs }: TypedNode, results: readonly (Literal | undefined)[]): void {

@@ -15,13 +15,15 @@ export function dependenceOfFeed({ type, dims }: ModelTensor): number {
   return dims.length === 1 ? Dependence.scales : Dependence.data;
 }
 
-/** An input that the operator asked for while compiling adds nothing: a new value compiles the model again. */
 export function dependenceOfOutputs(node: Pick<TypedNode, "op" | "inputs" | "bodies">): number {
   const { op, bodies } = node;
   const dependence = largest(tensorsReadBy(node).map((tensor) => tensor.dependence));
   if (dependence === Dependence.scales)
     return findDefinition(op)?.view || isHostArithmetic(op) ? dependence : Dependence.data;
   if (dependence !== Dependence.constants) return dependence;
+  // A result that follows a feed's value is no constant to fold: a view of a weight would be stored a second time.
+  if (node.inputs.some((input) => input?.value && input.tensor.dependence !== Dependence.constants))
+    return Dependence.sizes;
   // A user's operator may be random, or keep state, so its result is no constant.
   const ops = [op, ...bodies.flatMap((body) => allTypedNodes(body.nodes)).map((inner) => inner.op)];
   return ops.some((each) => findDefinition(each)?.custom) ? Dependence.sizes : dependence;

@@ -2,6 +2,7 @@
 import { DebugContext, DebugInfo, Graph, PoplarError, Sequence, Target, type Tensor } from "@emu/poplar";
 import { getOrCreate, product } from "@emu/poplar/internal";
 import { forEachBox, type Variable, variableOf } from "@emu/poplar/internal/layout";
+import { expr } from "@emu/popops";
 import { mapTensorLinearly } from "@emu/poputil";
 import { NOWHERE } from "../ir/blame.js";
 import type { ModelGraph, Node } from "../ir/model.js";
@@ -35,8 +36,8 @@ export interface ProbeResult {
 
 /** What a probe needs of the analysis. */
 export interface ProbeContext {
-  /** The machine to grow a user's operator for, which may count on its tiles. Our own need only one. */
-  readonly target: Target | undefined;
+  /** For a user's operator, which may count on its tiles. Our own operators need only one tile. */
+  readonly newCustomGraph: (() => Graph) | undefined;
   valueOf(tensor: TypedTensor): Literal;
   /** An input that is no typed tensor is the operator's own, and may hold anything. */
   analyseBody(graph: ModelGraph, inputs: readonly (TypedTensor | ModelTensor)[]): TypedGraph;
@@ -45,14 +46,15 @@ export interface ProbeContext {
 const ONE_TILE = Target.createCPUTarget();
 const STRENGTHS: readonly (Read | undefined)[] = [undefined, "operand", "tensor", "weight"];
 
-/** The index of the parameter that a body returns unchanged as `output`, but for its shape. */
+/** The index of the parameter that a body returns as its `output` of one element, or −1. */
 function parameterBehind(body: TypedGraph, output: TypedTensor): number {
   let tensor = output;
   for (const { form, inputs, outputs } of body.nodes.toReversed()) {
     const read = inputs.filter((input) => input?.read);
-    if (form === "view" && read.length === 1 && outputs.includes(tensor)) tensor = read[0]?.tensor ?? tensor;
+    const source = form === "view" && read.length === 1 && outputs.includes(tensor) && read[0]?.tensor;
+    if (source && product(source.dims) === 1) tensor = source;
   }
-  return product(output.dims) === 1 && product(tensor.dims) === 1 ? body.inputs.indexOf(tensor) : -1;
+  return product(output.dims) === 1 ? body.inputs.indexOf(tensor) : -1;
 }
 
 export class Probe extends BaseDevicex<Probed> {
@@ -84,7 +86,7 @@ export class Probe extends BaseDevicex<Probed> {
 
   /** Made on first use, since an element-wise operator needs no graph. */
   get graph(): Graph {
-    this.#graph ??= new Graph((this.definition.custom && this.context.target) || ONE_TILE);
+    this.#graph ??= (this.definition.custom && this.context.newCustomGraph?.()) || new Graph(ONE_TILE);
     return this.#graph;
   }
 
@@ -95,6 +97,9 @@ export class Probe extends BaseDevicex<Probed> {
 
   run(): ProbeResult {
     this.growOperator(false);
+    // An expression may ask for inputs, or be wrong, only as it is built.
+    for (const { origin } of this.outputs.filter((output) => output !== undefined))
+      if ("operands" in origin) origin.build(origin.operands.map((_, i) => expr.PlaceHolder(i + 1)));
     const overwritten = this.definition.inplace && this.inputs[this.definition.inplace.input];
     if (overwritten) this.#noteRead(overwritten, "tensor");
     const computed = this.outputs.filter((output) => output && !("literal" in output.origin)) as Probed[];
@@ -125,6 +130,8 @@ export class Probe extends BaseDevicex<Probed> {
     const { type, dims, origin } = value;
     if ("tensor" in origin) return origin.tensor;
     return getOrCreate(this.#tensors, value, () => {
+      // A user's `create` may read other inputs, or keep what it makes.
+      if (create && this.definition.custom) create(this.debug);
       const tensor = this.addVariable(type, dims, "input");
       if (!("operands" in origin))
         this.#sources.set(variableOf(tensor), "index" in origin ? origin.index : origin.literal);

@@ -25,11 +25,7 @@ export class Lowering implements Surroundings {
   lowerModel({ inputs, nodes }: TypedGraph, onNode?: (done: number) => void): () => Sequence {
     const feeds = inputs.map((feed) => {
       const prog = new Sequence();
-      const value = new Value(feed, { isFeed: true, prog });
-      this.#values.set(
-        feed,
-        Object.assign(value, { name: feed.name, isReadOnce: feed.storage === "readOnce" }),
-      );
+      this.#values.set(feed, new Value(feed, { isFeed: true, prog }).standFor(feed));
       return prog;
     });
     const programs = nodes.map((node, index) => {
@@ -46,8 +42,9 @@ export class Lowering implements Surroundings {
   }
 
   valueOf(tensor: TypedTensor): Value {
-    const { name, literal } = tensor;
-    return getOrCreate(this.#values, tensor, () => Object.assign(new Value(tensor, { literal }), { name }));
+    return getOrCreate(this.#values, tensor, () =>
+      new Value(tensor, { literal: tensor.literal }).standFor(tensor),
+    );
   }
 
   #lowerNode(node: TypedNode, ipu: number | undefined): Sequence {

@@ -155,8 +155,7 @@ export class NodeGrower extends BaseDevicex<Value> implements Maker {
     const value = this.outputs[index] as Value;
     if (!sameType(value, tensor))
       throw inconsistent(`makes output ${index} ${showType(value)}, after making it ${showType(tensor)}`);
-    value.name = tensor.name;
-    value.isReadOnce = tensor.storage === "readOnce";
+    value.standFor(tensor);
     if (value.expression && tensor.storage !== "fused")
       this.#store(value, outputsOf(this.typed).length === 1);
   }

@@ -23,21 +23,22 @@ export function feedHandle(name: string): string {
   return `input/${name}`;
 }
 
+/** The graph of one IPU; or, without one, of them all. */
+export function graphOfIpu(graph: Graph, ipu: number | undefined): Graph {
+  const tiles = graph.getTarget().getTilesPerIPU();
+  return ipu === undefined ? graph : graph.createVirtualGraph(ipu * tiles, (ipu + 1) * tiles);
+}
+
 export class Placement {
-  readonly #graphs = new Map<number, Graph>();
+  readonly #graphs = new Map<number | undefined, Graph>();
 
   constructor(
     readonly graph: Graph,
     private readonly trail: DebugTrail,
   ) {}
 
-  /** The graph of one IPU; or, without one, of them all. */
   graphOf(ipu: number | undefined): Graph {
-    if (ipu === undefined) return this.graph;
-    const tiles = this.graph.getTarget().getTilesPerIPU();
-    return getOrCreate(this.#graphs, ipu, () =>
-      this.graph.createVirtualGraph(ipu * tiles, (ipu + 1) * tiles),
-    );
+    return getOrCreate(this.#graphs, ipu, () => graphOfIpu(this.graph, ipu));
   }
 
   addVariable(ipu: number | undefined, info: ModelTensor, debug: DebugContextLike): Tensor {

@@ -1,5 +1,6 @@
 import type { DebugInfo, Graph, Sequence, Tensor } from "@emu/poplar";
 import type { Node } from "../ir/model.js";
+import type { TypedTensor } from "../ir/typed.js";
 import type { ExprBuilder, InputCreator } from "../opx/devicex.js";
 import type { DataType } from "../tensors/data-type.js";
 import type { Literal } from "../tensors/literal.js";
@@ -56,6 +57,13 @@ export class Value implements ModelTensor {
   ) {
     this.type = type;
     this.dims = dims;
+  }
+
+  /** Makes this the value of one of the model's tensors. */
+  standFor({ name, storage }: TypedTensor): this {
+    this.name = name;
+    this.isReadOnce = storage === "readOnce";
+    return this;
   }
 
   get tensor(): Tensor | undefined {

@@ -86,6 +86,7 @@ export abstract class BaseDevicex<V extends ModelTensor> implements Devicex {
     this.outputs[index] = isShared ? this.fromTensor(this.read(value), value.type) : value;
   }
 
+  /** Only users' operators call this. Our own expand instead, which lets the transforms see the nodes. */
   inlineGraph(graph: ModelGraph, inputs: readonly V[]): V[] {
     const { program, outputs } = this.growGraph(graph, inputs);
     this.prog.add(program);

@@ -2,7 +2,7 @@ import type { Engine } from "@emu/poplar";
 import { product, storageOf } from "@emu/poplar/internal";
 import { feedHandle } from "../lower/placement.js";
 import { deviceType } from "../tensors/data-type.js";
-import { bytesOf, Literal } from "../tensors/literal.js";
+import { bytesOf, Literal, sameBytes } from "../tensors/literal.js";
 import { type ModelTensor, sameType } from "../tensors/model-tensor.js";
 import { type Anchor, anchorHandle } from "./anchors.js";
 
@@ -11,10 +11,6 @@ export interface Signature {
   readonly inputs: ReadonlyMap<string, ModelTensor>;
   /** The feeds whose elements decided a shape. */
   readonly decisive: ReadonlyMap<string, Literal>;
-}
-
-function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
-  return a.length === b.length && a.every((byte, i) => byte === b[i]);
 }
 
 /** A model that is compiled and loaded, for one signature. */

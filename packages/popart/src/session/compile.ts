@@ -18,12 +18,19 @@ import { allTypedNodes, type TypedGraph, tensorsReadBy } from "../ir/typed.js";
 import { allNodes } from "../ir/walk.js";
 import { DebugTrail } from "../lower/debug-trail.js";
 import { Lowering } from "../lower/lowering.js";
-import { feedHandle } from "../lower/placement.js";
+import { feedHandle, graphOfIpu } from "../lower/placement.js";
 import { findDefinition } from "../registry.js";
 import { Literal } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import { transformed } from "../transforms/pipeline.js";
-import { asAnnotated, byWeights, type Sharding, shard, shareAllIpus } from "../transforms/shard.js";
+import {
+  asAnnotated,
+  byWeights,
+  completeAnnotations,
+  type Sharding,
+  shard,
+  shareAllIpus,
+} from "../transforms/shard.js";
 import { type Anchor, anchorOf, sendAnchor } from "./anchors.js";
 import { Compilation, type Signature } from "./compilation.js";
 import { CacheEntry, digestOf } from "./engine-cache.js";
@@ -78,6 +85,7 @@ export class ModelCompiler {
   /** The ways to give nodes to IPUs, best first. A stage, or even one layer, may be too large for one IPU. */
   readonly #shardings: readonly Sharding[];
   readonly #mode: VirtualGraphMode;
+  readonly #hasCustomOps: boolean;
   #digest: string | undefined;
 
   constructor(
@@ -91,7 +99,8 @@ export class ModelCompiler {
     const isStaged = mode === "Auto" && settings.target.getNumIPUs() > 1;
     this.#shardings =
       mode === "Manual" ? [asAnnotated] : isStaged ? [byWeights, shareAllIpus] : [shareAllIpus];
-    this.#model = prune(model);
+    this.#model = mode === "Manual" ? completeAnnotations(prune(model)) : prune(model);
+    this.#hasCustomOps = allNodes(this.#model).some((node) => findDefinition(node)?.custom);
   }
 
   /** `inputs` has the types and shapes of a step's feeds; an input that is a literal has its elements too. */
@@ -123,7 +132,8 @@ export class ModelCompiler {
     const { target, dataFlow, engineOptions } = this.settings;
     const { calls, location } = this.provenance;
     const analysis = new Analysis({
-      target: sharding === shareAllIpus ? target : target.createVirtualTarget(1, target.getTilesPerIPU()),
+      // The IPUs are all alike, so the first stands for whichever a node is given later.
+      newCustomGraph: () => graphOfIpu(new Graph(target), sharding === shareAllIpus ? undefined : 0),
       halfOverflow: readEngineOptions(engineOptions).halfOverflow,
       locate: (node) => calls.get(node.origin)?.location ?? location,
     });
@@ -144,7 +154,8 @@ export class ModelCompiler {
     let refusal: unknown;
     for (const [i, sharding] of this.#shardings.entries()) {
       // A user's operator may make other shapes on other tiles.
-      const { analysis, graph, anchors } = i === 0 ? first : this.#analyse(feeds, sharding);
+      const { analysis, graph, anchors } =
+        i === 0 || !this.#hasCustomOps ? first : this.#analyse(feeds, sharding);
       for (const candidate of transformed(graph, analysis, shard(sharding, target.getNumIPUs()), switches)) {
         try {
           return this.#lowerAndCompile(candidate, anchors);
@@ -160,6 +171,8 @@ export class ModelCompiler {
   #lowerAndCompile(model: TypedGraph, anchors: readonly Anchor[]): Executable {
     const { target, dataFlow, engineOptions } = this.settings;
     const graph = new Graph(target);
+    // A loop of no turns, or a view that skips a weight, leaves variables that the user never asked for.
+    graph.dropUnusedVariables();
     const lowering = new Lowering(
       graph,
       new DebugTrail(graph, this.provenance.calls, this.provenance.location),
@@ -186,7 +199,7 @@ export class ModelCompiler {
   #cacheEntry(signature: Signature): CacheEntry | undefined {
     const { cache, target, dataFlow, engineOptions, switches, warn } = this.settings;
     if (!cache) return undefined;
-    if (allNodes(this.#model).some((node) => findDefinition(node)?.custom)) {
+    if (this.#hasCustomOps) {
       warn(
         "A model with a custom operator is not cached, since the cache could not tell when the operator's code changes.",
       );

@@ -1,17 +1,15 @@
 /** Compiled programs on disk. An entry is its key and then a saved executable, so a damaged entry is just a miss. */
 import { Executable, PoplarError } from "@emu/poplar";
 import { cacheFolder, nodeModule, RELEASE, show, writeFileWhole } from "@emu/poplar/internal";
-import { describeContents } from "../ir/content-key.js";
+import { contentsOf } from "../ir/contents.js";
 
 const PURPOSE = "enableEngineCaching";
 
 /** A hash of any plain data and constants. */
 export function digestOf(contents: unknown): string {
   const hash = nodeModule("node:crypto", PURPOSE).createHash("sha256");
-  const outline = describeContents(contents, (bytes) => {
-    hash.update(bytes);
-    return `${bytes.length}`;
-  });
+  const { outline, constants } = contentsOf(contents);
+  for (const bytes of constants) hash.update(bytes);
   return hash.update(outline).digest("hex");
 }
 

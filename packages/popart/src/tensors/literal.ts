@@ -10,6 +10,10 @@ export function bytesOf({ buffer, byteOffset, byteLength }: Storage): Uint8Array
   return new Uint8Array(buffer, byteOffset, byteLength);
 }
 
+export function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
+  return a.length === b.length && a.every((byte, i) => byte === b[i]);
+}
+
 /** A 64-bit integer as a number. Sentinels such as 2^63 − 1 become the largest that is exact. */
 export function saturate(value: Scalar): number {
   if (typeof value === "number") return value;

@@ -22,15 +22,17 @@ function wouldStoreTwice(node: TypedNode, patch: Patch): boolean {
   return node.op.type === "Transpose" && tensorsReadBy(node).some(isLargeAndShared);
 }
 
-/** Folds the nodes that the host can compute from constants alone, and the tensors that have no elements. */
+/** Folds the nodes that the host can compute from constants alone, and the model's outputs that have no elements. */
 export function foldConstants(patch: Patch): void {
+  for (const output of patch.isBody ? [] : patch.graph.outputs) {
+    const { name, type, dims } = output;
+    if (dims.includes(0)) patch.replaceTensor(output, constantTensor(name, Literal.of(type, dims, [])));
+  }
   for (const node of patch.graph.nodes) {
-    for (const output of outputsOf(node).filter(({ dims }) => dims.includes(0)))
-      patch.replaceTensor(output, constantTensor(output.name, Literal.of(output.type, output.dims, [])));
     if (!tensorsReadBy(node).every((tensor) => patch.current(tensor).literal) || wouldStoreTwice(node, patch))
       continue;
     for (const output of outputsOf(node)) {
-      const literal = patch.constants.cheapValueOf(output);
+      const literal = patch.constants.hostValueOf(output);
       if (literal) patch.replaceTensor(output, constantTensor(output.name, literal));
     }
   }

@@ -1,8 +1,9 @@
 /** Which IPU each node runs on. A node's bodies run where the node does. */
 import { PoplarError } from "@emu/poplar";
 import { sum } from "@emu/poplar/internal";
-import { describeNode } from "../ir/model.js";
+import { describeNode, type ModelGraph } from "../ir/model.js";
 import { type TypedNode, type TypedTensor, tensorsReadBy } from "../ir/typed.js";
+import { subgraphsOf } from "../ir/walk.js";
 import { deviceType } from "../tensors/data-type.js";
 import type { Transform } from "./patch.js";
 
@@ -11,18 +12,27 @@ export type Sharding = (nodes: readonly TypedNode[], numIPUs: number) => (number
 
 export const shareAllIpus: Sharding = (nodes) => nodes.map(() => undefined);
 
-/** Follows `virtualGraph`. A node that no `virtualGraph` covered stays with the node before. */
-export const asAnnotated: Sharding = (nodes, numIPUs) => {
+/** Puts each node that no `virtualGraph` covered with the node before. Done before the analysis, which removes nodes. */
+export function completeAnnotations(graph: ModelGraph): ModelGraph {
   let ipu = 0;
-  return nodes.map(({ op }) => {
-    ipu = op.ipu ?? ipu;
+  const nodes = graph.nodes.map((node) => {
+    // A Constant runs nowhere, so its IPU says nothing of the nodes that follow.
+    if (node.inputs.length > 0 || subgraphsOf(node).length > 0) ipu = node.ipu ?? ipu;
+    return { ...node, ipu: node.ipu ?? ipu };
+  });
+  return { ...graph, nodes };
+}
+
+/** Follows the annotations, once they are complete. */
+export const asAnnotated: Sharding = (nodes, numIPUs) =>
+  nodes.map(({ op }) => {
+    const { ipu = 0 } = op;
     if (ipu >= 0 && ipu < numIPUs) return ipu;
     throw new PoplarError(
       "invalid-target",
       `${describeNode(op)} is on virtual graph ${ipu}, but the target has ${numIPUs} IPUs. Use a larger target.`,
     );
   });
-};
 
 /** Cuts the nodes, in order, into one stage for each IPU, with about equal weights in each. */
 export const byWeights: Sharding = (nodes, numIPUs) => {

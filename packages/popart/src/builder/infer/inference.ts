@@ -2,15 +2,16 @@
 import { PoplarError } from "@emu/poplar";
 import { getOrCreate, product, range, show } from "@emu/poplar/internal";
 import { Analysis } from "../../analyse/analysis.js";
-import { MAX_SHAPE_ELEMENTS } from "../../analyse/dependence.js";
 import type { Node, ValueInfo } from "../../ir/model.js";
 import { prune } from "../../ir/prune.js";
-import { constantTensor, Dependence, type TypedTensor } from "../../ir/typed.js";
+import { constantTensor, type TypedTensor } from "../../ir/typed.js";
 import { mapSubgraphs, readsOf } from "../../ir/walk.js";
 import { checkSupported } from "../../registry.js";
 import { type DataType, fromOnnxCode } from "../../tensors/data-type.js";
 import { Literal } from "../../tensors/literal.js";
-import { type Freedom, freedomOf, isFree, type Sample, varyNode } from "./freedom.js";
+import { FIXED, type Freedom, isFree, type Sample } from "./freedom.js";
+import { judge } from "./judge.js";
+import { variationsOf } from "./variations.js";
 
 /** What defines a tensor of the model. */
 export type Definition =
@@ -32,6 +33,7 @@ const TRIALS: readonly ((n: number) => number)[] = [
   () => 64,
   () => 96,
   () => 2,
+  () => 67,
   (n) => 128 + 32 * (n % 5),
   (n) => 256 - 32 * (n % 5),
 ];
@@ -41,12 +43,13 @@ const MAX_STAND_IN = 2 ** 16;
 type Outcome<T> =
   { readonly value: T; readonly error?: never } | { readonly value?: never; readonly error: unknown };
 
+/** One node in one trial. */
+type Run = Outcome<ReturnType<Analysis["analyseNode"]>>;
+
 interface Facts {
   readonly trials: readonly Outcome<TypedTensor>[];
   readonly freedom: Freedom;
 }
-
-const FIXED: Freedom = { axes: [], rank: false, elements: false };
 
 function attempt<T>(action: () => T): Outcome<T> {
   try {
@@ -74,14 +77,14 @@ export class Inference {
     const wanted = new Map<Node, Set<string>>();
     const order: Node[] = [];
     // A stack of its own: a chain of nodes can be longer than the call stack.
-    const waiting: (string | Node)[] = [...names];
+    const waiting: (string | Node)[] = names.toReversed();
     const entered = new Map<Node, Node>();
     for (let next = waiting.pop(); next !== undefined; next = waiting.pop()) {
       if (typeof next !== "string") order.push(next);
       else if (!this.#facts.has(next)) {
         const definition = definitionOf(next);
         if ("literal" in definition)
-          this.#define(next, [{ value: constantTensor(next, definition.literal) }], FIXED);
+          this.#define(next, [attempt(() => constantTensor(next as string, definition.literal))], FIXED);
         else if ("input" in definition) this.#addInput(definition.input);
         else {
           const { node } = definition;
@@ -89,7 +92,7 @@ export class Inference {
           if (entered.has(node)) continue;
           entered.set(node, mapSubgraphs(node, prune));
           waiting.push(node);
-          for (const name of readsOf(entered.get(node) as Node)) waiting.push(name);
+          for (const name of readsOf(entered.get(node) as Node).reverse()) waiting.push(name);
         }
       }
     }
@@ -111,7 +114,7 @@ export class Inference {
     return { type: tensor.type, dims, isRankFree: rank };
   }
 
-  /** One outcome stands for every trial. */
+  /** A tensor in which nothing is free is one object in all the trials, so its readers are analysed once. */
   #define(name: string, outcomes: readonly Outcome<TypedTensor>[], freedom: Freedom): void {
     const [first] = survivorsOf({ trials: outcomes });
     if (first) this.types.set(name, first.type);
@@ -152,67 +155,41 @@ export class Inference {
     const reads = new Map(readsOf(op).map((name) => [name, this.#facts.get(name) as Facts]));
     const anyFree = [...reads.values()].some(({ freedom }) => isFree(freedom));
     const runs = range(anyFree ? TRIALS.length : 1).map((trial) => this.#run(op, reads, trial));
-    const base = runs.findIndex((run) => run.value);
-    const judge = anyFree && base >= 0 ? this.#judge(op, reads, base) : () => FIXED;
+    const freedomOf = anyFree && runs.some((run) => run.value) ? this.#examine(op, reads, runs) : () => FIXED;
     for (const [i, name] of op.outputs.entries()) {
       if (name === "") continue;
       const trials = runs.map((run) =>
-        run.value ? { value: run.value[i] as TypedTensor } : { error: run.error },
+        run.value ? { value: run.value.outputs[i] as TypedTensor } : { error: run.error },
       );
-      this.#define(name, trials, judge(i, survivorsOf({ trials })));
+      this.#define(name, trials, freedomOf(i));
     }
   }
 
-  #run(
-    op: Node,
-    reads: ReadonlyMap<string, Facts>,
-    trial: number,
-  ): Outcome<readonly (TypedTensor | undefined)[]> {
+  #run(op: Node, reads: ReadonlyMap<string, Facts>, trial: number): Run {
     const failed = [...reads.values()].find(({ trials }) => !trials[trial].value);
     if (failed) return { error: failed.trials[trial].error };
     const scope = (name: string): TypedTensor | undefined => reads.get(name)?.trials[trial].value;
-    return attempt(() => this.#analysis.analyseNode(op, op.inputs.map(scope), scope).outputs);
+    return attempt(() => this.#analysis.analyseNode(op, op.inputs.map(scope), scope));
   }
 
-  /** What tells the freedom of each of a node's outputs. `base` is a trial that the node accepts. */
-  #judge(
-    op: Node,
-    facts: ReadonlyMap<string, Facts>,
-    base: number,
-  ): (output: number, trials: TypedTensor[]) => Freedom {
+  /** Gathers the evidence on a node that accepted some trial. The result gives the freedom of each output. */
+  #examine(op: Node, facts: ReadonlyMap<string, Facts>, runs: readonly Run[]): (output: number) => Freedom {
+    const accepted = runs.flatMap(({ value }) => value ?? []);
     const reads = new Map(
       [...facts].map(([name, { trials, freedom }]): [string, Sample] => [
         name,
-        { tensor: trials[base].value as TypedTensor, freedom },
+        { trials: survivorsOf({ trials: trials.filter((_, trial) => runs[trial].value) }), freedom },
       ]),
     );
-    const varied = varyNode(op, reads, this.#analysis);
-    const readsSaturated = [...facts.values()].some((each) => this.#isSaturated(each));
-    return (output, trials) => {
-      const variations = varied.map((outputs) => outputs[output] as TypedTensor);
-      const evidence = {
-        op,
-        reads,
-        trials,
-        variations,
-        readsSaturated: readsSaturated || trials.length === 1,
-      };
-      return freedomOf(evidence, this.#analysis);
+    const lostTrial = runs.some(
+      (run, trial) => !run.value && [...facts.values()].every(({ trials }) => trials[trial].value),
+    );
+    const variations = variationsOf(op, reads, accepted[0].nodes, this.#analysis);
+    return (index) => {
+      const [trials, varied] = [accepted, variations].map((all) =>
+        all.map(({ outputs }) => outputs[index] as TypedTensor),
+      );
+      return judge({ op, reads, trials, lostTrial, variations, varied }, this.#analysis.constants);
     };
-  }
-
-  /** Whether a free size or element happens to be the same in every trial. */
-  #isSaturated(facts: Facts): boolean {
-    const { axes, elements } = facts.freedom;
-    const tensors = survivorsOf(facts);
-    const agree = (lists: readonly ArrayLike<unknown>[], i: number): boolean =>
-      lists.every((list) => list[i] === lists[0][i]);
-    const shapes = tensors.map(({ dims }) => dims);
-    if (axes.some((free, axis) => free && agree(shapes, axis))) return true;
-    const isSmall = ({ dims, dependence }: TypedTensor): boolean =>
-      dependence === Dependence.constants && product(dims) <= MAX_SHAPE_ELEMENTS;
-    if (elements === false || axes.includes(true) || !tensors.every(isSmall)) return false;
-    const values = tensors.map((tensor) => this.#analysis.constants.valueOf(tensor).values());
-    return range(values[0].length).some((i) => (elements === true || elements[i]) && agree(values, i));
   }
 }

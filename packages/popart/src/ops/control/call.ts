@@ -1,6 +1,6 @@
 import { Call, Copy, type Graph, type GraphFunction, type Sequence, type Tensor } from "@emu/poplar";
 import { getOrCreate, range } from "@emu/poplar/internal";
-import { contentKey } from "../../ir/content-key.js";
+import { ContentMap } from "../../ir/contents.js";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { GrownGraph } from "../../opx/devicex.js";
@@ -17,13 +17,8 @@ interface Callee {
   readonly outputs: GrownGraph["outputs"];
 }
 
-/** The functions that each Poplar graph has, by `signatureOf`. */
-const callees = new WeakMap<Graph, Map<string, Callee>>();
-
-function signatureOf(opx: CallOpx): string {
-  const inputs = range(opx.numInputs()).map((index) => showType(opx.input(index)));
-  return `${inputs} ${contentKey(opx.devicex.node.attributes)}`;
-}
+/** The functions that each Poplar graph has, by the arguments' types and the callee. */
+const callees = new WeakMap<Graph, ContentMap<Callee>>();
 
 function define(opx: CallOpx): Callee {
   const parameters = opx.getInTensors().map((argument) => opx.clone(argument, "parameter"));
@@ -34,8 +29,9 @@ function define(opx: CallOpx): Callee {
 
 function growCalled(opx: CallOpx, prog: Sequence): void {
   checkOutputCount(opx.attrs.callee, opx.numOutputs());
-  const known = getOrCreate(callees, opx.graph(), () => new Map<string, Callee>());
-  const { parameters, body, outputs } = getOrCreate(known, signatureOf(opx), () => define(opx));
+  const known = getOrCreate(callees, opx.graph(), () => new ContentMap<Callee>());
+  const signature = [range(opx.numInputs()).map((index) => showType(opx.input(index))), opx.attrs.callee];
+  const { parameters, body, outputs } = known.getOrCreate(signature, () => define(opx));
   for (const [i, argument] of opx.getInTensors().entries())
     prog.add(new Copy(argument, parameters[i], opx.debugContext("argument")));
   prog.add(new Call(body, opx.debugContext()));
