@@ -20,7 +20,7 @@ static void extend(char *message, uint32_t bytes) {
 static char *startMessage(int isFailure) {
   char *message = messages() + WORD(scratch(), BINARY_SCRATCH_messageBytes);
   WORD(message, MESSAGE_record) = (uintptr_t)record();
-  WORD(message, MESSAGE_isFailure) = isFailure;
+  WORD(message, MESSAGE_failure) = isFailure;
   WORD(message, MESSAGE_length) = 0;
   return message;
 }

@@ -7,6 +7,7 @@ import {
   option,
   parseOptions,
   show,
+  warnOnce,
 } from "@emu/poplar/internal";
 import type { ModelSource } from "../onnx/source.js";
 import { TensorInfo } from "../tensors/tensor-info.js";
@@ -78,10 +79,6 @@ function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-function callback<T>(): Option<T | undefined> {
-  return anyOf("a function", (value) => typeof value === "function");
-}
-
 const TARGET = anyOf<Target | Device>(
   "a Target or a Device",
   (value) => value instanceof Target || value instanceof Device,
@@ -100,8 +97,8 @@ const SCHEMA = {
     (value) => isRecord(value) && Object.values(value).every((info) => info instanceof TensorInfo),
   ),
   userOptions: anyOf<SessionOptions>("an object", isRecord),
-  onWarning: callback<(message: string) => void>(),
-  onProgress: callback<(done: number, total: number) => void>(),
+  onWarning: option.callback<(message: string) => void>(),
+  onProgress: option.callback<(done: number, total: number) => void>(),
 };
 
 const USER_SCHEMA = {
@@ -167,13 +164,7 @@ export function parseSettings(given: unknown): Settings {
     ...user.engineOptions,
     ...options.engineOptions,
   };
-  const report = options.onWarning ?? ((message: string): void => console.warn(`Warning: ${message}`));
-  const warned = new Set<string>();
-  const warn = (message: string): void => {
-    if (warned.has(message)) return;
-    warned.add(message);
-    report(message);
-  };
+  const warn = warnOnce(options.onWarning);
   return {
     fnModel: options.fnModel,
     target: device instanceof Device ? device.getTarget() : device,

@@ -55,6 +55,13 @@ export const option = {
       parse: (value) => choices.find((choice) => choice === String(value)),
     };
   },
+  callback<T>(): Option<T | undefined> {
+    return {
+      expected: "a function",
+      fallback: undefined,
+      parse: (value) => (typeof value === "function" ? (value as T) : undefined),
+    };
+  },
   text<F extends string | undefined>(fallback: F): Option<string | F> {
     return {
       expected: "a string",

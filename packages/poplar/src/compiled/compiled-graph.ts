@@ -52,7 +52,7 @@ export interface ExecutableParts {
   /** The bytes of each of the plan's `initialValues`. An engine drops these once they are in its tiles. */
   readonly initialValues: readonly Uint8Array[];
   /** The engine options that were given when compiling. */
-  readonly options: Readonly<Record<string, string | number | boolean>>;
+  readonly options: Readonly<Record<string, string | number | boolean | readonly string[]>>;
 }
 
 /** `If "name" (file:line)`, for a message. */

@@ -16,6 +16,8 @@ export interface VertexColumns {
   readonly edgeRows: Int32Array;
   /** What `setPerfEstimate` gave each vertex, or −1. */
   readonly givenCycles: Float64Array;
+  /** The slots of state that was given no value, in order. Such a scalar is 0, and such a vector is empty. */
+  readonly unsetSlots: Int32Array;
 }
 
 /** For each edge of a group: where the vertex sees the edge, and the gather that fills that place, or `IN_PLACE`. */

@@ -55,7 +55,7 @@ export class Engine {
       source instanceof Executable ? source : compileGraph(source, second as Program, options, onProgress);
     const settings = readEngineOptions(
       executable.parts.options,
-      source === executable ? (second as EngineOptions) : undefined,
+      source === executable ? (second as EngineOptions) : options,
     );
     this.#loaded = new LoadedGraph(executable.parts, settings);
     this.#autoReport = AutoReport.of(

@@ -1,4 +1,5 @@
 import { getOrCreate } from "../base/memo.js";
+import { type WarningCallback, warnOnce } from "../base/warnings.js";
 import type { CompiledGraph, ExecutableParts } from "../compiled/compiled-graph.js";
 import type { Plan } from "../compiled/plan.js";
 import type { HostAction } from "../compiled/steps.js";
@@ -33,10 +34,12 @@ export class LoadedGraph {
   readonly host: HostLink;
   readonly counters: Counters;
   readonly runner: Runner;
+  readonly warn: WarningCallback;
   readonly #hostActions = new Map<number, HostAction[]>();
 
   constructor({ compiled, vertexTypes, initialValues }: ExecutableParts, settings: Settings) {
     this.compiled = compiled;
+    this.warn = warnOnce(settings.onWarning);
     this.linked = link(compiled, vertexTypes, !settings.check);
     const rounding = {
       halfOverflow: settings.halfOverflow,
@@ -49,6 +52,7 @@ export class LoadedGraph {
       threads: settings.threads,
       rounding,
       seed: settings["prng.seed"],
+      maxVertexCycles: settings.maxVertexCycles ?? Infinity,
       checks: sanitizer?.imports,
     });
     sanitizer?.attach(this.runtime);

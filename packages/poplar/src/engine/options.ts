@@ -1,8 +1,10 @@
-import { PoplarError } from "../base/errors.js";
+import { PoplarError, show } from "../base/errors.js";
 import { nodeProcess } from "../base/node.js";
 import { type Option, option, type ParsedOptions, parseOptions } from "../base/options.js";
+import type { WarningCallback } from "../base/warnings.js";
 import type { ExecutableParts } from "../compiled/compiled-graph.js";
 import type { ProgressCallback } from "../compiler/compile.js";
+import { FINDING_CODES, type FindingCode } from "../debug/finding.js";
 import { MAX_THREADS } from "../runtime/threads/protocol.js";
 import type { HalfOverflow } from "../target/half.js";
 
@@ -21,7 +23,13 @@ export interface EngineOptions {
   readonly halfOverflow?: HalfOverflow;
   /** Stops a run after this many steps and turns of loops, and names the loop. */
   readonly maxSteps?: number;
+  /** Stops a C++ vertex that runs for longer than this many tile cycles, and names its line. */
+  readonly maxVertexCycles?: number;
+  /** A checked run goes on after findings of these kinds, which become warnings and stay in the profile. */
+  readonly tolerateFindings?: readonly FindingCode[];
   readonly onProgress?: ProgressCallback;
+  /** Told each warning once. By default, warnings go to stderr. */
+  readonly onWarning?: (message: string) => void;
   /** Runs a graph that doesn't fit its tiles. */
   readonly "debug.allowOutOfMemory"?: Flag;
   /** The same as `halfOverflow: "nan"`. */
@@ -42,10 +50,18 @@ export interface EngineOptions {
   ]: unknown;
 }
 
-const progress: Option<ProgressCallback | undefined> = {
-  expected: "a function",
+const findingCodes: Option<readonly FindingCode[]> = {
+  expected: `an array of ${FINDING_CODES.map(show).join(", ")}`,
+  fallback: [],
+  parse: (value) =>
+    Array.isArray(value) && value.every((code) => FINDING_CODES.includes(code)) ? [...value] : undefined,
+};
+
+/** Any value is accepted, as it was while the option did nothing. One that is not a size sets no limit. */
+const stackBytes: Option<number | undefined> = {
+  expected: "a number of bytes",
   fallback: undefined,
-  parse: (value) => (typeof value === "function" ? (value as ProgressCallback) : undefined),
+  parse: (value) => option.integer(0, 0).parse(value) || Number.MAX_SAFE_INTEGER,
 };
 
 const SCHEMA = {
@@ -54,7 +70,11 @@ const SCHEMA = {
   floatingPointChecks: option.flag(false),
   halfOverflow: option.oneOf("infinity", "saturate", "nan"),
   maxSteps: option.integer(undefined, 1),
-  onProgress: progress,
+  maxVertexCycles: option.integer(undefined, 1),
+  tolerateFindings: findingCodes,
+  onProgress: option.callback<ProgressCallback>(),
+  onWarning: option.callback<WarningCallback>(),
+  "target.workerStackSizeInBytes": stackBytes,
   "debug.allowOutOfMemory": option.flag(false),
   "debug.nanOverflowMode": option.flag(false),
   "debug.floatPointOpException": option.flag(false),
@@ -79,7 +99,7 @@ const IGNORED = Object.entries({
   streamCallbacks: "maxLookahead multiThreadMode numaAware numWorkerThreads",
   target:
     "deterministicWorkers extendedMemory gatewayMode gatewayWriteCombining hostSyncTimeout maxStreamCallbackThreadsPerNumaNode saveArchive saveOutputComputeGraph " +
-    "saveOutputVertexGraph supervisorStackSizeInBytes syncMethod syncPollPeriodUs syncReplicasIndependently textSectionSizeInBytes workerStackSizeInBytes",
+    "saveOutputVertexGraph supervisorStackSizeInBytes syncMethod syncPollPeriodUs syncReplicasIndependently textSectionSizeInBytes",
 }).flatMap(([prefix, keys]) => keys.split(" ").map((key) => `${prefix}.${key}`));
 
 export type Settings = ParsedOptions<typeof SCHEMA>;

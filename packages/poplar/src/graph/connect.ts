@@ -142,6 +142,9 @@ export function addConnectedVertex(
       `addVertex takes its connections as an object, such as { in: x }, not ${show(connections)}.`,
     );
   }
+  const { codelet } = type;
+  if (codelet.language === "wasm" && codelet.binary && codelet.refusal)
+    throw new PoplarError("unsupported-code", `The vertex ${show(type.name)} ${codelet.refusal}`);
   const { variables, initialValues } = computeSet.owner;
   const numVariables = variables.length;
   const table = getOrCreate(computeSet.tables, type, () => new VertexTable(type));

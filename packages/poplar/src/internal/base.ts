@@ -16,6 +16,7 @@ export { didYouMean } from "../base/nearest.js";
 export { cacheFolder, nodeModule, nodeProcess, writeFileWhole } from "../base/node.js";
 export { type Option, option, parseOptions } from "../base/options.js";
 export { checkRelease, RELEASE } from "../base/release.js";
+export { warnOnce } from "../base/warnings.js";
 export { CallSite, describeLocation } from "../debug/call-site.js";
 export { withoutStreaming } from "../debug/streamer.js";
 export { readEngineOptions } from "../engine/options.js";

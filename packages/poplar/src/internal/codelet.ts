@@ -5,7 +5,9 @@ export {
   HALF_OVERFLOWS,
   INITIALISE,
   LINKED_BASE,
+  LONG_COUNT,
   MESSAGE,
+  POINTER_ACCESS,
 } from "../vertex/binary.js";
 export {
   type CompiledCodelet,

@@ -1,8 +1,9 @@
 /** A compiler's binary in one engine: its static data, and what its vertices print. */
 import { roundUp } from "../base/arithmetic.js";
+import { describeLocation, type SourceLocation } from "../debug/call-site.js";
 import type { Table } from "../link/moves.js";
 import type { VertexRecords } from "../link/vertices.js";
-import { BINARY_SCRATCH, HALF_OVERFLOWS, INITIALISE, MESSAGE } from "../vertex/binary.js";
+import { BINARY_SCRATCH, type CodeletBinary, HALF_OVERFLOWS, INITIALISE, MESSAGE } from "../vertex/binary.js";
 import type { RoundingMode } from "../vertex/rounding.js";
 import type { PlacedBinary } from "./relocate.js";
 import type { Trap } from "./threads/protocol.js";
@@ -30,8 +31,13 @@ type Failure = Omit<Trap, "chunk"> | undefined;
 interface Message {
   readonly record: number;
   readonly isFailure: boolean;
+  readonly location: SourceLocation | undefined;
   readonly bytes: Uint8Array;
 }
+
+/** The host keeps return addresses on a stack of its own, which calls with small frames fill first. */
+const HOST_STACK = /^Maximum call stack size exceeded$/;
+const CALLS_TOO_DEEP = "stack overflow: its calls are nested too deeply";
 
 export class LoadedBinary {
   /** The static data that a tile starts with, once the constructors have run. */
@@ -43,7 +49,8 @@ export class LoadedBinary {
     private readonly host: BinaryHost,
     private readonly placed: PlacedBinary,
     address: number,
-    private readonly isStateful: boolean,
+    private readonly binary: CodeletBinary,
+    private readonly maxCycles: number,
   ) {
     host.bytes.set(placed.data, address);
     this.#writable = host.bytes.subarray(address + placed.writableFrom, address + placed.data.length);
@@ -51,17 +58,19 @@ export class LoadedBinary {
 
   run(records: VertexRecords, entry: number, clock: number): Failure {
     const { words, scratches, rounding } = this.host;
+    const setLong = (address: number, value: number): void =>
+      words.set([value, value / 2 ** 32], address / 4);
     for (const scratch of scratches) {
       words[(scratch + BINARY_SCRATCH.halfOverflow) / 4] = HALF_OVERFLOWS.indexOf(rounding.halfOverflow);
       words[(scratch + BINARY_SCRATCH.stochasticRounding) / 4] = Number(rounding.stochasticRounding);
-      words[(scratch + BINARY_SCRATCH.clock) / 4] = clock;
-      words[(scratch + BINARY_SCRATCH.clock) / 4 + 1] = clock / 2 ** 32;
+      setLong(scratch + BINARY_SCRATCH.clock, clock);
+      setLong(scratch + BINARY_SCRATCH.maxCycles, Math.min(this.maxCycles, Number.MAX_SAFE_INTEGER));
       words[(scratch + BINARY_SCRATCH.messageBytes) / 4] = 0;
     }
     let trap: Failure;
     let messages: Message[];
     try {
-      trap = this.isStateful
+      trap = this.binary.isStateful
         ? this.#runByTile(records, entry)
         : this.host.runEntry(this.placed.module, records, records.group.tiles, entry);
     } finally {
@@ -76,7 +85,10 @@ export class LoadedBinary {
       );
     }
     const reason = messages.find(({ isFailure }) => isFailure);
-    return trap && reason ? { ...trap, message: new TextDecoder().decode(reason.bytes) } : trap;
+    if (!trap || !reason)
+      return trap && { ...trap, message: trap.message.replace(HOST_STACK, CALLS_TOO_DEEP) };
+    const place = reason.location ? describeLocation(reason.location) : "";
+    return { ...trap, message: new TextDecoder().decode(reason.bytes) + place };
   }
 
   /** Swaps in each tile's static data in turn. */
@@ -114,9 +126,11 @@ export class LoadedBinary {
     const begin = scratch + BINARY_SCRATCH.messages;
     for (let at = begin; at < begin + words[(scratch + BINARY_SCRATCH.messageBytes) / 4]; ) {
       const end = at + MESSAGE.text + words[(at + MESSAGE.length) / 4];
+      const failure = words[(at + MESSAGE.failure) / 4];
       messages.push({
         record: words[(at + MESSAGE.record) / 4],
-        isFailure: words[(at + MESSAGE.isFailure) / 4] !== 0,
+        isFailure: failure !== 0,
+        location: this.binary.sites[failure - 2],
         bytes: bytes.slice(at + MESSAGE.text, end),
       });
       at = roundUp(end, 4);

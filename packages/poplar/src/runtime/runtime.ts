@@ -38,6 +38,7 @@ export interface RuntimeOptions {
   readonly threads: number | undefined;
   readonly rounding: RoundingMode;
   readonly seed: number;
+  readonly maxVertexCycles: number;
   /** In a checked run, the functions that the checked code imports. They run on one thread. */
   readonly checks: WebAssembly.ModuleImports | undefined;
 }
@@ -149,7 +150,7 @@ export class Runtime implements BinaryHost {
     this.#copy = this.#instantiate(copyModule(sharedMemory));
     for (const { binary, address } of statics) {
       const placed = placeBinary(formOf(binary), address, sharedMemory);
-      this.#binaries.set(binary, new LoadedBinary(this, placed, address, binary.isStateful));
+      this.#binaries.set(binary, new LoadedBinary(this, placed, address, binary, options.maxVertexCycles));
     }
   }
 

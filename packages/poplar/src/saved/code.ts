@@ -15,7 +15,7 @@ export type SavedCodelet =
   | { readonly kind: "script" }
   /** A library's kernel, for each way of rounding to half. */
   | { readonly kind: "kernel"; readonly nearest: KernelForms; readonly stochastic: KernelForms }
-  | { readonly kind: "entry"; readonly binary: number; readonly entry: number };
+  | { readonly kind: "entry"; readonly binary: number; readonly entry: number; readonly isCounted: boolean };
 
 export interface SavedCode {
   /** One for each of the plan's `vertexTypes`. */
@@ -64,6 +64,7 @@ export function saveCode(types: readonly VertexType[]): SavedCode {
         kind: "entry",
         binary: getOrCreate(binaries, codelet.binary, () => binaries.size),
         entry: codelet.entry,
+        isCounted: codelet.isCounted ?? false,
       };
     const formsOf = (stochasticRounding: boolean): KernelForms => ({
       fast: codelet.code({ isChecked: false, stochasticRounding }),
@@ -111,7 +112,12 @@ export function restoreCode(
         return withCodelet(signature, { ...wasm, code });
       }
       case "entry":
-        return withCodelet(signature, { ...wasm, binary: binaries[saved.binary], entry: saved.entry });
+        return withCodelet(signature, {
+          ...wasm,
+          binary: binaries[saved.binary],
+          entry: saved.entry,
+          isCounted: saved.isCounted,
+        });
       default:
         return unreachable(saved);
     }

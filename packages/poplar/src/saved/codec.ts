@@ -72,6 +72,14 @@ export function or<T, A extends null | undefined>(absent: A, codec: Codec<T>): C
   };
 }
 
+/** A field that a later version put at the end of its record. An earlier file has `fallback` for it. */
+export function added<T>(fallback: T, codec: Codec<T>): Codec<T> {
+  return {
+    write: codec.write,
+    read: (stored, reader) => (stored === undefined ? fallback : codec.read(stored, reader)),
+  };
+}
+
 export function list<T>(codec: Codec<T>): Codec<readonly T[]> {
   return {
     write: (values, writer) => values.map((value) => codec.write(value, writer)),

@@ -1,6 +1,6 @@
 /**
- * Version 1 of a saved executable's document. The order of each record's fields, the number of each choice and the
- * columns of each table are the format: a change to any of them needs a new version, and a reader for this one.
+ * A saved executable's document. The order of each record's fields, the number of each choice and the columns of each
+ * table are the format: a change to any of them needs a new version. The fields that are `added` came with version 2.
  */
 import type { Allocation, Liveness, Overheads } from "../compiled/allocation.js";
 import type {
@@ -30,6 +30,7 @@ import type { FieldSignature, VertexSignature } from "../vertex/signature.js";
 import type { VertexKind } from "../vertex/vertex-type.js";
 import type { KernelForms, SavedCode, SavedCodelet } from "./code.js";
 import {
+  added,
   byName,
   bytes,
   choice,
@@ -201,6 +202,7 @@ const vertexGroup = record<VertexGroup>({
   edgeRows: int32s(),
   givenCycles: float64s(),
   operands: record<Operands>({ pieces: int32s(), offsets: int32s(), gathers: int32s() }),
+  unsetSlots: added(new Int32Array(0), int32s()),
 });
 
 const computeSet = record<CompiledComputeSet>({
@@ -272,7 +274,7 @@ const code = record<SavedCode>({
     kinds<SavedCodelet>({
       script: [0, {}],
       kernel: [1, { nearest: kernelForms, stochastic: kernelForms }],
-      entry: [2, { binary: number, entry: number }],
+      entry: [2, { binary: number, entry: number, isCounted: added(false, flag) }],
     }),
   ),
   binaries: list(

@@ -82,6 +82,15 @@ export interface GeneratedCodelet extends WasmCode {
 export interface CompiledCodelet extends WasmCode {
   readonly binary: CodeletBinary;
   readonly entry: number;
+  /**
+   * Whether the code counts its cycles as it runs, and leaves them in its record: a worker's for a plain vertex, else
+   * the tile's. Code from a codelets file of version 1 does not.
+   */
+  readonly isCounted?: boolean;
+  /** An estimate of the stack that one worker, or a supervisor, needs on an IPU. */
+  readonly stackBytes?: number;
+  /** Why no vertex of this type can run, and what to do: the rest of a sentence that starts with the vertex. */
+  readonly refusal?: string;
 }
 
 export type WasmCodelet = GeneratedCodelet | CompiledCodelet;

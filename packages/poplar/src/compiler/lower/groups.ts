@@ -98,6 +98,7 @@ export function lowerTable(table: VertexTable, computeSet: DebugInfo): LoweredGr
     edgeRows: columnOf(EDGE.rows),
     views: table.views.slice(),
     givenCycles,
+    unsetSlots: new Int32Array(0),
     flops,
   };
 }
