@@ -13,6 +13,8 @@ import type { CodeletObject } from "./object-file.js";
 import { scanUserFiles } from "./source.js";
 import { type Clang, PURPOSE } from "./toolchain.js";
 
+/** Codelets read one type's bytes as another's, so the code that runs makes no use of strict aliasing. */
+const ALIAS_TAGS = /, !tbaa(?:\.struct)? !\d+/g;
 const PRINTS = /^declare .*@(?:v?printf|puts|putchar)\(/m;
 const STREAMS = /^@(?:stdin|stdout|stderr) = /m;
 /** A variable of static storage, or a function of the C library that has one. */
@@ -41,7 +43,7 @@ function buildIn(folder: string, clang: Clang, flags: Flags, units: readonly Uni
         `${unit.path} uses stdin, stdout or stderr, but a tile has no files. Use printf.`,
       );
     vertices.push(...own.flatMap((found, i) => describeVertex(ir, found, first + i) ?? []));
-    return { ir: lowerHalves(ir), warnings, userFiles };
+    return { ir: lowerHalves(ir.replace(ALIAS_TAGS, "")), warnings, userFiles };
   });
   const irs = files.map(({ ir }) => ir);
   const prints = irs.some((ir) => PRINTS.test(ir));

@@ -21,7 +21,7 @@ export interface VertexDescription {
   readonly constraints: readonly string[];
 }
 
-// In the order of include/emu/bind.hpp. As on an IPU, a long has 32 bits.
+// In the order of include/emu/describe.hpp. As on an IPU, a long has 32 bits.
 const KINDS = [undefined, "not a vertex", "vertex", "multi", "supervisor", "has virtuals"] as const;
 const ACCESSES: readonly Access[] = ["input", "output", "inout", "state"];
 const FORMS: readonly Form[] = ["scalar", "vector", "list"];

@@ -23,7 +23,6 @@ export const CODE_FLAGS = [
   "-mbulk-memory",
   "-mnontrapping-fptoint",
   "-ffp-contract=off",
-  "-fno-strict-aliasing",
 ];
 /** More than any tile has in all. */
 const MAX_FRAME_BYTES = 2 ** 20;

@@ -81,6 +81,7 @@ export function link(
     [
       ...CODE_FLAGS,
       "-O2",
+      "-fno-strict-aliasing",
       "-fno-builtin-printf",
       "-I.",
       "-c",

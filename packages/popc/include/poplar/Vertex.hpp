@@ -26,4 +26,4 @@ class SupervisorVertex {};
 
 } // namespace poplar
 
-#include <emu/bind.hpp>
+#include <emu/run.hpp>

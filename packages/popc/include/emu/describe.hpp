@@ -1,16 +1,5 @@
-// What the code that is generated for each vertex class uses: to describe the class, and to run it.
+// What the code that is generated for each vertex class uses to describe the class.
 #pragma once
-
-extern "C" {
-// The two words of a field, in the record of the vertex that is running.
-unsigned long long __emu_state(unsigned field);
-unsigned long long __emu_edge(unsigned field);
-void __emu_set_state(unsigned field, unsigned long long words);
-void __emu_launch();
-void __emu_join();
-void __emu_sync();
-[[noreturn]] void __emu_returned_false();
-}
 
 namespace __emu {
 
@@ -70,50 +59,5 @@ template <class V> constexpr Kind kind =
     : std::is_base_of_v<poplar::MultiVertex, V>      ? multi
     : std::is_base_of_v<poplar::SupervisorVertex, V> ? supervisor
                                                      : vertex;
-
-template <class T> constexpr bool isValue = field<T>.access == state && field<T>.form == scalar;
-
-template <class T> void load(T &member, unsigned index) {
-  if constexpr (field<T>.type >= 0) {
-    const unsigned long long words = isValue<T> ? __emu_state(index) : __emu_edge(index);
-    __builtin_memcpy((void *)__builtin_addressof(member), &words, sizeof(T));
-  }
-}
-
-// State that a vertex assigns is still there the next time that it runs.
-template <class T> void save(T &member, unsigned index) {
-  if constexpr (field<T>.type >= 0 && isValue<T> && !std::is_const_v<T>) {
-    unsigned long long words = 0;
-    __builtin_memcpy(&words, (const void *)&member, sizeof(T));
-    __emu_set_state(index, words);
-  }
-}
-
-template <class V, class... Args> void compute(V &self, Args... args) {
-  if constexpr (std::is_void_v<decltype(self.compute(args...))>) self.compute(args...);
-  else if (!self.compute(args...)) __emu_returned_false();
-}
-
-// As in Poplar, no constructor runs: the graph gives every field its value.
-template <class V, auto... members> void run() {
-  if constexpr (kind<V> != notAVertex) {
-    alignas(V) char storage[sizeof(V)];
-    V &self = *reinterpret_cast<V *>(storage);
-    unsigned loaded = 0, saved = 0;
-    (load(self.*members, loaded++), ...);
-    if constexpr (kind<V> == multi) {
-#pragma nounroll
-      for (unsigned worker = 0; worker < poplar::MultiVertex::numWorkers(); ++worker) {
-        __emu_launch();
-        compute(self, worker);
-        __emu_join();
-      }
-      __emu_sync();
-    } else {
-      compute(self);
-    }
-    (save(self.*members, saved++), ...);
-  }
-}
 
 } // namespace __emu
