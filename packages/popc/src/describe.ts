@@ -40,6 +40,7 @@ const TYPES = [
   "unsigned long long",
   "half",
   "float",
+  "quarter",
 ];
 const NUMBERS_PER_FIELD = 4;
 
@@ -61,11 +62,11 @@ export function describeVertex(
     );
   const fields = vertexClass.members.map((member, i): FieldDescription => {
     const [access, form, type, align] = numbers.slice(i * NUMBERS_PER_FIELD);
-    if (type >= 0)
+    if (type >= 0 && !(ACCESSES[access] === "state" && FORMS[form] === "list"))
       return { name: member, access: ACCESSES[access], form: FORMS[form], type: TYPES[type], align };
     throw new PoplarError(
       "unsupported-type",
-      `The field ${show(member)} of the vertex ${show(name)} has a type that no tensor has. Use bool, an integer, an enum, half or float, alone or in a Vector, VectorList, Input, Output or InOut.`,
+      `The field ${show(member)} of the vertex ${show(name)} has a type that no tensor has. Use bool, an integer, an enum, quarter, half or float, alone or in a Vector, Input, Output or InOut. A VectorList must be in one of the last three.`,
     );
   });
   return { name, kind, entry, fields, constraints: vertexClass.constraints };

@@ -4,7 +4,11 @@ import { nodeModule } from "@emu/poplar/internal";
 import { findVertexClasses, type VertexClass } from "./classes.js";
 import type { Flags } from "./flags.js";
 import { markConstraints } from "./source.js";
-import { type Clang, PURPOSE } from "./toolchain.js";
+import { replaceAssembly } from "./text/assembly.js";
+import { parseDiagnostics, withoutHalfPromotions } from "./text/diagnostics.js";
+import { scopeMacros } from "./text/pragmas.js";
+import { repair } from "./text/repairs.js";
+import { type Clang, type Outcome, PURPOSE } from "./toolchain.js";
 
 /** A file, with all that it includes. */
 export interface Unit {
@@ -36,6 +40,9 @@ const QUIET = [
   "-Wno-unused-command-line-argument",
   "-Wno-gnu-line-marker",
 ];
+/** With the assembly gone, nothing sets its outputs. */
+const WITHOUT_ASSEMBLY = ["-Wno-uninitialized", "-Wno-unused-label"];
+const LENIENT_PROMOTIONS = "-Wno-error=double-promotion";
 const EMIT_IR = ["-S", "-emit-llvm", "-o", "-", "-Xclang", "-disable-llvm-passes"];
 /** What `__attribute__((target("supervisor")))` leaves among a function's features. */
 const THREAD_TARGET = /,\+(?:supervisor|worker)(?=[,"])/g;
@@ -43,42 +50,70 @@ const UNKNOWN_BUILTIN = /^(.*?): error: .*(?:unknown builtin|undeclared \w+) '(_
 
 const isC = (path: string): boolean => path.endsWith(".c");
 
+/** A unit's text as clang is given it. */
+interface Source extends Unit {
+  readonly hasAssembly: boolean;
+  readonly isRepaired: boolean;
+}
+
+function sourceOf({ path, text }: Unit): Source {
+  const plain = scopeMacros(text);
+  const replaced = replaceAssembly(plain);
+  return { path, text: replaced, hasAssembly: replaced !== plain, isRepaired: false };
+}
+
+function failure(message: string): PoplarError {
+  const builtin = UNKNOWN_BUILTIN.exec(message);
+  if (!builtin) return new PoplarError("compile-failed", message);
+  return new PoplarError(
+    "unsupported-code",
+    `${builtin[1]}: the builtin ${builtin[2]} is not supported. Write it in C++, or keep it under #ifdef __IPU__ and leave that undefined.`,
+  );
+}
+
 export class Frontend {
+  /** For each unit, the source that last compiled. */
+  readonly #sources = new Map<Unit, Source>();
+
   constructor(
     private readonly clang: Clang,
     private readonly flags: Flags,
   ) {}
 
   preprocess(path: string): Unit {
-    return { path, text: this.clang.check([...this.#sourceArguments(path), "-E"]).stdout };
+    return { path, text: this.clang.check([...this.#sourceArguments(path), "-E", "-dD"]).stdout };
   }
 
   /** `folder` is for temporary files. */
-  findClasses({ path, text }: Unit, folder: string): VertexClass[] {
-    if (isC(path)) return [];
-    const { marked, constraints } = markConstraints(text);
+  findClasses(unit: Unit, folder: string): VertexClass[] {
+    if (isC(unit.path)) return [];
     const describe = ["-w", "-g", "-fstandalone-debug", "-fno-eliminate-unused-debug-types"];
-    return findVertexClasses(this.#compile({ path, text: marked }, describe, folder).stdout, constraints);
+    let constraints: string[][] = [];
+    const mark = (text: string): string => {
+      const found = markConstraints(text);
+      constraints = found.constraints;
+      return found.marked;
+    };
+    const { stdout } = this.#compile(unit, mark, describe, folder);
+    return findVertexClasses(stdout, constraints);
   }
 
   /** The IR has not been optimised. `glue` reaches private fields. */
-  emitIr({ path, text }: Unit, glue: string, folder: string): { ir: string; warnings: string } {
+  emitIr(unit: Unit, glue: string, folder: string): { ir: string; warnings: string } {
     const emit = ["-gline-tables-only", "-fno-access-control", `-Wframe-larger-than=${MAX_FRAME_BYTES}`];
-    const { stdout, stderr } = this.#compile(
-      { path, text: `${text}\n# 1 "<vertices>" 3\n${glue}` },
-      emit,
-      folder,
-    );
+    const addGlue = (text: string): string => `${text}\n# 1 "<vertices>" 3\n${glue}`;
+    const { stdout, stderr } = this.#compile(unit, addGlue, emit, folder);
     return { ir: stdout.replace(THREAD_TARGET, ""), warnings: stderr };
   }
 
   #arguments(path: string): string[] {
-    const { optimisation, standard, warnings } = this.flags;
+    const { optimisation, standard, language, warnings } = this.flags;
     return [
       ...CODE_FLAGS,
       ...HALF_FLAGS,
       ...(isC(path) ? [] : [standard, ...CPP_FLAGS]),
       optimisation,
+      ...language,
       ...warnings,
       ...QUIET,
     ];
@@ -93,23 +128,43 @@ export class Frontend {
     ];
   }
 
-  #compile(
-    { path, text }: Unit,
-    args: readonly string[],
-    folder: string,
-  ): { stdout: string; stderr: string } {
-    const file = nodeModule("node:path", PURPOSE).join(folder, isC(path) ? "unit.i" : "unit.ii");
-    nodeModule("node:fs", PURPOSE).writeFileSync(file, text);
-    const outcome = this.clang.run([...this.#arguments(path), ...EMIT_IR, ...args, file]);
-    if (outcome.ok) return outcome;
-    // The file itself gives a better message, with the lines as they were written.
-    const original = this.clang.run([...this.#sourceArguments(path), "-fsyntax-only"]);
-    const message = (original.ok ? outcome : original).stderr.trim();
-    const builtin = UNKNOWN_BUILTIN.exec(message);
-    if (!builtin) throw new PoplarError("compile-failed", message);
-    throw new PoplarError(
-      "unsupported-code",
-      `${builtin[1]}: the builtin ${builtin[2]} is not supported. Put it under #ifdef __IPU__, with C++ in the #else.`,
-    );
+  /** Runs clang as if a half's promotion to float were no cause for a warning. */
+  #run(args: readonly string[]): Outcome {
+    const lenient = this.clang.run([...args, LENIENT_PROMOTIONS]);
+    const stderr = withoutHalfPromotions(lenient.stderr);
+    if (!lenient.ok || !stderr.includes("[-Wdouble-promotion]")) return { ...lenient, stderr };
+    // clang knows best whether the user's flags make errors of those that remain.
+    const strict = this.clang.run([...args, "-ferror-limit=0"]);
+    return { ...strict, stderr: withoutHalfPromotions(strict.stderr) };
+  }
+
+  /** `complete` gives the text to compile, from the source's. */
+  #compile(unit: Unit, complete: (text: string) => string, args: readonly string[], folder: string): Outcome {
+    const file = nodeModule("node:path", PURPOSE).join(folder, isC(unit.path) ? "unit.i" : "unit.ii");
+    let source = this.#sources.get(unit) ?? sourceOf(unit);
+    const quiet = source.hasAssembly ? WITHOUT_ASSEMBLY : [];
+    const failures: { source: Source; stderr: string; count: number }[] = [];
+    for (;;) {
+      nodeModule("node:fs", PURPOSE).writeFileSync(file, complete(source.text));
+      const outcome = this.#run([...this.#arguments(unit.path), ...quiet, ...EMIT_IR, ...args, file]);
+      if (outcome.ok) {
+        this.#sources.set(unit, source);
+        return outcome;
+      }
+      const errors = parseDiagnostics(outcome.stderr).filter(({ severity }) => severity === "error");
+      failures.push({ source, stderr: outcome.stderr, count: errors.length });
+      const text = repair(source.text, errors, packagePath("include"));
+      if (text === undefined) break;
+      source = { ...source, text, isRepaired: true };
+    }
+    const [nearest] = failures.sort((a, b) => a.count - b.count);
+    throw failure((this.#errorsAsWritten(nearest.source) ?? nearest.stderr).trim());
+  }
+
+  /** The file itself gives a better message, with its macros unexpanded, unless it has errors that its source has not. */
+  #errorsAsWritten({ path, hasAssembly, isRepaired }: Source): string | undefined {
+    if (hasAssembly || isRepaired) return undefined;
+    const { ok, stderr } = this.#run([...this.#sourceArguments(path), "-fsyntax-only"]);
+    return ok ? undefined : stderr;
   }
 }

@@ -1,9 +1,9 @@
 /** What is read from a file's preprocessed text. */
-import { PoplarError } from "@emu/poplar";
 
-const LINE_MARKER = /^# (\d+) "((?:[^"\\]|\\.)*)"(.*)$/;
-const LITERAL = /R"([^(\s]*)\(.*?\)\1"|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/g;
-const ASSEMBLY = /\b(?:asm|__asm|__asm__)\b/;
+/** Where the next line is from: its number, its file, and flags, of which 3 means a system header. */
+export const LINE_MARKER = /^# (\d+) "((?:[^"\\\n]|\\.)*)"(.*)$/gm;
+export const RAW_STRING = String.raw`(?:u8|[uUL])?R"(?<delimiter>[^(\s]*)\([^]*?\)\k<delimiter>"`;
+export const QUOTED = String.raw`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'`;
 /** The attribute with its strings, and then the rest of the class's head. */
 const CONSTRAINED = /\bpoplar\s*::\s*constraint\s*\([^{;]*\{/g;
 const CONSTRAINT_ARGUMENTS = /\bconstraint\s*\(((?:\s|,|"[^"]*")*)\)/g;
@@ -20,27 +20,10 @@ export function unescapeText(text: string, radix: 8 | 16): string {
   );
 }
 
-/** The files that are the user's own, not system headers. Inline assembly in any of them is refused. */
+/** The files that are the user's own, not system headers. */
 export function scanUserFiles(text: string): Set<string> {
-  const files = new Set<string>();
-  let file: string | undefined;
-  let line = 0;
-  for (const content of text.split("\n")) {
-    const marker = LINE_MARKER.exec(content);
-    if (marker) {
-      file = marker[3].includes("3") ? undefined : unescapeText(marker[2], 8);
-      line = Number(marker[1]);
-      if (file) files.add(file);
-      continue;
-    }
-    if (file && ASSEMBLY.test(content.replace(LITERAL, "")))
-      throw new PoplarError(
-        "unsupported-code",
-        `${file}:${line}: inline assembly (asm) is not supported, since the IPU's instructions are not emulated. Put it under #ifdef __IPU__, with C++ in the #else.`,
-      );
-    line++;
-  }
-  return files;
+  const own = [...text.matchAll(LINE_MARKER)].filter(([, , , flags]) => !flags.includes("3"));
+  return new Set(own.map(([, , file]) => unescapeText(file, 8)));
 }
 
 export const CONSTRAINT_MEMBER = "__emu_constraint_";

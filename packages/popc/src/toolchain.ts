@@ -4,10 +4,11 @@ import { getOrCreate, nodeModule, nodeProcess, show } from "@emu/poplar/internal
 
 export const PURPOSE = "Compiling C++ codelets";
 
-/** The first whose IR has one type of pointer, and whose headers know `__remove_const`. */
-const OLDEST_CLANG = 16;
+/** Older linkers crash while writing relocations, and older compilers lack builtins that the headers use. */
+const OLDEST_CLANG = 18;
 const MAX_OUTPUT_BYTES = 2 ** 29;
-const TARGET = "--target=wasm32-wasi";
+/** Two names for one target. wasi-sdk has its libraries only under the first, and Debian only under the second. */
+const TARGETS = ["wasm32-wasip1", "wasm32-wasi"];
 
 const INSTALL =
   "On Debian or Ubuntu: apt install clang-19 lld-19 wasi-libc libc++-19-dev-wasm32 libc++abi-19-dev-wasm32 libclang-rt-19-dev-wasm32. " +
@@ -35,10 +36,11 @@ export class Clang {
     readonly path: string,
     /** All that `--version` prints. */
     readonly version: string,
+    readonly target: string,
   ) {}
 
   run(args: readonly string[], cwd?: string): Outcome {
-    return spawn(this.path, [TARGET, "-fno-color-diagnostics", "-fshow-overloads=best", ...args], cwd);
+    return spawn(this.path, [`--target=${this.target}`, "-fno-color-diagnostics", "-fshow-overloads=best", ...args], cwd);
   }
 
   /** `run`, which throws clang's own message if it fails. */
@@ -49,25 +51,30 @@ export class Clang {
   }
 }
 
-/** The compiler at a path; or, if it will not do, why. */
-function probe(path: string): Clang | string {
+/** The first of the linker and the libraries that `clang` cannot find for its target. */
+function missingFrom(clang: Clang): string | undefined {
   const { existsSync } = nodeModule("node:fs", PURPOSE);
   const { isAbsolute } = nodeModule("node:path", PURPOSE);
+  return ["wasm-ld", "libc.a", "libc++.a"].find((name) => {
+    const found = clang.run([`-print-${name.endsWith(".a") ? "file" : "prog"}-name=${name}`]).stdout.trim();
+    return !isAbsolute(found) || !existsSync(found);
+  });
+}
+
+/** The compiler at a path; or, if it will not do, why. */
+function probe(path: string): Clang | string {
   const { stdout } = spawn(path, ["--version"]);
   const major = Number(/clang version (\d+)/.exec(stdout)?.[1]);
   if (!major) return `${show(path)} does not run as clang`;
   if (major < OLDEST_CLANG) return `${show(path)} is clang ${major}, which is older than ${OLDEST_CLANG}`;
-  const clang = new Clang(path, stdout);
-  const needs = {
-    "wasm-ld": "-print-prog-name=wasm-ld",
-    "libc.a": "-print-file-name=libc.a",
-    "libc++.a": "-print-file-name=libc++.a",
-  };
-  for (const [name, question] of Object.entries(needs)) {
-    const found = clang.run([question]).stdout.trim();
-    if (!isAbsolute(found) || !existsSync(found)) return `${show(path)} has no ${name} for WebAssembly`;
+  const missing = new Set<string>();
+  for (const target of TARGETS) {
+    const clang = new Clang(path, stdout, target);
+    const name = missingFrom(clang);
+    if (name === undefined) return clang;
+    missing.add(name);
   }
-  return clang;
+  return `${show(path)} has no ${[...missing].join(" or ")} for WebAssembly`;
 }
 
 /** Each clang on PATH: the plain name first, then the newest. */

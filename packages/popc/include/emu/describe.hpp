@@ -17,7 +17,7 @@ template <class T> constexpr int typeOf() {
   if constexpr (std::is_enum_v<T>) return typeOf<std::underlying_type_t<T>>();
   else
     return indexOf<std::remove_cv_t<T>, bool, char, signed char, unsigned char, short, unsigned short, int, unsigned,
-                   long, unsigned long, long long, unsigned long long, half, float>();
+                   long, unsigned long, long long, unsigned long long, half, float, quarter>();
 }
 
 // A `type` of -1 is one that a field cannot have.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ipudef.h>
+#include <poplar/QuarterFloat.hpp>
 #include <poplar/VectorTypes.hpp>
 #include <type_traits>
 
@@ -12,6 +13,8 @@ template <class T> class Scalar {
   Span<T> span;
 
 public:
+  using __emu_scalar = std::remove_const_t<T>;
+
   T &operator*() const { return span[0]; }
   T *operator->() const { return span.data(); }
   T *operator&() const { return span.data(); }
@@ -51,34 +54,65 @@ __EMU_ASSIGNMENT(+=) __EMU_ASSIGNMENT(-=) __EMU_ASSIGNMENT(*=) __EMU_ASSIGNMENT(
 
 template <class A, class = IfHalfEdge<A>> half operator-(const A &a) { return -*a; }
 
+// An edge of a Vector or a VectorList is one, and also points to one.
+template <class Elements> struct Indirect : Elements {
+  Elements &operator*() const { return const_cast<Indirect &>(*this); }
+  Elements *operator->() const { return &**this; }
+};
+
 // What an edge of `T` behaves as. `Q` makes an element const or not.
 template <class T, template <class> class Q> struct EdgeOf {
+  using element = T;
   using type = Scalar<Q<T>>;
 };
 template <class T, poplar::VectorLayout L, unsigned A, bool I, template <class> class Q>
 struct EdgeOf<poplar::Vector<T, L, A, I>, Q> {
-  using type = Span<Q<T>>;
+  using element = T;
+  using type = Indirect<poplar::Vector<Q<T>, L, A, I>>;
 };
 template <class T, poplar::VectorListLayout L, unsigned A, bool I, template <class> class Q>
 struct EdgeOf<poplar::VectorList<T, L, A, I>, Q> {
-  using type = Span<Span<Q<T>>>;
+  using element = T;
+  using type = Indirect<poplar::VectorList<Q<T>, L, A, I>>;
 };
 
-template <class T> using ReadOnly = const T;
-template <class T> using Writable = T;
+// As in Poplar, an input's elements are not const: a write to one is for the sanitizer to find. src/text/repairs.ts
+// rewrites the first of these lines for code that needs them const.
+template <class T> using InputElement = T;
+template <class T> using OutputElement = T;
+
+struct QuarterField {
+  const poplar::MetadataType *metadata;
+
+  const poplar::MetadataType *getMetadata() const { return metadata; }
+};
+
+template <class Edge> struct WithMetadata : Edge, QuarterField {
+  using Edge::operator=;
+};
+
+template <class T> constexpr bool holdsQuarters = std::is_same_v<typename EdgeOf<T, OutputElement>::element, quarter>;
+template <class T, template <class> class Q, class Plain = typename EdgeOf<T, Q>::type>
+using Edge = std::conditional_t<holdsQuarters<T>, WithMetadata<Plain>, Plain>;
 
 } // namespace __emu
 
 namespace poplar {
 
-template <class T, unsigned MinAlign = 1> struct Input : __emu::EdgeOf<T, __emu::ReadOnly>::type {};
+template <class T, unsigned MinAlign = 1> struct Input : __emu::Edge<T, __emu::InputElement> {};
 
-template <class T, unsigned MinAlign = 1> struct Output : __emu::EdgeOf<T, __emu::Writable>::type {
-  using __emu::EdgeOf<T, __emu::Writable>::type::operator=;
+template <class T, unsigned MinAlign = 1> struct Output : __emu::Edge<T, __emu::OutputElement> {
+  using __emu::Edge<T, __emu::OutputElement>::operator=;
 };
 
-template <class T, unsigned MinAlign = 1> struct InOut : __emu::EdgeOf<T, __emu::Writable>::type {
-  using __emu::EdgeOf<T, __emu::Writable>::type::operator=;
+template <class T, unsigned MinAlign = 1> struct InOut : __emu::Edge<T, __emu::OutputElement> {
+  using __emu::Edge<T, __emu::OutputElement>::operator=;
 };
 
 } // namespace poplar
+
+// The rows of a list of quarters have no room for metadata, so the list holds one for them all.
+template <template <class, unsigned> class Direction, class T, unsigned A>
+struct __emu::Elements<Direction<T, A>, std::enable_if_t<std::is_base_of_v<__emu::QuarterField, Direction<T, A>>>> {
+  using type = WithMetadata<Span<typename EdgeOf<T, OutputElement>::type>>;
+};

@@ -13,6 +13,11 @@ template <class T> class Span {
 public:
   using value_type = __remove_const(T);
   using size_type = unsigned;
+  using difference_type = std::ptrdiff_t;
+  using reference = T &;
+  using const_reference = const T &;
+  using pointer = T *;
+  using const_pointer = const T *;
   using iterator = T *;
   using const_iterator = const T *;
 
@@ -28,15 +33,20 @@ public:
   T &operator[](std::size_t index) const { return first[index]; }
 };
 
+// What a Vector of `T` holds. poplar/InOutTypes.hpp has the exception.
+template <class T, class = void> struct Elements {
+  using type = Span<T>;
+};
+
 } // namespace __emu
 
 namespace poplar {
 
 template <class T, VectorLayout Layout = VectorLayout::SPAN, unsigned MinAlign = 1, bool Interleaved = false>
-class Vector : public __emu::Span<T> {};
+class Vector : public __emu::Elements<T>::type {};
 
 template <class T, VectorListLayout Layout = VectorListLayout::DELTANELEMENTS, unsigned MinAlign = 1,
           bool Interleaved = false>
-class VectorList;
+class VectorList : public __emu::Span<Vector<T>> {};
 
 } // namespace poplar

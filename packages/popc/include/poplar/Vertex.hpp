@@ -4,9 +4,24 @@
 #include <cstddef>
 #include <cstdint>
 #include <ipudef.h>
-#include <poplar/InOutTypes.hpp>
+#include <poplar/FieldTypes.hpp>
 #include <poplar/StackSizeDefs.hpp>
 #include <type_traits>
+
+// Codelets call these without their headers, whose many other names could clash with their own.
+extern "C" {
+__attribute__((nothrow)) void *memcpy(void *__restrict, const void *__restrict, std::size_t);
+__attribute__((nothrow)) void *memmove(void *, const void *, std::size_t);
+__attribute__((nothrow)) void *memset(void *, int, std::size_t);
+__attribute__((noreturn)) void exit(int);
+__attribute__((noreturn)) void abort();
+}
+
+namespace std {
+using ::memcpy;
+using ::memmove;
+using ::memset;
+} // namespace std
 
 namespace poplar {
 
@@ -23,6 +38,8 @@ public:
 
 // Has the tile to itself. Launching workers takes assembly, so here it does all its own work.
 class SupervisorVertex {};
+
+template <bool isSupervisor> using SupervisorVertexIf = std::conditional_t<isSupervisor, SupervisorVertex, Vertex>;
 
 } // namespace poplar
 

@@ -15,6 +15,10 @@ const ARITHMETIC = instruction(
 const NEGATION = instruction(`fneg ${HALVES} ${OPERAND}`);
 const FROM_HALF = instruction(`(fpext|fptosi|fptoui) ${HALVES} ${OPERAND} to ${OPERAND}`);
 const TO_HALF = instruction(`(fptrunc|sitofp|uitofp) (.+) to ${HALVES}`);
+/** A call of one of LLVM's functions from halves to halves, such as `llvm.sqrt.v4f16`. */
+const INTRINSIC = instruction(String.raw`(?:tail )?call [\w ()]*?${HALVES} @llvm\.(\w+)\.(?:v\d+)?f16\((.*)\)(?: #\d+)?`);
+const ARGUMENT = new RegExp(String.raw`${HALVES} (?:noundef )?${OPERAND}`, "g");
+const INTRINSIC_DECLARATION = /^declare .*@llvm\.\w+\.(?:v\d+)?f16\(.*$/gm;
 /** The type and its constants; and first, the strings and names that must be passed over. */
 const TOKEN = /"[^"]*"|[%@$!][\w.$-]+|\b(half)\b|\b0xH([0-9A-F]{4})\b/g;
 
@@ -71,6 +75,8 @@ function defineRound(type: string): string {
 /** The instructions that stand for one. The last is left open for what followed that one on its line. */
 class Replacement {
   readonly types = new Set<string>();
+  /** The declarations of the functions of floats that are called, by name. */
+  readonly functions = new Map<string, string>();
   #lines: string[] = [];
   #count = 0;
 
@@ -92,6 +98,18 @@ class Replacement {
     );
   }
 
+  /** Computes in float, as the C library's functions of halves do. */
+  call(result: string, type: string, operation: string, operands: readonly string[]): string {
+    const [floats, doubles] = ["float", "double"].map((element) => shaped(type, element));
+    const name = `@llvm.${operation}.${lanesOf(type) ? `v${lanesOf(type)}` : ""}f32`;
+    this.functions.set(name, `declare ${floats} ${name}(${operands.map(() => floats).join(", ")})\n`);
+    const args = operands.map(
+      (operand) => `${floats} ${this.value(`fptrunc ${doubles} ${this.widen(type, operand)} to ${floats}`)}`,
+    );
+    const value = this.value(`call ${floats} ${name}(${args.join(", ")})`);
+    return this.round(result, type, `fpext ${floats} ${value} to ${doubles}`);
+  }
+
   finish(result: string, text: string): string {
     return `${this.#lines.splice(0).join("")}  ${result} = ${text}`;
   }
@@ -104,6 +122,10 @@ export function lowerHalves(ir: string): string {
       const exact = `${operation} ${shaped(type, "double")} ${code.widen(type, a)}, ${code.widen(type, b)}`;
       return operation.startsWith("fcmp") ? code.finish(result, exact) : code.round(result, type, exact);
     })
+    .replace(INTRINSIC, (_, result, type, operation, args: string) =>
+      code.call(result, type, operation, [...args.matchAll(ARGUMENT)].map((match) => match[2])),
+    )
+    .replace(INTRINSIC_DECLARATION, "")
     .replace(NEGATION, (_, result, type, a) =>
       code.finish(result, `xor ${type} ${a}, ${constant(type, "i16", -0x8000)}`),
     )
@@ -117,7 +139,8 @@ export function lowerHalves(ir: string): string {
       return code.round(result, type, `${toDouble} ${source} to ${shaped(type, "double")}`);
     });
   const helpers = [...code.types].map((type) => defineWiden(type) + defineRound(type));
-  return `${rewritten}\ndeclare i32 @__emu_round_half(double)\n${helpers.join("")}`.replace(
+  const declarations = [...code.functions].filter(([name]) => !ir.includes(`${name}(`)).map(([, text]) => text);
+  return `${rewritten}\ndeclare i32 @__emu_round_half(double)\n${declarations.join("")}${helpers.join("")}`.replace(
     TOKEN,
     (text, type, bits) => (type ? "i16" : bits ? `${(Number.parseInt(bits, 16) << 16) >> 16}` : text),
   );

@@ -1,0 +1,4 @@
+// The SDK also has this header outside poplar/.
+#pragma once
+
+#include <poplar/StackSizeDefs.hpp>
