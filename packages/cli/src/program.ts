@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { addDemoCommand } from "./commands/demo.js";
 import { addDiffCommand } from "./commands/diff.js";
-import { addPopcCommand } from "./commands/popc.js";
+import { addPopcCommand, popcVersion } from "./commands/popc.js";
 import { addReportCommand } from "./commands/report.js";
 import { addRunCommand } from "./commands/run.js";
 import { EXIT_WRONG_CALL, reportError } from "./terminal/errors.js";
@@ -17,7 +17,7 @@ export async function runCli(args: readonly string[], streams: Streams = process
   const { name, version } = createRequire(import.meta.url)("@emu/cli/package.json");
   const program = new Command("emu")
     .description("An emulator of the IPU and its Poplar stack.")
-    .version(version)
+    .version(args[0] === "popc" ? popcVersion(version) : version)
     // The command's bundle has its own copy of the libraries, so the check goes first, to name this package.
     .hook("preAction", async () => (await import("@emu/poplar/internal")).checkRelease(name, version))
     .exitOverride()

@@ -15,6 +15,7 @@ import { CompiledCodelets } from "./codelets.js";
 import { parseFlags } from "./flags.js";
 import { Frontend, packagePath } from "./frontend.js";
 import { type CodeletObject, decodeObject, digest, encodeObject, FORMAT } from "./object-file.js";
+import { scanUserFiles } from "./source.js";
 import { findClang, PURPOSE } from "./toolchain.js";
 
 /** Options of `compileCodelets`. */
@@ -82,6 +83,27 @@ function cachedOnDisk(path: string, make: () => CodeletObject): CompiledCodelets
   }
 }
 
+type Paths = string | URL | readonly (string | URL)[];
+
+/** Checks the arguments of `api`, and preprocesses the files. */
+function preprocess(api: string, paths: Paths, options: CompileOptions | undefined) {
+  const settings = parseOptions(api, options, SCHEMA);
+  const flags = parseFlags(settings.flags);
+  const files = [...new Set([paths].flat().map((path) => checkFile(api, path)))];
+  if (files.length === 0) throw new PoplarError("invalid-argument", `${api} needs at least one file.`);
+  const other = files.find((file) => /\.gp$/i.test(file));
+  if (other)
+    throw new PoplarError(
+      "unsupported-code",
+      `${show(other)} is not C++ or C, and cannot be linked again. Give its sources here, or read it with loadCodelets.`,
+    );
+  const clang = findClang(settings.clang);
+  const frontend = new Frontend(clang, flags);
+  // What a file of assembly defines stays undefined, which refuses only the vertices that call it.
+  const units = files.filter((file) => !/\.s$/i.test(file)).map((file) => frontend.preprocess(file));
+  return { settings, flags, clang, files, units };
+}
+
 /**
  * Compiles C++ files, and any C files that they call, into vertex types for `graph.addCodelets`. The result is
  * cached by the content of the files and of all that they include.
@@ -90,26 +112,24 @@ export function compileCodelets(
   paths: string | URL | readonly (string | URL)[],
   options?: CompileOptions,
 ): CompiledCodelets {
-  const settings = parseOptions("compileCodelets", options, SCHEMA);
-  const flags = parseFlags(settings.flags);
-  const files = [...new Set([paths].flat().map((path) => checkFile("compileCodelets", path)))];
-  if (files.length === 0)
-    throw new PoplarError("invalid-argument", "compileCodelets needs at least one file.");
-  const other = files.find((file) => /\.(s|gp)$/i.test(file));
-  if (other)
-    throw new PoplarError(
-      "unsupported-code",
-      `${show(other)} is not C++ or C. Assembly is not supported, and a file from emu popc is for loadCodelets.`,
-    );
-  const clang = findClang(settings.clang);
-  const frontend = new Frontend(clang, flags);
-  const units = files.map((file) => frontend.preprocess(file));
+  const { settings, flags, clang, units } = preprocess("compileCodelets", paths, options);
   const key = digest(JSON.stringify([FORMAT, clang.version, flags, runtimeSources(), units]));
   const cached = nodeModule("node:path", PURPOSE).join(
     settings.cacheDirectory || cacheFolder("popc"),
     `${key}.gp`,
   );
   return getOrCreate(known, key, () => cachedOnDisk(cached, () => build(clang, flags, units)));
+}
+
+/** The files that `compileCodelets` would read, but for system headers: what a build tool should watch. */
+export function codeletDependencies(
+  paths: string | URL | readonly (string | URL)[],
+  options?: CompileOptions,
+): string[] {
+  const { files, units } = preprocess("codeletDependencies", paths, options);
+  const included = units.flatMap(({ text }) => [...scanUserFiles(text)]);
+  // clang's names for its own input are in angle brackets.
+  return [...new Set([...files, ...included.filter((file) => !file.startsWith("<"))])];
 }
 
 /** Reads the codelets that `save` or `emu popc` wrote. It needs no compiler. */

@@ -22,12 +22,7 @@ export function packagePath(path: string): string {
 }
 
 /** The same bits on every host: no fused multiply-add, and no traps in conversions. */
-export const CODE_FLAGS = [
-  "-msimd128",
-  "-mbulk-memory",
-  "-mnontrapping-fptoint",
-  "-ffp-contract=off",
-];
+export const CODE_FLAGS = ["-msimd128", "-mbulk-memory", "-mnontrapping-fptoint", "-ffp-contract=off"];
 /** More than any tile has in all. */
 const MAX_FRAME_BYTES = 2 ** 20;
 export const STACK_BYTES = 2 * MAX_FRAME_BYTES;
@@ -40,8 +35,8 @@ const QUIET = [
   "-Wno-unused-command-line-argument",
   "-Wno-gnu-line-marker",
 ];
-/** With the assembly gone, nothing sets its outputs. */
-const WITHOUT_ASSEMBLY = ["-Wno-uninitialized", "-Wno-unused-label"];
+/** With the assembly gone, nothing uses its inputs or sets its outputs. */
+const WITHOUT_ASSEMBLY = ["-Wno-unused", "-Wno-unused-parameter", "-Wno-uninitialized"];
 const LENIENT_PROMOTIONS = "-Wno-error=double-promotion";
 const EMIT_IR = ["-S", "-emit-llvm", "-o", "-", "-Xclang", "-disable-llvm-passes"];
 /** What `__attribute__((target("supervisor")))` leaves among a function's features. */

@@ -1,3 +1,3 @@
 export { CompiledCodelets } from "./codelets.js";
-export { type CompileOptions, compileCodelets, loadCodelets } from "./compile.js";
+export { type CompileOptions, codeletDependencies, compileCodelets, loadCodelets } from "./compile.js";
 export { hasCompiler } from "./toolchain.js";

@@ -1,5 +1,6 @@
+import { writeFileSync } from "node:fs";
 import { basename, extname, resolve } from "node:path";
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import { UsageError } from "../terminal/errors.js";
 import type { Terminal } from "../terminal/terminal.js";
 import { existingPath, newPath } from "./arguments.js";
@@ -7,44 +8,137 @@ import { existingPath, newPath } from "./arguments.js";
 interface PopcOptions {
   readonly output?: string;
   readonly clang?: string;
+  readonly listTargets?: boolean;
+}
+
+/** What `popc` is given besides its own options. */
+interface Call {
+  readonly files: string[];
+  /** For `compileCodelets`, in their order, which matters for -D and -U. */
+  readonly flags: string[];
+  /** Those that start with -M, which ask for a rule for Make. */
+  readonly make: Map<string, string>;
+}
+
+/** The release whose vertex API the headers follow. */
+const SDK_VERSION = "3.4.0";
+const TARGETS = "ipu1,ipu2,ipu21";
+const TAKES_VALUE = /^-(?:[IDUW]|isystem|iquote|idirafter|include|-?target|mllvm)$/;
+const MAKE_FLAG = /^-M(?:M?D?|P|([FTQ])(.*))$/s;
+
+const FLAGS_HELP = `
+Flags, as for Graphcore's popc:
+  -I <folder>, -isystem <folder>  look for headers there
+  -include <header>               include it before each file
+  -D <name[=value]>, -U <name>    define or undefine a macro
+  -O<level>                       optimise: 0 to 3 (default: 2)
+  -W<warning>, -w                 turn clang's warnings on or off
+  -X <flag>                       the same as <flag>
+  --target <ipus>                 accepted: the result runs on every target
+  -g, -c, -funroll-loops, …       accepted: they change nothing
+  -MD, -MF <file>, -MT <target>   also write a rule for Make; -M writes only that`;
+
+/** Build scripts take the SDK's version from the third word. */
+export function popcVersion(emuVersion: string): string {
+  return `POPLAR version ${SDK_VERSION} (emu ${emuVersion})`;
+}
+
+function checkedFile(path: string): string {
+  try {
+    return existingPath(path);
+  } catch (error) {
+    if (error instanceof InvalidArgumentError) throw new UsageError("usage", `${path}: ${error.message}`);
+    throw error;
+  }
+}
+
+/** A compiler's flags have one dash and many letters, which commander cannot describe. */
+function parseCall(given: readonly string[]): Call {
+  const call: Call = { files: [], flags: [], make: new Map() };
+  const words = [...given];
+  const valueOf = (flag: string): string => {
+    const value = words.shift();
+    if (value === undefined) throw new UsageError("usage", `${flag} needs a value.`);
+    return value;
+  };
+  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+    const [isMake, letter, attached] = MAKE_FLAG.exec(word) ?? [];
+    if (letter) call.make.set(`-M${letter}`, attached || valueOf(word));
+    else if (isMake) call.make.set(word, "");
+    else if (TAKES_VALUE.test(word)) call.flags.push(word + valueOf(word));
+    else if (word === "-O" && /^[0-3sz]$/.test(words[0] ?? "")) call.flags.push(word + words.shift());
+    else if (word.startsWith("-")) call.flags.push(word);
+    else call.files.push(checkedFile(word));
+  }
+  if (call.files.length === 0) throw new UsageError("usage", "popc needs at least one file.");
+  return call;
+}
+
+function makeRule({ files, make }: Call, output: string, dependencies: readonly string[]): string {
+  const quote = (path: string): string => path.replace(/[ #]/g, "\\$&").replaceAll("$", "$$$$");
+  const target = make.get("-MT") ?? quote(make.get("-MQ") ?? output);
+  // With a rule of its own, a header that is deleted does not stop Make.
+  const headers = make.has("-MP") ? dependencies.slice(files.length) : [];
+  return [
+    `${target}: ${dependencies.map(quote).join(" ")}`,
+    ...headers.map((path) => `${quote(path)}:`),
+  ].join("\n");
+}
+
+function writeRule(path: string, rule: string): void {
+  try {
+    writeFileSync(path, `${rule}\n`);
+  } catch (error) {
+    throw new UsageError(
+      "usage",
+      `Cannot write ${path} (${(error as NodeJS.ErrnoException).code}). Check -MF.`,
+    );
+  }
+}
+
+async function compile(terminal: Terminal, call: Call, { output: named, clang }: PopcOptions): Promise<void> {
+  const { files, flags, make } = call;
+  const output = named ?? `${basename(files[0], extname(files[0]))}.gp`;
+  const isRuleOnly = make.has("-M") || make.has("-MM");
+  const besideOutput = make.has("-MD") || make.has("-MMD") ? output.replace(/(\.\w*)?$/, ".d") : undefined;
+  const ruleFile = make.get("-MF") ?? (isRuleOnly ? named : besideOutput);
+  for (const written of [output, ruleFile ?? output])
+    if (files.some((file) => resolve(file) === resolve(written)))
+      throw new UsageError("usage", `${written} is one of the inputs. Choose another file to write.`);
+  const { codeletDependencies, compileCodelets } = await import("@emu/popc");
+  if (isRuleOnly || ruleFile) {
+    const rule = makeRule(call, output, codeletDependencies(files, { flags, clang }));
+    if (ruleFile) writeRule(ruleFile, rule);
+    else terminal.print(rule);
+    if (isRuleOnly) return;
+  }
+  const codelets = compileCodelets(files, { flags, clang });
+  for (const file of files.filter((path) => /\.s$/i.test(path)))
+    terminal.tell(
+      `${file} is assembly, and was left out. A vertex that calls it is refused when it is used.`,
+    );
+  if (codelets.warnings) terminal.tell(codelets.warnings.trimEnd());
+  codelets.save(output);
+  for (const { name } of codelets) terminal.print(name);
+  terminal.tell(`Wrote ${output}.`);
 }
 
 export function addPopcCommand(program: Command, terminal: Terminal): void {
-  // Their order matters, as -D and -U show, so they are gathered as they come.
-  const flags: string[] = [];
-  const flag = (name: string) => (value: string) => flags.push(name + value);
   program
     .command("popc")
     .description("compile C++ codelets into a file that loads with no compiler")
-    .argument("<files...>", "C++ files, and any C files that they call", (path, earlier: string[] = []) => [
-      ...earlier,
-      existingPath(path),
-    ])
+    .argument("[files and flags...]", "C++ files, any C files that they call, and the flags below")
     .option(
       "-o, --output <file>",
       "where to write (default: the first file's name with .gp, in this folder)",
       newPath,
     )
-    .option("-I <folder>", "look for headers there", flag("-I"))
-    .option("-D <name[=value]>", "define a macro", flag("-D"))
-    .option("-U <name>", "undefine a macro", flag("-U"))
-    .option("-O <level>", "optimise: 0 to 3 (default: 2)", flag("-O"))
-    .option("-W <warning>", "turn on one of clang's warnings", flag("-W"))
-    .option("--target <ipus>", "accepted: the result runs on every target", flag("--target="))
     .option("--clang <path>", "the compiler (default: EMU_CLANG, WASI_SDK_PATH, or one on PATH)", newPath)
-    .action(
-      async (
-        files: string[],
-        { output = `${basename(files[0], extname(files[0]))}.gp`, clang }: PopcOptions,
-      ) => {
-        if (files.some((file) => resolve(file) === resolve(output)))
-          throw new UsageError("usage", `${output} is one of the inputs. Choose another file with -o.`);
-        const { compileCodelets } = await import("@emu/popc");
-        const codelets = compileCodelets(files, { flags, clang });
-        if (codelets.warnings) terminal.tell(codelets.warnings.trimEnd());
-        codelets.save(output);
-        for (const { name } of codelets) terminal.print(name);
-        terminal.tell(`Wrote ${output}.`);
-      },
-    );
+    .option("--list-targets", "print the IPUs that --target takes")
+    .allowUnknownOption()
+    .addHelpText("after", FLAGS_HELP)
+    .action(async (words: string[], options: PopcOptions) => {
+      if (options.listTargets) terminal.print(TARGETS);
+      else await compile(terminal, parseCall(words), options);
+    });
 }

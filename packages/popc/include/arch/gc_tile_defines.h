@@ -2,7 +2,6 @@
 #pragma once
 
 #define CTXT_WORKERS 6
-#define CTXT_TOTAL 7
 
 #define TMEM_REGION0_BASE_ADDR 0x4c000
 #define TMEM_REGION1_BASE_ADDR 0x80000
@@ -17,6 +16,7 @@
 #define TFPU_FP32_FALSE 0
 #define TFPU_FP32_TRUE 0xffffffff
 
+#define TFPU_CLASS_UNC 0
 #define TFPU_CLASS_SNAN 1
 #define TFPU_CLASS_QNAN 2
 #define TFPU_CLASS_NEG_INF 3
@@ -56,3 +56,4 @@
 #define CSR_S_FP_INFMT__INDEX 0x21
 #define CSR_S_FP_ISCL__INDEX 0x22
 #define CSR_S_CCCSLOAD__INDEX 0x50
+#define TEXCH_SYNCZONE_LOCAL 1

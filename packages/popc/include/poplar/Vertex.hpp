@@ -8,6 +8,10 @@
 #include <poplar/StackSizeDefs.hpp>
 #include <type_traits>
 
+#ifdef __IPU__
+#include <poplar/TileConstants.hpp>
+#endif
+
 // Codelets call these without their headers, whose many other names could clash with their own.
 extern "C" {
 __attribute__((nothrow)) void *memcpy(void *__restrict, const void *__restrict, std::size_t);
@@ -26,6 +30,8 @@ using ::memset;
 namespace poplar {
 
 using ::half;
+// Graphcore's headers let this name out, and PopLibs relies on it.
+using std::is_integral_v;
 
 // Runs on one worker: `bool compute()` or `void compute()`.
 class Vertex {};

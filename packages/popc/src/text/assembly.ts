@@ -10,9 +10,9 @@ const ENDS_STATEMENT = /^(?:[;{}:]|else|do|__extension__)$/;
 const CONTROLS_STATEMENT = /^(?:if|constexpr|for|while|switch)$/;
 const COMMENT = /(?:\/\/|#).*|\/\*[^]*?\*\//g;
 
-const FENCE = `__asm__ volatile("" ::: "memory");`;
+const FENCE = `__asm__ volatile("" ::: "memory")`;
 /** Declared in ipu_builtins.h, and defined nowhere. */
-const REFUSAL = "__emu_assembly();";
+const REFUSAL = "__emu_assembly()";
 
 /** The index of the bracket that pairs with the one at `index`, or -1. */
 function partnerOf(code: readonly Token[], index: number): number {
@@ -42,29 +42,33 @@ function startsStatement(code: readonly Token[], index: number): boolean {
 
 function contentOf({ text }: Token): string {
   return text.startsWith('"')
-    ? text.slice(1, -1).replace(/\\n/g, "\n").replace(/\\[tr]/g, " ")
+    ? text
+        .slice(1, -1)
+        .replace(/\\n/g, "\n")
+        .replace(/\\[tr]/g, " ")
     : text.slice(text.indexOf("(") + 1, text.lastIndexOf(")"));
 }
 
-/** What stands for a statement with these tokens between its brackets. Its operands are still evaluated. */
+/** What stands for a statement with these tokens between its brackets. A fence still evaluates its operands. */
 function statementFor(inside: readonly Token[], text: string): string {
   const colon = inside.findIndex((token) => token.text === ":");
   const template = colon < 0 ? inside : inside.slice(0, colon);
-  let isEmpty =
+  const isEmpty =
     template.every((token) => STRING.test(token.text)) &&
     template.map(contentOf).join("").replace(COMMENT, "").trim() === "";
+  if (!isEmpty) return REFUSAL;
   const operands: string[] = [];
   for (let i = template.length; i < inside.length; i++) {
     if (inside[i].text !== "(") continue;
     // An input that is tied to an output is a move, even with no instruction.
-    if (/^"(?:\d|\[)/.test(inside[i - 1].text)) isEmpty = false;
+    if (/^"(?:\d|\[)/.test(inside[i - 1].text)) return REFUSAL;
     const end = partnerOf(inside, i);
     const operand = inside.slice(i, end + 1);
     const spaced = operand.map((token) => (/\s/.test(text[token.end]) ? `${token.text} ` : token.text));
     operands.push(`(void)${spaced.join("")};`);
     i = end;
   }
-  return `do { ${isEmpty ? FENCE : REFUSAL} ${operands.join(" ")} } while (0)`;
+  return `do { ${operands.join(" ")} ${FENCE}; } while (0)`;
 }
 
 /** The line breaks and line markers of some text. The preprocessor has made up for those in raw strings already. */
