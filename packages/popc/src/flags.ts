@@ -17,7 +17,7 @@ const WITH_VALUE = /^(-I|-isystem|-iquote|-idirafter|-include|-D|-U|--?target|-m
 const MACRO = /^[A-Za-z_]\w*(?:$|[=(])/;
 const TARGETS = /^(?:(?:cpu|ipu\d+)(?::\w+)?,?)+$|^\[.*\]$/s;
 const LEVELS: Readonly<Record<string, string>> = { "-Og": "-O1", "-O4": "-O3", "-Ofast": "-O3" };
-const WARNING = /^(?:-w|-W[\w+=#-]+|-pedantic(?:-errors)?)$/;
+const WARNING = /^(?:-w|-W[\w+=#-]*|-pedantic(?:-errors)?)$/;
 const LANGUAGE =
   /^-f(?:(?:no-)?(?:wrapv|strict-overflow|(?:un)?signed-char|builtin(?:-\w+)?)|(?:constexpr-(?:steps|depth)|template-depth|bracket-depth)=\d+)$/;
 

@@ -23,7 +23,9 @@ interface Call {
 /** The release whose vertex API the headers follow. */
 const SDK_VERSION = "3.4.0";
 const TARGETS = "ipu1,ipu2,ipu21";
-const TAKES_VALUE = /^-(?:[IDUW]|isystem|iquote|idirafter|include|-?target|mllvm)$/;
+const TAKES_VALUE = /^-(?:[IDU]|isystem|iquote|idirafter|include|-?target|mllvm)$/;
+/** Alone, these are flags too. */
+const MAY_TAKE_VALUE = /^(?:-O [0-3sz]|-W \w[\w=+-]*)$/;
 const MAKE_FLAG = /^-M(?:M?D?|P|([FTQ])(.*))$/s;
 
 const FLAGS_HELP = `
@@ -56,17 +58,17 @@ function checkedFile(path: string): string {
 function parseCall(given: readonly string[]): Call {
   const call: Call = { files: [], flags: [], make: new Map() };
   const words = [...given];
-  const valueOf = (flag: string): string => {
+  const takeValue = (flag: string): string => {
     const value = words.shift();
     if (value === undefined) throw new UsageError("usage", `${flag} needs a value.`);
     return value;
   };
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     const [isMake, letter, attached] = MAKE_FLAG.exec(word) ?? [];
-    if (letter) call.make.set(`-M${letter}`, attached || valueOf(word));
+    if (letter) call.make.set(`-M${letter}`, attached || takeValue(word));
     else if (isMake) call.make.set(word, "");
-    else if (TAKES_VALUE.test(word)) call.flags.push(word + valueOf(word));
-    else if (word === "-O" && /^[0-3sz]$/.test(words[0] ?? "")) call.flags.push(word + words.shift());
+    else if (TAKES_VALUE.test(word)) call.flags.push(word + takeValue(word));
+    else if (MAY_TAKE_VALUE.test(`${word} ${words[0] ?? ""}`)) call.flags.push(word + words.shift());
     else if (word.startsWith("-")) call.flags.push(word);
     else call.files.push(checkedFile(word));
   }

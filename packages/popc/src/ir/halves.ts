@@ -19,7 +19,7 @@ const TO_HALF = instruction(`(fptrunc|sitofp|uitofp) (.+) to ${HALVES}`);
 const INTRINSIC = instruction(
   String.raw`(?:tail )?call [\w ()]*?${HALVES} @llvm\.(\w+)\.(?:v\d+)?f16\((.*)\)(?: #\d+)?`,
 );
-const ARGUMENT = new RegExp(String.raw`${HALVES} (?:noundef )?${OPERAND}`, "g");
+const ARGUMENT = new RegExp(`${HALVES} (?:noundef )?${OPERAND}`, "g");
 const INTRINSIC_DECLARATION = /^declare .*@llvm\.\w+\.(?:v\d+)?f16\(.*$/gm;
 /** The type and its constants; and first, the strings and names that must be passed over. */
 const TOKEN = /"[^"]*"|[%@$!][\w.$-]+|\b(half)\b|\b0xH([0-9A-F]{4})\b/g;

@@ -8,7 +8,7 @@ const STRING = new RegExp(`^(?:${RAW_STRING}|${QUOTED})$`);
 const RAW_STRINGS = new RegExp(`${RAW_STRING}|${QUOTED}`, "g");
 const ENDS_STATEMENT = /^(?:[;{}:]|else|do|__extension__)$/;
 const CONTROLS_STATEMENT = /^(?:if|constexpr|for|while|switch)$/;
-const COMMENT = /(?:\/\/|#).*|\/\*[^]*?\*\//g;
+const COMMENT = /(?:\/\/|#).*|\/\*[\s\S]*?\*\//g;
 
 const FENCE = `__asm__ volatile("" ::: "memory")`;
 /** Declared in ipu_builtins.h, and defined nowhere. */
