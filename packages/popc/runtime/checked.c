@@ -5,32 +5,54 @@
 IMPORT(enter) void hostEnter(char *record);
 IMPORT(leave) void leaveVertex(void);
 IMPORT(launch) void hostLaunch(void);
+IMPORT(resume) void hostResume(unsigned launch);
 IMPORT(join) void hostJoin(void);
 IMPORT(sync) void hostSync(void);
 IMPORT(halfOverflow) void noteHalfOverflow(double value);
 IMPORT(mapEdges) void hostMapEdges(void);
 IMPORT(pointerTo) uint32_t hostPointerTo(uint32_t field);
+IMPORT(handshake) void hostHandshake(int kind, char *pointer, uint32_t bytes);
 // These two return null if they refuse.
-IMPORT(resolve) char *hostResolve(int site, int isWrite, char *pointer, uint32_t bytes, uint32_t align);
+IMPORT(resolve) char *hostResolve(int site, int kind, char *pointer, uint32_t bytes, uint32_t align);
 IMPORT(escape) char *hostEscape(int site, char *pointer);
 IMPORT(copy) void hostCopy(int site, char *to, int toIsOwn, char *from, int fromIsOwn, uint32_t bytes);
 
 // The user's line that ran last. The instrumented code sets it.
 int __emu_site;
 
+// A worker may wait within a library's header, which sets no line, so each keeps its own line meanwhile.
+static int waitingSites[NUM_WORKERS];
+static unsigned launches, runningLaunch;
+
 extern char __global_base[], __data_end[];
 
 static void enterVertex(char *record) {
-  __emu_site = 0;
+  __emu_site = launches = 0;
   hostEnter(record);
   hostMapEdges();
 }
 
 static uint64_t visibleEdge(uint32_t field, uint64_t words) { return words >> 32 << 32 | hostPointerTo(field); }
 
-void __emu_launch(void) { hostLaunch(); }
-void __emu_join(void) { hostJoin(); }
-void __emu_sync(void) { hostSync(); }
+void __emu_launch(void) {
+  runningLaunch = launches++ % NUM_WORKERS;
+  hostLaunch();
+}
+
+void __emu_resume(unsigned launch) {
+  __emu_site = waitingSites[runningLaunch = launch];
+  hostResume(launch);
+}
+
+void __emu_join(void) {
+  waitingSites[runningLaunch] = __emu_site;
+  hostJoin();
+}
+
+void __emu_sync(void) {
+  launches = 0;
+  hostSync();
+}
 
 static int isWithin(char *pointer, uint32_t bytes, char *begin, char *end) {
   const uint32_t offset = (uintptr_t)pointer - (uintptr_t)begin, size = (uintptr_t)end - (uintptr_t)begin;
@@ -45,9 +67,12 @@ static int isOwn(char *pointer, uint32_t bytes) {
 // A refused access goes to the far end of the stack.
 static char *zeros(uint32_t bytes) { return memset(scratch() + STACK_OFFSET, 0, bytes); }
 
-char *__emu_access(char *pointer, uint32_t bytes, uint32_t align, int isWrite) {
-  if (isOwn(pointer, bytes)) return pointer;
-  char *const real = hostResolve(__emu_site, isWrite, pointer, bytes, align);
+char *__emu_access(char *pointer, uint32_t bytes, uint32_t align, int kind) {
+  if (isOwn(pointer, bytes)) {
+    if (kind & POINTER_ACCESS_handshake) hostHandshake(kind, pointer, bytes);
+    return pointer;
+  }
+  char *const real = hostResolve(__emu_site, kind, pointer, bytes, align);
   return real ? real : zeros(bytes);
 }
 
@@ -64,7 +89,7 @@ void __emu_copy(char *to, char *from, uint32_t bytes) {
 }
 
 void __emu_fill(char *to, char value, uint32_t bytes) {
-  char *const real = bytes == 0 || isOwn(to, bytes) ? to : hostResolve(__emu_site, 1, to, bytes, 1);
+  char *const real = bytes == 0 || isOwn(to, bytes) ? to : hostResolve(__emu_site, POINTER_ACCESS_write, to, bytes, 1);
   if (real) memset(real, value, bytes);
 }
 

@@ -7,6 +7,7 @@ static void noteHalfOverflow(double value) {}
 static uint64_t visibleEdge(uint32_t field, uint64_t words) { return words; }
 
 void __emu_launch(void) {}
+void __emu_resume(unsigned launch) {}
 void __emu_join(void) {}
 void __emu_sync(void) {}
 

@@ -8,6 +8,7 @@ import {
   INITIALISE,
   LINKED_BASE,
   MESSAGE,
+  POINTER_ACCESS,
   RECORD,
   recordBytes,
   TILE_CONTEXT,
@@ -42,8 +43,15 @@ export function scratchBytes(prints: boolean): number {
 /** The header through which the runtime knows the engine's layouts, and the vertices. */
 export function abiHeader(classes: readonly VertexClass[], prints: boolean): string {
   const HALF_OVERFLOW = Object.fromEntries(HALF_OVERFLOWS.map((mode, i) => [mode, i]));
-  const layouts = Object.entries({ BINARY_SCRATCH, HALF_OVERFLOW, MESSAGE, RECORD, TILE_CONTEXT }).flatMap(
-    ([prefix, layout]) => Object.entries(layout).map(([name, value]) => [`${prefix}_${name}`, value]),
+  const layouts = Object.entries({
+    BINARY_SCRATCH,
+    HALF_OVERFLOW,
+    MESSAGE,
+    POINTER_ACCESS,
+    RECORD,
+    TILE_CONTEXT,
+  }).flatMap(([prefix, layout]) =>
+    Object.entries(layout).map(([name, value]) => [`${prefix}_${name}`, value]),
   );
   const others = Object.entries({
     CURRENT_RECORD_BEFORE_SCRATCH,

@@ -28,8 +28,8 @@ export const MAILBOX = {
 /** What has been too large for a half. */
 export const ROUNDED = { finite: 1, infinite: 2 } as const;
 
-/** The bits of an access's kind. A read has neither; a copy carries uninitialised bytes along. */
-export const ACCESS = { read: 0, write: 1, copy: 2 } as const;
+/** The bits of an access's kind. A read has neither; a copy carries uninitialised bytes along; a handshake orders workers. */
+export const ACCESS = { read: 0, write: 1, copy: 2, handshake: 4 } as const;
 
 /** In place of a row, for a field that is not a list. */
 export const NO_ROW = -1;

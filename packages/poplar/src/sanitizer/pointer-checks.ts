@@ -6,6 +6,7 @@
 import { lastAtMost, roundUp, sum } from "../base/arithmetic.js";
 import { PoplarError, show } from "../base/errors.js";
 import { ACCESS, MAILBOX } from "../kernel/mailbox.js";
+import { POINTER_ACCESS } from "../vertex/binary.js";
 import { forEachRow } from "../vertex/codelet.js";
 import type { FieldInfo } from "../vertex/vertex-type.js";
 import { type Extent, extentOf } from "./faults.js";
@@ -32,6 +33,10 @@ const REFUSED = 0;
 const sizeOf = ({ extent, rows }: Window): number =>
   rows ? rows.length * PAIR_BYTES : extent.end - extent.begin;
 
+const accessKind = (bits: number): number =>
+  (bits & POINTER_ACCESS.write ? ACCESS.write : ACCESS.read) |
+  (bits & POINTER_ACCESS.handshake ? ACCESS.handshake : 0);
+
 export class PointerChecks {
   #windows: Window[] = [];
   /** For each window, the lowest address that is taken to be meant for it. */
@@ -45,10 +50,12 @@ export class PointerChecks {
     return {
       mapEdges: () => this.#mapEdges(),
       pointerTo: (field) => this.#byField[field].start,
-      resolve: (site, isWrite, pointer, bytes, align) =>
-        this.#resolve(site, isWrite ? ACCESS.write : ACCESS.read, pointer, bytes, align)?.address ?? REFUSED,
+      resolve: (site, bits, pointer, bytes, align) =>
+        this.#resolve(site, accessKind(bits), pointer, bytes, align)?.address ?? REFUSED,
       copy: (site, to, toIsOwn, from, fromIsOwn, bytes) =>
         this.#copy(site, to, toIsOwn, from, fromIsOwn, bytes >>> 0),
+      resume: (launch) => this.rules.resume(launch),
+      handshake: (bits, pointer, bytes) => this.rules.handshake(accessKind(bits), pointer >>> 0, bytes),
       halfOverflow: (value) => this.rules.halfOverflow(value),
       escape: (site, pointer) => this.#escape(site, pointer >>> 0),
     };

@@ -93,6 +93,12 @@ export class Rules {
     this.shadow.words[MAILBOX.concurrent / 4] = 1;
   }
 
+  /** A worker that was waiting goes on. */
+  resume(launch: number): void {
+    this.#launch = launch;
+  }
+
+  /** The running worker ends, or waits. */
   join(): void {
     this.#launch = SUPERVISOR;
     this.#worker = undefined;
@@ -127,12 +133,17 @@ export class Rules {
     }
     if (address % align !== 0) this.misaligned(verbOf(kind), extent, address, align);
     const conflict =
-      this.#races.launched > 0 ? this.#races.access(this.#launch, isWrite, address, bytes) : undefined;
+      this.#races.launched > 0 ? this.#races.access(this.#launch, kind, address, bytes) : undefined;
     if (conflict) this.#race(extent, kind, conflict);
     if (extent.field.access === "state" || kind & ACCESS.copy) return true;
     if (isWrite) this.shadow.define(address, bytes);
     else if (!conflict) this.#checkDefined(extent, address, bytes);
     return true;
+  }
+
+  /** A handshake on the code's own memory, which has no other checks. */
+  handshake(kind: number, address: number, bytes: number): void {
+    this.#races.handshake(this.#launch, kind, address, bytes);
   }
 
   misaligned(action: string, extent: Extent, address: number, align: number): void {
@@ -203,9 +214,8 @@ export class Rules {
       reason: "which holds no value",
       remedy,
     });
-    const launch = this.#launch;
-    if (launch === SUPERVISOR) confirm();
-    else this.#suspicions.push({ confirm, isExplained: () => this.#races.isWrittenByOther(launch, address) });
+    if (this.#launch === SUPERVISOR) confirm();
+    else this.#suspicions.push({ confirm, isExplained: () => this.#races.isWrittenInRace(address) });
   }
 
   #race(extent: Extent, kind: number, { with: other, launch: rival, address }: Conflict): void {
