@@ -1,6 +1,7 @@
 import { Device, type EngineOptions, PoplarError, Target } from "@emu/poplar";
 import {
   checkInteger,
+  guarded,
   MAX_ELEMENTS,
   nodeProcess,
   type Option,
@@ -47,7 +48,7 @@ export interface InferenceSessionOptions {
   /** Types and shapes for inputs, in place of those that the model declares. */
   readonly inputShapeInfo?: Readonly<Record<string, TensorInfo>>;
   readonly userOptions?: SessionOptions;
-  /** Gets each warning once. By default they go to stderr. */
+  /** Gets each warning once, the engine's too. By default they go to stderr. */
   readonly onWarning?: (message: string) => void;
   /** Hears how far compiling is: `done` rises to `total`. */
   readonly onProgress?: (done: number, total: number) => void;
@@ -158,17 +159,18 @@ export function parseSettings(given: unknown): Settings {
   for (const [name, size] of dims)
     checkInteger(`The dim ${show(name)}`, size, 0, MAX_ELEMENTS, "invalid-option");
 
-  const engineOptions = {
+  const engineOptions: EngineOptions = {
     floatingPointChecks: user.enableFloatingPointChecks,
     "prng.enableStochasticRounding": user.enableStochasticRounding,
     ...user.engineOptions,
     ...options.engineOptions,
   };
-  const warn = warnOnce(options.onWarning);
+  const warn = warnOnce(options.onWarning ?? engineOptions.onWarning);
+  const onProgress = options.onProgress ?? engineOptions.onProgress;
   return {
     fnModel: options.fnModel,
     target: device instanceof Device ? device.getTarget() : device,
-    engineOptions,
+    engineOptions: { ...engineOptions, onWarning: engineOptions.onWarning ?? warn },
     dataFlow: options.dataFlow ?? new DataFlow(),
     dims,
     inputShapeInfo: new Map(Object.entries(options.inputShapeInfo ?? {})),
@@ -176,6 +178,6 @@ export function parseSettings(given: unknown): Settings {
     cache: cacheOf(user.enableEngineCaching, user.cachePath, warn),
     switches: (given as { [SWITCHES]?: TransformSwitches })[SWITCHES] ?? {},
     warn,
-    onProgress: options.onProgress ?? engineOptions.onProgress,
+    onProgress: onProgress && guarded("The callback onProgress", onProgress),
   };
 }

@@ -1,3 +1,5 @@
+import { guarded } from "./callbacks.js";
+
 /** Told of what still runs, but is suspect. */
 export type WarningCallback = (message: string) => void;
 
@@ -6,9 +8,10 @@ export function warnOnce(
   report: WarningCallback = (message) => console.warn(`Warning: ${message}`),
 ): WarningCallback {
   const warned = new Set<string>();
+  const tell = guarded("The callback onWarning", report);
   return (message) => {
     if (warned.has(message)) return;
     warned.add(message);
-    report(message);
+    tell(message);
   };
 }

@@ -1,5 +1,5 @@
 import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
-import { checkSink, type TextSink } from "../base/text-sink.js";
+import { type TextSink, writerOf } from "../base/text-sink.js";
 import type { ProgressCallback } from "../compiler/compile.js";
 import { SanitizerError } from "../debug/finding.js";
 import type { Graph } from "../graph/graph.js";
@@ -171,8 +171,8 @@ export class Engine {
 
   /** Where `PrintTensor` and a C++ vertex's `printf` write; by default, the console. */
   setPrintTensorStream(sink: TextSink): void {
-    checkSink("setPrintTensorStream", sink);
-    this.#open("setPrintTensorStream").runner.print = (line) => sink.write(`${line}\n`);
+    const write = writerOf("setPrintTensorStream", sink);
+    this.#open("setPrintTensorStream").runner.print = (line) => write(`${line}\n`);
   }
 
   /** What the graph needs, and what the runs so far have cost. */
@@ -195,9 +195,9 @@ export class Engine {
   /** Prints the profile in Poplar's layout; by default, to the console. */
   printProfileSummary(sink?: TextSink, options?: SummaryOptions): void {
     this.#open("printProfileSummary");
-    if (sink !== undefined) checkSink("printProfileSummary", sink);
+    const write = sink === undefined ? undefined : writerOf("printProfileSummary", sink);
     const text = summarise(this.getProfile(), options);
-    if (sink) sink.write(`${text}\n`);
+    if (write) write(`${text}\n`);
     else console.log(text);
   }
 

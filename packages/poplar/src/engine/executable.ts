@@ -1,3 +1,4 @@
+import { guarded } from "../base/callbacks.js";
 import { checkInstance, PoplarError, show } from "../base/errors.js";
 import { type Option, parseOptions } from "../base/options.js";
 import type { ExecutableParts } from "../compiled/compiled-graph.js";
@@ -81,7 +82,11 @@ export function compileGraph(
       "invalid-argument",
       "There is no program to compile. Pass at least one, even an empty Sequence.",
     );
-  const parts = compile(state, nodes, settings.onProgress);
+  const parts = compile(
+    state,
+    nodes,
+    settings.onProgress && guarded("The callback onProgress", settings.onProgress),
+  );
   const outOfMemory = settings["debug.allowOutOfMemory"] ? undefined : findOutOfMemory(parts.compiled);
   if (outOfMemory) {
     AutoReport.of(settings, () => outOfMemory.profile)?.changed();

@@ -1,7 +1,7 @@
 import { product, range } from "../base/arithmetic.js";
 import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
 import { parseOptions } from "../base/options.js";
-import { checkSink, type TextSink } from "../base/text-sink.js";
+import { type TextSink, writerOf } from "../base/text-sink.js";
 import { type DebugContextLike, DebugInfo } from "../debug/debug-info.js";
 import { GraphFunction, type Program, snapshot } from "../program/program.js";
 import type { Codelets } from "../state/codelet-registry.js";
@@ -197,12 +197,12 @@ export class Graph {
 
   /** Writes the compute sets of `programs`, and the variables that they read and write, in Graphviz's language. */
   outputComputeGraph(sink: TextSink, programs: readonly Program[]): void {
-    checkSink("outputComputeGraph", sink).write(drawGraph(this.state, programs, "compute-sets"));
+    writerOf("outputComputeGraph", sink)(drawGraph(this.state, programs, "compute-sets"));
   }
 
   /** `outputComputeGraph`, with a node for each vertex. */
   outputVertexGraph(sink: TextSink, programs: readonly Program[]): void {
-    checkSink("outputVertexGraph", sink).write(drawGraph(this.state, programs, "vertices"));
+    writerOf("outputVertexGraph", sink)(drawGraph(this.state, programs, "vertices"));
   }
 
   /** Lets `addVertex` find vertex types by name. */

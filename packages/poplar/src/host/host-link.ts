@@ -1,4 +1,5 @@
 /** The host's ends of streams, remote buffers and host functions. */
+import { guarded } from "../base/callbacks.js";
 import { checkInteger, PoplarError, show, unreachable } from "../base/errors.js";
 import { getOrCreate } from "../base/memo.js";
 import { didYouMean } from "../base/nearest.js";
@@ -54,24 +55,16 @@ export function exactBytes(what: string, type: Type, length: number, data: HostD
   return bytes;
 }
 
-function callUser(what: string, call: () => void): void {
-  try {
-    call();
-  } catch (cause) {
-    throw new PoplarError(
-      "callback-failed",
-      `The callback of ${what} threw ${cause instanceof Error ? `${cause.name}: ${cause.message}` : show(cause)}`,
-      { cause },
-    );
-  }
-}
-
-function checkCallback(what: string, callback: unknown): void {
+function checkCallback<A extends unknown[]>(
+  what: string,
+  callback: (...args: A) => void,
+): (...args: A) => void {
   if (typeof callback !== "function")
     throw new PoplarError(
       "invalid-argument",
       `The callback of ${what} must be a function, but is ${show(callback)}.`,
     );
+  return guarded(`The callback of ${what}`, callback);
 }
 
 function arrayEnd(handle: string, stream: HostElements, array: HostData): StreamEnd {
@@ -122,18 +115,18 @@ function arrayEnd(handle: string, stream: HostElements, array: HostData): Stream
 
 function callbackEnd(handle: string, stream: HostElements, callback: StreamCallback): StreamEnd {
   const what = `the stream ${show(handle)}`;
-  checkCallback(what, callback);
+  const call = checkCallback(what, callback);
   const type = typeNamed(stream.type);
   const bytes = new Uint8Array(stream.numElements * type.size);
   const buffer = toHostArray(type, bytes);
   return {
     take() {
-      callUser(what, () => callback(buffer));
+      call(buffer);
       return toBytes(what, type, buffer);
     },
     give(fill) {
       fill(bytes);
-      callUser(what, () => callback(buffer));
+      call(buffer);
     },
   };
 }
@@ -154,9 +147,9 @@ export class HostLink {
   }
 
   connectHostFunction(handle: string, callback: HostCallback): void {
-    checkCallback(`the host function ${show(handle)}`, callback);
+    const call = checkCallback(`the host function ${show(handle)}`, callback);
     this.#findFunction(handle);
-    this.#functions.set(handle, callback);
+    this.#functions.set(handle, call);
   }
 
   checkConnected(action: HostAction): void {
@@ -197,11 +190,9 @@ export class HostLink {
     const outputs = types.map((type, i) =>
       toHostArray(type, new Uint8Array(signature.outputs[i].numElements * type.size)),
     );
-    callUser(what, () =>
-      this.#functions.get(handle)?.(
-        inputs.map((bytes, i) => toHostArray(typeNamed(signature.inputs[i].type), bytes)),
-        outputs,
-      ),
+    this.#functions.get(handle)?.(
+      inputs.map((bytes, i) => toHostArray(typeNamed(signature.inputs[i].type), bytes)),
+      outputs,
     );
     return outputs.map((output, i) => toBytes(what, types[i], output));
   }

@@ -10,6 +10,7 @@ export {
   rowMajorStrides,
   sum,
 } from "../base/arithmetic.js";
+export { guarded } from "../base/callbacks.js";
 export { checkInstance, checkInteger, show } from "../base/errors.js";
 export { BoundedCache, getOrCreate } from "../base/memo.js";
 export { didYouMean } from "../base/nearest.js";

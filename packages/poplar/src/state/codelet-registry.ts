@@ -11,14 +11,17 @@ function bare(name: string): string {
   return String(name).replace(/\s*([<>,])\s*/g, "$1");
 }
 
+function adviceFor(path: string): string {
+  return /\.gp$/i.test(path)
+    ? `Pass loadCodelets(${show(path)}), from @emu/popc. If Graphcore's popc wrote that file, pass compileCodelets of its source.`
+    : `Pass compileCodelets(${show(path)}), from @emu/popc.`;
+}
+
 /** `api` names the function that was given `codelets`. */
 export function vertexTypesOf(api: string, codelets: readonly Codelets[]): VertexType[] {
   const types = codelets.flatMap((entry) => {
     if (typeof entry === "string")
-      throw new PoplarError(
-        "invalid-argument",
-        `${api} takes vertex types. Pass compileCodelets(${show(entry)}), from @emu/popc.`,
-      );
+      throw new PoplarError("invalid-argument", `${api} takes vertex types. ${adviceFor(entry)}`);
     return Symbol.iterator in Object(entry) ? [...(entry as Iterable<VertexType>)] : [entry];
   });
   return types.map((entry) => checkInstance("A codelet", entry, VertexType));
