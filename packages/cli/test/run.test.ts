@@ -176,17 +176,21 @@ describe("errors", () => {
     expect(existsSync(path("out"))).toBe(false);
   });
 
-  test("--check prints the sanitizer's findings", async () => {
+  test("--check prints the sanitizer's findings, and --tolerate goes on after them", async () => {
     const builder = new Builder();
     const table = builder.addInputTensor(new TensorInfo("FLOAT", [4, 2]), "table");
     builder.addOutputTensor(
       builder.aiOnnx.gather([table, builder.addInputTensor(new TensorInfo("INT32", [1]), "index")]),
     );
-    const { status, stderr } = await run(
-      { "m.onnx": builder.getModelProto(), "index.json": "[9]" },
-      "--inputs @ --check",
-    );
+    const files = { "m.onnx": builder.getModelProto(), "index.json": "[9]" };
+    const { status, stderr } = await run(files, "--inputs @ --check");
     expect([status, stderr]).toEqual([1, expect.stringMatching(/^error \[index-out-of-range\]/)]);
+    expect(await run(files, "--inputs @ --tolerate misaligned,index-out-of-range")).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining("1 finding, tolerated"),
+      stderr: expect.stringMatching(/^warning: index-out-of-range: On tile/m),
+    });
+    expect((await run(files, "--inputs @ --tolerate races")).status).toBe(2);
   });
 
   test("help is a result; no command is a wrong call", async () => {

@@ -10,6 +10,15 @@ export function integerFrom(least: number): (text: string) => number {
   };
 }
 
+/** A parser of some of `choices`, with commas between, which collects those of a repeated option. */
+export function listOf(choices: readonly string[]): (text: string, earlier?: string[]) => string[] {
+  return (text, earlier = []) => {
+    const items = text.split(",");
+    if (items.every((item) => choices.includes(item))) return [...earlier, ...items];
+    throw new InvalidArgumentError(`It must be some of ${choices.join(", ")}, with commas between.`);
+  };
+}
+
 export function existingPath(path: string): string {
   try {
     statSync(path);

@@ -1,5 +1,6 @@
+import { FINDING_CODES } from "@emu/poplar/internal";
 import { type Command, Option } from "commander";
-import { integerFrom, newPath } from "./arguments.js";
+import { integerFrom, listOf, newPath } from "./arguments.js";
 
 /** Adds the options of every command that runs a model. */
 export function withRunOptions(command: Command): Command {
@@ -12,6 +13,11 @@ export function withRunOptions(command: Command): Command {
     .option("--tiles <n>", "tiles of each IPU (default: all)", integerFrom(1))
     .option("--threads <n>", "host threads (default: as many as help)", integerFrom(1))
     .option("--check", "run under the sanitizer")
+    .addOption(
+      new Option("--tolerate <findings>", "likewise, but only warn of these kinds, with commas between")
+        .argParser(listOf(FINDING_CODES))
+        .implies({ check: true }),
+    )
     .option("--profile <file.json>", "write the profile, even of a model that does not fit", newPath)
     .option("--report <file.html>", "write the profile as a page, likewise", newPath)
     .option("--json", "print the summary as JSON");

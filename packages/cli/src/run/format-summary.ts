@@ -31,6 +31,10 @@ export function formatSummary(summary: Summary): string {
   const shares = (["compute", "exchange", "sync"] as const).map(
     (kind) => `${kind} ${percent(cycles[kind], cycles.total)}`,
   );
+  const { tolerated } = summary;
+  const findings = tolerated
+    ? `${grouped(tolerated)} finding${tolerated > 1 ? "s" : ""}, tolerated`
+    : "no findings";
   const rows = [
     ["Model", printable(summary.model)],
     ["Target", `${target.numIPUs} × ${target.arch}, ${grouped(target.tilesPerIPU)} tiles each`],
@@ -51,7 +55,7 @@ export function formatSummary(summary: Summary): string {
       "Estimated cycles",
       `${grouped(cycles.total)}, or ${duration(cycles.total / target.clockHz)}: ${shares.join(", ")}`,
     ],
-    ...(summary.checked ? [["Sanitizer", "no findings"]] : []),
+    ...(summary.checked ? [["Sanitizer", findings]] : []),
     ...(summary.report === undefined ? [] : [["Report", printable(summary.report)]]),
   ];
   return columns(rows).join("\n");

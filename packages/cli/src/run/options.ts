@@ -1,4 +1,4 @@
-import type { Arch } from "@emu/poplar";
+import type { Arch, FindingCode } from "@emu/poplar";
 
 /** How a model is run, and where the results go. */
 export interface RunOptions {
@@ -8,6 +8,7 @@ export interface RunOptions {
   tiles?: number;
   threads?: number;
   check?: boolean;
+  tolerate?: FindingCode[];
   profile?: string;
   report?: string;
   json?: boolean;

@@ -34,7 +34,7 @@ function openSession(
   options: RunOptions,
   terminal: Terminal,
 ): InferenceSession {
-  const { target: arch, ipus, tiles, threads, check } = options;
+  const { target: arch, ipus, tiles, threads, check, tolerate } = options;
   const target = blamingOptions(["invalid-target"], () =>
     Target.createIPUTarget(ipus, arch, { tilesPerIPU: tiles }),
   );
@@ -45,7 +45,7 @@ function openSession(
         fnModel: model,
         target,
         dims: Object.fromEntries(dims),
-        engineOptions: { threads, check },
+        engineOptions: { threads, check, tolerateFindings: tolerate },
         onWarning: (message) => terminal.tell(`warning: ${message}`),
         onProgress: (done, total) =>
           terminal.progress(done < total ? `Compiling: ${Math.floor((100 * done) / total)}%` : "Running"),

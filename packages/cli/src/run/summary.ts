@@ -37,6 +37,8 @@ export interface Summary
   outputs: OutputSummary[];
   fullestTile: { tile: number; bytes: number };
   checked: boolean;
+  /** How many findings were tolerated, if any were. */
+  tolerated?: number;
   /** Where the page was written. */
   report?: string;
 }
@@ -101,5 +103,18 @@ export function summarise(
   const bytes = largest(memory.byTile);
   const inputs = feeds.map(({ name, tensor: { type, dims }, source }) => ({ name, type, dims, source }));
   const fullestTile = { tile: memory.byTile.indexOf(bytes), bytes };
-  return { model, target, inputs, outputs, fullestTile, tilesUsed, vertices, cycles, exchangeBytes, checked };
+  const tolerated = profile.findings.length || undefined;
+  return {
+    model,
+    target,
+    inputs,
+    outputs,
+    fullestTile,
+    tilesUsed,
+    vertices,
+    cycles,
+    exchangeBytes,
+    checked,
+    tolerated,
+  };
 }

@@ -44,6 +44,11 @@ export interface Finding {
   readonly location: SourceLocation;
 }
 
+/** The same for the findings that one bug makes in different runs. */
+export function keyOf({ code, vertex, computeSet, field, location }: Finding): string {
+  return JSON.stringify([code, vertex, computeSet, field, location]);
+}
+
 /** A finding without its count. */
 export type FirstFault = Omit<Finding, "count">;
 

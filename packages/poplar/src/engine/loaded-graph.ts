@@ -46,7 +46,10 @@ export class LoadedGraph {
       stochasticRounding: settings["prng.enableStochasticRounding"],
     };
     const sanitizer = settings.check
-      ? new Sanitizer(compiled, this.linked.image, settings.floatingPointChecks)
+      ? new Sanitizer(compiled, this.linked.image, settings, {
+          keep: (findings) => this.counters.keep(findings),
+          warn: this.warn,
+        })
       : undefined;
     this.runtime = new Runtime(compiled, this.linked, {
       threads: settings.threads,

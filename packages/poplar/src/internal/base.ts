@@ -19,6 +19,7 @@ export { type Option, option, parseOptions } from "../base/options.js";
 export { checkRelease, RELEASE } from "../base/release.js";
 export { warnOnce } from "../base/warnings.js";
 export { CallSite, describeLocation } from "../debug/call-site.js";
+export { FINDING_CODES } from "../debug/finding.js";
 export { withoutStreaming } from "../debug/streamer.js";
 export { readEngineOptions } from "../engine/options.js";
 export { checkCloneMethod } from "../graph/clone.js";

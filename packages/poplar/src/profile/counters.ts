@@ -3,7 +3,7 @@ import { getOrCreate } from "../base/memo.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import type { CompiledComputeSet, Step } from "../compiled/steps.js";
 import { scheduleTiles } from "../compiler/cost/vertices.js";
-import type { Finding } from "../debug/finding.js";
+import { type Finding, keyOf } from "../debug/finding.js";
 
 /** What a step whose cycles follow the data has cost, over all its runs. */
 export interface MeasuredCompute {
@@ -66,16 +66,10 @@ export class Counters {
     for (let i = 0; i < cycles.length; i++) total.byGroup[i] += sum(cycles[i]);
   }
 
-  /** Keeps a failed run's findings. One that an earlier run made too only raises its count. */
+  /** Keeps a step's findings. One that an earlier step made too only raises its count. */
   keep(findings: readonly Finding[]): void {
     for (const finding of findings) {
-      const key = JSON.stringify([
-        finding.code,
-        finding.vertex,
-        finding.computeSet,
-        finding.field,
-        finding.location,
-      ]);
+      const key = keyOf(finding);
       const earlier = this.#findings.get(key);
       this.#findings.set(key, earlier ? { ...earlier, count: earlier.count + finding.count } : finding);
     }

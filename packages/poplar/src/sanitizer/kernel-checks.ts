@@ -15,7 +15,7 @@ export function checkImports(rules: Rules): WebAssembly.ModuleImports {
         length,
       );
       // A signed distance, so that an index just below 0 is reported as such.
-      return rules.access(extent, kind, extent.begin + ((address - begin) | 0), bytes >>> 0, align);
+      return rules.pointerAccess(extent, kind, extent.begin + ((address - begin) | 0), bytes >>> 0, align);
     },
     index: (index, limit) => rules.indexOutOfRange(index >>> 0, limit >>> 0),
     enter: (record) => rules.enter(record >>> 0),

@@ -117,7 +117,7 @@ export class PointerChecks {
     const address = extent.begin + offset;
     // This stands for a vector of which one lane is used.
     if (bytes === 0 && address % align !== 0) rules.misaligned(verbOf(kind), extent, address, align);
-    return rules.access(extent, kind, address, bytes >>> 0, align) ? { address, extent } : undefined;
+    return rules.pointerAccess(extent, kind, address, bytes >>> 0, align) ? { address, extent } : undefined;
   }
 
   /** A list's pairs hold real addresses, so the code reads a copy of the one that it wants. */

@@ -1,6 +1,8 @@
 /** The hardware's rules for a running vertex, whatever language it is in. */
+import { getOrCreate } from "../base/memo.js";
 import type { CompiledComputeSet } from "../compiled/steps.js";
 import { CallSite, type SourceLocation } from "../debug/call-site.js";
+import type { FindingCode } from "../debug/finding.js";
 import { callOf, type DebugRecord } from "../debug/records.js";
 import { ACCESS, MAILBOX, ROUNDED } from "../kernel/mailbox.js";
 import type { VertexRecords } from "../link/vertices.js";
@@ -17,7 +19,12 @@ const UNWRITTEN_OUTPUT =
 /** A fault that stands only if no race explains it, which the next sync tells. */
 interface Suspicion {
   readonly isExplained: () => boolean;
-  readonly confirm: () => void;
+  readonly confirm: (times: number) => void;
+  times: number;
+}
+
+function isWithin({ begin, end }: Extent, address: number, bytes: number): boolean {
+  return address >= begin && address + bytes <= end;
 }
 
 export function verbOf(kind: number): string {
@@ -33,7 +40,8 @@ export class Rules {
   #worker: string | undefined;
   /** Where a TypeScript supervisor first launched a worker since its last sync. */
   #launchSite: CallSite | undefined;
-  #suspicions: Suspicion[] = [];
+  /** Faults that are tolerated have no limit, so those of one line on one byte share an entry. */
+  readonly #suspicions = new Map<string, Suspicion>();
   readonly #races = new RaceDetector();
   readonly #floats: FloatingPointWatch | undefined;
 
@@ -112,8 +120,9 @@ export class Rules {
   sync(): void {
     this.join();
     if (this.#races.launched === 0) return;
-    for (const { isExplained, confirm } of this.#suspicions) if (!isExplained()) confirm();
-    this.#suspicions = [];
+    for (const { isExplained, confirm, times } of this.#suspicions.values())
+      if (!isExplained()) confirm(times);
+    if (this.#suspicions.size > 0) this.#suspicions.clear();
     this.#launchSite = undefined;
     this.#races.sync();
     this.shadow.words[MAILBOX.concurrent / 4] = 0;
@@ -123,13 +132,13 @@ export class Rules {
   access(extent: Extent, kind: number, address: number, bytes: number, align: number): boolean {
     if (bytes === 0) return true;
     const isWrite = (kind & ACCESS.write) !== 0;
-    if (!(address >= extent.begin && address + bytes <= extent.end)) {
+    if (!isWithin(extent, address, bytes)) {
       this.#outOfBounds(extent, kind, address);
       return false;
     }
     if (isWrite && extent.isReadOnly) {
       this.report({ code: "input-write", action: "writes", extent, address, reason: "which is an Input" });
-      return false;
+      if (!this.tolerates("input-write")) return false;
     }
     if (address % align !== 0) this.misaligned(verbOf(kind), extent, address, align);
     const conflict =
@@ -139,6 +148,23 @@ export class Rules {
     if (isWrite) this.shadow.define(address, bytes);
     else if (!conflict) this.#checkDefined(extent, address, bytes);
     return true;
+  }
+
+  /** `access`, for code with real pointers. As when unchecked, an overrun that is tolerated reaches what lies there. */
+  pointerAccess(extent: Extent, kind: number, address: number, bytes: number, align: number): boolean {
+    if (this.access(extent, kind, address, bytes, align)) return true;
+    if (
+      isWithin(extent, address, bytes) ||
+      !this.tolerates("out-of-bounds") ||
+      !this.shadow.covers(address, bytes)
+    )
+      return false;
+    if (kind & ACCESS.write && !(kind & ACCESS.copy)) this.shadow.define(address, bytes);
+    return true;
+  }
+
+  tolerates(code: FindingCode): boolean {
+    return this.log.tolerance.allows(code);
   }
 
   /** A handshake on the code's own memory, which has no other checks. */
@@ -175,7 +201,13 @@ export class Rules {
     this.#suspect(fault)();
   }
 
-  #suspect(fault: Fault): () => void {
+  #reportUnless(fault: Fault, isExplained: () => boolean): void {
+    const confirm = this.#suspect(fault);
+    const key = `${fault.code} ${this.site} ${this.#worker} ${fault.extent?.field.index} ${fault.address}`;
+    getOrCreate(this.#suspicions, key, () => ({ confirm, isExplained, times: 0 })).times++;
+  }
+
+  #suspect(fault: Fault): (times?: number) => void {
     return this.log.suspect(fault, this.culprit, this.site, () => this.#locate());
   }
 
@@ -206,16 +238,16 @@ export class Rules {
     const address = this.shadow.findUndefined(first, bytes);
     if (address < 0) return;
     const remedy = extent.field.access === "output" ? UNWRITTEN_OUTPUT : undefined;
-    const confirm = this.#suspect({
+    const fault: Fault = {
       code: "uninitialised-read",
       action: "reads",
       extent,
       address,
       reason: "which holds no value",
       remedy,
-    });
-    if (this.#launch === SUPERVISOR) confirm();
-    else this.#suspicions.push({ confirm, isExplained: () => this.#races.isWrittenInRace(address) });
+    };
+    if (this.#launch === SUPERVISOR) this.report(fault);
+    else this.#reportUnless(fault, () => this.#races.isWrittenInRace(address));
   }
 
   #race(extent: Extent, kind: number, { with: other, launch: rival, address }: Conflict): void {
@@ -226,10 +258,9 @@ export class Rules {
         : `which ${worker} ${other}s with no sync between them`;
     const fault = { action: verbOf(kind), extent, address, reason, rival };
     if (this.#launch === SUPERVISOR) this.report({ code: "missing-sync", ...fault });
-    else if (other === "neighbour") {
-      const confirm = this.#suspect({ code: "subword-race", ...fault });
-      this.#suspicions.push({ confirm, isExplained: () => this.#races.isContested(address) });
-    } else
+    else if (other === "neighbour")
+      this.#reportUnless({ code: "subword-race", ...fault }, () => this.#races.isContested(address));
+    else
       this.report({
         code: other === "write" && kind & ACCESS.write ? "write-race" : "read-write-race",
         ...fault,

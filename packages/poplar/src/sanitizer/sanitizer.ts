@@ -3,7 +3,7 @@ import { getOrCreate } from "../base/memo.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import { sourceOf } from "../compiled/copies.js";
 import type { CompiledComputeSet, Step } from "../compiled/steps.js";
-import { SanitizerError } from "../debug/finding.js";
+import { type FindingCode, SanitizerError } from "../debug/finding.js";
 import { copyRows } from "../host/host-steps.js";
 import { DEFINED } from "../kernel/mailbox.js";
 import type { Image } from "../link/image.js";
@@ -18,6 +18,12 @@ import { checkImports } from "./kernel-checks.js";
 import { Rules } from "./rules.js";
 import { ScriptChecks } from "./script-checks.js";
 import { Shadow } from "./shadow.js";
+import { type Audience, Tolerance } from "./tolerance.js";
+
+export interface SanitizerOptions {
+  readonly floatingPointChecks: boolean;
+  readonly tolerateFindings: readonly FindingCode[];
+}
 
 export class Sanitizer implements RunObserver {
   /** The functions that checked WebAssembly imports. */
@@ -34,17 +40,19 @@ export class Sanitizer implements RunObserver {
   constructor(
     private readonly compiled: CompiledGraph,
     private readonly image: Image,
-    private readonly checksFloats: boolean,
+    private readonly options: SanitizerOptions,
+    audience: Audience,
   ) {
     this.#shadow = new Shadow(image);
-    this.#rules = new Rules(this.#shadow, new FaultLog(compiled), compiled.debug, checksFloats);
+    const log = new FaultLog(compiled, new Tolerance(options.tolerateFindings, audience));
+    this.#rules = new Rules(this.#shadow, log, compiled.debug, options.floatingPointChecks);
     this.imports = checkImports(this.#rules);
     this.scripts = new ScriptChecks(this.#rules);
   }
 
   attach(runtime: Runtime): void {
     this.#runtime = runtime;
-    this.#shadow.attach(runtime.bytes, runtime.words, this.checksFloats);
+    this.#shadow.attach(runtime.bytes, runtime.words, this.options.floatingPointChecks);
   }
 
   moved(table: Table): void {
@@ -71,7 +79,7 @@ export class Sanitizer implements RunObserver {
     if (
       this.#shadow.findUndefined(this.image.addresses[predicate.piece] + predicate.byte, transfer.bytes) >= 0
     )
-      throw new SanitizerError([describeBranch(this.compiled, step, predicate)]);
+      this.#rules.log.tolerance.judge([describeBranch(this.compiled, step, predicate)]);
   }
 
   computeSet(computeSet: CompiledComputeSet, run: () => void): void {
@@ -82,19 +90,14 @@ export class Sanitizer implements RunObserver {
       // A vertex that fails after a fault most likely fails because of it.
       this.scripts.expire();
       this.#rules.sync();
-      this.#throwFindings();
+      this.#rules.log.settle();
       const { cause } = error as Error;
       throw cause instanceof SanitizerError ? cause : error;
     }
-    this.#throwFindings();
+    this.#rules.log.settle();
   }
 
   group(records: VertexRecords): void {
     this.#rules.beginGroup(this.#computeSet, records);
-  }
-
-  #throwFindings(): void {
-    const findings = this.#rules.log.take();
-    if (findings.length > 0) throw new SanitizerError(findings);
   }
 }

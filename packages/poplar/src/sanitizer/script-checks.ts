@@ -1,7 +1,6 @@
 /** The checked form of a TypeScript vertex: each of its edges asks the rules before every access. */
 import { show } from "../base/errors.js";
 import { CallSite } from "../debug/call-site.js";
-import { SanitizerError } from "../debug/finding.js";
 import { ACCESS } from "../kernel/mailbox.js";
 import { accessBehind, type Element, type ElementAccess, proxyEdge } from "../script/edges.js";
 import type { BoundFields, ScriptObserver } from "../script/observer.js";
@@ -56,24 +55,28 @@ class CheckedEdge implements ElementAccess {
     const { extent, visit } = this;
     const { size } = extent.field.type;
     const address = extent.begin + index * size;
-    if (!visit.isOver && Number.isInteger(index)) return visit.rules.access(extent, kind, address, size, 1);
+    const { rules } = visit;
+    // Outside its bounds, the plain edge does no harm, and does what an unchecked run would.
+    if (!visit.isOver && Number.isInteger(index))
+      return (
+        rules.access(extent, kind, address, size, 1) ||
+        ((index < 0 || index >= this.length) && rules.tolerates("out-of-bounds"))
+      );
     const fault: Fault = { code: "out-of-bounds", action: verbOf(kind), extent, address };
     if (!visit.isOver) {
-      visit.rules.report({
+      rules.report({
         ...fault,
         reason: `but the index is really ${index}`,
         remedy: "An index must be a whole number.",
       });
-      return false;
+      return rules.tolerates("out-of-bounds");
     }
-    // No step may be running, so this cannot wait for the end of one.
-    const { log } = visit.rules;
     const late = {
       reason: "after its compute has returned",
       remedy: "An edge is valid only during compute: copy out the values that you want to keep.",
     };
-    log.suspect({ ...fault, ...late }, visit.culprit, 0, () => new CallSite().location)();
-    throw new SanitizerError(log.take());
+    rules.log.raise({ ...fault, ...late }, visit.culprit, new CallSite().location);
+    return true;
   }
 }
 

@@ -53,7 +53,7 @@ export class Shadow {
   words: Uint32Array = new Uint32Array(0);
   readonly #outputs = new Map<VertexRecords, Uint32Array>();
 
-  constructor(image: Image) {
+  constructor(private readonly image: Image) {
     this.offset = image.reserve(image.tilesEnd - image.tilesBegin) - image.tilesBegin;
   }
 
@@ -62,6 +62,11 @@ export class Shadow {
     this.words = words;
     words[MAILBOX.shadow / 4] = this.offset;
     words[MAILBOX.checksFloats / 4] = Number(checksFloats);
+  }
+
+  /** Whether some bytes lie in the tiles, and so have a shadow. */
+  covers(address: number, count: number): boolean {
+    return address >= this.image.tilesBegin && address + count <= this.image.tilesEnd;
   }
 
   /** The address of the first of some bytes that holds no value, or −1. */

@@ -119,7 +119,7 @@ export function SummaryView(): JSX.Element {
     <>
       {profile.findings.length > 0 && (
         <p class="note bad">
-          The sanitizer stopped a run: see{" "}
+          A run broke the hardware's rules: see{" "}
           <a href="#findings">{counted(profile.findings.length, "finding")}</a>.
         </p>
       )}
