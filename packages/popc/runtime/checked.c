@@ -26,13 +26,21 @@ static unsigned launches, runningLaunch;
 
 extern char __global_base[], __data_end[];
 
+#include "members.h"
+
 static void enterVertex(char *record) {
-  __emu_site = launches = 0;
+  __emu_site = launches = numUnset = 0;
   hostEnter(record);
   hostMapEdges();
 }
 
-static uint64_t visibleEdge(uint32_t field, uint64_t words) { return words >> 32 << 32 | hostPointerTo(field); }
+static void *visibleState(uint32_t field, uint64_t *words) { return expectMove(field, words); }
+
+static void *visibleEdge(uint32_t field, uint64_t *words) {
+  static uint64_t visible;
+  visible = *words >> 32 << 32 | hostPointerTo(field);
+  return expectMove(field, &visible);
+}
 
 void __emu_launch(void) {
   runningLaunch = launches++ % NUM_WORKERS;
@@ -70,6 +78,7 @@ static char *zeros(uint32_t bytes) { return memset(scratch() + STACK_OFFSET, 0, 
 char *__emu_access(char *pointer, uint32_t bytes, uint32_t align, int kind) {
   if (isOwn(pointer, bytes)) {
     if (kind & POINTER_ACCESS_handshake) hostHandshake(kind, pointer, bytes);
+    if (numUnset > 0) useMembers(pointer, bytes, kind);
     return pointer;
   }
   char *const real = hostResolve(__emu_site, kind, pointer, bytes, align);
@@ -77,18 +86,23 @@ char *__emu_access(char *pointer, uint32_t bytes, uint32_t align, int kind) {
 }
 
 char *__emu_escape(char *pointer) {
+  // The C library may write what it is given.
+  useMembers(pointer, 1, POINTER_ACCESS_write);
   if (!pointer || isOwn(pointer, 0)) return pointer;
   char *const real = hostEscape(__emu_site, pointer);
   return real ? real : zeros(sizeof(uint64_t));
 }
 
 void __emu_copy(char *to, char *from, uint32_t bytes) {
+  if (moveField(to, from, bytes)) return;
+  copyMembers(to, from, bytes);
   const int toIsOwn = isOwn(to, bytes), fromIsOwn = isOwn(from, bytes);
   if (toIsOwn && fromIsOwn) memmove(to, from, bytes);
   else if (bytes > 0) hostCopy(__emu_site, to, toIsOwn, from, fromIsOwn, bytes);
 }
 
 void __emu_fill(char *to, char value, uint32_t bytes) {
+  useMembers(to, bytes, POINTER_ACCESS_write);
   char *const real = bytes == 0 || isOwn(to, bytes) ? to : hostResolve(__emu_site, POINTER_ACCESS_write, to, bytes, 1);
   if (real) memset(real, value, bytes);
 }

@@ -4,7 +4,8 @@
 static void enterVertex(char *record) {}
 static void leaveVertex(void) {}
 static void noteHalfOverflow(double value) {}
-static uint64_t visibleEdge(uint32_t field, uint64_t words) { return words; }
+static void *visibleState(uint32_t field, uint64_t *words) { return words; }
+static void *visibleEdge(uint32_t field, uint64_t *words) { return words; }
 
 void __emu_launch(void) {}
 void __emu_resume(unsigned launch) {}

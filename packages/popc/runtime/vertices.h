@@ -35,9 +35,8 @@ __attribute__((export_name("run"))) void __emu_run(char *records, uint32_t count
 static uint64_t *slot(uint32_t field) { return (uint64_t *)(record() + RECORD_fields + field * RECORD_bytesPerField); }
 static char *tileContext(void) { return *(char **)(record() + RECORD_context); }
 
-uint64_t __emu_state(uint32_t field) { return *slot(field); }
-void __emu_set_state(uint32_t field, uint64_t words) { *slot(field) = words; }
-uint64_t __emu_edge(uint32_t field) { return visibleEdge(field, *slot(field)); }
+void *__emu_state(uint32_t field) { return visibleState(field, slot(field)); }
+void *__emu_edge(uint32_t field) { return visibleEdge(field, slot(field)); }
 
 uint32_t __emu_tile(void) { return WORD(tileContext(), TILE_CONTEXT_tile); }
 

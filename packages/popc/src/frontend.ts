@@ -18,12 +18,7 @@ export function packagePath(path: string): string {
 }
 
 /** The same bits on every host: no fused multiply-add, and no traps in conversions. */
-export const CODE_FLAGS = [
-  "-msimd128",
-  "-mbulk-memory",
-  "-mnontrapping-fptoint",
-  "-ffp-contract=off",
-];
+export const CODE_FLAGS = ["-msimd128", "-mbulk-memory", "-mnontrapping-fptoint", "-ffp-contract=off"];
 /** More than any tile has in all. */
 const MAX_FRAME_BYTES = 2 ** 20;
 export const STACK_BYTES = 2 * MAX_FRAME_BYTES;

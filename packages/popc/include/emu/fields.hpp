@@ -4,10 +4,10 @@
 #include <emu/describe.hpp>
 
 extern "C" {
-// The two words of a field, in the record of the vertex that is running.
-unsigned long long __emu_state(unsigned field);
-unsigned long long __emu_edge(unsigned field);
-void __emu_set_state(unsigned field, unsigned long long words);
+// The two words of a field of the vertex that is running. Each result is for one memcpy, from which a checked run
+// learns where the member lies. Passing its address instead would keep the optimiser from holding it in a register.
+void *__emu_state(unsigned field);
+void *__emu_edge(unsigned field);
 }
 
 namespace __emu {
@@ -15,19 +15,14 @@ namespace __emu {
 template <class T> constexpr bool isValue = field<T>.access == state && field<T>.form == scalar;
 
 template <class T> void load(T &member, unsigned index) {
-  if constexpr (field<T>.type >= 0) {
-    const unsigned long long words = isValue<T> ? __emu_state(index) : __emu_edge(index);
-    __builtin_memcpy((void *)__builtin_addressof(member), &words, sizeof(T));
-  }
+  if constexpr (field<T>.type >= 0)
+    __builtin_memcpy((void *)__builtin_addressof(member), isValue<T> ? __emu_state(index) : __emu_edge(index), sizeof(T));
 }
 
 // State that a vertex assigns is still there the next time that it runs.
 template <class T> void save(T &member, unsigned index) {
-  if constexpr (field<T>.type >= 0 && isValue<T> && !std::is_const_v<T>) {
-    unsigned long long words = 0;
-    __builtin_memcpy(&words, (const void *)&member, sizeof(T));
-    __emu_set_state(index, words);
-  }
+  if constexpr (field<T>.type >= 0 && isValue<T> && !std::is_const_v<T>)
+    __builtin_memcpy(__emu_state(index), (const void *)&member, sizeof(T));
 }
 
 } // namespace __emu

@@ -121,12 +121,13 @@ export class Engine {
 
   /** A copy of a tensor that `createHostRead` named, in a new array or in `into`. */
   readTensor<A extends HostArray = HostArray>(handle: string, into?: A): A {
-    const { linked, runtime } = this.#open("readTensor");
+    const { linked, runtime, runner } = this.#open("readTensor");
     const transfer = findHandle(linked.hostReads, "host read", handle, "createHostRead");
     const bytes = runtime.transfers.read(
       transfer,
       destination(`The tensor ${show(handle)}`, transfer.type, transfer.bytes, into),
     );
+    runner.observer?.sent(transfer, `the tensor ${show(handle)}`);
     return into ?? (toHostArray(transfer.type, bytes) as A);
   }
 
@@ -161,11 +162,12 @@ export class Engine {
   copyFromRemoteBuffer<A extends HostArray>(handle: string, into: A, repeatIndex?: number): A;
   copyFromRemoteBuffer(handle: string, second?: number | HostArray, third?: number): HostArray {
     const [into, repeatIndex] = typeof second === "object" ? [second, third] : [undefined, second];
-    const { host } = this.#open("copyFromRemoteBuffer");
+    const { host, runner } = this.#open("copyFromRemoteBuffer");
     const type = typeNamed(host.findRemoteBuffer(handle).type);
     const row = host.remoteRow(handle, repeatIndex ?? 0);
     const bytes = destination(`A row of ${show(handle)}`, type, row.length, into);
     bytes.set(row);
+    runner.observer?.readRemote(handle, repeatIndex ?? 0);
     return into ?? toHostArray(type, bytes);
   }
 

@@ -46,7 +46,7 @@ export class LoadedGraph {
       stochasticRounding: settings["prng.enableStochasticRounding"],
     };
     const sanitizer = settings.check
-      ? new Sanitizer(compiled, this.linked.image, settings, {
+      ? new Sanitizer(compiled, this.linked, settings, {
           keep: (findings) => this.counters.keep(findings),
           warn: this.warn,
         })

@@ -1,5 +1,5 @@
 /** The steps that the host takes part in. */
-import { PoplarError, unreachable } from "../base/errors.js";
+import { PoplarError, show, unreachable } from "../base/errors.js";
 import { type CompiledGraph, describeStep } from "../compiled/compiled-graph.js";
 import type { HostAction, Step } from "../compiled/steps.js";
 import type { LinkedStep, LinkedTransfer } from "../link/link.js";
@@ -17,6 +17,10 @@ export interface HostObserver {
   copiedRemote(handle: string, rows: readonly number[], rowBytes: number, step: LinkedStep): void;
   /** The host wrote a row of a remote buffer. */
   wroteRemote(handle: string, row: number): void;
+  /** The host read one. */
+  readRemote(handle: string, row: number): void;
+  /** The host gets a tensor, which it knows as `what`. */
+  sent(transfer: LinkedTransfer, what: string): void;
 }
 
 /** What a host step works with. */
@@ -66,17 +70,22 @@ function copyRemote(
 }
 
 export function runHostStep(context: HostContext, step: Step, action: HostAction, linked: LinkedStep): void {
-  const { runtime, host } = context;
+  const { runtime, host, observer } = context;
   const { fromTiles, toTiles } = linked;
   switch (action.kind) {
     case "stream":
       if (toTiles.length > 0) context.write(toTiles[0], host.stream(action.stream).take());
-      else host.stream(action.stream).give((bytes) => runtime.transfers.read(fromTiles[0], bytes));
+      else {
+        observer?.sent(fromTiles[0], `the stream ${show(action.stream)}`);
+        host.stream(action.stream).give((bytes) => runtime.transfers.read(fromTiles[0], bytes));
+      }
       return;
     case "remote":
       copyRemote(context, action.buffer, action.indexed, linked);
       return;
     case "function":
+      for (const [i, transfer] of fromTiles.entries())
+        observer?.sent(transfer, `input ${i} of the host function ${show(action.function)}`);
       for (const [i, bytes] of host
         .call(
           action.function,
@@ -86,6 +95,7 @@ export function runHostStep(context: HostContext, step: Step, action: HostAction
         context.write(toTiles[i], bytes);
       return;
     case "print": {
+      observer?.sent(fromTiles[0], `the printed tensor ${show(action.title)}`);
       const [values, metadata] = fromTiles.map((transfer) => readValues(runtime, transfer));
       const quarter = metadata && QuarterMetadata.fromBinary(Number(metadata[0]));
       context.print(
@@ -100,7 +110,7 @@ export function runHostStep(context: HostContext, step: Step, action: HostAction
       return;
     }
     case "abort":
-      if (fromTiles.length > 0) context.observer?.branch(step);
+      if (fromTiles.length > 0) observer?.branch(step);
       if (fromTiles.length > 0 && Number(readValues(runtime, fromTiles[0])[0]) === 0) return;
       throw new PoplarError(
         "aborted",

@@ -34,7 +34,7 @@ const mailbox = (name: keyof typeof MAILBOX): I32 => memory.load("i32", 0, MAILB
 const shadowOf = (address: I32): I32 => i32.add(address, mailbox("shadow"));
 
 function isUndefined(shadow: I32, bytes: number): I32 {
-  if (bytes === 16) return i32.eqz(i8x16.all_true(memory.load("v128", shadow)));
+  if (bytes === 16) return v128.any_true(v128.not(memory.load("v128", shadow)));
   if (bytes === 8) return i64.ne(memory.load("i64", shadow), ALL_DEFINED);
   return i32.ne(memory.load(bytes === 4 ? "i32" : bytes === 2 ? "i16" : "i8", shadow), ALL_DEFINED);
 }

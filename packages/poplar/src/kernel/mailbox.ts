@@ -1,6 +1,9 @@
 /** What checked code and the sanitizer agree on. Saved executables carry such code, so none of this may change. */
 
-/** The shadow of a byte that holds a value. Any other byte's shadow is 0, as all memory is at first. */
+/**
+ * The shadow of a byte that holds a value. Any other byte's shadow is 0, as all memory is at first, or a mark that
+ * says which vertex left it unwritten.
+ */
 export const DEFINED = 0xff;
 
 /**

@@ -30,8 +30,8 @@ export class FaultLog {
   ) {}
 
   /**
-   * Notes a fault, and returns the function that confirms the fault, as made some number of times. `site` tells apart the lines of compiled code.
-   * `locate` is slow, so it is called once for each bug.
+   * Notes a fault, and returns the function that confirms it, as made some number of times. `site` tells apart the
+   * lines of compiled code. `locate` is slow, so it is called once for each bug.
    */
   suspect(
     fault: Fault,
@@ -39,9 +39,9 @@ export class FaultLog {
     site: number,
     locate: () => SourceLocation,
   ): (times?: number) => void {
-    const { code, action, extent } = fault;
+    const { code, action, extent, field = extent?.field } = fault;
     if (!this.tolerance.allows(code) && ++this.#faults > MAX_FAULTS) throw new TooManyFaults();
-    const key = `${code} ${extent ? action : ""} ${extent?.field.index} ${site} ${culprit.type.name} ${culprit.worker}`;
+    const key = `${code} ${extent ? action : ""} ${field?.index} ${site} ${culprit.type.name} ${culprit.worker}`;
     const bug = getOrCreate(this.#bugs, key, () => ({
       location: locate(),
       tiles: new Set<number>(),

@@ -30,8 +30,8 @@ export interface Fault {
   readonly action: string;
   readonly extent?: Extent;
   readonly address?: number;
-  /** With no `extent`, the list whose rows were overrun. */
-  readonly list?: FieldInfo;
+  /** With no `extent`, the field that is at fault as a whole. */
+  readonly field?: FieldInfo;
   /** Why that is wrong, to follow the element. */
   readonly reason?: string;
   /** The other worker of a race. */
@@ -72,6 +72,10 @@ const REMEDIES: Readonly<Record<FindingCode, string>> = {
 
 export function describeWorker(launch: number): string {
   return launch < NUM_WORKERS ? `worker ${launch}` : `worker ${launch % NUM_WORKERS} (launch ${launch + 1})`;
+}
+
+export function describeIndex({ name }: FieldInfo, row: number | undefined, index: number): string {
+  return `${name}${row === undefined ? "" : `[${row}]`}[${index}]`;
 }
 
 /** The element of a variable behind an index of a field. An index past either end gives the variable alone. */
@@ -127,13 +131,13 @@ export function describeFault(
   const workers = [rival ?? SUPERVISOR, launch]
     .filter((one) => one !== SUPERVISOR)
     .map((one) => one % NUM_WORKERS);
-  let place: Partial<Finding> = fault.list ? { field: fault.list.name } : {};
+  let place: Partial<Finding> = fault.field ? { field: fault.field.name } : {};
   let what = `${action}.`;
   if (extent) {
     const { field, row, base } = extent;
     const index = Math.floor((address - base) / field.type.size);
     const behind = elementBehind(compiled.plan, culprit, extent, index);
-    what = `${action} ${field.name}${row === undefined ? "" : `[${row}]`}[${index}], ${reason}.${describeElement(compiled, behind)}`;
+    what = `${action} ${describeIndex(field, row, index)}, ${reason}.${describeElement(compiled, behind)}`;
     place = {
       field: field.name,
       row,

@@ -56,6 +56,11 @@ export class PointerChecks {
         this.#copy(site, to, toIsOwn, from, fromIsOwn, bytes >>> 0),
       resume: (launch) => this.rules.resume(launch),
       handshake: (bits, pointer, bytes) => this.rules.handshake(accessKind(bits), pointer >>> 0, bytes),
+      isUnset: (field) => this.rules.isUnset(this.rules.records.type.fields[field]),
+      useState: (site, bits, field) => {
+        this.rules.site = site;
+        this.rules.useState(this.rules.records.type.fields[field], accessKind(bits));
+      },
       halfOverflow: (value) => this.rules.halfOverflow(value),
       escape: (site, pointer) => this.#escape(site, pointer >>> 0),
     };

@@ -1,4 +1,5 @@
 /** The hardware's rules for a running vertex, whatever language it is in. */
+import { show } from "../base/errors.js";
 import { getOrCreate } from "../base/memo.js";
 import type { CompiledComputeSet } from "../compiled/steps.js";
 import { CallSite, type SourceLocation } from "../debug/call-site.js";
@@ -12,9 +13,12 @@ import { type Culprit, describeWorker, type Extent, type Fault } from "./faults.
 import { FloatingPointWatch } from "./floating-point.js";
 import { type Conflict, RaceDetector, SUPERVISOR } from "./races.js";
 import type { Shadow } from "./shadow.js";
+import { UnsetState } from "./unset-state.js";
 
 const UNWRITTEN_OUTPUT =
   "An Output holds nothing until its vertex writes it: declare the field InOut, or write the element first.";
+const UNSET_STATE = "Give it one in addVertex, or with setInitialValue.";
+const UNSET_MEMBER = `No constructor runs, so an initialiser in the class gives it none. ${UNSET_STATE}`;
 
 /** A fault that stands only if no race explains it, which the next sync tells. */
 interface Suspicion {
@@ -43,6 +47,7 @@ export class Rules {
   /** Faults that are tolerated have no limit, so those of one line on one byte share an entry. */
   readonly #suspicions = new Map<string, Suspicion>();
   readonly #races = new RaceDetector();
+  readonly #unset = new UnsetState();
   readonly #floats: FloatingPointWatch | undefined;
 
   constructor(
@@ -63,9 +68,14 @@ export class Rules {
     return this.shadow.words[MAILBOX.record / 4];
   }
 
+  /** The running vertex's number in its group. */
+  get #vertex(): number {
+    return (this.record - this.#records.address) / this.#records.recordBytes;
+  }
+
   get culprit(): Culprit {
-    const { group, type, address, recordBytes } = this.#records;
-    const vertex = (this.record - address) / recordBytes;
+    const { group, type } = this.#records;
+    const vertex = this.#vertex;
     return { computeSet: this.#computeSet, group, type, vertex, launch: this.#launch, worker: this.#worker };
   }
 
@@ -73,7 +83,6 @@ export class Rules {
     this.#computeSet = computeSet;
     this.#records = records;
     this.site = 0;
-    this.shadow.forgetOutputs(records);
   }
 
   /** A vertex starts. A generated kernel says so only when floats are checked. */
@@ -163,6 +172,24 @@ export class Rules {
     return true;
   }
 
+  /** Whether a field of the running vertex is state that has no value. */
+  isUnset(field: FieldInfo): boolean {
+    return this.#unset.has(this.#records, this.#vertex, field);
+  }
+
+  /** Judges a use of a field of state as a whole. For a vector, taking its length or its address is a read. */
+  useState(field: FieldInfo, kind: number): void {
+    if (!this.isUnset(field)) return;
+    if (kind & ACCESS.write) this.#unset.delete(this.#records, this.#vertex, field);
+    else
+      this.report({
+        code: "uninitialised-read",
+        action: `reads its field ${show(field.name)}, which holds no value`,
+        field,
+        remedy: this.#records.type.codelet.language === "wasm" ? UNSET_MEMBER : UNSET_STATE,
+      });
+  }
+
   tolerates(code: FindingCode): boolean {
     return this.log.tolerance.allows(code);
   }
@@ -181,7 +208,7 @@ export class Rules {
     this.report({
       code: "out-of-bounds",
       action: `uses ${list.name}[${row}], but that list has ${rows} rows`,
-      list,
+      field: list,
     });
   }
 
@@ -224,6 +251,8 @@ export class Rules {
 
   #outOfBounds(extent: Extent, kind: number, address: number): void {
     const { field, base, begin, end } = extent;
+    // A vector that has no value is empty, and the finding for its use says why.
+    if (this.isUnset(field) && !this.tolerates("uninitialised-read")) return;
     const [first, last] = [begin, end].map((at) => (at - base) / field.type.size);
     this.report({
       code: "out-of-bounds",

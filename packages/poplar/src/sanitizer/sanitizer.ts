@@ -1,4 +1,5 @@
 /** Follows a run, keeps the shadow up to date, and stops the run at the end of a step that broke a rule. */
+import { show } from "../base/errors.js";
 import { getOrCreate } from "../base/memo.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import { sourceOf } from "../compiled/copies.js";
@@ -6,12 +7,12 @@ import type { CompiledComputeSet, Step } from "../compiled/steps.js";
 import { type FindingCode, SanitizerError } from "../debug/finding.js";
 import { copyRows } from "../host/host-steps.js";
 import { DEFINED } from "../kernel/mailbox.js";
-import type { Image } from "../link/image.js";
-import type { LinkedStep, LinkedTransfer } from "../link/link.js";
+import type { Linked, LinkedStep, LinkedTransfer } from "../link/link.js";
 import type { Table } from "../link/moves.js";
 import type { VertexRecords } from "../link/vertices.js";
 import type { RunObserver } from "../runner/observer.js";
 import type { Runtime } from "../runtime/runtime.js";
+import { typeNamed } from "../target/type.js";
 import { FaultLog } from "./fault-log.js";
 import { describeBranch } from "./faults.js";
 import { checkImports } from "./kernel-checks.js";
@@ -19,6 +20,7 @@ import { Rules } from "./rules.js";
 import { ScriptChecks } from "./script-checks.js";
 import { Shadow } from "./shadow.js";
 import { type Audience, Tolerance } from "./tolerance.js";
+import { UnwrittenOutputs } from "./unwritten-outputs.js";
 
 export interface SanitizerOptions {
   readonly floatingPointChecks: boolean;
@@ -31,6 +33,7 @@ export class Sanitizer implements RunObserver {
   readonly scripts: ScriptChecks;
   readonly #shadow: Shadow;
   readonly #rules: Rules;
+  readonly #unwritten: UnwrittenOutputs;
   /** For each remote buffer, the shadows of the rows that the tiles have used. The host's own rows hold values. */
   readonly #remoteShadows = new Map<string, Map<number, Uint8Array>>();
   #runtime!: Runtime;
@@ -39,11 +42,12 @@ export class Sanitizer implements RunObserver {
   /** The sanitizer reserves its shadow in the image, so it is made before the runtime, which is then attached. */
   constructor(
     private readonly compiled: CompiledGraph,
-    private readonly image: Image,
+    private readonly linked: Linked,
     private readonly options: SanitizerOptions,
     audience: Audience,
   ) {
-    this.#shadow = new Shadow(image);
+    this.#shadow = new Shadow(linked.image);
+    this.#unwritten = new UnwrittenOutputs(this.#shadow, linked, compiled.debug, audience.warn);
     const log = new FaultLog(compiled, new Tolerance(options.tolerateFindings, audience));
     this.#rules = new Rules(this.#shadow, log, compiled.debug, options.floatingPointChecks);
     this.imports = checkImports(this.#rules);
@@ -73,20 +77,42 @@ export class Sanitizer implements RunObserver {
     this.#remoteShadows.get(handle)?.delete(row);
   }
 
+  readRemote(handle: string, row: number): void {
+    const shadows = this.#remoteShadows.get(handle)?.get(row);
+    const buffer = this.compiled.host.remoteBuffers.get(handle);
+    if (!this.#unwritten.isAny || !shadows || !buffer) return;
+    this.#unwritten.reachHost(
+      `a row of the remote buffer ${show(handle)}`,
+      shadows,
+      typeNamed(buffer.type).size,
+    );
+  }
+
+  sent(transfer: LinkedTransfer, what: string): void {
+    if (!this.#unwritten.isAny) return;
+    const shadows = this.#runtime.transfers.read(transfer, undefined, this.#shadow.offset);
+    this.#unwritten.reachHost(what, shadows, transfer.type.size);
+  }
+
   branch(step: Step): void {
     const [transfer] = step.fromTiles;
     const predicate = sourceOf(this.compiled.plan.copies, transfer, 0);
     if (
-      this.#shadow.findUndefined(this.image.addresses[predicate.piece] + predicate.byte, transfer.bytes) >= 0
+      this.#shadow.findUndefined(
+        this.linked.image.addresses[predicate.piece] + predicate.byte,
+        transfer.bytes,
+      ) >= 0
     )
       this.#rules.log.tolerance.judge([describeBranch(this.compiled, step, predicate)]);
   }
 
   computeSet(computeSet: CompiledComputeSet, run: () => void): void {
     this.#computeSet = computeSet;
+    const groups = this.linked.computeSets[computeSet.id].vertices;
     try {
       run();
     } catch (error) {
+      for (const records of groups) this.#unwritten.abandon(records);
       // A vertex that fails after a fault most likely fails because of it.
       this.scripts.expire();
       this.#rules.sync();
@@ -94,10 +120,12 @@ export class Sanitizer implements RunObserver {
       const { cause } = error as Error;
       throw cause instanceof SanitizerError ? cause : error;
     }
+    for (const records of groups) this.#unwritten.after(computeSet, records);
     this.#rules.log.settle();
   }
 
   group(records: VertexRecords): void {
+    this.#unwritten.before(records);
     this.#rules.beginGroup(this.#computeSet, records);
   }
 }

@@ -4,6 +4,7 @@ import { CallSite } from "../debug/call-site.js";
 import { ACCESS } from "../kernel/mailbox.js";
 import { accessBehind, type Element, type ElementAccess, proxyEdge } from "../script/edges.js";
 import type { BoundFields, ScriptObserver } from "../script/observer.js";
+import { fieldOffset } from "../vertex/codelet.js";
 import type { Edge } from "../vertex/define-vertex.js";
 import type { FieldInfo, VertexType } from "../vertex/vertex-type.js";
 import { type Culprit, type Extent, extentOf, type Fault } from "./faults.js";
@@ -118,22 +119,34 @@ export class ScriptChecks implements ScriptObserver {
     });
   }
 
-  share(fields: BoundFields, field: FieldInfo, address: number): void {
-    const extent = extentOf(field, undefined, address, 1);
+  /** State is watched where workers share it, or where some of it has no value. */
+  view(fields: BoundFields): BoundFields {
+    const { rules } = this;
+    const { type } = rules.records;
+    const isShared = (field: FieldInfo): boolean => type.kind === "multi" && field.form === "scalar";
+    const state = type.fields.filter(({ access }) => access === "state");
+    if (!state.some((field) => isShared(field) || rules.isUnset(field))) return fields;
     const visit = this.#visit as Visit;
-    const note = (kind: number): boolean =>
-      visit.isOver || this.rules.access(extent, kind, address, field.type.size, 1);
-    let value = fields[field.name];
-    Object.defineProperty(fields, field.name, {
-      get() {
-        note(ACCESS.read);
-        return value;
-      },
-      set(assigned) {
-        note(ACCESS.write);
-        value = assigned;
-      },
-    });
+    const view = { ...fields };
+    for (const field of state) {
+      const extent = extentOf(field, undefined, rules.record + fieldOffset(field.index), 1);
+      const note = (kind: number): void => {
+        if (visit.isOver) return;
+        rules.useState(field, kind);
+        if (isShared(field)) rules.access(extent, kind, extent.begin, field.type.size, 1);
+      };
+      Object.defineProperty(view, field.name, {
+        get() {
+          note(ACCESS.read);
+          return fields[field.name];
+        },
+        set(assigned) {
+          note(ACCESS.write);
+          fields[field.name] = assigned;
+        },
+      });
+    }
+    return view;
   }
 
   launch(worker?: VertexType, fields: BoundFields = {}): void {

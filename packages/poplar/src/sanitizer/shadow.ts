@@ -69,6 +69,11 @@ export class Shadow {
     return address >= this.image.tilesBegin && address + count <= this.image.tilesEnd;
   }
 
+  /** The shadows of some bytes. */
+  of(address: number, count: number): Uint8Array {
+    return this.bytes.subarray(address + this.offset, address + this.offset + count);
+  }
+
   /** The address of the first of some bytes that holds no value, or −1. */
   findUndefined(address: number, count: number): number {
     const { bytes, offset } = this;
@@ -82,17 +87,36 @@ export class Shadow {
   }
 
   holdsNothing(address: number, count: number): boolean {
-    return !this.bytes.subarray(address + this.offset, address + this.offset + count).includes(DEFINED);
+    return !this.of(address, count).includes(DEFINED);
   }
 
   copy(to: number, from: number, count: number): void {
     this.bytes.copyWithin(to + this.offset, from + this.offset, from + this.offset + count);
   }
 
-  /** Gives up what a group's Outputs held. */
-  forgetOutputs(records: VertexRecords): void {
+  /** Sets the shadows of a group's Outputs. */
+  fillOutputs(records: VertexRecords, value: number): void {
     const { bytes, offset } = this;
-    const ranges = getOrCreate(this.#outputs, records, () => outputRanges(this.words, records));
-    for (let i = 0; i < ranges.length; i += 2) bytes.fill(0, ranges[i] + offset, ranges[i + 1] + offset);
+    const ranges = this.#outputsOf(records);
+    for (let i = 0; i < ranges.length; i += 2) bytes.fill(value, ranges[i] + offset, ranges[i + 1] + offset);
+  }
+
+  outputsInclude(records: VertexRecords, value: number): boolean {
+    const ranges = this.#outputsOf(records);
+    for (let i = 0; i < ranges.length; i += 2)
+      if (this.of(ranges[i], ranges[i + 1] - ranges[i]).includes(value)) return true;
+    return false;
+  }
+
+  replaceInOutputs(records: VertexRecords, value: number, replacement: number): void {
+    const { bytes, offset } = this;
+    const ranges = this.#outputsOf(records);
+    for (let i = 0; i < ranges.length; i += 2)
+      for (let at = ranges[i] + offset; at < ranges[i + 1] + offset; at++)
+        if (bytes[at] === value) bytes[at] = replacement;
+  }
+
+  #outputsOf(records: VertexRecords): Uint32Array {
+    return getOrCreate(this.#outputs, records, () => outputRanges(this.words, records));
   }
 }

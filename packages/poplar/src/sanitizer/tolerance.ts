@@ -1,10 +1,11 @@
+import type { WarningCallback } from "../base/warnings.js";
 import { type Finding, type FindingCode, keyOf, SanitizerError } from "../debug/finding.js";
 
 /** Where the findings that don't stop a run go. */
 export interface Audience {
   /** Keeps findings for the profile. */
   keep(findings: readonly Finding[]): void;
-  warn(message: string): void;
+  readonly warn: WarningCallback;
 }
 
 /** Decides whether findings stop the run. */

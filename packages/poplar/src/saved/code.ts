@@ -14,7 +14,12 @@ export interface KernelForms {
 export type SavedCodelet =
   | { readonly kind: "script" }
   /** A library's kernel, for each way of rounding to half. */
-  | { readonly kind: "kernel"; readonly nearest: KernelForms; readonly stochastic: KernelForms }
+  | {
+      readonly kind: "kernel";
+      readonly nearest: KernelForms;
+      readonly stochastic: KernelForms;
+      readonly predatesMarks: boolean;
+    }
   | { readonly kind: "entry"; readonly binary: number; readonly entry: number; readonly isCounted: boolean };
 
 export interface SavedCode {
@@ -70,7 +75,12 @@ export function saveCode(types: readonly VertexType[]): SavedCode {
       fast: codelet.code({ isChecked: false, stochasticRounding }),
       checked: codelet.code({ isChecked: true, stochasticRounding }),
     });
-    return { kind: "kernel", nearest: formsOf(false), stochastic: formsOf(true) };
+    return {
+      kind: "kernel",
+      nearest: formsOf(false),
+      stochastic: formsOf(true),
+      predatesMarks: codelet.predatesMarks ?? false,
+    };
   });
   return { codelets, binaries: [...binaries.keys()] };
 }
@@ -109,7 +119,7 @@ export function restoreCode(
           const forms = stochasticRounding ? saved.stochastic : saved.nearest;
           return isChecked ? forms.checked : forms.fast;
         };
-        return withCodelet(signature, { ...wasm, code });
+        return withCodelet(signature, { ...wasm, code, predatesMarks: saved.predatesMarks });
       }
       case "entry":
         return withCodelet(signature, {

@@ -273,7 +273,7 @@ const code = record<SavedCode>({
   codelets: list(
     kinds<SavedCodelet>({
       script: [0, {}],
-      kernel: [1, { nearest: kernelForms, stochastic: kernelForms }],
+      kernel: [1, { nearest: kernelForms, stochastic: kernelForms, predatesMarks: added(true, flag) }],
       entry: [2, { binary: number, entry: number, isCounted: added(false, flag) }],
     }),
   ),

@@ -13,8 +13,8 @@ export interface ScriptObserver {
   edge(plain: Edge<Element>, field: FieldInfo, row: number | undefined, address: number): Edge<Element>;
   /** The same for the rows of a list. */
   list(rows: Edge<Element>[], field: FieldInfo): Edge<Element>[];
-  /** The workers of a multi vertex are about to share a scalar of state. */
-  share(fields: BoundFields, field: FieldInfo, address: number): void;
+  /** The same for all the fields of the vertex. What is assigned to a scalar of state reaches `fields`. */
+  view(fields: BoundFields): BoundFields;
   /** One worker starts. A supervisor's has a type and fields of its own, which this may replace. */
   launch(worker?: VertexType, fields?: BoundFields): void;
   /** That worker has ended. */

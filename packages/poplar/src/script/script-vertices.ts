@@ -30,7 +30,7 @@ function compute(type: VertexType, fields: BoundFields, context: WorkerContext |
     throw new ReturnedFalse(`the compute of ${show(type.name)} returned false`);
 }
 
-function checkLaunch(worker: VertexType, fields: BoundFields): void {
+function checkWorker(worker: VertexType): void {
   if (
     !(worker instanceof VertexType) ||
     worker.codelet.language !== "typescript" ||
@@ -41,28 +41,34 @@ function checkLaunch(worker: VertexType, fields: BoundFields): void {
       `A supervisor runs a plain or multi vertex from defineVertex, not ${show(worker)}.`,
     );
   }
-  const missing = worker.fields.find(({ name }) => fields?.[name] === undefined);
-  if (missing)
-    throw new PoplarError(
-      "unconnected",
-      `The worker ${show(worker.name)} was run without its field ${show(missing.name)}.`,
-    );
 }
 
 /** What a worker sees for a field. A value is converted as C++ would, and one for a scalar input becomes an edge. */
-function asDeclared({ form, access, type }: FieldInfo, given: unknown): unknown {
+function asDeclared(worker: VertexType, { name, form, access, type }: FieldInfo, given: unknown): unknown {
+  if (given === undefined)
+    throw new PoplarError(
+      "unconnected",
+      `The worker ${show(worker.name)} was run without its field ${show(name)}.`,
+    );
   if (form !== "scalar" || !isHostValue(given)) return given;
   const edge = edgeOfValue(type, given);
   return access === "state" ? edge[0] : edge;
 }
 
+/** A vertex's fields, and the observer's view of them, which is what the user's code gets. */
+interface Binding {
+  readonly plain: BoundFields;
+  readonly view: BoundFields;
+}
+
 /** Workers run as they are launched, which is one of the orders that the hardware allows. */
-function makeSupervisor(observer: ScriptObserver | undefined): Supervisor {
+function makeSupervisor(observer: ScriptObserver | undefined, { plain, view }: Binding): Supervisor {
   let launched = 0;
   const launch = (worker: VertexType, fields: BoundFields, context: WorkerContext): void => {
-    checkLaunch(worker, fields);
-    const own = { ...fields };
-    for (const field of worker.fields) own[field.name] = asDeclared(field, own[field.name]);
+    checkWorker(worker);
+    // A supervisor that passes on all its fields reads only those that the worker declares.
+    const own = { ...(fields === view ? plain : fields) };
+    for (const field of worker.fields) own[field.name] = asDeclared(worker, field, fields?.[field.name]);
     observer?.launch(worker, own);
     compute(worker, own, context);
     observer?.join();
@@ -106,21 +112,21 @@ function bindField(place: Place, field: FieldInfo): unknown {
   return observer ? observer.list(edges, field) : edges;
 }
 
-function runVertex(place: Place, type: VertexType, fields: BoundFields, scalars: readonly FieldInfo[]): void {
-  const { observer, record } = place;
-  const before = scalars.map((field) => fields[field.name]);
+function runVertex(place: Place, type: VertexType, binding: Binding, scalars: readonly FieldInfo[]): void {
+  const { observer } = place;
+  const { plain, view } = binding;
+  const before = scalars.map((field) => plain[field.name]);
   if (type.kind === "multi") {
-    for (const field of scalars) observer?.share(fields, field, record + fieldOffset(field.index));
     for (const context of WORKERS) {
       observer?.launch();
-      compute(type, fields, context);
+      compute(type, view, context);
       observer?.join();
     }
     observer?.sync();
-  } else compute(type, fields, type.kind === "supervisor" ? makeSupervisor(observer) : WORKERS[0]);
+  } else compute(type, view, type.kind === "supervisor" ? makeSupervisor(observer, binding) : WORKERS[0]);
   // As in C++, state that a vertex assigns is still there the next time that it runs.
   for (const [i, field] of scalars.entries()) {
-    if (!Object.is(fields[field.name], before[i])) stateOf(place, field)[0] = fields[field.name] as Element;
+    if (!Object.is(plain[field.name], before[i])) stateOf(place, field)[0] = plain[field.name] as Element;
   }
 }
 
@@ -139,12 +145,12 @@ export function runScriptVertices(
     const record = records.address + vertex * records.recordBytes;
     const place = { runtime, observer, tile: tiles[vertex], record };
     observer?.enter(record);
-    const fields: BoundFields = {};
-    for (const field of type.fields) fields[field.name] = bindField(place, field);
+    const plain: BoundFields = {};
+    for (const field of type.fields) plain[field.name] = bindField(place, field);
+    const view = observer ? observer.view(plain) : plain;
     try {
-      if (estimate && givenCycles[vertex] < 0)
-        cycles[vertex] = checkEstimate(type, estimate(fields as never));
-      runVertex(place, type, fields, scalars);
+      if (estimate && givenCycles[vertex] < 0) cycles[vertex] = checkEstimate(type, estimate(view as never));
+      runVertex(place, type, { plain, view }, scalars);
     } catch (cause) {
       if (cause instanceof ReturnedFalse) return { vertex, message: cause.message, cause: undefined };
       return {

@@ -76,6 +76,8 @@ export interface GeneratedCodelet extends WasmCode {
   readonly binary?: undefined;
   /** A module's bytes, for an unshared memory. Equal variants get the same array. */
   code(variant: KernelVariant): Uint8Array;
+  /** Whether the checked form takes any shadow but 0 for a value, as in a saved executable of version 1. */
+  readonly predatesMarks?: boolean;
 }
 
 /** One entry of what a compiler made. */

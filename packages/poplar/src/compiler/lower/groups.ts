@@ -1,8 +1,10 @@
 import { roundUp } from "../../base/arithmetic.js";
 import { PoplarError, show } from "../../base/errors.js";
+import { IntList } from "../../base/int-list.js";
 import type { DebugInfo } from "../../debug/debug-info.js";
 import { EDGE, SLOT_WORDS, UNSET, type VertexTable } from "../../state/vertex-table.js";
 import { FLOAT } from "../../target/type.js";
+import { isGenerated } from "../../vertex/codelet.js";
 import { describeVertex } from "../../vertex/vertex-type.js";
 import type { LoweredGroup } from "./lowered.js";
 
@@ -15,6 +17,8 @@ function checkComplete(table: VertexTable, vertex: number, computeSet: DebugInfo
   if (table.tiles.data[vertex] === UNSET)
     throw new PoplarError("unmapped", `The ${describe()} is on no tile. Call setTileMapping on it.`);
   for (const field of table.type.fields) {
+    // The sanitizer finds a read of state that has no value, except in a library's kernel.
+    if (field.access === "state" && !isGenerated(table.type.codelet)) continue;
     const slot = table.slotOf(vertex, field.index);
     const first = table.slots.data[slot];
     let complete = first !== UNSET;
@@ -30,17 +34,24 @@ function checkComplete(table: VertexTable, vertex: number, computeSet: DebugInfo
   }
 }
 
-/** Puts each scalar of state in its slot, in place of its index, and returns the vectors of state end to end. */
-function packState({ type, values }: VertexTable, slots: Int32Array): Uint8Array {
+/** Puts each scalar of state in its slot, in place of its index, and the vectors of state end to end. */
+function packState(
+  { type, values }: VertexTable,
+  slots: Int32Array,
+): Pick<LoweredGroup, "state" | "unsetSlots"> {
   let room = 0;
   for (const value of values) if (typeof value === "object") room += roundUp(value.length, STATE_ALIGN);
   const state = new Uint8Array(room);
   const view = new DataView(slots.buffer);
+  const unset = new IntList();
   let top = 0;
   for (const field of type.fields.filter(({ access }) => access === "state")) {
     for (let slot = field.index * SLOT_WORDS; slot < slots.length; slot += type.fields.length * SLOT_WORDS) {
       const value = values[slots[slot]];
-      if (typeof value === "bigint") view.setBigUint64(slot * 4, value, true);
+      if (slots[slot] === UNSET) {
+        unset.push(slot);
+        slots[slot] = 0;
+      } else if (typeof value === "bigint") view.setBigUint64(slot * 4, value, true);
       else if (typeof value === "number" && field.type === FLOAT) view.setFloat32(slot * 4, value, true);
       else if (typeof value === "number") slots[slot] = value;
       else {
@@ -52,10 +63,10 @@ function packState({ type, values }: VertexTable, slots: Int32Array): Uint8Array
     }
   }
   // A value that was set again leaves its old bytes in `values`.
-  return top === room ? state : state.slice(0, top);
+  return { state: top === room ? state : state.slice(0, top), unsetSlots: unset.toArray().sort() };
 }
 
-/** Checks that every vertex has a tile and all its fields, and sorts the vertices by tile. */
+/** Checks that every vertex has a tile and all its edges, and sorts the vertices by tile. */
 export function lowerTable(table: VertexTable, computeSet: DebugInfo): LoweredGroup {
   const { type, length } = table;
   const unsorted = table.tiles.data;
@@ -92,13 +103,12 @@ export function lowerTable(table: VertexTable, computeSet: DebugInfo): LoweredGr
     numFields: type.fields.length,
     tiles,
     slots,
-    state: packState(table, slots),
+    ...packState(table, slots),
     edges,
     edgeLengths: columnOf(EDGE.length),
     edgeRows: columnOf(EDGE.rows),
     views: table.views.slice(),
     givenCycles,
-    unsetSlots: new Int32Array(0),
     flops,
   };
 }
