@@ -133,6 +133,21 @@ describe("types", () => {
   });
 });
 
+test("a finding that is tolerated goes to the session's onWarning, once, and stays in the profile", () => {
+  const b = new Builder();
+  const inputs = [b.addInputTensor("FLOAT", [2], "x"), b.addInputTensor("INT32", [1], "index")];
+  b.addOutputTensor(b.aiOnnx.gather(inputs));
+  const warnings: string[] = [];
+  const session = open(b, {
+    engineOptions: { check: true, tolerateFindings: ["index-out-of-range"] },
+    onWarning: (message) => warnings.push(message),
+  });
+  for (const index of [7, 8])
+    session.run({ x: tensor("float32", [2], [1, 2]), index: tensor("int32", [1], [index]) });
+  expect(warnings).toEqual([expect.stringMatching(/^index-out-of-range: /)]);
+  expect(session.getProfile().findings).toMatchObject([{ code: "index-out-of-range" }]);
+});
+
 describe("feeds", () => {
   test.each<[string, unknown, RegExp]>([
     ["missing-input", {}, /"x"/],

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { concat, FLOAT, HALF, Repeat, UNSIGNED_INT } from "@emu/poplar";
 import { Harness } from "@emu/testing";
-import { beforeAll, expect, it } from "vitest";
+import { beforeAll, expect, it, vi } from "vitest";
 import { attempt, codelet, describeWithClang, execute, onTile } from "./support.js";
 
 describeWithClang("C++ under the sanitizer", (compile) => {
@@ -12,13 +12,14 @@ describeWithClang("C++ under the sanitizer", (compile) => {
     codelets = compile(file);
   });
 
-  const run = (name, bug) => {
+  const run = (name, bug, options = {}) => {
     const { graph } = new Harness();
     graph.addCodelets(codelets);
     // One variable, so that each edge is next to the other.
     const data = onTile(graph, name === "SharedWord" ? HALF : FLOAT, [2, 12], 3, new Array(24).fill(1));
     return attempt(graph, execute(graph, name, [[3, { in: data.at(0), out: data.at(1), bug }]]), {
       check: true,
+      ...options,
     });
   };
 
@@ -35,12 +36,15 @@ describeWithClang("C++ under the sanitizer", (compile) => {
     ["Punned", { code: "uninitialised-read", field: "out", index: 1 }],
     ["SharedWord", { code: "subword-race", workers: [0, 1] }],
     ["SameElement", { code: "write-race", count: 5 }],
-  ])("finds %s at its line, and is silent about its twin", (name, expected) => {
+  ])("finds %s at its line, is silent about its twin, and can go on", (name, expected) => {
     const line = lines.findIndex((text) => text.endsWith(`// ${name}`)) + 1;
     expect(run(name, 1).error.findings).toMatchObject([
       { ...expected, tile: 3, vertex: name, location: { file, line } },
     ]);
     expect(run(name, 0).error).toBeUndefined();
+    const onWarning = vi.fn();
+    expect(run(name, 1, { tolerateFindings: [expected.code], onWarning }).error).toBeUndefined();
+    expect(onWarning.mock.calls).toEqual([[expect.stringMatching(`^${expected.code}: .*:${line}\\)`)]]);
   });
 
   it("finds a row that a list doesn't have", () => {

@@ -71,7 +71,9 @@ describe("a finding that is tolerated", () => {
   it("lets an edge be used after its compute", () => {
     const graph = graphOf();
     let kept = [];
-    const prog = apply(graph, (v) => void (kept = v.in));
+    const prog = apply(graph, (v) => {
+      kept = v.in;
+    });
     const { engine, warnings } = engineOf(graph, prog, ["out-of-bounds"]);
     engine.run();
     expect([kept[1], warnings]).toEqual([2, [expect.stringContaining("after its compute has returned")]]);
