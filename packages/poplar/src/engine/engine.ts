@@ -1,5 +1,5 @@
 import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
-import { checkSink, type TextSink } from "../base/text-sink.js";
+import { type TextSink, writerOf } from "../base/text-sink.js";
 import type { ProgressCallback } from "../compiler/compile.js";
 import { SanitizerError } from "../debug/finding.js";
 import type { Graph } from "../graph/graph.js";
@@ -121,12 +121,13 @@ export class Engine {
 
   /** A copy of a tensor that `createHostRead` named, in a new array or in `into`. */
   readTensor<A extends HostArray = HostArray>(handle: string, into?: A): A {
-    const { linked, runtime } = this.#open("readTensor");
+    const { linked, runtime, runner } = this.#open("readTensor");
     const transfer = findHandle(linked.hostReads, "host read", handle, "createHostRead");
     const bytes = runtime.transfers.read(
       transfer,
       destination(`The tensor ${show(handle)}`, transfer.type, transfer.bytes, into),
     );
+    runner.observer?.sent(transfer, `the tensor ${show(handle)}`);
     return into ?? (toHostArray(transfer.type, bytes) as A);
   }
 
@@ -161,18 +162,19 @@ export class Engine {
   copyFromRemoteBuffer<A extends HostArray>(handle: string, into: A, repeatIndex?: number): A;
   copyFromRemoteBuffer(handle: string, second?: number | HostArray, third?: number): HostArray {
     const [into, repeatIndex] = typeof second === "object" ? [second, third] : [undefined, second];
-    const { host } = this.#open("copyFromRemoteBuffer");
+    const { host, runner } = this.#open("copyFromRemoteBuffer");
     const type = typeNamed(host.findRemoteBuffer(handle).type);
     const row = host.remoteRow(handle, repeatIndex ?? 0);
     const bytes = destination(`A row of ${show(handle)}`, type, row.length, into);
     bytes.set(row);
+    runner.observer?.readRemote(handle, repeatIndex ?? 0);
     return into ?? toHostArray(type, bytes);
   }
 
   /** Where `PrintTensor` and a C++ vertex's `printf` write; by default, the console. */
   setPrintTensorStream(sink: TextSink): void {
-    checkSink("setPrintTensorStream", sink);
-    this.#open("setPrintTensorStream").runner.print = (line) => sink.write(`${line}\n`);
+    const write = writerOf("setPrintTensorStream", sink);
+    this.#open("setPrintTensorStream").runner.print = (line) => write(`${line}\n`);
   }
 
   /** What the graph needs, and what the runs so far have cost. */
@@ -195,9 +197,9 @@ export class Engine {
   /** Prints the profile in Poplar's layout; by default, to the console. */
   printProfileSummary(sink?: TextSink, options?: SummaryOptions): void {
     this.#open("printProfileSummary");
-    if (sink !== undefined) checkSink("printProfileSummary", sink);
+    const write = sink === undefined ? undefined : writerOf("printProfileSummary", sink);
     const text = summarise(this.getProfile(), options);
-    if (sink) sink.write(`${text}\n`);
+    if (write) write(`${text}\n`);
     else console.log(text);
   }
 
