@@ -8,6 +8,8 @@ export interface VertexClass {
   /** As C++ spells it. */
   readonly spelling: string;
   readonly members: readonly string[];
+  /** The members that have metadata, which makes one more field for each. */
+  readonly quarterEdges: readonly string[];
   readonly constraints: readonly string[];
 }
 
@@ -23,9 +25,13 @@ function qualifiedName(node: MetadataNode): string {
 
 /** A class and all that it derives from, bases first. */
 function lineageOf(node: MetadataNode): MetadataNode[] {
-  if (node.get("tag") === "DW_TAG_typedef") return lineageOf(node.follow("baseType"));
+  if (/^DW_TAG_(?:typedef|const_type)$/.test(node.get("tag"))) return lineageOf(node.follow("baseType"));
   const bases = node.list("elements").filter((element) => element.get("tag") === "DW_TAG_inheritance");
   return [...bases.flatMap((base) => lineageOf(base.follow("baseType"))), node];
+}
+
+function hasMetadata(member: MetadataNode): boolean {
+  return lineageOf(member.follow("baseType")).some((base) => base.get("name") === "QuarterField");
 }
 
 function poplarName(spelling: string, types: readonly MetadataNode[]): string {
@@ -53,18 +59,18 @@ export function findVertexClasses(ir: string, constraintLists: readonly string[]
     const lineage = lineageOf(type);
     if (!lineage.slice(0, -1).some((base) => VERTEX_BASE.test(qualifiedName(base)))) return [];
     const elements = lineage.flatMap((node) => node.list("elements"));
-    const members = elements
-      .filter(
-        (element) =>
-          element.get("tag") === "DW_TAG_member" && !/StaticMember|Artificial/.test(element.get("flags")),
-      )
-      .map((element) => element.get("name"));
+    const fields = elements.filter(
+      (element) =>
+        element.get("tag") === "DW_TAG_member" && !/StaticMember|Artificial/.test(element.get("flags")),
+    );
+    const members = fields.map((field) => field.get("name"));
+    const quarterEdges = fields.filter(hasMetadata).map((field) => field.get("name"));
     const constraints = elements
       .map((element) => element.get("name"))
       .filter((name) => name.startsWith(CONSTRAINT_MEMBER))
       .flatMap((name) => constraintLists[Number(name.slice(CONSTRAINT_MEMBER.length))]);
     const spelling = qualifiedName(type);
-    return { name: poplarName(spelling, types), spelling, members, constraints };
+    return { name: poplarName(spelling, types), spelling, members, quarterEdges, constraints };
   });
 }
 

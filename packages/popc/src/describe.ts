@@ -1,7 +1,7 @@
 /** A vertex class as plain data, which is read from the constants that its glue defines. */
-import { PoplarError, type VertexKind } from "@emu/poplar";
+import { PoplarError, QUARTER_METADATA, type VertexKind } from "@emu/poplar";
 import { show } from "@emu/poplar/internal";
-import type { Access, Form } from "@emu/poplar/internal/codelet";
+import { type Access, type Form, metadataFieldOf } from "@emu/poplar/internal/codelet";
 import type { VertexClass } from "./classes.js";
 
 export interface FieldDescription {
@@ -69,5 +69,13 @@ export function describeVertex(
       `The field ${show(member)} of the vertex ${show(name)} has a type that no tensor has. Use bool, an integer, an enum, quarter, half or float, alone or in a Vector, Input, Output or InOut. A VectorList must be in one of the last three.`,
     );
   });
+  for (const edge of vertexClass.quarterEdges)
+    fields.push({
+      name: metadataFieldOf(edge),
+      access: "input",
+      form: "scalar",
+      type: QUARTER_METADATA.name,
+      align: 1,
+    });
   return { name, kind, entry, fields, constraints: vertexClass.constraints };
 }

@@ -60,7 +60,10 @@ export function abiHeader(classes: readonly VertexClass[], prints: boolean): str
     MESSAGE_BYTES: messageBytes(prints),
     SCRATCH_BYTES: scratchBytes(prints),
     "VERTICES(X)": classes
-      .map(({ members }, entry) => `X(${entry}, ${recordBytes(members.length)})`)
+      .map(
+        ({ members, quarterEdges }, entry) =>
+          `X(${entry}, ${recordBytes(members.length + quarterEdges.length)})`,
+      )
       .join(" "),
   });
   return [...layouts, ...others].map(([name, value]) => `#define ${name} ${value}\n`).join("");

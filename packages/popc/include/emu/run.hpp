@@ -24,6 +24,7 @@ template <class V, auto... members> void run() {
     V &self = *reinterpret_cast<V *>(storage);
     unsigned loaded = 0, saved = 0;
     (load(self.*members, loaded++), ...);
+    (loadMetadata(self.*members, loaded), ...);
     if constexpr (kind<V> == multi) {
 #pragma nounroll
       for (unsigned worker = 0; worker < poplar::MultiVertex::numWorkers(); ++worker) {

@@ -11,8 +11,10 @@ import {
   toBytes,
   toStorage,
 } from "../target/host-data.js";
+import { DEFAULT_QUARTER_METADATA } from "../target/quarter.js";
 import { Tensor } from "../tensor/tensor.js";
 import { runView, subView } from "../tensor/view.js";
+import { metadataFieldOf } from "../vertex/fields.js";
 import type { FieldInfo, VertexType } from "../vertex/vertex-type.js";
 
 /** What a field can be given: a tensor, the rows of a list, or the value of state or of a scalar input. */
@@ -32,6 +34,15 @@ function checkTensor(vertex: VertexRef, field: FieldInfo, tensor: unknown): Tens
   return tensor;
 }
 
+/** A list has one metadata for all its rows: that of the first to be connected, or with no rows, the default. */
+function connectMetadata(vertex: VertexRef, field: FieldInfo, tensor: Tensor | undefined): void {
+  if (!field.type.requiresMetadata()) return;
+  const { table } = vertex;
+  const metadata = table.type.fields.find(({ name }) => name === metadataFieldOf(field.name));
+  if (metadata && table.slots.data[table.slotOf(vertex.index, metadata.index)] === UNSET)
+    connectField(vertex, metadata, tensor?.metadata ?? DEFAULT_QUARTER_METADATA);
+}
+
 function connectRow(vertex: VertexRef, field: FieldInfo, edge: number, value: unknown): void {
   const tensor = checkTensor(vertex, field, value);
   if (field.form === "scalar" && tensor.numElements() !== 1) {
@@ -43,12 +54,14 @@ function connectRow(vertex: VertexRef, field: FieldInfo, edge: number, value: un
     );
   }
   vertex.table.setEdge(edge, tensor.view, 1);
+  connectMetadata(vertex, field, tensor);
 }
 
 /** Connects the outermost dimension of `tensor` as the rows of a list, and returns the edges. */
 function connectMatrix(vertex: VertexRef, field: FieldInfo, tensor: Tensor): [number, number] {
   const { table } = vertex;
   const rows = checkTensor(vertex, field, tensor).sizes[0] ?? 1;
+  connectMetadata(vertex, field, tensor);
   const length = rows === 0 ? 0 : tensor.numElements() / rows;
   // One edge can stand for all the rows if, packed end to end, each is aligned and none is written.
   if (field.access === "input" && length > 0 && (length * field.type.size) % field.align === 0) {
@@ -124,6 +137,7 @@ function connectField(vertex: VertexRef, field: FieldInfo, value: unknown): void
     const first = table.addEdges(value.length);
     for (let row = 0; row < value.length; row++) connectRow(vertex, field, first + row, value[row]);
     table.setSlot(slot, first, value.length);
+    if (value.length === 0) connectMetadata(vertex, field, undefined);
   } else table.setSlot(slot, ...connectMatrix(vertex, field, value as Tensor));
 }
 
@@ -185,4 +199,5 @@ export function setFieldSize({ vertex, info }: FieldRef, size: number): void {
   if (info.form === "list") vertex.table.setSlot(freeSlot(vertex, info), vertex.table.addEdges(size), size);
   else if (info.access === "state") setState(vertex, info, new Array(size).fill(0));
   else throw fail("invalid-argument", vertex, info, "takes its size from the tensor that it is connected to");
+  if (size === 0) connectMetadata(vertex, info, undefined);
 }

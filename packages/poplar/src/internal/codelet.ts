@@ -16,4 +16,4 @@ export {
   recordBytes,
   TILE_CONTEXT,
 } from "../vertex/codelet.js";
-export { type Access, FieldSpec, type Form } from "../vertex/fields.js";
+export { type Access, FieldSpec, type Form, metadataFieldOf } from "../vertex/fields.js";

@@ -36,6 +36,9 @@ export class FieldSpec<
 /** A vertex's fields, by name. */
 export type Fields = Readonly<Record<string, FieldSpec>>;
 
+/** The name of the field, if a vertex has it, that is connected to the metadata of an edge of quarters. */
+export const metadataFieldOf = (edge: string): string => `${edge}.metadata`;
+
 /** Options of a `Vector` or `VectorList`. */
 export interface VectorOptions {
   /** The least alignment of each row's first element, in bytes: a power of two. */
