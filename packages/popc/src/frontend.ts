@@ -8,6 +8,7 @@ import { replaceAssembly } from "./text/assembly.js";
 import { parseDiagnostics, withoutHalfPromotions } from "./text/diagnostics.js";
 import { scopeMacros } from "./text/pragmas.js";
 import { repair } from "./text/repairs.js";
+import { escapeRawStrings } from "./text/tokens.js";
 import { type Clang, type Outcome, PURPOSE } from "./toolchain.js";
 
 /** A file, with all that it includes. */
@@ -52,7 +53,7 @@ interface Source extends Unit {
 }
 
 function sourceOf({ path, text }: Unit): Source {
-  const plain = scopeMacros(text);
+  const plain = scopeMacros(escapeRawStrings(text));
   const replaced = replaceAssembly(plain);
   return { path, text: replaced, hasAssembly: replaced !== plain, isRepaired: false };
 }

@@ -2,8 +2,6 @@
 
 /** Where the next line is from: its number, its file, and flags, of which 3 means a system header. */
 export const LINE_MARKER = /^# (\d+) "((?:[^"\\\n]|\\.)*)"(.*)$/gm;
-export const RAW_STRING = String.raw`(?:u8|[uUL])?R"(?<delimiter>[^(\s]*)\([^]*?\)\k<delimiter>"`;
-export const QUOTED = String.raw`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'`;
 /** The attribute with its strings, and then the rest of the class's head. */
 const CONSTRAINED = /\bpoplar\s*::\s*constraint\s*\([^{;]*\{/g;
 const CONSTRAINT_ARGUMENTS = /\bconstraint\s*\(((?:\s|,|"[^"]*")*)\)/g;

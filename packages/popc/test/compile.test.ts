@@ -10,13 +10,14 @@ import { attempt, codelet, describeWithClang, execute, onTile, thrownBy } from "
 it("reads popc's flags, and refuses any that could change the arithmetic or run a program", () => {
   expect(parseFlags(`-O3 -D A=1 -DB="x y" -U C --target=ipu2 -Wall -std=c++14`)).toEqual({
     preprocessor: ["-DA=1", "-DB=x y", "-UC"],
+    language: [],
     optimisation: "-O3",
     warnings: ["-Wall"],
     standard: "-std=gnu++17",
   });
   for (const flag of [
-    "-ffast-math",
-    "-Ofast",
+    "-fshort-enums",
+    "-X-fplugin=x",
     "-Wl,--export-all",
     "-fplugin=x",
     "@file",
@@ -25,6 +26,23 @@ it("reads popc's flags, and refuses any that could change the arithmetic or run 
     "--target=x86",
   ])
     expect(thrownBy(() => parseFlags([flag])).code).toBe("invalid-option");
+});
+
+it("accepts the flags that only tune the code, and passes none of them on", () => {
+  const tuning = `-g -c -funroll-loops -X -fno-inline -X-ffast-math -mllvm -x -target '["cpu","ipu2"]'`;
+  expect(parseFlags(tuning)).toEqual(parseFlags([]));
+  expect(parseFlags("-Ofast -X -fwrapv")).toMatchObject({ optimisation: "-O3", language: ["-fwrapv"] });
+});
+
+it.each([
+  ["--target ipu21", undefined],
+  ["-D__IPU__ -U__IPU__", undefined],
+  ["-D__IPU__", "2"],
+  ["-D__IPU__ --target cpu,ipu21", "21"],
+  ["-D__IPU_ARCH_VERSION__=1 -D__IPU__", "1"],
+])("with %s, gives the IPU's version as %s", (flags, version) => {
+  const definitions = parseFlags(flags).preprocessor.join(" ");
+  expect(definitions.match(/(?<=__IPU_ARCH_VERSION__=)\d+/g)?.join()).toBe(version);
 });
 
 it("says what to install when there is no compiler", () => {

@@ -6,7 +6,7 @@
 import { range } from "@emu/poplar/internal";
 
 const HALVES = String.raw`(half|<\d+ x half>)`;
-const OPERAND = String.raw`(<[^>]*>|splat \([^)]*\)|[^,\s]+)`;
+const OPERAND = String.raw`(<[^>]*>|(?:splat|bitcast) \((?:[^()]|\([^()]*\))*\)|[^,\s]+)`;
 
 const instruction = (pattern: string): RegExp => new RegExp(String.raw`^  (%\S+) = ${pattern}`, "gm");
 const ARITHMETIC = instruction(

@@ -1,11 +1,8 @@
 /** Takes the IPU's assembly out of preprocessed text, since clang would read it as WebAssembly's. Lines stay put. */
-import { QUOTED, RAW_STRING } from "../source.js";
-import { isDirective, replaceRanges, type Token, tokenise } from "./tokens.js";
+import { type Token, tokenise } from "./tokens.js";
 
 const KEYWORD = /^(?:asm|__asm|__asm__)$/;
 const QUALIFIER = /^(?:__)?(?:volatile|inline|goto)(?:__)?$/;
-const STRING = new RegExp(`^(?:${RAW_STRING}|${QUOTED})$`);
-const RAW_STRINGS = new RegExp(`${RAW_STRING}|${QUOTED}`, "g");
 const ENDS_STATEMENT = /^(?:[;{}:]|else|do|__extension__)$/;
 const CONTROLS_STATEMENT = /^(?:if|constexpr|for|while|switch)$/;
 const COMMENT = /(?:\/\/|#).*|\/\*[\s\S]*?\*\//g;
@@ -41,12 +38,10 @@ function startsStatement(code: readonly Token[], index: number): boolean {
 }
 
 function contentOf({ text }: Token): string {
-  return text.startsWith('"')
-    ? text
-        .slice(1, -1)
-        .replace(/\\n/g, "\n")
-        .replace(/\\[tr]/g, " ")
-    : text.slice(text.indexOf("(") + 1, text.lastIndexOf(")"));
+  return text
+    .slice(1, -1)
+    .replace(/\\n/g, "\n")
+    .replace(/\\[tr]/g, " ");
 }
 
 /** What stands for a statement with these tokens between its brackets. A fence still evaluates its operands. */
@@ -54,7 +49,7 @@ function statementFor(inside: readonly Token[], text: string): string {
   const colon = inside.findIndex((token) => token.text === ":");
   const template = colon < 0 ? inside : inside.slice(0, colon);
   const isEmpty =
-    template.every((token) => STRING.test(token.text)) &&
+    template.every((token) => token.text.startsWith('"')) &&
     template.map(contentOf).join("").replace(COMMENT, "").trim() === "";
   if (!isEmpty) return REFUSAL;
   const operands: string[] = [];
@@ -65,16 +60,14 @@ function statementFor(inside: readonly Token[], text: string): string {
     const end = partnerOf(inside, i);
     const operand = inside.slice(i, end + 1);
     const spaced = operand.map((token) => (/\s/.test(text[token.end]) ? `${token.text} ` : token.text));
-    operands.push(`(void)${spaced.join("")};`);
+    operands.push(`(void)${spaced.join("").trimEnd()};`);
     i = end;
   }
   return `do { ${operands.join(" ")} ${FENCE}; } while (0)`;
 }
 
-/** The line breaks and line markers of some text. The preprocessor has made up for those in raw strings already. */
-function linesOf(text: string): string {
-  return text.replace(RAW_STRINGS, (found) => (found.includes("\n") ? "" : found)).replace(/^(?!# ).+/gm, "");
-}
+/** The line breaks and line markers of some text. */
+const linesOf = (text: string): string => text.replace(/^(?!# ).+/gm, "");
 
 /**
  * An empty statement stays as a fence, any other becomes a call that refuses the vertices that reach it, and assembly
@@ -82,8 +75,9 @@ function linesOf(text: string): string {
  */
 export function replaceAssembly(text: string): string {
   if (!/\b(?:__)?asm(?:__)?\b/.test(text)) return text;
-  const code = tokenise(text).filter((token) => !isDirective(token));
-  const replacements: Token[] = [];
+  const code = tokenise(text);
+  const parts: string[] = [];
+  let copied = 0;
   const isFileScope = [true];
   for (let i = 0; i < code.length; i++) {
     if (code[i].text === "{") isFileScope.push(opensFileScope(code, i));
@@ -99,8 +93,9 @@ export function replaceAssembly(text: string): string {
     if (!isStatement && !inside[0]?.text.startsWith('"$')) continue;
     const [start, end] = [code[i].start, code[close].end];
     const statement = isStatement && !isFileScope.at(-1) ? statementFor(inside, text) : "";
-    replacements.push({ start, end, text: statement + linesOf(text.slice(start, end)) });
+    parts.push(text.slice(copied, start), statement, linesOf(text.slice(start, end)));
+    copied = end;
     i = close;
   }
-  return replaceRanges(text, replacements);
+  return parts.join("") + text.slice(copied);
 }

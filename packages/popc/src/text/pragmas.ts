@@ -3,7 +3,6 @@
  * and here they are taken out again, but for around a pragma that names them.
  */
 import { LINE_MARKER } from "../source.js";
-import { isDirective, replaceRanges, type Token, tokenise } from "./tokens.js";
 
 const DEFINITION = /^#(define|undef) (\w+)/;
 
@@ -21,34 +20,32 @@ function macrosIn(code: string, macros: ReadonlyMap<string, string>): Map<string
   return found;
 }
 
-/** The marker that puts the line at `position` where it is now. */
-function markerAt(text: string, marker: Token, position: number): string {
-  const [[, line, file, flags]] = marker.text.matchAll(LINE_MARKER);
-  const below = text.slice(marker.end + 1, position).split("\n").length - 1;
-  return `# ${Number(line) + below} "${file}"${flags.includes("3") ? " 3" : ""}`;
+/** A marker for the line that is some lines below the one that `marker` stands before. */
+function markerBelow(marker: string, lines: number): string {
+  return marker.replace(
+    LINE_MARKER,
+    (_, line, file, flags: string) => `# ${Number(line) + lines} "${file}"${flags.includes("3") ? " 3" : ""}`,
+  );
 }
 
 export function scopeMacros(text: string): string {
-  const tokens = tokenise(text);
   const macros = new Map<string, string>();
-  const replacements: Token[] = [];
-  let marker = tokens[0];
-  for (const token of tokens.filter(isDirective)) {
-    const [, action, name] = DEFINITION.exec(token.text) ?? [];
-    if (action === "define") macros.set(name, token.text);
+  const lines = text.split("\n");
+  let marker = 0;
+  const rewritten = lines.map((line, index) => {
+    const [, action, name] = DEFINITION.exec(line) ?? [];
+    if (action === "define") macros.set(name, line);
     else if (action) macros.delete(name);
-    if (action) replacements.push({ ...token, text: "" });
-    else if (token.text.startsWith("# ")) marker = token;
-    else {
-      const used = macrosIn(token.text, macros);
-      if (used.size === 0) continue;
-      const [here, next] = [token.start, token.end + 1].map((position) => markerAt(text, marker, position));
-      const undefine = [...used.keys()].map((macro) => `#undef ${macro}`);
-      replacements.push({
-        ...token,
-        text: [...used.values(), here, token.text, ...undefine, next].join("\n"),
-      });
-    }
-  }
-  return replaceRanges(text, replacements);
+    if (action) return "";
+    if (line.startsWith("# ")) marker = index;
+    const used = line.startsWith("#pragma") ? macrosIn(line, macros) : undefined;
+    if (!used?.size) return line;
+    const [here, next] = [index - marker - 1, index - marker].map((below) =>
+      markerBelow(lines[marker], below),
+    );
+    return [...used.values(), here, line, ...[...used.keys()].map((macro) => `#undef ${macro}`), next].join(
+      "\n",
+    );
+  });
+  return rewritten.join("\n");
 }

@@ -1,5 +1,4 @@
 /** Splits preprocessed text into tokens, as far as is needed to tell code from strings and directives. */
-import { QUOTED, RAW_STRING } from "../source.js";
 
 export interface Token {
   readonly text: string;
@@ -7,30 +6,29 @@ export interface Token {
   readonly end: number;
 }
 
-/** A number may have apostrophes in it. */
-const TOKEN = new RegExp(String.raw`${RAW_STRING}|${QUOTED}|\d(?:'?\w)*|[\w$]+|\S|\n`, "g");
+/** A string, a character, or a number, which may have apostrophes in it. */
+const OPAQUE = String.raw`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\b\d(?:'?\w)*`;
+const RAW_STRING = String.raw`\b(u8|[uUL]|)R"([^(\s]*)\(([\s\S]*?)\)\2"`;
+const TOKEN = new RegExp(String.raw`^#.*|${OPAQUE}|[\w$]+|\S`, "gm");
 
-/** A directive is one token, with any raw strings in it, which may span lines. */
-export function tokenise(text: string): Token[] {
-  const tokens: Token[] = [];
-  let directive: number | undefined;
-  for (const { 0: found, index } of text.matchAll(TOKEN)) {
-    if (found === "\n") {
-      if (directive !== undefined)
-        tokens.push({ text: text.slice(directive, index), start: directive, end: index });
-      directive = undefined;
-    } else if (found === "#" && (index === 0 || text[index - 1] === "\n")) directive ??= index;
-    else if (directive === undefined) tokens.push({ text: found, start: index, end: index + found.length });
-  }
-  return tokens;
+/**
+ * Makes raw strings ordinary ones. The preprocessor does not count the line breaks in them, and adds as many again,
+ * which would put every later line out.
+ */
+export function escapeRawStrings(text: string): string {
+  if (!text.includes('R"')) return text;
+  return text.replace(new RegExp(`${RAW_STRING}|${OPAQUE}`, "g"), (found, prefix, _, content?: string) =>
+    content === undefined
+      ? found
+      : `${prefix}"${content.replace(/["\\]/g, "\\$&").replace(/\r?\n/g, "\\n")}"`,
+  );
 }
 
-export const isDirective = ({ text }: Token): boolean => text.length > 1 && text.startsWith("#");
-
-/** `text` with some ranges of it replaced. They are in order. */
-export function replaceRanges(text: string, replacements: readonly Token[]): string {
-  const parts = replacements.map(
-    (replacement, i) => text.slice(replacements[i - 1]?.end ?? 0, replacement.start) + replacement.text,
-  );
-  return parts.join("") + text.slice(replacements.at(-1)?.end ?? 0);
+/** Directives are left out. The text must have no raw strings. */
+export function tokenise(text: string): Token[] {
+  return Array.from(text.matchAll(TOKEN), ({ 0: found, index }) => ({
+    text: found,
+    start: index,
+    end: index + found.length,
+  })).filter((token) => !token.text.startsWith("#"));
 }
