@@ -21,12 +21,12 @@ template <class T> using Value = typename ValueOf<T>::type;
 template <class... T> constexpr bool anyHalf = (std::is_same_v<Value<T>, half> || ...);
 template <class T, class Result = half> using IfHalf = std::enable_if_t<anyHalf<T>, Result>;
 template <class... T> using Mixed = std::enable_if_t<anyHalf<T...>, decltype((Value<T>() + ...))>;
+template <class A, class B> using Working = std::conditional_t<anyHalf<A> && anyHalf<B>, half, float>;
 
-// libc++ has templates for two arguments of any types, but they leave halves out.
 #define __EMU_UNARY(name) \
   template <class T> IfHalf<T> name(T x) { return math::name<half>(x); }
 #define __EMU_BINARY(name) \
-  template <class A, class B> Mixed<A, B> name(A x, B y) { return math::name<Mixed<A, B>>(x, y); }
+  template <class A, class B> Mixed<A, B> name(A x, B y) { return math::name<Working<A, B>>(x, y); }
 #include <emu/math-functions.def>
 
 template <class T> IfHalf<T> abs(T x) { return math::fabs<half>(x); }

@@ -45,6 +45,13 @@ describeWithClang("code that was written for Graphcore's popc", (compile, folder
       "out = quarter + exit;",
       26,
     ],
+    ["its own literal", 'constexpr int operator""_h(long double) { return 5; }', "out = 1.0_h;", 5],
+    [
+      "ipu's functions beside the C library's",
+      "#include <ipu_vector_math>\nusing namespace ipu;",
+      "out = sqrt(in[1] * 1.0f) + fabs(float2{-1, 0})[0] + fmod(half(2048), 2049);",
+      2051,
+    ],
     ["its own builtin", "unsigned __builtin_ipu_cms(int) { return 9; }", "out = __builtin_ipu_cms(1);", 9],
     [
       "an input's pointer as const",

@@ -19,10 +19,13 @@ export interface Diagnostic extends Message {
 const MESSAGE =
   /^(?:In file included from .*\n)*(.+?):\d+:(\d+): (?:fatal )?(error|warning|note): (.*)\n(?: +\d+ \| (.*)\n)?(?: +\d* \|.*\n)*/gm;
 
+/** A literal's operator is named by its suffix. */
+const NAME = /^(?:operator\s*""\s*)?(\w*)/;
+
 export function parseDiagnostics(stderr: string): Diagnostic[] {
   const diagnostics: Diagnostic[] = [];
   for (const [text, file, column, severity, message, code = ""] of stderr.matchAll(MESSAGE)) {
-    const found = { file, severity, message, name: /^\w*/.exec(code.slice(Number(column) - 1))?.[0] ?? "" };
+    const found = { file, severity, message, name: NAME.exec(code.slice(Number(column) - 1))?.[1] ?? "" };
     const last = diagnostics.at(-1);
     if (severity !== "note" || !last) diagnostics.push({ ...found, notes: [], text });
     else {
