@@ -68,12 +68,12 @@ static int isWithin(char *pointer, uint32_t bytes, char *begin, char *end) {
 }
 
 static int isOwn(char *pointer, uint32_t bytes) {
-  return isWithin(pointer, bytes, scratch() + STACK_OFFSET, scratch() + SCRATCH_BYTES) ||
+  return isWithin(pointer, bytes, scratch() + GUARD_OFFSET, scratch() + SCRATCH_BYTES) ||
          isWithin(pointer, bytes, __global_base, __data_end);
 }
 
-// A refused access goes to the far end of the stack.
-static char *zeros(uint32_t bytes) { return memset(scratch() + STACK_OFFSET, 0, bytes); }
+// A refused access goes to the far end of the stack's guard.
+static char *zeros(uint32_t bytes) { return memset(scratch() + GUARD_OFFSET, 0, bytes); }
 
 char *__emu_access(char *pointer, uint32_t bytes, uint32_t align, int kind) {
   if (isOwn(pointer, bytes)) {

@@ -17,10 +17,10 @@ static void extend(char *message, uint32_t bytes) {
   WORD(scratch(), BINARY_SCRATCH_messageBytes) = (endOf(message) - messages() + 3) & ~3;
 }
 
-static char *startMessage(int isFailure) {
+static char *startMessage(uint32_t failure) {
   char *message = messages() + WORD(scratch(), BINARY_SCRATCH_messageBytes);
   WORD(message, MESSAGE_record) = (uintptr_t)record();
-  WORD(message, MESSAGE_failure) = isFailure;
+  WORD(message, MESSAGE_failure) = failure;
   WORD(message, MESSAGE_length) = 0;
   return message;
 }
@@ -28,7 +28,8 @@ static char *startMessage(int isFailure) {
 int vprintf(const char *format, va_list args) {
   char *const limit = messages() + MESSAGE_BYTES - FAILURE_BYTES;
   if (messages() + WORD(scratch(), BINARY_SCRATCH_messageBytes) > limit) return -1;
-  if (!running()->message) running()->message = startMessage(0);
+  if (!running()->message || WORD(running()->message, MESSAGE_record) != (uintptr_t)record())
+    running()->message = startMessage(0);
   char *const message = running()->message;
   const int room = endOf(message) < limit ? limit - endOf(message) : 0;
   const int length = vsnprintf(endOf(message), room + 1, format, args);
@@ -51,9 +52,9 @@ int printf(const char *format, ...) {
 int puts(const char *text) { return printf("%s\n", text); }
 int putchar(int character) { return printf("%c", character) < 0 ? EOF : character; }
 
-// The parts end with a null pointer. This does without printf, which most codelets then need not link.
-_Noreturn static void fail(const char *const *parts) {
-  char *const message = startMessage(1);
+// Failing does without printf, which most codelets then need not link.
+_Noreturn static void fail(uint32_t site, const char *const *parts) {
+  char *const message = startMessage(1 + site);
   for (; *parts; ++parts) {
     const size_t length = strnlen(*parts, FAILURE_BYTES / 8);
     memcpy(endOf(message), *parts, length);
@@ -62,15 +63,26 @@ _Noreturn static void fail(const char *const *parts) {
   __builtin_trap();
 }
 
-_Noreturn void __assert_fail(const char *expression, const char *file, int line, const char *function) {
-  char digits[12] = {0};
-  char *first = digits + sizeof digits - 1;
-  for (; line > 0; line /= 10) *--first = '0' + line % 10;
-  fail((const char *[]){"assert(", expression, ") failed (", file, ":", first, ")", 0});
+static const char *digitsOf(uint64_t number, char *room) {
+  char *first = room + 20;
+  do *--first = '0' + number % 10;
+  while (number /= 10);
+  return first;
 }
 
-_Noreturn void __emu_returned_false(void) { fail((const char *[]){"its compute returned false", 0}); }
-_Noreturn void abort(void) { fail((const char *[]){"it called abort", 0}); }
+_Noreturn void __assert_fail(const char *expression, const char *file, int line, const char *function) {
+  FAIL(0, "assert(", expression, ") failed (", file, ":", DIGITS(line), ")");
+}
+
+_Noreturn void __emu_returned_false(void) { FAIL(0, "its compute returned false"); }
+_Noreturn void abort(void) { FAIL(__emu_line, "it called abort"); }
+
+// A tile has no process to end, so any status is a failure.
+_Noreturn void exit(int status) {
+  FAIL(__emu_line, "it called exit(", status < 0 ? "-" : "", DIGITS(status < 0 ? -(int64_t)status : status), ")");
+}
+_Noreturn void _Exit(int status) { exit(status); }
+_Noreturn void quick_exit(int status) { exit(status); }
 
 // The C library's formatting refers to stderr, to say that it cannot print a long double. A tile has no files.
 // Any other system call brings in the library's own of these three, and is then refused by name.

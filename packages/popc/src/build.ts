@@ -1,37 +1,45 @@
 /** The stages from preprocessed files to an object. */
 import { PoplarError } from "@emu/poplar";
 import { nodeModule } from "@emu/poplar/internal";
-import { glueFor, type VertexClass } from "./classes.js";
+import type { VertexClass } from "./classes.js";
 import { describeVertex, type VertexDescription } from "./describe.js";
 import type { Flags } from "./flags.js";
 import { Frontend, type Unit } from "./frontend.js";
+import { glueFor } from "./glue.js";
+import { withHooks, withoutAliasTags } from "./hooks.js";
 import { lowerHalves } from "./ir/halves.js";
-import { definedFunctions, instrument } from "./ir/instrument.js";
-import { Sites } from "./ir/lines.js";
+import { instrument } from "./ir/instrument.js";
 import { abiHeader, link, scratchBytes } from "./link.js";
 import type { CodeletObject } from "./object-file.js";
+import { Passes } from "./passes.js";
+import { prepare } from "./prepare.js";
 import { scanUserFiles } from "./source.js";
 import { type Clang, PURPOSE } from "./toolchain.js";
+import { withCoroutines } from "./workers/coroutines.js";
 
-/** Codelets read one type's bytes as another's, so the code that runs makes no use of strict aliasing. */
-const ALIAS_TAGS = /, !tbaa(?:\.struct)? !\d+/g;
 const PRINTS = /^declare .*@(?:v?printf|puts|putchar)\(/m;
 const STREAMS = /^@(?:stdin|stdout|stderr) = /m;
 /** A variable of static storage, or a function of the C library that has one. */
 const STATE =
   /^@(?!llvm\.)\S+ = (?!external )(?:\w+ )*global |^declare .*@(?:s?rand|s?random|[dlms]rand48|strtok)\(/m;
 
-function buildIn(folder: string, clang: Clang, flags: Flags, units: readonly Unit[]): CodeletObject {
-  const frontend = new Frontend(clang, flags);
-  const classes: VertexClass[] = [];
-  const vertices: VertexDescription[] = [];
-  const files = units.map((unit) => {
-    const userFiles = scanUserFiles(unit.text);
-    const first = classes.length;
+/** What the front end makes of all the files. */
+interface Translation {
+  readonly irs: string[];
+  readonly classes: VertexClass[];
+  /** For each class. A base class has none. */
+  readonly vertices: (VertexDescription | undefined)[];
+  warnings: string;
+}
+
+function translate(frontend: Frontend, units: readonly Unit[], folder: string): Translation {
+  const all: Translation = { irs: [], classes: [], vertices: [], warnings: "" };
+  for (const unit of units) {
+    const first = all.classes.length;
     // Several files may include one class.
     for (const found of frontend.findClasses(unit, folder))
-      if (!classes.some(({ spelling }) => spelling === found.spelling)) classes.push(found);
-    const own = classes.slice(first);
+      if (!all.classes.some(({ spelling }) => spelling === found.spelling)) all.classes.push(found);
+    const own = all.classes.slice(first);
     const { ir, warnings } = frontend.emitIr(
       unit,
       own.map((found, i) => glueFor(found, first + i)).join(""),
@@ -42,27 +50,51 @@ function buildIn(folder: string, clang: Clang, flags: Flags, units: readonly Uni
         "unsupported-code",
         `${unit.path} uses stdin, stdout or stderr, but a tile has no files. Use printf.`,
       );
-    vertices.push(...own.flatMap((found, i) => describeVertex(ir, found, first + i) ?? []));
-    return { ir: lowerHalves(ir.replace(ALIAS_TAGS, "")), warnings, userFiles };
-  });
-  const irs = files.map(({ ir }) => ir);
-  const prints = irs.some((ir) => PRINTS.test(ir));
-  const { join } = nodeModule("node:path", PURPOSE);
-  nodeModule("node:fs", PURPOSE).writeFileSync(join(folder, "abi.h"), abiHeader(classes, prints));
+    all.vertices.push(...own.map((found, i) => describeVertex(ir, found, first + i)));
+    all.irs.push(ir);
+    all.warnings += warnings;
+  }
+  return all;
+}
 
-  const sites = new Sites();
-  const functions = new Set(irs.flatMap(definedFunctions));
-  const instrumented = files.map(({ ir, userFiles }) =>
-    instrument(ir, functions, sites.reader(ir, userFiles)),
+function buildIn(folder: string, clang: Clang, flags: Flags, units: readonly Unit[]): CodeletObject {
+  const { irs, classes, vertices, warnings } = translate(new Frontend(clang, flags), units, folder);
+  const passes = new Passes(clang, folder);
+  const ir = passes.join(irs);
+  const [prints, isStateful] = [PRINTS.test(ir), STATE.test(ir)];
+  const { module, sites, entries, coroutines, handshaking, missing } = prepare(
+    {
+      ir,
+      userFiles: new Set(units.flatMap(({ text }) => [...scanUserFiles(text)])),
+      kinds: vertices.map((vertex) => vertex?.kind),
+      optimisation: flags.optimisation,
+      isStateful,
+    },
+    passes,
   );
+  const abi = entries.map(({ waits }, i) => ({
+    numFields: classes[i].members.length,
+    isPlain: vertices[i]?.kind === "vertex",
+    waits,
+  }));
+  const { join } = nodeModule("node:path", PURPOSE);
+  nodeModule("node:fs", PURPOSE).writeFileSync(join(folder, "abi.h"), abiHeader(abi, prints));
+
+  const fast = lowerHalves(withoutAliasTags(module));
+  const checked = instrument(fast, handshaking, sites);
+  const finish = (form: "fast" | "checked", code: string, optimisation: string): Uint8Array =>
+    link(clang, form, withCoroutines(withHooks(code), coroutines, passes), missing, optimisation, folder);
   return {
-    vertices,
-    fast: link(clang, "fast", irs, flags.optimisation, folder),
-    checked: link(clang, "checked", instrumented, "-O1", folder),
+    vertices: vertices.flatMap((vertex, i) => {
+      const { stackBytes, refusal } = entries[i];
+      return vertex ? { ...vertex, isCounted: true, stackBytes, refusal } : [];
+    }),
+    fast: finish("fast", fast, flags.optimisation),
+    checked: finish("checked", checked.ir, "-O1"),
     sites: sites.locations,
-    isStateful: irs.some((ir) => STATE.test(ir)),
+    isStateful,
     scratchBytes: scratchBytes(prints),
-    warnings: files.map(({ warnings }) => warnings).join(""),
+    warnings: warnings + checked.warnings,
   };
 }
 

@@ -1,4 +1,4 @@
-/** Finds the vertex classes of a file in its debug information, and writes the code that runs each. */
+/** Finds the vertex classes of a file in its debug information. */
 import { Metadata, type MetadataNode } from "./ir/metadata.js";
 import { CONSTRAINT_MEMBER } from "./source.js";
 
@@ -66,17 +66,4 @@ export function findVertexClasses(ir: string, constraintLists: readonly string[]
     const spelling = qualifiedName(type);
     return { name: poplarName(spelling, types), spelling, members, constraints };
   });
-}
-
-/** C++ that defines `__emu_vertex_N`, which runs the class, and `__emu_shape_N`, which describes it. */
-export function glueFor({ spelling, members }: VertexClass, entry: number): string {
-  const self = `__emu_class_${entry}`;
-  const numbers = members.flatMap((member) =>
-    ["access", "form", "type", "align"].map((part) => `__emu::field<decltype(${self}::${member})>.${part}`),
-  );
-  return `
-using ${self} = ${spelling};
-extern "C" const int __emu_shape_${entry}[] = {${[`__emu::kind<${self}>`, ...numbers]}};
-extern "C" void __emu_vertex_${entry}() { __emu::run<${[self, ...members.map((member) => `&${self}::${member}`)]}>(); }
-`;
 }

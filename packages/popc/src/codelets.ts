@@ -20,21 +20,26 @@ export class CompiledCodelets implements Iterable<VertexType> {
   constructor(object: CodeletObject) {
     this.#object = object;
     this.warnings = object.warnings;
-    this.#types = object.vertices.map(({ name, kind, entry, fields, constraints }) => {
-      const codelet: CompiledCodelet = {
-        language: "wasm",
-        binary: object,
-        entry,
-        scratchBytes: () => object.scratchBytes,
-      };
-      return new VertexType(
-        name,
-        kind,
-        Object.fromEntries(fields.map((field) => [field.name, specOf(field)])),
-        constraints,
-        codelet,
-      );
-    });
+    this.#types = object.vertices.map(
+      ({ name, kind, entry, fields, constraints, isCounted, stackBytes, refusal }) => {
+        const codelet: CompiledCodelet = {
+          language: "wasm",
+          binary: object,
+          entry,
+          isCounted,
+          stackBytes,
+          refusal,
+          scratchBytes: () => object.scratchBytes,
+        };
+        return new VertexType(
+          name,
+          kind,
+          Object.fromEntries(fields.map((field) => [field.name, specOf(field)])),
+          constraints,
+          codelet,
+        );
+      },
+    );
   }
 
   [Symbol.iterator](): Iterator<VertexType> {

@@ -7,11 +7,13 @@ import {
   type Option,
   option,
   parseOptions,
+  RELEASE,
   show,
   writeFileWhole,
 } from "@emu/poplar/internal";
 import { build } from "./build.js";
 import { CompiledCodelets } from "./codelets.js";
+import { COSTS } from "./cycles/costs.js";
 import { parseFlags } from "./flags.js";
 import { Frontend, packagePath } from "./frontend.js";
 import { type CodeletObject, decodeObject, digest, encodeObject, FORMAT } from "./object-file.js";
@@ -104,7 +106,7 @@ export function compileCodelets(
   const clang = findClang(settings.clang);
   const frontend = new Frontend(clang, flags);
   const units = files.map((file) => frontend.preprocess(file));
-  const key = digest(JSON.stringify([FORMAT, clang.version, flags, runtimeSources(), units]));
+  const key = digest(JSON.stringify([FORMAT, RELEASE, COSTS, clang.version, flags, runtimeSources(), units]));
   const cached = nodeModule("node:path", PURPOSE).join(
     settings.cacheDirectory || cacheFolder("popc"),
     `${key}.gp`,

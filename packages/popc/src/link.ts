@@ -1,4 +1,4 @@
-/** Optimises the IR of all the files, and links it with the runtime and the C library. */
+/** Optimises the IR, and links it with the runtime and the C library. */
 import { PoplarError } from "@emu/poplar";
 import { NUM_WORKERS, nodeModule } from "@emu/poplar/internal";
 import {
@@ -7,14 +7,16 @@ import {
   HALF_OVERFLOWS,
   INITIALISE,
   LINKED_BASE,
+  LONG_COUNT,
   MESSAGE,
   POINTER_ACCESS,
   RECORD,
   recordBytes,
   TILE_CONTEXT,
 } from "@emu/poplar/internal/codelet";
-import type { VertexClass } from "./classes.js";
+import { COSTS } from "./cycles/costs.js";
 import { CODE_FLAGS, packagePath, STACK_BYTES } from "./frontend.js";
+import { GUARD_BYTES } from "./limits/stack.js";
 import { type Clang, PURPOSE } from "./toolchain.js";
 
 /** For one thread, and the vertices of one type in a compute set. */
@@ -37,15 +39,24 @@ function messageBytes(prints: boolean): number {
 }
 
 export function scratchBytes(prints: boolean): number {
-  return BINARY_SCRATCH.messages + messageBytes(prints) + STACK_BYTES;
+  return BINARY_SCRATCH.messages + messageBytes(prints) + GUARD_BYTES + STACK_BYTES;
+}
+
+/** What the runtime knows of one entry. */
+export interface EntryAbi {
+  readonly numFields: number;
+  readonly isPlain: boolean;
+  readonly waits: boolean;
 }
 
 /** The header through which the runtime knows the engine's layouts, and the vertices. */
-export function abiHeader(classes: readonly VertexClass[], prints: boolean): string {
+export function abiHeader(entries: readonly EntryAbi[], prints: boolean): string {
   const HALF_OVERFLOW = Object.fromEntries(HALF_OVERFLOWS.map((mode, i) => [mode, i]));
   const layouts = Object.entries({
     BINARY_SCRATCH,
+    COSTS,
     HALF_OVERFLOW,
+    LONG_COUNT,
     MESSAGE,
     POINTER_ACCESS,
     RECORD,
@@ -59,31 +70,39 @@ export function abiHeader(classes: readonly VertexClass[], prints: boolean): str
     NUM_WORKERS,
     MESSAGE_BYTES: messageBytes(prints),
     SCRATCH_BYTES: scratchBytes(prints),
-    "VERTICES(X)": classes
-      .map(({ members }, entry) => `X(${entry}, ${recordBytes(members.length)})`)
+    STACK_BYTES,
+    "VERTICES(X)": entries
+      .map(
+        ({ numFields, isPlain, waits }, entry) => `X(${[entry, recordBytes(numFields), +isPlain, +waits]})`,
+      )
       .join(" "),
   });
   return [...layouts, ...others].map(([name, value]) => `#define ${name} ${value}\n`).join("");
+}
+
+/** The linker makes a trap of a weak function that nothing defines. */
+function withWeakDeclarations(ir: string, names: ReadonlySet<string>): string {
+  return ir.replace(/^declare ((?:!\S+ !\d+ )*)([^@\n]*@([^(]*)\()/gm, (all, metadata, rest, name) =>
+    names.has(name) && !rest.startsWith("extern_weak") ? `declare ${metadata}extern_weak ${rest}` : all,
+  );
 }
 
 function unsupported(what: string): PoplarError {
   return new PoplarError("unsupported-code", `The codelets use ${what}.`);
 }
 
-/** `folder` holds abi.h. */
+/** `folder` holds abi.h. `missing` are functions that nothing defines, and that no vertex which can run calls. */
 export function link(
   clang: Clang,
   form: "fast" | "checked",
-  irs: readonly string[],
+  ir: string,
+  missing: ReadonlySet<string>,
   optimisation: string,
   folder: string,
 ): Uint8Array<ArrayBuffer> {
   const { readFileSync, writeFileSync } = nodeModule("node:fs", PURPOSE);
   const { join } = nodeModule("node:path", PURPOSE);
-  const inputs = irs.map((ir, i) => {
-    writeFileSync(join(folder, `${i}.ll`), ir);
-    return `${i}.ll`;
-  });
+  writeFileSync(join(folder, "codelets.ll"), withWeakDeclarations(ir, missing));
   // The runtime moves the stack, which only optimised code survives.
   clang.check(
     [
@@ -105,7 +124,7 @@ export function link(
       "-Werror=frame-larger-than",
       optimisation,
       "runtime.o",
-      ...inputs,
+      "codelets.ll",
       ...LINK_FLAGS,
       "-o",
       "linked.wasm",

@@ -1,18 +1,23 @@
 /** What compiling makes, and the file that holds it: a line that names the format, a line with a digest, then JSON. */
 import { PoplarError } from "@emu/poplar";
 import { nodeModule } from "@emu/poplar/internal";
-import type { CodeletBinary } from "@emu/poplar/internal/codelet";
+import type { CodeletBinary, CompiledCodelet } from "@emu/poplar/internal/codelet";
 import type { VertexDescription } from "./describe.js";
 
+/** A file of version 1 has only the description. */
+export type CompiledVertex = VertexDescription &
+  Pick<CompiledCodelet, "isCounted" | "stackBytes" | "refusal">;
+
 export interface CodeletObject extends CodeletBinary {
-  readonly vertices: readonly VertexDescription[];
+  readonly vertices: readonly CompiledVertex[];
   readonly scratchBytes: number;
   readonly warnings: string;
 }
 
 const MAGIC = "emu codelets ";
-/** The number rises whenever the code that is generated, or its contract with the engine, changes. */
-export const FORMAT = `${MAGIC}1`;
+/** Rises whenever the code's contract with the engine changes. Every lower version must still load. */
+const VERSION = 2;
+export const FORMAT = `${MAGIC}${VERSION}`;
 
 export function digest(text: string): string {
   return nodeModule("node:crypto", "Reading or writing compiled codelets")
@@ -33,7 +38,9 @@ export function decodeObject(text: string, what: string): CodeletObject {
   const invalid = (problem: string): PoplarError =>
     new PoplarError("invalid-codelets", `${what} ${problem}. Make it again with emu popc.`);
   if (!format.startsWith(MAGIC)) throw invalid("does not hold codelets that were compiled for this emulator");
-  if (format !== FORMAT) throw invalid("was made by another version of the emulator");
+  const version = Number(format.slice(MAGIC.length));
+  if (!(Number.isInteger(version) && version >= 1 && version <= VERSION))
+    throw invalid("was made by another version of the emulator");
   if (sum !== digest(json)) throw invalid("is damaged");
   const object = JSON.parse(json);
   return {

@@ -110,9 +110,9 @@ describeWithClang("compileCodelets", (compile, folder) => {
     ],
     [
       "a system call",
-      vertex("exit(1);", "#include <cstdlib>"),
+      vertex("out = time(nullptr);", "#include <ctime>"),
       "unsupported-code",
-      /operating system .*proc_exit/,
+      /operating system .*clock_time_get/,
     ],
     ["a heap", vertex("out = int(uintptr_t(new int));"), "unsupported-code", /no heap/],
     [

@@ -1,20 +1,19 @@
 /**
- * The checked form of a file: each load and store first has its pointer checked, and then uses the one that it is
+ * The checked form of a module: each load and store first has its pointer checked, and then uses the one that it is
  * given back. This is done before any optimisation, so the accesses are those that the user wrote.
  */
+import { POINTER_ACCESS } from "@emu/poplar/internal/codelet";
 import { narrowLanes } from "./lanes.js";
+import type { Sites } from "./lines.js";
+import { type IrFunction, linesOf, Module, rewrite } from "./module.js";
+import { type Access, accessOf, argumentsOf, calleeOf, opcodeOf, resultOf } from "./syntax.js";
 
-const NAME = String.raw`[\w.$-]+|"[^"]*"`;
-const POINTER = String.raw`(%[\w.$-]+|null|inttoptr \(i32 -?\d+ to ptr\))`;
-const TYPE = String.raw`(<[^>]*>|\{[^}]*\}|\[[^\]]*\]|%"[^"]*"|[^\s,]+)`;
-const ACCESS = new RegExp(
-  String.raw`^(  (?:%\S+ = load|(store)) (?:volatile )?${TYPE}.*, ptr )${POINTER}(, align (\d+).*)$`,
-);
-const CALL = new RegExp(String.raw`^  (?:%\S+ = )?(?:tail )?call [^@]*?[@%](${NAME})\(`);
 const POINTER_ARGUMENT = /\b(ptr(?: (?:[a-z_]+(?:\([^)]*\))?|\d+))* )(%[\w.$-]+)(?=[,)])/g;
-const BULK = /^ {2}call void @llvm\.(memcpy|memmove|memset)\.[\w.]+\((.*), i1 (?:true|false)\)/;
-const DEFINITION = new RegExp(`^define [^@]*@(${NAME})\\(`, "gm");
-const DECLARATION = new RegExp(`^declare [^@]*@(${NAME})\\(`, "gm");
+const BY_VALUE = /\b(ptr [^,]*?\bbyval\(((?:%"[^"]*"|[^)])*)\)[^,%]*)(%[\w.$-]+)(?=[,)])/g;
+const BULK = /^llvm\.mem(cpy|move|set)\./;
+/** The intrinsics that take a pointer, and touch no memory of the user's through it. */
+const TOUCHES_NOTHING =
+  /^llvm\.(?:lifetime|invariant|launder|strip|stack|va_|objectsize|is\.constant|ptrmask|prefetch|ptr\.annotation|var\.annotation|assume|dbg|threadlocal)/;
 
 /** No access on an IPU needs more. */
 const MAX_ALIGN = 8;
@@ -27,68 +26,108 @@ declare void @__emu_copy(ptr, ptr, i32)
 declare void @__emu_fill(ptr, i8 signext, i32)
 `;
 
-function namesIn(ir: string, pattern: RegExp): string[] {
-  return [...ir.matchAll(pattern)].map((match) => match[1]);
+export interface Instrumented {
+  readonly ir: string;
+  /** In clang's form, for each line with an access that is not checked. */
+  readonly warnings: string;
 }
 
-export function definedFunctions(ir: string): string[] {
-  return namesIn(ir, DEFINITION);
-}
+class Instrumenter {
+  readonly warnings = new Set<string>();
+  /** The functions outside the module, which are given real addresses. */
+  readonly #library: ReadonlySet<string>;
+  #before: string[] = [];
+  #count = 0;
 
-/** `checkedFunctions` are those of all the files that are linked together. Any other is given real addresses. */
-export function instrument(
-  ir: string,
-  checkedFunctions: ReadonlySet<string>,
-  siteOf: (instruction: string) => number,
-): string {
-  const unchecked = new Set(
-    namesIn(ir, DECLARATION).filter((name) => !checkedFunctions.has(name) && !name.startsWith("llvm.")),
-  );
-  const output: string[] = [];
-  let locals = new Set<string>();
-  let count = 0;
-  const through = (call: string): string => {
-    output.push(`  %checked.${++count} = call ptr ${call}`);
-    return `%checked.${count}`;
-  };
-  // A library's header has no sites, so an access there is put down to the user's line that called it.
-  const noteSite = (line: string): void => {
-    const site = siteOf(line);
-    if (site > 0) output.push(`  store volatile i32 ${site}, ptr @__emu_site`);
-  };
-
-  const rewrite = (line: string): string => {
-    const access = ACCESS.exec(line);
-    if (access) {
-      const [, before, isStore, type, pointer, after, align] = access;
-      if (locals.has(pointer)) return line;
-      noteSite(line);
-      const bytes = `ptrtoint (ptr getelementptr (${type}, ptr null, i32 1) to i32)`;
-      return (
-        before +
-        through(
-          `@__emu_access(ptr ${pointer}, i32 ${bytes}, i32 ${Math.min(Number(align), MAX_ALIGN)}, i32 ${isStore ? 1 : 0})`,
-        ) +
-        after
-      );
-    }
-    const bulk = BULK.exec(line);
-    const callee = CALL.exec(line)?.[1];
-    if (callee === undefined || (!bulk && callee.startsWith("llvm."))) return line;
-    noteSite(line);
-    if (bulk) return `  call void @__emu_${bulk[1] === "memset" ? "fill" : "copy"}(${bulk[2]})`;
-    if (!unchecked.has(callee)) return line;
-    return line.replace(
-      POINTER_ARGUMENT,
-      (_, type, pointer) => type + through(`@__emu_escape(ptr ${pointer})`),
-    );
-  };
-
-  for (const line of narrowLanes(ir).split("\n")) {
-    if (line.startsWith("define ")) locals = new Set();
-    const local = /^ {2}(%\S+) = alloca /.exec(line);
-    if (local) locals.add(local[1]);
-    output.push(line.startsWith("  ") ? rewrite(line) : line);
+  constructor(
+    module: Module,
+    private readonly sites: Sites,
+  ) {
+    this.#library = new Set(module.declarations());
   }
-  return output.join("\n") + RUNTIME;
+
+  function(fn: IrFunction, hasHandshakes: boolean): void {
+    const locals = new Set(
+      linesOf(fn)
+        .filter((line) => opcodeOf(line) === "alloca")
+        .map(resultOf),
+    );
+    rewrite(fn, (line) => {
+      const access = accessOf(line);
+      const checked = access ? this.#access(line, access, locals, hasHandshakes) : this.#call(line);
+      return [...this.#before.splice(0), checked];
+    });
+  }
+
+  #access(line: string, access: Access, locals: ReadonlySet<string>, hasHandshakes: boolean): string {
+    const { pointer, type, align, reads, writes } = access;
+    const handshake = hasHandshakes && access.isVolatile ? POINTER_ACCESS.handshake : 0;
+    if (locals.has(pointer) || (pointer.includes("@") && !handshake)) return line;
+    this.#noteSite(line);
+    if (reads && writes) this.#check(pointer, type, align, handshake);
+    const real = this.#check(pointer, type, align, handshake | (writes ? POINTER_ACCESS.write : 0));
+    // The same pointer may also be the value that is stored.
+    const at =
+      opcodeOf(line) === "store" ? line.lastIndexOf(`ptr ${pointer}`) : line.indexOf(`ptr ${pointer}`);
+    return `${line.slice(0, at)}ptr ${real}${line.slice(at + `ptr ${pointer}`.length)}`;
+  }
+
+  #call(line: string): string {
+    const callee = calleeOf(line);
+    if (callee === "" || TOUCHES_NOTHING.test(callee)) return line;
+    const bulk = BULK.exec(callee)?.[1];
+    const isIntrinsic = callee.startsWith("llvm.");
+    if (isIntrinsic && !bulk) {
+      if (line.search(POINTER_ARGUMENT) < 0) return line;
+      this.#warn(line, callee);
+    }
+    this.#noteSite(line);
+    if (bulk) {
+      const [to, from, length] = argumentsOf(line);
+      return `  call void @__emu_${bulk === "set" ? "fill" : "copy"}(${to}, ${from}, ${this.#word(length)})`;
+    }
+    if (this.#library.has(callee))
+      return line.replace(
+        POINTER_ARGUMENT,
+        (_, type, pointer) => type + this.#value(`call ptr @__emu_escape(ptr ${pointer})`),
+      );
+    // The call itself copies a struct that is passed by value.
+    return line.replace(BY_VALUE, (_, before, type, pointer) => before + this.#check(pointer, type, 1, 0));
+  }
+
+  #word(length: string): string {
+    return length.startsWith("i32") ? length : `i32 ${this.#value(`trunc ${length} to i32`)}`;
+  }
+
+  #check(pointer: string, type: string, align: number, kind: number): string {
+    const bytes = `ptrtoint (ptr getelementptr (${type}, ptr null, i32 1) to i32)`;
+    return this.#value(
+      `call ptr @__emu_access(ptr ${pointer}, i32 ${bytes}, i32 ${Math.min(align, MAX_ALIGN)}, i32 ${kind})`,
+    );
+  }
+
+  #value(instruction: string): string {
+    this.#before.push(`  %checked.${++this.#count} = ${instruction}`);
+    return `%checked.${this.#count}`;
+  }
+
+  /** A library's header has no sites, so an access there is put down to the user's line that called it. */
+  #noteSite(line: string): void {
+    const site = this.sites.of(line);
+    if (site > 0) this.#before.push(`  store volatile i32 ${site}, ptr @__emu_site`);
+  }
+
+  #warn(line: string, what: string): void {
+    const location = this.sites.locate(line);
+    const place = location ? `${location.file}:${location.line}` : "a system header";
+    this.warnings.add(`${place}: warning: a checked run does not check this access to memory (${what})\n`);
+  }
+}
+
+/** In the functions `handshaking`, a `volatile` access is a handshake. */
+export function instrument(ir: string, handshaking: ReadonlySet<string>, sites: Sites): Instrumented {
+  const module = new Module(narrowLanes(ir));
+  const instrumenter = new Instrumenter(module, sites);
+  for (const fn of module.functions.values()) instrumenter.function(fn, handshaking.has(fn.name));
+  return { ir: module + RUNTIME, warnings: [...instrumenter.warnings].join("") };
 }

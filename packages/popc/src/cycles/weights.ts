@@ -1,0 +1,63 @@
+/**
+ * Gives each probe a weight, so that the weights of a stretch's probes add up to the stretch's cycles. Any build of the
+ * source then counts what the optimised model would take, by adding each probe's weight as it passes.
+ */
+import { getOrCreate, sum } from "@emu/poplar/internal";
+import type { Stretch } from "./stretches.js";
+
+/**
+ * A stretch with a probe of its own can always be made exact, whatever the others weigh, so it is settled last. Setting
+ * it aside may leave others with probes of their own. Of the stretches that never get one, the hottest go first.
+ */
+function settlingOrder(
+  stretches: readonly Stretch[],
+  holders: ReadonlyMap<number, ReadonlySet<Stretch>>,
+): [Stretch, number | undefined][] {
+  const left = new Map([...holders].map(([probe, all]) => [probe, new Set(all)]));
+  const pivots = new Map<Stretch, number>();
+  const queue = [...stretches];
+  for (const stretch of queue) {
+    // A block's first probe is the one that surely runs whenever the block does.
+    const own = pivots.has(stretch) ? undefined : stretch.probes.find((probe) => left.get(probe)?.size === 1);
+    if (own === undefined) continue;
+    pivots.set(stretch, own);
+    for (const probe of stretch.probes) {
+      const others = left.get(probe);
+      if (others?.delete(stretch) && others.size === 1) queue.push(...others);
+    }
+  }
+  const perProbe = ({ cycles, probes }: Stretch): number => cycles / probes.length;
+  const distinct = ({ probes }: Stretch): number => new Set(probes).size;
+  const shared = stretches
+    .filter((stretch) => !pivots.has(stretch))
+    .sort((a, b) => b.depth - a.depth || distinct(a) - distinct(b) || perProbe(a) - perProbe(b));
+  return [...shared.map((stretch): [Stretch, undefined] => [stretch, undefined]), ...[...pivots].reverse()];
+}
+
+/** In a worker's cycles. No weight is negative, and a probe that is absent has none. */
+export function weighProbes(stretches: readonly Stretch[]): Map<number, number> {
+  const holders = new Map<number, Set<Stretch>>();
+  for (const stretch of stretches)
+    for (const probe of stretch.probes) getOrCreate(holders, probe, () => new Set()).add(stretch);
+  const weights = new Map<number, number>();
+  const roomIn = ({ cycles, probes }: Stretch, probe: number): number =>
+    (cycles - sum(probes.map((each) => weights.get(each) ?? 0))) /
+    probes.filter((each) => each === probe).length;
+  const holdersOf = (probe: number): Stretch[] => [...(holders.get(probe) ?? [])];
+  const fixed = new Set<number>();
+
+  for (const [stretch, own] of settlingOrder(stretches, holders)) {
+    const rarest = (): number | undefined =>
+      stretch.probes
+        .filter((probe) => !fixed.has(probe))
+        .sort((a, b) => (holders.get(a)?.size ?? 0) - (holders.get(b)?.size ?? 0))[0];
+    const probe = own ?? rarest();
+    if (probe !== undefined) {
+      // A weight must not make a hotter stretch too dear.
+      const limits = holdersOf(probe).filter((other) => other === stretch || other.depth > stretch.depth);
+      weights.set(probe, Math.max(0, Math.min(...limits.map((other) => roomIn(other, probe)))));
+    }
+    for (const each of stretch.probes) fixed.add(each);
+  }
+  return weights;
+}

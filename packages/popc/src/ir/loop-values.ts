@@ -1,0 +1,91 @@
+/** What the values of an optimised loop say about how it ends. */
+import { reachable, reversed } from "./graphs.js";
+import type { Loop } from "./loops.js";
+import { linesOf, terminatorOf } from "./module.js";
+import { accessOf, incomingOf, opcodeOf, resultOf, targetsOf, usesOf } from "./syntax.js";
+
+const STEPS = new Set(["add", "sub", "getelementptr"]);
+const AFFINE = new Set([...STEPS, "shl", "mul", "or", "zext", "sext"]);
+
+/** The instructions of a loop whose number of turns is known when the loop starts. */
+export interface Counter {
+  readonly step: string;
+  readonly compare: string;
+}
+
+export class LoopValues {
+  readonly lines: readonly string[];
+  readonly #definitions: ReadonlyMap<string, string>;
+  readonly #phis: ReadonlySet<string>;
+
+  constructor(readonly loop: Loop) {
+    this.lines = linesOf(loop);
+    this.#definitions = new Map(this.lines.map((line) => [resultOf(line), line]));
+    this.#phis = new Set(loop.header.lines.filter((line) => opcodeOf(line) === "phi").map(resultOf));
+  }
+
+  /** Whether a value can differ between turns. */
+  varies(value: string): boolean {
+    return value.startsWith("%") && this.#definitions.has(value);
+  }
+
+  counter(): Counter | undefined {
+    const { latches, blocks } = this.loop;
+    if (latches.length !== 1) return undefined;
+    const labels = new Set([...blocks].map(({ label }) => label));
+    for (const branch of [latches[0], this.loop.header].map(terminatorOf)) {
+      if (targetsOf(branch).every((label) => labels.has(label))) continue;
+      const [compare] = this.#inputs(branch);
+      const [tested, other] = this.#inputs(this.#lineOf(compare));
+      if (opcodeOf(this.#lineOf(compare)) !== "icmp" || other !== undefined) continue;
+      const step = [...this.#phis]
+        .map((phi) => [phi, this.#stepOf(phi)])
+        .find((pair) => pair[1] && pair.includes(tested))?.[1];
+      if (step) return { step, compare };
+    }
+    return undefined;
+  }
+
+  /** Whether some address moves by a fixed step each turn, so that a tile's memory bounds the turns. */
+  walksMemory(): boolean {
+    const users = reversed(this.#definitions.keys(), (value) => this.#inputs(this.#lineOf(value)));
+    const isAffine = (value: string): boolean =>
+      AFFINE.has(opcodeOf(this.#lineOf(value))) &&
+      // Strict aliasing cannot always keep a row's address out of the loop.
+      this.#inputs(this.#lineOf(value)).filter((input) => opcodeOf(this.#lineOf(input)) !== "load").length ===
+        1;
+    const moving = reachable(
+      [...this.#phis].filter((phi) => this.#stepOf(phi)),
+      (value) => [...users(value)].filter(isAffine),
+    );
+    return this.lines.some((line) => moving.has(accessOf(line)?.pointer ?? ""));
+  }
+
+  /** Whether a branch or an address depends on what earlier turns computed, through any number of them. */
+  isSteeredByState(): boolean {
+    const inputs = (value: string): string[] => this.#inputs(this.#lineOf(value));
+    const carried = [...this.#phis].filter((phi) => reachable(inputs(phi), inputs).has(phi));
+    const steering = reachable(
+      this.lines.filter((line) => !resultOf(line) || accessOf(line)).flatMap((line) => this.#inputs(line)),
+      inputs,
+    );
+    return carried.some((phi) => steering.has(phi));
+  }
+
+  #lineOf(value: string | undefined): string {
+    return (value && this.#definitions.get(value)) || "";
+  }
+
+  #inputs(line: string): string[] {
+    return usesOf(line).filter((value) => this.varies(value));
+  }
+
+  /** The value that a phi of the header takes next, if that is the phi moved by a fixed amount; or "". */
+  #stepOf(phi: string): string {
+    const [next, ...others] = incomingOf(this.#lineOf(phi))
+      .map(({ value }) => value)
+      .filter((value) => this.varies(value));
+    const line = this.#lineOf(next);
+    return others.length === 0 && STEPS.has(opcodeOf(line)) && this.#inputs(line).join() === phi ? next : "";
+  }
+}

@@ -1,0 +1,58 @@
+/** The loops of a function. */
+import { getOrCreate } from "@emu/poplar/internal";
+import { depthFirst, reachable, reversed } from "./graphs.js";
+import { type Block, type IrFunction, successorsIn } from "./module.js";
+
+export interface Loop {
+  readonly header: Block;
+  /** The blocks that branch back to the header. */
+  readonly latches: readonly Block[];
+  /** With those of the loops within. */
+  readonly blocks: ReadonlySet<Block>;
+  /** The blocks outside that branch to the header. */
+  readonly entries: readonly Block[];
+  /** The blocks outside that the loop branches to. */
+  readonly exits: readonly Block[];
+}
+
+export interface ControlFlow {
+  /** The blocks that can run, each before its successors but for a loop's header. */
+  readonly order: readonly Block[];
+  /** Outer loops first. */
+  readonly loops: readonly Loop[];
+}
+
+export function controlFlowOf(fn: IrFunction): ControlFlow {
+  if (fn.blocks.length === 1) return { order: fn.blocks, loops: [] };
+  const successors = successorsIn(fn);
+  const next = (block: Block): Block[] => successors.get(block) ?? [];
+  const { postorder, backEdges } = depthFirst([fn.blocks[0]], next);
+  const order = postorder.toReversed();
+  const position = new Map(order.map((block, i) => [block, i]));
+  const previous = reversed(order, next);
+  const latchesOf = new Map<Block, Block[]>();
+  for (const [latch, header] of backEdges) getOrCreate(latchesOf, header, () => []).push(latch);
+
+  const loopAt = (header: Block, latches: Block[]): Loop => {
+    // A `goto` into a loop would otherwise bring in the blocks before the loop.
+    const isWithin = (block: Block): boolean => (position.get(block) ?? 0) >= (position.get(header) ?? 0);
+    const blocks = reachable([header, ...latches], (block) =>
+      block === header ? [] : [...previous(block)].filter(isWithin),
+    );
+    const outside = (some: Iterable<Block>): Block[] =>
+      [...new Set(some)].filter((block) => !blocks.has(block));
+    return {
+      header,
+      latches,
+      blocks,
+      entries: outside(previous(header)),
+      exits: outside([...blocks].flatMap(next)),
+    };
+  };
+  return {
+    order,
+    loops: order
+      .filter((block) => latchesOf.has(block))
+      .map((block) => loopAt(block, latchesOf.get(block) ?? [])),
+  };
+}

@@ -1,0 +1,82 @@
+/**
+ * The model: the codelets as Graphcore's popc would optimise them. It never runs. It tells what each place in the
+ * source costs, which loops are left, and what each vertex can reach.
+ */
+import { getOrCreate } from "@emu/poplar/internal";
+import { probesIn } from "./cycles/probes.js";
+import { CallGraph } from "./ir/calls.js";
+import { LoopValues } from "./ir/loop-values.js";
+import { controlFlowOf, type Loop } from "./ir/loops.js";
+import { type Block, type IrFunction, linesOf, Module, setLinkage } from "./ir/module.js";
+import type { Passes } from "./passes.js";
+
+/** popc does vectorise, but spills and 32-bit accesses eat most of the gain. It has no `memcpy` that beats a loop. */
+const MODEL_FLAGS = [
+  "-fno-vectorize",
+  "-fno-slp-vectorize",
+  ...["-unroll-runtime=false", "-unroll-allow-partial=false", "-disable-loop-idiom-all"].flatMap((flag) => [
+    "-mllvm",
+    flag,
+  ]),
+];
+/** With these, LLVM deletes a loop that waits for ever, which the model is asked about. */
+const MUST_PROGRESS = /(?<=^attributes #.*)\bmustprogress |(?<=!"llvm\.loop\.)mustprogress/gm;
+/** What -O0 leaves on every function. */
+const UNOPTIMISED = /(?<=^attributes #.*)\bnoinline (?=.*\boptnone)|(?<=^attributes #.*)\boptnone /gm;
+
+export interface ModelFunction {
+  readonly fn: IrFunction;
+  readonly order: readonly Block[];
+  /** Outer loops first. */
+  readonly loops: readonly LoopValues[];
+}
+
+/** A loop of the model. */
+export interface ModelLoop {
+  readonly fn: IrFunction;
+  readonly values: LoopValues;
+  readonly isInnermost: boolean;
+}
+
+export class Model {
+  readonly module: Module;
+  readonly calls: CallGraph;
+  /** Those that the vertices can reach. */
+  readonly functions: readonly ModelFunction[];
+  readonly #loopsWith = new Map<number, (ModelLoop & { probes: ReadonlySet<number> })[]>();
+
+  /** `source` has its probes. `roots` are the functions that workers run. */
+  constructor(source: Module, roots: readonly string[], optimisation: string, passes: Passes) {
+    const input = new Module(String(source));
+    // Whatever else is visible from outside may then go, once it has been inlined.
+    for (const fn of input.functions.values())
+      if (!roots.includes(fn.name) && !/^define (?:internal|private)/.test(fn.head))
+        setLinkage(fn, "linkonce_odr");
+    input.rest = input.rest.replace(MUST_PROGRESS, "");
+    if (optimisation !== "-O0") input.rest = input.rest.replace(UNOPTIMISED, "");
+    this.module = new Module(passes.optimise(String(input), [optimisation, ...MODEL_FLAGS]));
+    this.calls = new CallGraph(this.module);
+    this.functions = this.calls.functionsFrom(roots).map((fn) => {
+      const { order, loops } = controlFlowOf(fn);
+      return { fn, order, loops: loops.map((loop) => new LoopValues(loop)) };
+    });
+    for (const { fn, loops } of this.functions)
+      for (const values of loops) {
+        const probes = new Set(probesIn({ lines: linesOf(values.loop) }));
+        const isInnermost = !loops.some(
+          (other) => other !== values && values.loop.blocks.has(other.loop.header),
+        );
+        for (const probe of probes)
+          getOrCreate(this.#loopsWith, probe, () => []).push({ fn, values, isInnermost, probes });
+      }
+  }
+
+  /** What became of a loop of the source: nothing, if the optimiser unrolled or deleted the loop wherever it is used. */
+  copiesOf({ header, entries }: Loop): ModelLoop[] {
+    const [first] = probesIn(header);
+    const before = entries.flatMap(probesIn);
+    return (this.#loopsWith.get(first) ?? []).filter(
+      ({ probes }) => !before.some((probe) => probes.has(probe)),
+    );
+  }
+}

@@ -1,0 +1,84 @@
+/** Finds the loops of the model in which a worker may be waiting for another. */
+import { reachable } from "../ir/graphs.js";
+import { type IrFunction, linesOf } from "../ir/module.js";
+import {
+  type Access,
+  accessOf,
+  calleeOf,
+  isFence,
+  opcodeOf,
+  operandsOf,
+  resultOf,
+  usesOf,
+  valueIn,
+} from "../ir/syntax.js";
+import type { Model, ModelLoop } from "../model.js";
+
+const HARMLESS = /^llvm\.(?!mem)|^__emu_(?:tile|worker)$/;
+
+/** Whether an access of `fn` may be to memory that other workers see. Not if its pointer comes from an `alloca`. */
+export function sharedAccesses(fn: IrFunction): (access: Access) => boolean {
+  const definitions = new Map(linesOf(fn).map((line) => [resultOf(line), line]));
+  const lineOf = (value: string): string => (value && definitions.get(value)) || "";
+  const baseOf = (value: string): string[] =>
+    opcodeOf(lineOf(value)) === "getelementptr" ? [valueIn(operandsOf(lineOf(value))[1])] : [];
+  return ({ pointer }) =>
+    ![...reachable([pointer], baseOf)].some((value) => opcodeOf(lineOf(value)) === "alloca");
+}
+
+export class Waiting {
+  /** The functions that can look at what another worker signals. */
+  readonly #watching: ReadonlySet<string>;
+  /** The functions that can change memory, or give another result for the same memory. */
+  readonly #impure: ReadonlySet<string>;
+
+  constructor(private readonly model: Model) {
+    const functions = model.functions.map(({ fn }) => fn);
+    const reaching = (test: (fn: IrFunction) => boolean, more: string[] = []): Set<string> =>
+      model.calls.reaching([...functions.filter(test).map(({ name }) => name), ...more]);
+    this.#watching = reaching((fn) => watches(fn, linesOf(fn)));
+    this.#impure = reaching(
+      (fn) => linesOf(fn).some((line) => accessOf(line)?.writes || calleeOf(line).startsWith("%")),
+      model.module.declarations().filter((name) => !HARMLESS.test(name)),
+    );
+  }
+
+  /** Whether a loop does nothing but wait: unless another worker changes memory, each turn is like the last. */
+  onlyWaits({ values }: ModelLoop): boolean {
+    const repeats = (line: string): boolean => {
+      const callee = calleeOf(line);
+      if (callee) return !callee.startsWith("%") && !this.#impure.has(callee);
+      if (!accessOf(line)?.writes) return true;
+      // A lock's `exchange` writes the same value each time. Its `fetch_add` does not.
+      return (
+        !/ atomicrmw (?:volatile )?(?:add|sub|xor)/.test(line) &&
+        !usesOf(line).some((value) => values.varies(value))
+      );
+    };
+    return values.lines.every(repeats) && !values.isSteeredByState();
+  }
+
+  /** Whether how long a loop runs may be up to another worker. */
+  mayWait(loop: ModelLoop): boolean {
+    const { fn, values } = loop;
+    if (values.counter() && values.loop.exits.length === 1) return false;
+    const callsWatcher = (line: string): boolean => {
+      const callee = calleeOf(line);
+      return callee.startsWith("%") ? this.#watching.size > 0 : this.#watching.has(callee);
+    };
+    return watches(fn, values.lines) || values.lines.some(callsWatcher) || this.onlyWaits(loop);
+  }
+
+  /** The functions of the model that can come to any of `loops`. */
+  reaching(loops: readonly ModelLoop[]): Set<string> {
+    return this.model.calls.reaching(loops.map(({ fn }) => fn.name));
+  }
+}
+
+function watches(fn: IrFunction, lines: readonly string[]): boolean {
+  const signals = lines
+    .filter((line) => / volatile |atomic|cmpxchg/.test(line))
+    .flatMap((line) => accessOf(line) ?? []);
+  const reads = signals.filter((access) => access.reads);
+  return lines.some(isFence) || (reads.length > 0 && reads.some(sharedAccesses(fn)));
+}
