@@ -21,12 +21,13 @@ uintptr_t PER_THREAD __emu_scratch;
 
 // A worker that takes turns with others.
 typedef struct {
-  char *record, *frame;
+  // The handle of its coroutine is null until that has started.
+  char *record, *frame, *handle;
   uint64_t count;
   // The worker's count at the first, and at the last two, of its reports from a loop in which it waits.
   uint64_t waitingSince, reportBefore, lastReport;
   uint32_t line;
-  uint8_t isLive, hasStarted, isPinned;
+  uint8_t isLive, isPinned;
 } Worker;
 
 // A thread's scratch holds the engine's header, the messages, this, a guard, and then the stack.

@@ -1,7 +1,7 @@
 // Runs workers that wait for each other. Each is a coroutine, and the one whose clock is furthest behind runs next.
 
 // Defined with the coroutines, if there are any.
-__attribute__((weak)) void __emu_continue(char *frame);
+__attribute__((weak)) void __emu_continue(char *handle);
 
 static inline Worker *runningWorker(void) { return &running()->workers[running()->worker]; }
 
@@ -36,7 +36,6 @@ static Worker *nextTurn(void) {
 }
 
 static void endTurn(Worker *worker) {
-  worker->hasStarted = 1;
   worker->count = __emu_count;
   worker->line = __emu_line;
 }
@@ -51,6 +50,8 @@ char *__emu_frame(uint32_t bytes, uint32_t align) {
   running()->stackLimit = worker->frame + bytes;
   return worker->frame;
 }
+
+void __emu_started(char *handle) { runningWorker()->handle = handle; }
 
 void __emu_finished(void) {
   runningWorker()->isLive = 0;

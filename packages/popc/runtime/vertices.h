@@ -59,7 +59,7 @@ static void runInTurns(const VertexType *type, char *at, char *end) {
     const uint64_t start = starts[running()->worker];
     __emu_limit = limit + start;
     enterVertex(*currentRecord() = worker->record);
-    if (worker->hasStarted) __emu_continue(worker->frame);
+    if (worker->handle) __emu_continue(worker->handle);
     else type->run();
     leaveVertex();
     endTurn(worker);
@@ -114,7 +114,7 @@ void __emu_interleave_workers(void (*compute)(void *, unsigned), void *self) {
   }
   for (Worker *worker; (worker = nextTurn());) {
     __emu_resume(running()->worker);
-    if (worker->hasStarted) __emu_continue(worker->frame);
+    if (worker->handle) __emu_continue(worker->handle);
     else compute(self, running()->worker);
     endTurn(worker);
     __emu_end_worker();

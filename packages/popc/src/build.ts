@@ -13,6 +13,7 @@ import { abiHeader, link, scratchBytes } from "./link.js";
 import type { CodeletObject } from "./object-file.js";
 import { Passes } from "./passes.js";
 import { prepare } from "./prepare.js";
+import type { Call } from "./reach.js";
 import { scanUserFiles } from "./source.js";
 import { type Clang, PURPOSE } from "./toolchain.js";
 import { withCoroutines } from "./workers/coroutines.js";
@@ -57,12 +58,18 @@ function translate(frontend: Frontend, units: readonly Unit[], folder: string): 
   return all;
 }
 
+/** In clang's form. */
+function warnUnchecked({ callee, location }: Call): string {
+  const place = location ? `${location.file}:${location.line}: ` : "";
+  return `${place}warning: a checked run cannot check the memory that ${callee} reads or writes, and its cycles are a fixed guess\n`;
+}
+
 function buildIn(folder: string, clang: Clang, flags: Flags, units: readonly Unit[]): CodeletObject {
   const { irs, classes, vertices, warnings } = translate(new Frontend(clang, flags), units, folder);
   const passes = new Passes(clang, folder);
   const ir = passes.join(irs);
   const [prints, isStateful] = [PRINTS.test(ir), STATE.test(ir)];
-  const { module, sites, entries, coroutines, handshaking, missing } = prepare(
+  const { module, sites, entries, coroutines, handshaking, missing, callsOf } = prepare(
     {
       ir,
       userFiles: new Set(units.flatMap(({ text }) => [...scanUserFiles(text)])),
@@ -82,6 +89,7 @@ function buildIn(folder: string, clang: Clang, flags: Flags, units: readonly Uni
 
   const fast = lowerHalves(withoutAliasTags(module));
   const checked = instrument(fast, handshaking, sites);
+  const unchecked = callsOf(checked.unchecked).filter(({ callee }) => !missing.has(callee));
   const finish = (form: "fast" | "checked", code: string, optimisation: string): Uint8Array =>
     link(clang, form, withCoroutines(withHooks(code), coroutines, passes), missing, optimisation, folder);
   return {
@@ -94,7 +102,7 @@ function buildIn(folder: string, clang: Clang, flags: Flags, units: readonly Uni
     sites: sites.locations,
     isStateful,
     scratchBytes: scratchBytes(prints),
-    warnings: warnings + checked.warnings,
+    warnings: warnings + [...new Set(unchecked.map(warnUnchecked))].join(""),
   };
 }
 

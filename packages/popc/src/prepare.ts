@@ -11,7 +11,8 @@ import { guardStack, stackEstimates } from "./limits/stack.js";
 import { pollAtEnd, pollLoop } from "./limits/time.js";
 import { Model } from "./model.js";
 import type { Passes } from "./passes.js";
-import { isForIpuOnly, refusalOf } from "./refusals.js";
+import { type Call, callsOf } from "./reach.js";
+import { isForIpuOnly, refusalFor } from "./refusals.js";
 import { sourceLoops } from "./source-loops.js";
 import { reportWaiting, takeTurnsAtSignals, takeTurnsInLoop } from "./workers/turns.js";
 import { Waiting } from "./workers/waiting.js";
@@ -43,6 +44,8 @@ export interface Prepared {
   readonly handshaking: ReadonlySet<string>;
   /** The functions that only an IPU has. No vertex that can run calls one. */
   readonly missing: ReadonlySet<string>;
+  /** The calls of some functions that any vertex can come to. */
+  callsOf(callees: ReadonlySet<string>): Call[];
 }
 
 /** At -O0 a loop's values are all in memory, where nothing can be told of them. */
@@ -112,10 +115,11 @@ export function prepare(source: Source, passes: Passes): Prepared {
     entries: roots.map((root, entry) => ({
       waits: waits[entry],
       stackBytes: stacks.get(root) ?? 0,
-      refusal: refusalOf(model, root, missing, locate),
+      refusal: callsOf(model, locate, [root], missing).slice(0, 1).map(refusalFor)[0],
     })),
     coroutines,
     handshaking: new Set(calls.functionsFrom(multis).map(({ name }) => name)),
     missing,
+    callsOf: (callees) => callsOf(model, locate, roots, callees),
   };
 }

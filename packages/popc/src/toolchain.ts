@@ -40,7 +40,11 @@ export class Clang {
   ) {}
 
   run(args: readonly string[], cwd?: string): Outcome {
-    return spawn(this.path, [`--target=${this.target}`, "-fno-color-diagnostics", "-fshow-overloads=best", ...args], cwd);
+    return spawn(
+      this.path,
+      [`--target=${this.target}`, "-fno-color-diagnostics", "-fshow-overloads=best", ...args],
+      cwd,
+    );
   }
 
   /** `run`, which throws clang's own message if it fails. */

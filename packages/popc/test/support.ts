@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -57,4 +57,13 @@ export function thrownBy(action) {
     if (error instanceof PoplarError) return error;
     throw error;
   }
+}
+
+/** `file:line` of the line of a codelet that ends with a comment. */
+export function lineMarked(file, comment) {
+  const line = readFileSync(file, "utf8")
+    .split("\n")
+    .findIndex((text) => text.endsWith(`// ${comment}`));
+  if (line < 0) throw new Error(`No line ends with "${comment}".`);
+  return `${file}:${line + 1}`;
 }

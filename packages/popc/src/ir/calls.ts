@@ -32,16 +32,6 @@ export class CallGraph {
     return reachable(targets, this.#users);
   }
 
-  /** A shortest chain from `root` to any of `targets`, with both ends; or nothing. */
-  pathFrom(root: string, targets: ReadonlySet<string>): string[] {
-    const paths = new Map([[root, [root]]]);
-    for (const [name, path] of paths) {
-      if (targets.has(name)) return path;
-      for (const next of this.uses(name)) if (!paths.has(next)) paths.set(next, [...path, next]);
-    }
-    return [];
-  }
-
   /** The symbols that can lead back to themselves. */
   recursive(): Set<string> {
     const { backEdges } = depthFirst(this.module.functions.keys(), this.uses);

@@ -16,7 +16,9 @@ const NEGATION = instruction(`fneg ${HALVES} ${OPERAND}`);
 const FROM_HALF = instruction(`(fpext|fptosi|fptoui) ${HALVES} ${OPERAND} to ${OPERAND}`);
 const TO_HALF = instruction(`(fptrunc|sitofp|uitofp) (.+) to ${HALVES}`);
 /** A call of one of LLVM's functions from halves to halves, such as `llvm.sqrt.v4f16`. */
-const INTRINSIC = instruction(String.raw`(?:tail )?call [\w ()]*?${HALVES} @llvm\.(\w+)\.(?:v\d+)?f16\((.*)\)(?: #\d+)?`);
+const INTRINSIC = instruction(
+  String.raw`(?:tail )?call [\w ()]*?${HALVES} @llvm\.(\w+)\.(?:v\d+)?f16\((.*)\)(?: #\d+)?`,
+);
 const ARGUMENT = new RegExp(String.raw`${HALVES} (?:noundef )?${OPERAND}`, "g");
 const INTRINSIC_DECLARATION = /^declare .*@llvm\.\w+\.(?:v\d+)?f16\(.*$/gm;
 /** The type and its constants; and first, the strings and names that must be passed over. */
@@ -123,7 +125,12 @@ export function lowerHalves(ir: string): string {
       return operation.startsWith("fcmp") ? code.finish(result, exact) : code.round(result, type, exact);
     })
     .replace(INTRINSIC, (_, result, type, operation, args: string) =>
-      code.call(result, type, operation, [...args.matchAll(ARGUMENT)].map((match) => match[2])),
+      code.call(
+        result,
+        type,
+        operation,
+        [...args.matchAll(ARGUMENT)].map((match) => match[2]),
+      ),
     )
     .replace(INTRINSIC_DECLARATION, "")
     .replace(NEGATION, (_, result, type, a) =>
@@ -139,7 +146,9 @@ export function lowerHalves(ir: string): string {
       return code.round(result, type, `${toDouble} ${source} to ${shaped(type, "double")}`);
     });
   const helpers = [...code.types].map((type) => defineWiden(type) + defineRound(type));
-  const declarations = [...code.functions].filter(([name]) => !ir.includes(`${name}(`)).map(([, text]) => text);
+  const declarations = [...code.functions]
+    .filter(([name]) => !ir.includes(`${name}(`))
+    .map(([, text]) => text);
   return `${rewritten}\ndeclare i32 @__emu_round_half(double)\n${declarations.join("")}${helpers.join("")}`.replace(
     TOKEN,
     (text, type, bits) => (type ? "i16" : bits ? `${(Number.parseInt(bits, 16) << 16) >> 16}` : text),

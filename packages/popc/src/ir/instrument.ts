@@ -14,6 +14,9 @@ const BULK = /^llvm\.mem(cpy|move|set)\./;
 /** The intrinsics that take a pointer, and touch no memory of the user's through it. */
 const TOUCHES_NOTHING =
   /^llvm\.(?:lifetime|invariant|launder|strip|stack|va_|objectsize|is\.constant|ptrmask|prefetch|ptr\.annotation|var\.annotation|assume|dbg|threadlocal)/;
+/** The runtime; text, which is seldom a tensor's; and results that go to the very place where the pointer is checked. */
+const TOUCHES_ONE_VALUE =
+  /^(?:__emu_|__assert_fail|__cxa_|v?printf$|puts$|(?:modf|frexp|remquo|sincos|nan)[fl]?$)/;
 
 /** No access on an IPU needs more. */
 const MAX_ALIGN = 8;
@@ -28,12 +31,12 @@ declare void @__emu_fill(ptr, i8 signext, i32)
 
 export interface Instrumented {
   readonly ir: string;
-  /** In clang's form, for each line with an access that is not checked. */
-  readonly warnings: string;
+  /** The intrinsics and the library's functions that are given pointers, and may use them unchecked. */
+  readonly unchecked: ReadonlySet<string>;
 }
 
 class Instrumenter {
-  readonly warnings = new Set<string>();
+  readonly unchecked = new Set<string>();
   /** The functions outside the module, which are given real addresses. */
   readonly #library: ReadonlySet<string>;
   #before: string[] = [];
@@ -76,11 +79,10 @@ class Instrumenter {
     const callee = calleeOf(line);
     if (callee === "" || TOUCHES_NOTHING.test(callee)) return line;
     const bulk = BULK.exec(callee)?.[1];
-    const isIntrinsic = callee.startsWith("llvm.");
-    if (isIntrinsic && !bulk) {
-      if (line.search(POINTER_ARGUMENT) < 0) return line;
-      this.#warn(line, callee);
-    }
+    const takesPointer = line.search(POINTER_ARGUMENT) >= 0;
+    if (callee.startsWith("llvm.") && !takesPointer && !bulk) return line;
+    if (this.#library.has(callee) && takesPointer && !bulk && !TOUCHES_ONE_VALUE.test(callee))
+      this.unchecked.add(callee);
     this.#noteSite(line);
     if (bulk) {
       const [to, from, length] = argumentsOf(line);
@@ -116,12 +118,6 @@ class Instrumenter {
     const site = this.sites.of(line);
     if (site > 0) this.#before.push(`  store volatile i32 ${site}, ptr @__emu_site`);
   }
-
-  #warn(line: string, what: string): void {
-    const location = this.sites.locate(line);
-    const place = location ? `${location.file}:${location.line}` : "a system header";
-    this.warnings.add(`${place}: warning: a checked run does not check this access to memory (${what})\n`);
-  }
 }
 
 /** In the functions `handshaking`, a `volatile` access is a handshake. */
@@ -129,5 +125,5 @@ export function instrument(ir: string, handshaking: ReadonlySet<string>, sites: 
   const module = new Module(narrowLanes(ir));
   const instrumenter = new Instrumenter(module, sites);
   for (const fn of module.functions.values()) instrumenter.function(fn, handshaking.has(fn.name));
-  return { ir: module + RUNTIME, warnings: [...instrumenter.warnings].join("") };
+  return { ir: module + RUNTIME, unchecked: instrumenter.unchecked };
 }

@@ -4,7 +4,7 @@ import { CHECK_STACK, POLL } from "../hooks.js";
 import { depthFirst } from "../ir/graphs.js";
 import type { Sites } from "../ir/lines.js";
 import { type IrFunction, isDynamicAlloca, linesOf, type Module, prepend, rewrite } from "../ir/module.js";
-import { opcodeOf, operandsOf } from "../ir/syntax.js";
+import { calleeOf, opcodeOf, operandsOf } from "../ir/syntax.js";
 import { TypeSizes } from "../ir/types.js";
 import type { Model } from "../model.js";
 
@@ -34,8 +34,9 @@ export function guardStack(source: Module, recursive: ReadonlySet<string>, sites
     const isLarge = frameBytes(fn, sizes) > UNTESTED_FRAME_BYTES;
     // Once inlined, the frame would be the caller's, and in use before the test.
     if (isLarge) source.setInlining(fn, "noinline");
-    if (recursive.has(fn.name)) prepend(fn.blocks[0], POLL.call(sites.of(fn.head)));
-    if (isLarge || recursive.has(fn.name)) prepend(fn.blocks[0], test(sites.of(fn.head)));
+    const mayRecurse = recursive.has(fn.name) || linesOf(fn).some((line) => calleeOf(line).startsWith("%"));
+    if (mayRecurse) prepend(fn.blocks[0], POLL.call(sites.of(fn.head)));
+    if (mayRecurse || isLarge) prepend(fn.blocks[0], test(sites.of(fn.head)));
     rewrite(fn, (line) => (isDynamicAlloca(line) ? [line, test(sites.of(line, fn.head))] : line));
   }
 }

@@ -42,7 +42,10 @@ function startsStatement(code: readonly Token[], index: number): boolean {
 
 function contentOf({ text }: Token): string {
   return text.startsWith('"')
-    ? text.slice(1, -1).replace(/\\n/g, "\n").replace(/\\[tr]/g, " ")
+    ? text
+        .slice(1, -1)
+        .replace(/\\n/g, "\n")
+        .replace(/\\[tr]/g, " ")
     : text.slice(text.indexOf("(") + 1, text.lastIndexOf(")"));
 }
 

@@ -34,7 +34,8 @@ export function parseDiagnostics(stderr: string): Diagnostic[] {
 }
 
 /** Graphcore's compiler does not count this under -Wdouble-promotion, and no double is involved. */
-const HALF_PROMOTION = /precision: (?:'[^']*' \(aka )?'[^']*__fp16'\)? to (?:'[^']*' \(aka )?'[^']*float'\)? \[/;
+const HALF_PROMOTION =
+  /precision: (?:'[^']*' \(aka )?'[^']*__fp16'\)? to (?:'[^']*' \(aka )?'[^']*float'\)? \[/;
 
 export function withoutHalfPromotions(stderr: string): string {
   const all = parseDiagnostics(stderr);

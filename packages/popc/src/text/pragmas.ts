@@ -44,7 +44,10 @@ export function scopeMacros(text: string): string {
       if (used.size === 0) continue;
       const [here, next] = [token.start, token.end + 1].map((position) => markerAt(text, marker, position));
       const undefine = [...used.keys()].map((macro) => `#undef ${macro}`);
-      replacements.push({ ...token, text: [...used.values(), here, token.text, ...undefine, next].join("\n") });
+      replacements.push({
+        ...token,
+        text: [...used.values(), here, token.text, ...undefine, next].join("\n"),
+      });
     }
   }
   return replaceRanges(text, replacements);

@@ -16,7 +16,8 @@ export function tokenise(text: string): Token[] {
   let directive: number | undefined;
   for (const { 0: found, index } of text.matchAll(TOKEN)) {
     if (found === "\n") {
-      if (directive !== undefined) tokens.push({ text: text.slice(directive, index), start: directive, end: index });
+      if (directive !== undefined)
+        tokens.push({ text: text.slice(directive, index), start: directive, end: index });
       directive = undefined;
     } else if (found === "#" && (index === 0 || text[index - 1] === "\n")) directive ??= index;
     else if (directive === undefined) tokens.push({ text: found, start: index, end: index + found.length });

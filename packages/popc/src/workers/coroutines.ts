@@ -9,11 +9,15 @@ import { calleeOf, opcodeOf, targetsOf } from "../ir/syntax.js";
 import type { Passes } from "../passes.js";
 
 const START = [
-  "  %emu.id = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)",
+  // Nothing uses the promise, but LLVM 19 crashes on a coroutine of C++ that has none.
+  "  %emu.promise = alloca i32",
+  "  %emu.id = call token @llvm.coro.id(i32 0, ptr %emu.promise, ptr null, ptr null)",
   "  %emu.bytes = call i32 @llvm.coro.size.i32()",
   "  %emu.align = call i32 @llvm.coro.align.i32()",
   "  %emu.frame = call ptr @__emu_frame(i32 %emu.bytes, i32 %emu.align)",
   "  %emu.handle = call ptr @llvm.coro.begin(token %emu.id, ptr %emu.frame)",
+  // Unless the handle escapes, LLVM takes every store to the frame for dead.
+  "  call void @__emu_started(ptr %emu.handle)",
 ];
 const OUT = {
   label: "emu.out",
@@ -28,6 +32,7 @@ declare i8 @llvm.coro.suspend(token, i1)
 declare i1 @llvm.coro.end(ptr, i1, token)
 declare void @llvm.coro.resume(ptr)
 declare ptr @__emu_frame(i32, i32)
+declare void @__emu_started(ptr)
 declare void @__emu_finished()
 define void @__emu_continue(ptr %handle) {
   call void @llvm.coro.resume(ptr %handle)

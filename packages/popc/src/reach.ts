@@ -1,0 +1,39 @@
+/** Where, in the user's own lines, the vertices call functions that the module does not define. */
+import type { SourceLocation } from "@emu/poplar";
+import type { Locator } from "./ir/lines.js";
+import { linesOf } from "./ir/module.js";
+import { calleeOf } from "./ir/syntax.js";
+import type { Model } from "./model.js";
+
+export interface Call {
+  readonly callee: string;
+  /** The user's last line along the chain of calls. */
+  readonly location: SourceLocation | undefined;
+}
+
+/** Each call of any of `callees` that `roots` can come to, nearest first. */
+export function callsOf(
+  model: Model,
+  locate: Locator,
+  roots: readonly string[],
+  callees: ReadonlySet<string>,
+): Call[] {
+  const leadThere = model.calls.reaching(callees);
+  const callers = new Map<string, SourceLocation | undefined>(roots.map((root) => [root, undefined]));
+  const calls: Call[] = [];
+  for (const [name, outer] of callers) {
+    const fn = model.module.functions.get(name);
+    const lines = fn && leadThere.has(name) ? linesOf(fn) : [];
+    for (const callee of model.calls.uses(name)) {
+      if (!leadThere.has(callee)) continue;
+      const locations = lines
+        .filter((line) => calleeOf(line) === callee)
+        .map((line) => locate(line) ?? outer);
+      // A function whose address is taken has no call here.
+      if (locations.length === 0) locations.push(outer);
+      if (callees.has(callee)) calls.push(...locations.map((location) => ({ callee, location })));
+      else if (!callers.has(callee)) callers.set(callee, locations[0]);
+    }
+  }
+  return calls;
+}
