@@ -154,8 +154,26 @@ test("traffic between IPUs is counted apart", () => {
 test("vertex types say whether their cycles were declared", () => {
   const { phases } = chain([onTile(Declared, 0), onTile(Plain, 0)]).getProfile();
   expect(phases.flatMap((phase) => phase.vertexTypes ?? [])).toEqual([
-    { name: "Declared", kind: "vertex", count: 1, defaulted: 0, cycles: 17 },
-    { name: "Plain", kind: "vertex", count: 1, defaulted: 1, cycles: 34 },
+    {
+      name: "Declared",
+      kind: "vertex",
+      count: 1,
+      counted: 0,
+      declared: 1,
+      defaulted: 0,
+      cycles: 17,
+      countedCycles: 0,
+    },
+    {
+      name: "Plain",
+      kind: "vertex",
+      count: 1,
+      counted: 0,
+      declared: 0,
+      defaulted: 1,
+      cycles: 34,
+      countedCycles: 0,
+    },
   ]);
 });
 

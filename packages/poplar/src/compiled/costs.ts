@@ -5,7 +5,9 @@ export interface GroupCost {
   readonly cycles: Float64Array;
   /** Whether some vertex's count comes from running the vertex. */
   readonly followsData: boolean;
-  /** How many vertices have no estimate, and got the default. */
+  /** How many vertices have no estimate, and count their own cycles. Until they run, those have 0. */
+  readonly counted: number;
+  /** How many have neither an estimate nor a count, and got the default. */
   readonly defaulted: number;
   readonly flops: number;
   readonly edgeBytes: number;

@@ -10,6 +10,7 @@ import { Runner } from "../runner/runner.js";
 import { Runtime } from "../runtime/runtime.js";
 import { Sanitizer } from "../sanitizer/sanitizer.js";
 import type { Settings } from "./options.js";
+import { stackWarnings } from "./stack-warnings.js";
 
 function hostActionsOf({ steps }: Plan, program: number): HostAction[] {
   const reached = new Set([steps[program]]);
@@ -40,6 +41,8 @@ export class LoadedGraph {
   constructor({ compiled, vertexTypes, initialValues }: ExecutableParts, settings: Settings) {
     this.compiled = compiled;
     this.warn = warnOnce(settings.onWarning);
+    for (const warning of stackWarnings(compiled, settings["target.workerStackSizeInBytes"]))
+      this.warn(warning);
     this.linked = link(compiled, vertexTypes, !settings.check);
     const rounding = {
       halfOverflow: settings.halfOverflow,

@@ -32,10 +32,10 @@ export class OutOfMemoryError extends PoplarError {
     readonly profile: Profile,
   ) {
     const over = sum(profile.memory.byTile.map((needed) => (needed > available ? 1 : 0)));
-    const on = (...categories: MemoryCategory[]): number =>
+    const on = (...categories: (MemoryCategory | "stacks")[]): number =>
       sum(
         categories.map(
-          (key) => expandSeries(profile.memory.byCategory[key], profile.memory.byTile.length)[tile],
+          (key) => expandSeries(profile.memory.byCategory[key] ?? [], profile.memory.byTile.length)[tile],
         ),
       );
     const [always, passing] = [on("variables", "constants"), on("temporaries", "exchangeBuffers")];
@@ -45,7 +45,7 @@ export class OutOfMemoryError extends PoplarError {
     super(
       "out-of-memory",
       `The graph does not fit: tile ${tile} needs ${bytes} bytes, and has ${available}. ${over === 1 ? "It is the only tile that overflows" : `In all, ${over} tiles overflow`}. ` +
-        `Of its bytes, ${always} are always live, ${passing} are temporary, and ${bytes - always - passing} are code, vertex state and gaps. ` +
+        `Of its bytes, ${always} are always live, ${passing} are temporary, and ${bytes - always - passing} are code, vertex state${on("stacks") > 0 ? ", stacks" : ""} and gaps. ` +
         `The largest things on it:${lines.join("")}\nSpread them over more tiles or IPUs, or set "debug.allowOutOfMemory" to run it anyway.`,
     );
     // A profile would bury the message when the error is printed.
@@ -53,6 +53,7 @@ export class OutOfMemoryError extends PoplarError {
   }
 }
 
+/** Stacks decide nothing here, since their sizes are estimates, but the error counts them as the profile does. */
 export function findOutOfMemory(compiled: CompiledGraph): OutOfMemoryError | undefined {
   const { machine, allocation, plan, debug } = compiled;
   const bytes = largest(allocation.bytesByTile);
@@ -73,5 +74,6 @@ export function findOutOfMemory(compiled: CompiledGraph): OutOfMemoryError | und
         location: call.location,
       };
     });
-  return new OutOfMemoryError(tile, bytes, machine.bytesPerTile, occupants, buildProfile(compiled));
+  const profile = buildProfile(compiled);
+  return new OutOfMemoryError(tile, profile.memory.byTile[tile], machine.bytesPerTile, occupants, profile);
 }

@@ -22,6 +22,15 @@ export { withoutStreaming } from "../debug/streamer.js";
 export { readEngineOptions } from "../engine/options.js";
 export { checkCloneMethod } from "../graph/clone.js";
 export { alwaysOverwrites } from "../graph/coverage.js";
+export {
+  type CycleSource,
+  describeSources,
+  figuresOf,
+  lacksCounts,
+  NEEDS_RUN,
+  sourcesOf,
+  vertexTotals,
+} from "../profile/cycle-sources.js";
 export { printable, withCommas } from "../profile/text.js";
 export { MAX_TILES, NUM_WORKERS } from "../target/architectures.js";
 export { HALF_MAX, halfToNumber, numberToHalf } from "../target/half.js";

@@ -1,11 +1,9 @@
-import { largest, sum } from "../base/arithmetic.js";
 import { getOrCreate } from "../base/memo.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
-import type { CompiledComputeSet, Step } from "../compiled/steps.js";
-import { scheduleTiles } from "../compiler/cost/vertices.js";
+import type { Step } from "../compiled/steps.js";
 import type { Finding } from "../debug/finding.js";
 
-/** What a step whose cycles follow the data has cost, over all its runs. */
+/** What a step whose vertices report their cycles has cost, in one run or over all. */
 export interface MeasuredCompute {
   /** The slowest tile's cycles in each run, summed. */
   cycles: number;
@@ -13,6 +11,21 @@ export interface MeasuredCompute {
   readonly byTile: Float64Array;
   /** For each of its groups, summed over the vertices. */
   readonly byGroup: Float64Array;
+  /** The same for what the vertices counted, even where a declared estimate wins. */
+  readonly countedByGroup: Float64Array;
+}
+
+export function emptyMeasure(tiles: number, groups: number): MeasuredCompute {
+  return {
+    cycles: 0,
+    byTile: new Float64Array(tiles),
+    byGroup: new Float64Array(groups),
+    countedByGroup: new Float64Array(groups),
+  };
+}
+
+function addTo(totals: Float64Array, values: Float64Array): void {
+  for (let i = 0; i < totals.length; i++) totals[i] += values[i];
 }
 
 /** How many of a step's runs get an entry of their own in the trace. */
@@ -49,21 +62,15 @@ export class Counters {
     if (this.enabled && ++this.runs[id] <= TRACED_RUNS && phases.length > 0) this.trace.push(id);
   }
 
-  /** Adds one run of a compute set whose vertices, group by group, took `cycles`. */
-  measure(step: Step, { id, groups }: CompiledComputeSet, cycles: readonly Float64Array[]): void {
-    const { tiles } = this.compiled.costs.computeSets[id];
-    const byTile = scheduleTiles(this.compiled.plan, tiles, groups, cycles);
-    const slowest = largest(byTile);
-    this.clock += slowest;
+  /** Adds one run of a compute set. Where no cycles follow the data, `count` has already moved the clock. */
+  measure(step: Step, computeSet: number, run: MeasuredCompute): void {
+    if (this.compiled.costs.computeSets[computeSet].followsData) this.clock += run.cycles;
     if (!this.enabled) return;
-    const total = getOrCreate(this.measured, step, () => ({
-      cycles: 0,
-      byTile: new Float64Array(tiles.length),
-      byGroup: new Float64Array(cycles.length),
-    }));
-    total.cycles += slowest;
-    for (let i = 0; i < tiles.length; i++) total.byTile[i] += byTile[i];
-    for (let i = 0; i < cycles.length; i++) total.byGroup[i] += sum(cycles[i]);
+    const total = getOrCreate(this.measured, step, () => emptyMeasure(run.byTile.length, run.byGroup.length));
+    total.cycles += run.cycles;
+    addTo(total.byTile, run.byTile);
+    addTo(total.byGroup, run.byGroup);
+    addTo(total.countedByGroup, run.countedByGroup);
   }
 
   /** Keeps a failed run's findings. One that an earlier run made too only raises its count. */

@@ -9,6 +9,7 @@ import { exchangeCyclesByTile } from "../compiler/cost/exchange.js";
 import { callOf } from "../debug/records.js";
 import type { Machine } from "../target/architectures.js";
 import type { Counters, MeasuredCompute } from "./counters.js";
+import { addFigures, type VertexTypeFigures } from "./cycle-sources.js";
 import type {
   ComputePhase,
   CycleCounts,
@@ -16,7 +17,6 @@ import type {
   ExecutionProfile,
   PhaseRecord,
   StepRecord,
-  VertexTypeRecord,
 } from "./format.js";
 import { packSeries, type TileSeries } from "./series.js";
 
@@ -30,28 +30,35 @@ function computeRecord(
   const { groups } = plan.computeSets[computeSet];
   const cost = costs.computeSets[computeSet];
   const { tiles, cyclesByTile, followsData } = cost;
+  const timed = followsData ? measured : undefined;
   // Kernels that differ only in what they were specialised for share a name.
-  const types = new Map<string, VertexTypeRecord>();
+  const types = new Map<string, VertexTypeFigures>();
   for (const [i, group] of groups.entries()) {
     const { name, kind } = plan.vertexTypes[group.type];
-    const { count = 0, defaulted = 0, cycles = 0 } = types.get(name) ?? {};
-    types.set(name, {
+    const { counted, defaulted, cycles } = cost.groups[i];
+    const count = group.tiles.length;
+    const own = {
       name,
       kind,
-      count: count + group.tiles.length,
-      defaulted: defaulted + cost.groups[i].defaulted,
-      cycles: cycles + (measured ? measured.byGroup[i] / runs : sum(cost.groups[i].cycles)),
-    });
+      count,
+      counted,
+      declared: count - counted - defaulted,
+      defaulted,
+      cycles: timed ? timed.byGroup[i] / runs : sum(cycles),
+      countedCycles: measured ? measured.countedByGroup[i] / runs : 0,
+    };
+    types.set(name, addFigures(types.get(name), own));
   }
   return {
     kind: "compute",
-    cycles: measured ? measured.cycles / runs : largest(cyclesByTile),
+    cycles: timed ? timed.cycles / runs : largest(cyclesByTile),
     cyclesByTile: packSeries(
       tiles.length,
       (i) => tiles[i],
-      (i) => (measured ? Math.floor(measured.byTile[i] / runs) : cyclesByTile[i]),
+      (i) => (timed ? Math.floor(timed.byTile[i] / runs) : cyclesByTile[i]),
     ),
     followsData,
+    ...(followsData && !measured && { needsRun: true }),
     flops: sum(cost.groups.map(({ flops }) => flops)),
     edgeBytes: sum(cost.groups.map(({ edgeBytes }) => edgeBytes)),
     vertexTypes: [...types.values()],
@@ -108,7 +115,8 @@ export function buildExecutionProfile(compiled: CompiledGraph, counters: Counter
         return phases.length - 1;
       });
       const record = phases[index];
-      const spent = measured?.cycles ?? phase.cycles * runs;
+      const spent =
+        measured && record.kind === "compute" && record.followsData ? measured.cycles : phase.cycles * runs;
       cycles[phase.kind] += spent;
       allCycles[phase.kind] += spent;
       if ("bytes" in record) allBytes[phase.kind] += record.bytes * runs;

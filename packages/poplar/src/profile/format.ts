@@ -41,15 +41,21 @@ export interface VariableRecord {
   readonly lifetime: "always" | number[];
 }
 
-/** The vertices of one type in one compute set. */
+/** The vertices of one type in one compute set. A profile from release 0.1.0 lacks the optional keys. */
 export interface VertexTypeRecord {
   readonly name: string;
   readonly kind: VertexKind;
   readonly count: number;
-  /** How many of them declare no cycle estimate, and got the default. */
+  /** How many of them are C++ with no estimate, whose cycles are counted as they run. */
+  readonly counted?: number;
+  /** How many have an estimate: from `setPerfEstimate`, a `cycles` function or a library's formula. */
+  readonly declared?: number;
+  /** How many have neither an estimate nor a count, and got the default. */
   readonly defaulted: number;
-  /** Summed over them, for one run. */
+  /** Summed over them, for one run: a worker's cycles for plain vertices, and otherwise the tile's. */
   readonly cycles: number;
+  /** The same sum of what C++ vertices counted, even those whose declared estimate wins. Before a run, 0. */
+  readonly countedCycles?: number;
 }
 
 /** A compute set's vertices running. Where `followsData`, cycles are the mean of the runs. */
@@ -58,6 +64,8 @@ export interface ComputePhase {
   readonly cycles: number;
   readonly cyclesByTile: TileSeries;
   readonly followsData: boolean;
+  /** Present while such a phase has not run. Counted vertices then have 0 cycles, and `cycles` functions the default. */
+  readonly needsRun?: true;
   readonly flops: number;
   /** The size of all that the vertices are connected to. */
   readonly edgeBytes: number;
@@ -113,10 +121,10 @@ export interface GraphProfile {
     readonly clockHz: number;
   };
   readonly memory: {
-    /** The bytes that each tile needs, gaps included. */
+    /** The bytes that each tile needs, gaps and stacks included. */
     readonly byTile: number[];
-    /** On each tile, these add up to `byTile`. */
-    readonly byCategory: Readonly<Record<MemoryCategory, TileSeries>>;
+    /** On each tile, these add up to `byTile`. A profile from release 0.1.0 lacks the `stacks` of C++ vertices. */
+    readonly byCategory: Readonly<Record<MemoryCategory, TileSeries>> & { readonly stacks?: TileSeries };
     /** The address of a tile's first byte, and the offset of its interleaved region. */
     readonly baseAddress: number;
     readonly interleavedOffset: number;

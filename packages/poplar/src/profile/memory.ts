@@ -2,6 +2,7 @@
 import { sum } from "../base/arithmetic.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import { debugIdOfHolder } from "../compiled/plan.js";
+import { bytesOfStacks, stacksByTile } from "../compiler/allocate/stacks.js";
 import { callOf } from "../debug/records.js";
 import type { GraphProfile, MemoryCategory, VariableRecord } from "./format.js";
 import { packSeries } from "./series.js";
@@ -124,7 +125,8 @@ export function describeMemory(
   const gaps = allocation.bytesByTile.slice();
   for (const bytes of Object.values(used))
     for (let tile = 0; tile < gaps.length; tile++) gaps[tile] -= bytes[tile];
-  const packed = Object.entries({ ...used, gaps }).map(([category, bytes]) => [
+  const stacks = stacksByTile(compiled).map(bytesOfStacks);
+  const packed = Object.entries({ ...used, stacks, gaps }).map(([category, bytes]) => [
     category,
     packSeries(
       bytes.length,
@@ -134,7 +136,7 @@ export function describeMemory(
   ]);
   return {
     memory: {
-      byTile: Array.from(allocation.bytesByTile),
+      byTile: Array.from(allocation.bytesByTile, (bytes, tile) => bytes + stacks[tile]),
       byCategory: Object.fromEntries(packed) as Record<MemoryCategory, number[]>,
       baseAddress: machine.memoryBase,
       interleavedOffset: machine.linearBytes,

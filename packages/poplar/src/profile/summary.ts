@@ -1,8 +1,8 @@
 /** The profile as text, in the layout of Poplar's `printProfileSummary`. */
 import { ceilDiv, largest, range, sum } from "../base/arithmetic.js";
-import { getOrCreate } from "../base/memo.js";
 import { option, parseOptions } from "../base/options.js";
-import type { MemoryCategory, PhaseRecord, Profile } from "./format.js";
+import { describeSources, lacksCounts, NEEDS_RUN, vertexTotals } from "./cycle-sources.js";
+import type { PhaseRecord, Profile } from "./format.js";
 import { expandSeries } from "./series.js";
 import { printable, withCommas } from "./text.js";
 
@@ -20,7 +20,7 @@ export interface SummaryOptions {
 
 const SCHEMA = { showExecutionSteps: option.flag(false), showVarStorage: option.flag(false) };
 const IGNORED = ["colours", "showOptimizations", "showPerIpuMemoryUsage"];
-const DATA_TYPES: [string, MemoryCategory][] = [
+const DATA_TYPES: [string, keyof Profile["memory"]["byCategory"]][] = [
   ["Variables (always live)", "variables"],
   ["Variables (not always live)", "temporaries"],
   ["Constants", "constants"],
@@ -29,6 +29,7 @@ const DATA_TYPES: [string, MemoryCategory][] = [
   ["Control Code", "controlCode"],
   ["Vertex Code", "vertexCode"],
   ["Internal Exchange Code", "exchangeCode"],
+  ["Stacks", "stacks"],
 ];
 const HISTOGRAM = { rows: 16, stars: 40 };
 const FULLEST_TILES = 5;
@@ -100,7 +101,7 @@ function memorySection({ memory, target }: Profile): string[] {
   const tight = byTile.map((needed, tile) => needed - gaps[tile]);
   const types = DATA_TYPES.map(([label, key]) => ({
     label,
-    byTile: expandSeries(byCategory[key], byTile.length),
+    byTile: expandSeries(byCategory[key] ?? [], byTile.length),
   }));
   const between = (low: number, high: number): string =>
     bytes(sum(byTile.map((needed) => Math.max(0, Math.min(needed, high) - low))));
@@ -171,15 +172,10 @@ function executionSection({ memory, programs, cycles, target, steps, phases }: P
   const runs = phases.map(() => 0);
   for (const step of steps) for (const phase of step.phases) runs[phase] += step.runs;
   const mean = { compute: 0, exchange: 0, link: 0, host: 0, sync: 0 };
-  const types = new Map<string, { count: number; cycles: number }>();
-  for (const [i, phase] of phases.entries()) {
-    mean[phase.kind] += (busyCycles(phase, tiles) * runs[i]) / tiles;
-    for (const type of phase.kind === "compute" && runs[i] > 0 ? phase.vertexTypes : []) {
-      const total = getOrCreate(types, type.name, () => ({ count: 0, cycles: 0 }));
-      total.count += type.count;
-      total.cycles += type.cycles * runs[i];
-    }
-  }
+  for (const [i, phase] of phases.entries()) mean[phase.kind] += (busyCycles(phase, tiles) * runs[i]) / tiles;
+  const types = vertexTotals(steps, phases);
+  // After a run, a branch that was not taken is missing from no figure.
+  const shown = programs.some((program) => program.runs > 0) ? steps.filter((step) => step.runs > 0) : steps;
   const share = (what: string, value: number): string[] => [
     `Tile average ${what}`,
     withCommas(value, 1),
@@ -193,25 +189,22 @@ function executionSection({ memory, programs, cycles, target, steps, phases }: P
       ` (approx ${withCommas((cycles.total * 1e6) / target.clockHz, 1)} microseconds)`,
     ],
     share("compute cycles (including idle threads)", mean.compute),
-    share(
-      "compute cycles (excluding idle threads)",
-      sum([...types.values()].map((type) => type.cycles)) / tiles,
-    ),
+    share("compute cycles (excluding idle threads)", sum(types.map((type) => type.cycles)) / tiles),
     share("IPU exchange cycles", mean.exchange),
     share("global exchange cycles", mean.link),
     share("host exchange cycles", mean.host),
     // A tile that has finished a phase waits in the next sync.
     share("sync cycles", Math.max(0, cycles.total - mean.compute - mean.exchange - mean.link - mean.host)),
   ];
-  const byType = [...types]
-    .sort(([, a], [, b]) => b.cycles - a.cycles)
-    .map(([name, type]) => [
-      `${printable(name)} (${withCommas(type.count)} instances)`,
-      withCommas(type.cycles),
-    ]);
+  const byType = types.map((type) => [
+    `${printable(type.name)} (${withCommas(type.count)} instances)`,
+    withCommas(type.cycles),
+    ` (${describeSources(type)})`,
+  ]);
   return section(
     "Execution",
     ["All cycles are estimates."],
+    lacksCounts(shown, phases) ? [NEEDS_RUN] : [],
     fields(rows),
     section("Cycles by vertex type", fields(byType)),
   );
@@ -225,7 +218,11 @@ function describePhase(phase: PhaseRecord, tiles: number): string[] {
       `${withCommas((100 * busyCycles(phase, tiles)) / (phase.cycles * tiles || 1), 1)}% tile balance`,
     );
   if (phase.kind === "compute")
-    notes.push(...phase.vertexTypes.map(({ name, count }) => `${withCommas(count)} × ${printable(name)}`));
+    notes.push(
+      ...phase.vertexTypes.map(
+        (type) => `${withCommas(type.count)} × ${printable(type.name)} (${describeSources(type)})`,
+      ),
+    );
   return [phase.kind, withCommas(phase.cycles), ` ${notes.join(", ")}`];
 }
 

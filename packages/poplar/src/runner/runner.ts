@@ -11,14 +11,15 @@ import type { VertexRecords } from "../link/vertices.js";
 import type { Counters } from "../profile/counters.js";
 import type { Runtime, VertexTrap } from "../runtime/runtime.js";
 import { runScriptVertices } from "../script/script-vertices.js";
-import { RECORD } from "../vertex/codelet.js";
+import { isCounted } from "../vertex/codelet.js";
 import { describeVertex } from "../vertex/vertex-type.js";
+import { CycleMeter } from "./cycle-meter.js";
 import type { RunObserver } from "./observer.js";
 
 export class Runner implements HostContext {
   print: (line: string) => void = (line) => console.log(line);
-  /** For each compute set and group, each vertex's cycles in its latest run. */
-  readonly #cycles: Float64Array[][];
+  /** For each compute set, if any of its vertices report their cycles. */
+  readonly #meters: (CycleMeter | undefined)[];
   #stepsLeft = Infinity;
   /** The loops that are running, outermost first, with the turns that each has taken. */
   #loops: { readonly step: Step; turns: number }[] = [];
@@ -32,8 +33,11 @@ export class Runner implements HostContext {
     private readonly maxSteps: number | undefined,
     readonly observer: RunObserver | undefined,
   ) {
-    this.#cycles = compiled.costs.computeSets.map(({ groups }) =>
-      groups.map(({ cycles, followsData }) => (followsData ? cycles.slice() : cycles)),
+    this.#meters = compiled.plan.computeSets.map((computeSet, id) =>
+      compiled.costs.computeSets[id].followsData ||
+      linked.computeSets[id].vertices.some(({ type }) => isCounted(type.codelet))
+        ? new CycleMeter(compiled, computeSet)
+        : undefined,
     );
   }
 
@@ -136,8 +140,13 @@ export class Runner implements HostContext {
   #execute(step: Step, computeSet: CompiledComputeSet): void {
     const { id } = computeSet;
     const { before, vertices, after } = this.linked.computeSets[id];
+    const { groups } = this.compiled.costs.computeSets[id];
+    const meter = this.#meters[id];
     const runGroups = (): void => {
-      for (let i = 0; i < vertices.length; i++) this.#runGroup(computeSet, vertices[i], this.#cycles[id][i]);
+      for (let i = 0; i < vertices.length; i++) {
+        this.#runGroup(computeSet, vertices[i], meter?.cycles[i] ?? groups[i].cycles);
+        meter?.read(i, vertices[i], this.runtime.words);
+      }
     };
     this.#move(before);
     try {
@@ -147,8 +156,7 @@ export class Runner implements HostContext {
       if (this.runtime.printed.length > 0) this.#showPrinted();
     }
     this.#move(after);
-    if (this.compiled.costs.computeSets[id].followsData)
-      this.counters.measure(step, computeSet, this.#cycles[id]);
+    if (meter) this.counters.measure(step, id, meter.finish());
   }
 
   #showPrinted(): void {
@@ -159,7 +167,7 @@ export class Runner implements HostContext {
   #runGroup({ debugId }: CompiledComputeSet, records: VertexRecords, cycles: Float64Array): void {
     const { runtime } = this;
     const { type } = records;
-    const { tiles, givenCycles } = records.group;
+    const { tiles } = records.group;
     const { codelet } = type;
     this.observer?.group(records);
     const failure: (VertexTrap & { cause?: unknown }) | undefined =
@@ -173,11 +181,6 @@ export class Runner implements HostContext {
         message,
         failure.cause === undefined ? undefined : { cause: failure.cause },
       );
-    }
-    if (codelet.cycles !== "dynamic") return;
-    for (let vertex = 0; vertex < records.count; vertex++) {
-      if (givenCycles[vertex] < 0)
-        cycles[vertex] = runtime.words[(records.address + vertex * records.recordBytes + RECORD.cycles) / 4];
     }
   }
 }

@@ -117,6 +117,7 @@ export function restoreCode(
           binary: binaries[saved.binary],
           entry: saved.entry,
           isCounted: saved.isCounted,
+          stackBytes: signature.stackBytes,
         });
       default:
         return unreachable(saved);

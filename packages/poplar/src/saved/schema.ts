@@ -190,6 +190,7 @@ const vertexSignature = record<VertexSignature>({
   ),
   constraints: list(text),
   countsCycles: flag,
+  stackBytes: added(0, number),
 });
 
 const vertexGroup = record<VertexGroup>({
@@ -257,6 +258,7 @@ const groupCost = record<GroupCost>({
   flops: number,
   edgeBytes: number,
   scratchBytes: number,
+  counted: added(0, number),
 });
 
 const hostElements = record<HostElements>({ type: text, numElements: number });

@@ -101,6 +101,10 @@ export function isGenerated(codelet: Codelet): codelet is GeneratedCodelet {
   return codelet.language === "wasm" && !codelet.binary;
 }
 
+export function isCounted(codelet: Codelet): boolean {
+  return codelet.language === "wasm" && codelet.binary !== undefined && codelet.isCounted === true;
+}
+
 /** Whether a vertex's cycles are known only once the vertex has run. */
 export function countsCycles({ language, cycles }: Codelet): boolean {
   return language === "typescript" ? cycles !== undefined : cycles === "dynamic";

@@ -22,6 +22,8 @@ export interface VertexSignature {
   readonly constraints: readonly string[];
   /** Whether a vertex's cycles are known only once the vertex has run. */
   readonly countsCycles: boolean;
+  /** An estimate of one worker's stack, or the supervisor's. Only C++ has one: other code has 0. */
+  readonly stackBytes: number;
 }
 
 export function signatureOf({ name, kind, fields, constraints, codelet }: VertexType): VertexSignature {
@@ -39,6 +41,7 @@ export function signatureOf({ name, kind, fields, constraints, codelet }: Vertex
       ({ unit, first, second }) => `${unit}(*${first.name}) != ${unit}(*${second.name})`,
     ),
     countsCycles: countsCycles(codelet),
+    stackBytes: (codelet.language === "wasm" && codelet.binary && codelet.stackBytes) || 0,
   };
 }
 

@@ -1,7 +1,9 @@
 import type { MemoryCategory, Profile, TileSeries, VariableRecord } from "@emu/poplar";
 import { largest } from "@emu/poplar/internal";
 
-export const MEMORY_CATEGORIES: Readonly<Record<MemoryCategory, string>> = {
+export type Category = keyof Profile["memory"]["byCategory"];
+
+export const MEMORY_CATEGORIES: Readonly<Record<Category, string>> = {
   constants: "Constants",
   variables: "Always-live variables",
   temporaries: "Temporaries",
@@ -10,6 +12,7 @@ export const MEMORY_CATEGORIES: Readonly<Record<MemoryCategory, string>> = {
   vertexCode: "Vertex code",
   exchangeCode: "Exchange code",
   controlCode: "Control code",
+  stacks: "Stacks",
   gaps: "Gaps",
 };
 
@@ -31,6 +34,11 @@ export function seriesAt(series: TileSeries, tile: number): number {
     if (covered > tile) return value;
   }
   return 0;
+}
+
+/** An earlier release's profile has no stacks. */
+export function seriesOf({ memory }: Profile, category: Category): TileSeries {
+  return memory.byCategory[category] ?? [];
 }
 
 export function fullestTile({ memory }: Profile): { tile: number; bytes: number } {

@@ -21,6 +21,8 @@ const VERSION = 1;
 
 const amounts = (...keys: string[]): Record<string, Check> =>
   Object.fromEntries(keys.map((key) => [key, amount]));
+/** A key that earlier releases did not write. */
+const added = (check: Check): Check => or(undefined, check);
 const positive = satisfying("a number above 0", (value) => Number.isFinite(value) && (value as number) > 0);
 const cycles = record(amounts("total", "compute", "exchange", "sync"));
 const location = record({ file: text, line: satisfying("a number", Number.isFinite) });
@@ -61,7 +63,10 @@ function contents({ target, steps, phases, debug, liveness }: Profile): Check {
   return record({
     memory: record({
       byTile: list(amount, tiles),
-      byCategory: record(Object.fromEntries(Object.keys(MEMORY_CATEGORIES).map((key) => [key, series]))),
+      byCategory: record({
+        ...Object.fromEntries(Object.keys(MEMORY_CATEGORIES).map((key) => [key, series])),
+        stacks: added(series),
+      }),
       ...amounts("baseAddress", "interleavedOffset"),
     }),
     ...amounts("vertices", "edges", "computeSets", "tilesUsed", "exchangeBytes", "flops"),
@@ -109,7 +114,17 @@ function contents({ target, steps, phases, debug, liveness }: Profile): Check {
           ...amounts("cycles", "flops", "edgeBytes"),
           cyclesByTile: series,
           followsData: flag,
-          vertexTypes: list(record({ name: text, kind: text, ...amounts("count", "defaulted", "cycles") })),
+          needsRun: added(flag),
+          vertexTypes: list(
+            record({
+              name: text,
+              kind: text,
+              ...amounts("count", "defaulted", "cycles"),
+              counted: added(amount),
+              declared: added(amount),
+              countedCycles: added(amount),
+            }),
+          ),
         },
         exchange: {
           ...transfer,

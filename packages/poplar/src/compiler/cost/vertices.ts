@@ -7,10 +7,11 @@ import { NUM_WORKERS } from "../../target/architectures.js";
 import { halfToNumber } from "../../target/half.js";
 import { storageOf } from "../../target/host-data.js";
 import { HALF } from "../../target/type.js";
+import { isCounted } from "../../vertex/codelet.js";
 import type { VertexType } from "../../vertex/vertex-type.js";
 import type { LoweredGroup } from "../lower/lowered.js";
 
-/** With no estimate, a vertex costs this, and one cycle for each element of its edges. */
+/** With no estimate and no count, a vertex costs this, and one cycle for each element of its edges. */
 const DEFAULT_OVERHEAD = 10;
 
 export function checkEstimate(type: VertexType, value: unknown): number {
@@ -28,6 +29,7 @@ export function costGroup(group: LoweredGroup): GroupCost {
   const cost = {
     cycles: group.givenCycles.slice(),
     followsData: false,
+    counted: 0,
     defaulted: 0,
     flops: 0,
     edgeBytes: 0,
@@ -72,6 +74,12 @@ export function costGroup(group: LoweredGroup): GroupCost {
     cost.flops += group.flops[vertex] >= 0 ? group.flops[vertex] : (wasm?.flops?.(sizes as never) ?? 0);
     cost.scratchBytes = Math.max(cost.scratchBytes, wasm?.scratchBytes?.(sizes as never) ?? 0);
     if (group.givenCycles[vertex] >= 0) continue;
+    if (isCounted(codelet)) {
+      cost.cycles[vertex] = 0;
+      cost.counted++;
+      cost.followsData = true;
+      continue;
+    }
     if (typeof wasm?.cycles === "function")
       cost.cycles[vertex] = checkEstimate(type, wasm.cycles(sizes as never));
     else cost.cycles[vertex] = DEFAULT_OVERHEAD + elements;
@@ -90,6 +98,15 @@ export function tilesOf(groups: readonly VertexGroup[]): Int32Array {
   return all.filter((tile, i) => i === 0 || tile !== all[i - 1]);
 }
 
+/** For each worker of the tile in hand. Runs schedule their tiles again and again, so there is one array for all. */
+const busyUntil = new Float64Array(NUM_WORKERS);
+
+function firstFree(): number {
+  let free = 0;
+  for (let worker = 1; worker < NUM_WORKERS; worker++) if (busyUntil[worker] < busyUntil[free]) free = worker;
+  return free;
+}
+
 /**
  * The cycles that each of `tiles` computes for. Each plain vertex goes to the worker that is free first, and
  * workers take turns, so one of their cycles is six of the tile's. The other kinds have the tile to themselves.
@@ -99,31 +116,32 @@ export function scheduleTiles(
   tiles: Int32Array,
   groups: readonly VertexGroup[],
   cycles: readonly Float64Array[],
+  result: Float64Array = new Float64Array(tiles.length),
 ): Float64Array {
-  const result = new Float64Array(tiles.length);
   const next = groups.map(() => 0);
-  const workers = new Float64Array(NUM_WORKERS);
   for (let i = 0; i < tiles.length; i++) {
+    let alone = 0;
+    let started = 0;
     let slowest = 0;
     for (let g = 0; g < groups.length; g++) {
-      for (
-        const group = groups[g];
-        next[g] < group.tiles.length && group.tiles[next[g]] === tiles[i];
-        next[g]++
-      ) {
-        if (vertexTypes[group.type].kind !== "vertex") {
-          result[i] += cycles[g][next[g]];
+      const { type, tiles: homes } = groups[g];
+      const isPlain = vertexTypes[type].kind === "vertex";
+      const own = cycles[g];
+      let vertex = next[g];
+      for (; vertex < homes.length && homes[vertex] === tiles[i]; vertex++) {
+        let end = own[vertex];
+        if (!isPlain) {
+          alone += end;
           continue;
         }
-        let free = 0;
-        for (let worker = 1; worker < NUM_WORKERS; worker++)
-          if (workers[worker] < workers[free]) free = worker;
-        workers[free] += cycles[g][next[g]];
-        slowest = Math.max(slowest, workers[free]);
+        const worker = started < NUM_WORKERS ? started : firstFree();
+        if (started++ >= NUM_WORKERS) end += busyUntil[worker];
+        busyUntil[worker] = end;
+        if (end > slowest) slowest = end;
       }
+      next[g] = vertex;
     }
-    result[i] += slowest * NUM_WORKERS;
-    if (slowest > 0) workers.fill(0);
+    result[i] = alone + slowest * NUM_WORKERS;
   }
   return result;
 }

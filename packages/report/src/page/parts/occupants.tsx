@@ -1,6 +1,14 @@
-import { expandSeries, type MemoryCategory, type Profile } from "@emu/poplar";
+import type { Profile } from "@emu/poplar";
 import type { JSX } from "preact";
-import { categoryOf, MEMORY_CATEGORIES, nameOf, type Occupant } from "../../analysis/memory.js";
+import {
+  type Category,
+  categoryOf,
+  MEMORY_CATEGORIES,
+  nameOf,
+  type Occupant,
+  seriesAt,
+  seriesOf,
+} from "../../analysis/memory.js";
 import { formatBytes } from "../../analysis/units.js";
 import { usePage } from "../report.js";
 import { type Column, Table } from "./table.js";
@@ -12,11 +20,11 @@ export function formatAddress({ memory }: Profile, offset: number): string {
 
 /** What one tile's bytes are for. */
 export function TileBreakdown({ tile }: { tile: number }): JSX.Element {
-  const { byCategory, byTile } = usePage().profile.memory;
+  const { profile } = usePage();
   const shares = Object.entries(MEMORY_CATEGORIES).map(([key, name]) => ({
     name,
     colour: key,
-    value: expandSeries(byCategory[key as MemoryCategory], byTile.length)[tile],
+    value: seriesAt(seriesOf(profile, key as Category), tile),
   }));
   return <Breakdown shares={shares} format={formatBytes} />;
 }

@@ -1,14 +1,16 @@
-import { expandSeries, type MemoryCategory } from "@emu/poplar";
+import { expandSeries } from "@emu/poplar";
 import { ceilDiv, largest, range, sum } from "@emu/poplar/internal";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import {
+  type Category,
   categoryOf,
   MEMORY_CATEGORIES,
   nameOf,
   type Occupant,
   occupantsOf,
   seriesAt,
+  seriesOf,
   stretchesOf,
 } from "../../analysis/memory.js";
 import { counted, formatBytes, formatShare } from "../../analysis/units.js";
@@ -95,7 +97,13 @@ function AddressMap({ occupants }: { occupants: readonly Occupant[] }): JSX.Elem
   const { profile, tile, operations, chooseOperation } = usePage();
   const points = Math.max(1, profile.liveness.steps.length);
   const top = 1.03 * profile.memory.byTile[tile] || 1;
-  const overhead = sum(OVERHEADS.map((key) => seriesAt(profile.memory.byCategory[key], tile)));
+  const bytesOf = (category: Category): number => seriesAt(seriesOf(profile, category), tile);
+  const stacks = bytesOf("stacks");
+  /** What is there all along, below the data and above. */
+  const bands = [
+    { name: "Code and vertex state", colour: "vertexState", offset: 0, bytes: sum(OVERHEADS.map(bytesOf)) },
+    { name: "Stacks", colour: "stacks", offset: profile.memory.byTile[tile] - stacks, bytes: stacks },
+  ];
   const blocks = occupants.flatMap(({ variable, bytes, offset = 0 }) => {
     const stretches = stretchesOf(variable, points);
     const unused = stretches.length === 0;
@@ -120,11 +128,13 @@ function AddressMap({ occupants }: { occupants: readonly Occupant[] }): JSX.Elem
     const colours = Object.fromEntries(
       Object.keys(MEMORY_CATEGORIES).map((key) => [key, surface.colour(key)]),
     );
-    context.fillStyle = colours.vertexState;
-    context.fillRect(0, height, width, (-height * overhead) / top);
-    context.fillStyle = surface.colour("on-colour");
-    if ((height * overhead) / top >= LABEL_HEIGHT)
-      context.fillText("Code and vertex state", 5, height * (1 - overhead / top / 2));
+    for (const { name, colour, offset, bytes } of bands) {
+      const [y, down] = [height * (1 - (offset + bytes) / top), (height * bytes) / top];
+      context.fillStyle = colours[colour];
+      context.fillRect(0, y, width, down);
+      context.fillStyle = surface.colour("on-colour");
+      if (down >= LABEL_HEIGHT) context.fillText(name, 5, y + down / 2);
+    }
     for (const { variable, bytes, offset, first, last, unused } of blocks) {
       const [x, y] = [(width * first) / points, height * (1 - (offset + bytes) / top)];
       const [across, down] = [(width * (last + 1 - first)) / points, (height * bytes) / top];
@@ -145,7 +155,9 @@ function AddressMap({ occupants }: { occupants: readonly Occupant[] }): JSX.Elem
     drawLimit(surface, profile.target.bytesPerTile, top);
   };
   const describe = (point: Point): string | undefined => {
-    if ((1 - point.y) * top < overhead) return `Code and vertex state: ${formatBytes(overhead)}`;
+    const byte = (1 - point.y) * top;
+    const band = bands.find(({ offset, bytes }) => offset <= byte && byte < offset + bytes);
+    if (band) return `${band.name}: ${formatBytes(band.bytes)}`;
     const block = blockAt(point);
     return (
       block &&
@@ -170,16 +182,16 @@ function AddressMap({ occupants }: { occupants: readonly Occupant[] }): JSX.Elem
 
 export function MemoryView(): JSX.Element {
   const { profile, tile } = usePage();
-  const { byTile, byCategory } = profile.memory;
+  const { byTile } = profile.memory;
   const { numIPUs, bytesPerTile } = profile.target;
-  const [category, setCategory] = useState<MemoryCategory | "">("");
-  const values = category === "" ? byTile : [...expandSeries(byCategory[category], byTile.length)];
+  const [category, setCategory] = useState<Category | "">("");
+  const values = category === "" ? byTile : [...expandSeries(seriesOf(profile, category), byTile.length)];
   const scale = [values.reduce((a, b) => Math.min(a, b)), largest(values)] as const;
   const occupants = useMemo(() => occupantsOf(profile, tile), [profile, tile]);
   const categories = (
     <label>
       Show{" "}
-      <select onChange={({ currentTarget }) => setCategory(currentTarget.value as MemoryCategory)}>
+      <select onChange={({ currentTarget }) => setCategory(currentTarget.value as Category)}>
         <option value="">All bytes</option>
         {Object.entries(MEMORY_CATEGORIES).map(([key, name]) => (
           <option key={key} value={key}>

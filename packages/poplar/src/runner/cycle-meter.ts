@@ -1,0 +1,64 @@
+import { largest, sum } from "../base/arithmetic.js";
+import type { CompiledGraph } from "../compiled/compiled-graph.js";
+import type { CompiledComputeSet } from "../compiled/steps.js";
+import { scheduleTiles } from "../compiler/cost/vertices.js";
+import type { VertexRecords } from "../link/vertices.js";
+import { emptyMeasure, type MeasuredCompute } from "../profile/counters.js";
+import { decodeCount } from "../vertex/binary.js";
+import { isCounted, RECORD } from "../vertex/codelet.js";
+
+/** Gathers the cycles that one compute set's vertices report as they run. */
+export class CycleMeter {
+  /** For each group, each vertex's cycles in its latest run. */
+  readonly cycles: readonly Float64Array[];
+  readonly #latest: MeasuredCompute;
+  readonly #tiles: Int32Array;
+  /** Most runs cost what the one before did, and need no new schedule. */
+  #hasChanged = true;
+
+  constructor(
+    private readonly compiled: CompiledGraph,
+    private readonly computeSet: CompiledComputeSet,
+  ) {
+    const { groups, tiles } = compiled.costs.computeSets[computeSet.id];
+    this.cycles = groups.map(({ cycles, followsData }) => (followsData ? cycles.slice() : cycles));
+    this.#tiles = tiles;
+    this.#latest = emptyMeasure(tiles.length, groups.length);
+  }
+
+  /** Takes the figures of a group that has just run. A TypeScript vertex has put its own in `cycles`. */
+  read(group: number, records: VertexRecords, words: Uint32Array): void {
+    const { codelet } = records.type;
+    if (isCounted(codelet)) this.#latest.countedByGroup[group] = this.#readRecords(group, records, words);
+    else if (codelet.cycles === "dynamic") this.#readRecords(group, records, words);
+    else if (codelet.language === "typescript" && codelet.cycles) this.#hasChanged = true;
+  }
+
+  /** What the run cost, once every group is read. The next run overwrites the result. */
+  finish(): MeasuredCompute {
+    const latest = this.#latest;
+    if (!this.#hasChanged) return latest;
+    this.#hasChanged = false;
+    scheduleTiles(this.compiled.plan, this.#tiles, this.computeSet.groups, this.cycles, latest.byTile);
+    latest.cycles = largest(latest.byTile);
+    for (let i = 0; i < this.cycles.length; i++) latest.byGroup[i] = sum(this.cycles[i]);
+    return latest;
+  }
+
+  /** Returns the sum of the counts, with those that a declared estimate overrides. */
+  #readRecords(group: number, records: VertexRecords, words: Uint32Array): number {
+    const { givenCycles } = records.group;
+    const cycles = this.cycles[group];
+    const stride = records.recordBytes >>> 2;
+    let total = 0;
+    let at = (records.address + RECORD.cycles) >>> 2;
+    for (let vertex = 0; vertex < cycles.length; vertex++, at += stride) {
+      const count = decodeCount(words[at]);
+      total += count;
+      if (count === cycles[vertex] || givenCycles[vertex] >= 0) continue;
+      cycles[vertex] = count;
+      this.#hasChanged = true;
+    }
+    return total;
+  }
+}
