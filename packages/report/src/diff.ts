@@ -1,8 +1,8 @@
 import type { Profile } from "@emu/poplar";
-import { getOrCreate, sum } from "@emu/poplar/internal";
+import { getOrCreate, lacksCounts, sum } from "@emu/poplar/internal";
 import { fullestTile } from "./analysis/memory.js";
-import { analyseOperations, type Measures } from "./analysis/operations.js";
-import { runsOf } from "./analysis/timeline.js";
+import { analyseOperations, listSources, type Measures, type Operation } from "./analysis/operations.js";
+import { executionOf, runsOf } from "./analysis/timeline.js";
 import { checkProfile } from "./read/check.js";
 
 /** One figure in two profiles. */
@@ -13,12 +13,19 @@ export interface Change {
   readonly percent: number | null;
 }
 
+/** Where the vertices' cycles come from in each profile, such as `"declared"` or `"counted, defaulted"`. */
+export interface BasisChange {
+  readonly before: string;
+  readonly after: string;
+}
+
 /** The outermost operations of one name and kind. */
 export interface OperationChange {
   readonly name: string;
   readonly kind: string;
   readonly status: "added" | "removed" | "changed";
   readonly cycles: Change;
+  readonly basis: BasisChange;
   readonly exchangeBytes: Change;
   readonly variableBytes: Change;
 }
@@ -38,6 +45,9 @@ export interface ProfileDiff {
       Change
     >
   >;
+  readonly basis: BasisChange;
+  /** Whether either profile lacks counted cycles, which need a run. */
+  readonly needsRun: boolean;
   /** Those that differ, with the largest change in cycles first. */
   readonly operations: OperationChange[];
 }
@@ -54,22 +64,25 @@ function change(before: number, after: number): Change {
 export function diffProfiles(before: Profile, after: Profile): ProfileDiff {
   const profiles = [checkProfile(before, "The first profile"), checkProfile(after, "The second profile")];
   const analyses = profiles.map(analyseOperations);
-  const matched = new Map<string, { name: string; kind: string; sides: Measures[][] }>();
+  const matched = new Map<string, { name: string; kind: string; sides: Operation[][] }>();
   for (const [side, { roots }] of analyses.entries())
-    for (const { name, kind, measures } of roots)
+    for (const root of roots) {
+      const { name, kind } = root;
       getOrCreate(matched, JSON.stringify([name, kind]), () => ({ name, kind, sides: [[], []] })).sides[
         side
-      ].push(measures);
+      ].push(root);
+    }
 
   const operations = [...matched.values()].map(({ name, kind, sides }): OperationChange => {
     const [cycles, exchangeBytes, variableBytes] = (["total", "exchangeBytes", "variableBytes"] as const).map(
       (key) => {
-        const [first, second] = sides.map((rows) => sum(rows.map((measures) => measures[key])));
+        const [first, second] = sides.map((rows) => sum(rows.map(({ measures }) => measures[key])));
         return change(first, second);
       },
     );
     const status = sides[0].length === 0 ? "added" : sides[1].length === 0 ? "removed" : "changed";
-    return { name, kind, status, cycles, exchangeBytes, variableBytes };
+    const [before, after] = sides.map((rows) => listSources(rows.flatMap(({ sources }) => [...sources])));
+    return { name, kind, status, cycles, basis: { before, after }, exchangeBytes, variableBytes };
   });
   const size = ({ before, after }: Change): number => Math.abs(after - before);
   const total = (key: keyof Measures): Change => change(analyses[0].total[key], analyses[1].total[key]);
@@ -84,6 +97,13 @@ export function diffProfiles(before: Profile, after: Profile): ProfileDiff {
       fullestTileBytes: change(fullestTile(before).bytes, fullestTile(after).bytes),
       memoryBytes: change(sum(before.memory.byTile), sum(after.memory.byTile)),
     },
+    basis: { before: listSources(analyses[0].sources), after: listSources(analyses[1].sources) },
+    needsRun: profiles.some((profile) =>
+      lacksCounts(
+        executionOf(profile).steps.filter(({ runs }) => runs > 0),
+        profile.phases,
+      ),
+    ),
     operations: operations
       .filter((row) => size(row.cycles) + size(row.exchangeBytes) + size(row.variableBytes) > 0)
       .sort((a, b) => size(b.cycles) - size(a.cycles) || size(b.variableBytes) - size(a.variableBytes)),

@@ -1,6 +1,6 @@
-import { expandSeries, type Profile } from "@emu/poplar";
-import { ceilDiv, largest, range } from "@emu/poplar/internal";
-import { analyseOperations, describeOperation } from "./analysis/operations.js";
+import { expandSeries, type PhaseRecord, type Profile } from "@emu/poplar";
+import { ceilDiv, largest, range, sourcesOf } from "@emu/poplar/internal";
+import { analyseOperations, describeOperation, listSources } from "./analysis/operations.js";
 import { describeStep, groupSpans, layOut, PHASE_NAMES, type Span } from "./analysis/timeline.js";
 import { formatLocation } from "./analysis/units.js";
 import { checkProfile } from "./read/check.js";
@@ -11,6 +11,11 @@ const MAX_TILE_SLICES = 200_000;
 interface Track {
   readonly pid: number;
   readonly tid: number;
+}
+
+function argsOf(phase: PhaseRecord, runs: number): object | undefined {
+  if (phase.kind === "compute") return { basis: listSources(sourcesOf(phase.vertexTypes)) };
+  return "bytes" in phase ? { bytes: phase.bytes * runs } : undefined;
 }
 
 /**
@@ -51,12 +56,7 @@ export function renderTrace(profile: Profile): string {
       estimatedCycles: span.end - span.start,
     });
   for (const span of phases)
-    addSlice(
-      phaseTrack,
-      PHASE_NAMES[span.phase.kind],
-      span,
-      "bytes" in span.phase ? { bytes: span.phase.bytes * span.runs } : undefined,
-    );
+    addSlice(phaseTrack, PHASE_NAMES[span.phase.kind], span, argsOf(span.phase, span.runs));
 
   const tiles = memory.byTile.length;
   const onTiles = phases.filter(({ phase }) => "cyclesByTile" in phase).length;

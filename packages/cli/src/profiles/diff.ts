@@ -1,5 +1,6 @@
 import { PoplarError } from "@emu/poplar";
-import { type Change, diffProfiles, type ProfileDiff } from "@emu/report";
+import { NEEDS_RUN } from "@emu/poplar/internal";
+import { type BasisChange, type Change, diffProfiles, type ProfileDiff } from "@emu/report";
 import { columns, grouped, rounded } from "../terminal/format.js";
 import { printable, type Terminal } from "../terminal/terminal.js";
 import { readProfile } from "./read.js";
@@ -34,17 +35,27 @@ function describe(change: Change): string {
     : `${grouped(before)} → ${grouped(after)} (${percentage(change)})`;
 }
 
-function formatDiff({ totals, operations }: ProfileDiff): string {
+/** A figure, and where its vertices' cycles come from. */
+function withBasis(change: Change, { before, after }: BasisChange): string {
+  const basis = [...new Set([before, after])].filter((sources) => sources !== "").join(" → ");
+  return basis === "" ? describe(change) : `${describe(change)}, ${basis}`;
+}
+
+function formatDiff({ totals, basis, operations }: ProfileDiff): string {
   const lines = columns(
-    Object.entries(totals).map(([key, change]) => [TOTALS[key as keyof typeof TOTALS], describe(change)]),
+    Object.entries(totals).map(([key, change]) => [
+      TOTALS[key as keyof typeof TOTALS],
+      key === "compute" ? withBasis(change, basis) : describe(change),
+    ]),
   );
   if (operations.length === 0) return [...lines, "", "No operation changed."].join("\n");
   const rows = operations
     .slice(0, OPERATIONS_SHOWN)
-    .map(({ name, kind, status, cycles, exchangeBytes, variableBytes }) => [
+    .map(({ name, kind, status, cycles, basis, exchangeBytes, variableBytes }) => [
       printable(name === "" ? kind : `${name} (${kind})`),
       status,
-      ...[cycles, exchangeBytes, variableBytes].map(describe),
+      withBasis(cycles, basis),
+      ...[exchangeBytes, variableBytes].map(describe),
     ]);
   lines.push(
     "",
@@ -67,6 +78,7 @@ export function compareProfiles(
   terminal.print(options.json ? JSON.stringify(diff, null, 2) : formatDiff(diff));
   if (totals.runs.percent !== 0)
     terminal.tell("warning: the profiles hold different numbers of runs, and cycles add up over runs.");
+  if (diff.needsRun) terminal.tell(`warning: ${NEEDS_RUN}`);
   const worse = GUARDED.filter(
     (key) => (totals[key].percent ?? Infinity) > (options.maxRegression ?? Infinity),
   );

@@ -51,6 +51,7 @@ export function formatSummary(summary: Summary): string {
       "Estimated cycles",
       `${grouped(cycles.total)}, or ${duration(cycles.total / target.clockHz)}: ${shares.join(", ")}`,
     ],
+    ...(summary.basis.length > 0 ? [["Vertex cycles", summary.basis.join(", ")]] : []),
     ...(summary.checked ? [["Sanitizer", "no findings"]] : []),
     ...(summary.report === undefined ? [] : [["Report", printable(summary.report)]]),
   ];

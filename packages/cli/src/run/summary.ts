@@ -1,7 +1,7 @@
 import type { DataType, HostTensor, Literal } from "@emu/popart";
 import { isFloat } from "@emu/popart/internal";
 import type { Profile } from "@emu/poplar";
-import { largest, range } from "@emu/poplar/internal";
+import { type CycleSource, largest, range, sourcesOf, vertexTotals } from "@emu/poplar/internal";
 
 /** A value as JSON can hold it. NaN, the infinities and integers beyond 2^53 are strings. */
 export type JsonValue = number | string;
@@ -36,6 +36,8 @@ export interface Summary
   inputs: (TensorSummary & { source: string })[];
   outputs: OutputSummary[];
   fullestTile: { tile: number; bytes: number };
+  /** Where the vertices' cycles come from. */
+  basis: CycleSource[];
   checked: boolean;
   /** Where the page was written. */
   report?: string;
@@ -101,5 +103,18 @@ export function summarise(
   const bytes = largest(memory.byTile);
   const inputs = feeds.map(({ name, tensor: { type, dims }, source }) => ({ name, type, dims, source }));
   const fullestTile = { tile: memory.byTile.indexOf(bytes), bytes };
-  return { model, target, inputs, outputs, fullestTile, tilesUsed, vertices, cycles, exchangeBytes, checked };
+  const basis = sourcesOf(vertexTotals(profile.steps, profile.phases));
+  return {
+    model,
+    target,
+    inputs,
+    outputs,
+    fullestTile,
+    tilesUsed,
+    vertices,
+    cycles,
+    basis,
+    exchangeBytes,
+    checked,
+  };
 }

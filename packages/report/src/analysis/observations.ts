@@ -1,7 +1,7 @@
 /** A few plain remarks on where a program's memory and time go. */
 import { expandSeries, type PhaseRecord, type Profile, type StepRecord } from "@emu/poplar";
-import { getOrCreate, largest, sum, withCommas } from "@emu/poplar/internal";
-import { fullestTile, nameOf, occupantsOf } from "./memory.js";
+import { figuresOf, getOrCreate, largest, sum, withCommas } from "@emu/poplar/internal";
+import { fullestTile, nameOf, occupantsOf, seriesAt, seriesOf } from "./memory.js";
 import { type Operation, type Operations, TENSOR } from "./operations.js";
 import { executionOf } from "./timeline.js";
 import { counted, formatBytes, formatShare } from "./units.js";
@@ -20,6 +20,8 @@ interface Subject {
 const NOTABLE = 0.005;
 /** A tile that is emptier than this is in no danger, however it compares with the others. */
 const CROWDED = 0.1;
+/** A count can itself be out by 40%, so a declared estimate is doubted only beyond this factor. */
+const FAR_APART = 2;
 
 function best<T>(items: readonly T[], score: (item: T) => number): [T, number] | undefined {
   let found: [T, number] | undefined;
@@ -44,12 +46,17 @@ function crowdedTile({ profile, operations }: Subject): Observation | undefined 
   const excess = bytes - profile.target.bytesPerTile;
   const ratio = (bytes * byTile.length) / sum(byTile);
   const [biggest] = occupantsOf(profile, tile);
-  if (!biggest || (excess <= 0 && (ratio < 2 || bytes < CROWDED * profile.target.bytesPerTile)))
-    return undefined;
+  if (excess <= 0 && !(ratio >= 2 && bytes >= CROWDED * profile.target.bytesPerTile)) return undefined;
   const problem =
     excess > 0
       ? `is over by ${formatBytes(excess)}`
       : `holds ${withCommas(ratio, 1)} times the mean tile's bytes`;
+  const stacks = seriesAt(seriesOf(profile, "stacks"), tile);
+  if (stacks > (biggest?.bytes ?? 0) || (excess > 0 && stacks >= excess))
+    return [
+      `Tile ${tile} ${problem}. The stacks of its C++ vertices take an estimated ${formatBytes(stacks)}: each of six workers has room for the largest.`,
+    ];
+  if (!biggest) return undefined;
   const thing = `${nameOf(biggest.variable)}, ${formatBytes(biggest.bytes)}`;
   const owner = operations.rootOf(biggest.variable.debugId);
   if (owner.children.length === 0 && biggest.variable.kind !== "buffers")
@@ -136,10 +143,36 @@ function guesses({ operations, phases }: Subject): Observation | undefined {
       return [
         `The vertex ${type.name} in `,
         operations.rootOf(step.debugId),
-        " declares no cycles, so its share is a guess. Give it a cycles function, or call setPerfEstimate.",
+        " declares no cycles, so its share is defaulted: a guess. Give it a cycles function, or call setPerfEstimate.",
       ];
   }
   return undefined;
+}
+
+function doubtfulEstimate({ operations, phases }: Subject): Observation | undefined {
+  const doubtful = phases
+    .flatMap(({ step, phase }) =>
+      phase.kind === "compute" ? phase.vertexTypes.map((type) => ({ step, ...figuresOf(type) })) : [],
+    )
+    .filter(
+      ({ declared, cycles, countedCycles }) =>
+        declared > 0 &&
+        countedCycles > 0 &&
+        Math.max(cycles, countedCycles) > FAR_APART * Math.min(cycles, countedCycles),
+    );
+  const found = best(
+    doubtful,
+    ({ step, cycles, countedCycles }) => Math.abs(cycles - countedCycles) * step.runs,
+  );
+  if (!found) return undefined;
+  const [{ step, name, count, cycles, countedCycles }] = found;
+  const others = new Set(doubtful.map((type) => type.name)).size - 1;
+  return [
+    `The vertex ${name} in `,
+    operations.rootOf(step.debugId),
+    ` is charged a mean of ${counted(cycles / count, "cycle")} by its declared estimate, but counted ${withCommas(countedCycles / count)}. Correct its setPerfEstimate, or remove that call to use the count.` +
+      (others > 0 ? ` The two are also far apart for ${counted(others, "other vertex type")}.` : ""),
+  ];
 }
 
 const OBSERVERS = [
@@ -151,6 +184,7 @@ const OBSERVERS = [
   heavyExchange,
   offChip("host", "Transfers to and from the host"),
   offChip("link", "Transfers between IPUs"),
+  doubtfulEstimate,
   guesses,
 ];
 

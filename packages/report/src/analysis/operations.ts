@@ -1,5 +1,6 @@
 /** Adds the steps and variables up along their debug contexts: ONNX node, library call, compute set. */
 import type { DebugRecord, Profile, SourceLocation, StepRecord } from "@emu/poplar";
+import { type CycleSource, sourcesOf } from "@emu/poplar/internal";
 import { executionOf } from "./timeline.js";
 
 const MEASURES = ["total", "compute", "exchange", "sync", "exchangeBytes", "flops", "variableBytes"] as const;
@@ -21,11 +22,14 @@ export interface Operation {
   readonly steps: StepRecord[];
   /** With its children's. */
   readonly measures: Measures;
+  /** Where its vertices' cycles come from, and its children's. */
+  readonly sources: Set<CycleSource>;
 }
 
 export interface Operations {
   readonly roots: readonly Operation[];
   readonly total: Measures;
+  readonly sources: ReadonlySet<CycleSource>;
   /** The row of a debug context. */
   of(debugId: number | null): Operation;
   /** The outermost row around it. */
@@ -40,7 +44,17 @@ const VARIABLE_KINDS = { variable: "Variable", constant: "Constant", buffers: "C
 
 function create(name: string, location: SourceLocation, parent?: Operation): Operation {
   const measures = Object.fromEntries(MEASURES.map((key) => [key, 0])) as Measures;
-  return { name, kind: "", location, contexts: [], parent, children: [], steps: [], measures };
+  return {
+    name,
+    kind: "",
+    location,
+    contexts: [],
+    parent,
+    children: [],
+    steps: [],
+    measures,
+    sources: new Set(),
+  };
 }
 
 function kindOf(context: DebugRecord): string {
@@ -90,7 +104,9 @@ export function analyseOperations(profile: Profile): Operations {
       row.measures[key] += step.cycles[key];
     for (const phase of step.phases.map((index) => profile.phases[index])) {
       if (phase.kind === "exchange") row.measures.exchangeBytes += phase.bytes * step.runs;
-      if (phase.kind === "compute") row.measures.flops += phase.flops * step.runs;
+      if (phase.kind !== "compute" || step.runs === 0) continue;
+      row.measures.flops += phase.flops * step.runs;
+      for (const source of sourcesOf(phase.vertexTypes)) row.sources.add(source);
     }
   }
   for (const { debugId, kind, bytes } of profile.variables) {
@@ -107,6 +123,7 @@ export function analyseOperations(profile: Profile): Operations {
     used.add(parent);
     row.kind ||= row.contexts[0].layer;
     for (const key of MEASURES) parent.measures[key] += row.measures[key];
+    for (const source of row.sources) parent.sources.add(source);
   }
   for (const row of parentsFirst) if (used.has(row)) (row.parent ?? whole).children.push(row);
   const rootOf = (debugId: number | null): Operation => {
@@ -114,7 +131,12 @@ export function analyseOperations(profile: Profile): Operations {
     while (row.parent) row = row.parent;
     return row;
   };
-  return { roots: whole.children, total: whole.measures, of, rootOf };
+  return { roots: whole.children, total: whole.measures, sources: whole.sources, of, rootOf };
+}
+
+/** Such as `counted, declared`. */
+export function listSources(sources: Iterable<CycleSource>): string {
+  return [...new Set(sources)].sort().join(", ");
 }
 
 /** `name (Kind)`, or only the kind. */

@@ -1,5 +1,5 @@
 import { expandSeries, type PhaseRecord, type StepRecord } from "@emu/poplar";
-import { largest, sum, withCommas } from "@emu/poplar/internal";
+import { describeSources, largest, sum, withCommas } from "@emu/poplar/internal";
 import type { JSX } from "preact";
 import { PHASE_NAMES } from "../../analysis/timeline.js";
 import { counted, formatBytes, formatLarge, formatShare } from "../../analysis/units.js";
@@ -12,10 +12,11 @@ function remarksOn(phase: PhaseRecord, tiles: number): string[] {
   if (phase.kind === "exchange" && phase.localBytes > 0)
     remarks.push(`${formatBytes(phase.localBytes)} copied on tile`);
   if (phase.kind === "compute") {
-    for (const { name, count, defaulted } of phase.vertexTypes)
-      remarks.push(`${withCommas(count)} × ${name}${defaulted > 0 ? " (no estimate declared)" : ""}`);
+    for (const type of phase.vertexTypes)
+      remarks.push(`${withCommas(type.count)} × ${type.name} (${describeSources(type)})`);
     if (phase.flops > 0) remarks.push(`${formatLarge(phase.flops)} FLOPs`);
-    if (phase.followsData) remarks.push("mean of the runs");
+    if (phase.followsData)
+      remarks.push(phase.needsRun ? "follows the data, and has not run" : "mean of the runs");
   }
   if ("cyclesByTile" in phase && phase.cycles > 0) {
     const byTile = expandSeries(phase.cyclesByTile, tiles);

@@ -1,7 +1,7 @@
 import { largest, withCommas } from "@emu/poplar/internal";
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { describeOperation, type Measures, type Operation } from "../../analysis/operations.js";
+import { describeOperation, listSources, type Measures, type Operation } from "../../analysis/operations.js";
 import { counted, formatBytes, formatLarge, formatLocation, formatShare } from "../../analysis/units.js";
 import { StepDetails } from "../parts/step-details.js";
 import { type Column, Table } from "../parts/table.js";
@@ -144,6 +144,7 @@ export function OperationsView(): JSX.Element {
         ),
     },
     measure("Compute", "compute", withCommas),
+    { heading: "Basis", value: ({ sources }) => listSources(sources) },
     measure("Exchange", "exchange", withCommas),
     measure("Received", "exchangeBytes", formatBytes),
     measure("FLOPs", "flops", formatLarge),

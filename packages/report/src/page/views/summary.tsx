@@ -1,16 +1,19 @@
-import { sum, withCommas } from "@emu/poplar/internal";
+import { describeSources, sum, vertexTotals, withCommas } from "@emu/poplar/internal";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { fullestTile } from "../../analysis/memory.js";
 import { observe } from "../../analysis/observations.js";
-import { PHASE_NAMES } from "../../analysis/timeline.js";
+import { listSources } from "../../analysis/operations.js";
+import { executionOf, PHASE_NAMES } from "../../analysis/timeline.js";
 import { counted, formatBytes, formatLarge, formatSeconds, formatShare } from "../../analysis/units.js";
 import { TileBreakdown } from "../parts/occupants.js";
 import { drawColumns, drawLimit, Plot, type Point, type Surface, ticks, upward } from "../parts/plot.js";
+import { type Column, Table } from "../parts/table.js";
 import { Breakdown, Card, CyclesBar, NotRunNote, OperationLink } from "../parts/widgets.js";
 import { usePage } from "../report.js";
 
 const TOP_OPERATIONS = 8;
+const TOP_VERTEX_TYPES = 8;
 
 function Figure({
   label,
@@ -102,11 +105,34 @@ function MemoryByTile(): JSX.Element {
   );
 }
 
+function VertexTypes(): JSX.Element | null {
+  const { profile } = usePage();
+  const types = useMemo(() => vertexTotals(executionOf(profile).steps, profile.phases), [profile]);
+  if (types.length === 0) return null;
+  const columns: Column<(typeof types)[number]>[] = [
+    { heading: "Vertex", value: ({ name }) => name },
+    { heading: "Instances", value: ({ count }) => count, cell: ({ count }) => withCommas(count) },
+    { heading: "Estimated cycles", value: ({ cycles }) => cycles, cell: ({ cycles }) => withCommas(cycles) },
+    { heading: "Basis", value: describeSources },
+  ];
+  return (
+    <Card title="Vertex types, with their cycles summed over instances and runs">
+      <Table
+        label="Vertex types"
+        columns={columns}
+        rows={(compare) => types.toSorted(compare)}
+        sortBy={2}
+        pageRows={TOP_VERTEX_TYPES}
+      />
+    </Card>
+  );
+}
+
 export function SummaryView(): JSX.Element {
   const { profile, operations, timeline } = usePage();
   const observations = useMemo(() => observe(profile, operations), [profile, operations]);
   const shares = Object.entries(PHASE_NAMES).map(([kind, name]) => ({
-    name,
+    name: kind === "compute" ? `${name} (${listSources(operations.sources)})` : name,
     colour: kind,
     value: sum(timeline.phases.map(({ phase, start, end }) => (phase.kind === kind ? end - start : 0))),
   }));
@@ -154,7 +180,9 @@ export function SummaryView(): JSX.Element {
             <li key={operation}>
               <span class="name">
                 <OperationLink operation={operation} />
-                <span class="kind">{operation.kind}</span>
+                <span class="kind">
+                  {[operation.kind, listSources(operation.sources)].filter(Boolean).join(" · ")}
+                </span>
               </span>
               <CyclesBar measures={operation.measures} whole={costliest[0].measures.total} />
               <span class="number">{withCommas(operation.measures.total)}</span>
@@ -165,6 +193,7 @@ export function SummaryView(): JSX.Element {
           ))}
         </ul>
       </Card>
+      <VertexTypes />
     </>
   );
 }
