@@ -451,6 +451,9 @@ importers:
 
   tools/calibration:
     devDependencies:
+      '@emu/popc':
+        specifier: workspace:*
+        version: link:../../packages/popc
       '@emu/poplar':
         specifier: workspace:*
         version: link:../../packages/poplar

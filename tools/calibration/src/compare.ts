@@ -1,5 +1,6 @@
 import { largest, withCommas } from "@emu/poplar/internal";
 import { cyclesOfOneRun, engineFor } from "./benchmarks.js";
+import { line, medianError, percent, signedPercent, worstError } from "./errors.js";
 import type { Row } from "./rows.js";
 
 export interface Comparison {
@@ -19,31 +20,17 @@ export function compare(row: Row): Comparison {
   return { row, cycles, error: cycles / row.cycles - 1, fits };
 }
 
-/** The median of the errors' sizes. */
-export function medianError(comparisons: readonly Comparison[]): number {
-  const sizes = comparisons.map(({ error }) => Math.abs(error)).sort((a, b) => a - b);
-  return (sizes[(sizes.length - 1) >> 1] + sizes[sizes.length >> 1]) / 2;
-}
-
 function describe({ what, parameters: p }: Row): string {
   if (what === "matmul") return `${p.m} × ${p.k} × ${p.n}`;
   return `${p.op} of [${p.shape.join(", ")}] over ${p.dims.join(", ")}`;
 }
-
-const percent = (fraction: number): string => `${(100 * fraction).toFixed(1)}%`;
-const line = (...cells: (string | number)[]): string => `| ${cells.join(" | ")} |`;
 
 /** Markdown: the medians for each target and operation, then every row. */
 export function formatTables(comparisons: readonly Comparison[]): string {
   const groupOf = ({ row }: Comparison): string => `${row.target} ${row.what}`;
   const medians = [...new Set(comparisons.map(groupOf))].map((name) => {
     const group = comparisons.filter((comparison) => groupOf(comparison) === name);
-    return line(
-      name,
-      group.length,
-      percent(medianError(group)),
-      percent(largest(group.map(({ error }) => Math.abs(error)))),
-    );
+    return line(name, group.length, percent(medianError(group)), percent(worstError(group)));
   });
   const rows = comparisons.map(({ row, cycles, error, fits }) =>
     line(
@@ -52,7 +39,7 @@ export function formatTables(comparisons: readonly Comparison[]): string {
       withCommas(row.parameters.tiles),
       withCommas(row.cycles),
       withCommas(cycles),
-      `${error > 0 ? "+" : ""}${percent(error)}`,
+      signedPercent(error),
     ),
   );
   return [

@@ -1,12 +1,18 @@
 /** Prints the tables of docs/cycle-estimates.md. An argument keeps only the rows whose ids contain it. */
 import { hasShared, sharedPath } from "@emu/testing";
 import { compare, formatTables } from "./compare.js";
+import { compareWithHardware, formatHardwareTable } from "./hardware/compare.js";
+import { readHardwareRows } from "./hardware/rows.js";
 import { readRows } from "./rows.js";
 
-const path = sharedPath("ipu", "calibration.json");
 if (!hasShared) {
-  console.error(`The published figures are not at ${path}. Set EMU_SHARED to the folder that holds ipu/.`);
+  console.error(
+    `The published figures are not in ${sharedPath("ipu")}. Set EMU_SHARED to the folder that holds ipu/.`,
+  );
   process.exit(1);
 }
-const rows = readRows(path).filter(({ id }) => id.includes(process.argv[2] ?? ""));
-console.log(formatTables(rows.map(compare)));
+const isWanted = ({ id }: { id: string }): boolean => id.includes(process.argv[2] ?? "");
+const measured = readHardwareRows(sharedPath("ipu", "hardware.json")).filter(isWanted);
+if (measured.length > 0) console.log(`${formatHardwareTable(measured.map(compareWithHardware))}\n`);
+const modelled = readRows(sharedPath("ipu", "calibration.json")).filter(isWanted);
+if (modelled.length > 0) console.log(formatTables(modelled.map(compare)));

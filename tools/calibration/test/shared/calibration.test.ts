@@ -1,7 +1,8 @@
 import { hasShared, sharedPath } from "@emu/testing";
 import { beforeEach, expect, test } from "vitest";
 import { cyclesOfOneRun, engineFor } from "../../src/benchmarks.js";
-import { compare, medianError } from "../../src/compare.js";
+import { compare } from "../../src/compare.js";
+import { medianError } from "../../src/errors.js";
 import { readRows } from "../../src/rows.js";
 
 const rowsOf = (what) =>
