@@ -78,7 +78,7 @@ test("emu diff names what changed, and fails only past the limit", async () => {
   const [small, large] = [path("4000.json"), path("8000.json")];
   expect(await emu(["diff", small, large])).toMatchObject({
     status: 0,
-    stdout: expect.stringMatching(/act \(Relu\) +changed/),
+    stdout: expect.stringMatching(/act \(Relu\) +changed .*%\), declared/),
   });
   expect((await emu(["diff", small, small, "--max-regression", "0"])).stdout).toContain(
     "No operation changed.",

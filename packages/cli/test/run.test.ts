@@ -98,6 +98,7 @@ describe("results", () => {
     expect(stdout).toContain(`${Math.max(...profile.memory.byTile).toLocaleString("en")} of 638,976 bytes`);
     expect(stdout).toMatch(new RegExp(`Tiles used +${profile.tilesUsed} of 4`));
     expect(stdout).toMatch(new RegExp(`Estimated cycles +${profile.cycles.total.toLocaleString("en")},`));
+    expect(stdout).toMatch(/Vertex cycles +declared/);
     expect(stdout).toContain("no findings");
     const files = readdirSync(path("out/new"));
     expect(files.map((file) => decodeNpy(readFileSync(path(`out/new/${file}`))).numbers())).toEqual([

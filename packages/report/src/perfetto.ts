@@ -1,6 +1,6 @@
 import { expandSeries, type PhaseRecord, type Profile } from "@emu/poplar";
-import { ceilDiv, largest, range, sourcesOf } from "@emu/poplar/internal";
-import { analyseOperations, describeOperation, listSources } from "./analysis/operations.js";
+import { ceilDiv, largest, range } from "@emu/poplar/internal";
+import { analyseOperations, basisOf, describeOperation } from "./analysis/operations.js";
 import { describeStep, groupSpans, layOut, PHASE_NAMES, type Span } from "./analysis/timeline.js";
 import { formatLocation } from "./analysis/units.js";
 import { checkProfile } from "./read/check.js";
@@ -14,7 +14,7 @@ interface Track {
 }
 
 function argsOf(phase: PhaseRecord, runs: number): object | undefined {
-  if (phase.kind === "compute") return { basis: listSources(sourcesOf(phase.vertexTypes)) };
+  if (phase.kind === "compute") return { basis: basisOf([phase]) };
   return "bytes" in phase ? { bytes: phase.bytes * runs } : undefined;
 }
 
@@ -54,6 +54,7 @@ export function renderTrace(profile: Profile): string {
     addSlice(stepTrack, describeStep(span.step), span, {
       runs: span.runs,
       estimatedCycles: span.end - span.start,
+      basis: basisOf(span.step.phases.map((index) => profile.phases[index])),
     });
   for (const span of phases)
     addSlice(phaseTrack, PHASE_NAMES[span.phase.kind], span, argsOf(span.phase, span.runs));

@@ -5,7 +5,7 @@ import { observe } from "../src/analysis/observations.js";
 import { analyseOperations } from "../src/analysis/operations.js";
 import { layOut } from "../src/analysis/timeline.js";
 import { diffProfiles, renderTrace } from "../src/index.js";
-import { faultyProfile, outOfMemoryProfile, profileOf } from "./profiles.js";
+import { asIfCpp, COUNTED, faultyProfile, outOfMemoryProfile, profileOf } from "./profiles.js";
 
 const profile = profileOf();
 const outline = ({ name, kind, children }) => [`${name}:${kind}`, ...children.map(outline)];
@@ -50,6 +50,26 @@ test("observations name an operation", () => {
   );
 });
 
+test("a declared estimate is doubted only when it is far from the count", () => {
+  const doubts = (factor) =>
+    remarksOn(asIfCpp(({ cycles }) => ({ countedCycles: cycles * factor }))).filter((remark) =>
+      remark.includes("declared estimate"),
+    );
+  expect(doubts(7)).toEqual([expect.stringMatching(/Fill in large .* 400 cycles .* counted 2,800\./)]);
+  expect([0, 0.25, 0.7, 1.4].map((factor) => doubts(factor).length)).toEqual([0, 1, 0, 0]);
+});
+
+test("stacks are named when they are what overflows a tile", () => {
+  expect(remarksOn(asIfCpp(COUNTED, 2 ** 20))[0]).toMatch(/^Tile 1 is over by .* stacks .* estimated 1 MiB/);
+});
+
+test("Perfetto's steps and phases say where their vertices' cycles come from", () => {
+  const bases = (subject) =>
+    JSON.parse(renderTrace(subject)).traceEvents.flatMap(({ args }) => args?.basis ?? []);
+  expect(bases(profile)).toEqual(Array(4).fill("declared"));
+  expect(bases(asIfCpp(COUNTED))).toEqual(Array(4).fill("counted"));
+});
+
 test("a finding that recurs is kept once", () => {
   expect(faultyProfile().findings).toMatchObject([{ code: "uninitialised-read", tile: 1, count: 2 * 40 }]);
 });
@@ -83,6 +103,12 @@ describe("diffProfiles", () => {
       new Set([0]),
       [],
     ]);
+  });
+
+  test("says where each side's cycles come from", () => {
+    const { basis, needsRun, operations } = diffProfiles(profileOf({ first: 80 }), asIfCpp(COUNTED));
+    const change = { before: "declared", after: "counted" };
+    expect([basis, operations[0].basis, needsRun]).toEqual([change, change, false]);
   });
 
   test("says what changed, by operation", () => {

@@ -6,7 +6,15 @@ import { findChromium } from "@emu/testing";
 import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { renderHtml } from "../src/index.js";
-import { emptyProfile, faultyProfile, MARKUP, outOfMemoryProfile, profileOf } from "./profiles.js";
+import {
+  asIfCpp,
+  COUNTED,
+  emptyProfile,
+  faultyProfile,
+  MARKUP,
+  outOfMemoryProfile,
+  profileOf,
+} from "./profiles.js";
 
 const executablePath = findChromium();
 const folder = mkdtempSync(join(tmpdir(), "emu-page-"));
@@ -47,6 +55,7 @@ const rowsOf = (page) =>
 test.for([
   ["a run", profileOf, "light", /Fits/, 5],
   ["a graph that doesn't fit", outOfMemoryProfile, "dark", /Does not fit/, 5],
+  ["stacks that overflow", () => asIfCpp(COUNTED, 2 ** 20), "light", /May not fit.*Compute \(counted\)/s, 5],
   ["a failed check", faultyProfile, "dark", /1 finding/, 6],
   ["an empty graph", emptyProfile, "light", /Nothing stands out/, 5],
 ])("every view of %s opens", async ([, make, scheme, verdict, views]) => {

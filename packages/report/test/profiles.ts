@@ -83,3 +83,15 @@ export function emptyProfile() {
   engine.run();
   return engine.getProfile();
 }
+
+/** `profileOf`, as if its vertices were C++: `change` gives new keys for each one's record. */
+export function asIfCpp(change, stacks = 0) {
+  const edited = structuredClone(profileOf());
+  for (const type of edited.phases.flatMap(({ vertexTypes }) => vertexTypes ?? []))
+    Object.assign(type, change(type));
+  edited.memory.byCategory.stacks = [0, stacks];
+  edited.memory.byTile[1] += stacks;
+  return edited;
+}
+
+export const COUNTED = ({ cycles }) => ({ counted: 1, declared: 0, countedCycles: cycles });

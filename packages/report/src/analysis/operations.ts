@@ -1,5 +1,5 @@
 /** Adds the steps and variables up along their debug contexts: ONNX node, library call, compute set. */
-import type { DebugRecord, Profile, SourceLocation, StepRecord } from "@emu/poplar";
+import type { DebugRecord, PhaseRecord, Profile, SourceLocation, StepRecord } from "@emu/poplar";
 import { type CycleSource, sourcesOf } from "@emu/poplar/internal";
 import { executionOf } from "./timeline.js";
 
@@ -137,6 +137,12 @@ export function analyseOperations(profile: Profile): Operations {
 /** Such as `counted, declared`. */
 export function listSources(sources: Iterable<CycleSource>): string {
   return [...new Set(sources)].sort().join(", ");
+}
+
+/** Where the cycles of these phases' vertices come from. Undefined if they have none. */
+export function basisOf(phases: readonly PhaseRecord[]): string | undefined {
+  const types = phases.flatMap((phase) => (phase.kind === "compute" ? phase.vertexTypes : []));
+  return listSources(sourcesOf(types)) || undefined;
 }
 
 /** `name (Kind)`, or only the kind. */

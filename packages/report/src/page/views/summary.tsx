@@ -1,7 +1,8 @@
+import { expandSeries } from "@emu/poplar";
 import { describeSources, sum, vertexTotals, withCommas } from "@emu/poplar/internal";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { fullestTile } from "../../analysis/memory.js";
+import { fullestTile, seriesOf } from "../../analysis/memory.js";
 import { observe } from "../../analysis/observations.js";
 import { listSources } from "../../analysis/operations.js";
 import { executionOf, PHASE_NAMES } from "../../analysis/timeline.js";
@@ -30,26 +31,31 @@ function Figure({
   );
 }
 
+function MemoryVerdict(): JSX.Element {
+  const { profile } = usePage();
+  const { bytesPerTile } = profile.target;
+  const { byTile } = profile.memory;
+  const stacks = expandSeries(seriesOf(profile, "stacks"), byTile.length);
+  const over = byTile.filter((needed) => needed > bytesPerTile).length;
+  const tiles = counted(over, "tile");
+  if (byTile.some((needed, tile) => needed - stacks[tile] > bytesPerTile))
+    return <Figure label="Memory" value="Does not fit" tone="bad" detail={`${tiles} out of memory`} />;
+  // Stacks are estimates, and the engine runs such a graph.
+  if (over > 0)
+    return <Figure label="Memory" value="May not fit" tone="bad" detail={`stacks overflow ${tiles}`} />;
+  const detail = `${formatBytes(sum(byTile))} of ${formatBytes(bytesPerTile * byTile.length)}`;
+  return <Figure label="Memory" value="Fits" tone="good" detail={detail} />;
+}
+
 function Figures(): JSX.Element {
   const { profile, operations, runs } = usePage();
   const { bytesPerTile, clockHz } = profile.target;
-  const { byTile } = profile.memory;
   const { tile, bytes } = fullestTile(profile);
-  const over = byTile.filter((needed) => needed > bytesPerTile).length;
   const { total, flops, exchangeBytes } = operations.total;
   const seconds = total / clockHz;
   return (
     <div class="figures">
-      <Figure
-        label="Memory"
-        value={over > 0 ? "Does not fit" : "Fits"}
-        tone={over > 0 ? "bad" : "good"}
-        detail={
-          over > 0
-            ? `${counted(over, "tile")} out of memory`
-            : `${formatBytes(sum(byTile))} of ${formatBytes(bytesPerTile * byTile.length)}`
-        }
-      />
+      <MemoryVerdict />
       <Figure
         label="Fullest tile"
         value={formatBytes(bytes)}
@@ -132,7 +138,10 @@ export function SummaryView(): JSX.Element {
   const { profile, operations, timeline } = usePage();
   const observations = useMemo(() => observe(profile, operations), [profile, operations]);
   const shares = Object.entries(PHASE_NAMES).map(([kind, name]) => ({
-    name: kind === "compute" ? `${name} (${listSources(operations.sources)})` : name,
+    name:
+      kind === "compute" && operations.sources.size > 0
+        ? `${name} (${listSources(operations.sources)})`
+        : name,
     colour: kind,
     value: sum(timeline.phases.map(({ phase, start, end }) => (phase.kind === kind ? end - start : 0))),
   }));

@@ -2,7 +2,7 @@ import { withCommas } from "@emu/poplar/internal";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { seriesAt } from "../../analysis/memory.js";
-import { describeOperation } from "../../analysis/operations.js";
+import { basisOf, describeOperation } from "../../analysis/operations.js";
 import { describeStep, groupSpans, PHASE_NAMES, type Span } from "../../analysis/timeline.js";
 import { counted, formatSeconds } from "../../analysis/units.js";
 import { Plot, type Point, type Surface, ticks } from "../parts/plot.js";
@@ -74,12 +74,13 @@ export function TraceView(): JSX.Element {
     const { phase, step, runs } = spanAt(phases, point);
     const tile = Math.floor(within(view.tiles, point.y));
     const busy = "cyclesByTile" in phase ? seriesAt(phase.cyclesByTile, tile) : phase.cycles;
+    const basis = basisOf([phase]);
     return (
       <>
         <b>{describeStep(step)}</b>
         <br />
         {PHASE_NAMES[phase.kind]}: tile {tile} is busy for {withCommas(busy)} of {withCommas(phase.cycles)}{" "}
-        estimated cycles
+        estimated cycles{basis && ` (${basis})`}
         {runs > 1 && `, in each of ${withCommas(runs)} runs drawn as one`}
       </>
     );
