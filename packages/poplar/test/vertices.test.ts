@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import * as P from "../src/index.js";
-import { constant, graphOf, oneVertex, run, thrownBy, variable } from "./support.js";
+import { constant, forManyChoices, graphOf, oneVertex, run, thrownBy, variable } from "./support.js";
 
 const {
   BOOL,
@@ -184,6 +184,22 @@ test("six workers share a tile's vertices, and a step costs its slowest tile", (
   expect(cyclesOf(graph, cs)).toBe(120);
   graph.setPerfEstimate(add(3), 100);
   expect(cyclesOf(graph, cs)).toBe(600);
+});
+
+test("each plain vertex goes to its tile's first free worker", () => {
+  const Idle = defineVertex({ name: "Idle", fields: {}, compute() {} });
+  forManyChoices(1, 100, (below) => {
+    const graph = graphOf(3);
+    const cs = graph.addComputeSet();
+    const tiles = Array.from({ length: 3 }, () => Array(6).fill(0));
+    for (let left = 1 + below(40); left > 0; left--) {
+      const [vertex, tile, cycles] = [graph.addVertex(cs, Idle), below(3), 7 * below(6)];
+      graph.setTileMapping(vertex, tile);
+      graph.setPerfEstimate(vertex, cycles);
+      tiles[tile][tiles[tile].indexOf(Math.min(...tiles[tile]))] += cycles;
+    }
+    expect(cyclesOf(graph, cs)).toBe(6 * Math.max(...tiles.flat()));
+  });
 });
 
 test("an estimate can follow the data", () => {
