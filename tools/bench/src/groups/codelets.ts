@@ -39,6 +39,7 @@ function side(label: string, addTriad: AddTriad): Side<undefined> {
   };
 }
 
+/** The vertices have no estimate, so every run also reads their counts into the profile. */
 const inCpp: AddTriad = async (graph, { a, b, c }, prog) => {
   const { Execute } = await import("@emu/poplar");
   const { compileCodelets } = await import("@emu/popc");
@@ -71,7 +72,7 @@ const triad: Benchmark<undefined> = {
 
 export const codelets: Group = {
   name: "codelets",
-  title: "STREAM triad in C++ against a fused map",
+  title: "STREAM triad in C++, counting its cycles, against a fused map",
   threads: [1, 2],
   cold: false,
   benchmarks: [triad],
