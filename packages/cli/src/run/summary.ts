@@ -39,6 +39,8 @@ export interface Summary
   /** Where the vertices' cycles come from. */
   basis: CycleSource[];
   checked: boolean;
+  /** How many findings were tolerated, if any were. */
+  tolerated?: number;
   /** Where the page was written. */
   report?: string;
 }
@@ -104,6 +106,7 @@ export function summarise(
   const inputs = feeds.map(({ name, tensor: { type, dims }, source }) => ({ name, type, dims, source }));
   const fullestTile = { tile: memory.byTile.indexOf(bytes), bytes };
   const basis = sourcesOf(vertexTotals(profile.steps, profile.phases));
+  const tolerated = profile.findings.length || undefined;
   return {
     model,
     target,
@@ -116,5 +119,6 @@ export function summarise(
     basis,
     exchangeBytes,
     checked,
+    tolerated,
   };
 }

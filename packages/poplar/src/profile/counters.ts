@@ -1,7 +1,7 @@
 import { getOrCreate } from "../base/memo.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import type { Step } from "../compiled/steps.js";
-import type { Finding } from "../debug/finding.js";
+import { type Finding, keyOf } from "../debug/finding.js";
 
 /** What a step whose vertices report their cycles has cost, in one run or over all. */
 export interface MeasuredCompute {
@@ -73,16 +73,10 @@ export class Counters {
     addTo(total.countedByGroup, run.countedByGroup);
   }
 
-  /** Keeps a failed run's findings. One that an earlier run made too only raises its count. */
+  /** Keeps a step's findings. One that an earlier step made too only raises its count. */
   keep(findings: readonly Finding[]): void {
     for (const finding of findings) {
-      const key = JSON.stringify([
-        finding.code,
-        finding.vertex,
-        finding.computeSet,
-        finding.field,
-        finding.location,
-      ]);
+      const key = keyOf(finding);
       const earlier = this.#findings.get(key);
       this.#findings.set(key, earlier ? { ...earlier, count: earlier.count + finding.count } : finding);
     }

@@ -1,10 +1,10 @@
 /** The checked form of a TypeScript vertex: each of its edges asks the rules before every access. */
 import { show } from "../base/errors.js";
 import { CallSite } from "../debug/call-site.js";
-import { SanitizerError } from "../debug/finding.js";
 import { ACCESS } from "../kernel/mailbox.js";
 import { accessBehind, type Element, type ElementAccess, proxyEdge } from "../script/edges.js";
 import type { BoundFields, ScriptObserver } from "../script/observer.js";
+import { fieldOffset } from "../vertex/codelet.js";
 import type { Edge } from "../vertex/define-vertex.js";
 import type { FieldInfo, VertexType } from "../vertex/vertex-type.js";
 import { type Culprit, type Extent, extentOf, type Fault } from "./faults.js";
@@ -56,24 +56,28 @@ class CheckedEdge implements ElementAccess {
     const { extent, visit } = this;
     const { size } = extent.field.type;
     const address = extent.begin + index * size;
-    if (!visit.isOver && Number.isInteger(index)) return visit.rules.access(extent, kind, address, size, 1);
+    const { rules } = visit;
+    // Outside its bounds, the plain edge does no harm, and does what an unchecked run would.
+    if (!visit.isOver && Number.isInteger(index))
+      return (
+        rules.access(extent, kind, address, size, 1) ||
+        ((index < 0 || index >= this.length) && rules.tolerates("out-of-bounds"))
+      );
     const fault: Fault = { code: "out-of-bounds", action: verbOf(kind), extent, address };
     if (!visit.isOver) {
-      visit.rules.report({
+      rules.report({
         ...fault,
         reason: `but the index is really ${index}`,
         remedy: "An index must be a whole number.",
       });
-      return false;
+      return rules.tolerates("out-of-bounds");
     }
-    // No step may be running, so this cannot wait for the end of one.
-    const { log } = visit.rules;
     const late = {
       reason: "after its compute has returned",
       remedy: "An edge is valid only during compute: copy out the values that you want to keep.",
     };
-    log.suspect({ ...fault, ...late }, visit.culprit, 0, () => new CallSite().location)();
-    throw new SanitizerError(log.take());
+    rules.log.raise({ ...fault, ...late }, visit.culprit, new CallSite().location);
+    return true;
   }
 }
 
@@ -115,22 +119,34 @@ export class ScriptChecks implements ScriptObserver {
     });
   }
 
-  share(fields: BoundFields, field: FieldInfo, address: number): void {
-    const extent = extentOf(field, undefined, address, 1);
+  /** State is watched where workers share it, or where some of it has no value. */
+  view(fields: BoundFields): BoundFields {
+    const { rules } = this;
+    const { type } = rules.records;
+    const isShared = (field: FieldInfo): boolean => type.kind === "multi" && field.form === "scalar";
+    const state = type.fields.filter(({ access }) => access === "state");
+    if (!state.some((field) => isShared(field) || rules.isUnset(field))) return fields;
     const visit = this.#visit as Visit;
-    const note = (kind: number): boolean =>
-      visit.isOver || this.rules.access(extent, kind, address, field.type.size, 1);
-    let value = fields[field.name];
-    Object.defineProperty(fields, field.name, {
-      get() {
-        note(ACCESS.read);
-        return value;
-      },
-      set(assigned) {
-        note(ACCESS.write);
-        value = assigned;
-      },
-    });
+    const view = { ...fields };
+    for (const field of state) {
+      const extent = extentOf(field, undefined, rules.record + fieldOffset(field.index), 1);
+      const note = (kind: number): void => {
+        if (visit.isOver) return;
+        rules.useState(field, kind);
+        if (isShared(field)) rules.access(extent, kind, extent.begin, field.type.size, 1);
+      };
+      Object.defineProperty(view, field.name, {
+        get() {
+          note(ACCESS.read);
+          return fields[field.name];
+        },
+        set(assigned) {
+          note(ACCESS.write);
+          fields[field.name] = assigned;
+        },
+      });
+    }
+    return view;
   }
 
   launch(worker?: VertexType, fields: BoundFields = {}): void {
