@@ -60,12 +60,12 @@ const reopened = (executable) => Executable.deserialize(executable.serialize());
 describe("counted cycles", () => {
   test("follow the data from run to run, in cycleCount and in the profile", () => {
     const { timed, profile, summary } = run(compile([{}]), [[1000], [3000], [1000], [1000], [5000]]);
-    const [small, middle, , , large] = timed;
+    const [small, middle] = timed;
     expect(middle - small).toBeGreaterThan(6 * 2000);
     expect(timed).toEqual([small, middle, small, small, 2 * middle - small]);
     const { cycles, vertexTypes } = computeOf(profile);
     expect(profile.cycles.compute).toBeCloseTo(5 * cycles);
-    expect(large - cycles).toBeCloseTo((2800 * (middle - small)) / 2000);
+    expect(profile.cycles.total).toBe(timed.reduce((a, b) => a + b) + profile.cycles.sync / 2);
     expect(vertexTypes).toMatchObject([{ counted: 1, declared: 0, defaulted: 0 }]);
     expect(6 * vertexTypes[0].countedCycles).toBeCloseTo(cycles);
     expect(summary).toMatch(/Series \(1 instances\).*\(counted\)/);
