@@ -55,6 +55,7 @@ export function formatSummary(summary: Summary): string {
       "Estimated cycles",
       `${grouped(cycles.total)}, or ${duration(cycles.total / target.clockHz)}: ${shares.join(", ")}`,
     ],
+    ...(summary.basis.length > 0 ? [["Vertex cycles", summary.basis.join(", ")]] : []),
     ...(summary.checked ? [["Sanitizer", findings]] : []),
     ...(summary.report === undefined ? [] : [["Report", printable(summary.report)]]),
   ];
