@@ -9,11 +9,12 @@ import { glueFor } from "./glue.js";
 import { withHooks, withoutAliasTags } from "./hooks.js";
 import { lowerHalves } from "./ir/halves.js";
 import { instrument } from "./ir/instrument.js";
-import { abiHeader, link, scratchBytes } from "./link.js";
+import { abiHeader, type Linked, link, scratchBytes } from "./link.js";
 import type { CodeletObject } from "./object-file.js";
 import { Passes } from "./passes.js";
 import { prepare } from "./prepare.js";
 import type { Call } from "./reach.js";
+import { isForIpuOnly, refusalFor } from "./refusals.js";
 import { scanUserFiles } from "./source.js";
 import { type Clang, PURPOSE } from "./toolchain.js";
 import { withCoroutines } from "./workers/coroutines.js";
@@ -69,7 +70,7 @@ function buildIn(folder: string, clang: Clang, flags: Flags, units: readonly Uni
   const passes = new Passes(clang, folder);
   const ir = passes.join(irs);
   const [prints, isStateful] = [PRINTS.test(ir), STATE.test(ir)];
-  const { module, sites, entries, coroutines, handshaking, missing, callsOf } = prepare(
+  const { module, sites, entries, coroutines, handshaking } = prepare(
     {
       ir,
       userFiles: new Set(units.flatMap(({ text }) => [...scanUserFiles(text)])),
@@ -87,18 +88,27 @@ function buildIn(folder: string, clang: Clang, flags: Flags, units: readonly Uni
   const { join } = nodeModule("node:path", PURPOSE);
   nodeModule("node:fs", PURPOSE).writeFileSync(join(folder, "abi.h"), abiHeader(abi, prints));
 
-  const fast = lowerHalves(withoutAliasTags(module));
-  const checked = instrument(fast, handshaking, sites);
-  const unchecked = callsOf(checked.unchecked).filter(({ callee }) => !missing.has(callee));
-  const finish = (form: "fast" | "checked", code: string, optimisation: string): Uint8Array =>
-    link(clang, form, withCoroutines(withHooks(code), coroutines, passes), missing, optimisation, folder);
+  const shared = lowerHalves(withoutAliasTags(module));
+  const instrumented = instrument(shared, handshaking, sites);
+  const forIpuOnly = new Set(module.declarations().filter(isForIpuOnly));
+  const finish = (form: "fast" | "checked", code: string, optimisation: string): Linked =>
+    link(clang, form, withCoroutines(withHooks(code), coroutines, passes), forIpuOnly, optimisation, folder);
+  const fast = finish("fast", shared, flags.optimisation);
+  const checked = finish("checked", instrumented.ir, "-O1");
+  const missing = new Set([...fast.missing, ...checked.missing]);
+  const unchecked = entries
+    .flatMap((entry) => entry.callsOf(instrumented.unchecked))
+    .filter(({ callee }) => !missing.has(callee));
   return {
     vertices: vertices.flatMap((vertex, i) => {
-      const { stackBytes, refusal } = entries[i];
-      return vertex ? { ...vertex, isCounted: true, stackBytes, refusal } : [];
+      const { stackBytes, callsOf } = entries[i];
+      const [refused] = callsOf(missing);
+      return vertex
+        ? { ...vertex, isCounted: true, stackBytes, refusal: refused && refusalFor(refused) }
+        : [];
     }),
-    fast: finish("fast", fast, flags.optimisation),
-    checked: finish("checked", checked.ir, "-O1"),
+    fast: fast.binary,
+    checked: checked.binary,
     sites: sites.locations,
     isStateful,
     scratchBytes: scratchBytes(prints),

@@ -17,7 +17,7 @@ import {
 import { COSTS } from "./cycles/costs.js";
 import { CODE_FLAGS, packagePath, STACK_BYTES } from "./frontend.js";
 import { GUARD_BYTES } from "./limits/stack.js";
-import { type Clang, PURPOSE } from "./toolchain.js";
+import { type Clang, type Outcome, PURPOSE } from "./toolchain.js";
 
 /** For one thread, and the vertices of one type in a compute set. */
 const MESSAGE_BYTES = { printing: 2 ** 23, silent: 2 ** 12 };
@@ -27,12 +27,17 @@ const LINK_FLAGS = [
   "-nostartfiles",
   "-lc++",
   "-lc++abi",
-  "-Wl,--no-entry,--import-memory,--emit-relocs,--strip-debug",
+  "-Wl,--no-entry,--import-memory,--emit-relocs,--strip-debug,--error-limit=0",
   // The linker's own stack is not used. One this small fits below the data, where some linkers put it.
   `-Wl,--global-base=${LINKED_BASE},-z,stack-size=${LINKED_BASE}`,
   // A tile has no heap. This leaves any use of one undefined.
   ...ALLOCATORS.map((name) => `-Wl,--wrap=${name}`),
+  ...["-o", "linked.wasm"],
 ];
+const DECLARATION = /^(declare (?:!dbg !\d+ )?)(?![^@\n]*extern_weak)([^@\n]*@([^(]*)\()/gm;
+const EXTERNAL = /^@(\S+) = external /gm;
+/** The linker spells out a C++ name, so this finds only C's. */
+const UNDEFINED = /(?<=undefined symbol: )\w+$/gm;
 
 function messageBytes(prints: boolean): number {
   return prints ? MESSAGE_BYTES.printing : MESSAGE_BYTES.silent;
@@ -81,28 +86,35 @@ export function abiHeader(entries: readonly EntryAbi[], prints: boolean): string
 }
 
 /** The linker makes a trap of a weak function that nothing defines. */
-function withWeakDeclarations(ir: string, names: ReadonlySet<string>): string {
-  return ir.replace(/^declare ((?:!\S+ !\d+ )*)([^@\n]*@([^(]*)\()/gm, (all, metadata, rest, name) =>
-    names.has(name) && !rest.startsWith("extern_weak") ? `declare ${metadata}extern_weak ${rest}` : all,
-  );
+function withWeak(ir: string, symbols: ReadonlySet<string>): string {
+  return ir
+    .replace(DECLARATION, (text, start, rest, name) =>
+      symbols.has(name) ? `${start}extern_weak ${rest}` : text,
+    )
+    .replace(EXTERNAL, (text, name) => (symbols.has(name) ? `@${name} = extern_weak ` : text));
 }
 
 function unsupported(what: string): PoplarError {
   return new PoplarError("unsupported-code", `The codelets use ${what}.`);
 }
 
-/** `folder` holds abi.h. `missing` are functions that nothing defines, and that no vertex which can run calls. */
+export interface Linked {
+  readonly binary: Uint8Array;
+  /** The symbols that nothing defines. A call of one is a trap. */
+  readonly missing: ReadonlySet<string>;
+}
+
+/** `folder` holds abi.h. A symbol of C may be missing, since assembly may define it, and so may those of `expected`. */
 export function link(
   clang: Clang,
   form: "fast" | "checked",
   ir: string,
-  missing: ReadonlySet<string>,
+  expected: ReadonlySet<string>,
   optimisation: string,
   folder: string,
-): Uint8Array<ArrayBuffer> {
+): Linked {
   const { readFileSync, writeFileSync } = nodeModule("node:fs", PURPOSE);
   const { join } = nodeModule("node:path", PURPOSE);
-  writeFileSync(join(folder, "codelets.ll"), withWeakDeclarations(ir, missing));
   // The runtime moves the stack, which only optimised code survives.
   clang.check(
     [
@@ -118,24 +130,27 @@ export function link(
     ],
     folder,
   );
-  const { ok, stderr } = clang.run(
-    [
-      ...CODE_FLAGS,
-      "-Werror=frame-larger-than",
-      optimisation,
-      "runtime.o",
-      "codelets.ll",
-      ...LINK_FLAGS,
-      "-o",
-      "linked.wasm",
-    ],
-    folder,
-  );
-  if (stderr.includes("__wrap_"))
+  const command = [
+    ...CODE_FLAGS,
+    "-Werror=frame-larger-than",
+    optimisation,
+    "runtime.o",
+    "codelets.ll",
+    ...LINK_FLAGS,
+  ];
+  const missing = new Set(expected);
+  const attempt = (): Outcome => {
+    writeFileSync(join(folder, "codelets.ll"), withWeak(ir, missing));
+    return clang.run(command, folder);
+  };
+  let outcome = attempt();
+  if (outcome.stderr.includes("__wrap_"))
     throw unsupported(
       "dynamic memory (malloc, new or a container that grows), but a tile has no heap. Use a fixed array, or an Output as scratch",
     );
-  if (!ok) throw new PoplarError("compile-failed", stderr.trim());
+  for (const symbol of outcome.stderr.match(UNDEFINED) ?? []) missing.add(symbol);
+  if (missing.size > expected.size) outcome = attempt();
+  if (!outcome.ok) throw new PoplarError("compile-failed", outcome.stderr.trim());
   const linked = new Uint8Array(readFileSync(join(folder, "linked.wasm")));
   const system = WebAssembly.Module.imports(new WebAssembly.Module(linked)).filter(
     ({ module }) => module !== "env",
@@ -144,5 +159,5 @@ export function link(
     throw unsupported(
       `the operating system (${system.map(({ name }) => name).join(", ")}), but a tile has none. printf is all that it can do`,
     );
-  return linked;
+  return { binary: linked, missing };
 }

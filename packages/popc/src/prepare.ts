@@ -12,7 +12,6 @@ import { pollAtEnd, pollLoop } from "./limits/time.js";
 import { Model } from "./model.js";
 import type { Passes } from "./passes.js";
 import { type Call, callsOf } from "./reach.js";
-import { isForIpuOnly, refusalFor } from "./refusals.js";
 import { sourceLoops } from "./source-loops.js";
 import { reportWaiting, takeTurnsAtSignals, takeTurnsInLoop } from "./workers/turns.js";
 import { Waiting } from "./workers/waiting.js";
@@ -31,7 +30,8 @@ export interface EntryFacts {
   /** Whether the entry's workers, or its vertices on one tile, take turns. */
   readonly waits: boolean;
   readonly stackBytes: number;
-  readonly refusal: string | undefined;
+  /** The calls of some functions that the entry can come to, nearest first. */
+  callsOf(callees: ReadonlySet<string>): Call[];
 }
 
 export interface Prepared {
@@ -42,10 +42,6 @@ export interface Prepared {
   readonly coroutines: readonly string[];
   /** The functions in which a `volatile` access is a handshake between the workers of one vertex. */
   readonly handshaking: ReadonlySet<string>;
-  /** The functions that only an IPU has. No vertex that can run calls one. */
-  readonly missing: ReadonlySet<string>;
-  /** The calls of some functions that any vertex can come to. */
-  callsOf(callees: ReadonlySet<string>): Call[];
 }
 
 /** At -O0 a loop's values are all in memory, where nothing can be told of them. */
@@ -105,7 +101,6 @@ export function prepare(source: Source, passes: Passes): Prepared {
   });
   noteLines(module, calls, sites);
 
-  const missing = new Set(module.declarations().filter(isForIpuOnly));
   const stacks = stackEstimates(costed);
   const locate = locatorFor(model.module.rest, userFiles);
   const multis = roots.filter((_, entry) => waits[entry] && kinds[entry] === "multi");
@@ -115,11 +110,9 @@ export function prepare(source: Source, passes: Passes): Prepared {
     entries: roots.map((root, entry) => ({
       waits: waits[entry],
       stackBytes: stacks.get(root) ?? 0,
-      refusal: callsOf(model, locate, [root], missing).slice(0, 1).map(refusalFor)[0],
+      callsOf: (callees) => callsOf(model, locate, root, callees),
     })),
     coroutines,
     handshaking: new Set(calls.functionsFrom(multis).map(({ name }) => name)),
-    missing,
-    callsOf: (callees) => callsOf(model, locate, roots, callees),
   };
 }

@@ -11,25 +11,19 @@ export interface Call {
   readonly location: SourceLocation | undefined;
 }
 
-/** Each call of any of `callees` that `roots` can come to, nearest first. */
-export function callsOf(
-  model: Model,
-  locate: Locator,
-  roots: readonly string[],
-  callees: ReadonlySet<string>,
-): Call[] {
-  const leadThere = model.calls.reaching(callees);
-  const callers = new Map<string, SourceLocation | undefined>(roots.map((root) => [root, undefined]));
+/** Each call of any of `callees` that the function `root` can come to, nearest first. */
+export function callsOf(model: Model, locate: Locator, root: string, callees: ReadonlySet<string>): Call[] {
+  if (callees.size === 0) return [];
+  const callers = new Map<string, SourceLocation | undefined>([[root, undefined]]);
   const calls: Call[] = [];
   for (const [name, outer] of callers) {
     const fn = model.module.functions.get(name);
-    const lines = fn && leadThere.has(name) ? linesOf(fn) : [];
+    const lines = fn ? linesOf(fn).filter(calleeOf) : [];
     for (const callee of model.calls.uses(name)) {
-      if (!leadThere.has(callee)) continue;
       const locations = lines
         .filter((line) => calleeOf(line) === callee)
         .map((line) => locate(line) ?? outer);
-      // A function whose address is taken has no call here.
+      // A variable, or a function whose address is taken, has no call here.
       if (locations.length === 0) locations.push(outer);
       if (callees.has(callee)) calls.push(...locations.map((location) => ({ callee, location })));
       else if (!callers.has(callee)) callers.set(callee, locations[0]);
