@@ -10,10 +10,10 @@ import { withHooks, withoutAliasTags } from "./hooks.js";
 import { lowerHalves } from "./ir/halves.js";
 import { instrument } from "./ir/instrument.js";
 import { abiHeader, type Linked, link, scratchBytes } from "./link.js";
+import type { Call } from "./model/reach.js";
 import type { CodeletObject } from "./object-file.js";
 import { Passes } from "./passes.js";
 import { prepare } from "./prepare.js";
-import type { Call } from "./reach.js";
 import { isForIpuOnly, refusalFor } from "./refusals.js";
 import { scanUserFiles } from "./source.js";
 import { type Clang, PURPOSE } from "./toolchain.js";
@@ -70,7 +70,7 @@ function buildIn(folder: string, clang: Clang, flags: Flags, units: readonly Uni
   const passes = new Passes(clang, folder);
   const ir = passes.join(irs);
   const [prints, isStateful] = [PRINTS.test(ir), STATE.test(ir)];
-  const { module, sites, entries, coroutines, handshaking } = prepare(
+  const { module, sites, entries, turns } = prepare(
     {
       ir,
       userFiles: new Set(units.flatMap(({ text }) => [...scanUserFiles(text)])),
@@ -80,7 +80,7 @@ function buildIn(folder: string, clang: Clang, flags: Flags, units: readonly Uni
     },
     passes,
   );
-  const abi = entries.map(({ waits }, i) => ({
+  const abi = turns.waits.map((waits, i) => ({
     numFields: classes[i].members.length,
     isPlain: vertices[i]?.kind === "vertex",
     waits,
@@ -89,10 +89,17 @@ function buildIn(folder: string, clang: Clang, flags: Flags, units: readonly Uni
   nodeModule("node:fs", PURPOSE).writeFileSync(join(folder, "abi.h"), abiHeader(abi, prints));
 
   const shared = lowerHalves(withoutAliasTags(module));
-  const instrumented = instrument(shared, handshaking, sites);
+  const instrumented = instrument(shared, turns.handshaking, sites);
   const forIpuOnly = new Set(module.declarations().filter(isForIpuOnly));
   const finish = (form: "fast" | "checked", code: string, optimisation: string): Linked =>
-    link(clang, form, withCoroutines(withHooks(code), coroutines, passes), forIpuOnly, optimisation, folder);
+    link(
+      clang,
+      form,
+      withCoroutines(withHooks(code), turns.coroutines, passes),
+      forIpuOnly,
+      optimisation,
+      folder,
+    );
   const fast = finish("fast", shared, flags.optimisation);
   const checked = finish("checked", instrumented.ir, "-O1");
   const missing = new Set([...fast.missing, ...checked.missing]);

@@ -1,5 +1,5 @@
 /** Code that only an IPU can run. It refuses the vertices that can reach it, and no others. */
-import type { Call } from "./reach.js";
+import type { Call } from "./model/reach.js";
 
 /** The front end puts a call of this function in the place of each `asm` statement. */
 const ASSEMBLY = "__emu_assembly";

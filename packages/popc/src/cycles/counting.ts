@@ -3,9 +3,9 @@ import { NUM_WORKERS } from "@emu/poplar/internal";
 import { ADD_COUNT, ADD_COUNT_BY_LENGTH } from "../hooks.js";
 import { type IrFunction, type Module, prepend, rewrite, terminatorOf } from "../ir/module.js";
 import { argumentsOf, calleeOf, opcodeOf, valueIn } from "../ir/syntax.js";
-import type { Model } from "../model.js";
+import type { Model } from "../model/model.js";
+import { probeOf, probesIn } from "../model/probes.js";
 import { bulkCostPerByte } from "./instructions.js";
-import { probeOf, probesIn } from "./probes.js";
 import { stretchesOf } from "./stretches.js";
 import { weighProbes } from "./weights.js";
 

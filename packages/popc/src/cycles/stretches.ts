@@ -2,9 +2,9 @@
 import type { Loop } from "../ir/loops.js";
 import { type Block, terminatorOf } from "../ir/module.js";
 import { calleeOf, resultOf, usesOf } from "../ir/syntax.js";
-import type { ModelFunction } from "../model.js";
+import type { ModelFunction } from "../model/model.js";
+import { CLOCK, probesIn } from "../model/probes.js";
 import { costOf, FREE } from "./instructions.js";
-import { CLOCK, probesIn } from "./probes.js";
 
 /** A block, or the part of one between readings of the clock. */
 export interface Stretch {

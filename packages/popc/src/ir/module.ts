@@ -64,9 +64,9 @@ export class Module {
     return new Map([...this.rest.matchAll(VARIABLE)].map(([, name, text]) => [name, text]));
   }
 
-  /** Replaces the declaration of a variable, if there is one. */
-  setVariable(name: string, definition: string): void {
-    this.rest = this.rest.replace(new RegExp(`^(@${name} = ).*$`, "m"), `$1${definition}`);
+  /** Replaces what follows the name of each variable in `definitions` that the module has. */
+  setVariables(definitions: ReadonlyMap<string, string>): void {
+    this.rest = this.rest.replace(VARIABLE, (_, name, text) => `@${name} = ${definitions.get(name) ?? text}`);
   }
 
   /** Says whether a function is inlined, whatever the source said. `more` are further attributes. */

@@ -6,7 +6,7 @@ import type { Sites } from "../ir/lines.js";
 import { type IrFunction, isDynamicAlloca, linesOf, type Module, prepend, rewrite } from "../ir/module.js";
 import { calleeOf, opcodeOf, operandsOf } from "../ir/syntax.js";
 import { TypeSizes } from "../ir/types.js";
-import type { Model } from "../model.js";
+import type { Model } from "../model/model.js";
 
 /** Functions with smaller frames make no test, unless they recurse. They, and the C library, may run on into the guard. */
 const UNTESTED_FRAME_BYTES = 2 ** 12;

@@ -1,7 +1,7 @@
 /** Puts the tests of `maxVertexCycles` where a vertex can stay for long. */
 import { POLL } from "../hooks.js";
 import { append, type IrFunction, prepend } from "../ir/module.js";
-import type { SourceLoop } from "../source-loops.js";
+import type { SourceLoop } from "../model/source-loops.js";
 
 export function pollLoop({ loop, copies, site }: SourceLoop): void {
   // A test within a loop keeps the loop from vectorising, and one that walks through a tile's memory soon ends.

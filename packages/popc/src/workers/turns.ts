@@ -2,11 +2,12 @@
 import { COUNT_WAIT, TAKE_TURNS } from "../hooks.js";
 import { append, type IrFunction, prepend, rewrite } from "../ir/module.js";
 import { accessOf, isFence } from "../ir/syntax.js";
-import type { SourceLoop } from "../source-loops.js";
+import type { SourceLoop } from "../model/source-loops.js";
+import type { TurnPlan } from "./plan.js";
 import { sharedAccesses } from "./waiting.js";
 
 /** Before each signal that `fn` gives or looks for, every worker whose clock is behind runs. So signals come in order of time. */
-export function takeTurnsAtSignals(fn: IrFunction): void {
+function takeTurnsAtSignals(fn: IrFunction): void {
   const isShared = sharedAccesses(fn);
   rewrite(fn, (line) => {
     const access = accessOf(line);
@@ -14,14 +15,16 @@ export function takeTurnsAtSignals(fn: IrFunction): void {
   });
 }
 
-export function takeTurnsInLoop({ loop }: SourceLoop): void {
-  prepend(loop.header, TAKE_TURNS.call());
-}
-
 /** Has a loop that only waits tell the runtime when it goes on and on. `index` is unique in the function. */
-export function reportWaiting({ fn, loop, site }: SourceLoop, index: number): void {
+function reportWaiting({ fn, loop, site }: SourceLoop, index: number): void {
   const turns = `%emu.turns.${index}`;
   fn.blocks[0].lines.unshift(`  ${turns} = alloca i64`);
   for (const entry of loop.entries) append(entry, `  store i64 0, ptr ${turns}, align 8`);
   prepend(loop.header, COUNT_WAIT.call(turns, site));
+}
+
+export function placeTurns({ functions, loops, idleLoops }: TurnPlan): void {
+  idleLoops.forEach(reportWaiting);
+  for (const { loop } of loops) prepend(loop.header, TAKE_TURNS.call());
+  for (const fn of functions) takeTurnsAtSignals(fn);
 }

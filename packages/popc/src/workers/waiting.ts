@@ -12,7 +12,7 @@ import {
   usesOf,
   valueIn,
 } from "../ir/syntax.js";
-import type { Model, ModelLoop } from "../model.js";
+import type { Model, ModelLoop } from "../model/model.js";
 
 const HARMLESS = /^llvm\.(?!mem)|^__emu_(?:tile|worker)$/;
 
@@ -32,7 +32,7 @@ export class Waiting {
   /** The functions that can change memory, or give another result for the same memory. */
   readonly #impure: ReadonlySet<string>;
 
-  constructor(private readonly model: Model) {
+  constructor(model: Model) {
     const functions = model.functions.map(({ fn }) => fn);
     const reaching = (test: (fn: IrFunction) => boolean, more: string[] = []): Set<string> =>
       model.calls.reaching([...functions.filter(test).map(({ name }) => name), ...more]);
@@ -67,11 +67,6 @@ export class Waiting {
       return callee.startsWith("%") ? this.#watching.size > 0 : this.#watching.has(callee);
     };
     return watches(fn, values.lines) || values.lines.some(callsWatcher) || this.onlyWaits(loop);
-  }
-
-  /** The functions of the model that can come to any of `loops`. */
-  reaching(loops: readonly ModelLoop[]): Set<string> {
-    return this.model.calls.reaching(loops.map(({ fn }) => fn.name));
   }
 }
 

@@ -1,7 +1,7 @@
 /** The loops of the source that are still loops in the model. */
-import type { Sites } from "./ir/lines.js";
-import { controlFlowOf, type Loop } from "./ir/loops.js";
-import { type IrFunction, type Module, terminatorOf } from "./ir/module.js";
+import type { Sites } from "../ir/lines.js";
+import { controlFlowOf, type Loop } from "../ir/loops.js";
+import { type IrFunction, type Module, terminatorOf } from "../ir/module.js";
 import type { Model, ModelLoop } from "./model.js";
 
 export interface SourceLoop {

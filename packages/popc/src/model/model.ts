@@ -3,12 +3,12 @@
  * source costs, which loops are left, and what each vertex can reach.
  */
 import { getOrCreate } from "@emu/poplar/internal";
-import { probesIn } from "./cycles/probes.js";
-import { CallGraph } from "./ir/calls.js";
-import { LoopValues } from "./ir/loop-values.js";
-import { controlFlowOf, type Loop } from "./ir/loops.js";
-import { type Block, type IrFunction, linesOf, Module, setLinkage } from "./ir/module.js";
-import type { Passes } from "./passes.js";
+import { CallGraph } from "../ir/calls.js";
+import { LoopValues } from "../ir/loop-values.js";
+import { controlFlowOf, type Loop } from "../ir/loops.js";
+import { type Block, type IrFunction, linesOf, Module, setLinkage } from "../ir/module.js";
+import type { Passes } from "../passes.js";
+import { probesIn } from "./probes.js";
 
 /** popc does vectorise, but spills and 32-bit accesses eat most of the gain. It has no `memcpy` that beats a loop. */
 const MODEL_FLAGS = [

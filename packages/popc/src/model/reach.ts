@@ -1,8 +1,8 @@
 /** Where, in the user's own lines, the vertices call functions that the module does not define. */
 import type { SourceLocation } from "@emu/poplar";
-import type { Locator } from "./ir/lines.js";
-import { linesOf } from "./ir/module.js";
-import { calleeOf } from "./ir/syntax.js";
+import type { Locator } from "../ir/lines.js";
+import { linesOf } from "../ir/module.js";
+import { calleeOf } from "../ir/syntax.js";
 import type { Model } from "./model.js";
 
 export interface Call {
