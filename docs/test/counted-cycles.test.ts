@@ -93,6 +93,14 @@ describe("counted cycles", () => {
     expect(diffProfiles(declared.profile, stored).basis).toEqual({ before: "declared", after: "counted" });
   });
 
+  test("move the cycle counter from the start of the step, whatever is declared", () => {
+    const [counted, declared] = [undefined, 10_000].map(
+      (estimate) => run(compile([{ name: "ReadsCounter", estimate }]), [[0]]).out[0],
+    );
+    expect(counted).toBeGreaterThan(0);
+    expect(declared).toBe(counted);
+  });
+
   test("are said to be missing before a run", () => {
     const executable = compile([{}]);
     const [before, after] = [run(executable, []), run(executable, [[1]])];

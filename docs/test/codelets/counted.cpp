@@ -1,3 +1,4 @@
+#include <ipu_builtins.h>
 #include <poplar/Vertex.hpp>
 
 using namespace poplar;
@@ -21,6 +22,12 @@ struct SeriesOnOneWorker : MultiVertex {
   void compute(unsigned worker) {
     if (worker == 0) *out = harmonic(turns);
   }
+};
+
+struct ReadsCounter : Vertex {
+  Input<unsigned> turns;
+  Output<float> out;
+  void compute() { *out = __builtin_ipu_get_scount_l(); }
 };
 
 template <unsigned bytes> struct Scratch : Vertex {

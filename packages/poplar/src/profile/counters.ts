@@ -62,6 +62,17 @@ export class Counters {
     if (this.enabled && ++this.runs[id] <= TRACED_RUNS && phases.length > 0) this.trace.push(id);
   }
 
+  /** The clock when the vertices of a step start, once `count` has moved it past all the step's phases. */
+  startOfCompute({ id }: Step): number {
+    const { phases } = this.compiled.costs.steps[id];
+    let start = this.clock;
+    for (let i = phases.length - 1; i >= 0; i--) {
+      start -= phases[i].cycles;
+      if (phases[i].kind === "compute") break;
+    }
+    return start;
+  }
+
   /** Adds one run of a compute set. Where no cycles follow the data, `count` has already moved the clock. */
   measure(step: Step, computeSet: number, run: MeasuredCompute): void {
     if (this.compiled.costs.computeSets[computeSet].followsData) this.clock += run.cycles;

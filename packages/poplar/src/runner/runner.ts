@@ -142,9 +142,10 @@ export class Runner implements HostContext {
     const { before, vertices, after } = this.linked.computeSets[id];
     const { groups } = this.compiled.costs.computeSets[id];
     const meter = this.#meters[id];
+    const start = this.counters.startOfCompute(step);
     const runGroups = (): void => {
       for (let i = 0; i < vertices.length; i++) {
-        this.#runGroup(computeSet, vertices[i], meter?.cycles[i] ?? groups[i].cycles);
+        this.#runGroup(computeSet, vertices[i], meter?.cycles[i] ?? groups[i].cycles, start);
         meter?.read(i, vertices[i], this.runtime.words);
       }
     };
@@ -164,7 +165,12 @@ export class Runner implements HostContext {
       this.print(`[tile ${tile}] ${text}`);
   }
 
-  #runGroup({ debugId }: CompiledComputeSet, records: VertexRecords, cycles: Float64Array): void {
+  #runGroup(
+    { debugId }: CompiledComputeSet,
+    records: VertexRecords,
+    cycles: Float64Array,
+    start: number,
+  ): void {
     const { runtime } = this;
     const { type } = records;
     const { tiles } = records.group;
@@ -172,7 +178,7 @@ export class Runner implements HostContext {
     this.observer?.group(records);
     const failure: (VertexTrap & { cause?: unknown }) | undefined =
       codelet.language === "wasm"
-        ? runtime.runVertices(records, codelet, this.clock())
+        ? runtime.runVertices(records, codelet, start)
         : runScriptVertices(runtime, records, cycles, this.observer?.scripts);
     if (failure) {
       const message = `The ${describeVertex(type, callOf(this.compiled.debug, debugId))} failed on tile ${tiles[failure.vertex]}: ${failure.message}.`;
