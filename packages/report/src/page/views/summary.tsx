@@ -119,6 +119,7 @@ function VertexTypes(): JSX.Element | null {
     { heading: "Vertex", value: ({ name }) => name },
     { heading: "Instances", value: ({ count }) => count, cell: ({ count }) => withCommas(count) },
     { heading: "Estimated cycles", value: ({ cycles }) => cycles, cell: ({ cycles }) => withCommas(cycles) },
+    { heading: "Cycles of", value: ({ kind }) => (kind === "vertex" ? "a worker" : "a tile") },
     { heading: "Basis", value: describeSources },
   ];
   return (
