@@ -7,11 +7,13 @@ import {
   type Option,
   option,
   parseOptions,
+  RELEASE,
   show,
   writeFileWhole,
 } from "@emu/poplar/internal";
 import { build } from "./build.js";
 import { CompiledCodelets } from "./codelets.js";
+import { COSTS } from "./cycles/costs.js";
 import { parseFlags } from "./flags.js";
 import { Frontend, packagePath } from "./frontend.js";
 import { type CodeletObject, decodeObject, digest, encodeObject, FORMAT } from "./object-file.js";
@@ -113,7 +115,7 @@ export function compileCodelets(
   options?: CompileOptions,
 ): CompiledCodelets {
   const { settings, flags, clang, units } = preprocess("compileCodelets", paths, options);
-  const key = digest(JSON.stringify([FORMAT, clang.version, flags, runtimeSources(), units]));
+  const key = digest(JSON.stringify([FORMAT, RELEASE, COSTS, clang.version, flags, runtimeSources(), units]));
   const cached = nodeModule("node:path", PURPOSE).join(
     settings.cacheDirectory || cacheFolder("popc"),
     `${key}.gp`,

@@ -1,16 +1,20 @@
-import { sum, withCommas } from "@emu/poplar/internal";
+import { expandSeries } from "@emu/poplar";
+import { describeSources, sum, vertexTotals, withCommas } from "@emu/poplar/internal";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { fullestTile } from "../../analysis/memory.js";
+import { fullestTile, seriesOf } from "../../analysis/memory.js";
 import { observe } from "../../analysis/observations.js";
-import { PHASE_NAMES } from "../../analysis/timeline.js";
+import { listSources } from "../../analysis/operations.js";
+import { executionOf, PHASE_NAMES } from "../../analysis/timeline.js";
 import { counted, formatBytes, formatLarge, formatSeconds, formatShare } from "../../analysis/units.js";
 import { TileBreakdown } from "../parts/occupants.js";
 import { drawColumns, drawLimit, Plot, type Point, type Surface, ticks, upward } from "../parts/plot.js";
+import { type Column, Table } from "../parts/table.js";
 import { Breakdown, Card, CyclesBar, NotRunNote, OperationLink } from "../parts/widgets.js";
 import { usePage } from "../report.js";
 
 const TOP_OPERATIONS = 8;
+const TOP_VERTEX_TYPES = 8;
 
 function Figure({
   label,
@@ -27,26 +31,31 @@ function Figure({
   );
 }
 
+function MemoryVerdict(): JSX.Element {
+  const { profile } = usePage();
+  const { bytesPerTile } = profile.target;
+  const { byTile } = profile.memory;
+  const stacks = expandSeries(seriesOf(profile, "stacks"), byTile.length);
+  const over = byTile.filter((needed) => needed > bytesPerTile).length;
+  const tiles = counted(over, "tile");
+  if (byTile.some((needed, tile) => needed - stacks[tile] > bytesPerTile))
+    return <Figure label="Memory" value="Does not fit" tone="bad" detail={`${tiles} out of memory`} />;
+  // Stacks are estimates, and the engine runs such a graph.
+  if (over > 0)
+    return <Figure label="Memory" value="May not fit" tone="bad" detail={`stacks overflow ${tiles}`} />;
+  const detail = `${formatBytes(sum(byTile))} of ${formatBytes(bytesPerTile * byTile.length)}`;
+  return <Figure label="Memory" value="Fits" tone="good" detail={detail} />;
+}
+
 function Figures(): JSX.Element {
   const { profile, operations, runs } = usePage();
   const { bytesPerTile, clockHz } = profile.target;
-  const { byTile } = profile.memory;
   const { tile, bytes } = fullestTile(profile);
-  const over = byTile.filter((needed) => needed > bytesPerTile).length;
   const { total, flops, exchangeBytes } = operations.total;
   const seconds = total / clockHz;
   return (
     <div class="figures">
-      <Figure
-        label="Memory"
-        value={over > 0 ? "Does not fit" : "Fits"}
-        tone={over > 0 ? "bad" : "good"}
-        detail={
-          over > 0
-            ? `${counted(over, "tile")} out of memory`
-            : `${formatBytes(sum(byTile))} of ${formatBytes(bytesPerTile * byTile.length)}`
-        }
-      />
+      <MemoryVerdict />
       <Figure
         label="Fullest tile"
         value={formatBytes(bytes)}
@@ -102,11 +111,38 @@ function MemoryByTile(): JSX.Element {
   );
 }
 
+function VertexTypes(): JSX.Element | null {
+  const { profile } = usePage();
+  const types = useMemo(() => vertexTotals(executionOf(profile).steps, profile.phases), [profile]);
+  if (types.length === 0) return null;
+  const columns: Column<(typeof types)[number]>[] = [
+    { heading: "Vertex", value: ({ name }) => name },
+    { heading: "Instances", value: ({ count }) => count, cell: ({ count }) => withCommas(count) },
+    { heading: "Estimated cycles", value: ({ cycles }) => cycles, cell: ({ cycles }) => withCommas(cycles) },
+    { heading: "Cycles of", value: ({ kind }) => (kind === "vertex" ? "a worker" : "a tile") },
+    { heading: "Basis", value: describeSources },
+  ];
+  return (
+    <Card title="Vertex types, with their cycles summed over instances and runs">
+      <Table
+        label="Vertex types"
+        columns={columns}
+        rows={(compare) => types.toSorted(compare)}
+        sortBy={2}
+        pageRows={TOP_VERTEX_TYPES}
+      />
+    </Card>
+  );
+}
+
 export function SummaryView(): JSX.Element {
   const { profile, operations, timeline } = usePage();
   const observations = useMemo(() => observe(profile, operations), [profile, operations]);
   const shares = Object.entries(PHASE_NAMES).map(([kind, name]) => ({
-    name,
+    name:
+      kind === "compute" && operations.sources.size > 0
+        ? `${name} (${listSources(operations.sources)})`
+        : name,
     colour: kind,
     value: sum(timeline.phases.map(({ phase, start, end }) => (phase.kind === kind ? end - start : 0))),
   }));
@@ -154,7 +190,9 @@ export function SummaryView(): JSX.Element {
             <li key={operation}>
               <span class="name">
                 <OperationLink operation={operation} />
-                <span class="kind">{operation.kind}</span>
+                <span class="kind">
+                  {[operation.kind, listSources(operation.sources)].filter(Boolean).join(" · ")}
+                </span>
               </span>
               <CyclesBar measures={operation.measures} whole={costliest[0].measures.total} />
               <span class="number">{withCommas(operation.measures.total)}</span>
@@ -165,6 +203,7 @@ export function SummaryView(): JSX.Element {
           ))}
         </ul>
       </Card>
+      <VertexTypes />
     </>
   );
 }
