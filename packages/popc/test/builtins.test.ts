@@ -4,7 +4,7 @@ import { FLOAT, Float16Array, UNSIGNED_INT } from "@emu/poplar";
 import { range } from "@emu/poplar/internal";
 import { Harness } from "@emu/testing";
 import { beforeAll, expect, it } from "vitest";
-import { codelet, describeWithClang, execute, onTile } from "./support.js";
+import { codelet, describeWithClang, execute, onTile, thrownBy } from "./support.js";
 
 const halves = (...values) => [...Float16Array.from(values)];
 const floats = (...values) => values.map(Math.fround);
@@ -117,6 +117,18 @@ describeWithClang("the IPU's builtins and vector mathematics", (compile, folder)
     const [gotNumbers, gotWords] = h.run([numbers, words], { check }).outputs;
     expect(NUMBERS.map(([code, lanes]) => [code, gotNumbers.splice(0, lanes.length)])).toEqual(NUMBERS);
     expect(WORDS.map(([code], i) => [code, gotWords[i]])).toEqual(WORDS);
+  });
+
+  it("tell a worker its id, and refuse a vertex that reads a register that is not emulated", () => {
+    const h = new Harness();
+    h.graph.addCodelets(compiled["-O0"]);
+    const out = onTile(h.graph, UNSIGNED_INT, [6], 0);
+    h.prog.add(execute(h.graph, "Identify", [[0, { out }]]));
+    expect(thrownBy(() => execute(h.graph, "Control", [[0, {}]]))).toMatchObject({
+      code: "unsupported-code",
+      message: expect.stringContaining("__builtin_ipu_get"),
+    });
+    expect(h.read(out)).toEqual([0, 11, 22, 33, 44, 55]);
   });
 
   it("draw from the IPU's distributions", () => {

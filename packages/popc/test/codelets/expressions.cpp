@@ -1,4 +1,4 @@
-// Evaluates the expressions that builtins.test.ts lists, and draws random numbers.
+// Evaluates the expressions that builtins.test.ts lists, draws random numbers, and reads registers.
 #include <ipu_intrinsics>
 #include <poplar/IeeeHalf.hpp>
 #include <poplar/Vertex.hpp>
@@ -39,4 +39,18 @@ struct Draw : Vertex {
       masked[i] = i % 8 < 4 ? ipu::rmask(half4{1, 1, 1, 1}, oneInFour)[i % 4] : ipu::rmask(float2{1, 1}, oneInFour)[i % 2];
     }
   }
+};
+
+struct Identify : MultiVertex {
+  Output<Vector<unsigned>> out;
+
+  void compute(unsigned worker) {
+    out[worker] = 10 * __builtin_ipu_get_worker_id() + (__builtin_ipu_get(CSR_W_WSR__INDEX) & CSR_W_WSR__CTXTID_M1__MASK);
+  }
+};
+
+struct Control : Vertex {
+  Output<unsigned> out;
+
+  void compute() { out = __builtin_ipu_get(CSR_S_FP_ICTL__INDEX); }
 };
