@@ -77,8 +77,8 @@ _Noreturn void __assert_fail(const char *expression, const char *file, int line,
 _Noreturn void __emu_returned_false(void) { FAIL(0, "its compute returned false"); }
 _Noreturn void abort(void) { FAIL(__emu_line, "it called abort"); }
 
-// A tile has no process to end, so any status is a failure.
-_Noreturn void exit(int status) {
+// A tile has no process to end, so any status is a failure. A file may bring its own exit.
+__attribute__((weak)) _Noreturn void exit(int status) {
   FAIL(__emu_line, "it called exit(", status < 0 ? "-" : "", DIGITS(status < 0 ? -(int64_t)status : status), ")");
 }
 _Noreturn void _Exit(int status) { exit(status); }

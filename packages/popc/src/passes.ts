@@ -17,7 +17,7 @@ export class Passes {
   }
 
   /** One module, in which a function that several files define has one body, and so one cost. */
-  join([first, ...others]: readonly string[]): string {
+  join([first = "", ...others]: readonly string[]): string {
     if (others.length === 0) return first;
     const linked = others.flatMap((ir, i) => {
       this.#run(ir, ["-c", "-o", `${i}.bc`, ...NO_PASSES]);
