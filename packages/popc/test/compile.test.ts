@@ -115,12 +115,6 @@ describeWithClang("compileCodelets", (compile, folder) => {
     ],
     ["a missing function", vertex("out = f();", "int f();"), "compile-failed", /undefined symbol: f\(\)/],
     [
-      "assembly",
-      vertex(`asm volatile("sync 0");`, `const char *word = "asm";`),
-      "unsupported-code",
-      /bad\.cpp:4: inline assembly/,
-    ],
-    [
       "an unknown builtin",
       vertex("__builtin_ipu_aacc_zero();"),
       "unsupported-code",

@@ -41,8 +41,8 @@ describeWithClang("code that was written for Graphcore's popc", (compile, folder
     ],
     [
       "its own quarter and exit",
-      "using namespace poplar; const int quarter = 25; int exit = 1;",
-      "out = quarter + exit;",
+      "using namespace poplar; const int quarter = 25; extern \"C\" int exit(int status) { return status; }",
+      "out = quarter + exit(1);",
       26,
     ],
     ["its own literal", 'constexpr int operator""_h(long double) { return 5; }', "out = 1.0_h;", 5],
