@@ -116,9 +116,9 @@ describeWithClang("compileCodelets", (compile, folder) => {
     ["a missing function", vertex("out = f();", "int f();"), "compile-failed", /undefined symbol: f\(\)/],
     [
       "an unknown builtin",
-      vertex("__builtin_ipu_aacc_zero();"),
+      vertex("__builtin_colossus_zero();"),
       "unsupported-code",
-      /bad\.cpp:4:\d+: the builtin __builtin_ipu_aacc_zero/,
+      /bad\.cpp:4:\d+: the builtin __builtin_colossus_zero/,
     ],
     [
       "a system call",

@@ -41,7 +41,7 @@ describeWithClang("code that was written for Graphcore's popc", (compile, folder
     ],
     [
       "its own quarter and exit",
-      "using namespace poplar; const int quarter = 25; extern \"C\" int exit(int status) { return status; }",
+      'using namespace poplar; const int quarter = 25; extern "C" int exit(int status) { return status; }',
       "out = quarter + exit(1);",
       26,
     ],
@@ -66,6 +66,7 @@ describeWithClang("code that was written for Graphcore's popc", (compile, folder
       7,
     ],
     ["a macro that names itself", "const int n = 1;\n#define n (n + 1)", "out = n;", 2],
+    ["updates of an edge", "", "out = 7; out %= 4; out <<= in[0]; out |= 1; ++out;", 26],
     ["a fence", "", 'int x = in[0]; asm volatile("" : "+r"(x) : "r"(x++)); out = x;', 4],
     [
       "assembly that nothing reaches",
@@ -99,6 +100,16 @@ describeWithClang("code that was written for Graphcore's popc", (compile, folder
     expect(thrownBy(() => compile(source)).message.match(/\d+:\d+: error: .*/g)).toEqual([
       expect.stringMatching(/^5:\d+: error: use of undeclared identifier 'unheardOf'/),
     ]);
+  });
+
+  it("may call a builtin from another SDK, until its vertex is used", () => {
+    const codelets = compile(
+      vertex("", "float2 x = __builtin_ipu_novel(in[0]); out = __builtin_ipu_novel(x)[0];"),
+    );
+    expect(thrownBy(() => harnessOf(codelets))).toMatchObject({
+      code: "unsupported-code",
+      message: expect.stringMatching(/__builtin_ipu_novel.*vertex\.cpp:4/),
+    });
   });
 
   it("keeps its line numbers after assembly and pragmas", () => {

@@ -21,10 +21,12 @@ public:
   operator T &() const { return **this; }
   T &operator=(const Scalar &other) const { return **this = *other; }
   T &operator=(const T &value) const { return **this = value; }
-  template <class U> T &operator+=(const U &value) const { return **this += value; }
-  template <class U> T &operator-=(const U &value) const { return **this -= value; }
-  template <class U> T &operator*=(const U &value) const { return **this *= value; }
-  template <class U> T &operator/=(const U &value) const { return **this /= value; }
+
+#define __EMU_UPDATE(op) \
+  template <class U> T &operator op(const U &value) const { return **this op value; }
+  __EMU_UPDATE(+=) __EMU_UPDATE(-=) __EMU_UPDATE(*=) __EMU_UPDATE(/=) __EMU_UPDATE(%=)
+  __EMU_UPDATE(&=) __EMU_UPDATE(|=) __EMU_UPDATE(^=) __EMU_UPDATE(<<=) __EMU_UPDATE(>>=)
+#undef __EMU_UPDATE
 
   Scalar() = default;
   Scalar(const Scalar &) = default;

@@ -11,6 +11,8 @@ const ESSENTIAL = /[\\/](?:InOutTypes|VectorTypes|VectorLayout)\.hpp$/;
 const ESSENTIAL_NAME = /^(?:(?:Multi|Supervisor)?Vertex|operator|numeric_limits|)$/;
 /** A line of poplar/InOutTypes.hpp. */
 const INPUT_ELEMENT = "using InputElement = T;";
+/** A line of emu/builtins/registers.h. */
+const UNKNOWN_BUILTIN = "using __emu_unknown_builtin = __emu_unknown(...);";
 
 /** Renames what the headers in `folder` declare, where the file declares the same name, such as its own `float2`. */
 function yieldNames(text: string, errors: readonly Diagnostic[], folder: string): string {
@@ -31,6 +33,15 @@ function yieldNames(text: string, errors: readonly Diagnostic[], folder: string)
   });
 }
 
+/** Later SDKs have more builtins. Declared, they refuse only the vertices that reach them. */
+function declareBuiltins(text: string, errors: readonly Diagnostic[]): string {
+  const declarations = errors
+    .filter(({ message, name }) => message.includes("undeclared") && name.startsWith("__builtin_ipu_"))
+    .map(({ name }) => ` extern "C" __emu_unknown_builtin ${name};`)
+    .filter((declaration) => !text.includes(declaration));
+  return text.replace(UNKNOWN_BUILTIN, UNKNOWN_BUILTIN + declarations.join(""));
+}
+
 /** For code that deduces a type from an input's pointer, and then needs that to be const. */
 function makeInputsConst(text: string, errors: readonly Diagnostic[]): string {
   return errors.some((error) => /\bconst\b/.test(error.text))
@@ -40,7 +51,9 @@ function makeInputsConst(text: string, errors: readonly Diagnostic[]): string {
 
 /** The text to try next after these errors, or nothing if they are the file's own. `folder` holds the headers. */
 export function repair(text: string, errors: readonly Diagnostic[], folder: string): string | undefined {
-  const renamed = yieldNames(text, errors, folder);
-  const repaired = renamed === text ? makeInputsConst(text, errors) : renamed;
-  return repaired === text ? undefined : repaired;
+  for (const change of [yieldNames, declareBuiltins, makeInputsConst]) {
+    const repaired = change(text, errors, folder);
+    if (repaired !== text) return repaired;
+  }
+  return undefined;
 }

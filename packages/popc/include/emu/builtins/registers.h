@@ -41,3 +41,12 @@ __EMU_ABSENT_OVERLOAD(half2, f16v2gina, gina, half2, unsigned)
 __EMU_ABSENT_OVERLOAD(float2, f32v2gina, gina, float2, unsigned)
 #undef __EMU_ABSENT_OVERLOAD
 #undef __EMU_ABSENT
+
+#ifdef __cplusplus
+// What a builtin that these headers have never heard of returns. src/text/repairs.ts declares any such at the end.
+struct __emu_unknown {
+  template <class T> operator T() const { return T(); }
+  float operator[](unsigned) const { return 0; }
+};
+using __emu_unknown_builtin = __emu_unknown(...);
+#endif
