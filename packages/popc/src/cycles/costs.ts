@@ -1,6 +1,6 @@
 /**
  * What an IPU's operations cost, in a worker's cycles. docs/cycle-estimates.md gives the grounds for each figure.
- * A worker issues one *main* instruction (integers, memory, branches) with one *aux* instruction (floats).
+ * A worker can issue a float operation together with another instruction, but compiled loops are timed as if none did.
  */
 
 export const COSTS = {
@@ -27,7 +27,7 @@ export const COSTS = {
   /** 64-bit integers are pairs of words, with no carry instruction. */
   longAdd: 4,
   longMultiply: 16,
-  /** Calls into software, on the main pipeline. */
+  /** Calls into software. */
   doubleAdd: 70,
   doubleMultiply: 110,
   doubleDivide: 300,
@@ -41,7 +41,7 @@ export const COSTS = {
   print: 2000,
 } as const;
 
-/** The functions of floats that are aux instructions, and so take a whole register's lanes at once. */
+/** The functions of floats that are instructions, and so take a whole register's lanes at once. */
 export const FLOAT_INSTRUCTIONS =
   /^(?:fabs|copysign|f?min(?:num|imum)?|f?max(?:num|imum)?|floor|ceil|trunc|l?round(?:even)?|l?rint|nearbyint)$/;
 

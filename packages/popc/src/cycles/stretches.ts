@@ -1,10 +1,12 @@
 /** Costs the straight stretches of an optimised function. */
+import { sum } from "@emu/poplar/internal";
 import type { Loop } from "../ir/loops.js";
 import { type Block, terminatorOf } from "../ir/module.js";
-import { calleeOf, resultOf, usesOf } from "../ir/syntax.js";
+import { calleeOf, resultOf } from "../ir/syntax.js";
 import type { ModelFunction } from "../model/model.js";
 import { CLOCK, probesIn } from "../model/probes.js";
-import { costOf, FREE } from "./instructions.js";
+import { foldedValues } from "./addressing.js";
+import { costOf } from "./instructions.js";
 
 /** A block, or the part of one between readings of the clock. */
 export interface Stretch {
@@ -14,28 +16,6 @@ export interface Stretch {
   readonly probes: readonly number[];
   /** How many loops enclose the stretch. */
   readonly depth: number;
-}
-
-/** In order, with a clock for each pipeline: an operation starts when its pipeline and its operands are ready. */
-function issue(
-  lines: readonly string[],
-  free: ReadonlySet<string>,
-  isDefined: (name: string) => boolean,
-): number {
-  const clocks = { main: 0, aux: 0 };
-  const ready = new Map<string, number>();
-  for (const line of lines) {
-    const result = resultOf(line);
-    const cost = free.has(result) ? FREE : costOf(line, isDefined);
-    // A phi's operands are from the turn before.
-    let time = line.includes(" = phi ")
-      ? 0
-      : Math.max(0, ...usesOf(line).map((value) => ready.get(value) ?? 0));
-    for (const pipeline of ["main", "aux"] as const)
-      if (cost[pipeline] > 0) time = clocks[pipeline] = Math.max(time, clocks[pipeline]) + cost[pipeline];
-    ready.set(result, time);
-  }
-  return Math.max(clocks.main, clocks.aux);
 }
 
 function splitAtClock({ lines }: Block): string[][] {
@@ -48,12 +28,10 @@ function splitAtClock({ lines }: Block): string[][] {
 }
 
 /** Every stretch has a probe: code that the optimiser moved to a block of its own joins a neighbour in its loop. */
-export function stretchesOf(
-  { order, loops }: ModelFunction,
-  isDefined: (name: string) => boolean,
-): Stretch[] {
-  // The step, the comparison and the branch of a counted loop are one `brnzdec`.
-  const free = new Set(loops.flatMap((values) => Object.values(values.counter() ?? {})));
+export function stretchesOf(fn: ModelFunction, isDefined: (name: string) => boolean): Stretch[] {
+  const { order, loops } = fn;
+  const folded = foldedValues(fn);
+  const cyclesOf = (line: string): number => (folded.has(resultOf(line)) ? 0 : costOf(line, isDefined));
   const latches = new Set(loops.flatMap(({ loop }) => loop.latches));
   const enclosing = new Map<Block, { loop: Loop; depth: number }>();
   for (const { loop } of loops) {
@@ -69,7 +47,7 @@ export function stretchesOf(
     // The layout of blocks saves any other plain jump.
     let jump = Number(latches.has(block) && terminatorOf(block).startsWith("  br label"));
     for (const lines of splitAtClock(block)) {
-      const cycles = issue(lines, free, isDefined) + jump + (unclaimed.get(loop) ?? 0);
+      const cycles = sum(lines.map(cyclesOf)) + jump + (unclaimed.get(loop) ?? 0);
       const probes = probesIn({ lines });
       const before = latest.get(loop);
       jump = 0;

@@ -7,12 +7,6 @@ import { accessOf, incomingOf, opcodeOf, resultOf, targetsOf, usesOf } from "./s
 const STEPS = new Set(["add", "sub", "getelementptr"]);
 const AFFINE = new Set([...STEPS, "shl", "mul", "or", "zext", "sext"]);
 
-/** The instructions of a loop whose number of turns is known when the loop starts. */
-export interface Counter {
-  readonly step: string;
-  readonly compare: string;
-}
-
 export class LoopValues {
   readonly lines: readonly string[];
   readonly #definitions: ReadonlyMap<string, string>;
@@ -29,7 +23,8 @@ export class LoopValues {
     return value.startsWith("%") && this.#definitions.has(value);
   }
 
-  counter(): Counter | undefined {
+  /** The comparison that ends a loop whose number of turns is known when the loop starts. */
+  countingTest(): string | undefined {
     const { latches, blocks } = this.loop;
     if (latches.length !== 1) return undefined;
     const labels = new Set([...blocks].map(({ label }) => label));
@@ -38,27 +33,31 @@ export class LoopValues {
       const [compare] = this.#inputs(branch);
       const [tested, other] = this.#inputs(this.#lineOf(compare));
       if (opcodeOf(this.#lineOf(compare)) !== "icmp" || other !== undefined) continue;
-      const step = [...this.#phis]
-        .map((phi) => [phi, this.#stepOf(phi)])
-        .find((pair) => pair[1] && pair.includes(tested))?.[1];
-      if (step) return { step, compare };
+      const isCounter = (phi: string): boolean =>
+        this.#stepOf(phi) !== "" && [phi, this.#stepOf(phi)].includes(tested);
+      if ([...this.#phis].some(isCounter)) return compare;
     }
     return undefined;
   }
 
   /** Whether some address moves by a fixed step each turn, so that a tile's memory bounds the turns. */
   walksMemory(): boolean {
+    const moving = this.moving();
+    return this.lines.some((line) => moving.has(accessOf(line)?.pointer ?? ""));
+  }
+
+  /** The values that move by a fixed step each turn. */
+  moving(): Set<string> {
     const users = reversed(this.#definitions.keys(), (value) => this.#inputs(this.#lineOf(value)));
     const isAffine = (value: string): boolean =>
       AFFINE.has(opcodeOf(this.#lineOf(value))) &&
       // Strict aliasing cannot always keep a row's address out of the loop.
       this.#inputs(this.#lineOf(value)).filter((input) => opcodeOf(this.#lineOf(input)) !== "load").length ===
         1;
-    const moving = reachable(
+    return reachable(
       [...this.#phis].filter((phi) => this.#stepOf(phi)),
       (value) => [...users(value)].filter(isAffine),
     );
-    return this.lines.some((line) => moving.has(accessOf(line)?.pointer ?? ""));
   }
 
   /** Whether a branch or an address depends on what earlier turns computed, through any number of them. */

@@ -6,7 +6,7 @@ import type { SourceLoop } from "../model/source-loops.js";
 export function pollLoop({ loop, copies, site }: SourceLoop): void {
   // A test within a loop keeps the loop from vectorising, and one that walks through a tile's memory soon ends.
   const isShort = copies.every(
-    ({ values, isInnermost }) => isInnermost && values.counter() && values.walksMemory(),
+    ({ values, isInnermost }) => isInnermost && values.countingTest() && values.walksMemory(),
   );
   for (const block of isShort ? loop.exits : [loop.header]) prepend(block, POLL.call(site));
 }

@@ -61,7 +61,7 @@ export class Waiting {
   /** Whether how long a loop runs may be up to another worker. */
   mayWait(loop: ModelLoop): boolean {
     const { fn, values } = loop;
-    if (values.counter() && values.loop.exits.length === 1) return false;
+    if (values.countingTest() && values.loop.exits.length === 1) return false;
     const callsWatcher = (line: string): boolean => {
       const callee = calleeOf(line);
       return callee.startsWith("%") ? this.#watching.size > 0 : this.#watching.has(callee);
