@@ -81,7 +81,7 @@ function buildIn(folder: string, clang: Clang, flags: Flags, units: readonly Uni
     passes,
   );
   const abi = turns.waits.map((waits, i) => ({
-    numFields: classes[i].members.length,
+    numFields: classes[i].members.length + classes[i].quarterEdges.length,
     isPlain: vertices[i]?.kind === "vertex",
     waits,
   }));

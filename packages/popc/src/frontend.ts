@@ -8,6 +8,7 @@ import { replaceAssembly } from "./text/assembly.js";
 import { parseDiagnostics, withoutHalfPromotions } from "./text/diagnostics.js";
 import { scopeMacros } from "./text/pragmas.js";
 import { repair } from "./text/repairs.js";
+import { escapeRawStrings } from "./text/tokens.js";
 import { type Clang, type Outcome, PURPOSE } from "./toolchain.js";
 
 /** A file, with all that it includes. */
@@ -35,8 +36,8 @@ const QUIET = [
   "-Wno-unused-command-line-argument",
   "-Wno-gnu-line-marker",
 ];
-/** With the assembly gone, nothing sets its outputs. */
-const WITHOUT_ASSEMBLY = ["-Wno-uninitialized", "-Wno-unused-label"];
+/** With the assembly gone, nothing uses its inputs or sets its outputs. */
+const WITHOUT_ASSEMBLY = ["-Wno-unused", "-Wno-unused-parameter", "-Wno-uninitialized"];
 const LENIENT_PROMOTIONS = "-Wno-error=double-promotion";
 const EMIT_IR = ["-S", "-emit-llvm", "-o", "-", "-Xclang", "-disable-llvm-passes"];
 /** What `__attribute__((target("supervisor")))` leaves among a function's features. */
@@ -52,7 +53,7 @@ interface Source extends Unit {
 }
 
 function sourceOf({ path, text }: Unit): Source {
-  const plain = scopeMacros(text);
+  const plain = scopeMacros(escapeRawStrings(text));
   const replaced = replaceAssembly(plain);
   return { path, text: replaced, hasAssembly: replaced !== plain, isRepaired: false };
 }

@@ -30,6 +30,7 @@ template <class V, auto compute, auto... members> __attribute__((always_inline))
     V &self = *reinterpret_cast<V *>(storage);
     unsigned loaded = 0, saved = 0;
     (load(self.*members, loaded++), ...);
+    (loadMetadata(self.*members, loaded), ...);
     if constexpr (kind<V> != multi) {
       compute(storage, 0);
     } else if (waits) {
