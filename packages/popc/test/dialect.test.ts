@@ -41,7 +41,7 @@ describeWithClang("code that was written for Graphcore's popc", (compile, folder
     ],
     [
       "its own quarter and exit",
-      "using namespace poplar; const int quarter = 25; extern \"C\" int exit(int status) { return status; }",
+      'using namespace poplar; const int quarter = 25; extern "C" int exit(int status) { return status; }',
       "out = quarter + exit(1);",
       26,
     ],

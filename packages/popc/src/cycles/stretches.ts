@@ -1,7 +1,7 @@
 /** Costs the straight stretches of an optimised function. */
 import { sum } from "@emu/poplar/internal";
 import type { Loop } from "../ir/loops.js";
-import { type Block, terminatorOf } from "../ir/module.js";
+import { type BasicBlock, terminatorOf } from "../ir/module.js";
 import { calleeOf, resultOf } from "../ir/syntax.js";
 import type { ModelFunction } from "../model/model.js";
 import { CLOCK, probesIn } from "../model/probes.js";
@@ -18,7 +18,7 @@ export interface Stretch {
   readonly depth: number;
 }
 
-function splitAtClock({ lines }: Block): string[][] {
+function splitAtClock({ lines }: BasicBlock): string[][] {
   const parts: string[][] = [[]];
   for (const line of lines) {
     parts[parts.length - 1].push(line);
@@ -33,7 +33,7 @@ export function stretchesOf(fn: ModelFunction, isDefined: (name: string) => bool
   const folded = foldedValues(fn);
   const cyclesOf = (line: string): number => (folded.has(resultOf(line)) ? 0 : costOf(line, isDefined));
   const latches = new Set(loops.flatMap(({ loop }) => loop.latches));
-  const enclosing = new Map<Block, { loop: Loop; depth: number }>();
+  const enclosing = new Map<BasicBlock, { loop: Loop; depth: number }>();
   for (const { loop } of loops) {
     const depth = (enclosing.get(loop.header)?.depth ?? 0) + 1;
     for (const block of loop.blocks) enclosing.set(block, { loop, depth });

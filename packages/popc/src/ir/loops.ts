@@ -1,23 +1,23 @@
 /** The loops of a function. */
 import { getOrCreate } from "@emu/poplar/internal";
 import { depthFirst, reachable, reversed } from "./graphs.js";
-import { type Block, type IrFunction, successorsIn } from "./module.js";
+import { type BasicBlock, type IrFunction, successorsIn } from "./module.js";
 
 export interface Loop {
-  readonly header: Block;
+  readonly header: BasicBlock;
   /** The blocks that branch back to the header. */
-  readonly latches: readonly Block[];
+  readonly latches: readonly BasicBlock[];
   /** With those of the loops within. */
-  readonly blocks: ReadonlySet<Block>;
+  readonly blocks: ReadonlySet<BasicBlock>;
   /** The blocks outside that branch to the header. */
-  readonly entries: readonly Block[];
+  readonly entries: readonly BasicBlock[];
   /** The blocks outside that the loop branches to. */
-  readonly exits: readonly Block[];
+  readonly exits: readonly BasicBlock[];
 }
 
 export interface ControlFlow {
   /** The blocks that can run, each before its successors but for a loop's header. */
-  readonly order: readonly Block[];
+  readonly order: readonly BasicBlock[];
   /** Outer loops first. */
   readonly loops: readonly Loop[];
 }
@@ -25,21 +25,22 @@ export interface ControlFlow {
 export function controlFlowOf(fn: IrFunction): ControlFlow {
   if (fn.blocks.length === 1) return { order: fn.blocks, loops: [] };
   const successors = successorsIn(fn);
-  const next = (block: Block): Block[] => successors.get(block) ?? [];
+  const next = (block: BasicBlock): BasicBlock[] => successors.get(block) ?? [];
   const { postorder, backEdges } = depthFirst([fn.blocks[0]], next);
   const order = postorder.toReversed();
   const position = new Map(order.map((block, i) => [block, i]));
   const previous = reversed(order, next);
-  const latchesOf = new Map<Block, Block[]>();
+  const latchesOf = new Map<BasicBlock, BasicBlock[]>();
   for (const [latch, header] of backEdges) getOrCreate(latchesOf, header, () => []).push(latch);
 
-  const loopAt = (header: Block, latches: Block[]): Loop => {
+  const loopAt = (header: BasicBlock, latches: BasicBlock[]): Loop => {
     // A `goto` into a loop would otherwise bring in the blocks before the loop.
-    const isWithin = (block: Block): boolean => (position.get(block) ?? 0) >= (position.get(header) ?? 0);
+    const isWithin = (block: BasicBlock): boolean =>
+      (position.get(block) ?? 0) >= (position.get(header) ?? 0);
     const blocks = reachable([header, ...latches], (block) =>
       block === header ? [] : [...previous(block)].filter(isWithin),
     );
-    const outside = (some: Iterable<Block>): Block[] =>
+    const outside = (some: Iterable<BasicBlock>): BasicBlock[] =>
       [...new Set(some)].filter((block) => !blocks.has(block));
     return {
       header,

@@ -1,7 +1,7 @@
 /** LLVM's printed IR, taken apart as far as its functions, blocks and lines, so that stages can read and change them. */
 import { NAME, opcodeOf, targetsOf } from "./syntax.js";
 
-export interface Block {
+export interface BasicBlock {
   /** "" for the entry. */
   readonly label: string;
   /** One for each instruction. */
@@ -12,7 +12,7 @@ export interface IrFunction {
   readonly name: string;
   /** The line that starts with `define`. */
   head: string;
-  readonly blocks: Block[];
+  readonly blocks: BasicBlock[];
 }
 
 const FUNCTION = new RegExp(String.raw`^(define [^@]*@(${NAME})\(.*)\n([\s\S]*?)\n\}$`, "gm");
@@ -26,9 +26,9 @@ const INLINING = /\b(?:alwaysinline|noinline|optnone|inlinehint) /g;
 /** The cases of a `switch` have lines of their own. */
 const INSTRUCTION_BREAK = /\n(?! {4}| {2}\])/;
 
-function parseBlocks(body: string): Block[] {
+function parseBlocks(body: string): BasicBlock[] {
   const parts = ["", ...body.split(BLOCK)];
-  const blocks: Block[] = [];
+  const blocks: BasicBlock[] = [];
   for (let i = 0; i < parts.length; i += 2) {
     const lines = parts[i + 1].split(INSTRUCTION_BREAK).filter((line) => line.startsWith("  "));
     if (lines.length > 0) blocks.push({ label: parts[i], lines });
@@ -86,27 +86,27 @@ export class Module {
   }
 }
 
-export const linesOf = ({ blocks }: { readonly blocks: Iterable<Block> }): string[] =>
+export const linesOf = ({ blocks }: { readonly blocks: Iterable<BasicBlock> }): string[] =>
   [...blocks].flatMap(({ lines }) => lines);
 
-export const terminatorOf = ({ lines }: Block): string => lines[lines.length - 1];
+export const terminatorOf = ({ lines }: BasicBlock): string => lines[lines.length - 1];
 
 export function setLinkage(fn: IrFunction, linkage: string): void {
   fn.head = fn.head.replace(LINKAGE, `define ${linkage} `);
 }
 
-export function successorsIn({ blocks }: IrFunction): Map<Block, Block[]> {
+export function successorsIn({ blocks }: IrFunction): Map<BasicBlock, BasicBlock[]> {
   const byLabel = new Map(blocks.map((block) => [block.label, block]));
   return new Map(
     blocks.map((block) => [
       block,
-      targetsOf(terminatorOf(block)).map((label) => byLabel.get(label) as Block),
+      targetsOf(terminatorOf(block)).map((label) => byLabel.get(label) as BasicBlock),
     ]),
   );
 }
 
 /** Adds instructions at the start of a block. Phis must come first, and only the entry's first allocas are fixed. */
-export function prepend(block: Block, ...lines: string[]): void {
+export function prepend(block: BasicBlock, ...lines: string[]): void {
   const isLeading = (line: string): boolean =>
     opcodeOf(line) === "phi" || (opcodeOf(line) === "alloca" && !isDynamicAlloca(line));
   block.lines.splice(
@@ -117,7 +117,7 @@ export function prepend(block: Block, ...lines: string[]): void {
 }
 
 /** Adds instructions at the end of a block, before it branches. */
-export function append(block: Block, ...lines: string[]): void {
+export function append(block: BasicBlock, ...lines: string[]): void {
   block.lines.splice(-1, 0, ...lines);
 }
 

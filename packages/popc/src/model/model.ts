@@ -6,7 +6,7 @@ import { getOrCreate } from "@emu/poplar/internal";
 import { CallGraph } from "../ir/calls.js";
 import { LoopValues } from "../ir/loop-values.js";
 import { controlFlowOf, type Loop } from "../ir/loops.js";
-import { type Block, type IrFunction, linesOf, Module, setLinkage } from "../ir/module.js";
+import { type BasicBlock, type IrFunction, linesOf, Module, setLinkage } from "../ir/module.js";
 import type { Passes } from "../passes.js";
 import { probesIn } from "./probes.js";
 
@@ -26,7 +26,7 @@ const UNOPTIMISED = /(?<=^attributes #.*)\bnoinline (?=.*\boptnone)|(?<=^attribu
 
 export interface ModelFunction {
   readonly fn: IrFunction;
-  readonly order: readonly Block[];
+  readonly order: readonly BasicBlock[];
   /** Outer loops first. */
   readonly loops: readonly LoopValues[];
 }

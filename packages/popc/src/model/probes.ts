@@ -3,7 +3,7 @@
  * the probes in an optimised block tell which places in the source run once each time that block does.
  */
 import type { CallGraph } from "../ir/calls.js";
-import { type Block, type Module, prepend, rewrite } from "../ir/module.js";
+import { type BasicBlock, type Module, prepend, rewrite } from "../ir/module.js";
 import { calleeOf } from "../ir/syntax.js";
 
 export const CLOCK = "__emu_clock";
@@ -13,7 +13,8 @@ const PROBE = /^ {2}(?:tail )?call void @llvm\.pseudoprobe\(i64 1, i64 (\d+),/;
 /** The number of the probe that an instruction is, or 0. */
 export const probeOf = (line: string): number => Number(PROBE.exec(line)?.[1] ?? 0);
 
-export const probesIn = ({ lines }: Pick<Block, "lines">): number[] => lines.map(probeOf).filter(Boolean);
+export const probesIn = ({ lines }: Pick<BasicBlock, "lines">): number[] =>
+  lines.map(probeOf).filter(Boolean);
 
 /** Puts a probe at the start of each block, and after each reading of the clock, which must not see later work. */
 export function placeProbes(module: Module, calls: CallGraph): void {
