@@ -36,6 +36,15 @@ const QUIET = [
   "-Wno-unused-command-line-argument",
   "-Wno-gnu-line-marker",
 ];
+/** What Graphcore's older clang lets pass. Not every clang knows all of these. */
+const OLDER_RULES = [
+  "-Wno-unknown-warning-option",
+  "-Wno-register",
+  "-Wno-vla-cxx-extension",
+  "-Wno-enum-constexpr-conversion",
+  "-Wno-c++11-narrowing-const-reference",
+  "-Wno-missing-template-arg-list-after-template-kw",
+];
 /** With the assembly gone, nothing uses its inputs or sets its outputs. */
 const WITHOUT_ASSEMBLY = ["-Wno-unused", "-Wno-unused-parameter", "-Wno-uninitialized"];
 const LENIENT_PROMOTIONS = "-Wno-error=double-promotion";
@@ -112,6 +121,7 @@ export class Frontend {
       ...language,
       ...warnings,
       ...QUIET,
+      ...OLDER_RULES,
     ];
   }
 

@@ -67,6 +67,12 @@ describeWithClang("code that was written for Graphcore's popc", (compile, folder
     ],
     ["a macro that names itself", "const int n = 1;\n#define n (n + 1)", "out = n;", 2],
     ["updates of an edge", "", "out = 7; out %= 4; out <<= in[0]; out |= 1; ++out;", 26],
+    [
+      "variables in registers",
+      "",
+      'register int x asm("$m0") = in[0]; int sized[x]; out = sizeof sized;',
+      12,
+    ],
     ["a fence", "", 'int x = in[0]; asm volatile("" : "+r"(x) : "r"(x++)); out = x;', 4],
     [
       "assembly that nothing reaches",
