@@ -45,6 +45,18 @@ describeWithClang("code that was written for Graphcore's popc", (compile, folder
       "out = quarter + exit(1);",
       26,
     ],
+    [
+      "its own limits for halves",
+      "template <> class std::numeric_limits<half> { public: static constexpr int digits = 99; };",
+      "out = std::numeric_limits<half>::digits;",
+      99,
+    ],
+    [
+      "the C library's text functions, or its own",
+      '#include <cstring>\nextern "C" size_t strlen(const char *) { return 40; }',
+      'char text[] = {char(in[0]), 0}; out = (std::strcmp(text, "a") < 0) + (memcmp(text, "\\2", 1) > 0);',
+      2,
+    ],
     ["its own literal", 'constexpr int operator""_h(long double) { return 5; }', "out = 1.0_h;", 5],
     [
       "ipu's functions beside the C library's",

@@ -53,6 +53,7 @@ describeWithClang("code that cannot all be run or checked", (compile, folder) =>
     ["Atomic", "atomic"],
     ["ByValue", "by value"],
     ["Sorts", "sort"],
+    ["Compares", "compare"],
   ])("checks the accesses of %s", (name, comment) => {
     const { h } = setUp(compile(FILE), name);
     const [{ code, location }] = attempt(h.graph, h.prog, { check: true }).error.findings;

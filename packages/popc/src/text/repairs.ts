@@ -13,6 +13,8 @@ const ESSENTIAL_NAME = /^(?:(?:Multi|Supervisor)?Vertex|operator|numeric_limits|
 const INPUT_ELEMENT = "using InputElement = T;";
 /** A line of emu/builtins/registers.h. */
 const UNKNOWN_BUILTIN = "using __emu_unknown_builtin = __emu_unknown(...);";
+/** The start of a line of ipudef.h. */
+const HALF_LIMITS = "template <> class std::numeric_limits<half> : public std::numeric_limits<float>";
 
 /** Renames what the headers in `folder` declare, where the file declares the same name, such as its own `float2`. */
 function yieldNames(text: string, errors: readonly Diagnostic[], folder: string): string {
@@ -33,6 +35,13 @@ function yieldNames(text: string, errors: readonly Diagnostic[], folder: string)
   });
 }
 
+/** For a file that has limits of its own for halves. */
+function yieldHalfLimits(text: string, errors: readonly Diagnostic[]): string {
+  return errors.some(({ message }) => message.startsWith("redefinition of 'numeric_limits<"))
+    ? text.replace(HALF_LIMITS, "class __emu_unused_limits")
+    : text;
+}
+
 /** Later SDKs have more builtins. Declared, they refuse only the vertices that reach them. */
 function declareBuiltins(text: string, errors: readonly Diagnostic[]): string {
   const declarations = errors
@@ -51,7 +60,7 @@ function makeInputsConst(text: string, errors: readonly Diagnostic[]): string {
 
 /** The text to try next after these errors, or nothing if they are the file's own. `folder` holds the headers. */
 export function repair(text: string, errors: readonly Diagnostic[], folder: string): string | undefined {
-  for (const change of [yieldNames, declareBuiltins, makeInputsConst]) {
+  for (const change of [yieldNames, yieldHalfLimits, declareBuiltins, makeInputsConst]) {
     const repaired = change(text, errors, folder);
     if (repaired !== text) return repaired;
   }

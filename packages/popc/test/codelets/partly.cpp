@@ -1,6 +1,7 @@
 // Assembly, and accesses of rare kinds. A comment names each line that a test expects in a message.
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <poplar/Vertex.hpp>
 
 using namespace poplar;
@@ -67,5 +68,11 @@ struct ByValue : Base {
 struct Sorts : Base {
   void compute() {
     std::sort(data.begin(), data.end() + 1); // sort
+  }
+};
+
+struct Compares : Base {
+  void compute() {
+    data[0] = std::memcmp(&data[0], &data[0], 20); // compare
   }
 };
