@@ -21,8 +21,10 @@ uintptr_t PER_THREAD __emu_scratch;
 
 // A worker that takes turns with others.
 typedef struct {
+  // Null for a worker of a MultiVertex.
+  char *record;
   // The handle of its coroutine is null until that has started.
-  char *record, *frame, *handle;
+  char *frame, *handle;
   uint64_t count;
   // The worker's count at the first, and at the last two, of its reports from a loop in which it waits.
   uint64_t waitingSince, reportBefore, lastReport;

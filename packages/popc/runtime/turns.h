@@ -61,11 +61,13 @@ void __emu_finished(void) {
 // Only code that could not be made part of its coroutine calls this function.
 void __emu_yield(void) { runningWorker()->isPinned = 1; }
 
+_Noreturn static void waitForEver(uint32_t site) { FAIL(site, "it waits for ever, in a loop that nothing can end"); }
+
 // A loop that only waits has gone on for many more turns. No worker can end such a loop but by leaving its own, so
 // all wait for ever once each has gone from one report to the next, after the last of them came to its loop.
 void __emu_still_waiting(uint32_t site, int isFirst) {
   site = site ?: __emu_line;
-  if (!running()->areTakingTurns) FAIL(site, "it waits for ever, in a loop that no other worker can end");
+  if (!running()->areTakingTurns) waitForEver(site);
   Worker *const workers = running()->workers, *const self = runningWorker();
   if (self->isPinned)
     FAIL(site, "worker ", DIGITS(running()->worker), " waits where it cannot let the others run: within recursion, ",
@@ -84,5 +86,6 @@ void __emu_still_waiting(uint32_t site, int isFirst) {
   }
   if (firstProof < lastChange) return;
   if (waiting == NUM_WORKERS) FAIL(site, "deadlock: all ", DIGITS(waiting), " workers wait for ever, worker ", DIGITS(running()->worker), " in this loop");
+  if (self->record) waitForEver(site);
   FAIL(site, "deadlock: worker ", DIGITS(running()->worker), " waits for ever in this loop, and every other has finished or waits too");
 }

@@ -46,7 +46,7 @@ const OLDER_RULES = [
   "-Wno-missing-template-arg-list-after-template-kw",
 ];
 /** With the assembly gone, nothing uses its inputs or sets its outputs. */
-const WITHOUT_ASSEMBLY = ["-Wno-unused", "-Wno-unused-parameter", "-Wno-uninitialized"];
+const WITHOUT_ASSEMBLY = ["-Wno-unused", "-Wno-unused-parameter", "-Wno-uninitialized", "-Wno-return-type"];
 const LENIENT_PROMOTIONS = "-Wno-error=double-promotion";
 const EMIT_IR = ["-S", "-emit-llvm", "-o", "-", "-Xclang", "-disable-llvm-passes"];
 /** What `__attribute__((target("supervisor")))` leaves among a function's features. */

@@ -26,7 +26,7 @@ class Hook {
 /** No memory can alias a global, but LLVM knows that only from these tags. Without them, no loop would vectorise. */
 const TAGS = { root: "!4000000000", global: "!4000000001", memory: "!4000000002" };
 const TYPES = { global: "!4000000003", memory: "!4000000004" };
-const ALIAS_TAG = /, !tbaa(?:\.struct)? !\d+/g;
+const ALIAS_TAG = /, !tbaa(?:\.struct)? !\d+(?=(?:, !\S+ !\d+)*$)/gm;
 const MEMORY_ACCESS = /^ {2}(?:%\S+ = load|store|call void @llvm\.mem(?:cpy|move|set)\.).*$/gm;
 /** What `const` and `pure` leave. LLVM would drop calls that count, and not the same ones in each form. */
 const MEMORY_EFFECTS = /(?<=^attributes #.*) memory\([^)]*\)/gm;

@@ -16,6 +16,7 @@ import {
 } from "@emu/poplar/internal/codelet";
 import { COSTS } from "./cycles/costs.js";
 import { CODE_FLAGS, packagePath, STACK_BYTES } from "./frontend.js";
+import { splitList } from "./ir/syntax.js";
 import { GUARD_BYTES } from "./limits/stack.js";
 import { type Clang, type Outcome, PURPOSE } from "./toolchain.js";
 
@@ -35,7 +36,7 @@ const LINK_FLAGS = [
   ...["-o", "linked.wasm"],
 ];
 const DECLARATION = /^(declare (?:!dbg !\d+ )?)(?![^@\n]*extern_weak)([^@\n]*@([^(]*)\()/gm;
-const EXTERNAL = /^@(\S+) = external /gm;
+const EXTERNAL = /^@(\S+) = external .*?\b(?:global|constant) (.*)$/gm;
 /** The linker spells out a C++ name, so this finds only C's. */
 const UNDEFINED = /(?<=undefined symbol: )\w+$/gm;
 
@@ -85,13 +86,15 @@ export function abiHeader(entries: readonly EntryAbi[], prints: boolean): string
   return [...layouts, ...others].map(([name, value]) => `#define ${name} ${value}\n`).join("");
 }
 
-/** The linker makes a trap of a weak function that nothing defines. */
+/** The linker makes a trap of a weak function that nothing defines. It crashes on such a variable, so that is defined. */
 function withWeak(ir: string, symbols: ReadonlySet<string>): string {
   return ir
     .replace(DECLARATION, (text, start, rest, name) =>
       symbols.has(name) ? `${start}extern_weak ${rest}` : text,
     )
-    .replace(EXTERNAL, (text, name) => (symbols.has(name) ? `@${name} = extern_weak ` : text));
+    .replace(EXTERNAL, (text, name, rest) =>
+      symbols.has(name) ? `@${name} = global ${splitList(rest)[0]} zeroinitializer` : text,
+    );
 }
 
 function unsupported(what: string): PoplarError {

@@ -1,8 +1,10 @@
 /** Adds to the source's IR all that the fast and the checked form share: counting, limits and turns. */
 import type { VertexKind } from "@emu/poplar";
+import { miscountedFunctions, withInlined } from "./cycles/contexts.js";
 import { countCycles } from "./cycles/counting.js";
 import { glueNames } from "./glue.js";
 import { CallGraph } from "./ir/calls.js";
+import { orderConstructors } from "./ir/constructors.js";
 import { locatorFor, Sites } from "./ir/lines.js";
 import { type IrFunction, Module, setLinkage } from "./ir/module.js";
 import { noteLines } from "./limits/lines.js";
@@ -39,28 +41,45 @@ export interface Prepared {
   readonly turns: TurnPlan;
 }
 
-/** At -O0 a loop's values are all in memory, where nothing can be told of them. */
-function modelsOf(
-  module: Module,
+/** Each round settles one more level of calls, at the price of another model. */
+const INLINING_ROUNDS = 2;
+
+interface Modelled {
+  /** With its probes. */
+  readonly module: Module;
+  readonly calls: CallGraph;
+  readonly costed: Model;
+}
+
+function modelled(
+  ir: string,
   roots: readonly string[],
-  optimisation: string,
+  level: string,
   passes: Passes,
-): [Model, Model] {
-  const costed = new Model(module, roots, optimisation, passes);
-  return [costed, optimisation === "-O0" ? new Model(module, roots, "-O1", passes) : costed];
+  rounds: number,
+): Modelled {
+  const module = new Module(ir);
+  orderConstructors(module);
+  const calls = new CallGraph(module);
+  placeProbes(module, calls);
+  const costed = new Model(module, roots, level, passes);
+  const recursive = calls.recursive();
+  const inlined = (rounds > 0 ? miscountedFunctions(module, costed) : [])
+    .filter((fn) => !recursive.has(fn.name) && !module.isNoInline(fn))
+    .map(({ name }) => name);
+  if (inlined.length === 0) return { module, calls, costed };
+  return modelled(withInlined(ir, inlined, passes), roots, level, passes, rounds - 1);
 }
 
 export function prepare(source: Source, passes: Passes): Prepared {
-  const { userFiles, kinds } = source;
-  const module = new Module(source.ir);
-  const calls = new CallGraph(module);
-  const recursive = calls.recursive();
-  const sites = new Sites(locatorFor(module.rest, userFiles));
+  const { userFiles, kinds, optimisation } = source;
   const names = kinds.map((_, entry) => glueNames(entry));
   const roots = names.map(({ compute }) => compute);
-
-  placeProbes(module, calls);
-  const [costed, model] = modelsOf(module, roots, source.optimisation, passes);
+  const { module, calls, costed } = modelled(source.ir, roots, optimisation, passes, INLINING_ROUNDS);
+  // At -O0 a loop's values are all in memory, where nothing can be told of them.
+  const model = optimisation === "-O0" ? new Model(module, roots, "-O1", passes) : costed;
+  const recursive = calls.recursive();
+  const sites = new Sites(locatorFor(module.rest, userFiles));
   const loops = sourceLoops(module, model, sites);
   const turns = planTurns(kinds, source.isStateful, calls, model, loops);
 

@@ -100,6 +100,15 @@ describeWithClang("compileCodelets", (compile, folder) => {
     expect(thrownBy(() => loadCodelets(saved)).message).toContain("is damaged");
   });
 
+  it("runs the constructors of static data in order, within a file and across files", () => {
+    const first = write(
+      "first.cpp",
+      'int square(int x) { return x * x; } int a = square(5); auto text = ", !tbaa !4";',
+    );
+    const top = "int square(int); extern int a; int b = a + 1; inline int c = square(3); int d = c + b;";
+    expect(resultOf(compile([first, write("second.cpp", vertex("out = d;", top))]))).toBe(35);
+  });
+
   it.each([
     [
       "a mistake",

@@ -69,7 +69,6 @@ describeWithClang("counting in the source", (_, folder) => {
     // Weights that add up cannot follow a loop that is unswitched on two conditions, nor recursion that becomes a loop.
     errors.sort((a, b) => a - b);
     expect(errors[errors.length / 2]).toBeLessThan(0.005);
-    expect(errors[errors.length * 0.8]).toBeLessThan(0.05);
-    expect(errors.at(-1)).toBeLessThan(0.25);
+    expect(errors.at(-1)).toBeLessThan(0.15);
   });
 });

@@ -41,6 +41,7 @@ describeWithClang("a C++ vertex's limits", (compile) => {
     ["VariableLength", 600000, "array"],
     ["VariableLength", 1e9, "array"],
     ["ThroughPointer", 2000, "pointer"],
+    ["AllocatesInALoop", 3000, "alloca"],
     ["LargeFrames", 1, "nest"],
   ])("a stack overflow says so, and harms nothing: %s of %i", (name, n, comment) =>
     expectFailure(name, n, {}, "stack overflow", comment),
@@ -62,6 +63,7 @@ describeWithClang("a C++ vertex's limits", (compile) => {
   it.each([
     ["Endless", 0, 1e6, "endless"],
     ["Long", 3, 10000, "long"],
+    ["Strided", 0, 1e6, "strided"],
     ["InAHeader", 0, 10000, "sort"],
     ["Straight", 3, 100, "straight"],
     ["Branching", 80, 1e6, "fibonacci"],

@@ -24,6 +24,7 @@ describeWithClang("code that cannot all be run or checked", (compile, folder) =>
   it.each([
     ["Direct", "direct", "inline assembly (asm)"],
     ["ThroughCalls", "nested", "inline assembly (asm)"],
+    ["Naked", "naked", "inline assembly (asm)"],
     ["Maybe<true>", "maybe", "inline assembly (asm)"],
   ])("refuses %s when it is used, with the line", (name, comment, what) => {
     const saved = join(folder, "partly.gp");
@@ -53,6 +54,7 @@ describeWithClang("code that cannot all be run or checked", (compile, folder) =>
     ["Atomic", "atomic"],
     ["ByValue", "by value"],
     ["Sorts", "sort"],
+    ["SecondResult", "second result"],
     ["Compares", "compare"],
   ])("checks the accesses of %s", (name, comment) => {
     const { h } = setUp(compile(FILE), name);
@@ -80,7 +82,8 @@ struct Plain : Base { void compute() { data[0] = 9; } };`,
     );
   });
 
-  it("refuses a vertex whose compute is only declared", () => {
+  it("refuses a vertex whose compute, or whose table, is only declared", () => {
+    expect(thrownBy(() => setUp(compile(FILE), "Table")).message).toContain("reaches table, which no C++");
     expect(thrownBy(() => setUp(compile(FILE), "External")).message).toContain(
       "reaches a compute, which no C++",
     );

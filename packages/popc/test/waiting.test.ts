@@ -38,6 +38,8 @@ for (const flags of ["-O2", "-O0"])
       ["Chain", [63, 31, 15, 7, 3, 1]],
       ["InStatics", [25, 16, 9, 4, 1, 0]],
       ["GivesUp", Array(6).fill(50000)],
+      ["WaitsWithATimeout", Array(6).fill(1)],
+      ["ClearsOneByOne", Array(6).fill(1)],
       ["WaitsForTheClock", Array(6).fill(1)],
     ])("finish, with the same bits and cycles in every form: %s", (name, expected) => {
       const [first, ...others] = FORMS.map((options) => run(setUp(name, [0, 1]), options));
@@ -62,6 +64,8 @@ for (const flags of ["-O2", "-O0"])
 
     it.each([
       ["AllWait", "all wait", "deadlock: all 6 workers wait for ever"],
+      ["OneRoundTooMany", "meet", "deadlock: worker 0 waits for ever"],
+      ["KeepsTheLock", "lock", "deadlock"],
       ["OneWaits", "one waits", "deadlock: worker 2 waits for ever"],
       ["WaitsInRecursion", "pinned", "cannot let the others run"],
       ["Alone", "alone", "waits for ever"],

@@ -6,7 +6,7 @@ import { argumentsOf, calleeOf, opcodeOf, valueIn } from "../ir/syntax.js";
 import type { Model } from "../model/model.js";
 import { probeOf, probesIn } from "../model/probes.js";
 import { bulkCostPerByte } from "./instructions.js";
-import { stretchesOf } from "./stretches.js";
+import { allStretches } from "./stretches.js";
 import { weighProbes } from "./weights.js";
 
 /** Counting after a recursive call would keep that call from becoming a jump. */
@@ -23,8 +23,7 @@ export function countCycles(
   recursive: ReadonlySet<string>,
   timed: ReadonlySet<number>,
 ): void {
-  const isDefined = (name: string): boolean => model.module.functions.has(name);
-  const weights = weighProbes(model.functions.flatMap((fn) => stretchesOf(fn, isDefined)));
+  const weights = weighProbes(allStretches(model));
   for (const fn of source.functions.values()) {
     if (recursive.has(fn.name)) countReturnOnEntry(fn);
     // A function with no probe is the library's.

@@ -3,7 +3,7 @@ import { sum } from "@emu/poplar/internal";
 import type { Loop } from "../ir/loops.js";
 import { type BasicBlock, terminatorOf } from "../ir/module.js";
 import { calleeOf, resultOf } from "../ir/syntax.js";
-import type { ModelFunction } from "../model/model.js";
+import type { Model, ModelFunction } from "../model/model.js";
 import { CLOCK, probesIn } from "../model/probes.js";
 import { foldedValues } from "./addressing.js";
 import { costOf } from "./instructions.js";
@@ -60,4 +60,8 @@ export function stretchesOf(fn: ModelFunction, isDefined: (name: string) => bool
     }
   }
   return stretches;
+}
+
+export function allStretches({ functions, module }: Model): Stretch[] {
+  return functions.flatMap((fn) => stretchesOf(fn, (name) => module.functions.has(name)));
 }

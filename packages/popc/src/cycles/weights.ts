@@ -5,20 +5,29 @@
 import { getOrCreate, sum } from "@emu/poplar/internal";
 import type { Stretch } from "./stretches.js";
 
+type Holders = ReadonlyMap<number, ReadonlySet<Stretch>>;
+
+/** The weight of such a probe disturbs the fewest other stretches. Of equals, the first. */
+function rarest(probes: readonly number[], holders: Holders): number | undefined {
+  return probes.toSorted((a, b) => (holders.get(a)?.size ?? 0) - (holders.get(b)?.size ?? 0))[0];
+}
+
 /**
  * A stretch with a probe of its own can always be made exact, whatever the others weigh, so it is settled last. Setting
- * it aside may leave others with probes of their own. Of the stretches that never get one, the hottest go first.
+ * it aside may leave others with probes of their own. Of the stretches that never get one, the hottest go first,
+ * and of those the cheapest, which the dearer ones add to.
  */
-function settlingOrder(
-  stretches: readonly Stretch[],
-  holders: ReadonlyMap<number, ReadonlySet<Stretch>>,
-): [Stretch, number | undefined][] {
+function settlingOrder(stretches: readonly Stretch[], holders: Holders): [Stretch, number | undefined][] {
   const left = new Map([...holders].map(([probe, all]) => [probe, new Set(all)]));
   const pivots = new Map<Stretch, number>();
   const queue = [...stretches];
   for (const stretch of queue) {
-    // A block's first probe is the one that surely runs whenever the block does.
-    const own = pivots.has(stretch) ? undefined : stretch.probes.find((probe) => left.get(probe)?.size === 1);
+    const own = pivots.has(stretch)
+      ? undefined
+      : rarest(
+          stretch.probes.filter((probe) => left.get(probe)?.size === 1),
+          holders,
+        );
     if (own === undefined) continue;
     pivots.set(stretch, own);
     for (const probe of stretch.probes) {
@@ -26,11 +35,11 @@ function settlingOrder(
       if (others?.delete(stretch) && others.size === 1) queue.push(...others);
     }
   }
-  const perProbe = ({ cycles, probes }: Stretch): number => cycles / probes.length;
-  const distinct = ({ probes }: Stretch): number => new Set(probes).size;
+  // An unrolled stretch makes several passes through the source.
+  const perPass = ({ cycles, probes }: Stretch): number => (cycles * new Set(probes).size) / probes.length;
   const shared = stretches
     .filter((stretch) => !pivots.has(stretch))
-    .sort((a, b) => b.depth - a.depth || distinct(a) - distinct(b) || perProbe(a) - perProbe(b));
+    .sort((a, b) => b.depth - a.depth || perPass(a) - perPass(b));
   return [...shared.map((stretch): [Stretch, undefined] => [stretch, undefined]), ...[...pivots].reverse()];
 }
 
@@ -47,11 +56,12 @@ export function weighProbes(stretches: readonly Stretch[]): Map<number, number> 
   const fixed = new Set<number>();
 
   for (const [stretch, own] of settlingOrder(stretches, holders)) {
-    const rarest = (): number | undefined =>
-      stretch.probes
-        .filter((probe) => !fixed.has(probe))
-        .sort((a, b) => (holders.get(a)?.size ?? 0) - (holders.get(b)?.size ?? 0))[0];
-    const probe = own ?? rarest();
+    const probe =
+      own ??
+      rarest(
+        stretch.probes.filter((each) => !fixed.has(each)),
+        holders,
+      );
     if (probe !== undefined) {
       // A weight must not make a hotter stretch too dear.
       const limits = holdersOf(probe).filter((other) => other === stretch || other.depth > stretch.depth);

@@ -14,9 +14,13 @@ const BULK = /^llvm\.mem(cpy|move|set)\./;
 /** The intrinsics that take a pointer, and touch no memory of the user's through it. */
 const TOUCHES_NOTHING =
   /^llvm\.(?:lifetime|invariant|launder|strip|stack|va_|objectsize|is\.constant|ptrmask|prefetch|ptr\.annotation|var\.annotation|assume|dbg|threadlocal)/;
-/** The runtime; text, which is seldom a tensor's; and results that go to the very place where the pointer is checked. */
-const TOUCHES_ONE_VALUE =
-  /^(?:__emu_|__assert_fail|__cxa_|v?printf$|puts$|(?:modf|frexp|remquo|sincos|nan)[fl]?$)/;
+/** The runtime's own functions, and those that print. */
+const NEEDS_NO_WARNING = /^(?:__emu_|__assert_fail|__cxa_|v?printf$|puts$|nan[fl]?$)/;
+/** The functions of libm that write a second result through each pointer, and the type of that result. */
+const SECOND_RESULT = new Map([
+  ...["frexp", "frexpf", "remquo", "remquof", "modff", "sincosf"].map((name) => [name, "i32"] as const),
+  ...["modf", "sincos"].map((name) => [name, "i64"] as const),
+]);
 
 /** No access on an IPU needs more. */
 const MAX_ALIGN = 8;
@@ -81,13 +85,19 @@ class Instrumenter {
     const bulk = BULK.exec(callee)?.[1];
     const takesPointer = line.search(POINTER_ARGUMENT) >= 0;
     if (callee.startsWith("llvm.") && !takesPointer && !bulk) return line;
-    if (this.#library.has(callee) && takesPointer && !bulk && !TOUCHES_ONE_VALUE.test(callee))
+    const result = this.#library.has(callee) ? SECOND_RESULT.get(callee) : undefined;
+    if (this.#library.has(callee) && takesPointer && !bulk && !result && !NEEDS_NO_WARNING.test(callee))
       this.unchecked.add(callee);
     this.#noteSite(line);
     if (bulk) {
       const [to, from, length] = argumentsOf(line);
       return `  call void @__emu_${bulk === "set" ? "fill" : "copy"}(${to}, ${from}, ${this.#word(length)})`;
     }
+    if (result)
+      return line.replace(
+        POINTER_ARGUMENT,
+        (_, type, pointer) => type + this.#check(pointer, result, 1, POINTER_ACCESS.write),
+      );
     if (this.#library.has(callee))
       return line.replace(
         POINTER_ARGUMENT,

@@ -6,6 +6,8 @@ import { accessOf, incomingOf, opcodeOf, resultOf, targetsOf, usesOf } from "./s
 
 const STEPS = new Set(["add", "sub", "getelementptr"]);
 const AFFINE = new Set([...STEPS, "shl", "mul", "or", "zext", "sext"]);
+const STEADY = new Set(["load", "getelementptr"]);
+const BY_CONSTANT = /, (?:i\d+ )?-?\d+(?:, !|$)/;
 
 export class LoopValues {
   readonly lines: readonly string[];
@@ -21,6 +23,12 @@ export class LoopValues {
   /** Whether a value can differ between turns. */
   varies(value: string): boolean {
     return value.startsWith("%") && this.#definitions.has(value);
+  }
+
+  /** Whether an address is only loaded again each turn, as a vertex's pointers are after a fence. */
+  isSteadyAddress(value: string): boolean {
+    const parts = reachable([value], (each) => this.#inputs(this.#lineOf(each)));
+    return [...parts].every((each) => !this.varies(each) || STEADY.has(opcodeOf(this.#lineOf(each))));
   }
 
   /** The comparison that ends a loop whose number of turns is known when the loop starts. */
@@ -40,14 +48,14 @@ export class LoopValues {
     return undefined;
   }
 
-  /** Whether some address moves by a fixed step each turn, so that a tile's memory bounds the turns. */
+  /** Whether some address moves by a constant step each turn, so that a tile's memory bounds the turns. */
   walksMemory(): boolean {
-    const moving = this.moving();
+    const moving = this.moving((step) => BY_CONSTANT.test(step));
     return this.lines.some((line) => moving.has(accessOf(line)?.pointer ?? ""));
   }
 
-  /** The values that move by a fixed step each turn. */
-  moving(): Set<string> {
+  /** The values that move by the same step each turn. `accepts` is asked about the instruction that takes the step. */
+  moving(accepts: (step: string) => boolean = () => true): Set<string> {
     const users = reversed(this.#definitions.keys(), (value) => this.#inputs(this.#lineOf(value)));
     const isAffine = (value: string): boolean =>
       AFFINE.has(opcodeOf(this.#lineOf(value))) &&
@@ -55,7 +63,7 @@ export class LoopValues {
       this.#inputs(this.#lineOf(value)).filter((input) => opcodeOf(this.#lineOf(input)) !== "load").length ===
         1;
     return reachable(
-      [...this.#phis].filter((phi) => this.#stepOf(phi)),
+      [...this.#phis].filter((phi) => this.#stepOf(phi) && accepts(this.#lineOf(this.#stepOf(phi)))),
       (value) => [...users(value)].filter(isAffine),
     );
   }

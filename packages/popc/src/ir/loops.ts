@@ -13,6 +13,8 @@ export interface Loop {
   readonly entries: readonly BasicBlock[];
   /** The blocks outside that the loop branches to. */
   readonly exits: readonly BasicBlock[];
+  /** The blocks that branch there. */
+  readonly leaving: readonly BasicBlock[];
 }
 
 export interface ControlFlow {
@@ -48,6 +50,7 @@ export function controlFlowOf(fn: IrFunction): ControlFlow {
       blocks,
       entries: outside(previous(header)),
       exits: outside([...blocks].flatMap(next)),
+      leaving: [...blocks].filter((block) => outside(next(block)).length > 0),
     };
   };
   return {

@@ -20,6 +20,7 @@ const BLOCK = new RegExp(String.raw`^(${NAME}):.*\n`, "m");
 const DECLARATION = new RegExp(String.raw`^declare [^@]*@(${NAME})\(`, "gm");
 const VARIABLE = new RegExp(`^@(${NAME}) = (.*)$`, "gm");
 const ATTRIBUTE_GROUP = /^attributes #(\d+) = \{(.*)\}$/gm;
+const GROUP_OF_FUNCTION = / #(\d+)(?=[^)]*$)/;
 const LINKAGE =
   /^define (?:(?:private|internal|available_externally|linkonce|weak)\w* )?(?:dso_local )?(?:hidden |protected )?/;
 const INLINING = /\b(?:alwaysinline|noinline|optnone|inlinehint) /g;
@@ -69,16 +70,23 @@ export class Module {
     this.rest = this.rest.replace(VARIABLE, (_, name, text) => `@${name} = ${definitions.get(name) ?? text}`);
   }
 
+  isNoInline(fn: IrFunction): boolean {
+    return /\bnoinline\b/.test(this.#attributesOf(fn));
+  }
+
   /** Says whether a function is inlined, whatever the source said. `more` are further attributes. */
   setInlining(fn: IrFunction, inlining: "alwaysinline" | "noinline", more = ""): void {
-    const old = / #(\d+)(?=[^)]*$)/;
-    const kept = this.#attributes.get(old.exec(fn.head)?.[1] ?? "")?.replace(INLINING, "");
+    const kept = this.#attributesOf(fn).replace(INLINING, "");
     // clang numbers its groups from 0, with no gaps.
     const group = `${this.#attributes.size}`;
-    const text = ` ${inlining} ${more}${kept ?? " "}`;
+    const text = ` ${inlining} ${more}${kept}`;
     this.#attributes.set(group, text);
     this.rest += `\nattributes #${group} = {${text}}`;
-    fn.head = fn.head.replace(old, ` #${group}`);
+    fn.head = fn.head.replace(GROUP_OF_FUNCTION, ` #${group}`);
+  }
+
+  #attributesOf({ head }: IrFunction): string {
+    return this.#attributes.get(GROUP_OF_FUNCTION.exec(head)?.[1] ?? "") ?? " ";
   }
 
   toString(): string {
@@ -126,5 +134,5 @@ export function rewrite(fn: IrFunction, replace: (line: string) => string | read
   for (const block of fn.blocks) block.lines = block.lines.flatMap((line) => replace(line));
 }
 
-/** A variable-length array, or a call of `alloca`. */
-export const isDynamicAlloca = (line: string): boolean => /^ +%\S+ = alloca .*, i\d+ %/.test(line);
+/** A variable-length array, or a call of `alloca`, which takes more stack each time that it runs. */
+export const isDynamicAlloca = (line: string): boolean => /^ +%\S+ = alloca .*, i\d+ [%\d]/.test(line);

@@ -19,8 +19,9 @@ const FRAME_ALIGN = 8;
 function frameBytes(fn: IrFunction, sizes: TypeSizes): number {
   return sum(
     linesOf(fn)
-      .filter((line) => opcodeOf(line) === "alloca" && !isDynamicAlloca(line))
+      .filter((line) => opcodeOf(line) === "alloca")
       .map((line) => {
+        // A length that is not constant counts as 1.
         const [type, count = ""] = operandsOf(line);
         return sizes.bytesOf(type) * Number(/^i\d+ (\d+)$/.exec(count)?.[1] ?? 1);
       }),

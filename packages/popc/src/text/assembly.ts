@@ -5,6 +5,9 @@ const KEYWORD = /^(?:asm|__asm|__asm__)$/;
 const QUALIFIER = /^(?:__)?(?:volatile|inline|goto)(?:__)?$/;
 const ENDS_STATEMENT = /^(?:[;{}:]|else|do|__extension__)$/;
 const CONTROLS_STATEMENT = /^(?:if|constexpr|for|while|switch)$/;
+const NAKED = /^(?:naked|__naked__)$/;
+const ATTRIBUTE = /^(?:__attribute__|gnu)$/;
+const REGISTER = /^"(?:\$|[am]\d+(?::\d+)?")/;
 const COMMENT = /(?:\/\/|#).*|\/\*[\s\S]*?\*\//g;
 
 const FENCE = `__asm__ volatile("" ::: "memory")`;
@@ -20,6 +23,12 @@ function partnerOf(code: readonly Token[], index: number): number {
     if (depth === 0) return i;
   }
   return -1;
+}
+
+function isNakedAttribute(code: readonly Token[], index: number): boolean {
+  return (
+    NAKED.test(code[index].text) && code.slice(index - 3, index).some(({ text }) => ATTRIBUTE.test(text))
+  );
 }
 
 /** Whether the brace at `index` opens a namespace or an `extern "C"` block. */
@@ -78,10 +87,16 @@ export function replaceAssembly(text: string): string {
   const code = tokenise(text);
   const parts: string[] = [];
   let copied = 0;
+  const replace = (start: number, end: number, by: string): void => {
+    parts.push(text.slice(copied, start), by, linesOf(text.slice(start, end)));
+    copied = end;
+  };
   const isFileScope = [true];
   for (let i = 0; i < code.length; i++) {
     if (code[i].text === "{") isFileScope.push(opensFileScope(code, i));
     else if (code[i].text === "}") isFileScope.pop();
+    // A naked function may hold nothing but assembly, so not what replaces that.
+    if (isNakedAttribute(code, i)) replace(code[i].start, code[i].end, "noinline");
     if (!KEYWORD.test(code[i].text)) continue;
     let open = i + 1;
     while (QUALIFIER.test(code[open]?.text ?? "")) open++;
@@ -90,11 +105,10 @@ export function replaceAssembly(text: string): string {
     if (close < 0) continue;
     const inside = code.slice(open + 1, close);
     const isStatement = startsStatement(code, i);
-    if (!isStatement && !inside[0]?.text.startsWith('"$')) continue;
+    if (!isStatement && !REGISTER.test(inside[0]?.text ?? "")) continue;
     const [start, end] = [code[i].start, code[close].end];
     const statement = isStatement && !isFileScope.at(-1) ? statementFor(inside, text) : "";
-    parts.push(text.slice(copied, start), statement, linesOf(text.slice(start, end)));
-    copied = end;
+    replace(start, end, statement);
     i = close;
   }
   return parts.join("") + text.slice(copied);

@@ -1,4 +1,5 @@
 /** Finds the loops of the model in which a worker may be waiting for another. */
+import { symbolsIn } from "../ir/calls.js";
 import { reachable } from "../ir/graphs.js";
 import { type IrFunction, linesOf } from "../ir/module.js";
 import {
@@ -29,6 +30,8 @@ export function sharedAccesses(fn: IrFunction): (access: Access) => boolean {
 export class Waiting {
   /** The functions that can look at what another worker signals. */
   readonly #watching: ReadonlySet<string>;
+  /** Whether a call through a pointer can be to one of those. */
+  readonly #isAnyPointedAt: boolean;
   /** The functions that can change memory, or give another result for the same memory. */
   readonly #impure: ReadonlySet<string>;
 
@@ -37,6 +40,10 @@ export class Waiting {
     const reaching = (test: (fn: IrFunction) => boolean, more: string[] = []): Set<string> =>
       model.calls.reaching([...functions.filter(test).map(({ name }) => name), ...more]);
     this.#watching = reaching((fn) => watches(fn, linesOf(fn)));
+    const texts = [...model.module.variables().values(), ...functions.flatMap(linesOf)];
+    this.#isAnyPointedAt = texts.some((text) =>
+      symbolsIn(text).some((name) => name !== calleeOf(text) && this.#watching.has(name)),
+    );
     this.#impure = reaching(
       (fn) => linesOf(fn).some((line) => accessOf(line)?.writes || calleeOf(line).startsWith("%")),
       model.module.declarations().filter((name) => !HARMLESS.test(name)),
@@ -48,11 +55,13 @@ export class Waiting {
     const repeats = (line: string): boolean => {
       const callee = calleeOf(line);
       if (callee) return !callee.startsWith("%") && !this.#impure.has(callee);
-      if (!accessOf(line)?.writes) return true;
+      const access = accessOf(line);
+      if (!access?.writes) return true;
       // A lock's `exchange` writes the same value each time. Its `fetch_add` does not.
       return (
         !/ atomicrmw (?:volatile )?(?:add|sub|xor)/.test(line) &&
-        !usesOf(line).some((value) => values.varies(value))
+        values.isSteadyAddress(access.pointer) &&
+        usesOf(line).every((value) => value === access.pointer || !values.varies(value))
       );
     };
     return values.lines.every(repeats) && !values.isSteeredByState();
@@ -61,12 +70,15 @@ export class Waiting {
   /** Whether how long a loop runs may be up to another worker. */
   mayWait(loop: ModelLoop): boolean {
     const { fn, values } = loop;
-    if (values.countingTest() && values.loop.exits.length === 1) return false;
+    if (values.countingTest() && values.loop.leaving.length === 1) return false;
     const callsWatcher = (line: string): boolean => {
       const callee = calleeOf(line);
-      return callee.startsWith("%") ? this.#watching.size > 0 : this.#watching.has(callee);
+      return callee.startsWith("%") ? this.#isAnyPointedAt : this.#watching.has(callee);
     };
-    return watches(fn, values.lines) || values.lines.some(callsWatcher) || this.onlyWaits(loop);
+    // A loop that moves on through memory each turn looks at nothing twice.
+    const moving = values.moving();
+    const staying = values.lines.filter((line) => !moving.has(accessOf(line)?.pointer ?? ""));
+    return watches(fn, staying) || values.lines.some(callsWatcher) || this.onlyWaits(loop);
   }
 }
 

@@ -55,6 +55,12 @@ struct VariableLength : Sized {
   }
 };
 
+struct AllocatesInALoop : Sized {
+  void compute() {
+    for (unsigned i = 0; i < n; ++i) *(volatile char *)__builtin_alloca(1000) = 1; // alloca
+  }
+};
+
 template <unsigned depth> void nest(unsigned *out) { // nest
   volatile unsigned frame[200000];
   frame[out[1]] = depth;
@@ -77,6 +83,12 @@ struct Endless : Sized {
 struct Long : Sized {
   void compute() {
     for (unsigned i = 0; i < data.size(); ++i) data[i] = data[i] * n + 1; // long
+  }
+};
+
+struct Strided : Sized {
+  void compute() {
+    for (unsigned i = 0; i < data.size(); i += n) ++((float *)data.data())[i]; // strided
   }
 };
 

@@ -1,5 +1,6 @@
 // Assembly, and accesses of rare kinds. A comment names each line that a test expects in a message.
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <poplar/Vertex.hpp>
@@ -33,6 +34,23 @@ template <bool usesAssembly> struct Maybe : Base {
 };
 template struct Maybe<false>;
 template struct Maybe<true>;
+
+__attribute__((naked)) int naked(int) {
+  asm volatile("br $m10"); // naked
+}
+
+struct Naked : Base {
+  void compute() {
+    register int word asm("m0") = data[0];
+    data[0] = naked(word);
+  }
+};
+
+extern "C" const int table[];
+
+struct Table : Base {
+  void compute() { data[0] = table[data[1]]; }
+};
 
 struct External : Base {
   static const bool isExternalCodelet = true;
@@ -74,5 +92,11 @@ struct Sorts : Base {
 struct Compares : Base {
   void compute() {
     data[0] = std::memcmp(&data[0], &data[0], 20); // compare
+  }
+};
+
+struct SecondResult : Base {
+  void compute() {
+    data[0] = std::frexp(float(data[1]), data.end()); // second result
   }
 };

@@ -29,7 +29,7 @@ SHAPE(unswitched) {
     float x = floats[i];
     if (scales) x = x / floats[i + n];
     if (shifts) x = clamped(x + 1, 3);
-    floats[i] = x;
+    floats[i + 2 * n] = x;
   }
 }
 

@@ -13,7 +13,7 @@ static void meet(volatile unsigned *flags, unsigned me) {
   const unsigned round = flags[me] + 1;
   flags[me] = round;
   for (unsigned other = 0; other < 6; ++other)
-    while (flags[other] < round) {}
+    while (flags[other] < round) {} // meet
 }
 
 // Each round, every worker takes its neighbour's value. The workers' shares of work are far from equal.
@@ -65,6 +65,29 @@ struct GivesUp : Workers {
   }
 };
 
+struct WaitsWithATimeout : Workers {
+  void compute(unsigned me) {
+    volatile unsigned *flag = &flags[0];
+    if (me == 5) *flag = data[me] / data[me];
+    unsigned tries = 50000;
+    while (!*flag && --tries) {}
+    data[me] = tries > 0;
+  }
+};
+
+// Its loop has no state but in memory, and goes on for long.
+struct ClearsOneByOne : Workers {
+  void compute(unsigned me) {
+    volatile bool marks[5000];
+    for (auto &mark : marks) mark = true;
+    for (unsigned first = 0; me == 0 && first < 5000;) {
+      for (first = 0; first < 5000 && !marks[first];) first += first < 4900 && !marks[first + 63] ? 64 : 1;
+      if (first < 5000) marks[first] = false;
+    }
+    data[me] = marks[4999] == (me > 0);
+  }
+};
+
 struct WaitsForTheClock : Workers {
   void compute(unsigned me) {
     const unsigned start = __builtin_ipu_get_scount_l();
@@ -89,6 +112,18 @@ struct AllWait : Workers {
     while (!seen[(me + 1) % 6]) ++spins; // all wait
     seen[me] = 1;
     data[me] = spins;
+  }
+};
+
+struct OneRoundTooMany : Workers {
+  void compute(unsigned me) {
+    for (unsigned round = 0; round < data[0] + (me == 0); ++round) meet(&flags[0], me);
+  }
+};
+
+struct KeepsTheLock : Workers {
+  void compute(unsigned me) {
+    while (!__sync_bool_compare_and_swap(&flags[0], 0, 1)) {} // lock
   }
 };
 
