@@ -30,15 +30,16 @@ const MAKE_FLAG = /^-M(?:M?D?|P|([FTQ])(.*))$/s;
 
 const FLAGS_HELP = `
 Flags, as for Graphcore's popc:
-  -I <folder>, -isystem <folder>  look for headers there
-  -include <header>               include it before each file
-  -D <name[=value]>, -U <name>    define or undefine a macro
-  -O<level>                       optimise: 0 to 3 (default: 2)
-  -W<warning>, -w                 turn clang's warnings on or off
-  -X <flag>                       the same as <flag>
-  --target <ipus>                 accepted: the result runs on every target
-  -g, -c, -funroll-loops, …       accepted: they change nothing
-  -MD, -MF <file>, -MT <target>   also write a rule for Make; -M writes only that`;
+  -I <folder>          look for headers there; also -isystem
+  -include <header>    include it before each file
+  -D <name[=value]>    define a macro
+  -U <name>            undefine a macro
+  -O <level>           optimise: 0 to 3 (default: 2)
+  -W <warning>         turn on one of clang's warnings; -w turns all off
+  -X <flag>            the same as <flag>
+  --target <ipus>      accepted: the result runs on every target
+  -g, -c               accepted, as are -funroll-loops and the like
+  -MD                  also write a rule for Make; see -MF, -MT and -M`;
 
 /** Build scripts take the SDK's version from the third word. */
 export function popcVersion(emuVersion: string): string {
@@ -129,7 +130,7 @@ export function addPopcCommand(program: Command, terminal: Terminal): void {
   program
     .command("popc")
     .description("compile C++ codelets into a file that loads with no compiler")
-    .argument("[files and flags...]", "C++ files, any C files that they call, and the flags below")
+    .argument("[files...]", "C++ files, any C files that they call, and the flags below")
     .option(
       "-o, --output <file>",
       "where to write (default: the first file's name with .gp, in this folder)",
