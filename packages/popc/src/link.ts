@@ -35,6 +35,8 @@ const LINK_FLAGS = [
   ...ALLOCATORS.map((name) => `-Wl,--wrap=${name}`),
   ...["-o", "linked.wasm"],
 ];
+const GIVE_ALL_FILES =
+  "Codelets are linked when they are compiled, so also give the files that define these.";
 const DECLARATION = /^(declare (?:!dbg !\d+ )?)(?![^@\n]*extern_weak)([^@\n]*@([^(]*)\()/gm;
 const EXTERNAL = /^@(\S+) = external .*?\b(?:global|constant) (.*)$/gm;
 /** The linker spells out a C++ name, so this finds only C's. */
@@ -153,7 +155,10 @@ export function link(
     );
   for (const symbol of outcome.stderr.match(UNDEFINED) ?? []) missing.add(symbol);
   if (missing.size > expected.size) outcome = attempt();
-  if (!outcome.ok) throw new PoplarError("compile-failed", outcome.stderr.trim());
+  if (!outcome.ok) {
+    const advice = outcome.stderr.includes("undefined symbol") ? `\n${GIVE_ALL_FILES}` : "";
+    throw new PoplarError("compile-failed", outcome.stderr.trim() + advice);
+  }
   const linked = new Uint8Array(readFileSync(join(folder, "linked.wasm")));
   const system = WebAssembly.Module.imports(new WebAssembly.Module(linked)).filter(
     ({ module }) => module !== "env",

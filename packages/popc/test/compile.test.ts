@@ -122,7 +122,12 @@ describeWithClang("compileCodelets", (compile, folder) => {
       "compile-failed",
       /bad\.cpp:2:\d+: fatal error: 'nothing.h' file not found/,
     ],
-    ["a missing function", vertex("out = f();", "int f();"), "compile-failed", /undefined symbol: f\(\)/],
+    [
+      "a missing function",
+      vertex("out = f();", "int f();"),
+      "compile-failed",
+      /undefined symbol: f\(\).*also give the files/s,
+    ],
     [
       "an unknown builtin",
       vertex("__builtin_colossus_zero();"),
