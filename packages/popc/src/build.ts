@@ -91,18 +91,23 @@ function buildIn(folder: string, clang: Clang, flags: Flags, units: readonly Uni
   const shared = lowerHalves(withoutAliasTags(module));
   const instrumented = instrument(shared, turns.handshaking, sites);
   const forIpuOnly = new Set(module.declarations().filter(isForIpuOnly));
-  const finish = (form: "fast" | "checked", code: string, optimisation: string): Linked =>
+  const finish = (
+    form: "fast" | "checked",
+    code: string,
+    expected: ReadonlySet<string>,
+    optimisation: string,
+  ): Linked =>
     link(
       clang,
       form,
       withCoroutines(withHooks(code), turns.coroutines, passes),
-      forIpuOnly,
+      expected,
       optimisation,
       folder,
     );
-  const fast = finish("fast", shared, flags.optimisation);
-  const checked = finish("checked", instrumented.ir, "-O1");
-  const missing = new Set([...fast.missing, ...checked.missing]);
+  const fast = finish("fast", shared, forIpuOnly, flags.optimisation);
+  const checked = finish("checked", instrumented.ir, fast.missing, "-O1");
+  const { missing } = checked;
   const unchecked = entries
     .flatMap((entry) => entry.callsOf(instrumented.unchecked))
     .filter(({ callee }) => !missing.has(callee));

@@ -48,7 +48,8 @@ const OLDER_RULES = [
 /** With the assembly gone, nothing uses its inputs or sets its outputs. */
 const WITHOUT_ASSEMBLY = ["-Wno-unused", "-Wno-unused-parameter", "-Wno-uninitialized", "-Wno-return-type"];
 const LENIENT_PROMOTIONS = "-Wno-error=double-promotion";
-const EMIT_IR = ["-S", "-emit-llvm", "-o", "-", "-Xclang", "-disable-llvm-passes"];
+export const NO_PASSES = ["-Xclang", "-disable-llvm-passes"];
+const EMIT_IR = ["-S", "-emit-llvm", "-o", "-", ...NO_PASSES];
 /** What `__attribute__((target("supervisor")))` leaves among a function's features. */
 const THREAD_TARGET = /,\+(?:supervisor|worker)(?=[,"])/g;
 const UNKNOWN_BUILTIN = /^(.*?): error: .*(?:unknown builtin|undeclared \w+) '(__builtin_\w+)'/m;

@@ -105,7 +105,7 @@ function unsupported(what: string): PoplarError {
 
 export interface Linked {
   readonly binary: Uint8Array;
-  /** The symbols that nothing defines. A call of one is a trap. */
+  /** The symbols that nothing defines, with those that were expected. A call of one is a trap. */
   readonly missing: ReadonlySet<string>;
 }
 

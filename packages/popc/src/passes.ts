@@ -1,9 +1,7 @@
 /** Has clang turn IR into IR. */
 import { nodeModule } from "@emu/poplar/internal";
-import { CODE_FLAGS } from "./frontend.js";
+import { CODE_FLAGS, NO_PASSES } from "./frontend.js";
 import { type Clang, PURPOSE } from "./toolchain.js";
-
-const NO_PASSES = ["-Xclang", "-disable-llvm-passes"];
 
 export class Passes {
   /** `folder` is for temporary files. */

@@ -2,6 +2,8 @@
 import type { VertexKind } from "@emu/poplar";
 import { miscountedFunctions, withInlined } from "./cycles/contexts.js";
 import { countCycles } from "./cycles/counting.js";
+import { allStretches } from "./cycles/stretches.js";
+import { type Weights, weighProbes } from "./cycles/weights.js";
 import { glueNames } from "./glue.js";
 import { CallGraph } from "./ir/calls.js";
 import { orderConstructors } from "./ir/constructors.js";
@@ -48,7 +50,9 @@ interface Modelled {
   /** With its probes. */
   readonly module: Module;
   readonly calls: CallGraph;
+  readonly recursive: ReadonlySet<string>;
   readonly costed: Model;
+  readonly weights: Weights;
 }
 
 function modelled(
@@ -64,10 +68,12 @@ function modelled(
   placeProbes(module, calls);
   const costed = new Model(module, roots, level, passes);
   const recursive = calls.recursive();
-  const inlined = (rounds > 0 ? miscountedFunctions(module, costed) : [])
+  const stretches = allStretches(costed);
+  const weights = weighProbes(stretches);
+  const inlined = (rounds > 0 ? miscountedFunctions(module, stretches, weights) : [])
     .filter((fn) => !recursive.has(fn.name) && !module.isNoInline(fn))
     .map(({ name }) => name);
-  if (inlined.length === 0) return { module, calls, costed };
+  if (inlined.length === 0) return { module, calls, recursive, costed, weights };
   return modelled(withInlined(ir, inlined, passes), roots, level, passes, rounds - 1);
 }
 
@@ -75,15 +81,20 @@ export function prepare(source: Source, passes: Passes): Prepared {
   const { userFiles, kinds, optimisation } = source;
   const names = kinds.map((_, entry) => glueNames(entry));
   const roots = names.map(({ compute }) => compute);
-  const { module, calls, costed } = modelled(source.ir, roots, optimisation, passes, INLINING_ROUNDS);
+  const { module, calls, recursive, costed, weights } = modelled(
+    source.ir,
+    roots,
+    optimisation,
+    passes,
+    INLINING_ROUNDS,
+  );
   // At -O0 a loop's values are all in memory, where nothing can be told of them.
   const model = optimisation === "-O0" ? new Model(module, roots, "-O1", passes) : costed;
-  const recursive = calls.recursive();
   const sites = new Sites(locatorFor(module.rest, userFiles));
   const loops = sourceLoops(module, model, sites);
   const turns = planTurns(kinds, source.isStateful, calls, model, loops);
 
-  countCycles(module, costed, recursive, new Set(turns.loops.map(({ loop }) => probesIn(loop.header)[0])));
+  countCycles(module, weights, recursive, new Set(turns.loops.map(({ loop }) => probesIn(loop.header)[0])));
   loops.forEach(pollLoop);
   placeTurns(turns);
   guardStack(module, recursive, sites);

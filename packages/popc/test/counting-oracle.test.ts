@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { seededRandom } from "@emu/testing";
 import { expect, it } from "vitest";
 import { countCycles } from "../src/cycles/counting.js";
-import { stretchesOf } from "../src/cycles/stretches.js";
+import { allStretches, stretchesOf } from "../src/cycles/stretches.js";
+import { weighProbes } from "../src/cycles/weights.js";
 import { parseFlags } from "../src/flags.js";
 import { CODE_FLAGS, Frontend } from "../src/frontend.js";
 import { ADD_COUNT, withHooks, withoutAliasTags } from "../src/hooks.js";
@@ -38,7 +39,7 @@ describeWithClang("counting in the source", (_, folder) => {
     const calls = new CallGraph(source);
     placeProbes(source, calls);
     const model = new Model(source, SHAPES, level, new Passes(clang, folder));
-    countCycles(source, model, calls.recursive(), new Set());
+    countCycles(source, weighProbes(allStretches(model)), calls.recursive(), new Set());
     countInModel(model);
 
     const [counted, oracle] = [source, model.module].map((module) => {

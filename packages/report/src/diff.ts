@@ -1,8 +1,8 @@
 import type { Profile } from "@emu/poplar";
-import { getOrCreate, lacksCounts, sum } from "@emu/poplar/internal";
+import { getOrCreate, sum } from "@emu/poplar/internal";
 import { fullestTile } from "./analysis/memory.js";
 import { analyseOperations, listSources, type Measures, type Operation } from "./analysis/operations.js";
-import { executionOf, runsOf } from "./analysis/timeline.js";
+import { needsRun, runsOf } from "./analysis/timeline.js";
 import { checkProfile } from "./read/check.js";
 
 /** One figure in two profiles. */
@@ -98,12 +98,7 @@ export function diffProfiles(before: Profile, after: Profile): ProfileDiff {
       memoryBytes: change(sum(before.memory.byTile), sum(after.memory.byTile)),
     },
     basis: { before: listSources(analyses[0].sources), after: listSources(analyses[1].sources) },
-    needsRun: profiles.some((profile) =>
-      lacksCounts(
-        executionOf(profile).steps.filter(({ runs }) => runs > 0),
-        profile.phases,
-      ),
-    ),
+    needsRun: profiles.some(needsRun),
     operations: operations
       .filter((row) => size(row.cycles) + size(row.exchangeBytes) + size(row.variableBytes) > 0)
       .sort((a, b) => size(b.cycles) - size(a.cycles) || size(b.variableBytes) - size(a.variableBytes)),

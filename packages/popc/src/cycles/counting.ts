@@ -3,11 +3,9 @@ import { NUM_WORKERS } from "@emu/poplar/internal";
 import { ADD_COUNT, ADD_COUNT_BY_LENGTH } from "../hooks.js";
 import { type IrFunction, type Module, prepend, rewrite, terminatorOf } from "../ir/module.js";
 import { argumentsOf, calleeOf, opcodeOf, valueIn } from "../ir/syntax.js";
-import type { Model } from "../model/model.js";
 import { probeOf, probesIn } from "../model/probes.js";
 import { bulkCostPerByte } from "./instructions.js";
-import { allStretches } from "./stretches.js";
-import { weighProbes } from "./weights.js";
+import type { Weights } from "./weights.js";
 
 /** Counting after a recursive call would keep that call from becoming a jump. */
 function countReturnOnEntry({ blocks }: IrFunction): void {
@@ -19,11 +17,10 @@ function countReturnOnEntry({ blocks }: IrFunction): void {
 /** `timed` are probes that must move the clock, because their loops would otherwise keep other workers from a turn. */
 export function countCycles(
   source: Module,
-  model: Model,
+  weights: Weights,
   recursive: ReadonlySet<string>,
   timed: ReadonlySet<number>,
 ): void {
-  const weights = weighProbes(allStretches(model));
   for (const fn of source.functions.values()) {
     if (recursive.has(fn.name)) countReturnOnEntry(fn);
     // A function with no probe is the library's.

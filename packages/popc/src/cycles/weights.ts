@@ -5,6 +5,13 @@
 import { getOrCreate, sum } from "@emu/poplar/internal";
 import type { Stretch } from "./stretches.js";
 
+/** For each probe, in a worker's cycles. No weight is negative, and a probe that is absent has none. */
+export type Weights = ReadonlyMap<number, number>;
+
+export function weightOf(probes: readonly number[], weights: Weights): number {
+  return sum(probes.map((probe) => weights.get(probe) ?? 0));
+}
+
 type Holders = ReadonlyMap<number, ReadonlySet<Stretch>>;
 
 /** The weight of such a probe disturbs the fewest other stretches. Of equals, the first. */
@@ -43,15 +50,13 @@ function settlingOrder(stretches: readonly Stretch[], holders: Holders): [Stretc
   return [...shared.map((stretch): [Stretch, undefined] => [stretch, undefined]), ...[...pivots].reverse()];
 }
 
-/** In a worker's cycles. No weight is negative, and a probe that is absent has none. */
-export function weighProbes(stretches: readonly Stretch[]): Map<number, number> {
+export function weighProbes(stretches: readonly Stretch[]): Weights {
   const holders = new Map<number, Set<Stretch>>();
   for (const stretch of stretches)
     for (const probe of stretch.probes) getOrCreate(holders, probe, () => new Set()).add(stretch);
   const weights = new Map<number, number>();
   const roomIn = ({ cycles, probes }: Stretch, probe: number): number =>
-    (cycles - sum(probes.map((each) => weights.get(each) ?? 0))) /
-    probes.filter((each) => each === probe).length;
+    (cycles - weightOf(probes, weights)) / probes.filter((each) => each === probe).length;
   const holdersOf = (probe: number): Stretch[] => [...(holders.get(probe) ?? [])];
   const fixed = new Set<number>();
 

@@ -85,26 +85,22 @@ class Instrumenter {
     const bulk = BULK.exec(callee)?.[1];
     const takesPointer = line.search(POINTER_ARGUMENT) >= 0;
     if (callee.startsWith("llvm.") && !takesPointer && !bulk) return line;
-    const result = this.#library.has(callee) ? SECOND_RESULT.get(callee) : undefined;
-    if (this.#library.has(callee) && takesPointer && !bulk && !result && !NEEDS_NO_WARNING.test(callee))
-      this.unchecked.add(callee);
     this.#noteSite(line);
     if (bulk) {
       const [to, from, length] = argumentsOf(line);
       return `  call void @__emu_${bulk === "set" ? "fill" : "copy"}(${to}, ${from}, ${this.#word(length)})`;
     }
-    if (result)
-      return line.replace(
-        POINTER_ARGUMENT,
-        (_, type, pointer) => type + this.#check(pointer, result, 1, POINTER_ACCESS.write),
-      );
-    if (this.#library.has(callee))
-      return line.replace(
-        POINTER_ARGUMENT,
-        (_, type, pointer) => type + this.#value(`call ptr @__emu_escape(ptr ${pointer})`),
-      );
     // The call itself copies a struct that is passed by value.
-    return line.replace(BY_VALUE, (_, before, type, pointer) => before + this.#check(pointer, type, 1, 0));
+    if (!this.#library.has(callee))
+      return line.replace(BY_VALUE, (_, before, type, pointer) => before + this.#check(pointer, type, 1, 0));
+
+    const result = SECOND_RESULT.get(callee);
+    if (takesPointer && !result && !NEEDS_NO_WARNING.test(callee)) this.unchecked.add(callee);
+    const realOf = (pointer: string): string =>
+      result
+        ? this.#check(pointer, result, 1, POINTER_ACCESS.write)
+        : this.#value(`call ptr @__emu_escape(ptr ${pointer})`);
+    return line.replace(POINTER_ARGUMENT, (_, type, pointer) => type + realOf(pointer));
   }
 
   #word(length: string): string {

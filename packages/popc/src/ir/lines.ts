@@ -33,7 +33,7 @@ export class Sites {
   readonly locations: SourceLocation[] = [];
   readonly #numbers = new Map<string, number>();
 
-  constructor(readonly locate: Locator) {}
+  constructor(private readonly locate: Locator) {}
 
   /** The site of the first of `instructions` that has one. */
   of(...instructions: string[]): number {

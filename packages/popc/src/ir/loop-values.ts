@@ -2,7 +2,7 @@
 import { reachable, reversed } from "./graphs.js";
 import type { Loop } from "./loops.js";
 import { linesOf, terminatorOf } from "./module.js";
-import { accessOf, incomingOf, opcodeOf, resultOf, targetsOf, usesOf } from "./syntax.js";
+import { accessOf, incomingOf, opcodeOf, resultOf, usesOf } from "./syntax.js";
 
 const STEPS = new Set(["add", "sub", "getelementptr"]);
 const AFFINE = new Set([...STEPS, "shl", "mul", "or", "zext", "sext"]);
@@ -33,11 +33,9 @@ export class LoopValues {
 
   /** The comparison that ends a loop whose number of turns is known when the loop starts. */
   countingTest(): string | undefined {
-    const { latches, blocks } = this.loop;
+    const { latches, header, leaving } = this.loop;
     if (latches.length !== 1) return undefined;
-    const labels = new Set([...blocks].map(({ label }) => label));
-    for (const branch of [latches[0], this.loop.header].map(terminatorOf)) {
-      if (targetsOf(branch).every((label) => labels.has(label))) continue;
+    for (const branch of [latches[0], header].filter((block) => leaving.includes(block)).map(terminatorOf)) {
       const [compare] = this.#inputs(branch);
       const [tested, other] = this.#inputs(this.#lineOf(compare));
       if (opcodeOf(this.#lineOf(compare)) !== "icmp" || other !== undefined) continue;
@@ -89,9 +87,7 @@ export class LoopValues {
 
   /** The value that a phi of the header takes next, if that is the phi moved by a fixed amount; or "". */
   #stepOf(phi: string): string {
-    const [next, ...others] = incomingOf(this.#lineOf(phi))
-      .map(({ value }) => value)
-      .filter((value) => this.varies(value));
+    const [next, ...others] = incomingOf(this.#lineOf(phi)).filter((value) => this.varies(value));
     const line = this.#lineOf(next);
     return others.length === 0 && STEPS.has(opcodeOf(line)) && this.#inputs(line).join() === phi ? next : "";
   }

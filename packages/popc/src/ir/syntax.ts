@@ -6,7 +6,8 @@ const HEAD = new RegExp(String.raw`^ +(?:(%${NAME}) = )?(?:(?:must|no)?tail )?(\
 const CALLEE = new RegExp(String.raw`^ +(?:%${NAME} = )?(?:\w*tail )?call [^@]*?([@%]${NAME})\(`);
 const LOCAL = new RegExp(`(?<!label )%${NAME}`, "g");
 const LABEL = new RegExp(`label %(${NAME})`, "g");
-const INCOMING = new RegExp(String.raw`\[ (.*?), %(${NAME}) \]`, "g");
+const INCOMING = new RegExp(String.raw`\[ (.*?), %${NAME} \]`, "g");
+const LAST_VALUE = new RegExp(`%${NAME}$`);
 const BRACKET_OR_COMMA = /"[^"]*"|[[({<]|[\])}>]|,/g;
 
 export const opcodeOf = (line: string): string => HEAD.exec(line)?.[2] ?? "";
@@ -22,9 +23,8 @@ export const usesOf = (line: string): string[] => line.replace(HEAD, "").match(L
 
 export const targetsOf = (line: string): string[] => [...line.matchAll(LABEL)].map((match) => match[1]);
 
-export function incomingOf(phi: string): { value: string; label: string }[] {
-  return [...phi.matchAll(INCOMING)].map(([, value, label]) => ({ value, label }));
-}
+/** The values that a phi chooses among. */
+export const incomingOf = (phi: string): string[] => [...phi.matchAll(INCOMING)].map((match) => match[1]);
 
 /** Splits at the commas that no bracket encloses, up to a bracket that closes nothing. */
 export function splitList(text: string): string[] {
@@ -50,7 +50,7 @@ export const operandsOf = (line: string): string[] => splitList(line.replace(HEA
 export const argumentsOf = (call: string): string[] => splitList(call.replace(CALLEE, ""));
 
 /** The value that ends an operand such as `i32 noundef %4`, or "" for a constant. */
-export const valueIn = (operand: string): string => new RegExp(`%${NAME}$`).exec(operand)?.[0] ?? "";
+export const valueIn = (operand: string): string => LAST_VALUE.exec(operand)?.[0] ?? "";
 
 /** An instruction that reads or writes memory through one pointer. */
 export interface Access {

@@ -42,7 +42,7 @@ export function guardStack(source: Module, recursive: ReadonlySet<string>, sites
   }
 }
 
-/** For each function of the model, with the deepest calls that it can make. Recursion counts once, and `alloca` not at all. */
+/** For each function of the model, with the deepest calls that it can make. Recursion counts once. */
 export function stackEstimates({ module, calls, functions }: Model): Map<string, number> {
   const sizes = new TypeSizes(module);
   const bytes = new Map<string, number>();
@@ -55,7 +55,7 @@ export function stackEstimates({ module, calls, functions }: Model): Map<string,
     const used = [...calls.uses(name)];
     const saved = fn && used.some((other) => module.functions.has(other)) ? SAVED_REGISTER_BYTES : 0;
     const own = fn ? roundUp(frameBytes(fn, sizes), FRAME_ALIGN) : 0;
-    bytes.set(name, own + saved + largest([0, ...used.map((other) => bytes.get(other) ?? 0)]));
+    bytes.set(name, own + saved + largest(used.map((other) => bytes.get(other) ?? 0)));
   }
   return bytes;
 }

@@ -1,5 +1,6 @@
 /** Where, in the user's own lines, the vertices call functions that the module does not define. */
 import type { SourceLocation } from "@emu/poplar";
+import { getOrCreate } from "@emu/poplar/internal";
 import type { Locator } from "../ir/lines.js";
 import { linesOf } from "../ir/module.js";
 import { calleeOf } from "../ir/syntax.js";
@@ -18,13 +19,14 @@ export function callsOf(model: Model, locate: Locator, root: string, callees: Re
   const calls: Call[] = [];
   for (const [name, outer] of callers) {
     const fn = model.module.functions.get(name);
-    const lines = fn ? linesOf(fn).filter(calleeOf) : [];
+    const places = new Map<string, (SourceLocation | undefined)[]>();
+    for (const line of fn ? linesOf(fn) : []) {
+      const callee = calleeOf(line);
+      if (callee) getOrCreate(places, callee, () => []).push(locate(line) ?? outer);
+    }
     for (const callee of model.calls.uses(name)) {
-      const locations = lines
-        .filter((line) => calleeOf(line) === callee)
-        .map((line) => locate(line) ?? outer);
       // A variable, or a function whose address is taken, has no call here.
-      if (locations.length === 0) locations.push(outer);
+      const locations = places.get(callee) ?? [outer];
       if (callees.has(callee)) calls.push(...locations.map((location) => ({ callee, location })));
       else if (!callers.has(callee)) callers.set(callee, locations[0]);
     }

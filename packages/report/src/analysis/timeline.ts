@@ -1,5 +1,5 @@
 import type { PhaseRecord, Profile, StepRecord } from "@emu/poplar";
-import { sum } from "@emu/poplar/internal";
+import { lacksCounts, sum } from "@emu/poplar/internal";
 
 export type PhaseKind = PhaseRecord["kind"];
 
@@ -100,4 +100,12 @@ export function groupSpans<T>(
 
 export function describeStep({ label, name }: StepRecord): string {
   return name === "" ? label : `${label} ${name}`;
+}
+
+/** Whether some step that is shown still lacks its counted cycles. */
+export function needsRun(profile: Profile): boolean {
+  return lacksCounts(
+    executionOf(profile).steps.filter(({ runs }) => runs > 0),
+    profile.phases,
+  );
 }

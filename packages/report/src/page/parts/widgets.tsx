@@ -1,8 +1,8 @@
 import type { SourceLocation } from "@emu/poplar";
-import { lacksCounts, NEEDS_RUN, sum } from "@emu/poplar/internal";
+import { NEEDS_RUN, sum } from "@emu/poplar/internal";
 import type { ComponentChildren, JSX } from "preact";
 import type { Measures, Operation } from "../../analysis/operations.js";
-import { executionOf } from "../../analysis/timeline.js";
+import { needsRun } from "../../analysis/timeline.js";
 import { formatLocation, formatShare } from "../../analysis/units.js";
 import { usePage } from "../report.js";
 
@@ -127,11 +127,10 @@ export function TilePicker(): JSX.Element {
 /** Says what the cycles stand for, where that is not the runs so far. */
 export function NotRunNote(): JSX.Element | null {
   const { profile, runs } = usePage();
-  const ran = executionOf(profile).steps.filter((step) => step.runs > 0);
   const notes = [
     runs === 0 &&
       "The profile holds no run, so the estimates are for one pass over every step, with no loop repeated.",
-    lacksCounts(ran, profile.phases) && NEEDS_RUN,
+    needsRun(profile) && NEEDS_RUN,
   ].filter(Boolean);
   return notes.length > 0 ? <p class="note">{notes.join(" ")}</p> : null;
 }
