@@ -24,6 +24,8 @@ import { type Clang, type Outcome, PURPOSE } from "./toolchain.js";
 const MESSAGE_BYTES = { printing: 2 ** 23, silent: 2 ** 12 };
 const ALLOCATORS = ["malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "sbrk"];
 
+/** A loop's count is multiplied out after the loop. Added up inside, its 64 bits would limit a vector to two elements. */
+const COUNT_AFTER_LOOPS = ["-mllvm", "-replexitval=noharduse"];
 const LINK_FLAGS = [
   "-nostartfiles",
   "-lc++",
@@ -139,6 +141,7 @@ export function link(
     ...CODE_FLAGS,
     "-Werror=frame-larger-than",
     optimisation,
+    ...COUNT_AFTER_LOOPS,
     "runtime.o",
     "codelets.ll",
     ...LINK_FLAGS,
