@@ -72,6 +72,7 @@ export class LoadedGraph {
       this.counters,
       settings.maxSteps,
       sanitizer,
+      this.warn,
     );
     for (const [i, transfer] of this.linked.initialValues.entries()) {
       if (transfer.bytes > 0) this.runner.write(transfer, repeated(initialValues[i], transfer.bytes));

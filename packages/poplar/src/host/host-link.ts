@@ -169,6 +169,7 @@ export class HostLink {
       case "remote":
       case "print":
       case "abort":
+      case "warn":
       case "stamp":
       case "rounding":
       case "sync":

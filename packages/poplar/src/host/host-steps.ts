@@ -33,6 +33,7 @@ export interface HostContext {
   clock(): number;
   write(transfer: LinkedTransfer, bytes: Uint8Array): void;
   print(line: string): void;
+  warn(message: string): void;
 }
 
 export function readValues(runtime: Runtime, transfer: LinkedTransfer): (number | bigint)[] {
@@ -116,6 +117,10 @@ export function runHostStep(context: HostContext, step: Step, action: HostAction
         "aborted",
         `The ${describeStep(context.compiled, step)} stopped the run${action.message === "" ? "." : `: ${action.message}`}`,
       );
+    case "warn":
+      if (Number(readValues(runtime, fromTiles[0])[0]) !== 0)
+        context.warn(`The ${describeStep(context.compiled, step)} found ${action.message}`);
+      return;
     case "stamp": {
       const since =
         fromTiles.length > 0 ? new BigUint64Array(runtime.transfers.read(fromTiles[0]).buffer)[0] : 0n;

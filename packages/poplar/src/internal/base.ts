@@ -34,6 +34,7 @@ export {
   vertexTotals,
 } from "../profile/cycle-sources.js";
 export { printable, withCommas } from "../profile/text.js";
+export { WarnOnCondition } from "../program/host.js";
 export { MAX_TILES, NUM_WORKERS } from "../target/architectures.js";
 export { HALF_MAX, halfToNumber, numberToHalf } from "../target/half.js";
 export {

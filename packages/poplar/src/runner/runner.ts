@@ -32,6 +32,7 @@ export class Runner implements HostContext {
     private readonly counters: Counters,
     private readonly maxSteps: number | undefined,
     readonly observer: RunObserver | undefined,
+    readonly warn: (message: string) => void,
   ) {
     this.#meters = compiled.plan.computeSets.map((computeSet, id) =>
       compiled.costs.computeSets[id].followsData ||

@@ -151,6 +151,7 @@ const hostAction = kinds<HostAction>({
   stamp: [5, {}],
   rounding: [6, { mode: roundingChange }],
   sync: [7, { global: flag }],
+  warn: [8, { message: text }],
 });
 
 const step = record<Step>({

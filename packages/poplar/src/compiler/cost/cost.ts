@@ -69,6 +69,7 @@ export function estimateCosts(
       case "sync":
         return [action.global ? globalSync : localSync];
       case "abort":
+      case "warn":
       case "stamp":
       case "rounding":
         return [];

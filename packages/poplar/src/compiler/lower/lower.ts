@@ -148,6 +148,7 @@ class Lowering {
       case "print":
         return { ...request, format: { ...request.format } };
       case "abort":
+      case "warn":
       case "stamp":
       case "rounding":
       case "sync":
