@@ -18,3 +18,16 @@ export function guarded<A extends unknown[]>(
     }
   };
 }
+
+/** `guarded`, for a value that may not be a function. `what` is the callback's owner, as in `the stream "in"`. */
+export function checkCallback<A extends unknown[]>(
+  what: string,
+  callback: (...args: A) => void,
+): (...args: A) => void {
+  if (typeof callback !== "function")
+    throw new PoplarError(
+      "invalid-argument",
+      `The callback of ${what} must be a function, but is ${show(callback)}.`,
+    );
+  return guarded(`The callback of ${what}`, callback);
+}

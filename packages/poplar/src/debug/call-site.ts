@@ -6,7 +6,7 @@ export interface SourceLocation {
   readonly line: number;
 }
 
-interface Frame {
+export interface Frame {
   readonly location: SourceLocation;
   readonly functionName: string;
 }
@@ -39,6 +39,18 @@ export function userFrame(stack: string | undefined): Frame {
 /** The calls in a loop have one stack, and parsing a stack takes longer than formatting it. */
 const parsed = new BoundedCache<string, Frame>(256);
 
+let foreign: Frame | undefined;
+
+/**
+ * Makes `frame` the caller of every call from now on, for a program in another language, whose lines are not on the
+ * stack. Returns the frame that was set before.
+ */
+export function setForeignFrame(frame: Frame | undefined): Frame | undefined {
+  const previous = foreign;
+  foreign = frame;
+  return previous;
+}
+
 /** Where the user called the library from. Formatting a stack is slow, so that waits until someone asks. */
 export class CallSite {
   #source: Error | Frame;
@@ -47,6 +59,10 @@ export class CallSite {
   constructor(location?: SourceLocation) {
     if (location) {
       this.#source = { location: { file: location.file, line: location.line }, functionName: "" };
+      return;
+    }
+    if (foreign) {
+      this.#source = foreign;
       return;
     }
     const limit = Error.stackTraceLimit;

@@ -3,7 +3,8 @@ import { type TextSink, writerOf } from "../base/text-sink.js";
 import type { ProgressCallback } from "../compiler/compile.js";
 import { SanitizerError } from "../debug/finding.js";
 import type { Graph } from "../graph/graph.js";
-import { exactBytes, findHandle, type HostCallback, type StreamCallback } from "../host/host-link.js";
+import { exactBytes, findHandle, type HostCallback } from "../host/host-link.js";
+import type { HostMemory, StreamCallback, StreamCallbackObject } from "../host/stream-ends.js";
 import { buildExecutionProfile } from "../profile/execution.js";
 import type { ExecutionProfile, GraphProfile, Profile } from "../profile/format.js";
 import { buildGraphProfile, buildProfile } from "../profile/profile.js";
@@ -139,9 +140,27 @@ export class Engine {
   /** Has each copy call `callback`, with a buffer to fill or to read. */
   connectStreamToCallback<A extends HostArray = HostArray>(
     handle: string,
-    callback: StreamCallback<A>,
+    callback: StreamCallback<A> | StreamCallbackObject<A>,
   ): void {
     this.#open("connectStreamToCallback").host.connectStreamToCallback(handle, callback as StreamCallback);
+  }
+
+  /** @internal `connectStream`, for a host that is another process. */
+  connectStreamToMemory(handle: string, memory: HostMemory): void {
+    this.#open("connectStream").host.connectStreamToMemory(handle, memory);
+  }
+
+  /** @internal What `writeTensor` takes, for a host that has only an address. */
+  describeHostWrite(handle: string): { type: Type; numElements: number } {
+    const { linked } = this.#open("writeTensor");
+    const { type, bytes } = findHandle(linked.hostWrites, "host write", handle, "createHostWrite");
+    return { type, numElements: bytes / type.size };
+  }
+
+  /** @internal What `copyToRemoteBuffer` takes. */
+  describeRemoteRow(handle: string): { type: Type; numElements: number } {
+    const { type, numElements } = this.#open("copyToRemoteBuffer").host.findRemoteBuffer(handle);
+    return { type: typeNamed(type), numElements };
   }
 
   connectHostFunction(handle: string, callback: HostCallback): void {
@@ -173,6 +192,13 @@ export class Engine {
 
   /** Where `PrintTensor` and a C++ vertex's `printf` write; by default, the console. */
   setPrintTensorStream(sink: TextSink): void {
+    this.printTensorsTo(sink);
+    const { runner } = this.#open("setPrintTensorStream");
+    runner.printForVertex = runner.print;
+  }
+
+  /** @internal Moves only `PrintTensor`'s lines, as Poplar's `setPrintTensorStream` does. */
+  printTensorsTo(sink: TextSink): void {
     const write = writerOf("setPrintTensorStream", sink);
     this.#open("setPrintTensorStream").runner.print = (line) => write(`${line}\n`);
   }

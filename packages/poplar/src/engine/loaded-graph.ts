@@ -62,7 +62,7 @@ export class LoadedGraph {
       checks: sanitizer?.imports,
     });
     sanitizer?.attach(this.runtime);
-    this.host = new HostLink(compiled.host);
+    this.host = new HostLink(compiled.host, settings["exchange.enablePrefetch"]);
     this.counters = new Counters(compiled);
     this.runner = new Runner(
       compiled,

@@ -53,8 +53,13 @@ export interface EngineOptions {
 const findingCodes: Option<readonly FindingCode[]> = {
   expected: `an array of ${FINDING_CODES.map(show).join(", ")}`,
   fallback: [],
-  parse: (value) =>
-    Array.isArray(value) && value.every((code) => FINDING_CODES.includes(code)) ? [...value] : undefined,
+  parse(value) {
+    // Poplar's OptionFlags hold only strings.
+    const codes = typeof value === "string" ? (value.match(/[^\s,]+/g) ?? []) : value;
+    return Array.isArray(codes) && codes.every((code) => FINDING_CODES.includes(code))
+      ? [...codes]
+      : undefined;
+  },
 };
 
 /** Any value is accepted, as it was while the option did nothing. One that is not a size sets no limit. */
@@ -62,6 +67,13 @@ const stackBytes: Option<number | undefined> = {
   expected: "a number of bytes",
   fallback: undefined,
   parse: (value) => option.integer(0, 0).parse(value) || Number.MAX_SAFE_INTEGER,
+};
+
+/** Any value is accepted, as it was while the option did nothing. */
+const unlessFalse: Option<boolean> = {
+  expected: "true or false",
+  fallback: true,
+  parse: (value) => String(value) !== "false",
 };
 
 const SCHEMA = {
@@ -78,6 +90,7 @@ const SCHEMA = {
   "debug.allowOutOfMemory": option.flag(false),
   "debug.nanOverflowMode": option.flag(false),
   "debug.floatPointOpException": option.flag(false),
+  "exchange.enablePrefetch": unlessFalse,
   "prng.enableStochasticRounding": option.flag(false),
   "prng.seed": option.integer(0, 0),
   "autoReport.all": option.flag(false),
@@ -92,7 +105,7 @@ const IGNORED = Object.entries({
     "branchRecordTile computeInstrumentationLevel cpuMultiThreadExecution dumpDirectory dumpGlobalExchangePackets dumpStats exceptOnSOCError executionProfile " +
     "instrument instrumentCompute instrumentControlFlow instrumentExternalExchange logStrideTruncations loweredVarDumpFile loweredVarDumpTiles " +
     "outputAllSymbols profilingTile retainDebugInformation runtimeVerify supervisorStackSizeInBytes trace traceFile verify workerStackSizeInBytes",
-  exchange: "enablePrefetch multicastPolicy streamBufferOverlap",
+  exchange: "multicastPolicy streamBufferOverlap",
   opt: "enableInlining enableMultiAccessCopies enableSkipSyncs enableSwSyncs internalExchangeOptimisationTarget limitVertexStateToLower256K maxCompilationThreads maxComputeSetsPerLoweredCopy maxLinkerThreads useAutoloader",
   profiler:
     "blocks.filter blocks.implicit.streamCopy format includeFlopEstimates perExecutionStreamCopyCycles programs.filter replicaToProfile useUnstableFormat",

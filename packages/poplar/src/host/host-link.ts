@@ -1,35 +1,24 @@
 /** The host's ends of streams, remote buffers and host functions. */
-import { guarded } from "../base/callbacks.js";
+import { checkCallback } from "../base/callbacks.js";
 import { checkInteger, PoplarError, show, unreachable } from "../base/errors.js";
 import { getOrCreate } from "../base/memo.js";
 import { didYouMean } from "../base/nearest.js";
 import type { HostElements, HostEnds, HostSignature, RemoteRows } from "../compiled/compiled-graph.js";
 import type { HostAction } from "../compiled/steps.js";
-import {
-  type HostArray,
-  type HostData,
-  type HostValue,
-  isHostData,
-  sharedBytes,
-  toBytes,
-  toHostArray,
-  toValues,
-} from "../target/host-data.js";
+import { type HostArray, type HostData, isHostData, toBytes, toHostArray } from "../target/host-data.js";
 import { type Type, typeNamed } from "../target/type.js";
-
-/** Fills the buffer of a stream to the device, or reads that of one from it. The buffer is lent for the call. */
-export type StreamCallback<A extends HostArray = HostArray> = (buffer: A) => void;
+import {
+  arrayEnd,
+  callbackEnd,
+  type HostMemory,
+  memoryEnd,
+  type StreamCallback,
+  type StreamCallbackObject,
+  type StreamEnd,
+} from "./stream-ends.js";
 
 /** Reads `inputs` and fills `outputs`, which are lent for the call. */
 export type HostCallback = (inputs: readonly HostArray[], outputs: readonly HostArray[]) => void;
-
-/** One end of a stream. */
-interface StreamEnd {
-  /** The bytes of the next copy to the device. */
-  take(): Uint8Array;
-  /** Has `fill` write the bytes of the next copy from the device. */
-  give(fill: (bytes: Uint8Array) => void): void;
-}
 
 export function findHandle<T>(
   handles: ReadonlyMap<string, T>,
@@ -55,95 +44,26 @@ export function exactBytes(what: string, type: Type, length: number, data: HostD
   return bytes;
 }
 
-function checkCallback<A extends unknown[]>(
-  what: string,
-  callback: (...args: A) => void,
-): (...args: A) => void {
-  if (typeof callback !== "function")
-    throw new PoplarError(
-      "invalid-argument",
-      `The callback of ${what} must be a function, but is ${show(callback)}.`,
-    );
-  return guarded(`The callback of ${what}`, callback);
-}
-
-function arrayEnd(handle: string, stream: HostElements, array: HostData): StreamEnd {
-  const what = `The stream ${show(handle)}`;
-  const type = typeNamed(stream.type);
-  const length = stream.numElements;
-  if (!isHostData(array))
-    throw new PoplarError("invalid-argument", `${what} takes an array, not ${show(array)}.`);
-  const bytes = sharedBytes(what, type, array);
-  const total = array.length;
-  if (length > 0 && (total === 0 || total % length !== 0)) {
-    throw new PoplarError(
-      "shape-mismatch",
-      `${what} moves ${length} elements at a time, so its buffer must hold a multiple of that, not ${total}.`,
-    );
-  }
-  let position = 0;
-  const advance = (): number => {
-    if (array.length !== total)
-      throw new PoplarError(
-        "shape-mismatch",
-        `${what} was connected to ${total} elements, which are now ${array.length}. Connect it again.`,
-      );
-    const begin = position;
-    position = begin + length >= total ? 0 : begin + length;
-    return begin;
-  };
-  const window = (shared: Uint8Array, begin: number): Uint8Array =>
-    shared.subarray(begin * type.size, (begin + length) * type.size);
-  return {
-    take() {
-      const begin = advance();
-      return toBytes(
-        what,
-        type,
-        bytes ? toHostArray(type, window(bytes, begin)) : (array as HostValue[]).slice(begin, begin + length),
-      );
-    },
-    give(fill) {
-      const begin = advance();
-      const into = bytes ? window(bytes, begin) : new Uint8Array(length * type.size);
-      fill(into);
-      if (!bytes)
-        for (const [i, value] of toValues(type, into).entries()) (array as HostValue[])[begin + i] = value;
-    },
-  };
-}
-
-function callbackEnd(handle: string, stream: HostElements, callback: StreamCallback): StreamEnd {
-  const what = `the stream ${show(handle)}`;
-  const call = checkCallback(what, callback);
-  const type = typeNamed(stream.type);
-  const bytes = new Uint8Array(stream.numElements * type.size);
-  const buffer = toHostArray(type, bytes);
-  return {
-    take() {
-      call(buffer);
-      return toBytes(what, type, buffer);
-    },
-    give(fill) {
-      fill(bytes);
-      call(buffer);
-    },
-  };
-}
-
 export class HostLink {
   readonly #streams = new Map<string, StreamEnd>();
   readonly #functions = new Map<string, HostCallback>();
   readonly #remote = new Map<string, Uint8Array>();
 
-  constructor(private readonly ends: HostEnds) {}
+  constructor(
+    private readonly ends: HostEnds,
+    private readonly mayPrefetch: boolean,
+  ) {}
 
   connectStream(handle: string, array: HostData): void {
     this.#streams.set(handle, arrayEnd(handle, this.#findStream(handle), array));
   }
 
-  connectStreamToCallback(handle: string, callback: StreamCallback): void {
-    this.#streams.set(handle, callbackEnd(handle, this.#findStream(handle), callback));
+  connectStreamToCallback(handle: string, callback: StreamCallback | StreamCallbackObject): void {
+    this.#streams.set(handle, callbackEnd(handle, this.#findStream(handle), callback, this.mayPrefetch));
+  }
+
+  connectStreamToMemory(handle: string, memory: HostMemory): void {
+    this.#streams.set(handle, memoryEnd(handle, this.#findStream(handle), memory));
   }
 
   connectHostFunction(handle: string, callback: HostCallback): void {

@@ -18,12 +18,13 @@ export { cacheFolder, nodeModule, nodeProcess, writeFileWhole } from "../base/no
 export { type Option, option, parseOptions } from "../base/options.js";
 export { checkRelease, RELEASE } from "../base/release.js";
 export { warnOnce } from "../base/warnings.js";
-export { CallSite, describeLocation } from "../debug/call-site.js";
+export { CallSite, describeLocation, type Frame, setForeignFrame } from "../debug/call-site.js";
 export { FINDING_CODES } from "../debug/finding.js";
 export { withoutStreaming } from "../debug/streamer.js";
 export { readEngineOptions } from "../engine/options.js";
 export { checkCloneMethod } from "../graph/clone.js";
 export { alwaysOverwrites } from "../graph/coverage.js";
+export type { HostMemory } from "../host/stream-ends.js";
 export {
   type CycleSource,
   describeSources,
@@ -35,6 +36,7 @@ export {
 } from "../profile/cycle-sources.js";
 export { printable, withCommas } from "../profile/text.js";
 export { WarnOnCondition } from "../program/host.js";
+export { HEADER_BYTES, savedLength } from "../saved/container.js";
 export { MAX_TILES, NUM_WORKERS } from "../target/architectures.js";
 export { HALF_MAX, halfToNumber, numberToHalf } from "../target/half.js";
 export {
@@ -43,6 +45,7 @@ export {
   type StorageArray,
   storageOf,
   toBytes,
+  toHostArray,
   toStorage,
   toValues,
 } from "../target/host-data.js";

@@ -1,6 +1,7 @@
 /** The programs that decide what runs next. */
 import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
 import { type DebugContextLike, DebugInfo } from "../debug/debug-info.js";
+import { withoutStreaming } from "../debug/streamer.js";
 import { HostFunction, type HostFunctionArgument } from "../state/host-io.js";
 import { Tensor } from "../tensor/tensor.js";
 import type { ProgramBody, ProgramNode } from "./node.js";
@@ -11,7 +12,7 @@ export class Sequence extends Program {
   /** Only the first `#length` are this sequence's: a sequence that starts as a copy of this one may append to the array. */
   #nodes: ProgramNode[] = [];
   #length = 0;
-  readonly #debug: DebugInfo | undefined;
+  #debug: DebugInfo | undefined;
 
   constructor(programs?: readonly Program[], debugContext?: DebugContextLike);
   constructor(debugContext: DebugContextLike);
@@ -44,6 +45,20 @@ export class Sequence extends Program {
 
   override isEmpty(): boolean {
     return this.#length === 0;
+  }
+
+  /** @internal */
+  override copy(): Sequence {
+    const copy = new Sequence();
+    copy.assign(this);
+    return copy;
+  }
+
+  /** @internal C++'s `operator=`. */
+  assign(other: Sequence): void {
+    this.#nodes = other.#nodes;
+    this.#length = other.#length;
+    this.#debug = other.#debug;
   }
 
   /** @internal */
@@ -146,8 +161,8 @@ export type SwitchCases = readonly (readonly [number, Program])[];
 export class Switch extends Program {
   readonly #control: Tensor;
   readonly #cases = new Map<number, ProgramNode>();
-  readonly #fallback: ProgramNode;
-  readonly #debug: DebugInfo;
+  #fallback: ProgramNode;
+  #debug: DebugInfo;
 
   constructor(control: Tensor, cases?: SwitchCases, defaultCase?: Program, debugContext?: DebugContextLike);
   constructor(control: Tensor, cases: SwitchCases, debugContext: DebugContextLike);
@@ -205,6 +220,15 @@ export class Switch extends Program {
       throw new PoplarError("invalid-argument", `The Switch already has a case for ${value}.`);
     this.#cases.set(key, snapshot("A case of a Switch", body));
     return this;
+  }
+
+  /** @internal */
+  override copy(): Switch {
+    const copy = withoutStreaming(() => new Switch(this.#control));
+    for (const [value, body] of this.#cases) copy.#cases.set(value, body);
+    copy.#fallback = this.#fallback;
+    copy.#debug = this.#debug;
+    return copy;
   }
 
   /** @internal */

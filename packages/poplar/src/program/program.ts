@@ -11,6 +11,11 @@ export abstract class Program {
   /** @internal */
   abstract toNode(): ProgramNode;
 
+  /** @internal A program that later changes to this one leave alone, as C++'s copy is. */
+  copy(): Program {
+    return this;
+  }
+
   /** Whether it is a sequence with no steps. */
   isEmpty(): boolean {
     const node = this.toNode();

@@ -18,6 +18,7 @@ import type { RunObserver } from "./observer.js";
 
 export class Runner implements HostContext {
   print: (line: string) => void = (line) => console.log(line);
+  printForVertex = this.print;
   /** For each compute set, if any of its vertices report their cycles. */
   readonly #meters: (CycleMeter | undefined)[];
   #stepsLeft = Infinity;
@@ -163,7 +164,7 @@ export class Runner implements HostContext {
 
   #showPrinted(): void {
     for (const { tile, text } of this.runtime.printed.splice(0).sort((a, b) => a.tile - b.tile))
-      this.print(`[tile ${tile}] ${text}`);
+      this.printForVertex(`[tile ${tile}] ${text}`);
   }
 
   #runGroup(

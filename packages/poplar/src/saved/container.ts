@@ -60,14 +60,21 @@ export function writeContainer({ root, blobs }: Contents): Uint8Array<ArrayBuffe
   return file;
 }
 
-/** Returns the header of a file that is whole, and of a version that can be read. */
-function checkedHeader(file: Uint8Array): DataView {
+export const HEADER_BYTES = HEADER.bytes;
+
+/** The length of the saved executable that starts with `file`, for a reader of a stream that holds more. */
+export function savedLength(file: Uint8Array): number {
   if (file.length === 0) throw invalidExecutable("is empty");
   if (MAGIC.some((byte, i) => i < file.length && file[i] !== byte))
     throw invalidExecutable("does not start as this emulator's executables do");
   if (file.length < HEADER.bytes) throw invalidExecutable("is cut short");
+  return Number(new DataView(file.buffer, file.byteOffset).getBigUint64(HEADER.fileBytes, true));
+}
+
+/** Returns the header of a file that is whole, and of a version that can be read. */
+function checkedHeader(file: Uint8Array): DataView {
+  const expected = savedLength(file);
   const header = new DataView(file.buffer, file.byteOffset, HEADER.bytes);
-  const expected = Number(header.getBigUint64(HEADER.fileBytes, true));
   if (file.length !== expected)
     throw invalidExecutable(
       `${file.length < expected ? "is cut short" : "is too long"}: it has ${file.length} bytes, and its header says ${expected}`,
