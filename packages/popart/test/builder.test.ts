@@ -150,3 +150,19 @@ test("types what it can where feeds decide shapes, or beside a custom operator",
   ]);
   expect(subgraphsOf(nodes[0])[0].inputs.map(({ typeCode }) => typeCode)).toEqual([7, 9]);
 });
+
+test("customOp takes the version of its domain second", () => {
+  const b = new Builder({ opsets: { "ai.onnx": 13 } });
+  const x = b.addInputTensor(new TensorInfo("FLOAT", [2]));
+  const outputs = b.customOp({ domain: "com.acme", type: "Pair", version: 1 }, 3, [x], 2, { n: 4 }, "pair");
+  const relu = { domain: "ai.onnx", type: "Relu", version: 6 };
+  b.addOutputTensor(b.customOp(relu, 13, [outputs[1]])[0]);
+  const { opsets, graph } = readModel(b.getModelProto());
+  expect(new Map(opsets).get("com.acme")).toBe(3);
+  expect(graph.nodes.map(({ type, outputs }) => [type, outputs.length])).toEqual([
+    ["Pair", 2],
+    ["Relu", 1],
+  ]);
+  for (const version of [0, 11])
+    expect(thrownBy(() => b.customOp(relu, version, [x])).code).toBe("invalid-argument");
+});

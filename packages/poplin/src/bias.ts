@@ -1,4 +1,11 @@
-import { type DebugContextLike, type Graph, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
+import {
+  type DebugContextLike,
+  type Graph,
+  PoplarError,
+  type Sequence,
+  type Tensor,
+  type Type,
+} from "@emu/poplar";
 import { expr, mapInPlace } from "@emu/popops";
 import { mapTensorLinearlyWithOffset, PoplibsOpDebugInfo } from "@emu/poputil";
 import {
@@ -8,6 +15,10 @@ import {
   checkWritable,
   tileOfElement,
 } from "@emu/poputil/internal";
+import { ConvParams } from "./conv-params.js";
+import { planFor } from "./convolution.js";
+import type { PlanOptions } from "./options.js";
+import type { PlanningCache } from "./plan/planning-cache.js";
 
 function channelsOf(api: string, activations: Tensor): number {
   if (activations.rank() >= 2) return activations.dim(1);
@@ -17,18 +28,38 @@ function channelsOf(api: string, activations: Tensor): number {
   );
 }
 
-/** A mapped bias for each channel of `activations`, which are [batch, channels, field…]. */
-export function createBiases(
+/** A mapped vector with an element for each channel of `activations`, by default of their type. */
+export function createPerChannel(
+  api: string,
   graph: Graph,
   activations: Tensor,
-  debugContext: DebugContextLike = "biases",
+  type: Type | undefined,
+  debugContext: DebugContextLike,
 ): Tensor {
-  checkTensors("createBiases", graph, { activations });
-  const channels = channelsOf("createBiases", activations);
-  const debug = new PoplibsOpDebugInfo(graph, debugContext, "createBiases", { activations });
-  const biases = graph.addVariable(activations.elementType(), [channels], debug);
-  mapTensorLinearlyWithOffset(graph, biases, tileOfElement(graph, activations));
-  return debug.addOutput(biases);
+  checkTensors(api, graph, { activations });
+  const channels = channelsOf(api, activations);
+  const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { activations });
+  const vector = graph.addVariable(type ?? activations.elementType(), [channels], debug);
+  mapTensorLinearlyWithOffset(graph, vector, tileOfElement(graph, activations));
+  return debug.addOutput(vector);
+}
+
+type ForConvolution = [
+  params: ConvParams,
+  debugContext?: DebugContextLike,
+  options?: PlanOptions,
+  cache?: PlanningCache | null,
+];
+
+/** A mapped bias for each channel of `activations`, which are [batch, channels, field…]. */
+export function createBiases(graph: Graph, activations: Tensor, debugContext?: DebugContextLike): Tensor;
+/** The same, for the result of this convolution. Its parameters and options are checked, and change nothing. */
+export function createBiases(graph: Graph, activations: Tensor, ...rest: ForConvolution): Tensor;
+export function createBiases(graph: Graph, activations: Tensor, ...rest: unknown[]): Tensor {
+  const params = rest[0] instanceof ConvParams ? (rest.shift() as ConvParams) : undefined;
+  const [, debugContext = "biases", options, cache] = [params, ...rest] as ForConvolution;
+  if (params) planFor("createBiases", graph, params, options, cache);
+  return createPerChannel("createBiases", graph, activations, undefined, debugContext);
 }
 
 /** Adds its bias to each channel of `activations`, in place. */

@@ -1,7 +1,14 @@
-import { type DebugContextLike, type Graph, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
+import {
+  Copy,
+  type DebugContextLike,
+  type Graph,
+  PoplarError,
+  type Sequence,
+  type Tensor,
+} from "@emu/poplar";
 import { checkInstance, checkShape, range, sameShape, show, showShape } from "@emu/poplar/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType, checkTensors } from "@emu/poputil/internal";
+import { checkCall, checkElementType, checkTensors, checkWritable } from "@emu/poputil/internal";
 import { ConvParams, type InputTransform } from "./conv-params.js";
 import { type Fused, lower } from "./lower/lower.js";
 import { createInputOperand, createWeightsOperand } from "./lower/operands.js";
@@ -43,7 +50,8 @@ function shapesOf(params: ConvParams): Record<"input" | "weights" | "output", nu
   };
 }
 
-function planFor(
+/** Checks a convolution's parameters and options, and plans it. */
+export function planFor(
   api: string,
   graph: Graph,
   params: ConvParams,
@@ -185,6 +193,43 @@ export function convolution(
     options,
     cache,
   );
+}
+
+/** `convolution`, into a tensor that exists. */
+export function convolutionWithOutput(
+  graph: Graph,
+  input: Tensor,
+  weights: Tensor,
+  out: Tensor,
+  params: ConvParams,
+  transposeAndFlipWeights: boolean,
+  prog: Sequence,
+  debugContext?: DebugContextLike,
+  options?: PlanOptions,
+  cache?: PlanningCache | null,
+): void {
+  const api = "convolutionWithOutput";
+  const tensors = { in: input, weights, out };
+  checkCall(api, graph, tensors, prog);
+  checkInstance(`${api}'s params`, params, ConvParams).validate();
+  checkElementType(api, "out", out, [params.outputType]);
+  const shape = shapesOf(params).output;
+  if (!sameShape(out.shape(), shape))
+    throw new PoplarError("shape-mismatch", `${api}: out is ${out}, but the result is ${showShape(shape)}.`);
+  checkWritable(api, "out", out);
+  const debug = new PoplibsOpDebugInfo(graph, debugContext, api, tensors);
+  const result = convolution(
+    graph,
+    input,
+    weights,
+    params,
+    transposeAndFlipWeights,
+    prog,
+    debug,
+    options,
+    cache,
+  );
+  prog.add(new Copy(result, out, false, debug));
 }
 
 /** A mapped input for `convolution` with these parameters and options. */

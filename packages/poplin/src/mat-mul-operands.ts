@@ -1,5 +1,6 @@
-import { type DebugContextLike, type Graph, type Tensor, Type } from "@emu/poplar";
+import { Copy, type DebugContextLike, type Graph, type Sequence, type Tensor, Type } from "@emu/poplar";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
+import { checkCall } from "@emu/poputil/internal";
 import { createInputOperand, createWeightsOperand } from "./lower/operands.js";
 import { createOutput } from "./lower/output.js";
 import { tilesFor } from "./lower/tiles.js";
@@ -22,6 +23,21 @@ export interface MatMulTensorCreator {
 export interface MatMulPlanReporter {
   (graph: Graph, type: Type, ...rest: [...Shapes, ...Planning]): string;
   (graph: Graph, inputType: Type, outputType: Type, ...rest: [...Shapes, ...Planning]): string;
+}
+
+type Arranging = [debugContext?: DebugContextLike, ...Planning];
+
+/** Copies `b` into the layout in which its product with a matrix of the shape `aShape` reads it. */
+export interface MatMulPreArranger {
+  (graph: Graph, aShape: readonly number[], b: Tensor, prog: Sequence, ...rest: Arranging): Tensor;
+  (
+    graph: Graph,
+    aShape: readonly number[],
+    b: Tensor,
+    prog: Sequence,
+    outputType: Type,
+    ...rest: Arranging
+  ): Tensor;
 }
 
 type Create = (graph: Graph, plan: Plan, debug: DebugContextLike) => Tensor;
@@ -49,6 +65,20 @@ function creator(api: string, rank: Product["rank"], create: Create): MatMulTens
       options,
     });
     return debug.addOutput(fromRowsFirst(create(graph, plan, debug), rank));
+  };
+}
+
+function preArranger(api: string, rank: Product["rank"]): MatMulPreArranger {
+  return (graph: Graph, aShape: readonly number[], b: Tensor, prog: Sequence, ...rest: unknown[]): Tensor => {
+    checkCall(api, graph, { B: b }, prog);
+    const outputType = takeType(rest);
+    const [debugContext, options, cache] = rest as Arranging;
+    const [inputType, bShape] = [b.elementType(), b.shape()];
+    const plan = planProduct(graph, { api, rank, inputType, outputType, aShape, bShape, options, cache });
+    const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { aShape, B: b, outputType, options });
+    const arranged = fromRowsFirst(rhs(graph, plan, debug), rank);
+    prog.add(new Copy(b, arranged, false, debug));
+    return debug.addOutput(arranged);
   };
 }
 
@@ -82,6 +112,13 @@ export const createMatMulGroupedInputRHS: MatMulTensorCreator = creator(
 );
 /** A tensor that lies as `matMulGrouped`'s result does. */
 export const createMatMulGroupedOutput: MatMulTensorCreator = creator("createMatMulGroupedOutput", 3, result);
+/** A right operand that many calls of `matMul` can read without rearranging it. */
+export const preArrangeMatMulInputRHS: MatMulPreArranger = preArranger("preArrangeMatMulInputRHS", 2);
+/** The same for `matMulGrouped`. */
+export const preArrangeMatMulGroupedInputRHS: MatMulPreArranger = preArranger(
+  "preArrangeMatMulGroupedInputRHS",
+  3,
+);
 /** The plan of `matMul`, as text. */
 export const matMulReportPlan: MatMulPlanReporter = reporter("matMulReportPlan", 2);
 /** The plan of `matMulGrouped`, as text. */

@@ -37,6 +37,7 @@ const IGNORED = [
   "gatherConvOutput",
   "insertTransformsCycleCountProgs",
   "experimental.convTransformsEstimates",
+  "experimental.slicVmac16",
   "planConstraints",
   "planConstraintsOutputFilename",
   "partialsType.interTile",

@@ -7,6 +7,7 @@ import {
   addBias,
   ConvParams,
   convolution,
+  convolutionWithOutput,
   createBiases,
   createInput,
   createWeights,
@@ -192,4 +193,29 @@ test("bad arguments are refused before anything is added", () => {
   expect(thrownBy(() => convolution(graph, x, w, make(), true, prog)).code).toBe("shape-mismatch");
   expect(thrownBy(() => addBias(graph, x, w, prog)).code).toBe("shape-mismatch");
   expect(graph.getCounts().variables).toBe(before);
+});
+
+test("convolutionWithOutput fills a tensor, for which createBiases takes the same parameters", () => {
+  const h = new Harness(4);
+  const { graph, prog } = h;
+  const params = new ConvParams(FLOAT, 1, [3], [2], 1, 2, 1);
+  const options = {
+    "experimental.slicVmac16": "true",
+    partialsType: "float",
+    availableMemoryProportion: "0.3",
+  } as const;
+  const [input, weights] = [
+    h.input(FLOAT, [1, 1, 3], [1, 2, 4]),
+    h.input(FLOAT, [1, 2, 1, 2], [1, 1, -1, 1]),
+  ];
+  const out = h.awkwardInput(FLOAT, [1, 2, 2], [9, 9, 9, 9], 1);
+  convolutionWithOutput(graph, input, weights, out, params, false, prog, "conv", options);
+  addBias(graph, out, h.feed(createBiases(graph, out, params, "b", options), [10, 20]), prog);
+  expect(h.read(out)).toEqual([13, 16, 21, 22]);
+  const codes = [
+    () => convolutionWithOutput(graph, input, weights, out.flatten(), params, false, prog),
+    () => convolutionWithOutput(graph, input, weights, graph.clone(HALF, out), params, false, prog),
+    () => createBiases(graph, out, params, "b", { availableMemoryProportion: "lots" }),
+  ].map((call) => thrownBy(call).code);
+  expect(codes).toEqual(["shape-mismatch", "type-mismatch", "invalid-option"]);
 });

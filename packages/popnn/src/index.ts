@@ -1,3 +1,4 @@
+export { createNormBeta, createNormGamma, createNormParams } from "@emu/poplin";
 export { addCodelets, argMax, argMin, maxAndArgMax, minAndArgMin } from "@emu/popops";
 export * from "./named.js";
 export { NonLinearityType, nonLinearity, nonLinearityInPlace } from "./non-linearity.js";
@@ -10,3 +11,4 @@ export * as lstm from "./recurrent/lstm.js";
 export type { RecurrentOptions } from "./recurrent/params.js";
 export { BasicGruCellUnit, BasicLstmCellUnit } from "./recurrent/units.js";
 export { logSoftmax, logSoftmaxInPlace, SOFTMAX_SCALING, softmax } from "./softmax.js";
+export { topK } from "./top-k.js";

@@ -208,3 +208,34 @@ test.each([[["name"]], [[false, "name"]], [[false, true, "name"]]])(
     );
   },
 );
+
+test.each([[[0, 3, 0]], [[1, 3, 0]], [[1, 0, 3]], [[3, 3, 0]], [[0, 5]]])(
+  "the empty groups of %j have a mean and a variance of 0",
+  (shape) => {
+    const h = new Harness(1);
+    const acts = h.graph.addVariable(FLOAT, shape);
+    const results = [true, false].flatMap((stable) =>
+      popnn.groupNormStatistics(h.graph, acts, 0.25, h.prog, 1, false, stable),
+    );
+    expect(h.run(results).outputs).toEqual([0, 2, 0, 2].map((x) => new Array(shape[0]).fill(x)));
+  },
+);
+
+test("createNormParams makes mapped operands for a norm", () => {
+  const h = new Harness(4);
+  const acts = h.input(HALF, [2, 3], range(6));
+  const [gamma, beta] = popnn.createNormParams(h.graph, acts);
+  const options = { groupNormStridedChannelGrouping: "false" };
+  const [scales, shifts] = [h.feed(gamma, [1, 2, 3]), h.feed(beta, [10, 20, 30])];
+  const result = popnn.batchNormalise(h.graph, acts, scales, shifts, h.prog, "norm", options);
+  expect(h.read(result)).toEqual([10, 22, 36, 13, 28, 45]);
+  const singles = [
+    popnn.createNormGamma(h.graph, acts, FLOAT, "g"),
+    popnn.createNormBeta(h.graph, acts, "b"),
+  ];
+  expect(singles.map((t) => [t.elementType(), t.shape()])).toEqual([
+    [FLOAT, [3]],
+    [HALF, [3]],
+  ]);
+  expect(thrownBy(() => popnn.createNormParams(h.graph, gamma)).code).toBe("shape-mismatch");
+});

@@ -118,3 +118,15 @@ test.each([PoolingType.MAX, PoolingType.AVG])("%s takes windows that span more t
   const { h, input, values } = place({ tiles: 1472, layout: "row-major", seed: 0 }, FLOAT, [1, 1, 420, 430]);
   expectClose(h.read(pool(h.graph, params, input, h.prog)), oracle(params, values), 1e-6, 1e-6);
 });
+
+test("PopLibs' options are accepted as strings", () => {
+  const h = new Harness(4);
+  const params = new PoolParams(PoolingType.SUM, [4], [2], [2], [0], [0], 1, 1, HALF);
+  const options = {
+    poolUseIntrospectiveMapping: "false",
+    optimizeForSpeed: "true",
+    useFloatPartialsWhereBeneficial: "true",
+  };
+  const input = h.input(HALF, [1, 1, 4], [1, 2, 3, 4]);
+  expect(h.read(pool(h.graph, params, input, h.prog, "", options))).toEqual([3, 7]);
+});

@@ -90,6 +90,7 @@ function setUp<P extends lstm.LstmParams | gru.GruParams>(problem: Problem, para
     feed,
     input,
     weights: { inputWeights, outputWeights, biases },
+    lengths,
     w,
     r,
     bias,
@@ -102,7 +103,8 @@ function setUp<P extends lstm.LstmParams | gru.GruParams>(problem: Problem, para
 const permutationOf = <T>(items: T[]) => fc.shuffledSubarray(items, { minLength: items.length });
 
 test("lstmFwd agrees with a float64 LSTM", () => {
-  const property = fc.property(problems, permutationOf(lstm.getDefaultBasicLstmCellOrder()), (p, order) => {
+  const orders = permutationOf(lstm.getDefaultBasicLstmCellOrder());
+  const property = fc.property(problems, orders, fc.boolean(), (p, order, preserveFinalState) => {
     const params = new lstm.LstmParams(
       p.type,
       p.batch,
@@ -111,8 +113,11 @@ test("lstmFwd agrees with a float64 LSTM", () => {
       p.activation,
       p.gateActivation,
     );
-    params.cellOrder = order;
-    const { harness, feed, input, weights, w, r, bias, times, simulate, expectOutputs } = setUp(p, params);
+    Object.assign(params, { cellOrder: order, preserveFinalState });
+    const { harness, feed, input, weights, lengths, w, r, bias, times, simulate, expectOutputs } = setUp(
+      p,
+      params,
+    );
     const created = lstm.createInitialState(harness.graph, params);
     const [[output, h0], [cellState, c0]] = [feed(created.output), feed(created.cellState)];
     const [f, g] = [FUNCTIONS[p.gateActivation], FUNCTIONS[p.activation]];
@@ -127,6 +132,10 @@ test("lstmFwd agrees with a float64 LSTM", () => {
       const next = c.map((value, j) => f(forget[j]) * value + f(admit[j]) * g(candidate[j]));
       return [next.map((value, j) => f(show[j]) * g(value)), next];
     });
+    for (const b of range(p.batch).filter((b) => lengths[b] < Math.max(...lengths))) {
+      if (!p.fullSequence) expected[0].fill(0, b * p.outputs, (b + 1) * p.outputs);
+      if (!preserveFinalState) expected[1].fill(0, b * p.outputs, (b + 1) * p.outputs);
+    }
     expectOutputs(
       lstm.lstmFwd(harness.graph, params, { output, cellState }, input, weights, null, harness.prog),
       expected,
@@ -189,6 +198,22 @@ function smallLstm(steps: number) {
   lstm.zeroInitialState(graph, state, prog);
   return { harness, graph, prog, params, input, weights, state };
 }
+
+test.each([
+  { lengths: [1, 2], preserveFinalState: false, output: [false, true], cell: [false, true] },
+  { lengths: [3, 2], preserveFinalState: true, output: [true, false], cell: [true, true] },
+  { lengths: [2, 2], preserveFinalState: false, output: [true, true], cell: [true, true] },
+  { lengths: [3, 9], preserveFinalState: false, output: [true, true], cell: [true, true] },
+  { lengths: [1], preserveFinalState: false, output: [true, true], cell: [true, true] },
+])("only sequences that end before the longest lose their state: %j", (each) => {
+  const { harness, graph, prog, params, input, weights, state } = smallLstm(3);
+  params.varTimeSteps = harness.input(UNSIGNED_INT, [each.lengths.length], each.lengths);
+  params.outputFullSequence = false;
+  params.preserveFinalState = each.preserveFinalState;
+  const { outputs } = harness.run(lstm.lstmFwd(graph, params, state, input, weights, null, prog));
+  const kept = outputs.map((values) => [0, 4].map((row) => values.slice(row, row + 4).some((x) => x !== 0)));
+  expect(kept).toEqual([each.output, each.cell]);
+});
 
 test("a longer sequence takes more cycles, but no more vertices: time is a loop on the device", () => {
   const [short, long] = [20, 200].map((steps) => {

@@ -1,6 +1,6 @@
 /** Each distribution turns 32 random bits into one value, so a value depends only on its place in the stream. */
 import { f32x4, i32x4, i64x2, type V128, v128 } from "@emu/poplar/internal/kernel";
-import { erf, log, polynomial } from "@emu/popops/internal";
+import { erf, exp, log, polynomial } from "@emu/popops/internal";
 
 export interface Distribution {
   readonly name: string;
@@ -63,6 +63,18 @@ export const UNIFORM_INTEGER: Distribution = {
       const low = i64x2.add(i64x2.extmul_low_i32x4_u(bits, span), i64x2.extend_low_i32x4_u(bits));
       const high = i64x2.add(i64x2.extmul_high_i32x4_u(bits, span), i64x2.extend_high_i32x4_u(bits));
       return i32x4.add(least, i32x4.shuffle(low, high, [1, 3, 5, 7]));
+    };
+  },
+};
+
+export const LOG_UNIFORM: Distribution = {
+  name: "LogUniform",
+  cycles: 8,
+  prepare([least, most], isFloat) {
+    const exponent = UNIFORM.prepare([log(least), log(most)], true);
+    return (bits, input) => {
+      const value = clamp(exp(exponent(bits, input)), least, most);
+      return isFloat ? value : i32x4.trunc_sat_f32x4_s(value);
     };
   },
 };

@@ -13,18 +13,21 @@ import {
   UNSIGNED_INT,
 } from "@emu/poplar";
 import { checkInteger, integerRange, sameShape, show } from "@emu/poplar/internal";
+import { expr, map } from "@emu/popops";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType } from "@emu/poputil/internal";
+import { broadcastShapes, checkCall, checkElementType } from "@emu/poputil/internal";
 import {
   BERNOULLI,
   type Distribution,
   DROPOUT,
+  LOG_UNIFORM,
   NORMAL,
   TRUNCATED_NORMAL,
   UNIFORM,
   UNIFORM_INTEGER,
 } from "./distributions.js";
 import { generate, sharesOf } from "./generate.js";
+import { representableRange } from "./representable.js";
 import { checkSeed, type Seed } from "./stream.js";
 
 const FLOATS = [FLOAT, HALF];
@@ -40,6 +43,8 @@ interface Call {
   readonly prog: Sequence;
   readonly debugContext: DebugContextLike | undefined;
   readonly input?: Tensor;
+  /** What the output is laid out like, if not `reference`. */
+  readonly layout?: Tensor;
 }
 
 function checkNumber(api: string, name: string, value: number, min = -FLOAT_MAX, max = FLOAT_MAX): void {
@@ -64,7 +69,7 @@ function draw(
   distribution: Distribution,
   named: Readonly<Record<string, number>>,
 ): Tensor {
-  const { graph, seed, seedModifier, reference, outType, prog, input } = call;
+  const { graph, seed, seedModifier, reference, outType, prog, input, layout = reference } = call;
   checkCall(api, graph, { reference }, prog);
   checkSeed(api, graph, seed, seedModifier);
   const shares = sharesOf(api, graph, reference);
@@ -77,9 +82,7 @@ function draw(
   });
   const parameterType = distribution === UNIFORM_INTEGER ? outType : FLOAT;
   const recipe = { distribution, parameters: Object.values(named), parameterType, seed, seedModifier, input };
-  return debug.addOutput(
-    generate(graph, graph.clone(outType, reference, debug), shares, recipe, prog, debug),
-  );
+  return debug.addOutput(generate(graph, graph.clone(outType, layout, debug), shares, recipe, prog, debug));
 }
 
 /** Values spread evenly from `minVal` to `maxVal`, both included: float, half, int or unsigned int. */
@@ -105,6 +108,43 @@ export function uniform(
   }
   const call = { graph, seed, seedModifier, reference, outType, prog, debugContext };
   return draw(api, call, outType.isFloatingPoint() ? UNIFORM : UNIFORM_INTEGER, { minVal, maxVal });
+}
+
+/**
+ * Values from `minVal`, at least 1, to `maxVal`, whose logarithms are spread evenly: float, half or int, which
+ * rounds down. Every `base` gives the same distribution.
+ */
+export function logUniform(
+  graph: Graph,
+  seed: Seed,
+  seedModifier: number,
+  reference: Tensor,
+  outType: Type,
+  minVal: number,
+  maxVal: number,
+  prog: Sequence,
+  base = Math.E,
+  debugContext?: DebugContextLike,
+): Tensor {
+  const api = "logUniform";
+  checkOutType(api, outType, [...FLOATS, INT]);
+  for (const [name, bound] of Object.entries({ minVal, maxVal })) {
+    if (outType === INT) checkInteger(`${api}'s ${name}`, bound, 1, Number(integerRange(INT)[1]));
+    else checkNumber(api, name, bound, 1);
+  }
+  if (!Number.isFinite(base) || base <= 0 || base === 1)
+    throw new PoplarError(
+      "invalid-argument",
+      `${api}: base, which comes before the debug context, must be positive and not 1, but is ${show(base)}.`,
+    );
+  const [least, most] = representableRange(outType, minVal, maxVal);
+  if (maxVal <= minVal || most < least)
+    throw new PoplarError(
+      "invalid-argument",
+      `${api}: the range from ${minVal} to ${maxVal} is empty, or too narrow for ${outType}. Widen it.`,
+    );
+  const call = { graph, seed, seedModifier, reference, outType, prog, debugContext };
+  return draw(api, call, LOG_UNIFORM, { minVal: least, maxVal: most });
 }
 
 /** Normally distributed floats or halves. */
@@ -168,6 +208,20 @@ export function bernoulli(
   });
 }
 
+function checkDropout(
+  api: string,
+  graph: Graph,
+  { input, reference }: Record<"input" | "reference", Tensor>,
+  keepProbability: number,
+  scale: number,
+  prog: Sequence,
+): void {
+  checkCall(api, graph, { input, reference }, prog);
+  checkElementType(api, "input", input, FLOATS);
+  checkNumber(api, "keepProbability", keepProbability, 0, 1);
+  checkNumber(api, "scale", scale);
+}
+
 /** Each element of `input` times `scale` with probability `keepProbability`, and otherwise 0. */
 export function dropout(
   graph: Graph,
@@ -179,17 +233,74 @@ export function dropout(
   scale: number,
   prog: Sequence,
   debugContext?: DebugContextLike,
+): Tensor;
+/** The same values. Unless `outputClonesRef`, they are laid out like `input`. */
+export function dropout(
+  graph: Graph,
+  seed: Seed,
+  seedModifier: number,
+  input: Tensor,
+  reference: Tensor,
+  keepProbability: number,
+  scale: number,
+  outputClonesRef: boolean,
+  prog: Sequence,
+  debugContext?: DebugContextLike,
+): Tensor;
+export function dropout(
+  graph: Graph,
+  seed: Seed,
+  seedModifier: number,
+  input: Tensor,
+  reference: Tensor,
+  keepProbability: number,
+  scale: number,
+  ...rest: unknown[]
 ): Tensor {
   const api = "dropout";
-  checkCall(api, graph, { input, reference }, prog);
-  checkElementType(api, "input", input, FLOATS);
+  const outputClonesRef = typeof rest[0] === "boolean" ? rest.shift() : true;
+  const [prog, debugContext] = rest as [Sequence, DebugContextLike?];
+  checkDropout(api, graph, { input, reference }, keepProbability, scale, prog);
   if (!sameShape(input.shape(), reference.shape()))
     throw new PoplarError(
       "shape-mismatch",
       `${api}: input, ${input}, and reference, ${reference}, must have one shape.`,
     );
-  checkNumber(api, "keepProbability", keepProbability, 0, 1);
-  checkNumber(api, "scale", scale);
   const call = { graph, seed, seedModifier, reference, outType: input.type, prog, debugContext, input };
-  return draw(api, call, DROPOUT, { keepProbability, scale });
+  return draw(api, { ...call, layout: outputClonesRef ? reference : input }, DROPOUT, {
+    keepProbability,
+    scale,
+  });
+}
+
+/** `dropout` with one trial for each element of `reference`, which broadcasts to `input`: whole rows, say. */
+export function shapedDropout(
+  graph: Graph,
+  seed: Seed,
+  seedModifier: number,
+  input: Tensor,
+  reference: Tensor,
+  keepProbability: number,
+  scale: number,
+  prog: Sequence,
+  debugContext?: DebugContextLike,
+): Tensor {
+  const api = "shapedDropout";
+  checkDropout(api, graph, { input, reference }, keepProbability, scale, prog);
+  checkSeed(api, graph, seed, seedModifier);
+  if (!sameShape(broadcastShapes(api, [input.shape(), reference.shape()]), input.shape()))
+    throw new PoplarError(
+      "shape-mismatch",
+      `${api}: reference, ${reference}, must broadcast to the shape of input, ${input}.`,
+    );
+  const debug = new PoplibsOpDebugInfo(graph, debugContext, api, {
+    input,
+    reference,
+    keepProbability,
+    scale,
+  });
+  const keeps = bernoulli(graph, seed, seedModifier, reference, BOOL, keepProbability, prog, debug);
+  const { _1, _2, Cast, Mul, Select } = expr;
+  const scaled = Cast(Mul(Cast(_1, FLOAT), scale), input.type);
+  return debug.addOutput(map(graph, Select(scaled, 0, _2), [input, keeps], prog, debug));
 }

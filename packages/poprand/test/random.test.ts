@@ -3,7 +3,16 @@ import { product, range, sum } from "@emu/poplar/internal";
 import { Harness, TILE_COUNTS, thrownBy } from "@emu/testing";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { bernoulli, dropout, normal, setSeed, truncatedNormal, uniform } from "../src/index.js";
+import {
+  bernoulli,
+  dropout,
+  logUniform,
+  normal,
+  setSeed,
+  shapedDropout,
+  truncatedNormal,
+  uniform,
+} from "../src/index.js";
 
 const COUNT = 20_000;
 
@@ -134,4 +143,55 @@ test("wrong arguments are refused before a step is added", () => {
   ];
   expect(calls.map(([, call]) => thrownBy(call).code)).toEqual(calls.map(([code]) => code));
   expect(prog.isEmpty()).toBe(true);
+});
+
+test("logUniform's logarithms are spread evenly, within bounds that its type may lack", () => {
+  const { h, graph, prog, reference, seed } = scene();
+  const [floats, halves, ints, narrow, large] = h.run([
+    logUniform(graph, seed, 0, reference, FLOAT, 2, 5000, prog),
+    logUniform(graph, null, 0, reference, HALF, 2, 5000, prog, 10),
+    logUniform(graph, seed, 0, reference, INT, 2, 5000, prog),
+    logUniform(graph, seed, 1, reference, HALF, 2048.5, 2053.5, prog),
+    logUniform(graph, seed, 1, reference, INT, 2 ** 31 - 300, 2 ** 31 - 1, prog),
+  ]).outputs;
+  for (const values of [floats, halves]) expectDistribution(values, (x) => Math.log(x / 2) / Math.log(2500));
+  expect(ints).toEqual(floats.map(Math.floor));
+  expect(new Set(narrow)).toEqual(new Set([2050, 2052]));
+  expect(large.every((x) => x >= 2 ** 31 - 300 && x < 2 ** 31)).toBe(true);
+  for (const [type, min, max] of [
+    [FLOAT, 0.5, 2],
+    [FLOAT, 2, 2],
+    [INT, 1.5, 3],
+    [HALF, 2048.5, 2049],
+  ] as const)
+    expect(thrownBy(() => logUniform(graph, seed, 0, reference, type, min, max, prog)).code).toBe(
+      "invalid-argument",
+    );
+});
+
+test("outputClonesRef chooses dropout's layout, and not its values", () => {
+  const { h, graph, prog, reference, seed } = scene(4, [1, 2], 300);
+  const input = h.awkwardInput(FLOAT, [300], range(300), 3);
+  const results = [true, false].map((clonesRef) =>
+    dropout(graph, seed, 0, input, reference, 0.5, 2, clonesRef, prog),
+  );
+  const plain = dropout(graph, seed, 0, input, reference, 0.5, 2, prog);
+  expect(results.map((t) => graph.getTileMapping(t))).toEqual(
+    [reference, input].map((t) => graph.getTileMapping(t)),
+  );
+  const [expected, ...others] = h.run([plain, ...results]).outputs;
+  expect(others).toEqual([expected, expected]);
+});
+
+test.each([FLOAT, HALF])("shapedDropout keeps the rows of $name at which bernoulli gives 1", (type) => {
+  const { h, graph, prog, reference, seed } = scene(4, [1, 2], 40);
+  const [input, rows] = [h.input(type, [40, 3], range(120)), reference.expand([1])];
+  const [dropped, keeps] = h.run([
+    shapedDropout(graph, seed, 7, input, rows, 0.6, 1.5, prog),
+    bernoulli(graph, seed, 7, rows, INT, 0.6, prog),
+  ]).outputs;
+  expect(new Set(keeps)).toEqual(new Set([0, 1]));
+  expect(dropped).toEqual(range(120).map((i) => 1.5 * i * keeps[Math.floor(i / 3)]));
+  const tooLarge = () => shapedDropout(graph, seed, 7, input.slice(0, 1), rows, 0.6, 1.5, prog);
+  expect(thrownBy(tooLarge).code).toBe("shape-mismatch");
 });

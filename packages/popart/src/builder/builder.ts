@@ -23,6 +23,14 @@ import { GraphDraft } from "./draft.js";
 import { declareTypes } from "./infer/declare-types.js";
 import type { AiGraphcore, AiOnnx, TensorId } from "./methods.js";
 import { type BuilderOptions, DEFAULT_OPSETS, isSource, startDraft } from "./start.js";
+
+type CustomOpArguments = [
+  inputs: readonly TensorId[],
+  numOutputs?: number,
+  attributes?: Readonly<Record<string, unknown>>,
+  debugContext?: DebugContextLike,
+];
+
 import { moveTypedAttributes } from "./typed-inputs.js";
 
 /** Builds an ONNX model, call by call. Each call is recorded, so that a profile leads back to it. */
@@ -93,13 +101,26 @@ export class Builder {
   customOp(
     opid: OperatorIdentifier,
     inputs: readonly TensorId[],
-    numOutputs = 1,
-    attributes: Readonly<Record<string, unknown>> = {},
+    numOutputs?: number,
+    attributes?: Readonly<Record<string, unknown>>,
     debugContext?: DebugContextLike,
-  ): TensorId[] {
+  ): TensorId[];
+  /** The same, with the version at which the model imports the operator's domain. */
+  customOp(opid: OperatorIdentifier, opsetVersion: number, ...rest: CustomOpArguments): TensorId[];
+  customOp(opid: OperatorIdentifier, ...rest: unknown[]): TensorId[] {
     const { domain, type, version } = checkIdentifier("customOp", opid);
+    const given =
+      typeof rest[0] === "number"
+        ? checkInteger("customOp's opsetVersion", rest.shift() as number, 1, 2 ** 31 - 1)
+        : undefined;
+    const [inputs, numOutputs = 1, attributes = {}, debugContext] = rest as CustomOpArguments;
     // A later version must not change what ONNX's other nodes mean.
-    const opset = domain === ONNX_DOMAIN ? this.#opsetOf(domain) : version;
+    const opset = domain === ONNX_DOMAIN ? this.#opsetOf(domain) : (given ?? version);
+    if (given !== undefined && given !== opset)
+      throw new PoplarError(
+        "invalid-argument",
+        `customOp: opsetVersion is ${given}, but this builder has ONNX's opset ${opset}. Choose it with the builder's option "opsets".`,
+      );
     return addNode(
       this.#graph,
       {

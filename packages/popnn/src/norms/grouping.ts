@@ -21,6 +21,8 @@ export interface NormOptions {
   readonly groupNormStridedChannelGrouping?: boolean | string;
 }
 
+const OPTIONS = { groupNormStridedChannelGrouping: option.flag(false) };
+
 /** How every norm's call ends. */
 export type NormContext = [prog: Sequence, debugContext?: DebugContextLike, options?: NormOptions];
 
@@ -76,7 +78,7 @@ function group(
   options: NormOptions | undefined,
   mean?: Tensor,
 ): Grouped {
-  const parsed = parseOptions(api, options, { groupNormStridedChannelGrouping: option.flag(false) });
+  const parsed = parseOptions(api, options, OPTIONS);
   const [batch, channels] = acts.shape();
   let view = acts;
   let kept = grouping === "batch" ? [1] : grouping === "layer" ? [0] : [0, 1];
@@ -144,7 +146,8 @@ export function statistics(
   const { view, dims } = group(api, acts, grouping, options);
   const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { acts, eps, unbiased, stable });
   const count = product(dims.map((dim) => view.dim(dim)));
-  const found = moments(graph, view, dims, stable, prog, debug);
+  // In PopLibs, no elements have a mean and a variance of 0.
+  const found = moments(graph, view, dims, stable, prog, debug, Math.max(1, count));
   const correction = unbiased && count > 1 ? count / (count - 1) : 1;
   const [mean, invStdDev] = [
     found.mean,
@@ -189,7 +192,7 @@ export function scaleChannels(
   [prog, debugContext, options]: NormContext,
 ): Tensor {
   checkActivations(api, graph, acts, { gamma, beta }, prog);
-  parseOptions(api, options, {});
+  parseOptions(api, options, OPTIONS);
   const terms = {
     gamma: perChannel(api, "the multiplicand", gamma, acts),
     beta: perChannel(api, "the addend", beta, acts),

@@ -50,8 +50,9 @@ export function moments(
   stable: boolean,
   prog: Sequence,
   debug: DebugContextLike,
+  divisor = product(dims.map((dim) => t.dim(dim))),
 ): { mean: Tensor; variance: Tensor } {
-  const average = Divide(_1, Const(product(dims.map((dim) => t.dim(dim))), FLOAT));
+  const average = Divide(_1, Const(divisor, FLOAT));
   const finish = (e: expr.Expr, total: Tensor, ...others: Tensor[]): Tensor =>
     map(graph, e, [keepDims(total, t, dims), ...others], prog, debug);
   if (stable) {

@@ -31,10 +31,11 @@ import {
 import { planPooling } from "./plan.js";
 import { type Extent, poolVertex } from "./vertex.js";
 
-/** PopLibs' options. They are accepted and ignored: the plan always follows the input's layout. */
+/** PopLibs' options. They are accepted and ignored: the plan follows the input's layout, and halves sum in float. */
 export interface PoolOptions {
   readonly poolUseIntrospectiveMapping?: boolean | string;
   readonly optimizeForSpeed?: boolean | string;
+  readonly useFloatPartialsWhereBeneficial?: boolean | string;
 }
 
 /** The part of a tile's memory that one window of one channel may fill. */
@@ -166,7 +167,11 @@ export function pool(
 ): Tensor {
   checkCall("pool", graph, { input }, prog);
   checkInstance("pool's params", params, PoolParams);
-  parseOptions("pool", options, {}, ["poolUseIntrospectiveMapping", "optimizeForSpeed"]);
+  parseOptions("pool", options, {}, [
+    "poolUseIntrospectiveMapping",
+    "optimizeForSpeed",
+    "useFloatPartialsWhereBeneficial",
+  ]);
   checkElementType("pool", "input", input, [params.dType]);
   const shape = [params.batchSize, params.numChannels, ...params.inputFieldShape];
   if (!sameShape(input.shape(), shape))

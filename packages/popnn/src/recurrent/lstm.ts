@@ -1,7 +1,7 @@
 /** The `lstm` namespace: long short-term memory, forward. */
-import type { DebugContextLike, Graph, Sequence, Tensor } from "@emu/poplar";
+import { type DebugContextLike, type Graph, type Sequence, type Tensor, UNSIGNED_INT } from "@emu/poplar";
 import { checkInstance } from "@emu/poplar/internal";
-import { zero } from "@emu/popops";
+import { expr, mapInPlace, Operation, reduce, zero } from "@emu/popops";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall, checkWritable } from "@emu/poputil/internal";
 import { lstmCell } from "./cells.js";
@@ -35,7 +35,7 @@ export function getDefaultBasicLstmCellOrder(): BasicLstmCellUnit[] {
 /** Describes an LSTM. */
 export class LstmParams extends RecurrentParams<BasicLstmCellUnit> {
   cellOrder: readonly BasicLstmCellUnit[] = getDefaultBasicLstmCellOrder();
-  /** Accepted for programs that set it. The final state is always that of each sequence's own last step. */
+  /** A sequence that is shorter than the longest keeps the cell state of its own last step, instead of 0. */
   preserveFinalState = false;
 
   /** @internal */
@@ -74,9 +74,27 @@ export function zeroInitialState(
   for (const t of Object.values(tensors)) zero(graph, t, prog, debug);
 }
 
+/** PopLibs steps the whole batch until its longest sequence ends, with every gate of a finished one shut. */
+function zeroFinished(
+  graph: Graph,
+  states: readonly Tensor[],
+  lengths: Tensor,
+  steps: number,
+  prog: Sequence,
+  debug: DebugContextLike,
+): void {
+  if (lengths.numElements() < 2 || states.length === 0) return;
+  const { _1, _2, _3, Cast, Gte, Min, Select } = expr;
+  const longest = reduce(graph, lengths, [0], Operation.MAX, prog, debug);
+  const ranToTheEnd = Gte(Cast(_2, UNSIGNED_INT), Min(Cast(_3, UNSIGNED_INT), steps));
+  for (const state of states)
+    mapInPlace(graph, Select(_1, 0, ranToTheEnd), [state, lengths.expand([1]), longest], prog, debug);
+}
+
 /**
  * Runs an LSTM over `input`, [steps, batch, inputs]. Returns the output, which is [steps, batch, outputs] with
- * `outputFullSequence` and otherwise [batch, outputs], and the final cell state.
+ * `outputFullSequence` and otherwise [batch, outputs], and the final cell state. A sequence that is shorter than the
+ * longest ends with an output of 0, and unless `preserveFinalState` with a cell state of 0.
  */
 export function lstmFwd(
   graph: Graph,
@@ -115,6 +133,8 @@ export function lstmFwd(
   });
   const { sequence, finalStates } = addLayer(graph, layer, cell, prog, debug);
   const [output, cellState] = [sequence ?? finalStates[0], finalStates[1]];
+  const zeroed = [...(sequence ? [] : [output]), ...(params.preserveFinalState ? [] : [cellState])];
+  if (layer.lengths) zeroFinished(graph, zeroed, layer.lengths, params.timeSteps, prog, debug);
   debug.addOutputs({ output, cellState });
   return [output, cellState];
 }
