@@ -1,7 +1,13 @@
 export { addCodelets } from "./codelets.js";
 export * from "./elementwise/index.js";
 export * as expr from "./expr/index.js";
-export { type CountedLoopBody, countedLoop } from "./loop.js";
+export {
+  addForLoopCounterVertex,
+  type CountedLoopBody,
+  type CountedLoopOptions,
+  countedForLoop,
+  countedLoop,
+} from "./loop.js";
 export * from "./reduce/index.js";
 export * from "./slice/index.js";
 export {

@@ -1,6 +1,6 @@
 /** What the emulator's own packages need from this one. It may change in any release. */
 
-export { type Float8Format, internalExpr } from "./expr/internal.js";
+export { type Float8Format, internalExpr, operatorExpr } from "./expr/internal.js";
 export { erf, exp, log } from "./math/index.js";
 export { polynomial } from "./math/lanes.js";
 export { checkDimension } from "./reduce/arguments.js";

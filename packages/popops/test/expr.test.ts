@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import * as poplar from "@emu/poplar";
 import { describe, expect, test } from "vitest";
 import { expr } from "../src/index.js";
+import { operatorExpr } from "../src/internal.js";
 
 const { FLOAT, INT, LONGLONG, BOOL, PoplarError, Type } = poplar;
 const { _1, _2, Add, Const, PlaceHolder } = expr;
@@ -66,6 +67,7 @@ describe("golden expressions", () => {
     const e = expr[op](...new Array(arity).fill(_1));
     expect(e.name([INT]).split("u_")[0]).toBe(inName);
     expect(e.print().split("(")[0]).toBe(inPrint);
+    expect(operatorExpr(inName, ...new Array(arity).fill(_1)).deepEquals(e)).toBe(true);
   });
 
   for (const { id, a, b, deepEquals } of golden("expr-equals")) {
@@ -92,6 +94,7 @@ test.each([
   ["invalid-index", () => PlaceHolder(0)],
   ["invalid-index", () => _2.name([FLOAT])],
   ["argument-count", () => Add(_1)],
+  ["invalid-argument", () => operatorExpr("Add", _1, _1)],
   ["invalid-argument", () => Add(_1, "2")],
   ["value-out-of-range", () => Const(0.5, INT)],
   ["unsupported-type", () => Const(0, poplar.QUARTER)],

@@ -5,22 +5,27 @@ import {
   Execute,
   type Graph,
   PoplarError,
-  type Sequence,
   type Tensor,
 } from "@emu/poplar";
-import { parseOptions, sameShape, show, showShape } from "@emu/poplar/internal";
+import { option, parseOptions, sameShape, show, showShape } from "@emu/poplar/internal";
 import { sameElements, withoutRepeats } from "@emu/poplar/internal/layout";
 import { duplicate, PoplibsOpDebugInfo } from "@emu/poputil";
-import { broadcastShapes, checkCall, checkWritable, type TileBox } from "@emu/poputil/internal";
+import { broadcastShapes, checkWritable, type TileBox, tileBoxesOf } from "@emu/poputil/internal";
 import { toExpr } from "../expr/build.js";
 import type { Expr } from "../expr/tree.js";
 import { type Formula, toFormula } from "./formula.js";
 import { createOutput } from "./layout.js";
 import { outputBoxes } from "./output-boxes.js";
+import { checkDestination, type Destination, Placement } from "./placement.js";
 import { addMapVertices } from "./vertices.js";
 
-/** PopLibs' options of element-wise operations. They choose among its codelets, so they change nothing here. */
+/** Options of element-wise operations. PopLibs' own choose among its codelets, so they change nothing here. */
 export interface MapOptions {
+  /**
+   * Types constants as PopLibs does. Each is converted to the type beside it as in C, so −1 may stand beside an
+   * unsigned tensor; and one with no type beside it, such as a `Cast`'s whole operand, is an error.
+   */
+  readonly poplibsRules?: boolean | string;
   readonly enableGenerateCodelet?: boolean | string;
   readonly forceGenerateCodelet?: boolean | string;
   readonly enableVectorBroadcastOptimisations?: boolean | string;
@@ -38,7 +43,7 @@ const IGNORED_OPTIONS = [
 export interface Call {
   readonly api: string;
   readonly graph: Graph;
-  readonly prog: Sequence;
+  readonly prog: Destination;
   /** Its own arguments, by name. */
   readonly args: Readonly<Record<string, unknown>>;
   readonly debugContext: DebugContextLike | undefined;
@@ -60,14 +65,15 @@ function check(
   if (!Array.isArray(inputs))
     throw new PoplarError("invalid-argument", `${api} takes an array of tensors, not ${show(inputs)}.`);
   const named = Object.fromEntries(Array.from(inputs, (input, i) => [`input ${i + 1}`, input]));
-  checkCall(api, graph, named, prog);
-  parseOptions(api, options, {}, IGNORED_OPTIONS);
+  checkDestination(api, graph, named, prog);
+  const { poplibsRules } = parseOptions(api, options, { poplibsRules: option.flag(false) }, IGNORED_OPTIONS);
   return toFormula(
     api,
     toExpr(`${api}'s expression`, e),
     inputs.map((input) => input.elementType()),
     inputs.map((input) => inputs.findIndex((other) => isSame(input, other))),
     out?.elementType(),
+    poplibsRules,
   );
 }
 
@@ -80,37 +86,49 @@ function execute(
   debug: DebugInfo,
 ): void {
   if (boxes.length === 0) return;
-  const computeSet = graph.addComputeSet(debug);
+  const computeSet = prog instanceof Placement ? prog.computeSet : graph.addComputeSet(debug);
   addMapVertices(graph, computeSet, formula, tensors, out, boxes);
-  prog.add(new Execute(computeSet, debug));
+  if (!(prog instanceof Placement)) prog.add(new Execute(computeSet, debug));
 }
 
-/** Evaluates `e` into a new tensor. */
-export function applyToNew(call: Call, e: Expr, inputs: readonly Tensor[]): Tensor {
+function boxesFor({ api, graph, prog }: Call, out: Tensor): TileBox[] {
+  const tile = prog instanceof Placement ? prog.tile : undefined;
+  if (tile === undefined) return outputBoxes(api, graph, out);
+  return tileBoxesOf(graph.getTopLevelGraph(), out).map((box) => ({ ...box, tile }));
+}
+
+/** Checks an `applyToNew`, and returns the function that adds it to the graph. */
+export function prepareToNew(call: Call, e: Expr, inputs: readonly Tensor[]): () => Tensor {
   const { api, graph } = call;
   const formula = check(call, e, inputs);
   const shape = broadcastShapes(
     api,
     inputs.map((input) => input.shape()),
   );
-  const debug = new PoplibsOpDebugInfo(graph, call.debugContext, api, call.args);
-  const compact = inputs.map(withoutRepeats);
-  const out = createOutput(graph, formula.type, shape, compact, debug);
-  execute(
-    call,
-    formula,
-    formula.inputs.map((index) => compact[index]),
-    out,
-    outputBoxes(api, graph, out),
-    debug,
-  );
-  return debug.addOutput(out);
+  return () => {
+    const debug = new PoplibsOpDebugInfo(graph, call.debugContext, api, call.args);
+    const compact = inputs.map(withoutRepeats);
+    const out = createOutput(graph, formula.type, shape, compact, debug);
+    const tensors = formula.inputs.map((index) => compact[index]);
+    execute(call, formula, tensors, out, boxesFor(call, out), debug);
+    return debug.addOutput(out);
+  };
 }
 
-/** Evaluates `e` into `out`. Inputs that share elements with `out` are read as they were before the call. */
-export function applyInto(call: Call, e: Expr, inputs: readonly Tensor[], out: Tensor): void {
+/** Evaluates `e` into a new tensor. */
+export function applyToNew(call: Call, e: Expr, inputs: readonly Tensor[]): Tensor {
+  return prepareToNew(call, e, inputs)();
+}
+
+/** Checks an `applyInto`, and adds nothing to the graph. */
+export function checkInto(
+  call: Call,
+  e: Expr,
+  inputs: readonly Tensor[],
+  out: Tensor,
+): { formula: Formula; boxes: TileBox[] } {
   const { api, graph, prog } = call;
-  checkCall(api, graph, { output: out }, prog);
+  checkDestination(api, graph, { output: out }, prog);
   const formula = check(call, e, inputs, out);
   if (formula.type !== out.elementType())
     throw new PoplarError(
@@ -127,13 +145,24 @@ export function applyInto(call: Call, e: Expr, inputs: readonly Tensor[], out: T
       `${api}: the inputs broadcast to ${showShape(shape)}, which is larger than the output, ${out}.`,
     );
   checkWritable(api, "its output", out);
-  const boxes = outputBoxes(api, graph, out);
+  if (prog instanceof Placement && inputs.some((input) => !isSame(input, out) && input.intersectsWith(out)))
+    throw new PoplarError(
+      "invalid-argument",
+      `${api}: an input shares elements with the output, ${out}, and a compute set cannot copy it first. Duplicate the input.`,
+    );
+  return { formula, boxes: boxesFor(call, out) };
+}
 
+/** Evaluates `e` into `out`. Inputs that share elements with `out` are read as they were before the call. */
+export function applyInto(call: Call, e: Expr, inputs: readonly Tensor[], out: Tensor): void {
+  const { api, graph, prog } = call;
+  const { formula, boxes } = checkInto(call, e, inputs, out);
   const debug = new PoplibsOpDebugInfo(graph, call.debugContext, api, call.args);
   const tensors = formula.inputs.map((index) => {
     if (isSame(inputs[index], out)) return out;
     const compact = withoutRepeats(inputs[index]);
-    return compact.intersectsWith(out) ? duplicate(graph, compact, prog, debug.child("before")) : compact;
+    if (prog instanceof Placement || !compact.intersectsWith(out)) return compact;
+    return duplicate(graph, compact, prog, debug.child("before"));
   });
   execute(call, formula, tensors, out, boxes, debug);
 }

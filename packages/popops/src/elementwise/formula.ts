@@ -13,7 +13,7 @@ import {
   UNSIGNED_LONGLONG,
 } from "@emu/poplar";
 import { checkDeviceType, getOrCreate } from "@emu/poplar/internal";
-import { constantValue } from "../expr/build.js";
+import { constantValue, convertedValue } from "../expr/build.js";
 import { isDefinedFor, type Operator } from "../expr/operators/operator.js";
 import {
   type CastExpr,
@@ -74,6 +74,7 @@ class Flattener {
     readonly api: string,
     readonly inputTypes: readonly Type[],
     readonly sameAs: readonly number[],
+    readonly poplibsRules: boolean,
   ) {}
 
   typingOf(node: Expr): Typing {
@@ -85,7 +86,8 @@ class Flattener {
       typing = result ? { type: result, from: "tensor" } : this.#operandTyping(node);
     } else if (node instanceof ConstExpr) {
       const type = node.getType();
-      typing = { type: ON_DEVICE.get(type) ?? type, from: node.isTyped ? "typed constant" : "value" };
+      const from = node.isTyped && !this.poplibsRules ? "typed constant" : "value";
+      typing = { type: ON_DEVICE.get(type) ?? type, from };
     } else {
       const type =
         node instanceof PlaceHolderExpr ? node.typeAmong(this.api, this.inputTypes) : (node as CastExpr).type;
@@ -105,9 +107,18 @@ class Flattener {
     return number;
   }
 
+  /** The type of a part of an expression that nothing around it gives one. */
+  ownType(node: Expr, { type, from }: Typing): Type {
+    if (from !== "value" || !this.poplibsRules) return type;
+    throw new PoplarError(
+      "type-mismatch",
+      `${this.api}: no tensor gives a type to the constants of ${node.print({ pretty: false })}. Write the value as one constant, beside a tensor.`,
+    );
+  }
+
   #other(node: Expr, type: Type): number {
     if (node instanceof ConstExpr) {
-      const value = constantValue(this.api, node.value, type);
+      const value = (this.poplibsRules ? convertedValue : constantValue)(this.api, node.value, type);
       return this.#instruction(`${type} ${Object.is(value, -0) ? "-0" : value}`, () => ({
         kind: "constant",
         type,
@@ -124,7 +135,7 @@ class Flattener {
         slot: this.inputs.push(index) - 1,
       }));
     }
-    const from = this.typingOf(node.operands[0]).type;
+    const from = this.ownType(node, this.typingOf(node.operands[0]));
     const operand = this.flatten(node.operands[0], from);
     if (from === type) return operand;
     return this.#instruction(`cast ${type} ${operand}`, () => ({ kind: "cast", type, operands: [operand] }));
@@ -132,7 +143,7 @@ class Flattener {
 
   #operator(node: OperatorExpr, type: Type): number {
     const { operator } = node;
-    const operandType = operator.result ? this.#operandTyping(node).type : type;
+    const operandType = operator.result ? this.ownType(node, this.#operandTyping(node)) : type;
     if (!isDefinedFor(operator, operandType))
       throw new PoplarError(
         "unsupported-type",
@@ -172,6 +183,10 @@ class Flattener {
         );
       if (first) return first;
     }
+    // PopLibs lets a choice between two constants of one type have that type.
+    const isChoice = node.operator.hasCondition && valueOperands(node).every((e) => e instanceof ConstExpr);
+    if (this.poplibsRules && isChoice && typings[0].type === typings[1].type)
+      return { type: typings[0].type, from: "typed constant" };
     const width = ({ type }: Typing): number => (type === FLOAT ? Infinity : type.size);
     return typings.reduce((widest, typing) => (width(typing) > width(widest) ? typing : widest));
   }
@@ -213,10 +228,11 @@ export function toFormula(
   inputTypes: readonly Type[],
   sameAs: readonly number[],
   wanted: Type | undefined,
+  poplibsRules: boolean,
 ): Formula {
-  const flattener = new Flattener(api, inputTypes, sameAs);
+  const flattener = new Flattener(api, inputTypes, sameAs, poplibsRules);
   const typing = flattener.typingOf(root);
-  const type = typing.from === "tensor" ? typing.type : (wanted ?? typing.type);
+  const type = typing.from === "tensor" ? typing.type : (wanted ?? flattener.ownType(root, typing));
   flattener.flatten(root, type);
   checkLength(api, flattener);
   const { instructions, inputs, constants } = flattener;

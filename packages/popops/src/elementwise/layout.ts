@@ -1,8 +1,26 @@
 /** Decides where the result of an element-wise operation lies. */
-import type { DebugInfo, Graph, Tensor, Type } from "@emu/poplar";
-import { ceilDiv, largest, product, range, rowMajorStrides, sameShape, sum } from "@emu/poplar/internal";
+import {
+  type DebugContextLike,
+  type DebugInfo,
+  type Graph,
+  PoplarError,
+  type Tensor,
+  type Type,
+} from "@emu/poplar";
+import {
+  ceilDiv,
+  checkDeviceType,
+  largest,
+  product,
+  range,
+  rowMajorStrides,
+  sameShape,
+  show,
+  sum,
+} from "@emu/poplar/internal";
 import { boxLength, isOneBox, linearDefaults, sameLayout, UNMAPPED } from "@emu/poplar/internal/layout";
-import { mapOnNextTiles, type TileBox, tileBoxesOf } from "@emu/poputil/internal";
+import { PoplibsOpDebugInfo } from "@emu/poputil";
+import { checkTensors, mapOnNextTiles, type TileBox, tileBoxesOf } from "@emu/poputil/internal";
 
 /** A layout is not copied if its fullest tile holds more than this many elements and this many even shares. */
 const TOLERATED_ELEMENTS = 4096;
@@ -91,4 +109,30 @@ export function createOutput(
   }
   if (best) return graph.clone(type, best, debug);
   return evenTensor(graph, type, shape, innermostAxis(shape, candidates[0]?.boxes ?? []), debug);
+}
+
+/** A mapped tensor of `outputType`, laid out as `map` would lay out its result for `inputs`, which have one shape. */
+export function createOutputForElementWiseOp(
+  graph: Graph,
+  inputs: readonly Tensor[],
+  outputType: Type,
+  debugContext?: DebugContextLike,
+): Tensor {
+  const api = "createOutputForElementWiseOp";
+  if (!Array.isArray(inputs) || inputs.length === 0)
+    throw new PoplarError(
+      "argument-count",
+      `${api} takes an array of at least one tensor, not ${show(inputs)}.`,
+    );
+  checkTensors(api, graph, Object.fromEntries(inputs.map((input, i) => [`input ${i + 1}`, input])));
+  checkDeviceType(`${api}'s outputType`, outputType);
+  const shape = inputs[0].shape();
+  const other = inputs.find((input) => !sameShape(input.shape(), shape));
+  if (other)
+    throw new PoplarError(
+      "shape-mismatch",
+      `${api}: the inputs must have one shape, but are ${inputs[0]} and ${other}. Broadcast them first.`,
+    );
+  const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { inputs, outputType });
+  return debug.addOutput(createOutput(graph, outputType, shape, inputs, debug));
 }

@@ -82,14 +82,6 @@ export const gtInPlace = GT.inPlace;
 /** `gt`, written to `out`. */
 export const gtWithOutput = GT.withOutput;
 
-const INV_STD_DEV_TO_VARIANCE = binary("invStdDevToVariance", expr.InvStdDevToVariance);
-/** 1 / a² − b. */
-export const invStdDevToVariance = INV_STD_DEV_TO_VARIANCE.toNew;
-/** `invStdDevToVariance`, written over its first operand. */
-export const invStdDevToVarianceInPlace = INV_STD_DEV_TO_VARIANCE.inPlace;
-/** `invStdDevToVariance`, written to `out`. */
-export const invStdDevToVarianceWithOutput = INV_STD_DEV_TO_VARIANCE.withOutput;
-
 const LTEQ = binary("lteq", expr.Lte);
 /** a ≤ b. */
 export const lteq = LTEQ.toNew;
@@ -201,14 +193,6 @@ export const sub = SUB.toNew;
 export const subInPlace = SUB.inPlace;
 /** `sub`, written to `out`. */
 export const subWithOutput = SUB.withOutput;
-
-const VARIANCE_TO_INV_STD_DEV = binary("varianceToInvStdDev", expr.VarianceToInvStdDev);
-/** 1 / √(a + b). */
-export const varianceToInvStdDev = VARIANCE_TO_INV_STD_DEV.toNew;
-/** `varianceToInvStdDev`, written over its first operand. */
-export const varianceToInvStdDevInPlace = VARIANCE_TO_INV_STD_DEV.inPlace;
-/** `varianceToInvStdDev`, written to `out`. */
-export const varianceToInvStdDevWithOutput = VARIANCE_TO_INV_STD_DEV.withOutput;
 
 const CLAMP = ternary("clamp", expr.Clamp);
 /** a, raised to at least b and then lowered to at most c. NaN passes through. */

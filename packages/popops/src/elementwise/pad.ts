@@ -1,15 +1,14 @@
 /** Padding makes views, so it takes no program. */
-import { concat, Graph, type HostValue, PoplarError, Tensor } from "@emu/poplar";
+import { concat, Graph, type HostData, type HostValue, PoplarError, Tensor } from "@emu/poplar";
 import { checkInstance, checkInteger, checkShape, MAX_ELEMENTS, show, toStorage } from "@emu/poplar/internal";
-import { UNMAPPED } from "@emu/poplar/internal/layout";
 import { broadcastToMatch, PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkElementType, checkTensors, tileBoxesOf } from "@emu/poputil/internal";
+import { checkElementType, checkTensors } from "@emu/poputil/internal";
 
 /** The kinds of padding, under PopLibs' names. */
 export const padding = {
   /** `EDGE` repeats the outermost element, and `REFLECT` mirrors the elements within it. */
   Type: { EDGE: "EDGE", REFLECT: "REFLECT" },
-  /** Where a padding value lives: on no tile yet, on tile 0, or on the first tile that holds some of the tensor. */
+  /** Where a padding value lives: on no tile yet, on tile 0, or on the tile of the nearest element of the tensor. */
   MappingMethod: { NONE: "NONE", ZERO: "ZERO", EDGE: "EDGE" },
 } as const;
 
@@ -86,18 +85,33 @@ function padFromItself(t: Tensor, args: unknown[]): Tensor {
   return padWith(t, lower, upper, FILLERS[type]);
 }
 
-function addPaddingValue(graph: Graph, t: Tensor, value: HostValue, method: MappingMethod): Tensor {
+function repeating(value: Tensor): Filler {
+  return (t, dim, count) => broadcastToMatch(value, t.shape().with(dim, count));
+}
+
+function constantFiller(graph: Graph, t: Tensor, value: HostValue, method: MappingMethod): Filler {
   if (!Object.hasOwn(padding.MappingMethod, method))
     throw new PoplarError("invalid-argument", `pad: ${show(method)} is not a padding.MappingMethod.`);
   const type = t.elementType();
   toStorage("pad's value", type, value);
   const debug = new PoplibsOpDebugInfo(graph, "padding", "pad", { t, val: value });
-  const constant = t.hasMetadata()
-    ? graph.addConstant(type, t.getMetadata(), [], value, debug)
-    : graph.addConstant(type, [], value, debug);
-  const beside = method === "EDGE" ? tileBoxesOf(graph, t).find(({ tile }) => tile !== UNMAPPED) : undefined;
-  if (method !== "NONE") graph.setTileMapping(constant, beside?.tile ?? 0);
-  return constant;
+  const addConstant = (shape: readonly number[], values: HostValue | HostData): Tensor => {
+    const constant = t.hasMetadata()
+      ? graph.addConstant(type, t.getMetadata(), shape, values, debug)
+      : graph.addConstant(type, shape, values, debug);
+    if (method !== "NONE") graph.setTileMapping(constant, 0);
+    return constant;
+  };
+  if (method !== "EDGE") return repeating(addConstant([], value));
+  return (inner, dim, count, side) => {
+    if (inner.numElements() === 0) return repeating(addConstant([], value))(inner, dim, count, side);
+    // One value for each element of the edge, since a single one could be on only one tile.
+    const edge = FILLERS.EDGE(inner, dim, 1, side);
+    const layer = addConstant(edge.shape(), new Array(edge.numElements()).fill(value));
+    const topLevel = graph.getTopLevelGraph();
+    topLevel.setTileMapping(layer, topLevel.getTileMapping(edge, false));
+    return layer.broadcast(count, dim);
+  };
 }
 
 /** A view of `t` with `val`, by default 0, before and after each dimension. A negative amount cuts elements off. */
@@ -136,8 +150,6 @@ export function pad(first: Graph | Tensor, ...args: unknown[]): Tensor {
     if (val.numElements() !== 1)
       throw new PoplarError("shape-mismatch", `pad: val is ${val}, but must have one element.`);
   }
-  const value = val instanceof Tensor ? val.reshape([]) : addPaddingValue(graph, t, val, method);
-  return padWith(t, lower, upper, (inner, dim, count) =>
-    broadcastToMatch(value, inner.shape().with(dim, count)),
-  );
+  const filler = val instanceof Tensor ? repeating(val.reshape([])) : constantFiller(graph, t, val, method);
+  return padWith(t, lower, upper, filler);
 }

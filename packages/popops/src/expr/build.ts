@@ -39,6 +39,14 @@ export function constantValue(what: string, value: HostValue, type: Type): numbe
   );
 }
 
+/** `value` converted to `type` as in C: a fraction is cut off, and an integer wraps. */
+export function convertedValue(what: string, value: number | bigint, type: Type): number | bigint {
+  if (type === BOOL) return Number(value) === 0 ? 0n : 1n;
+  if (type.isFloatingPoint() || !Number.isFinite(Number(value))) return constantValue(what, value, type);
+  const whole = typeof value === "bigint" ? value : BigInt(Math.trunc(value));
+  return (type.kind === "signed" ? BigInt.asIntN : BigInt.asUintN)(8 * type.size, whole);
+}
+
 function naturalType(value: HostValue): Type {
   if (typeof value === "boolean") return BOOL;
   if (typeof value === "bigint") return value < 2n ** 63n ? LONGLONG : UNSIGNED_LONGLONG;
@@ -58,6 +66,11 @@ export function Const(value: HostValue, type?: Type): ConstExpr {
   if (own === QUARTER || own === QUARTER_METADATA)
     throw new PoplarError("unsupported-type", `A Const cannot be ${own}. Use HALF, and cast the result.`);
   return new ConstExpr(constantValue("Const", value, own), own, type !== undefined);
+}
+
+/** A constant of type HALF. */
+export function ConstHalf(value: number): ConstExpr {
+  return Const(value, HALF);
 }
 
 /** The `index`th tensor that `map` is given, counting from 1. */

@@ -10,7 +10,7 @@ import { BINARY } from "./operators/binary.js";
 import { TERNARY } from "./operators/ternary.js";
 import { UNARY } from "./operators/unary.js";
 
-export { Cast, Const, deepEquals, type ExprLike, PlaceHolder } from "./build.js";
+export { Cast, Const, ConstHalf, deepEquals, type ExprLike, PlaceHolder } from "./build.js";
 export { type ConstExpr, Expr, type PrintOptions } from "./tree.js";
 
 const functions = functionsOf({ ...UNARY, ...BINARY, ...TERNARY });

@@ -1,7 +1,13 @@
 /** Expressions that only the emulator's own packages can build. */
+import { PoplarError } from "@emu/poplar";
+import { didYouMean, show } from "@emu/poplar/internal";
 import { applyOperator, type ExprLike, functionsOf } from "./build.js";
+import { BINARY } from "./operators/binary.js";
 import { EXTRA } from "./operators/extra.js";
 import { type Float8Format, FORMATS, fromFloat8, toFloat8 } from "./operators/formats.js";
+import type { Operator } from "./operators/operator.js";
+import { TERNARY } from "./operators/ternary.js";
+import { UNARY } from "./operators/unary.js";
 import type { Expr } from "./tree.js";
 
 export type { Float8Format };
@@ -12,3 +18,15 @@ export const internalExpr = {
   ToFloat8: (value: ExprLike, format: Float8Format, saturate: boolean): Expr =>
     applyOperator(toFloat8(format, saturate), [value]),
 };
+
+const BY_ENUMERATOR = new Map(
+  Object.values<Operator>({ ...UNARY, ...BINARY, ...TERNARY }).map((operator) => [operator.name, operator]),
+);
+
+/** Applies the operator that PopLibs' `UnaryOpType`, `BinaryOpType` or `TernaryOpType` calls `enumerator`. */
+export function operatorExpr(enumerator: string, ...operands: ExprLike[]): Expr {
+  const operator = BY_ENUMERATOR.get(enumerator);
+  if (operator) return applyOperator(operator, operands);
+  const hint = didYouMean(String(enumerator), [...BY_ENUMERATOR.keys()]);
+  throw new PoplarError("invalid-argument", `There is no operator ${show(enumerator)}.${hint}`);
+}

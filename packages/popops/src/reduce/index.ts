@@ -1,4 +1,5 @@
 export { argMax, argMin, maxAndArgMax, minAndArgMin } from "./arg-extreme.js";
 export { type CumulativeSumOptions, cumulativeSum } from "./cumulative-sum.js";
 export { Operation, ReduceParams, SingleReduceOp } from "./operation.js";
+export { allTrue, hasNaN, hasNaNOrInf } from "./predicates.js";
 export { type ReduceOptions, reduce, reduceMany, reduceWithOutput } from "./reduce.js";

@@ -50,11 +50,27 @@ export class ReduceParams {
 
 /** One of the reductions of `reduceMany`. */
 export class SingleReduceOp {
+  /** By default, that of the output if one is given, and otherwise the input's. */
+  readonly outputType?: Type | undefined;
+  /** Names this reduction's variables in the profile. */
+  readonly debugName: string;
+
+  constructor(
+    input: Tensor,
+    dims: readonly number[],
+    params: ReduceParams | Operation,
+    outputType?: Type,
+    debugName?: string,
+  );
+  constructor(input: Tensor, dims: readonly number[], params: ReduceParams | Operation, debugName: string);
   constructor(
     readonly input: Tensor,
     readonly dims: readonly number[],
     readonly params: ReduceParams | Operation,
-    /** By default, that of the output if one is given, and otherwise the input's. */
-    readonly outputType?: Type,
-  ) {}
+    typeOrName?: Type | string,
+    debugName = "",
+  ) {
+    this.outputType = typeof typeOrName === "string" ? undefined : typeOrName;
+    this.debugName = typeof typeOrName === "string" ? typeOrName : String(debugName);
+  }
 }

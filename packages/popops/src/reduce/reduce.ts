@@ -1,5 +1,6 @@
 import {
   BOOL,
+  type ComputeSet,
   Copy,
   type DebugContextLike,
   type DebugInfo,
@@ -12,10 +13,14 @@ import {
   Type,
 } from "@emu/poplar";
 import { checkInstance, parseOptions, sameShape, show, showShape } from "@emu/poplar/internal";
+import { UNMAPPED } from "@emu/poplar/internal/layout";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType, checkWritable } from "@emu/poputil/internal";
+import { checkCall, checkElementType, checkTensors, checkWritable, tileBoxesOf } from "@emu/poputil/internal";
+import { applyInto, applyToNew } from "../elementwise/apply.js";
 import { cast } from "../elementwise/cast.js";
 import { map } from "../elementwise/map.js";
+import { outputBoxes } from "../elementwise/output-boxes.js";
+import { checkComputeSet, Placement } from "../elementwise/placement.js";
 import * as expr from "../expr/index.js";
 import { checkArithmeticType, checkDimensions } from "./arguments.js";
 import { laneType, selects } from "./monoid.js";
@@ -48,6 +53,28 @@ interface Reduction {
   readonly fold: Fold;
   readonly outType: Type;
   readonly out: Tensor | undefined;
+  readonly debugName: string;
+}
+
+/** A program to add to, or compute sets that the caller runs in order. */
+type Steps = Sequence | ComputeSet[];
+
+function checkSteps(api: string, graph: Graph, tensors: Record<string, Tensor>, prog: Steps): void {
+  if (Array.isArray(prog)) {
+    checkTensors(api, graph, tensors);
+    for (const computeSet of prog) checkComputeSet(api, graph, computeSet);
+  } else checkCall(api, graph, tensors, prog);
+}
+
+function isUnmapped(graph: Graph, t: Tensor): boolean {
+  return tileBoxesOf(graph.getTopLevelGraph(), t).at(-1)?.tile === UNMAPPED;
+}
+
+/** With no program to copy in, vertices write `out` where it lies, while they read the scale. */
+function checkComputedInPlace(api: string, graph: Graph, out: Tensor, { scale }: ReduceParams): void {
+  if (!isUnmapped(graph, out)) outputBoxes(api, graph, out);
+  if (scale?.intersectsWith(out) && out.numElements() > 1)
+    throw new PoplarError("invalid-argument", `${api}: scale is part of out, ${out}. Duplicate it first.`);
 }
 
 function check(
@@ -55,11 +82,11 @@ function check(
   graph: Graph,
   op: SingleReduceOp,
   out: Tensor | undefined,
-  prog: Sequence,
+  prog: Steps,
 ): Reduction {
   const { input, dims } = op;
   const params = op.params instanceof ReduceParams ? op.params : new ReduceParams(op.params ?? null);
-  checkCall(
+  checkSteps(
     api,
     graph,
     { input, ...(out !== undefined && { out }), ...(params.scale && { scale: params.scale }) },
@@ -73,6 +100,7 @@ function check(
   if (out) {
     checkWritable(api, "out", out);
     checkElementType(api, "out", out, [outType]);
+    if (Array.isArray(prog)) checkComputedInPlace(api, graph, out, params);
     const shape = input.shape().filter((_, axis) => !dims.includes(axis));
     const squeezed = (sizes: number[]): number[] => sizes.filter((size) => size !== 1);
     if (!sameShape(squeezed(out.shape()), squeezed(shape))) {
@@ -81,7 +109,7 @@ function check(
     }
   } else if (params.update)
     throw new PoplarError("invalid-argument", `${api}: there is no output to update. Use reduceWithOutput.`);
-  return { input, dims, params, fold: FOLDS[params.op], outType, out };
+  return { input, dims, params, fold: FOLDS[params.op], outType, out, debugName: op.debugName };
 }
 
 function checkOptions(api: string, options: ReduceOptions | undefined): void {
@@ -92,8 +120,8 @@ function sameLanes(a: Type, b: Type): boolean {
   return a.isFloatingPoint() === b.isFloatingPoint() && (a.size === 8) === (b.size === 8);
 }
 
-/** Scales `total`, adds what the output held, and converts it, rounding once. */
-function finish(graph: Graph, reduction: Reduction, total: Tensor, prog: Sequence, debug: DebugInfo): Tensor {
+/** The expression, with its inputs, that scales `total`, adds what the output held, and converts it, rounding once. */
+function finishing(reduction: Reduction, total: Tensor): [expr.Expr, Tensor[]] {
   const { _1, Abs, Add, Cast, Const, Equal, Exp, Log1p, Max, Mul, Neg, PlaceHolder, Select, Sub } = expr;
   const { params, outType, out } = reduction;
   const isLog = params.op === Operation.LOG_ADD;
@@ -110,8 +138,45 @@ function finish(graph: Graph, reduction: Reduction, total: Tensor, prog: Sequenc
       result = Add(Max(old, result), Log1p(Exp(gap)));
     } else result = Add(old, result);
   }
-  if (operands.length === 1 && total.elementType() === outType) return total;
-  return map(graph, Cast(result, outType), operands, prog, debug);
+  return [Cast(result, outType), operands];
+}
+
+function isFinished({ params, outType }: Reduction, total: Tensor): boolean {
+  return !params.scale && !params.update && total.elementType() === outType;
+}
+
+/** Integers that are summed into floats, or into 64 bits, must not wrap on the way. */
+function mustWiden({ input, outType }: Reduction): boolean {
+  const type = input.elementType();
+  return (
+    !type.isFloatingPoint() && (outType.isFloatingPoint() || outType.size === 8) && !sameLanes(type, outType)
+  );
+}
+
+/** Adds the stages that fold `source`, which is the input or a wider copy, to `computeSets`. */
+function addStages(
+  graph: Graph,
+  { dims, params, fold, outType, debugName }: Reduction,
+  source: Tensor,
+  computeSets: ComputeSet[],
+  debug: DebugInfo,
+): { total: Tensor; depth: number } {
+  const stages = new Stages(graph, debug, computeSets, debugName && `${debugName}/`);
+  const type = source.elementType();
+  const converts = sameLanes(type, outType) && (outType !== BOOL || (type === BOOL && selects(fold.monoid)));
+  const total = stages.reduce(
+    source,
+    dims,
+    fold,
+    converts && !params.scale && !params.update ? outType : laneType(type),
+  );
+  return { total, depth: stages.depth };
+}
+
+/** As in PopLibs, an output that is on no tile yet goes where its result is. */
+function mapIfUnmapped(graph: Graph, out: Tensor, result: Tensor): void {
+  const topLevel = graph.getTopLevelGraph();
+  if (isUnmapped(graph, out)) topLevel.setTileMapping(out, topLevel.getTileMapping(result));
 }
 
 function addReductions(
@@ -120,54 +185,81 @@ function addReductions(
   prog: Sequence,
   debug: DebugInfo,
 ): Tensor[] {
-  const stages = new Stages(graph, debug);
-  const totals = reductions.map(({ input, dims, params, fold, outType }) => {
-    // Integers that are summed into floats, or into 64 bits, must not wrap on the way.
-    const widens =
-      !input.elementType().isFloatingPoint() && (outType.isFloatingPoint() || outType.size === 8);
-    const source =
-      widens && !sameLanes(input.elementType(), outType)
-        ? cast(graph, input, laneType(outType), prog, debug)
-        : input;
-    const type = source.elementType();
-    const converts =
-      sameLanes(type, outType) && (outType !== BOOL || (type === BOOL && selects(fold.monoid)));
-    return stages.reduce(
-      source,
-      dims,
-      fold,
-      converts && !params.scale && !params.update ? outType : laneType(type),
-    );
+  const computeSets: ComputeSet[] = [];
+  const totals = reductions.map((reduction) => {
+    const { input, outType } = reduction;
+    const source = mustWiden(reduction) ? cast(graph, input, laneType(outType), prog, debug) : input;
+    return addStages(graph, reduction, source, computeSets, debug).total;
   });
-  stages.addTo(prog);
-  const results = reductions.map((reduction, i) => finish(graph, reduction, totals[i], prog, debug));
+  new Stages(graph, debug, computeSets).addTo(prog);
+  const results = reductions.map((reduction, i) =>
+    isFinished(reduction, totals[i])
+      ? totals[i]
+      : map(graph, ...finishing(reduction, totals[i]), prog, debug),
+  );
   return reductions.map(({ out }, i) => {
-    if (out) prog.add(new Copy(results[i].reshape(out.shape()), out, debug));
-    return out ?? results[i];
+    if (!out) return results[i];
+    mapIfUnmapped(graph, out, results[i]);
+    prog.add(new Copy(results[i].reshape(out.shape()), out, debug));
+    return out;
   });
+}
+
+/** A reduction with no step but compute sets: vertices write the output, where a program would copy to it. */
+function addToComputeSets(
+  api: string,
+  graph: Graph,
+  reduction: Reduction,
+  css: ComputeSet[],
+  debug: DebugInfo,
+): Tensor {
+  const { input, outType, out } = reduction;
+  const callAt = (step: number) => {
+    css[step] ??= graph.addComputeSet(debug.child(`stage${step}`));
+    return { api, graph, prog: new Placement(api, graph, css[step]), args: {}, debugContext: debug };
+  };
+  const first = mustWiden(reduction) ? 1 : 0;
+  const source = first > 0 ? applyToNew(callAt(0), expr.Cast(expr._1, laneType(outType)), [input]) : input;
+  const later = css.slice(first);
+  const { total, depth } = addStages(graph, reduction, source, later, debug);
+  css.splice(first, later.length, ...later);
+  if (!out)
+    return isFinished(reduction, total)
+      ? total
+      : applyToNew(callAt(first + depth), ...finishing(reduction, total));
+  mapIfUnmapped(graph, out, total);
+  applyInto(callAt(first + depth), ...finishing(reduction, total), out.reshape(total.shape()));
+  return out;
 }
 
 function addOne(
   api: string,
   graph: Graph,
   reduction: Reduction,
-  prog: Sequence,
+  prog: Steps,
   debugContext: DebugContextLike | undefined,
 ): Tensor {
   const { input, dims, params, outType } = reduction;
   const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { input, dims, ...params, outType });
-  return debug.addOutput(addReductions(graph, [reduction], prog, debug)[0]);
+  return debug.addOutput(
+    Array.isArray(prog)
+      ? addToComputeSets(api, graph, reduction, prog, debug)
+      : addReductions(graph, [reduction], prog, debug)[0],
+  );
 }
 
 type ReduceArguments = [
   dims: readonly number[],
   params: ReduceParams | Operation,
-  prog: Sequence,
+  prog: Sequence | ComputeSet[],
   debugContext?: DebugContextLike,
   options?: ReduceOptions,
 ];
 
-/** Reduces the dimensions `dims` of `input`. The result has the others, in their order. */
+/**
+ * Reduces the dimensions `dims` of `input`. The result has the others, in their order. `prog` may be an array of
+ * compute sets for the caller to run in order: it grows as needed, and reductions that share it run side by side.
+ */
 export function reduce(graph: Graph, input: Tensor, ...rest: ReduceArguments): Tensor;
 /** The same, with a result of `outType`. */
 export function reduce(graph: Graph, input: Tensor, outType: Type, ...rest: ReduceArguments): Tensor;
@@ -184,7 +276,7 @@ export function reduceWithOutput(graph: Graph, input: Tensor, out: Tensor, ...re
   const api = "reduceWithOutput";
   const [dims, params, prog, debugContext, options] = rest;
   checkOptions(api, options);
-  checkCall(api, graph, { out }, prog);
+  checkSteps(api, graph, { out }, prog);
   addOne(
     api,
     graph,

@@ -24,12 +24,21 @@ const MAX_LOCAL_SLOWDOWN = 2;
 
 /** The compute sets of one or more reductions, which run side by side. */
 export class Stages {
-  readonly #computeSets: ComputeSet[] = [];
+  #depth = 0;
 
   constructor(
     readonly graph: Graph,
     readonly debug: DebugInfo,
+    /** One for each stage. Those that it lacks are added to it. */
+    readonly computeSets: ComputeSet[] = [],
+    /** The start of the variables' names. */
+    readonly prefix = "",
   ) {}
+
+  /** How many stages these reductions have used. */
+  get depth(): number {
+    return this.#depth;
+  }
 
   /** Reduces `dims` of `t`. `outType` must have the same kind of lanes as `t`'s. */
   reduce(t: Tensor, dims: readonly number[], fold: Fold, outType: Type): Tensor {
@@ -86,7 +95,7 @@ export class Stages {
   }
 
   addTo(prog: Sequence): void {
-    for (const computeSet of this.#computeSets) prog.add(new Execute(computeSet, this.debug));
+    for (const computeSet of this.computeSets) prog.add(new Execute(computeSet, this.debug));
   }
 
   #chooseLocal(lines: Tensor, partialType: Type): LocalStage | undefined {
@@ -129,16 +138,17 @@ export class Stages {
   }
 
   #addVariable(type: Type, length: number): Tensor {
-    return this.graph.addVariable(type, [length], this.debug.child("reduced"));
+    return this.graph.addVariable(type, [length], this.debug.child(`${this.prefix}reduced`));
   }
 
   #addVertex(stage: number, fold: Fold, lines: Tensor, out: Tensor, tile: number): void {
     const { graph } = this;
-    this.#computeSets[stage] ??= graph.addComputeSet(this.debug.child(`stage${stage}`));
+    this.#depth = Math.max(this.#depth, stage + 1);
+    this.computeSets[stage] ??= graph.addComputeSet(this.debug.child(`stage${stage}`));
     const shape = lines.shape();
     const type = reduceVertex(fold, lines.elementType(), out.elementType(), shape);
     graph.setTileMapping(
-      graph.addVertex(this.#computeSets[stage], type, { in: lines, out, ...lineSizes(shape) }),
+      graph.addVertex(this.computeSets[stage], type, { in: lines, out, ...lineSizes(shape) }),
       tile,
     );
     graph.setTileMapping(out, tile);

@@ -1,5 +1,5 @@
 import type { DebugContextLike, DebugInfo, Graph, Sequence, Tensor } from "@emu/poplar";
-import { PoplarError } from "@emu/poplar";
+import { Copy, PoplarError } from "@emu/poplar";
 import { range } from "@emu/poplar/internal";
 import { duplicate, PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall, checkElementType, checkWritable } from "@emu/poputil/internal";
@@ -60,6 +60,29 @@ export function dynamicSlice(
   const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { t, offset, dims, sizes, options });
   if (stages.length === 0) return debug.addOutput(duplicate(graph, t, prog, debug));
   return debug.addOutput(stages.reduce((rest, stage) => sliceOnce(graph, rest, stage, prog, debug), t));
+}
+
+/** `dynamicSlice`, into `output`. */
+export function dynamicSliceWithOutput(
+  graph: Graph,
+  output: Tensor,
+  t: Tensor,
+  offset: Tensor,
+  dims: readonly number[],
+  sizes: readonly number[],
+  prog: Sequence,
+  debugContext?: DebugContextLike,
+  options?: SliceOptions,
+): void {
+  const api = "dynamicSliceWithOutput";
+  checkCall(api, graph, { output, t, offset }, prog);
+  checkTensorShape(api, "output", output, checkSlice(api, t.shape(), dims, sizes));
+  checkElementType(api, "output", output, [t.type]);
+  checkWritable(api, "output", output);
+  checkOffset(api, offset, dims);
+  parseSliceOptions(api, options);
+  const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { output, t, offset, dims, sizes, options });
+  prog.add(new Copy(dynamicSlice(graph, t, offset, dims, sizes, prog, debug, options), output, debug));
 }
 
 /** Writes `s` to the slice of `t` that `dynamicSlice` would read. */

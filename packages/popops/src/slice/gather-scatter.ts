@@ -1,11 +1,19 @@
 /** Gather and scatter, with the arguments that XLA gives them. */
-import { type DebugContextLike, type Graph, PoplarError, Sequence, type Tensor } from "@emu/poplar";
-import { checkInteger, product, range, show } from "@emu/poplar/internal";
+import {
+  type DebugContextLike,
+  type Graph,
+  PoplarError,
+  Sequence,
+  type Tensor,
+  type Type,
+} from "@emu/poplar";
+import { checkInteger, checkShape, product, range, show } from "@emu/poplar/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall, checkElementType, checkTensors, checkWritable } from "@emu/poputil/internal";
 import { countedLoop } from "../loop.js";
 import { apartFrom, checkDims, checkSlice, checkTensorShape } from "./arguments.js";
 import { dynamicSlice } from "./dynamic-slice.js";
+import { createSliceable } from "./sliceable.js";
 import {
   checkOffsets,
   parseSliceOptions,
@@ -121,6 +129,47 @@ function gatherSlices(
   return debug.addOutput(unshuffle(slices, windowsLast(slices.rank(), offsetDims)));
 }
 
+/** A tensor that is laid out for `gather` along `axis`. */
+export function createGatherInput(
+  graph: Graph,
+  type: Type,
+  operandShape: readonly number[],
+  axis: number,
+  params?: GatherParams,
+  debugContext?: DebugContextLike,
+): Tensor;
+/** The same, for the `gather` that takes slices of `sliceSizes`. */
+export function createGatherInput(
+  graph: Graph,
+  type: Type,
+  inputShape: readonly number[],
+  sliceSizes: readonly number[],
+  startIndexMap: readonly number[],
+  debugContext?: DebugContextLike,
+): Tensor;
+export function createGatherInput(
+  graph: Graph,
+  type: Type,
+  shape: readonly number[],
+  ...rest: unknown[]
+): Tensor {
+  const api = "createGatherInput";
+  const rank = checkShape(api, shape).length;
+  const create = (dims: readonly number[], sizes: readonly number[]): Tensor =>
+    createSliceable(api, graph, type, 1, shape, dims, sizes, [rest[2]]).at(0);
+  if (!Array.isArray(rest[0])) {
+    const axis = checkInteger(`${api}'s axis`, rest[0], 0, rank - 1, "invalid-index");
+    return create([axis], [Math.min(1, shape[axis])]);
+  }
+  const [sliceSizes, dims] = rest as number[][];
+  checkSlice(api, shape, range(rank), sliceSizes);
+  checkDims(api, "startIndexMap", dims, rank);
+  return create(
+    dims,
+    dims.map((dim) => sliceSizes[dim]),
+  );
+}
+
 /** The entries of dimension `axis` that `indices` name. Their shape replaces that dimension. */
 export function gather(
   graph: Graph,
@@ -168,6 +217,7 @@ export function scatter(
   scatterDimsToOperandDims: readonly number[],
   prog: Sequence,
   debugContext?: DebugContextLike,
+  options?: SliceOptions,
 ): void;
 /** The same, one slice at a time, writing what `updateComputation` makes of the slice and its update. */
 export function scatter(
@@ -182,6 +232,7 @@ export function scatter(
   updateComputation: UpdateComputationFunc,
   prog: Sequence,
   debugContext?: DebugContextLike,
+  options?: SliceOptions,
 ): void;
 export function scatter(
   graph: Graph,
@@ -196,8 +247,9 @@ export function scatter(
 ): void {
   const api = "scatter";
   const compute = typeof rest[0] === "function" ? (rest.shift() as UpdateComputationFunc) : undefined;
-  const [prog, debugContext] = rest as [Sequence, DebugContextLike?];
+  const [prog, debugContext, given] = rest as [Sequence, DebugContextLike?, SliceOptions?];
   checkCall(api, graph, { operand, indices, updates }, prog);
+  const options = parseSliceOptions(api, given);
   checkElementType(api, "updates", updates, [operand.type]);
   checkWritable(api, "operand", operand);
   checkDims(api, "updateWindowDims", updateWindowDims, updates.rank());
@@ -221,7 +273,7 @@ export function scatter(
     dims,
     sizes: dims.map((dim) => sliceSizes[dim]),
     offsets,
-    options: parseSliceOptions(api, {}),
+    options,
   };
   if (!compute || slices.numElements() === 0) {
     writeSlices(graph, target, slices, slicing, prog, debug);

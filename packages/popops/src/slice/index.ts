@@ -1,5 +1,11 @@
-export { dynamicSlice, dynamicUpdate } from "./dynamic-slice.js";
-export { type GatherParams, gather, scatter, type UpdateComputationFunc } from "./gather-scatter.js";
+export { dynamicSlice, dynamicSliceWithOutput, dynamicUpdate } from "./dynamic-slice.js";
+export {
+  createGatherInput,
+  type GatherParams,
+  gather,
+  scatter,
+  type UpdateComputationFunc,
+} from "./gather-scatter.js";
 export {
   groupedMultiSlice,
   groupedMultiUpdate,
@@ -8,9 +14,10 @@ export {
   multiUpdate,
   multiUpdateAdd,
   multiUpdateMax,
+  multiUpdateMul,
 } from "./multi-slice.js";
 export { encodeOneHot, MASKED_LABEL_CODE } from "./one-hot.js";
-export { sequenceSlice } from "./sequence-slice.js";
+export { type SequenceSliceOptions, sequenceSlice } from "./sequence-slice.js";
 export {
   createGroupedSliceableTensor,
   createIndicesTensor,

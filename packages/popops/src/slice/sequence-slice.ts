@@ -7,7 +7,7 @@ import {
   type Tensor,
   UNSIGNED_INT,
 } from "@emu/poplar";
-import { MAX_RANK, product, show } from "@emu/poplar/internal";
+import { MAX_RANK, option, parseOptions, product, show } from "@emu/poplar/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall, checkElementType, checkWritable } from "@emu/poputil/internal";
 import { zero } from "../elementwise/fill.js";
@@ -18,6 +18,12 @@ import { addSequenceSteps } from "./sequence-slice-steps.js";
 
 /** Every tile holds 24 bytes for each entry of a step. */
 const ENTRIES_PER_STEP = 4096;
+
+/** Options of `sequenceSlice`. */
+export interface SequenceSliceOptions {
+  /** Refuses a `tIn` or `tOut` of rank 1, as PopLibs does. */
+  readonly poplibsRules?: boolean | string;
+}
 
 /**
  * For each entry i, copies `tN[i]` rows of `tIn`, from row `tInOffset[i]`, to `tOut` at row `tOutOffset[i]`. A
@@ -34,6 +40,7 @@ export function sequenceSlice(
   zeroUnused: boolean,
   prog: Sequence,
   debugContext?: DebugContextLike,
+  options?: SequenceSliceOptions,
 ): void {
   const api = "sequenceSlice";
   const lists = { tN, tInOffset, tOutOffset };
@@ -44,8 +51,9 @@ export function sequenceSlice(
       `${api}: zeroUnused must be true or false, but is ${show(zeroUnused)}.`,
     );
   checkElementType(api, "tOut", tOut, [tIn.type]);
-  checkRank(api, "tIn", tIn, 1, MAX_RANK);
-  checkRank(api, "tOut", tOut, 1, MAX_RANK);
+  const leastRank = parseOptions(api, options, { poplibsRules: option.flag(false) }).poplibsRules ? 2 : 1;
+  checkRank(api, "tIn", tIn, leastRank, MAX_RANK);
+  checkRank(api, "tOut", tOut, leastRank, MAX_RANK);
   const columns = product(tIn.shape().slice(1));
   if (product(tOut.shape().slice(1)) !== columns)
     throw new PoplarError(

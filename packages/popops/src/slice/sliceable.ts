@@ -131,7 +131,7 @@ function createTable(
   return unshuffle(grid.tensor.reshape(shuffled), order);
 }
 
-function createSliceable(
+export function createSliceable(
   api: string,
   graph: Graph,
   type: Type,

@@ -1,9 +1,10 @@
 /** Sees slices of any dimensions of a tensor as rows of a table. */
 import { type DebugInfo, type Graph, INT, type Sequence, type Tensor, UNSIGNED_INT } from "@emu/poplar";
-import { option, parseOptions, product, range, rowMajorStrides } from "@emu/poplar/internal";
+import { option, parseOptions, product, range, rowMajorStrides, WarnOnCondition } from "@emu/poplar/internal";
 import { checkElementType, tileOfElement } from "@emu/poputil/internal";
 import { map } from "../elementwise/map.js";
 import * as expr from "../expr/index.js";
+import { anyElement } from "../reduce/predicates.js";
 import { gatherRows, type LookupOptions, type UpdateOptions, updateRows } from "./lookup.js";
 import { DEFAULT_MEMORY_PROPORTION } from "./lookup-plan.js";
 
@@ -15,6 +16,8 @@ export interface SliceOptions {
   readonly remapOutOfBoundIndices?: boolean | string;
   /** Lets an offset equal the size of the dimension, to read zeros or to update nothing. */
   readonly paddingIndexUsed?: boolean | string;
+  /** Warns, through the engine's `onWarning`, when a run meets an offset outside the tensor that is not remapped. */
+  readonly validateIndices?: unknown;
   readonly [ignored: string]: unknown;
 }
 
@@ -22,6 +25,7 @@ export interface ParsedSliceOptions {
   readonly availableMemoryProportion: number;
   readonly remapOutOfBoundIndices: boolean;
   readonly paddingIndexUsed: boolean;
+  readonly validateIndices: boolean;
 }
 
 const IGNORED_OPTIONS = [
@@ -31,7 +35,9 @@ const IGNORED_OPTIONS = [
   "indicesDistribution",
   "indicesAreSorted",
   "planMinimisationTarget",
-  "validateIndices",
+  "partialType",
+  "planConstraints",
+  "internal.alwaysIncludeBaseRearrangementCost",
 ];
 
 export function parseSliceOptions(api: string, options: SliceOptions | undefined): ParsedSliceOptions {
@@ -39,6 +45,8 @@ export function parseSliceOptions(api: string, options: SliceOptions | undefined
     availableMemoryProportion: option.number(DEFAULT_MEMORY_PROPORTION, 0, 1),
     remapOutOfBoundIndices: option.flag(false),
     paddingIndexUsed: option.flag(false),
+    // Any value is allowed, as it was when the option did nothing.
+    validateIndices: { ...option.flag(false), parse: (value: unknown) => String(value) === "true" },
   };
   return parseOptions(api, options, schema, IGNORED_OPTIONS);
 }
@@ -76,6 +84,19 @@ function asTable(t: Tensor, dims: readonly number[], outer: number): Tensor {
   const shape = shuffled.shape();
   const split = outer + dims.length;
   return shuffled.reshape([shape[0], product(shape.slice(1, split)), product(shape.slice(split))]);
+}
+
+/** Adds the steps that warn of an offset outside its dimension of `t`, if the options ask for them. */
+function validate(graph: Graph, t: Tensor, slicing: Slicing, prog: Sequence, debug: DebugInfo): void {
+  const { dims, offsets, options } = slicing;
+  if (!options.validateIndices || options.remapOutOfBoundIndices || offsets.numElements() === 0) return;
+  for (const [i, dim] of dims.entries()) {
+    const length = t.dim(dim + 1);
+    const isOutside = expr.Gte(expr._1, length + (options.paddingIndexUsed ? 1 : 0));
+    const found = anyElement(graph, isOutside, [offsets.slice(i, i + 1, 2)], prog, debug.child("validate"));
+    const what = `an index outside dimension ${dim}, which has ${length} entries. It reads zeros, or updates nothing. Correct the indices, or set remapOutOfBoundIndices.`;
+    prog.add(new WarnOnCondition(found, what, debug));
+  }
 }
 
 /** The table's row for each element of each slice. A slice wraps around the end of a dimension, as in PopLibs. */
@@ -135,6 +156,7 @@ export function readSlices(
   debug: DebugInfo,
 ): Tensor {
   const { dims, sizes, offsets, options } = slicing;
+  validate(graph, t, slicing, prog, debug);
   const table = asTable(t, dims, 1);
   const indices = rowIndices(graph, t, slicing, prog, debug);
   const rows = gatherRows(graph, table, indices, prog, debug, lookupOptions(table, options));
@@ -153,6 +175,7 @@ export function writeSlices(
   debug: DebugInfo,
   how: UpdateOptions = {},
 ): void {
+  validate(graph, t, slicing, prog, debug);
   const table = asTable(t, slicing.dims, 1);
   const indices = rowIndices(graph, t, slicing, prog, debug);
   const options = { ...lookupOptions(table, slicing.options), ...how };
