@@ -42,6 +42,20 @@ describe("poplibsRules", () => {
     expect(h.read(popops.map(h.graph, choice, [t], h.prog, "", RULES))).toEqual([2.5, 1]);
   });
 
+  test("lets scatter name a window dimension that the updates lack", () => {
+    const h = new Harness();
+    const [t, indices, updates] = [
+      [0, 0],
+      [1, 0, 1],
+      [3, 4, 5],
+    ].map((values) => h.input(INT, [values.length], values));
+    const scatter = (options) =>
+      popops.scatter(h.graph, t, indices, updates, 1, [1], [0], [0], popops.add, h.prog, "", options);
+    expect(codeOf(() => scatter())).toBe("invalid-index");
+    scatter(RULES);
+    expect(h.read(t)).toEqual([4, 8]);
+  });
+
   test("makes sequenceSlice refuse rank 1", () => {
     const h = new Harness();
     const [from, to] = [

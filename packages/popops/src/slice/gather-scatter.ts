@@ -240,7 +240,7 @@ export function scatter(
   indices: Tensor,
   updates: Tensor,
   indexVectorDim: number,
-  updateWindowDims: readonly number[],
+  givenWindowDims: readonly number[],
   insertWindowDims: readonly number[],
   dims: readonly number[],
   ...rest: unknown[]
@@ -250,6 +250,10 @@ export function scatter(
   const [prog, debugContext, given] = rest as [Sequence, DebugContextLike?, SliceOptions?];
   checkCall(api, graph, { operand, indices, updates }, prog);
   const options = parseSliceOptions(api, given);
+  const updateWindowDims =
+    options.poplibsRules && Array.isArray(givenWindowDims)
+      ? givenWindowDims.filter((dim) => dim < updates.rank())
+      : givenWindowDims;
   checkElementType(api, "updates", updates, [operand.type]);
   checkWritable(api, "operand", operand);
   checkDims(api, "updateWindowDims", updateWindowDims, updates.rank());

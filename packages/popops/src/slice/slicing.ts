@@ -18,6 +18,8 @@ export interface SliceOptions {
   readonly paddingIndexUsed?: boolean | string;
   /** Warns, through the engine's `onWarning`, when a run meets an offset outside the tensor that is not remapped. */
   readonly validateIndices?: unknown;
+  /** Makes `scatter` pass over window dimensions that `updates` does not have, as PopLibs does. */
+  readonly poplibsRules?: unknown;
   readonly [ignored: string]: unknown;
 }
 
@@ -26,6 +28,7 @@ export interface ParsedSliceOptions {
   readonly remapOutOfBoundIndices: boolean;
   readonly paddingIndexUsed: boolean;
   readonly validateIndices: boolean;
+  readonly poplibsRules: boolean;
 }
 
 const IGNORED_OPTIONS = [
@@ -45,6 +48,7 @@ export function parseSliceOptions(api: string, options: SliceOptions | undefined
     availableMemoryProportion: option.number(DEFAULT_MEMORY_PROPORTION, 0, 1),
     remapOutOfBoundIndices: option.flag(false),
     paddingIndexUsed: option.flag(false),
+    poplibsRules: option.flag(false),
     // Any value is allowed, as it was when the option did nothing.
     validateIndices: { ...option.flag(false), parse: (value: unknown) => String(value) === "true" },
   };
