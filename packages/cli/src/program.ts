@@ -17,7 +17,7 @@ export async function runCli(args: readonly string[], streams: Streams = process
   const { name, version } = createRequire(import.meta.url)("@emu/cli/package.json");
   const program = new Command("emu")
     .description("An emulator of the IPU and its Poplar stack.")
-    .version(args[0] === "popc" ? popcVersion(version) : version)
+    .version(args[0] === "popc" ? popcVersion() : version)
     // The command's bundle has its own copy of the libraries, so the check goes first, to name this package.
     .hook("preAction", async () => (await import("@emu/poplar/internal")).checkRelease(name, version))
     .exitOverride()

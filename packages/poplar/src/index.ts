@@ -1,10 +1,12 @@
 export { Float16Array } from "@petamoriken/float16";
 export { PoplarError } from "./base/errors.js";
-export type { TextSink } from "./base/text-sink.js";
+export type { ByteSink, TextSink } from "./base/text-sink.js";
+export { packageHash, versionString } from "./base/version.js";
 export type { ProgressCallback } from "./compiler/compile.js";
 export type { SourceLocation } from "./debug/call-site.js";
 export { DebugContext, type DebugContextLike, DebugInfo } from "./debug/debug-info.js";
 export { type Finding, type FindingCode, SanitizerError } from "./debug/finding.js";
+export { serializeToJSON } from "./debug/json.js";
 export type { ProfileValue } from "./debug/profile-value.js";
 export type { DebugRecord } from "./debug/records.js";
 export { DebugSerializationFormat } from "./debug/streamer.js";
@@ -16,6 +18,7 @@ export { TensorCloneMethod } from "./graph/clone.js";
 export type { Connection } from "./graph/connect.js";
 export { Graph, type StreamOptions } from "./graph/graph.js";
 export { type TileToTensorMapping, VariableMappingMethod } from "./graph/mapping.js";
+export { SerializationFormat } from "./graph/serialize.js";
 export type { HostCallback } from "./host/host-link.js";
 export type { StreamCallback, StreamCallbackObject } from "./host/stream-ends.js";
 export type * from "./profile/format.js";
@@ -42,6 +45,7 @@ export type { Codelets } from "./state/codelet-registry.js";
 export { ComputeSet, FieldRef, VertexRef } from "./state/compute-set.js";
 export { DataStream, HostFunction, type HostFunctionArgument, RemoteBuffer } from "./state/host-io.js";
 export type { Arch } from "./target/architectures.js";
+export { convertFromDeviceType, convertToDeviceType } from "./target/convert.js";
 export { Device, DeviceManager, IPUModel } from "./target/device.js";
 export type { HalfOverflow } from "./target/half.js";
 export { copyDeviceHalfToFloat, copyFloatToDeviceHalf } from "./target/half-arrays.js";
@@ -70,6 +74,7 @@ export {
 export { append, concat } from "./tensor/concat.js";
 export { Interval, type IntervalLike } from "./tensor/interval.js";
 export { Tensor, UpsampleMethod } from "./tensor/tensor.js";
+export { type VariableInterval, VariableRef } from "./tensor/variable-ref.js";
 export { cycleCount, cycleStamp } from "./tile/cycle-count.js";
 export {
   FloatingPointBehaviour,

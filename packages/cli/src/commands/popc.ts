@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { basename, extname, resolve } from "node:path";
+import { versionString } from "@emu/poplar";
 import { type Command, InvalidArgumentError } from "commander";
 import { UsageError } from "../terminal/errors.js";
 import type { Terminal } from "../terminal/terminal.js";
@@ -20,8 +21,6 @@ interface Call {
   readonly make: Map<string, string>;
 }
 
-/** The release whose vertex API the headers follow. */
-const SDK_VERSION = "3.4.0";
 const TARGETS = "ipu1,ipu2,ipu21";
 const TAKES_VALUE = /^-(?:[IDU]|isystem|iquote|idirafter|include|-?target|mllvm)$/;
 /** Alone, these are flags too. */
@@ -42,8 +41,8 @@ Flags, as for Graphcore's popc:
   -MD                  also write a rule for Make; see -MF, -MT and -M`;
 
 /** Build scripts take the SDK's version from the third word. */
-export function popcVersion(emuVersion: string): string {
-  return `POPLAR version ${SDK_VERSION} (emu ${emuVersion})`;
+export function popcVersion(): string {
+  return `POPLAR version ${versionString()}`;
 }
 
 function checkedFile(path: string): string {

@@ -6,10 +6,15 @@ export interface TextSink {
   write(text: string): unknown;
 }
 
+/** Somewhere to send bytes, such as a file's stream. */
+export interface ByteSink {
+  write(bytes: Uint8Array): unknown;
+}
+
 /** The function that writes to a sink that `method` was given. */
-export function writerOf(method: string, sink: TextSink): (text: string) => void {
+export function writerOf<T = string>(method: string, sink: { write(data: T): unknown }): (data: T) => void {
   if (typeof sink?.write === "function")
-    return guarded(`The sink of ${method}`, (text: string) => sink.write(text));
+    return guarded(`The sink of ${method}`, (data: T) => sink.write(data));
   throw new PoplarError(
     "invalid-argument",
     `${method} takes an object with a write method, not ${show(sink)}.`,

@@ -16,6 +16,7 @@ import { Tensor } from "../tensor/tensor.js";
 import { runView, subView } from "../tensor/view.js";
 import { metadataFieldOf } from "../vertex/fields.js";
 import type { FieldInfo, VertexType } from "../vertex/vertex-type.js";
+import { MAX_FIELD_SIZE } from "./field-limits.js";
 
 /** What a field can be given: a tensor, the rows of a list, or the value of state or of a scalar input. */
 export type Connection = Tensor | readonly Tensor[] | HostValue | HostData;
@@ -195,7 +196,7 @@ export function connectRef(ref: FieldRef, value: unknown): void {
 }
 
 export function setFieldSize({ vertex, info }: FieldRef, size: number): void {
-  checkInteger("A field's size", size, 0, 2 ** 24);
+  checkInteger("A field's size", size, 0, MAX_FIELD_SIZE);
   if (info.form === "list") vertex.table.setSlot(freeSlot(vertex, info), vertex.table.addEdges(size), size);
   else if (info.access === "state") setState(vertex, info, new Array(size).fill(0));
   else throw fail("invalid-argument", vertex, info, "takes its size from the tensor that it is connected to");

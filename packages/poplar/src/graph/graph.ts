@@ -1,7 +1,7 @@
 import { product, range } from "../base/arithmetic.js";
-import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
+import { checkArray, checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
 import { parseOptions } from "../base/options.js";
-import { type TextSink, writerOf } from "../base/text-sink.js";
+import { type ByteSink, type TextSink, writerOf } from "../base/text-sink.js";
 import { type DebugContextLike, DebugInfo } from "../debug/debug-info.js";
 import { GraphFunction, type Program, snapshot } from "../program/program.js";
 import type { Codelets } from "../state/codelet-registry.js";
@@ -20,7 +20,8 @@ import { DEFAULT_QUARTER_METADATA } from "../target/quarter.js";
 import { Target } from "../target/target.js";
 import { checkDeviceType, QUARTER_METADATA, Type } from "../target/type.js";
 import { concat } from "../tensor/concat.js";
-import type { IntervalLike } from "../tensor/interval.js";
+import { type Interval, type IntervalLike, toInterval } from "../tensor/interval.js";
+import { reorderViews, sortedRegionsOf } from "../tensor/runs.js";
 import { checkShape } from "../tensor/shape.js";
 import { checkMetadata, Tensor } from "../tensor/tensor.js";
 import { runView, stridedView, type View } from "../tensor/view.js";
@@ -29,7 +30,9 @@ import { VertexType } from "../vertex/vertex-type.js";
 import { checkCloneMethod, cloneView, TensorCloneMethod } from "./clone.js";
 import { addConnectedVertex, type Connection, connectRef, setFieldSize, setStateRef } from "./connect.js";
 import { drawGraph } from "./dot.js";
+import { maxFieldDim, maxFieldValue } from "./field-limits.js";
 import { mapView, type TileToTensorMapping, VariableMappingMethod } from "./mapping.js";
+import { type SerializationFormat, serializeGraph } from "./serialize.js";
 import { TileWindow } from "./tile-window.js";
 
 /** Poplar's options of a FIFO. They tune the host's buffering, so they change nothing here. */
@@ -190,6 +193,47 @@ export class Graph {
     return this.#window.intervalsOf(this.state.ownTensor("getTileMapping's tensor", tensor), requireComplete);
   }
 
+  /**
+   * Sorts some regions of the flattened tensor into sequences of intervals, each sequence contiguous in memory.
+   * `aliases` is filled with an index for each interval in turn: where the regions first have the same elements.
+   */
+  getSortedContiguousRegions(
+    tensor: Tensor,
+    regions: readonly IntervalLike[],
+    removeAliasedIntervals = false,
+    aliases: number[] = [],
+  ): Interval[][] {
+    const api = "getSortedContiguousRegions";
+    const { view } = this.state.ownTensor(`${api}' tensor`, tensor);
+    const intervals = checkArray(api, regions).map(toInterval);
+    for (const interval of intervals)
+      checkInteger(`${api}: the end of a region`, interval.end(), 0, view.length, "invalid-index");
+    checkArray(api, aliases);
+    const sorted = sortedRegionsOf(view, intervals, removeAliasedIntervals);
+    aliases.length = 0;
+    for (const alias of sorted.aliases) aliases.push(alias);
+    return sorted.sequences;
+  }
+
+  /**
+   * Flattens `tensor` into the order of memory, and permutes each of `others` in the same way. Returns them all,
+   * `tensor` first. Without `requireSimplestOrder` it is quicker, and may leave more contiguous regions.
+   */
+  reorderToSimplify(tensor: Tensor, others: readonly Tensor[] = [], requireSimplestOrder = true): Tensor[] {
+    const tensors = [tensor, ...checkArray("reorderToSimplify", others)];
+    for (const each of tensors) {
+      if (this.state.ownTensor("reorderToSimplify's tensor", each).numElements() !== tensor.numElements())
+        throw new PoplarError(
+          "shape-mismatch",
+          `reorderToSimplify: ${tensor} and ${each} must have the same number of elements.`,
+        );
+    }
+    const views = tensors.map(({ view }) => view);
+    return reorderViews(views, requireSimplestOrder).map(
+      (view, i) => new Tensor(this.state, view, [view.length], tensors[i].type, tensors[i].metadata),
+    );
+  }
+
   /** @internal For a virtual graph, the top-level graph's number for each tile. */
   getTopLevelTiles(): readonly number[] | undefined {
     return this.#window.tiles;
@@ -205,6 +249,14 @@ export class Graph {
     writerOf("outputVertexGraph", sink)(drawGraph(this.state, programs, "vertices"));
   }
 
+  /** Writes a description of the top-level graph: its variables, their tiles, and its compute sets with their vertices. */
+  serialize(sink: TextSink, format: "JSON"): void;
+  serialize(sink: ByteSink, format: "Binary"): void;
+  serialize(sink: TextSink & ByteSink, format: SerializationFormat): void;
+  serialize(sink: TextSink | ByteSink, format: SerializationFormat): void {
+    serializeGraph(this.state, sink, format);
+  }
+
   /** Lets `addVertex` find vertex types by name. */
   addCodelets(...codelets: Codelets[]): void {
     this.state.codelets.add(codelets);
@@ -213,6 +265,16 @@ export class Graph {
   /** Whether `addVertex` knows this name. */
   hasCodelet(name: string): boolean {
     return this.state.codelets.find(name) !== undefined;
+  }
+
+  /** The most entries in one dimension of a vertex's field. A list's rows are dimension 0. */
+  getMaxFieldDim(vertex: VertexType | string, field: string, dimension: number): number {
+    return maxFieldDim(this.#vertexType("getMaxFieldDim", vertex).field(field), dimension);
+  }
+
+  /** The greatest value that an element of a vertex's field can hold; for 64 bits, the greatest safe integer. */
+  getMaxVertexFieldValue(vertex: VertexType | string, field: string): number {
+    return maxFieldValue(this.#vertexType("getMaxVertexFieldValue", vertex).field(field));
   }
 
   addComputeSet(debugContext?: DebugContextLike): ComputeSet {
@@ -232,11 +294,7 @@ export class Graph {
     connections?: { readonly [K in keyof F]?: Connection },
   ): VertexRef {
     this.state.own("The compute set", checkInstance("addVertex's compute set", computeSet, ComputeSet));
-    const found =
-      typeof type === "string"
-        ? this.state.codelets.get(type)
-        : checkInstance("addVertex's vertex type", type, VertexType);
-    return addConnectedVertex(computeSet, found, connections);
+    return addConnectedVertex(computeSet, this.#vertexType("addVertex", type), connections);
   }
 
   /** Connects an edge to a tensor. A list takes an array of tensors, or the rows of one; a scalar input, a value too. */
@@ -373,6 +431,13 @@ export class Graph {
   #addStream(stream: DataStream, options: StreamOptions | undefined): DataStream {
     parseOptions(`The stream ${show(stream.handle())}`, options, {}, STREAM_OPTIONS);
     return register(this.state.streams, "stream", stream.handle(), stream);
+  }
+
+  #vertexType(api: string, type: VertexType | string): VertexType {
+    if (type instanceof VertexType) return type;
+    return typeof type === "string"
+      ? this.state.codelets.get(type)
+      : checkInstance(`${api}'s vertex type`, type, VertexType);
   }
 
   #through(window: TileWindow): Graph {

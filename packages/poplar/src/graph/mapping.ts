@@ -26,20 +26,25 @@ export function linearDefaults(
   };
 }
 
-/** Where a linear mapping cuts `numElements`: tile i holds `cuts[i]` up to `cuts[i + 1]`. */
+/**
+ * Where a linear mapping cuts `numElements`: tile i holds `cuts[i]` up to `cuts[i + 1]`. The least share outranks
+ * the greatest, which outranks `numTiles`.
+ */
 export function linearCuts(
   numElements: number,
   numTiles: number,
   minElementsPerTile: number,
   grainSize: number,
+  maxElementsPerTile = Infinity,
 ): number[] {
   if (numElements === 0) return [0];
   const grains = ceilDiv(numElements, grainSize);
   const mostTiles =
     minElementsPerTile === 0
-      ? numTiles
+      ? grains
       : Math.max(1, Math.floor(grains / ceilDiv(minElementsPerTile, grainSize)));
-  const tiles = ceilDiv(grains, Math.max(ceilDiv(grains, numTiles), ceilDiv(grains, mostTiles)));
+  const share = Math.min(ceilDiv(grains, numTiles), Math.floor(maxElementsPerTile / grainSize));
+  const tiles = ceilDiv(grains, Math.max(share, ceilDiv(grains, mostTiles)));
   return Array.from({ length: tiles + 1 }, (_, i) =>
     Math.min(numElements, grainSize * Math.floor((i * grains) / tiles)),
   );

@@ -1,12 +1,14 @@
 /** Where a tensor's elements lie and what moving them costs, for the libraries that lay tensors out. */
 export { ExchangeEstimate } from "../compiler/cost/exchange-estimate.js";
-export { linearCuts, linearDefaults } from "../graph/mapping.js";
+export { linearCuts, linearDefaults, toIntervals } from "../graph/mapping.js";
 export {
   type Box,
   boxLength,
   type Dim,
   forEachCorner,
+  forEachRun,
   invertBox,
+  lineBox,
   makeBox,
   simplifyBox,
   splitAtRows,
@@ -22,6 +24,7 @@ export {
   wholeVariablesOf,
   withoutRepeats,
 } from "../tensor/elements.js";
+export { isIntervalList } from "../tensor/interval.js";
 export { UNMAPPED } from "../tensor/tile-mapping.js";
 export { joinFlat, type Region, viewBox, viewRegion, viewRun } from "../tensor/unchecked-views.js";
 export type { Variable } from "../tensor/variable.js";

@@ -57,9 +57,17 @@ export class DeviceManager {
     ];
   }
 
+  /** How many ids `getDevice` takes, counting from 0. */
+  getNumDevices(): number {
+    return MAX_IPUS;
+  }
+
   /** A device of one IPU. */
   getDevice(id: number): Device {
-    return new Device(Target.createIPUTarget(), checkInteger("A device's id", id, 0, MAX_IPUS - 1));
+    return new Device(
+      Target.createIPUTarget(),
+      checkInteger("A device's id", id, 0, this.getNumDevices() - 1),
+    );
   }
 }
 

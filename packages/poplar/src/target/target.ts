@@ -1,4 +1,4 @@
-import { checkInteger, PoplarError, show } from "../base/errors.js";
+import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
 import { option, parseOptions } from "../base/options.js";
 import {
   ARCHITECTURES,
@@ -65,6 +65,13 @@ export class Target {
     return new Target({ ...this.machine, numIPUs, tilesPerIPU }, this.type);
   }
 
+  /** Whether the two describe the same machine, and stand for the same type of device. */
+  equals(other: Target): boolean {
+    const { machine, type } = checkInstance("The target to compare with", other, Target);
+    const keys = Object.keys(machine) as (keyof Machine)[];
+    return type === this.type && keys.every((key) => String(machine[key]) === String(this.machine[key]));
+  }
+
   getTargetType(): TargetType {
     return this.type;
   }
@@ -118,6 +125,14 @@ export class Target {
   /** In bytes. */
   getAtomicStoreGranularity(): number {
     return ATOMIC_STORE_BYTES;
+  }
+  /** The most turns of a hardware `rpt` loop. */
+  getRptCountMax(): number {
+    return 2 ** (this.machine.arch === "ipu1" ? 12 : 16) - 1;
+  }
+  /** The width of each of the strides that share a register. */
+  getNumStrideBits(): number {
+    return 10;
   }
   getTypeSize(type: Type): number {
     return checkDeviceType("getTypeSize's type", type).size;

@@ -42,6 +42,13 @@ export class Interval {
 /** An `Interval`, or C++'s `{begin, end}` as a pair. */
 export type IntervalLike = Interval | readonly [number, number];
 
+/** Tells a list of intervals from a `[begin, end]` pair. */
+export function isIntervalList(
+  value: IntervalLike | readonly IntervalLike[],
+): value is readonly IntervalLike[] {
+  return Array.isArray(value) && (value.length === 0 || typeof value[0] === "object");
+}
+
 export function toInterval(value: IntervalLike): Interval {
   if (value instanceof Interval) return value;
   if (Array.isArray(value) && value.length === 2) return new Interval(value[0], value[1]);

@@ -1,10 +1,12 @@
-import { product, range, rowMajorStrides } from "../base/arithmetic.js";
+import { product, range, rowMajorStrides, sum } from "../base/arithmetic.js";
 import { checkArray, checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
 import { checkDeviceType, QUARTER_METADATA, type Type } from "../target/type.js";
 import { hasAliases, variablesOf, viewsOverlap } from "./footprint.js";
-import { type IntervalLike, toInterval } from "./interval.js";
+import { Interval, type IntervalLike, isIntervalList, toInterval } from "./interval.js";
+import { runsOf } from "./runs.js";
 import { checkShape, MAX_ELEMENTS, showShape } from "./shape.js";
-import { resolve, stridedView, subView, type View } from "./view.js";
+import { type VariableInterval, VariableRef } from "./variable-ref.js";
+import { concatView, resolve, stridedView, subView, type View } from "./view.js";
 
 /** How `upsample` fills the new elements. */
 export const UpsampleMethod = { REPEAT: "REPEAT" } as const;
@@ -81,9 +83,16 @@ export class Tensor {
     return this.#sliceAxis(interval.begin(), interval.end(), (end as number | undefined) ?? 0);
   }
 
-  /** One tensor for each interval of a dimension. */
-  slices(intervals: readonly IntervalLike[], dimension = 0): Tensor[] {
-    return checkArray("slices", intervals).map((interval) => this.slice(interval, dimension));
+  /** One tensor for each interval of a dimension, or for each list of intervals, whose slices are joined. */
+  slices(intervals: readonly (IntervalLike | readonly IntervalLike[])[], dimension = 0): Tensor[] {
+    return checkArray("slices", intervals).map((entry) => {
+      if (!isIntervalList(entry)) return this.slice(entry, dimension);
+      const axis = this.#axis("slices", dimension);
+      const parts = entry.map((interval) => this.slice(toInterval(interval), axis));
+      const sizes = checkShape("slices", this.sizes.with(axis, sum(parts.map((part) => part.sizes[axis]))));
+      const views = parts.map((part) => part.view);
+      return this.#with(concatView(views, product(sizes.slice(0, axis))), sizes);
+    });
   }
 
   /** The same elements, in row-major order, in another shape. */
@@ -257,6 +266,19 @@ export class Tensor {
       if (origins.size < 2) origins.add(`${variable.id} ${box.from - box.to}`);
     });
     return ordered && origins.size < 2;
+  }
+
+  /** Cuts the flattened tensor into the fewest intervals that are each contiguous in a variable. */
+  getContiguousRegions(): Interval[] {
+    return runsOf(this.view).map(({ position, length }) => new Interval(position, position + length));
+  }
+
+  /** For each of `getContiguousRegions`, its variable and its place there. */
+  getVarRegions(): VariableInterval[] {
+    return runsOf(this.view).map(({ variable, offset, length }) => ({
+      var: new VariableRef(this.owner, variable.id),
+      interval: new Interval(offset, offset + length),
+    }));
   }
 
   /** Whether some element appears twice, as in a broadcast. */
