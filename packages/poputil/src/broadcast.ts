@@ -17,15 +17,35 @@ export function broadcastShapes(api: string, shapes: readonly (readonly number[]
   return checkShape(api, result);
 }
 
+/** Views of `a` and `b` that have the same rank: the one with fewer dimensions gains outer ones of size 1. */
+export function expandToMatchRanks(a: Tensor, b: Tensor): [Tensor, Tensor] {
+  const rank = Math.max(...[a, b].map((t) => checkInstance("expandToMatchRanks' tensor", t, Tensor).rank()));
+  const expand = (t: Tensor): Tensor => t.expand(new Array<number>(rank - t.rank()).fill(0));
+  return [expand(a), expand(b)];
+}
+
 /** A view of `t` with the given shape, by NumPy's rules. */
 export function broadcastToMatch(t: Tensor, shape: readonly number[]): Tensor;
 /** Views of `a` and `b` that have the same shape, by NumPy's rules. */
 export function broadcastToMatch(a: Tensor, b: Tensor): [Tensor, Tensor];
-export function broadcastToMatch(t: Tensor, other: Tensor | readonly number[]): Tensor | [Tensor, Tensor] {
+/** The same for three tensors. */
+export function broadcastToMatch(a: Tensor, b: Tensor, c: Tensor): [Tensor, Tensor, Tensor];
+export function broadcastToMatch(
+  t: Tensor,
+  other: Tensor | readonly number[],
+  third?: Tensor,
+): Tensor | Tensor[] {
   const own = checkInstance("broadcastToMatch's tensor", t, Tensor).shape();
   if (other instanceof Tensor) {
-    const shape = broadcastShapes("broadcastToMatch", [own, other.shape()]);
-    return [broadcastToMatch(t, shape), broadcastToMatch(other, shape)];
+    const all =
+      third === undefined
+        ? [t, other]
+        : [t, other, checkInstance("broadcastToMatch's tensor", third, Tensor)];
+    const shape = broadcastShapes(
+      "broadcastToMatch",
+      all.map((each) => each.shape()),
+    );
+    return all.map((each) => broadcastToMatch(each, shape));
   }
   const sizes = checkShape("broadcastToMatch", other);
   if (sameShape(own, sizes)) return t;

@@ -13,6 +13,12 @@ import { checkInstance, showShape } from "@emu/poplar/internal";
 const MAX_LIST = 64;
 const MAX_NESTING = 8;
 
+type NamedArguments = Readonly<Record<string, unknown>>;
+
+function isPlainObject(value: unknown): value is NamedArguments {
+  return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+}
+
 /** How an argument of a library call appears in the profile. Long lists are cut short. */
 export function toProfileValue(value: unknown, depth = 0): ProfileValue {
   if (value instanceof Tensor) return { shape: showShape(value.shape()), type: String(value.elementType()) };
@@ -28,7 +34,7 @@ export function toProfileValue(value: unknown, depth = 0): ProfileValue {
     const items = value.slice(0, MAX_LIST).map((item) => toProfileValue(item, depth + 1));
     return value.length > MAX_LIST ? [...items, "…"] : items;
   }
-  if (Object.getPrototypeOf(value) !== Object.prototype) return `<${value.constructor?.name}>`;
+  if (!isPlainObject(value)) return `<${value.constructor?.name}>`;
   return Object.fromEntries(
     Object.entries(value).map(([key, item]) => [key, toProfileValue(item, depth + 1)]),
   );
@@ -40,16 +46,16 @@ export function toProfileValue(value: unknown, depth = 0): ProfileValue {
  */
 export class PoplibsOpDebugInfo extends DebugInfo {
   /** `api` is the function's name, and `args` its arguments by name. */
-  constructor(
-    graph: Graph,
-    debugContext: DebugContextLike | undefined,
-    api: string,
-    args: Readonly<Record<string, unknown>> = {},
-  ) {
-    super(debugContext, "poplibs");
+  constructor(graph: Graph, debugContext: DebugContextLike | undefined, api: string, args?: NamedArguments);
+  /** As in C++. With no graph, the call is in the profile only if something is made with it as the context. */
+  constructor(debugContext: DebugContextLike | undefined, args: NamedArguments, api: string);
+  constructor(first: unknown, second: unknown, api: string, last: NamedArguments = {}) {
+    const hasGraph = first instanceof Graph || !isPlainObject(second);
+    super((hasGraph ? second : first) as DebugContextLike | undefined, "poplibs");
+    const args = hasGraph ? last : second;
     this.setValue("api", api);
     if (Object.keys(args).length > 0) this.setValue("args", toProfileValue(args));
-    checkInstance(`${api}'s graph`, graph, Graph).addDebugInfo(this);
+    if (hasGraph) checkInstance(`${api}'s graph`, first, Graph).addDebugInfo(this);
   }
 
   /** @internal */

@@ -190,3 +190,33 @@ test("G8: a TensorFunction's body sees only the declared arguments", () => {
   new TensorFunction(graph, [input(a)], (args) => args[lengths.push(args.length) - 1]);
   expect(lengths).toEqual([1]);
 });
+
+describe("with assignable arguments", () => {
+  const options = { assignableArgs: true };
+
+  test("a call copies out what the body left in an output's slot", () => {
+    const { h, graph, prog, a, b, c } = setUp();
+    const body = (args) => {
+      args[1] = args[0].reverse(0);
+      return new Sequence();
+    };
+    const signature = [input(a), output(a)];
+    prog.add(new ProgramFunction(graph, signature, body, false, "flip", options).call([b, c]));
+    expect(h.run([c]).outputs).toEqual([[20, 10]]);
+    expect(thrownBy(() => new ProgramFunction(graph, signature, body)).code).toBe("invalid-function");
+    expect(
+      thrownBy(() => new VoidFunction(graph, signature, (args) => args.fill(1), false, "", options)).code,
+    ).toBe("invalid-function");
+  });
+
+  test("a TensorFunction's body sees a slot for its result, and its callers don't", () => {
+    const { h, graph, prog, a, b } = setUp();
+    const body = (args) => {
+      expect([args.length, args[1]]).toEqual([2, undefined]);
+      return args[0];
+    };
+    const args = [b];
+    const result = new TensorFunction(graph, [input(a)], body, false, "same", options).call(args, prog);
+    expect([args.length, h.run([result]).outputs]).toEqual([1, [[10, 20]]]);
+  });
+});

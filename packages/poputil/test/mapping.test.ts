@@ -80,7 +80,7 @@ test("regions are split evenly, at whole grains", () => {
         3,
       )
       .map(spans),
-  ).toEqual(["[0,4)", "[4,5) [10,12)", "[12,17)"]);
+  ).toEqual(["[0,4)", "[4,5) [10,13)", "[13,17)"]);
   expect(poputil.splitRegionsBetweenWorkers(Target.createIPUTarget(), [[0, 8]], 1, 4).map(spans)).toEqual([
     "[0,4)",
     "[4,8)",

@@ -11,13 +11,22 @@ import {
   Tensor,
   WriteUndef,
 } from "@emu/poplar";
-import { alwaysOverwrites, checkInstance, show } from "@emu/poplar/internal";
+import { alwaysOverwrites, checkInstance, option, parseOptions, show } from "@emu/poplar/internal";
 import { checkCall, checkWritable } from "../arguments.js";
 import { PoplibsOpDebugInfo } from "../op-debug-info.js";
 import { ArgSig, type Signature } from "./signature.js";
 
 /** A call's arguments. A created one is `undefined` going in. */
 export type Arguments = (Tensor | undefined)[];
+
+/** Options of the three kinds of function. */
+export interface FunctionOptions {
+  /**
+   * Gives the body its arguments as C++ does. It may assign any slot, and calls copy to and from what it leaves
+   * there. A `TensorFunction`'s body also sees an empty last slot, for its result.
+   */
+  readonly assignableArgs?: boolean;
+}
 
 /** Adds the body's steps to `prog`, and may return the function's result. */
 type Define = (params: Tensor[], prog: Sequence, debugContext: DebugContext) => unknown;
@@ -38,25 +47,31 @@ export class FunctionBody {
     define: Define,
     inlined: boolean,
     debugContext: DebugContextLike | undefined,
+    options: FunctionOptions | undefined,
   ) {
     checkDefinition(api, graph, signature, define, inlined);
+    const { assignableArgs } = parseOptions(api, options, { assignableArgs: option.flag(false) });
     const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { inlined });
     this.#name = debug.getPathName() === "" ? api : `${api} ${show(debug.getPathName())}`;
     this.#signature = signature.slice();
     const given = signature.map(
       ({ similarTensor, debugName }) => similarTensor && graph.clone(similarTensor, debug.child(debugName)),
     );
-    const params = given.slice() as Tensor[];
+    const resultSlots = assignableArgs && api === "TensorFunction" ? [undefined] : [];
+    const params = [...given, ...resultSlots] as Tensor[];
     const steps = new Sequence();
     // A fresh context has no line of its own, so the body's calls record theirs.
     const result = define(params, steps, new DebugContext(debug));
-    this.#checkParams(given, params);
-    this.#params = params.slice();
+    this.#params = params.slice(0, params.length - resultSlots.length);
+    this.#checkParams(given, this.#params, assignableArgs);
     if (api === "TensorFunction") this.#result = this.#checkMade("its result", result);
 
     const body = new Sequence(debug);
-    for (const [i, { type }] of signature.entries())
-      if (type === "output") body.add(clearOutput(graph, params[i], steps, debug));
+    for (const [i, param] of given.entries()) {
+      // What a body puts in an output's slot may be one of its inputs, so only the declared parameter is cleared.
+      if (param && signature[i].type === "output" && (param === params[i] || param.intersectsWith(params[i])))
+        body.add(clearOutput(graph, param, steps, debug));
+    }
     body.add(steps);
     this.#body = body;
     this.#function = inlined ? undefined : graph.addFunction(body);
@@ -95,18 +110,18 @@ export class FunctionBody {
     );
   }
 
-  #checkParams(given: Arguments, params: Arguments): void {
+  #checkParams(given: Arguments, params: Arguments, assignable: boolean): void {
     if (params.length !== given.length)
       throw new PoplarError(
         "invalid-function",
         `The body of ${this.#name} changed the number of its arguments. Declare each with created().`,
       );
     for (const [i, param] of given.entries()) {
-      if (!param) this.#checkMade(`its ${this.#describe(i)}`, params[i]);
+      if (!param || assignable) this.#checkMade(`its ${this.#describe(i)}`, params[i]);
       else if (params[i] !== param) {
         throw new PoplarError(
           "invalid-function",
-          `The body of ${this.#name} replaced its ${this.#describe(i)}. Only a created one may be assigned: Copy into the others.`,
+          `The body of ${this.#name} replaced its ${this.#describe(i)}. Only a created one may be assigned: Copy into the others, or set the option assignableArgs.`,
         );
       }
     }

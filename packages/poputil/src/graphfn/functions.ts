@@ -6,7 +6,7 @@ import {
   Sequence,
   type Tensor,
 } from "@emu/poplar";
-import { type Arguments, FunctionBody } from "./body.js";
+import { type Arguments, FunctionBody, type FunctionOptions } from "./body.js";
 import type { Signature } from "./signature.js";
 
 /**
@@ -22,8 +22,9 @@ export class VoidFunction {
     body: (args: Tensor[], prog: Sequence, debugContext: DebugContext) => void,
     inlined = false,
     debugContext?: DebugContextLike,
+    options?: FunctionOptions,
   ) {
-    this.#body = new FunctionBody("VoidFunction", graph, signature, body, inlined, debugContext);
+    this.#body = new FunctionBody("VoidFunction", graph, signature, body, inlined, debugContext, options);
   }
 
   /** Adds a call to `prog`, and stores each created tensor in `args`. */
@@ -42,6 +43,7 @@ export class ProgramFunction {
     body: (args: Tensor[], debugContext: DebugContext) => Program,
     inlined = false,
     debugContext?: DebugContextLike,
+    options?: FunctionOptions,
   ) {
     const define = (args: Tensor[], prog: Sequence, context: DebugContext): void =>
       prog.add(body(args, context));
@@ -52,6 +54,7 @@ export class ProgramFunction {
       typeof body === "function" ? define : body,
       inlined,
       debugContext,
+      options,
     );
   }
 
@@ -73,8 +76,9 @@ export class TensorFunction {
     body: (args: Tensor[], prog: Sequence, debugContext: DebugContext) => Tensor,
     inlined = false,
     debugContext?: DebugContextLike,
+    options?: FunctionOptions,
   ) {
-    this.#body = new FunctionBody("TensorFunction", graph, signature, body, inlined, debugContext);
+    this.#body = new FunctionBody("TensorFunction", graph, signature, body, inlined, debugContext, options);
   }
 
   /** Adds a call to `prog`, and returns a new tensor that holds its result. Each created tensor is stored in `args`. */
