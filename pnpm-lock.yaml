@@ -137,6 +137,9 @@ importers:
       '@emu/report':
         specifier: workspace:*
         version: link:../report
+      '@emu/sdk':
+        specifier: workspace:*
+        version: link:../sdk
       '@emu/testing':
         specifier: workspace:*
         version: link:../../tools/testing
@@ -391,6 +394,45 @@ importers:
       preact:
         specifier: ^10.26.0
         version: 10.29.8
+      typescript:
+        specifier: 'catalog:'
+        version: 7.1.2
+      vitest:
+        specifier: 'catalog:'
+        version: 4.1.12(@types/node@20.19.43)(vite@8.4.5(@types/node@20.19.43)(esbuild@0.28.2))
+
+  packages/sdk:
+    devDependencies:
+      '@emu/popc':
+        specifier: workspace:*
+        version: link:../popc
+      '@emu/poplar':
+        specifier: workspace:*
+        version: link:../poplar
+      '@emu/poplin':
+        specifier: workspace:*
+        version: link:../poplin
+      '@emu/popnn':
+        specifier: workspace:*
+        version: link:../popnn
+      '@emu/popops':
+        specifier: workspace:*
+        version: link:../popops
+      '@emu/poprand':
+        specifier: workspace:*
+        version: link:../poprand
+      '@emu/poputil':
+        specifier: workspace:*
+        version: link:../poputil
+      '@emu/report':
+        specifier: workspace:*
+        version: link:../report
+      '@emu/testing':
+        specifier: workspace:*
+        version: link:../../tools/testing
+      '@types/node':
+        specifier: 'catalog:'
+        version: 20.19.43
       typescript:
         specifier: 'catalog:'
         version: 7.1.2

@@ -15,8 +15,8 @@ await build({
 });
 
 const folder = "dist/bundle";
-// These two find files of their own beside their modules.
-const external = ["@emu/popc", "@emu/report"];
+// These find files of their own beside their modules.
+const external = ["@emu/popc", "@emu/report", "@emu/sdk"];
 
 const { output } = await build({
   input: "dist/main.js",

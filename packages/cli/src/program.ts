@@ -5,11 +5,19 @@ import { addDiffCommand } from "./commands/diff.js";
 import { addPopcCommand, popcVersion } from "./commands/popc.js";
 import { addReportCommand } from "./commands/report.js";
 import { addRunCommand } from "./commands/run.js";
+import { addSdkCommand } from "./commands/sdk.js";
 import { EXIT_WRONG_CALL, reportError } from "./terminal/errors.js";
 import { type Streams, Terminal } from "./terminal/terminal.js";
 
 /** Each declares its arguments, and imports the emulator only once it runs: `--help` stays instant. */
-const COMMANDS = [addRunCommand, addReportCommand, addDiffCommand, addPopcCommand, addDemoCommand];
+const COMMANDS = [
+  addRunCommand,
+  addReportCommand,
+  addDiffCommand,
+  addPopcCommand,
+  addSdkCommand,
+  addDemoCommand,
+];
 
 /** Runs the `emu` command with these arguments, and returns its exit status. */
 export async function runCli(args: readonly string[], streams: Streams = process): Promise<number> {

@@ -24,6 +24,7 @@ export const LOWEST_FIRST = [
   "popnn",
   "popart",
   "report",
+  "sdk",
   "cli",
 ];
 

@@ -5,7 +5,7 @@ import { LOWEST_FIRST, PACKAGES, sourcesOf } from "../src/packages.js";
 import { nodesOf, parse } from "../src/syntax.js";
 
 /** These run the system's programs and read its files; the rest also load in a browser. */
-const NODE_ONLY = ["popc", "cli"];
+const NODE_ONLY = ["popc", "sdk", "cli"];
 /** The page is bundled when the package is built. */
 const BUNDLED = /^(preact|#page-bundle)/;
 

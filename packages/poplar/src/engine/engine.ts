@@ -192,15 +192,15 @@ export class Engine {
 
   /** Where `PrintTensor` and a C++ vertex's `printf` write; by default, the console. */
   setPrintTensorStream(sink: TextSink): void {
-    this.printTensorsTo(sink);
-    const { runner } = this.#open("setPrintTensorStream");
-    runner.printForVertex = runner.print;
+    this.setPrinter("tensors", sink);
+    this.setPrinter("vertices", sink);
   }
 
-  /** @internal Moves only `PrintTensor`'s lines, as Poplar's `setPrintTensorStream` does. */
-  printTensorsTo(sink: TextSink): void {
+  /** @internal Poplar has a stream for each of the two. */
+  setPrinter(source: "tensors" | "vertices", sink: TextSink): void {
     const write = writerOf("setPrintTensorStream", sink);
-    this.#open("setPrintTensorStream").runner.print = (line) => write(`${line}\n`);
+    const { runner } = this.#open("setPrintTensorStream");
+    runner[source === "tensors" ? "print" : "printForVertex"] = (line) => write(`${line}\n`);
   }
 
   /** What the graph needs, and what the runs so far have cost. */

@@ -1,0 +1,26 @@
+import { createRequire } from "node:module";
+import { dirname, join, resolve } from "node:path";
+import type { Command } from "commander";
+import type { Terminal } from "../terminal/terminal.js";
+import { newPath } from "./arguments.js";
+
+const quote = (path: string): string =>
+  /^[\w/.-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
+
+export function addSdkCommand(program: Command, terminal: Terminal): void {
+  program
+    .command("sdk")
+    .description("write a folder that stands in for Graphcore's SDK, for C++ programs")
+    .argument("<dir>", "a folder that is new, empty, or an earlier SDK", newPath)
+    .addHelpText(
+      "after",
+      "\nThe library is built with CXX and CXXFLAGS, or else with the system's C++ compiler.",
+    )
+    .action(async (dir: string) => {
+      const { writeSdk } = await import("@emu/sdk");
+      const manifest = createRequire(import.meta.url).resolve("@emu/cli/package.json");
+      terminal.tell("Building the library.");
+      await writeSdk(dir, { emu: join(dirname(manifest), "bin", "emu.js") });
+      terminal.tell(`Wrote the SDK. To use it: source ${quote(resolve(dir, "enable.sh"))}`);
+    });
+}

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <poplar/TypeConversion.hpp>
+
+namespace poplar {
+
+/// Something to run on. Every device is the emulator, so attaching always succeeds.
+class Device : public emu::Remote {
+public:
+  using Remote::Remote;
+  Device() = default;
+
+  static Device createCPUDevice(EMU_CALLER);
+  static Device createSimulatorDevice(const Target &target, const OptionFlags & = {}, EMU_CALLER);
+  Device createVirtualDevice(unsigned tilesPerIPU, EMU_CALLER) const;
+
+  EMU_CACHED const Target &getTarget() const;
+  EMU_CACHED unsigned getId() const;
+  bool attach() const;
+  void detach() const;
+};
+
+} // namespace poplar

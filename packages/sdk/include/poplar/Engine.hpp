@@ -1,0 +1,120 @@
+#pragma once
+
+#include <poplar/Executable.hpp>
+#include <poplar/IPUModel.hpp>
+#include <poplar/StreamCallback.hpp>
+
+namespace poplar {
+
+/// Runs compiled programs on emulated tiles. The host's buffers are read and written at each transfer.
+class Engine : public emu::Remote {
+public:
+  using Remote::Remote;
+  using ProgressFunc = poplar::ProgressFunc;
+
+  /// A moment, for reportTiming.
+  struct TimerTimePoint {
+    EMU_RECORD
+    double hostSeconds = 0;
+    double cycles = 0;
+  };
+
+  Engine(const Graph &graph, ArrayRef<program::Program> programs, const OptionFlags &options = {},
+         ProgressFunc onProgress = ProgressFunc(), const DebugContext &debugContext = {});
+  Engine(const Graph &graph, program::Program program, const OptionFlags &options = {},
+         ProgressFunc onProgress = ProgressFunc(), const DebugContext &debugContext = {});
+  Engine(Executable &&executable, const OptionFlags &options = {}, EMU_CALLER);
+  Engine(Engine &&) = default;
+  Engine &operator=(Engine &&) = default;
+  /// The tiles' memory is freed, and any report is written, by the time that this returns.
+  ~Engine() {
+    if (isNull())
+      return;
+    Remote::operator=(Remote());
+    emu::synchronise();
+  }
+
+  void load(const Device &device, EMU_CALLER);
+  void run(unsigned program = 0, const std::string & /* debugName */ = "", EMU_CALLER);
+  void loadAndRun(const Device &device, unsigned program = 0, EMU_CALLER);
+
+  void writeTensor(StringRef handle, const void *begin, EMU_CALLER);
+  void writeTensor(StringRef handle, const void *begin, const void *end, EMU_CALLER);
+  template <typename C, typename = decltype(std::declval<const C &>().data())>
+  void writeTensor(StringRef handle, const C &values, EMU_CALLER) {
+    writeTensor(handle, values.data(), values.data() + values.size(), caller);
+  }
+  void readTensor(StringRef handle, void *begin, EMU_CALLER);
+  void readTensor(StringRef handle, void *begin, void *end, EMU_CALLER);
+  template <typename C, typename = decltype(std::declval<C &>().data())>
+  void readTensor(StringRef handle, C &&values, EMU_CALLER) {
+    readTensor(handle, writable(values.data()), writable(values.data() + values.size()), caller);
+  }
+
+  /// Each copy takes the buffer's next elements, wrapping at `end`.
+  void connectStream(StringRef handle, void *begin, void *end, EMU_CALLER);
+  void connectStream(StringRef handle, void *buffer, EMU_CALLER);
+  template <typename C, typename = decltype(std::declval<C &>().data())>
+  void connectStream(StringRef handle, C &&values, EMU_CALLER) {
+    connectStream(handle, writable(values.data()), writable(values.data() + values.size()), caller);
+  }
+  void connectStream(const DataStream &stream, void *begin, void *end, EMU_CALLER) {
+    connectStream(stream.handle(), begin, end, caller);
+  }
+  void connectStream(const DataStream &stream, void *buffer, EMU_CALLER) {
+    connectStream(stream.handle(), buffer, caller);
+  }
+  void connectStreamToCallback(const DataStream &stream, StreamCallbackHandle callback, EMU_CALLER) {
+    connectStreamToCallback(stream.handle(), 0, std::move(callback), caller);
+  }
+  void connectStreamToCallback(StringRef handle, StreamCallbackHandle callback, EMU_CALLER) {
+    connectStreamToCallback(handle, 0, std::move(callback), caller);
+  }
+  void connectStreamToCallback(StringRef handle, unsigned replica, StreamCallbackHandle callback,
+                               EMU_CALLER) {
+    auto kept = std::make_shared<StreamCallbackHandle>(std::move(callback));
+    connectKeptCallback(handle, replica, *kept, caller);
+    streamCallbacks[handle] = kept;
+  }
+  void connectHostFunction(StringRef handle, unsigned replica, HostCallbackHandle callback, EMU_CALLER) {
+    auto kept = std::make_shared<HostCallbackHandle>(std::move(callback));
+    connectKeptFunction(handle, replica, *kept, caller);
+    hostCallbacks[handle] = kept;
+  }
+  void copyToRemoteBuffer(const void *source, StringRef handle, int repeatIndex, unsigned replica = 0,
+                          EMU_CALLER);
+  void copyFromRemoteBuffer(StringRef handle, void *destination, int repeatIndex, unsigned replica = 0,
+                            EMU_CALLER);
+
+  /// Where PrintTensor writes; by default, std::cerr.
+  void setPrintTensorStream(std::ostream &out, EMU_CALLER);
+  /// Where a vertex's printf writes; by default, std::cout.
+  void setPrintStream(std::ostream &out, EMU_CALLER);
+
+  /// The profile's keys are the emulator's, which docs/profile.md lists.
+  ProfileValue getProfile(EMU_CALLER);
+  EMU_CACHED const ProfileValue &getGraphProfile(EMU_CALLER) const;
+  ProfileValue getExecutionProfile(EMU_CALLER);
+  void printProfileSummary(std::ostream &out, const OptionFlags &options = {}, EMU_CALLER);
+  void enableExecutionProfiling(EMU_CALLER);
+  void disableExecutionProfiling(EMU_CALLER);
+  void resetExecutionProfile(EMU_CALLER);
+  TimerTimePoint getTimeStamp(EMU_CALLER);
+  std::string reportTiming(const TimerTimePoint &start, const TimerTimePoint &end, EMU_CALLER);
+
+private:
+  /// An ArrayRef shows its elements as const, though Poplar's engine writes through one.
+  static void *writable(const void *address) { return const_cast<void *>(address); }
+  EMU_CALLS(connectStreamToCallback)
+  void connectKeptCallback(StringRef handle, unsigned replica, const StreamCallbackHandle &callback,
+                           emu::Caller caller);
+  EMU_CALLS(connectHostFunction)
+  void connectKeptFunction(StringRef handle, unsigned replica, const HostCallbackHandle &callback,
+                           emu::Caller caller);
+
+  // The server calls these by their addresses.
+  std::map<std::string, std::shared_ptr<StreamCallbackHandle>> streamCallbacks;
+  std::map<std::string, std::shared_ptr<HostCallbackHandle>> hostCallbacks;
+};
+
+} // namespace poplar

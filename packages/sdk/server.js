@@ -1,0 +1,4 @@
+// What a C++ program's libpoplar starts.
+import { runServer } from "./dist/internal.js";
+
+runServer(process.argv[2], Number(process.argv[3]));

@@ -1,0 +1,40 @@
+/** C++'s numbers, which may be of any type, as a tensor's elements. */
+import { BOOL, type HostValue, QUARTER, type Type } from "@emu/poplar";
+import { storageOf } from "@emu/poplar/internal";
+
+/** By `emu::NumberKind`, and then by the size of one. */
+const ARRAYS = [
+  { 1: Uint8Array },
+  { 1: Int8Array, 2: Int16Array, 4: Int32Array, 8: BigInt64Array },
+  { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array, 8: BigUint64Array },
+  { 4: Float32Array, 8: Float64Array },
+] as const satisfies Record<number, unknown>[];
+
+type ArrayClass = NonNullable<(typeof ARRAYS)[1 | 2][1 | 2 | 4 | 8] | (typeof ARRAYS)[3][4 | 8]>;
+
+/** C++'s `emu::Numbers`. */
+export type Numbers = InstanceType<ArrayClass>;
+
+export function toNumbers([kind, size, bytes]: [number, number, Uint8Array<ArrayBuffer>]): Numbers {
+  return new (ARRAYS[kind] as Record<number, ArrayClass>)[size](bytes.buffer);
+}
+
+export function bytesOf({ buffer, byteOffset, byteLength }: Omit<ArrayBufferView, never>): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
+}
+
+/** As C++ converts: an integer type drops the fraction, and wraps. */
+function convertOne(type: Type, value: HostValue): HostValue {
+  if (type === BOOL || (type.isFloatingPoint() && type !== QUARTER) || !Number.isFinite(Number(value)))
+    return value;
+  const whole = BigInt(typeof value === "number" ? Math.trunc(value) : value);
+  return (type.kind === "signed" ? BigInt.asIntN : BigInt.asUintN)(type.size * 8, whole);
+}
+
+/** One number or many, in a form that a tensor of `type` takes. */
+export function convert(type: Type, values: HostValue | Numbers): HostValue | ArrayLike<HostValue> {
+  if (typeof values !== "object") return convertOne(type, values);
+  // The library would read the 16-bit integers that hold halves as bits, and not as numbers.
+  if (values instanceof storageOf(type) && type.name !== "half") return values;
+  return Array.from<HostValue, HostValue>(values, (value) => convertOne(type, value));
+}

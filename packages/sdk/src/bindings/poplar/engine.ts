@@ -1,0 +1,123 @@
+/** Engines and executables, whose data is in the program's memory. */
+import {
+  Engine,
+  Executable,
+  type HostArray,
+  PoplarError,
+  type StreamCallbackObject,
+  type Type,
+} from "@emu/poplar";
+import { checkInteger, HEADER_BYTES, savedLength, show, toHostArray } from "@emu/poplar/internal";
+import type { Address } from "../../bridge/peer.js";
+import type { Bindings, InputStream, OutputStream } from "../binding.js";
+import { bytesOf } from "../numbers.js";
+
+/** A stream is read in parts, so that a damaged length asks for no more memory than the stream holds. */
+const PART_BYTES = 2 ** 24;
+
+function checkRoom(handle: string, bytes: number, begin: Address, end: Address | undefined): void {
+  if (end && begin.until(end) < bytes)
+    throw new PoplarError(
+      "shape-mismatch",
+      `The tensor ${show(handle)} has ${bytes} bytes, but the buffer has only ${begin.until(end)}. Give a buffer of the tensor's size and type.`,
+    );
+}
+
+function readElements({ type, numElements }: { type: Type; numElements: number }, from: Address): HostArray {
+  const bytes = new Uint8Array(numElements * type.size);
+  from.read(0, bytes);
+  return toHostArray(type, bytes);
+}
+
+function checkReplica(replica: number): void {
+  checkInteger("The replica's index", replica, 0, 0, "invalid-index");
+}
+
+function readExecutable(stream: InputStream): Executable {
+  const parts = [stream.read(HEADER_BYTES)];
+  let left = savedLength(parts[0]) - HEADER_BYTES;
+  while (left > 0 && parts[parts.length - 1].length > 0) {
+    parts.push(stream.read(Math.min(left, PART_BYTES)));
+    left -= parts[parts.length - 1].length;
+  }
+  return Executable.deserialize(Buffer.concat(parts));
+}
+
+export const ENGINE: Bindings = {
+  calls: {
+    "poplar::Engine::Engine": (...args: ConstructorParameters<typeof Engine>) => {
+      const engine = new Engine(...args);
+      engine.setPrinter("tensors", { write: (text) => console.warn(text.slice(0, -1)) });
+      return engine;
+    },
+    "poplar::Engine.setPrintTensorStream": (engine: Engine, out: OutputStream) =>
+      engine.setPrinter("tensors", out),
+    "poplar::Engine.setPrintStream": (engine: Engine, out: OutputStream) =>
+      engine.setPrinter("vertices", out),
+    "poplar::Engine.writeTensor": (engine: Engine, handle: string, begin: Address, end?: Address) => {
+      const elements = engine.describeHostWrite(handle);
+      checkRoom(handle, elements.numElements * elements.type.size, begin, end);
+      engine.writeTensor(handle, readElements(elements, begin));
+    },
+    "poplar::Engine.readTensor": (engine: Engine, handle: string, begin: Address, end?: Address) => {
+      const bytes = bytesOf(engine.readTensor(handle));
+      checkRoom(handle, bytes.length, begin, end);
+      begin.write(0, bytes);
+    },
+    "poplar::Engine.connectStream": (engine: Engine, handle: string, begin: Address, end?: Address) =>
+      engine.connectStreamToMemory(handle, {
+        byteLength: end && begin.until(end),
+        read: (offset, into) => begin.read(offset, into),
+        write: (offset, bytes) => begin.write(offset, bytes),
+      }),
+    "poplar::Engine.connectStreamToCallback": (
+      engine: Engine,
+      handle: string,
+      replica: number,
+      { prefetch, fetch, complete }: StreamCallbackObject<Uint8Array>,
+    ) => {
+      checkReplica(replica);
+      engine.connectStreamToCallback(handle, {
+        prefetch: prefetch && ((buffer) => prefetch(bytesOf(buffer))),
+        fetch: (buffer) => fetch(bytesOf(buffer)),
+        complete,
+      });
+    },
+    "poplar::Engine.connectHostFunction": (
+      engine: Engine,
+      handle: string,
+      replica: number,
+      { call }: { call(inputs: Uint8Array[], outputs: Uint8Array[]): void },
+    ) => {
+      checkReplica(replica);
+      engine.connectHostFunction(handle, (inputs, outputs) => {
+        const filled = outputs.map(bytesOf);
+        call(inputs.map(bytesOf), filled);
+        for (const [i, bytes] of filled.entries()) bytesOf(outputs[i]).set(bytes);
+      });
+    },
+    "poplar::Engine.copyToRemoteBuffer": (
+      engine: Engine,
+      from: Address,
+      handle: string,
+      row: number,
+      replica: number,
+    ) => {
+      checkReplica(replica);
+      engine.copyToRemoteBuffer(readElements(engine.describeRemoteRow(handle), from), handle, row);
+    },
+    "poplar::Engine.copyFromRemoteBuffer": (
+      engine: Engine,
+      handle: string,
+      to: Address,
+      row: number,
+      replica: number,
+    ) => {
+      checkReplica(replica);
+      to.write(0, bytesOf(engine.copyFromRemoteBuffer(handle, row)));
+    },
+    "poplar::Executable.serialize": (executable: Executable, out: OutputStream) =>
+      out.write(executable.serialize()),
+    "poplar::Executable::deserialize": readExecutable,
+  },
+};

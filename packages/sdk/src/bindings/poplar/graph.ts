@@ -1,0 +1,107 @@
+/** Graphs, tensors and programs. */
+import {
+  type DataStream,
+  type DebugContextLike,
+  FieldRef,
+  type Graph,
+  HALF,
+  type HostValue,
+  PoplarError,
+  Sequence,
+  type Tensor,
+  type Type,
+  VariableMappingMethod,
+} from "@emu/poplar";
+import { halfToNumber, sameShape } from "@emu/poplar/internal";
+import { createConstantMetadataTensor, createVariableMetadataTensor } from "@emu/poputil";
+import { Cell } from "../../bridge/peer.js";
+import type { Bindings } from "../binding.js";
+import { convert, type Numbers } from "../numbers.js";
+
+type Values = HostValue | Numbers;
+
+function fromHalves(type: Type, bits: number | Uint16Array): Values {
+  if (type !== HALF)
+    throw new PoplarError("type-mismatch", `The bits of halves cannot set ${type}. Pass numbers instead.`);
+  return typeof bits === "number" ? halfToNumber(bits) : Float32Array.from(bits, halfToNumber);
+}
+
+function typeOf(target: FieldRef | Tensor): Type {
+  return target instanceof FieldRef ? target.info.type : target.elementType();
+}
+
+function addConstant(
+  graph: Graph,
+  type: Type,
+  metadata: Tensor | undefined,
+  shape: number[],
+  values: Values,
+  debugContext?: DebugContextLike,
+): Tensor {
+  return metadata
+    ? graph.addConstant(type, metadata, shape, convert(type, values), debugContext)
+    : graph.addConstant(type, shape, convert(type, values), debugContext);
+}
+
+function setInitialValue(graph: Graph, target: FieldRef | Tensor, values: Values): void {
+  // The library's own error says what a missing target should have been.
+  graph.setInitialValue(target, target ? convert(typeOf(target), values) : 0);
+}
+
+function sameElements(a: Tensor, b: Tensor): boolean {
+  const [first, second] = [a, b].map((t) => t.getVarRegions());
+  return (
+    first.length === second.length &&
+    first.every(
+      (region, i) => region.var.equals(second[i].var) && `${region.interval}` === `${second[i].interval}`,
+    )
+  );
+}
+
+export const GRAPH: Bindings = {
+  types: {
+    "poplar::VariableMappingMethod": (name: "NONE" | "LINEAR") => VariableMappingMethod[name],
+    "poplar::TensorCloneMethod": (name: string) => name.replace("GATHER_AND_PRESERVE_TILE_", "PRESERVE_"),
+    "poplar::program::Program": () => new Sequence(),
+  },
+  calls: {
+    "poplar::Graph.addConstant": addConstant,
+    "poplar::Graph.addConstantHalf": (
+      graph: Graph,
+      type: Type,
+      shape: number[],
+      bits: number | Uint16Array,
+      debugContext?: DebugContextLike,
+    ) => addConstant(graph, type, undefined, shape, fromHalves(type, bits), debugContext),
+    "poplar::Graph.setInitialValue": setInitialValue,
+    "poplar::Graph.setInitialValueHalf": (
+      graph: Graph,
+      target: FieldRef | Tensor,
+      bits: number | Uint16Array,
+    ) => setInitialValue(graph, target, fromHalves(typeOf(target), bits)),
+    "poplar::Graph.getTileMapping": (
+      graph: Graph,
+      tensor: Tensor,
+      complete: boolean | Cell<boolean> | null,
+    ) => {
+      const mapping = graph.getTileMapping(tensor, complete === true);
+      if (complete instanceof Cell)
+        complete.value =
+          mapping.flat().reduce((count, run) => count + run.size(), 0) === tensor.numElements();
+      return mapping;
+    },
+    "poplar::Graph.getSortedContiguousRegions": (
+      graph: Graph,
+      tensor: Tensor,
+      regions: [number, number][],
+      removeAliased: boolean,
+      aliases: number[] | null,
+    ) => graph.getSortedContiguousRegions(tensor, regions, removeAliased, aliases ?? undefined),
+    "poplar::Tensor.equals": (a: Tensor, b: Tensor | undefined) =>
+      b?.elementType() === a.elementType() && sameShape(a.shape(), b.shape()) && sameElements(a, b),
+    "poplar::DataStream.type": ({ direction }: DataStream) =>
+      direction === "host-to-device" ? "HostToDeviceFIFO" : "DeviceToHostFIFO",
+    "poplar::createConstantMetadataTensor": createConstantMetadataTensor,
+    "poplar::createVariableMetadataTensor": createVariableMetadataTensor,
+  },
+};

@@ -1,0 +1,3 @@
+import type { Bindings } from "./binding.js";
+
+export const POPUTIL: readonly Bindings[] = [];

@@ -1,0 +1,35 @@
+/** The C++ files of this package. */
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { RELEASE } from "@emu/poplar/internal";
+
+export const PACKAGE_FOLDER = dirname(createRequire(import.meta.url).resolve("@emu/sdk/package.json"));
+
+/** Each holds texts, by their paths from the folder of that name. */
+export interface Sources {
+  readonly include: ReadonlyMap<string, string>;
+  readonly client: ReadonlyMap<string, string>;
+}
+
+function readFolder(name: string): Map<string, string> {
+  const paths = readdirSync(join(PACKAGE_FOLDER, name), { recursive: true, encoding: "utf8" });
+  return new Map(
+    paths
+      .filter((path) => /\.[ch]pp$/.test(path))
+      .sort()
+      .map((path) => [path, readFileSync(join(PACKAGE_FOLDER, name, path), "utf8")]),
+  );
+}
+
+export function readSources(): Sources {
+  return { include: readFolder("include"), client: readFolder("client") };
+}
+
+/** A library works only with the server of the release and the sources that the library was built from. */
+export function digestOf({ include, client }: Sources): string {
+  return createHash("sha256")
+    .update(JSON.stringify([RELEASE, ...include, ...client]))
+    .digest("hex");
+}

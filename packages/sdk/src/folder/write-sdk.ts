@@ -1,0 +1,128 @@
+/** Writes the folder that stands in for Graphcore's SDK. */
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { PoplarError } from "@emu/poplar";
+import { type Option, option, parseOptions, show } from "@emu/poplar/internal";
+import { generateClient } from "../generate/client.js";
+import { type Compiler, compileLibrary, findCompiler, LIBRARY_FILE } from "./compile.js";
+import { ARCHIVES, CMAKE_PACKAGE, commandScript, enableScript, MARK } from "./scripts.js";
+import { digestOf, PACKAGE_FOLDER, readSources } from "./sources.js";
+
+/** Options of `writeSdk`. */
+export interface SdkOptions {
+  /** The C++ compiler. By default `CXX`, or else the first of `c++`, `g++` and `clang++` on `PATH`. */
+  readonly compiler?: string;
+  /** The script of the `emu` command, from `@emu/cli`. Without one, the folder has no `popc`. */
+  readonly emu?: string;
+}
+
+const SCHEMA: Record<keyof SdkOptions, Option<string | undefined>> = {
+  compiler: option.text(undefined),
+  emu: option.text(undefined),
+};
+
+/** All that an SDK folder holds. The script goes last, so that it vouches for the rest. */
+const PARTS = ["bin", "include", "lib", "enable.sh"];
+const STAGING = ".emu-";
+const EMPTY_ARCHIVE = "!<arch>\n";
+
+function writeFiles(folder: string, files: Iterable<readonly [string, string]>, mode?: number): void {
+  for (const [path, text] of files) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), text, { mode });
+  }
+}
+
+/** Writing replaces `bin`, `include` and `lib`, which in any other folder would be the user's own. */
+function checkReplaceable(folder: string): void {
+  if (folder.includes(delimiter) || folder.includes(";"))
+    throw new PoplarError(
+      "invalid-argument",
+      `${show(folder)} cannot be on a search path. Choose a path with no ":" or ";".`,
+    );
+  if (!existsSync(folder) || readdirSync(folder).every((name) => name.startsWith(STAGING))) return;
+  const script = join(folder, "enable.sh");
+  if (existsSync(script) && readFileSync(script, "utf8").startsWith(MARK)) return;
+  throw new PoplarError(
+    "write-failed",
+    `${show(folder)} holds other files than an SDK's. Choose a new or an empty folder.`,
+  );
+}
+
+/** Builds in `staging` what is to be in `folder`. */
+async function build(
+  staging: string,
+  folder: string,
+  compiler: Compiler,
+  emu: string | undefined,
+): Promise<void> {
+  const sources = readSources();
+  const [node, server] = [process.execPath, join(PACKAGE_FOLDER, "server.js")];
+  const generated = generateClient(sources.include, { node, server, folder, digest: digestOf(sources) });
+  const client = new Map([...generated, ...sources.client]);
+  writeFiles(join(staging, "client"), client);
+  writeFiles(join(staging, "include"), sources.include);
+  writeFiles(staging, [
+    ["enable.sh", enableScript(folder, [join(folder, "lib", LIBRARY_FILE), node, server])],
+    ...ARCHIVES.map((name) => [`lib/lib${name}.a`, EMPTY_ARCHIVE] as const),
+    ...["poplar", "poplibs", ...ARCHIVES].map(
+      (name) => [`lib/cmake/${name}/${name}-config.cmake`, CMAKE_PACKAGE] as const,
+    ),
+  ]);
+  mkdirSync(join(staging, "bin"));
+  if (emu) writeFiles(staging, [["bin/popc", commandScript([node, resolve(emu), "popc"])]], 0o755);
+  await compileLibrary(
+    compiler,
+    join(staging, "client"),
+    [...client.keys()].filter((name) => name.endsWith(".cpp")),
+    {
+      include: "../include",
+      output: `../lib/${LIBRARY_FILE}`,
+      installedPath: join(folder, "lib", LIBRARY_FILE),
+    },
+  );
+}
+
+/**
+ * Writes Poplar's headers, libraries, CMake packages and `enable.sh` into a folder that is new, empty, or an earlier
+ * SDK. The library is compiled here, which takes some seconds. A failure leaves the folder as it was.
+ */
+export async function writeSdk(path: string, options?: SdkOptions): Promise<void> {
+  if (typeof path !== "string" || path === "")
+    throw new PoplarError("invalid-argument", `writeSdk takes a folder's path, not ${show(path)}.`);
+  const settings = parseOptions("writeSdk", options, SCHEMA);
+  const folder = resolve(path);
+  let made: string | undefined;
+  let staging: string | undefined;
+  try {
+    checkReplaceable(folder);
+    const compiler = await findCompiler(settings.compiler);
+    made = mkdirSync(folder, { recursive: true });
+    staging = mkdtempSync(join(folder, STAGING));
+    await build(staging, folder, compiler, settings.emu);
+    for (const part of PARTS) {
+      rmSync(join(folder, part), { recursive: true, force: true });
+      renameSync(join(staging, part), join(folder, part));
+    }
+    made = undefined;
+  } catch (cause) {
+    const { syscall, code } = cause as NodeJS.ErrnoException;
+    if (!syscall) throw cause;
+    throw new PoplarError(
+      "write-failed",
+      `Cannot write ${show(folder)} (${code}). Choose a folder that you can write to.`,
+      { cause },
+    );
+  } finally {
+    for (const leftover of [staging, made]) if (leftover) rmSync(leftover, { recursive: true, force: true });
+  }
+}

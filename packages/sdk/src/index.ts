@@ -1,0 +1,1 @@
+export { type SdkOptions, writeSdk } from "./folder/write-sdk.js";
