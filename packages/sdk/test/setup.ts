@@ -1,0 +1,21 @@
+// Writes one SDK for every test file. Its path has what shells and compilers trip over.
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { writeSdk } from "../dist/index.js";
+
+export default async function setup({ provide }) {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "emu sdk's é $x ")));
+  process.env.CXXFLAGS = "-Wall -Wextra -Werror";
+  try {
+    await writeSdk(join(root, "sdk"));
+    provide("root", root);
+  } catch (error) {
+    if (error.code !== "no-compiler") {
+      rmSync(root, { recursive: true });
+      throw error;
+    }
+  }
+  delete process.env.CXXFLAGS;
+  return () => rmSync(root, { recursive: true });
+}
