@@ -7,4 +7,5 @@ export { blockSizes } from "./layout/block-sizes.js";
 export { memoryOrder } from "./layout/memory-order.js";
 export { regionOf, type TileBox, tileBoxesOf, tileOfElement } from "./layout/tile-boxes.js";
 export { formatFixed, formatGeneral } from "./number-format.js";
+export { toProfileValue } from "./op-debug-info.js";
 export { mapOnNextTiles } from "./tile-mapping.js";

@@ -48,7 +48,7 @@ export function describeProgram(file, { flags = [], codelets = false } = {}) {
     ([, name]) => name,
   );
   const suite = () => {
-    let result;
+    let result = { stdout: "", stderr: "" };
     beforeAll(() => {
       result = run([build(file, flags)]);
     });

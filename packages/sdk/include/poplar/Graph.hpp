@@ -79,6 +79,8 @@ public:
   Graph createVirtualGraph(unsigned lowerTile, unsigned upperTile, EMU_CALLER);
   Graph createVirtualGraph(const std::vector<unsigned> &tiles, EMU_CALLER);
   EMU_CACHED Graph &getTopLevelGraph() const;
+  /// No graph is replicated.
+  unsigned getReplicationFactor() const { return 1; }
 
   /// Compiles a C++ file, or loads what popc wrote. Returns false if the graph already has the file's
   /// codelets.
@@ -108,11 +110,10 @@ public:
                                   const DebugContext &debugContext = {});
   EMU_DEFERRED Tensor addVariable(const Type &type, ArrayRef<std::size_t> shape, VariableMappingMethod method,
                                   const DebugContext &debugContext = {});
-  template <typename M, emu::RequireTensor<M> = 0>
-  Tensor addVariable(const Type &type, const M &metadata, ArrayRef<std::size_t> shape,
-                     const DebugContext &debugContext = {}) {
-    return addVariableWithMetadata(type, metadata, shape, debugContext);
-  }
+  /// For a type that needs no metadata, `metadata` may be `{}`.
+  EMU_CALLS(addVariableWithMetadata)
+  Tensor addVariable(const Type &type, const Tensor &metadata, ArrayRef<std::size_t> shape,
+                     const DebugContext &debugContext = {});
 
   /// Adds a constant of one number, which is converted to `type`, for every element.
   template <typename T, emu::Require<emu::IsNumber<T>::value> = 0>
@@ -249,9 +250,6 @@ private:
                               emu::Caller caller) const;
   void addCodeletSource(StringRef source, StringRef flags, emu::Caller caller);
   void addCodeletSource(StringRef source, StringRef flags, std::ostream &compileOutput, emu::Caller caller);
-  EMU_CALLS(addVariable)
-  Tensor addVariableWithMetadata(const Type &type, const Tensor &metadata, ArrayRef<std::size_t> shape,
-                                 const DebugContext &debugContext);
   EMU_DEFERRED EMU_CALLS(addConstant) Tensor
       addConstantOf(const Type &type, const Tensor &metadata, ArrayRef<std::size_t> shape, emu::Number value,
                     const DebugContext &debugContext);

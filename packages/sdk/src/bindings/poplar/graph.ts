@@ -65,6 +65,16 @@ export const GRAPH: Bindings = {
     "poplar::program::Program": () => new Sequence(),
   },
   calls: {
+    "poplar::Graph.addVariableWithMetadata": (
+      graph: Graph,
+      type: Type,
+      metadata: Tensor | undefined,
+      shape: number[],
+      debugContext?: DebugContextLike,
+    ) =>
+      metadata
+        ? graph.addVariable(type, metadata, shape, debugContext)
+        : graph.addVariable(type, shape, debugContext),
     "poplar::Graph.addConstant": addConstant,
     "poplar::Graph.addConstantHalf": (
       graph: Graph,
