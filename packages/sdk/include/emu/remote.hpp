@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cassert>
+#include <climits>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -14,11 +15,12 @@
 #include <cstring>
 #include <functional>
 #include <initializer_list>
-#include <istream>
+#include <iostream>
+#include <iterator>
 #include <limits>
 #include <map>
 #include <memory>
-#include <ostream>
+#include <numeric>
 #include <set>
 #include <sstream>
 #include <stdexcept>
@@ -26,6 +28,7 @@
 #include <tuple>
 #include <type_traits>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 #if __cplusplus >= 201703L

@@ -4,6 +4,8 @@
 #include <poplar/IPUModel.hpp>
 #include <poplar/StreamCallback.hpp>
 
+#include <chrono>
+
 namespace poplar {
 
 /// Runs compiled programs on emulated tiles. The host's buffers are read and written at each transfer.

@@ -114,3 +114,9 @@ EMU_DEFERRED Tensor concat(const Tensor &first, const Tensor &second, unsigned d
 EMU_DEFERRED Tensor append(const Tensor &first, const Tensor &second, unsigned dimension = 0, EMU_CALLER);
 
 } // namespace poplar
+
+namespace std {
+template <> struct hash<poplar::VariableRef> {
+  size_t operator()(poplar::VariableRef variable) const { return variable.id; }
+};
+} // namespace std

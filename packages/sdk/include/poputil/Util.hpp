@@ -2,8 +2,6 @@
 
 #include <poplar/Graph.hpp>
 
-#include <climits>
-
 namespace poputil {
 
 std::vector<std::vector<poplar::Interval>> splitRegions(const std::vector<poplar::Interval> &regions,

@@ -2,8 +2,6 @@
 
 #include <poplar/Graph.hpp>
 
-#include <unordered_set>
-
 namespace poputil {
 
 /// A dimension, and how many of its elements lie together in memory.
