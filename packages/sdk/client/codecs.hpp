@@ -112,6 +112,10 @@ template <typename T> struct Codec<T *> {
   }
 };
 
+template <typename T> struct Codec<std::shared_ptr<T>> {
+  static void write(Writer &out, const std::shared_ptr<T> &pointer) { emu::write(out, pointer.get()); }
+};
+
 template <typename T> struct Codec<Located<T>> {
   static void write(Writer &out, const Located<T> &located) { emu::write(out, located.value); }
 };

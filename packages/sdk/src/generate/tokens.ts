@@ -22,11 +22,15 @@ export function skipBrackets(tokens: readonly string[], start: number): number {
   throw new SyntaxError(`Nothing closes: ${tokens.slice(start, start + 20).join(" ")}`);
 }
 
-/** Splits at each `separator` that is outside all brackets. */
-export function splitAt(tokens: readonly string[], separator: string): string[][] {
+/** Splits at each `separator` that is outside all the brackets that `openers` start. */
+export function splitAt(
+  tokens: readonly string[],
+  separator: string,
+  openers = Object.keys(CLOSERS),
+): string[][] {
   const parts: string[][] = [[]];
   for (let at = 0; at < tokens.length; ) {
-    const next = Object.hasOwn(CLOSERS, tokens[at]) ? skipBrackets(tokens, at) : at + 1;
+    const next = openers.includes(tokens[at]) ? skipBrackets(tokens, at) : at + 1;
     if (tokens[at] === separator) parts.push([]);
     else parts[parts.length - 1].push(...tokens.slice(at, next));
     at = next;
@@ -48,7 +52,7 @@ function expand(tokens: readonly string[], macros: ReadonlyMap<string, Macro>): 
       continue;
     }
     const end = macro.parameters ? skipBrackets(tokens, at) : at;
-    result.push(...expand(substitute(macro, splitAt(tokens.slice(at + 1, end - 1), ",")), macros));
+    result.push(...expand(substitute(macro, splitAt(tokens.slice(at + 1, end - 1), ",", ["("])), macros));
     at = end;
   }
   return result;
