@@ -15,7 +15,7 @@ import { SUPPORT } from "./poplar/support.js";
 import { TARGET } from "./poplar/target.js";
 import { POPLIN } from "./poplin.js";
 import { POPNN } from "./popnn.js";
-import { POPOPS } from "./popops.js";
+import { POPOPS } from "./popops/index.js";
 import { POPRAND } from "./poprand.js";
 import { POPUTIL } from "./poputil.js";
 
