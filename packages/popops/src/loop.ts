@@ -14,13 +14,18 @@ import {
 } from "@emu/poplar";
 import { ceilDiv, checkInstance, checkInteger, option, parseOptions, show } from "@emu/poplar/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType, checkTensors, checkWritable } from "@emu/poputil/internal";
+import {
+  checkCall,
+  checkElementType,
+  checkOneElement,
+  checkTensors,
+  checkWritable,
+} from "@emu/poputil/internal";
 import { applyInto } from "./elementwise/apply.js";
 import { mapInPlace } from "./elementwise/map.js";
 import { Placement } from "./elementwise/placement.js";
 import { convertedValue } from "./expr/build.js";
 import { _1, _2, Add, Cast, Const, type Expr, NotEqual } from "./expr/index.js";
-import { checkOneElement } from "./slice/arguments.js";
 
 const MAX_COUNTER = 2 ** 32 - 1;
 

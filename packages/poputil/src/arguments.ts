@@ -19,6 +19,11 @@ export function checkCall(
   checkInstance(`${api}'s prog`, prog, Sequence);
 }
 
+export function checkOneElement(api: string, name: string, t: Tensor): void {
+  if (t.numElements() !== 1)
+    throw new PoplarError("shape-mismatch", `${api}: ${name} is ${t}, but must be one element.`);
+}
+
 export function checkElementType(api: string, name: string, tensor: Tensor, allowed: readonly Type[]): void {
   if (allowed.includes(tensor.elementType())) return;
   throw new PoplarError(

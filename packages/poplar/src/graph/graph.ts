@@ -337,6 +337,11 @@ export class Graph {
     return this.state.ownTensor(what, tensor);
   }
 
+  /** @internal The same, for a compute set. */
+  ownComputeSet(what: string, computeSet: unknown): ComputeSet {
+    return this.state.own(what, checkInstance(what, computeSet, ComputeSet));
+  }
+
   /** @internal Puts a call in the profile even if the call makes no variable and no step. */
   addDebugInfo(info: DebugInfo): void {
     this.state.debugInfos.push(info);

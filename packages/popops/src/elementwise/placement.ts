@@ -1,6 +1,6 @@
 /** Where an operation's vertices go, when its caller runs the compute set. */
-import { ComputeSet, type Graph, type Sequence, type Tensor } from "@emu/poplar";
-import { checkInstance, checkInteger } from "@emu/poplar/internal";
+import type { ComputeSet, Graph, Sequence, Tensor } from "@emu/poplar";
+import { checkInteger } from "@emu/poplar/internal";
 import { checkCall, checkTensors } from "@emu/poputil/internal";
 
 /** A compute set that already exists, and perhaps the one tile that is to do the work. */
@@ -26,8 +26,7 @@ export class Placement {
 export type Destination = Sequence | Placement;
 
 export function checkComputeSet(api: string, graph: Graph, computeSet: unknown): void {
-  const what = `${api}'s compute set`;
-  graph.state.own(what, checkInstance(what, computeSet, ComputeSet));
+  graph.ownComputeSet(`${api}'s compute set`, computeSet);
 }
 
 /** `checkCall`, for either kind of destination. */

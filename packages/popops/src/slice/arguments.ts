@@ -62,11 +62,6 @@ export function apartFrom(
   return input.intersectsWith(output) ? duplicate(graph, input, prog, debug.child("snapshot")) : input;
 }
 
-export function checkOneElement(api: string, name: string, t: Tensor): void {
-  if (t.numElements() !== 1)
-    throw new PoplarError("shape-mismatch", `${api}: ${name} is ${t}, but must be one element.`);
-}
-
 /** Quarters can be moved, but not compared or computed with. */
 export function checkArithmetic(api: string, name: string, t: Tensor): void {
   if (t.hasMetadata())

@@ -14,11 +14,12 @@ import { PoplibsOpDebugInfo } from "@emu/poputil";
 import {
   checkCall,
   checkElementType,
+  checkOneElement,
   checkTensors,
   checkWritable,
   mapOnNextTiles,
 } from "@emu/poputil/internal";
-import { checkArithmetic, checkOneElement, checkRank, checkSlice, checkTensorShape } from "./arguments.js";
+import { checkArithmetic, checkRank, checkSlice, checkTensorShape } from "./arguments.js";
 import type { UpdateOptions } from "./lookup.js";
 import { checkPlan, type SlicePlan } from "./sliceable.js";
 import {

@@ -1,8 +1,14 @@
 import { Copy, type DebugContextLike, type Graph, type Sequence, Tensor } from "@emu/poplar";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType, checkWritable, tileOfElement } from "@emu/poputil/internal";
+import {
+  checkCall,
+  checkElementType,
+  checkOneElement,
+  checkWritable,
+  tileOfElement,
+} from "@emu/poputil/internal";
 import { zero } from "../elementwise/fill.js";
-import { apartFrom, checkArithmetic, checkOneElement, checkRank, checkTensorShape } from "./arguments.js";
+import { apartFrom, checkArithmetic, checkRank, checkTensorShape } from "./arguments.js";
 import { updateRows } from "./lookup.js";
 import { checkOffsets } from "./slicing.js";
 
