@@ -116,6 +116,10 @@ template <typename T> struct Codec<std::shared_ptr<T>> {
   static void write(Writer &out, const std::shared_ptr<T> &pointer) { emu::write(out, pointer.get()); }
 };
 
+template <> struct Codec<std::nullptr_t> {
+  static void write(Writer &out, std::nullptr_t) { out.tag(Tag::Null); }
+};
+
 template <typename T> struct Codec<Located<T>> {
   static void write(Writer &out, const Located<T> &located) { emu::write(out, located.value); }
 };
