@@ -28,6 +28,10 @@ export const tanhInPlace: Activation<void> = inPlace("TANH");
 export const gelu: Activation<Tensor> = toNew("GELU");
 /** `gelu`, into `t`. */
 export const geluInPlace: Activation<void> = inPlace("GELU");
+/** `nonLinearity` with `GELU_ERF`. */
+export const geluErf: Activation<Tensor> = toNew("GELU_ERF");
+/** `geluErf`, into `t`. */
+export const geluErfInPlace: Activation<void> = inPlace("GELU_ERF");
 /** `nonLinearity` with `SWISH`. */
 export const swish: Activation<Tensor> = toNew("SWISH");
 /** `swish`, into `t`. */
