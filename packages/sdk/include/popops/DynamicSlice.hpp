@@ -126,3 +126,7 @@ void multiUpdateAdd(poplar::Graph &graph, const poplar::Tensor &t, const poplar:
                     const poplar::OptionFlags &options = {});
 
 } // namespace popops
+
+namespace poputil {
+EMU_PROFILE_VALUE(popops::SlicePlan, detail::toProfileValue(value))
+}

@@ -3,6 +3,7 @@
 #include <poplar/Graph.hpp>
 #include <poplar/Program.hpp>
 #include <popops/Expr.hpp>
+#include <popops/ExprOpUtils.hpp>
 #include <poputil/DebugInfo.hpp>
 
 namespace popops {
@@ -220,3 +221,11 @@ EMU_TERNARY(select);
 #undef EMU_TAIL
 
 } // namespace popops
+
+namespace poputil {
+EMU_PROFILE_VALUE(popops::expr::UnaryOpType, popops::detail::enumeratorName(value))
+EMU_PROFILE_VALUE(popops::expr::BinaryOpType, popops::detail::enumeratorName(value))
+EMU_PROFILE_VALUE(popops::expr::TernaryOpType, popops::detail::enumeratorName(value))
+template <> inline poplar::ProfileValue toProfileValue(const popops::expr::Expr &) { return "<expr::Expr>"; }
+template <> inline poplar::ProfileValue toProfileValue(const popops::expr::Any &) { return "<expr::Expr>"; }
+} // namespace poputil
