@@ -1,3 +1,5 @@
 import { describeProgram } from "./support.js";
 
-describeProgram("tensors.cpp");
+for (const file of ["tensors.cpp", "programs.cpp", "engine.cpp", "errors.cpp", "poputil.cpp"])
+  describeProgram(file);
+describeProgram("vertices.cpp", { codelets: true });

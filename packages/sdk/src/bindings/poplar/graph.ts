@@ -3,16 +3,17 @@ import {
   type DataStream,
   type DebugContextLike,
   FieldRef,
-  type Graph,
+  Graph,
   HALF,
   type HostValue,
   PoplarError,
   Sequence,
+  Target,
   type Tensor,
   type Type,
   VariableMappingMethod,
 } from "@emu/poplar";
-import { halfToNumber, sameShape } from "@emu/poplar/internal";
+import { checkInstance, halfToNumber, sameShape } from "@emu/poplar/internal";
 import { createConstantMetadataTensor, createVariableMetadataTensor } from "@emu/poputil";
 import { Cell } from "../../bridge/peer.js";
 import type { Bindings } from "../binding.js";
@@ -65,6 +66,9 @@ export const GRAPH: Bindings = {
     "poplar::program::Program": () => new Sequence(),
   },
   calls: {
+    // A default-constructed target must not get the library's default.
+    "poplar::Graph::Graph": (target: Target | undefined) =>
+      new Graph(target ?? checkInstance("A graph's target", target, Target)),
     "poplar::Graph.addVariableWithMetadata": (
       graph: Graph,
       type: Type,
