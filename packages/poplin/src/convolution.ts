@@ -117,6 +117,38 @@ function checkOperand(
   );
 }
 
+/** Checks all of a call to `convolution`, and plans it. */
+export function checkConvolution(
+  graph: Graph,
+  input: Tensor,
+  weights: Tensor,
+  params: ConvParams,
+  transposeAndFlipWeights: boolean,
+  prog: Sequence,
+  options?: PlanOptions,
+  cache?: PlanningCache | null,
+): Plan {
+  checkCall("convolution", graph, { in: input, weights }, prog);
+  if (typeof transposeAndFlipWeights !== "boolean") {
+    throw new PoplarError(
+      "invalid-argument",
+      `convolution: transposeAndFlipWeights must be true or false, not ${show(transposeAndFlipWeights)}.`,
+    );
+  }
+  const plan = planFor("convolution", graph, params, options, cache);
+  const { inChans, outChans } = plan.problem;
+  const shapes = shapesOf(params);
+  const chans = transposeAndFlipWeights
+    ? "input channels, output channels"
+    : "output channels, input channels";
+  const weightsShape = transposeAndFlipWeights
+    ? shapes.weights.toSpliced(1, 2, inChans, outChans)
+    : shapes.weights;
+  checkOperand("in", input, params, shapes.input, "[batch, channels, field…]");
+  checkOperand("weights", weights, params, weightsShape, `[groups, ${chans}, kernel…]`);
+  return plan;
+}
+
 /** `convolution`, with further work folded into its last stage. The caller vouches for `fused`. */
 export function fusedConvolution(
   graph: Graph,
@@ -130,25 +162,8 @@ export function fusedConvolution(
   options?: PlanOptions,
   cache?: PlanningCache | null,
 ): Tensor {
-  checkCall("convolution", graph, { in: input, weights }, prog);
-  if (typeof transposeAndFlipWeights !== "boolean") {
-    throw new PoplarError(
-      "invalid-argument",
-      `convolution: transposeAndFlipWeights must be true or false, not ${show(transposeAndFlipWeights)}.`,
-    );
-  }
-  const plan = planFor("convolution", graph, params, options, cache);
+  const plan = checkConvolution(graph, input, weights, params, transposeAndFlipWeights, prog, options, cache);
   const { groups, inChans, outChans } = plan.problem;
-  const shapes = shapesOf(params);
-  const chans = transposeAndFlipWeights
-    ? "input channels, output channels"
-    : "output channels, input channels";
-  const weightsShape = transposeAndFlipWeights
-    ? shapes.weights.toSpliced(1, 2, inChans, outChans)
-    : shapes.weights;
-  checkOperand("in", input, params, shapes.input, "[batch, channels, field…]");
-  checkOperand("weights", weights, params, weightsShape, `[groups, ${chans}, kernel…]`);
-
   const args = { in: input, weights, params: { ...params }, transposeAndFlipWeights, options };
   const debug = new PoplibsOpDebugInfo(graph, debugContext, "convolution", args);
   debug.setValue("plan", describePlan(plan));

@@ -1,5 +1,13 @@
 export { addCodelets } from "@emu/popops";
 export { addBias, createBiases } from "./bias.js";
+export {
+  type CholeskyOptions,
+  cholesky,
+  choleskyInPlace,
+  createCholeskyInput,
+  getCholeskyMatMulPrePlanParameters,
+} from "./cholesky.js";
+export { getDilatedSize, getInputIndex, getKernelIndex } from "./conv-indices.js";
 export { ConvParams, type InputTransform, type OutputTransform } from "./conv-params.js";
 export {
   convolution,
@@ -36,6 +44,8 @@ export {
   preArrangeMatMulInputRHS,
 } from "./mat-mul-operands.js";
 export { linspace, meshgrid2d } from "./mesh-grid.js";
+export * as multiconv from "./multi-convolution.js";
 export { createNormBeta, createNormGamma, createNormParams, type NormParamCreator } from "./norm-params.js";
 export type { PlanOptions } from "./options.js";
 export { PlanningCache } from "./plan/planning-cache.js";
+export { type MatMulParams, preplan } from "./preplan.js";

@@ -1,4 +1,4 @@
-import { FLOAT, HALF, INT, SIGNED_CHAR } from "@emu/poplar";
+import { FLOAT, HALF, INT, Sequence, SIGNED_CHAR } from "@emu/poplar";
 import { range } from "@emu/poplar/internal";
 import { expectClose, Harness, randomFloats, thrownBy } from "@emu/testing";
 import fc from "fast-check";
@@ -11,10 +11,14 @@ import {
   createBiases,
   createInput,
   createWeights,
+  getDilatedSize,
+  getInputIndex,
+  getKernelIndex,
+  multiconv,
   reportPlanInfo,
 } from "../src/index.js";
 import { fusedConvolution } from "../src/internal.js";
-import { convolve } from "./oracle.js";
+import { convolve, pairsAlong } from "./oracle.js";
 import { FLOAT_TYPES, integers, LAYOUTS, operand, planValue } from "./support.js";
 
 const often = (usual: number, min: number, max: number) =>
@@ -218,4 +222,54 @@ test("convolutionWithOutput fills a tensor, for which createBiases takes the sam
     () => createBiases(graph, out, params, "b", { availableMemoryProportion: "lots" }),
   ].map((call) => thrownBy(call).code);
   expect(codes).toEqual(["shape-mismatch", "type-mismatch", "invalid-option"]);
+});
+
+test("getInputIndex and getKernelIndex give the pairs that each output sums", () => {
+  const property = fc.property(anyParams, ({ params }) => {
+    const dim = params.getNumFieldDims() - 1;
+    for (const [at, pairs] of pairsAlong(params, dim).entries()) {
+      const byTap = range(params.kernelShape[dim]).map((tap) => [getInputIndex(dim, at, tap, params), tap]);
+      const byInput = range(params.inputFieldShape[dim]).map((i) => [i, getKernelIndex(dim, at, i, params)]);
+      for (const found of [byTap, byInput])
+        expect(found.filter((pair) => !pair.includes(undefined)).sort()).toEqual(pairs.toSorted());
+    }
+  });
+  fc.assert(property, { seed: 5, numRuns: 100 });
+  expect([0, 1, 3].map((size) => getDilatedSize(size, 4))).toEqual([0, 1, 9]);
+  const params = new ConvParams(FLOAT, 1, [5], [2], 1, 1, 1);
+  for (const [dim, output, tap] of [
+    [1, 0, 0],
+    [0, 4, 0],
+    [0, 0, 2],
+  ])
+    expect(thrownBy(() => getInputIndex(dim, output, tap, params)).code).toBe("invalid-index");
+});
+
+test("multiconv gives each convolution's result, and checks all of them first", () => {
+  const h = new Harness(4);
+  const set = [
+    new ConvParams(HALF, 2, [4, 4], [2, 2], 1, 2, 3),
+    new ConvParams(FLOAT, 1, [7], [3], 5, 2, 1),
+  ].map((params) => ({ params }));
+  const expected = [];
+  const args = set.map(({ params }, i) => {
+    const tensors = [multiconv.createInput(h.graph, set, i), multiconv.createWeights(h.graph, set, i)];
+    const values = tensors.map((t, seed) => integers(seed, t.shape()));
+    expected.push(convolve(params, values[0], values[1]));
+    return { params, inputs: h.feed(tensors[0], values[0]), weights: h.feed(tensors[1], values[1]) };
+  });
+  const counted = [args[0], { ...args[1], options: { insertTransformsCycleCountProgs: true } }];
+  const untouched = new Sequence();
+  const codes = [
+    () =>
+      multiconv.convolution(h.graph, [args[0], { ...args[1], inputs: args[1].weights }], false, untouched),
+    () => multiconv.convolution(h.graph, counted, false, untouched),
+    () => multiconv.convolution(h.graph, args, false, untouched, "", { planType: "both" as "serial" }),
+    () => multiconv.createInput(h.graph, set, 2),
+  ].map((call) => thrownBy(call).code);
+  expect(codes).toEqual(["shape-mismatch", "invalid-argument", "invalid-option", "invalid-index"]);
+  expect(untouched.isEmpty()).toBe(true);
+  const results = multiconv.convolution(h.graph, counted, false, h.prog, "", { planType: "serial" });
+  for (const [i, output] of h.run(results).outputs.entries())
+    expect(output.map((x) => x + 0)).toEqual(expected[i]);
 });

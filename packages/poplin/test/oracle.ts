@@ -17,7 +17,7 @@ function sources(size: number, transform: InputTransform, dim: number): number[]
 }
 
 /** For each output along a dimension, the (input, tap) pairs that it sums. */
-function pairsAlong(params: ConvParams, dim: number): number[][][] {
+export function pairsAlong(params: ConvParams, dim: number): number[][][] {
   const input = sources(params.inputFieldShape[dim], params.inputTransform, dim);
   const kernel = sources(params.kernelShape[dim], params.kernelTransform, dim);
   const all = Array.from({ length: Math.max(0, input.length - kernel.length + 1) }, (_, at) =>

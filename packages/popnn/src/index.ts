@@ -11,4 +11,5 @@ export * as lstm from "./recurrent/lstm.js";
 export type { RecurrentOptions } from "./recurrent/params.js";
 export { BasicGruCellUnit, BasicLstmCellUnit } from "./recurrent/units.js";
 export { logSoftmax, logSoftmaxInPlace, SOFTMAX_SCALING, softmax } from "./softmax.js";
+export { spatialSoftMax2D } from "./spatial-softmax.js";
 export { topK } from "./top-k.js";

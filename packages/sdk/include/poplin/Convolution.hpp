@@ -42,4 +42,8 @@ void addBias(poplar::Graph &graph, const poplar::Tensor &in, const poplar::Tenso
 void reportPlanInfo(std::ostream &out, const poplar::Graph &graph, const ConvParams &params,
                     const poplar::OptionFlags &options = {}, PlanningCache *cache = nullptr, EMU_CALLER);
 
+using ConvPlanParams = std::tuple<const poplar::Target *, const ConvParams, const poplar::OptionFlags *>;
+
+void preplanConvolutions(const std::set<ConvPlanParams> &convs, PlanningCache &cache, EMU_CALLER);
+
 } // namespace poplin

@@ -127,4 +127,21 @@ void matMulGroupedReportPlan(std::ostream &out, const poplar::Graph &graph, cons
                              const std::vector<std::size_t> &bShape, const poplar::OptionFlags &options = {},
                              PlanningCache *cache = nullptr, EMU_CALLER);
 
+struct MatMulParams {
+  EMU_RECORD
+  poplar::Type inputType;
+  poplar::Type outputType;
+  std::vector<std::size_t> aShape;
+  std::vector<std::size_t> bShape;
+
+  friend bool operator<(const MatMulParams &a, const MatMulParams &b) {
+    return std::tie(a.aShape, a.bShape, a.inputType, a.outputType) <
+           std::tie(b.aShape, b.bShape, b.inputType, b.outputType);
+  }
+};
+
+using MatMulPlanParams = std::tuple<const poplar::Target *, const MatMulParams, const poplar::OptionFlags *>;
+
+void preplanMatMuls(const std::set<MatMulPlanParams> &matmuls, PlanningCache &cache, EMU_CALLER);
+
 } // namespace poplin

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <poplar/Graph.hpp>
+#include <popops/EncodingConstants.hpp>
 
 namespace popnn {
 

@@ -1,4 +1,12 @@
-import { ConvParams, matMulGroupedReportPlan, matMulReportPlan, reportPlanInfo } from "@emu/poplin";
+import {
+  ConvParams,
+  getInputIndex,
+  getKernelIndex,
+  matMulGroupedReportPlan,
+  matMulReportPlan,
+  preplan,
+  reportPlanInfo,
+} from "@emu/poplin";
 import { batchNormalise, batchNormStatistics, batchNormWhiten } from "@emu/popnn";
 import type { Bindings, OutputStream } from "./binding.js";
 
@@ -6,6 +14,13 @@ import type { Bindings, OutputStream } from "./binding.js";
 function toStream<Args extends unknown[]>(report: (...args: Args) => string) {
   return (out: OutputStream, ...args: Args): void => out.write(report(...args));
 }
+
+/** C++ has the greatest unsigned integer for no index. */
+function orNone<Args extends unknown[]>(find: (...args: Args) => number | undefined) {
+  return (...args: Args): number => find(...args) ?? 2 ** 32 - 1;
+}
+
+type Preplanned = Parameters<typeof preplan>;
 
 export const POPLIN: Bindings = {
   types: {
@@ -16,6 +31,10 @@ export const POPLIN: Bindings = {
     "poplin::matMulReportPlan": toStream(matMulReportPlan),
     "poplin::matMulGroupedReportPlan": toStream(matMulGroupedReportPlan),
     "poplin::reportPlanInfo": toStream(reportPlanInfo),
+    "poplin::getInputIndex": orNone(getInputIndex),
+    "poplin::getKernelIndex": orNone(getKernelIndex),
+    "poplin::preplanConvolutions": (convs: Preplanned[0], cache: Preplanned[2]) => preplan(convs, [], cache),
+    "poplin::preplanMatMuls": (matmuls: Preplanned[1], cache: Preplanned[2]) => preplan([], matmuls, cache),
     "poplin::normStatistics": batchNormStatistics,
     "poplin::normWhiten": batchNormWhiten,
     "poplin::normalise": batchNormalise,

@@ -1,8 +1,11 @@
 // Matrix products, convolutions and the rest of poplin.
 #include "approximate.hpp"
 
-#include <poplin/MatMul.hpp>
+#include <poplin/Cholesky.hpp>
+#include <poplin/ConvPreplan.hpp>
+#include <poplin/ConvUtil.hpp>
 #include <poplin/MeshGrid.hpp>
+#include <poplin/MultiConvolution.hpp>
 #include <poplin/Norms.hpp>
 #include <poplin/codelets.hpp>
 #include <poputil/exceptions.hpp>
@@ -115,6 +118,57 @@ TEST(convolutions) {
   addBias(graph, out, t.fill(createBiases(graph, out, params), {-1}), t.prog);
   t.expect(out, {9, 31, 53});
   t.verify();
+}
+
+TEST(convolutionIndices) {
+  ConvParams params(FLOAT, 1, {9, 5}, {1, 2}, 1, 1, 1);
+  params.inputTransform.paddingLower = {0, 1};
+  params.outputTransform.stride = {1, 2};
+  CHECK_EQUAL(getInputIndex(1, 2, 0, params), 3);
+  CHECK_EQUAL(getKernelIndex(1, 2, 4, params), 1);
+  CHECK(getInputIndex(1, 0, 0, params) == ~0u && getKernelIndex(1, 0, 4, params) == ~0u);
+  CHECK_EQUAL(getDilatedSize(3, 4), 9);
+}
+
+TEST(severalConvolutions) {
+  Approximate t;
+  const ConvParams wide(FLOAT, 1, {3}, {2}, 1, 1, 1), narrow(FLOAT, 1, {2}, {1}, 1, 1, 1);
+  const std::vector<multiconv::CreateTensorArgs> tensors = {{wide, {}, "wide"}, {narrow, {}, "narrow"}};
+  const auto operands = [&](unsigned i, const Floats &in,
+                            const Floats &weights) -> multiconv::ConvolutionArgs {
+    return {t.fill(multiconv::createInput(t.graph, tensors, i), in),
+            t.fill(multiconv::createWeights(t.graph, tensors, i), weights),
+            tensors[i].params,
+            {}};
+  };
+  const auto results =
+      multiconv::convolution(t.graph, {operands(0, {1, 2, 3}, {10, 1}), operands(1, {4, 5}, {2})}, false,
+                             t.prog, "both", {{"planType", "serial"}});
+  t.expect(results.at(0), {12, 23});
+  t.expect(results.at(1), {8, 10});
+  t.verify();
+}
+
+TEST(factorisationsAndPlansMadeAhead) {
+  Approximate t;
+  const Target &target = t.graph.getTarget();
+  const OptionFlags options = {{"blockSize", "1"}, {"availableMemoryProportion", "0.3"}};
+  const auto products = getCholeskyMatMulPrePlanParameters(FLOAT, {2, 2}, true, options);
+  CHECK_EQUAL(products.size(), 1);
+  matmul::PlanningCache cache;
+  preplanMatMuls({MatMulPlanParams(&target, products[0].first, &products[0].second)}, cache);
+  CHECK_EQUAL(cache.size(), 1);
+  const Tensor a = t.fill(createCholeskyInput(t.graph, FLOAT, {2, 2}, false, "a"), {4, 6, 6, 25});
+  t.expect(cholesky(t.graph, a, true, t.prog, "lower", options, &cache), {2, 0, 3, 4});
+  CHECK_EQUAL(cache.size(), 1);
+  choleskyInPlace(t.graph, a, false, t.prog);
+  t.expect(a, {2, 3, 0, 4});
+  t.verify();
+
+  preplanConvolutions({ConvPlanParams(&target, {FLOAT, 1, {3}, {2}, 1, 1, 1}, nullptr)}, cache);
+  preplan({ConvPlanParams(&target, {FLOAT, 1, {4}, {2}, 1, 1, 1}, nullptr)},
+          {MatMulPlanParams(&target, {HALF, HALF, {2, 3}, {3, 4}}, nullptr)}, cache);
+  CHECK_EQUAL(cache.size(), 4);
 }
 
 TEST(norms) {

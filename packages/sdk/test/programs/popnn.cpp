@@ -11,6 +11,7 @@
 #include <popnn/NonLinearity.hpp>
 #include <popnn/Norms.hpp>
 #include <popnn/Pooling.hpp>
+#include <popnn/SpatialSoftMax.hpp>
 #include <popnn/codelets.hpp>
 #include <poputil/exceptions.hpp>
 
@@ -54,6 +55,16 @@ TEST(activations) {
     t.expect(y, {0.3f, 0.9f});
   for (const Tensor &y : {logSoftmax(t.graph, x[0], t.prog), x[2]})
     t.expect(y, {std::log(logistic(-3)), std::log(logistic(3))});
+  t.verify();
+}
+
+TEST(spatialSoftmaxes) {
+  Approximate t;
+  const Tensor field = t.floats({1, 2, 2}, {0, 0, 0, 2 * std::log(5.f)});
+  const auto result = spatialSoftMax2D(t.graph, t.prog, field, 2);
+  t.expect(result.first, {0.5, 0.5});
+  t.expect(result.second, {2});
+  t.expect(spatialSoftMax2D(t.graph, t.prog, t.floats({1, 2, 2}, {0, 3, 1, 0}), 2, true).first, {-1, 1});
   t.verify();
 }
 

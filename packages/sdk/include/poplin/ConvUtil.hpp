@@ -1,0 +1,15 @@
+#pragma once
+
+#include <poplin/Convolution.hpp>
+
+namespace poplin {
+
+unsigned getDilatedSize(unsigned size, unsigned dilation, EMU_CALLER);
+
+// The element of the other operand that an element meets in one output, or ~0U.
+unsigned getInputIndex(unsigned dim, unsigned outputIndex, unsigned kernelIndex, const ConvParams &params,
+                       EMU_CALLER);
+unsigned getKernelIndex(unsigned dim, unsigned outputIndex, unsigned inputIndex, const ConvParams &params,
+                        EMU_CALLER);
+
+} // namespace poplin
