@@ -43,4 +43,9 @@ private:
   std::size_t length;
 };
 
+#if __cplusplus >= 201703L
+template <typename T, typename Allocator> ArrayRef(const std::vector<T, Allocator> &) -> ArrayRef<T>;
+template <typename T, std::size_t N> ArrayRef(const std::array<T, N> &) -> ArrayRef<T>;
+#endif
+
 } // namespace poplar
