@@ -85,6 +85,9 @@ importers:
       '@emu/report':
         specifier: workspace:*
         version: link:../packages/report
+      '@emu/sdk':
+        specifier: workspace:*
+        version: link:../packages/sdk
       '@emu/testing':
         specifier: workspace:*
         version: link:../tools/testing
@@ -475,6 +478,9 @@ importers:
       '@emu/report':
         specifier: workspace:*
         version: link:../../packages/report
+      '@emu/sdk':
+        specifier: workspace:*
+        version: link:../../packages/sdk
       '@emu/testing':
         specifier: workspace:*
         version: link:../testing

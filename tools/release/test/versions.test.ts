@@ -93,7 +93,7 @@ test.each(NAMES.filter((name) => name !== "cli" && name !== "poplar"))(
   (name) => {
     const project = projectWith(name);
     const { exports } = JSON.parse(readFileSync(join(project.packageFolder(name), "package.json"), "utf8"));
-    for (const entry of Object.keys(exports))
+    for (const entry of Object.keys(exports).filter((path) => !path.endsWith(".json")))
       expect(project.load(`@emu/${name}${entry.slice(1)}`)).toMatch(
         new RegExp(refusal(`@emu/${name} ${OTHER}`, `@emu/pop[a-z]+ ${RELEASE}`)),
       );

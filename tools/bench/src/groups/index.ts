@@ -5,7 +5,7 @@ import { codelets } from "./codelets.js";
 import { half } from "./half.js";
 import { networks } from "./networks.js";
 import { operators } from "./operators.js";
-import { scale, startUp } from "./programs.js";
+import { cppCalls, cppHost, scale, startUp } from "./programs.js";
 import { sanitizer } from "./sanitizer.js";
 import { slicing } from "./sequence-slice.js";
 
@@ -20,5 +20,7 @@ export const GROUPS: Group[] = [
   codelets,
   builder,
   scale,
+  cppHost,
+  cppCalls,
   startUp,
 ];

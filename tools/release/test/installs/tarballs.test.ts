@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { PACKAGES } from "../../src/packages.js";
@@ -54,5 +54,26 @@ describe.each(PACKAGES)("$name", ({ name, layers }) => {
     );
     await runReadmeExample(project, name);
     if (name === "cli") await runCommand(project);
+  });
+});
+
+describe.each(["g++", "clang++-19"])("a C++ project, with %s, in a path with spaces", (compiler) => {
+  const project = emptyProject(scratch, `my ${compiler} project`);
+  const inShell = (script) => run(project, "bash", "-euc", `export CXX=${compiler}; ${script}`);
+  const OUTPUT = "prefix sums: 1 3 6 10\ndoubled: 2 6 12 20\ntotal: 40\n";
+
+  beforeAll(async () => {
+    cpSync(join(import.meta.dirname, "cpp-project"), project, { recursive: true });
+    const tarballs = PACKAGES.map(({ name }) => tarball(name));
+    await run(project, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", ...tarballs);
+    await inShell('CXXFLAGS="-Wall -Wextra -Werror" node_modules/.bin/emu sdk "emu sdk"');
+  });
+
+  test("builds by make, and runs", async () =>
+    expect(await inShell('source "emu sdk/enable.sh"; make >&2; ./app')).toBe(OUTPUT));
+
+  test("builds by CMake, and runs with no SDK in the environment", async () => {
+    await inShell('source "emu sdk/enable.sh"; cmake -S . -B "build dir"; cmake --build "build dir"');
+    expect(await inShell('cd "build dir"; ./app')).toBe(OUTPUT);
   });
 });
