@@ -42,14 +42,17 @@ test("an executable runs alike in a process that imports only @emu/poplar", ({ s
 });
 
 // Users have files like this one. If it fails to run, mend the reader or the engine: never save the fixture again.
-test("an executable of version 1 still opens and runs", () => {
-  const observed = observe(open(readFileSync(join(DOCS, "test/fixtures/executable-1.bin"))));
+test.each([
+  { version: 1, byTile: [1816, 904, 64, 616], vertices: 8, edges: 16 },
+  { version: 2, byTile: [1816, 1500, 64, 616], vertices: 9, edges: 19 },
+])("an executable of version $version still opens and runs", ({ version, byTile, vertices, edges }) => {
+  const observed = observe(open(readFileSync(join(DOCS, `test/fixtures/executable-${version}.bin`))));
   expectKnownResults(observed);
   expect(observed.runs[0].profile).toMatchObject({
     target: { arch: "ipu2", numIPUs: 2, tilesPerIPU: 2, bytesPerTile: 638_976, clockHz: 1.33e9 },
-    memory: { byTile: [1816, 904, 64, 616] },
-    vertices: 8,
-    edges: 16,
+    memory: { byTile },
+    vertices,
+    edges,
     exchangeBytes: 112,
     exchange: { linkBytes: 56, hostBytes: 100 },
   });

@@ -36,6 +36,15 @@ describe("a finding that is tolerated", () => {
     expect(engine.getProfile().findings).toMatchObject([{ code, count: 6 * count }]);
   });
 
+  it("may be named in a string, as OptionFlags hold it", () => {
+    const graph = graphOf();
+    const prog = new If(variable(graph, BOOL, []), new Sequence());
+    const { engine, warnings } = engineOf(graph, prog, "write-race, uninitialised-read");
+    engine.run();
+    expect(warnings).toEqual([expect.stringContaining("uninitialised-read")]);
+    expect(thrownBy(() => engineOf(graph, prog, "nothing")).code).toBe("invalid-option");
+  });
+
   it("lets a program branch on a predicate that holds no value", () => {
     const graph = graphOf();
     const otherwise = new PrintTensor("x", given(graph, FLOAT, [7]));

@@ -52,6 +52,12 @@ describeWithSdk("a program and its server", () => {
   test("OpenMP's threads build one graph", () =>
     expect(run([program, "openmp"])).toMatchObject({ status: 0, stdout: "[15000,20000)\n" }));
 
+  test("the server forgets what the program drops: two million results pass through a small heap", () =>
+    expect(run([program, "many-calls"], { env: { NODE_OPTIONS: "--max-old-space-size=48" } })).toMatchObject({
+      status: 0,
+      stderr: "",
+    }));
+
   test("a callback may end the program", () =>
     expect(run([program, "exit-in-callback"])).toMatchObject({ status: 5, stderr: "" }));
 

@@ -105,15 +105,16 @@ int main() {
 
   std::vector<float> hostX(columns), hostMatrix(rows * columns), result(rows);
   std::iota(hostX.begin(), hostX.end(), 0);
-  for (size_t i = 0; i < hostMatrix.size(); ++i)
-    hostMatrix[i] = i / columns * (i % columns);
+  for (size_t row = 0; row < rows; ++row)
+    for (size_t column = 0; column < columns; ++column)
+      hostMatrix[row * columns + column] = row * column;
   Engine engine(graph, prog);
   engine.connectStream("x", hostX.data());
   engine.connectStream("matrix", hostMatrix.data());
   engine.connectStream("y", result.data());
   engine.run();
 
-  const double sumOfSquares = (columns - 1) * columns * (2 * columns - 1) / 6;
+  const double sumOfSquares = (columns - 1) * columns * (2 * columns - 1) / 6.0;
   double error = 0;
   for (size_t row = 0; row < rows; ++row)
     error = std::max(error, std::fabs(result[row] - sumOfSquares * row) / std::max(sumOfSquares * row, 1.0));

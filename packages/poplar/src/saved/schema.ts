@@ -1,6 +1,7 @@
 /**
  * A saved executable's document. The order of each record's fields, the number of each choice and the columns of each
- * table are the format: a change to any of them needs a new version. The fields that are `added` came with version 2.
+ * table are the format: a change to any of them needs a new version. The fields that are `added` came with version 2,
+ * and the host action `warn` with version 3.
  */
 import type { Allocation, Liveness, Overheads } from "../compiled/allocation.js";
 import type {

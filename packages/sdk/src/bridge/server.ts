@@ -25,6 +25,8 @@ interface Site {
   callable?: Callable;
 }
 
+const DESTRUCTOR: Site = { name: "poplar::~", frame: { location: { file: "", line: 0 }, functionName: "" } };
+
 const DEFERRED =
   "\nThe call was one of many from its line, which are sent in batches, so a later call throws its error. " +
   "With EMU_SYNC=1 in the environment, every call throws its own.";
@@ -97,7 +99,7 @@ export class Server implements Peer {
           this.#call(this.#sites[channel.word()]);
           break;
         case Request.Release:
-          while (channel.at < channel.end) this.#slots.release(channel.word());
+          while (channel.at < channel.end) this.#release(channel.word());
           break;
         case Request.DefineString:
           this.#decoder.strings.push(channel.bytes.toString("utf8", channel.at, channel.end));
@@ -120,6 +122,15 @@ export class Server implements Peer {
         default:
           return kind;
       }
+    }
+  }
+
+  /** A destructor cannot throw, so the next call does. */
+  #release(slot: number): void {
+    try {
+      this.#slots.release(slot);
+    } catch (error) {
+      this.#untold ??= this.#failure(DESTRUCTOR, error, "");
     }
   }
 

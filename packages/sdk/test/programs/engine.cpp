@@ -109,6 +109,19 @@ TEST(aCallbacksExceptionKeepsItsType) {
   CHECK_EQUAL(buffer[1], 7);
 }
 
+TEST(anEngineThatItsCallbackDropsFailsItsRun) {
+  Echo echo;
+  Engine engine(echo.graph, echo.prog);
+  int buffer[2] = {};
+  engine.connectStream("out", buffer);
+  engine.connectStreamToCallback("in", [&](void *) {
+    // Dropping only the handle keeps this callback alive.
+    static_cast<emu::Remote &>(engine) = emu::Remote();
+    emu::synchronise();
+  });
+  CHECK_THROWS(poplar_error, "engine-busy", engine.run());
+}
+
 TEST(aCallbackMayWaitForAnotherThreadsCalls) {
   Echo echo;
   Engine engine(echo.graph, echo.prog);

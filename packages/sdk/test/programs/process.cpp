@@ -79,6 +79,12 @@ int main(int, char **arguments) {
     if (const pid_t child = fork())
       waitpid(child, nullptr, 0);
     report([&] { x.getDebugStr(); });
+  } else if (scenario == "many-calls") {
+    for (unsigned i = 0; i < 500000; ++i) {
+      const Tensor pair = concat(x[i % 100].expand({0}), x.slice(0, 1));
+      if (i % 100 == 0)
+        pair.shape();
+    }
   } else if (scenario == "openmp") {
     const Tensor rows = graph.addVariable(INT, {4, 5000});
 #pragma omp parallel for num_threads(4) collapse(2)

@@ -35,7 +35,7 @@ TEST(aCopyOfASequenceIsItsOwn) {
   second.add(second);
   CHECK_EQUAL(t.trace(Sequence{first, second, sliced, kept[1]}), "abacacaa");
   const Sequence moved = std::move(first);
-  first.add(t.say("d"));
+  first.add(t.say("d")); // NOLINT(bugprone-use-after-move): a moved-from sequence is empty.
   CHECK_EQUAL(t.trace(Sequence(first, moved, Program())), "dab");
   CHECK(Program().isEmpty() && Sequence("name").isEmpty() && !moved.isEmpty());
 }
