@@ -141,6 +141,32 @@ test("a copy of quarters carries their metadata", () => {
   expect(run(graph, [new P.Copy(source, copy)], [copy, copy.getMetadata()])).toEqual([[1, 2], [metadata]]);
 });
 
+test("the host writes and reads the metadata of quarters, in a saved executable too", () => {
+  const graph = graphOf();
+  const [source, copy] = [0, 1].map(() => variable(graph, QUARTER, [2]));
+  const fixed = graph.addVariable(QUARTER, constant(graph, P.QUARTER_METADATA, 3), [2]);
+  const unmapped = graph.addVariable(QUARTER, graph.addVariable(P.QUARTER_METADATA, []), [2]);
+  const floats = variable(graph, FLOAT, [2]);
+  for (const [handle, tensor] of Object.entries({ source, copy, fixed, unmapped, floats })) {
+    graph.setTileMapping(tensor, 1);
+    graph.createHostWrite(handle, tensor);
+    graph.createHostRead(handle, tensor);
+  }
+  const saved = P.compileGraph(graph, new P.Copy(source, copy)).serialize();
+  const engine = new P.Engine(P.Executable.deserialize(saved), { check: true });
+  const metadata = new QuarterMetadata("F152", -5);
+  engine.writeTensor("source", metadata, [1, 2]);
+  engine.writeTensor("source", [3, 4]);
+  expect(() => engine.writeTensor("source", new QuarterMetadata(), [1])).toThrow(/has 2 elements/);
+  engine.run();
+  expect([...engine.readTensor("copy")]).toEqual([3, 4]);
+  expect(engine.readTensorMetadata("copy")).toEqual(metadata);
+  expect(engine.readTensorMetadata("fixed").getBinary()).toBe(3);
+  expect(() => engine.writeTensor("fixed", metadata, [1, 2])).toThrow(/is a constant/);
+  expect(() => engine.readTensorMetadata("unmapped")).toThrow(/on no tile/);
+  expect(() => engine.writeTensor("floats", metadata, [1, 2])).toThrow(/only quarter has metadata/);
+});
+
 test("arrays of halves convert on the host", () => {
   const target = P.Target.createIPUTarget();
   const [bits, floats] = [new Uint16Array(2), [0, 0]];

@@ -46,6 +46,9 @@ export interface Plan {
   readonly initialValues: readonly Transfer[];
 }
 
+/** Where `hostReads` and `hostWrites` have the metadata of a handle's quarters. No user's handle holds a NUL. */
+export const metadataHandleOf = (handle: string): string => `${handle}\0metadata`;
+
 /** The holder of a compute set's buffers. */
 export function holderOfBuffers(
   plan: { readonly variables: readonly unknown[] },

@@ -3,7 +3,7 @@ import { type TextSink, writerOf } from "../base/text-sink.js";
 import type { ProgressCallback } from "../compiler/compile.js";
 import { SanitizerError } from "../debug/finding.js";
 import type { Graph } from "../graph/graph.js";
-import { exactBytes, findHandle, type HostCallback } from "../host/host-link.js";
+import { exactBytes, findHandle, findMetadata, type HostCallback } from "../host/host-link.js";
 import type { HostMemory, StreamCallback, StreamCallbackObject } from "../host/stream-ends.js";
 import { buildExecutionProfile } from "../profile/execution.js";
 import type { ExecutionProfile, GraphProfile, Profile } from "../profile/format.js";
@@ -13,6 +13,7 @@ import { describeTiming, type TimerTimePoint } from "../profile/timing.js";
 import type { Program } from "../program/program.js";
 import { Device } from "../target/device.js";
 import { type HostArray, type HostData, sharedBytes, toHostArray } from "../target/host-data.js";
+import { QuarterMetadata } from "../target/quarter.js";
 import { type Type, typeNamed } from "../target/type.js";
 import { AutoReport } from "./auto-report.js";
 import { compileGraph, Executable } from "./executable.js";
@@ -111,13 +112,22 @@ export class Engine {
   }
 
   /** Writes a tensor that `createHostWrite` named, from the type's own typed array or a plain array. */
-  writeTensor(handle: string, values: HostData): void {
+  writeTensor(handle: string, values: HostData): void;
+  /** The same for the bits of quarters, which also sets the tensor's metadata. */
+  writeTensor(handle: string, metadata: QuarterMetadata, values: HostData): void;
+  writeTensor(handle: string, second: HostData | QuarterMetadata, third?: HostData): void {
     const { linked, runner } = this.#open("writeTensor");
     const transfer = findHandle(linked.hostWrites, "host write", handle, "createHostWrite");
-    runner.write(
-      transfer,
-      exactBytes(`The tensor ${show(handle)}`, transfer.type, transfer.bytes / transfer.type.size, values),
+    const values = second instanceof QuarterMetadata ? (third as HostData) : second;
+    const bytes = exactBytes(
+      `The tensor ${show(handle)}`,
+      transfer.type,
+      transfer.bytes / transfer.type.size,
+      values,
     );
+    if (second instanceof QuarterMetadata)
+      runner.write(findMetadata(linked.hostWrites, handle, transfer.type), Uint8Array.of(second.getBinary()));
+    runner.write(transfer, bytes);
   }
 
   /** A copy of a tensor that `createHostRead` named, in a new array or in `into`. */
@@ -130,6 +140,15 @@ export class Engine {
     );
     runner.observer?.sent(transfer, `the tensor ${show(handle)}`);
     return into ?? (toHostArray(transfer.type, bytes) as A);
+  }
+
+  /** The format and scale of the quarters that `readTensor` gives. */
+  readTensorMetadata(handle: string): QuarterMetadata {
+    const { linked, runtime, runner } = this.#open("readTensorMetadata");
+    const { type } = findHandle(linked.hostReads, "host read", handle, "createHostRead");
+    const transfer = findMetadata(linked.hostReads, handle, type);
+    runner.observer?.sent(transfer, `the metadata of ${show(handle)}`);
+    return QuarterMetadata.fromBinary(runtime.transfers.read(transfer)[0]);
   }
 
   /** Keeps `array` by reference. Each copy takes its next elements, wrapping at the end, across runs. */

@@ -1,9 +1,11 @@
 /** The host's ends of streams, remote buffers and host functions. */
+
 import { checkCallback } from "../base/callbacks.js";
 import { checkInteger, PoplarError, show, unreachable } from "../base/errors.js";
 import { getOrCreate } from "../base/memo.js";
 import { didYouMean } from "../base/nearest.js";
 import type { HostElements, HostEnds, HostSignature, RemoteRows } from "../compiled/compiled-graph.js";
+import { metadataHandleOf } from "../compiled/plan.js";
 import type { HostAction } from "../compiled/steps.js";
 import { type HostArray, type HostData, isHostData, toBytes, toHostArray } from "../target/host-data.js";
 import { type Type, typeNamed } from "../target/type.js";
@@ -31,6 +33,21 @@ export function findHandle<T>(
   throw new PoplarError(
     "unknown-handle",
     `There is no ${what} called ${show(handle)}. Call graph.${remedy} before compiling.${didYouMean(handle, handles.keys())}`,
+  );
+}
+
+/** What `handles` has for the metadata of its tensor `handle`, which holds `type`. */
+export function findMetadata<T>(handles: ReadonlyMap<string, T>, handle: string, type: Type): T {
+  const found = handles.get(metadataHandleOf(handle));
+  if (found !== undefined) return found;
+  if (!type.requiresMetadata())
+    throw new PoplarError(
+      "type-mismatch",
+      `The tensor ${show(handle)} holds ${type}, and only quarter has metadata.`,
+    );
+  throw new PoplarError(
+    "invalid-argument",
+    `The metadata of ${show(handle)} is on no tile, or is a constant that the host would write. Give the tensor a mapped variable for it, or transfer the bits alone.`,
   );
 }
 

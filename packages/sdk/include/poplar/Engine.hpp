@@ -2,6 +2,7 @@
 
 #include <poplar/Executable.hpp>
 #include <poplar/IPUModel.hpp>
+#include <poplar/Quarter.hpp>
 #include <poplar/StreamCallback.hpp>
 
 #include <chrono>
@@ -51,6 +52,13 @@ public:
   template <typename C, typename = decltype(std::declval<C &>().data())>
   void readTensor(StringRef handle, C &&values, EMU_CALLER) {
     readTensor(handle, writable(values.data()), writable(values.data() + values.size()), caller);
+  }
+
+  void writeTensor(StringRef handle, QuarterMetadata metadata, const void *begin, const void *end,
+                   EMU_CALLER);
+  void readTensor(StringRef handle, QuarterMetadata &metadata, void *begin, void *end, EMU_CALLER) {
+    metadata = readTensorMetadata(handle, caller);
+    readTensor(handle, begin, end, caller);
   }
 
   /// Each copy takes the buffer's next elements, wrapping at `end`.
@@ -107,6 +115,7 @@ public:
 private:
   /// An ArrayRef shows its elements as const, though Poplar's engine writes through one.
   static void *writable(const void *address) { return const_cast<void *>(address); }
+  QuarterMetadata readTensorMetadata(StringRef handle, emu::Caller caller);
   EMU_CALLS(connectStreamToCallback)
   void connectKeptCallback(StringRef handle, unsigned replica, const StreamCallbackHandle &callback,
                            emu::Caller caller);

@@ -22,6 +22,9 @@ public:
     return a.format == b.format && a.scale == b.scale;
   }
   friend bool operator!=(QuarterMetadata a, QuarterMetadata b) { return !(a == b); }
+  friend std::ostream &operator<<(std::ostream &out, QuarterMetadata metadata) {
+    return out << (metadata.format == Format::F143 ? "F143" : "F152") << " with scale " << metadata.scale;
+  }
 
 private:
   EMU_CACHED static QuarterMetadata fromBinary(unsigned char binary);

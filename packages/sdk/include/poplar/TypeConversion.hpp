@@ -10,7 +10,7 @@ namespace poplar {
 namespace detail {
 
 void toDeviceType(const Type &type, const QuarterMetadata *metadata, const emu::Numbers &source,
-                  void *destination, emu::Caller caller);
+                  void *destination, bool nanOnOverflow, emu::Caller caller);
 /// `like` has no elements, and gives the type of the destination's.
 void fromDeviceType(const Type &type, const QuarterMetadata *metadata, const void *source,
                     const emu::Numbers &like, void *destination, std::size_t count, emu::Caller caller);
@@ -26,12 +26,13 @@ void fromDeviceType(const Type &type, const QuarterMetadata *metadata, const voi
 
 template <typename C>
 void convertToDeviceType(const Type &type, const C &source, void *destination, EMU_CALLER) {
-  detail::toDeviceType(type, nullptr, emu::Numbers(source.data(), source.size()), destination, caller);
+  detail::toDeviceType(type, nullptr, emu::Numbers(source.data(), source.size()), destination, true, caller);
 }
 template <typename C>
 void convertToDeviceType(const Type &type, QuarterMetadata metadata, const C &source, void *destination,
-                         EMU_CALLER) {
-  detail::toDeviceType(type, &metadata, emu::Numbers(source.data(), source.size()), destination, caller);
+                         bool nanOnOverflow = true, EMU_CALLER) {
+  detail::toDeviceType(type, &metadata, emu::Numbers(source.data(), source.size()), destination,
+                       nanOnOverflow, caller);
 }
 template <typename C>
 void convertFromDeviceType(const Type &type, const void *source, C &&destination, EMU_CALLER) {
@@ -45,11 +46,11 @@ void convertFromDeviceType(const Type &type, QuarterMetadata metadata, const voi
 
 inline void copyFloatToDeviceHalf(const Target &, const float *source, void *destination, std::size_t count,
                                   EMU_CALLER) {
-  detail::toDeviceType(HALF, nullptr, emu::Numbers(source, count), destination, caller);
+  detail::toDeviceType(HALF, nullptr, emu::Numbers(source, count), destination, true, caller);
 }
 inline void copyDoubleToDeviceHalf(const Target &, const double *source, void *destination, std::size_t count,
                                    EMU_CALLER) {
-  detail::toDeviceType(HALF, nullptr, emu::Numbers(source, count), destination, caller);
+  detail::toDeviceType(HALF, nullptr, emu::Numbers(source, count), destination, true, caller);
 }
 inline void copyDeviceHalfToFloat(const Target &, const void *source, float *destination, std::size_t count,
                                   EMU_CALLER) {

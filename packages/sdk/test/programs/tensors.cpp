@@ -114,6 +114,25 @@ TEST(hostConversions) {
               {metadata.getBinary()});
 }
 
+TEST(quartersCrossWithTheirMetadata) {
+  const QuarterMetadata metadata(QuarterMetadata::Format::F152, -3);
+  std::vector<unsigned char> bits(2), back(2);
+  convertToDeviceType(QUARTER, metadata, std::vector<float>{1e9f}, &bits[0]);
+  convertToDeviceType(QUARTER, metadata, std::vector<float>{1e9f}, &bits[1], false);
+  Bench b;
+  const Tensor quarters = b.graph.addVariable(QUARTER, {2}, VariableMappingMethod::LINEAR);
+  b.graph.createHostWrite("q", quarters);
+  b.graph.createHostRead("q", quarters);
+  Engine engine(b.graph, b.prog);
+  engine.writeTensor("q", metadata, bits.data(), bits.data() + 2);
+  QuarterMetadata read;
+  engine.readTensor("q", read, back.data(), back.data() + 2);
+  CHECK_EQUAL(back, {0x80, 0x7f});
+  std::ostringstream text;
+  text << read;
+  CHECK_EQUAL(text.str(), "F152 with scale -3");
+}
+
 TEST(optionFlags) {
   OptionFlags flags{{"a", "1"}};
   readJSON(R"({"b": true, "a": "x"})", flags);

@@ -1,11 +1,14 @@
 /** The second stage: decides who sends what to whom. From here on there are no tensors. */
+
 import { getOrCreate } from "../../base/memo.js";
 import { COPY, type Delivery, holdersOf, type Transfer } from "../../compiled/copies.js";
 import type { Plan } from "../../compiled/plan.js";
+import { metadataHandleOf } from "../../compiled/plan.js";
 import type { CompiledComputeSet, Step } from "../../compiled/steps.js";
 import { NO_TRAFFIC } from "../../compiled/traffic.js";
 import type { GraphState } from "../../state/graph-state.js";
 import { invertBox, lineBox } from "../../tensor/box.js";
+import { forEachTileBox } from "../../tensor/elements.js";
 import { variablesOf } from "../../tensor/footprint.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import { UNMAPPED } from "../../tensor/tile-mapping.js";
@@ -91,6 +94,24 @@ function describeComputeSet(
   };
 }
 
+/** A transfer for each handle, and one for its tensor's metadata wherever the host can reach that. */
+function planHandles(
+  copies: CopyList,
+  tensors: ReadonlyMap<string, Tensor>,
+  writes: boolean,
+): Map<string, Transfer> {
+  const transfers = new Map<string, Transfer>();
+  for (const [handle, tensor] of tensors) {
+    transfers.set(handle, planTransfer(copies, tensor));
+    const { metadata } = tensor;
+    if (!metadata || (writes && metadata.containsConstant())) continue;
+    forEachTileBox(metadata, (tile) => {
+      if (tile !== UNMAPPED) transfers.set(metadataHandleOf(handle), planTransfer(copies, metadata));
+    });
+  }
+  return transfers;
+}
+
 export function planExchange(
   graph: GraphState,
   lowered: Lowered,
@@ -127,10 +148,8 @@ export function planExchange(
       ? computeSets[operation.computeSet].reads
       : holdersOf(pieces, copies.data, [...deliveries, ...fromTiles]),
   );
-  const handles = (tensors: ReadonlyMap<string, Tensor>): Map<string, Transfer> =>
-    new Map([...tensors].map(([handle, tensor]) => [handle, planTransfer(copies, tensor)]));
-  const hostReads = handles(graph.hostReads);
-  const hostWrites = handles(graph.hostWrites);
+  const hostReads = planHandles(copies, graph.hostReads, false);
+  const hostWrites = planHandles(copies, graph.hostWrites, true);
 
   const used = new Set(pieces.variables.filter((variable) => pieces.placements[variable.id]));
   const initialValues = graph.initialValues.map(({ tensor }) => {

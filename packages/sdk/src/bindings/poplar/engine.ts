@@ -4,6 +4,7 @@ import {
   Executable,
   type HostArray,
   PoplarError,
+  QuarterMetadata,
   type StreamCallbackObject,
   type Type,
 } from "@emu/poplar";
@@ -54,10 +55,14 @@ export const ENGINE: Bindings = {
       engine.setPrinter("tensors", out),
     "poplar::Engine.setPrintStream": (engine: Engine, out: OutputStream) =>
       engine.setPrinter("vertices", out),
-    "poplar::Engine.writeTensor": (engine: Engine, handle: string, begin: Address, end?: Address) => {
+    "poplar::Engine.writeTensor": (engine: Engine, handle: string, ...rest: unknown[]) => {
+      const metadata = rest[0] instanceof QuarterMetadata && (rest.shift() as QuarterMetadata);
+      const [begin, end] = rest as [Address, Address?];
       const elements = engine.describeHostWrite(handle);
       checkRoom(handle, elements.numElements * elements.type.size, begin, end);
-      engine.writeTensor(handle, readElements(elements, begin));
+      const values = readElements(elements, begin);
+      if (metadata) engine.writeTensor(handle, metadata, values);
+      else engine.writeTensor(handle, values);
     },
     "poplar::Engine.readTensor": (engine: Engine, handle: string, begin: Address, end?: Address) => {
       const bytes = bytesOf(engine.readTensor(handle));

@@ -63,11 +63,16 @@ export const TARGET: Bindings = {
       metadata: QuarterMetadata | null,
       from: Numbers,
       to: Address,
+      nanOnOverflow: boolean,
     ) => {
       const values = Float64Array.from<number | bigint>(from, Number);
       to.write(
         0,
-        bytesOf(metadata ? convertToDeviceType(type, metadata, values) : convertToDeviceType(type, values)),
+        bytesOf(
+          metadata
+            ? convertToDeviceType(type, metadata, values, nanOnOverflow)
+            : convertToDeviceType(type, values),
+        ),
       );
     },
     "poplar::detail::fromDeviceType": fromDeviceType,
