@@ -1,33 +1,22 @@
 /** The Cholesky factorisation, a panel of columns at a time. */
-import {
-  Copy,
-  concat,
-  type DebugContextLike,
-  FLOAT,
-  type Graph,
-  HALF,
-  PoplarError,
-  type Sequence,
-  type Tensor,
-  type Type,
-} from "@emu/poplar";
-import {
-  ceilDiv,
-  checkShape,
-  option,
-  parseOptions,
-  product,
-  range,
-  show,
-  showShape,
-} from "@emu/poplar/internal";
-import { divInPlace, expr, mapInPlace, sqrtInPlace, zero } from "@emu/popops";
-import { mapTensorLinearly, PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkTensors, checkWritable } from "@emu/poputil/internal";
+import { Copy, type DebugContextLike, type Graph, type Sequence, type Tensor, type Type } from "@emu/poplar";
+import { divInPlace, mapInPlace, sqrtInPlace, zero } from "@emu/popops";
+import { PoplibsOpDebugInfo } from "@emu/poputil";
+import { checkCall, checkFlags, checkTensors, checkWritable } from "@emu/poputil/internal";
 import { matMulGroupedAcc, transposeGroupedMatrix } from "./mat-mul.js";
-import { type PlanOptions, readSettings } from "./options.js";
+import type { PlanOptions } from "./options.js";
 import type { PlanningCache } from "./plan/planning-cache.js";
 import type { MatMulParams } from "./preplan.js";
+import {
+  aboveDiagonals,
+  addMatrices,
+  asMatrices,
+  checkSquares,
+  cutPanels,
+  ELIMINATE,
+  type Panels,
+  panelProducts,
+} from "./triangles.js";
 
 /** The options of a factorisation, with those of its matrix products. */
 export type CholeskyOptions = PlanOptions & {
@@ -37,51 +26,23 @@ export type CholeskyOptions = PlanOptions & {
 
 type Trailing = [debugContext?: DebugContextLike, options?: CholeskyOptions, cache?: PlanningCache | null];
 
-interface Factorisation {
-  readonly groups: number;
-  readonly size: number;
+interface Factorisation extends Panels {
   readonly lower: boolean;
-  readonly panels: readonly (readonly [begin: number, end: number])[];
-  readonly planning: readonly [PlanOptions, PlanningCache | undefined];
 }
 
 /** Checks a call, and cuts its matrices into panels. */
 function describe(
   api: string,
   type: Type,
-  given: readonly number[],
+  shape: readonly number[],
   lower: boolean,
   options?: CholeskyOptions,
   cache?: PlanningCache | null,
 ): Factorisation {
-  if (type !== FLOAT && type !== HALF)
-    throw new PoplarError("unsupported-type", `${api}: the type must be float or half, not ${type}.`);
-  const shape = checkShape(api, given);
-  const size = shape[shape.length - 1];
-  if (shape.length < 2 || shape.at(-2) !== size)
-    throw new PoplarError(
-      "invalid-shape",
-      `${api}: the shape must be […, n, n], but is ${showShape(shape)}.`,
-    );
-  if (typeof lower !== "boolean")
-    throw new PoplarError("invalid-argument", `${api}: lower must be true or false, not ${show(lower)}.`);
-  const { blockSize: _, ...planOptions } = options ?? {};
-  const { blockSize } = parseOptions(
-    api,
-    options ?? undefined,
-    { blockSize: option.integer(8, 1) },
-    Object.keys(planOptions),
-  );
-  return {
-    groups: product(shape.slice(0, -2)),
-    size,
-    lower,
-    panels: range(ceilDiv(size, blockSize)).map((i) => [i * blockSize, Math.min(size, (i + 1) * blockSize)]),
-    planning: [planOptions, readSettings(api, planOptions, cache).cache],
-  };
+  const squares = checkSquares(api, type, shape);
+  checkFlags(api, { lower });
+  return { ...cutPanels(api, squares, 8, options, cache), lower };
 }
-
-const { _1, _2, _3, Mul, Sub } = expr;
 
 function factorise(
   graph: Graph,
@@ -91,8 +52,7 @@ function factorise(
   debug: DebugContextLike,
 ): void {
   if (a.numElements() === 0) return;
-  const matrices = a.reshape([groups, size, size]);
-  const factors = lower ? matrices : transposeGroupedMatrix(matrices);
+  const factors = asMatrices(a, lower);
   const block = (top: number, bottom: number, left: number, right: number): Tensor =>
     factors.slice([0, top, left], [groups, bottom, right]);
   for (const [begin, end] of panels) {
@@ -102,7 +62,7 @@ function factorise(
       if (next < size) divInPlace(graph, below, pivot, prog, debug);
       if (next === end) continue;
       const beside = transposeGroupedMatrix(block(next, end, at, next));
-      mapInPlace(graph, Sub(_1, Mul(_2, _3)), [block(next, size, next, end), below, beside], prog, debug);
+      mapInPlace(graph, ELIMINATE, [block(next, size, next, end), below, beside], prog, debug);
     }
     if (end === size) continue;
     const panel = block(end, size, begin, end);
@@ -118,7 +78,7 @@ function factorise(
     );
   }
   // The updates are rectangles, so they spill over the diagonal. Nothing there reaches the factor.
-  zero(graph, concat(range(size).map((row) => block(row, row + 1, row + 1, size).flatten())), prog, debug);
+  zero(graph, aboveDiagonals(factors), prog, debug);
 }
 
 /** The triangular factor of each symmetric, positive definite matrix of `a`, […, n, n]. Only that triangle of `a` counts. */
@@ -169,11 +129,9 @@ export function createCholeskyInput(
 ): Tensor {
   const api = "createCholeskyInput";
   checkTensors(api, graph, {});
-  const { groups, size } = describe(api, type, shape, lower, options, cache);
+  describe(api, type, shape, lower, options, cache);
   const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { type, shape, lower, options });
-  const matrices = graph.addVariable(type, [groups, size, size], debug);
-  mapTensorLinearly(graph, matrices);
-  return debug.addOutput((lower ? matrices : transposeGroupedMatrix(matrices)).reshape(shape));
+  return debug.addOutput(addMatrices(graph, type, shape, lower, debug));
 }
 
 /** The matrix products that `cholesky` would make, each with its options, for `preplan`. */
@@ -183,18 +141,6 @@ export function getCholeskyMatMulPrePlanParameters(
   lower: boolean,
   options?: CholeskyOptions,
 ): [params: MatMulParams, options: PlanOptions][] {
-  const { groups, size, panels, planning } = describe(
-    "getCholeskyMatMulPrePlanParameters",
-    type,
-    shape,
-    lower,
-    options,
-  );
-  return panels.slice(0, groups === 0 ? 0 : -1).map(([begin, end]) => {
-    const [rows, columns] = [size - end, end - begin];
-    return [
-      { inputType: type, outputType: type, aShape: [groups, rows, columns], bShape: [groups, columns, rows] },
-      planning[0],
-    ];
-  });
+  const factorisation = describe("getCholeskyMatMulPrePlanParameters", type, shape, lower, options);
+  return panelProducts(factorisation, type, type, (rows) => rows);
 }

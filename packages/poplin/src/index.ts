@@ -49,3 +49,12 @@ export { createNormBeta, createNormGamma, createNormParams, type NormParamCreato
 export type { PlanOptions } from "./options.js";
 export { PlanningCache } from "./plan/planning-cache.js";
 export { type MatMulParams, preplan } from "./preplan.js";
+export {
+  createTriangularSolveInputLHS,
+  createTriangularSolveInputRHS,
+  getTriangularSolveMatMulPrePlanParameters,
+  type TriangularSolveInputCreator,
+  type TriangularSolveOptions,
+  triangularMask,
+  triangularSolve,
+} from "./triangular-solve.js";

@@ -19,6 +19,12 @@ export function checkCall(
   checkInstance(`${api}'s prog`, prog, Sequence);
 }
 
+export function checkFlags(api: string, flags: Readonly<Record<string, boolean>>): void {
+  for (const [name, flag] of Object.entries(flags))
+    if (typeof flag !== "boolean")
+      throw new PoplarError("invalid-argument", `${api}: ${name} must be true or false, not ${show(flag)}.`);
+}
+
 export function checkOneElement(api: string, name: string, t: Tensor): void {
   if (t.numElements() !== 1)
     throw new PoplarError("shape-mismatch", `${api}: ${name} is ${t}, but must be one element.`);

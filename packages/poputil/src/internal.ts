@@ -1,5 +1,12 @@
 /** What the emulator's own packages need from this one. It may change in any release. */
-export { checkCall, checkElementType, checkOneElement, checkTensors, checkWritable } from "./arguments.js";
+export {
+  checkCall,
+  checkElementType,
+  checkFlags,
+  checkOneElement,
+  checkTensors,
+  checkWritable,
+} from "./arguments.js";
 export { broadcastShapes } from "./broadcast.js";
 export { TileBalancer } from "./layout/balancer.js";
 export { addBlockGrid, BlockGrid, type GridBlock, positionIn } from "./layout/block-grid.js";

@@ -7,6 +7,7 @@
 #include <poplin/MeshGrid.hpp>
 #include <poplin/MultiConvolution.hpp>
 #include <poplin/Norms.hpp>
+#include <poplin/TriangularSolve.hpp>
 #include <poplin/codelets.hpp>
 #include <poputil/exceptions.hpp>
 
@@ -169,6 +170,26 @@ TEST(factorisationsAndPlansMadeAhead) {
   preplan({ConvPlanParams(&target, {FLOAT, 1, {4}, {2}, 1, 1, 1}, nullptr)},
           {MatMulPlanParams(&target, {HALF, HALF, {2, 3}, {3, 4}}, nullptr)}, cache);
   CHECK_EQUAL(cache.size(), 4);
+}
+
+TEST(triangularSystems) {
+  Approximate t;
+  const OptionFlags options = {{"blockSize", "1"}};
+  const auto products =
+      getTriangularSolveMatMulPrePlanParameters(FLOAT, FLOAT, {2, 2}, {2, 1}, true, false, options);
+  CHECK_EQUAL(products.size(), 1);
+  PlanningCache cache;
+  preplanMatMuls({MatMulPlanParams(&t.graph.getTarget(), products[0].first, &products[0].second)}, cache);
+  const Tensor a =
+      t.fill(createTriangularSolveInputLHS(t.graph, FLOAT, FLOAT, {2, 2}, {2, 1}, true, "a"), {2, 3, 5, 4});
+  const Tensor b =
+      t.fill(createTriangularSolveInputRHS(t.graph, FLOAT, FLOAT, {2, 2}, {2, 1}, true, "b"), {8, 8});
+  t.expect(triangularSolve(t.graph, a, b, true, false, false, t.prog, "x", options, &cache), {1, 2});
+  CHECK_EQUAL(cache.size(), 1);
+  t.expect(triangularSolve(t.graph, a, b.transpose(), false, true, false, t.prog), {-1, 2});
+  t.expect(triangularSolve(t.graph, a, b.transpose(), false, false, true, t.prog), {8, -16});
+  t.expect(triangularMask(t.graph, a, false, true, t.prog), {1, 3, 0, 1});
+  t.verify();
 }
 
 TEST(norms) {
