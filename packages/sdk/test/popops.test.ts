@@ -1,3 +1,4 @@
 import { describeProgram } from "./support.js";
 
-for (const part of ["expr", "elementwise", "reduce", "slice"]) describeProgram(`popops-${part}.cpp`);
+for (const part of ["expr", "elementwise", "reduce", "slice", "layout"])
+  describeProgram(`popops-${part}.cpp`);

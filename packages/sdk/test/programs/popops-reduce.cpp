@@ -3,6 +3,7 @@
 
 #include <popops/AllTrue.hpp>
 #include <popops/ElementWise.hpp>
+#include <popops/GatherStatistics.hpp>
 #include <popops/Loop.hpp>
 #include <popops/NaN.hpp>
 #include <popops/Reduce.hpp>
@@ -107,5 +108,20 @@ TEST(loops) {
   b.expect(addForLoopCounterVertex(b.graph, count, limit, -3, 1, b.prog, {}), {1});
   b.expect(count, {5});
   CHECK_THROWS(poplibs_error, "invalid-argument", countedLoop(b.graph, 0, accumulate));
+  b.run();
+}
+
+TEST(histograms) {
+  OpsBench b;
+  const Tensor input = b.floats({-3, -1, 0, 1, 2}), levels = b.floats({0, 2});
+  b.expect(histogram(b.graph, input, levels, false, b.prog), {2, 2, 1});
+  CHECK(
+      histogram(b.graph, input, levels, false, b.prog, "h", {{"useFloatArithmetic", "true"}}).elementType() ==
+      FLOAT);
+  Tensor counts = b.indices({10, 20, 30});
+  histogram(b.graph, input, counts, true, levels, false, b.prog);
+  b.expect(counts, {12, 22, 31});
+  histogram(b.graph, input, counts, false, levels, true, b.prog);
+  b.expect(counts, {0, 3, 2});
   b.run();
 }
