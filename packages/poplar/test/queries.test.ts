@@ -3,6 +3,7 @@ import { encodeCbor } from "../src/debug/cbor.js";
 import {
   convertFromDeviceType,
   convertToDeviceType,
+  Device,
   DeviceManager,
   defineVertex,
   Field,
@@ -73,6 +74,15 @@ test("targets compare by value, and devices can be counted", () => {
   const count = manager.getNumDevices();
   expect(manager.getDevice(count - 1).getId()).toBe(count - 1);
   expect(thrownBy(() => manager.getDevice(count)).code).toBe("invalid-argument");
+});
+
+test("a CPU device may have several IPUs, and a device lists its IPUs' ids", () => {
+  const device = Device.createCPUDevice(3);
+  expect([device.getTarget().getNumIPUs(), device.getTarget().getNumTiles()]).toEqual([3, 3]);
+  expect(device.getDriverIDs()).toEqual([0, 1, 2]);
+  expect(new DeviceManager().getDevice(5).getDriverIDs()).toEqual([5]);
+  expect(device.supportsRemoteBuffers()).toBe(true);
+  expect(thrownBy(() => Device.createCPUDevice(0)).code).toBe("invalid-target");
 });
 
 test("the version starts with Poplar's, and names the emulator's", () => {

@@ -1,3 +1,4 @@
+import { range } from "../base/arithmetic.js";
 import { checkInteger, PoplarError, show } from "../base/errors.js";
 import { type Arch, MAX_IPUS, NUM_WORKERS } from "./architectures.js";
 import { machineOf, Target, TargetType } from "./target.js";
@@ -10,9 +11,9 @@ export class Device {
     private readonly id = 0,
   ) {}
 
-  /** A device of one tile. */
-  static createCPUDevice(): Device {
-    return new Device(Target.createCPUTarget());
+  /** A device of one tile on each IPU. */
+  static createCPUDevice(numIPUs = 1): Device {
+    return new Device(Target.createCPUTarget(numIPUs));
   }
 
   getTarget(): Target {
@@ -20,6 +21,13 @@ export class Device {
   }
   getId(): number {
     return this.id;
+  }
+  /** The id of each of the device's IPUs. */
+  getDriverIDs(): number[] {
+    return range(this.target.getNumIPUs()).map((ipu) => this.id + ipu);
+  }
+  supportsRemoteBuffers(): boolean {
+    return true;
   }
   attach(): boolean {
     return true;

@@ -55,9 +55,12 @@ export class Target {
     return new Target({ ...machine, numIPUs, tilesPerIPU }, TargetType.IPU);
   }
 
-  /** A target of one tile, with as much memory as the emulator can address. */
-  static createCPUTarget(): Target {
-    return new Target({ ...ARCHITECTURES.ipu2, tilesPerIPU: 1, bytesPerTile: 2 ** 30 }, TargetType.CPU);
+  /** A target of one tile on each IPU, with as much memory as the emulator can address. */
+  static createCPUTarget(numIPUs = 1): Target {
+    return new Target(
+      { ...ARCHITECTURES.ipu2, numIPUs, tilesPerIPU: 1, bytesPerTile: 2 ** 30 },
+      TargetType.CPU,
+    );
   }
 
   /** The same kind of machine, with fewer IPUs or tiles. */

@@ -38,6 +38,9 @@ public:
   template <typename T, Require<IsNumber<T>::value> = 0>
   Numbers(const T *first, std::size_t length)
       : kind(KindOf<T>::value), size(sizeof(T)), count(length), data(first) {}
+  Numbers(NumberKind ownKind, std::size_t ownSize, const void *first, std::size_t length)
+      : kind(ownKind), size(ownSize), count(length), data(first) {}
+
   /// Takes any container whose elements are contiguous.
   template <typename C, Require<IsNumber<typename C::value_type>::value> = 0>
   explicit Numbers(const C &values)

@@ -45,6 +45,7 @@ private:
 
 #if __cplusplus >= 201703L
 template <typename T, typename Allocator> ArrayRef(const std::vector<T, Allocator> &) -> ArrayRef<T>;
+template <typename T> ArrayRef(std::initializer_list<T>) -> ArrayRef<T>;
 template <typename T, std::size_t N> ArrayRef(const std::array<T, N> &) -> ArrayRef<T>;
 #endif
 

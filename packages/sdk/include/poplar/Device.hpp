@@ -10,12 +10,14 @@ public:
   using Remote::Remote;
   Device() = default;
 
-  static Device createCPUDevice(EMU_CALLER);
+  static Device createCPUDevice(unsigned numIPUs = 1, EMU_CALLER);
   static Device createSimulatorDevice(const Target &target, const OptionFlags & = {}, EMU_CALLER);
   Device createVirtualDevice(unsigned tilesPerIPU, EMU_CALLER) const;
 
   EMU_CACHED const Target &getTarget() const;
   EMU_CACHED unsigned getId() const;
+  EMU_CACHED std::vector<unsigned> getDriverIDs() const;
+  EMU_CACHED bool supportsRemoteBuffers() const;
   bool attach() const;
   void detach() const;
 };

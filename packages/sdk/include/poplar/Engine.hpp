@@ -38,6 +38,9 @@ public:
   }
 
   void load(const Device &device, EMU_CALLER);
+  /// The two halves of `load`, of which the second has nothing left to do.
+  EMU_CALLS(load) void prepare(const Device &device, EMU_CALLER);
+  void deploy() {}
   void run(unsigned program = 0, const std::string & /* debugName */ = "", EMU_CALLER);
   void loadAndRun(const Device &device, unsigned program = 0, EMU_CALLER);
 
@@ -46,6 +49,12 @@ public:
   template <typename C, typename = decltype(std::declval<const C &>().data())>
   void writeTensor(StringRef handle, const C &values, EMU_CALLER) {
     writeTensor(handle, values.data(), values.data() + values.size(), caller);
+  }
+  template <typename T> void writeTensor(StringRef handle, ArrayRef<T> values, EMU_CALLER) {
+    writeTensor(handle, values.begin(), values.end(), caller);
+  }
+  template <typename T> void readTensor(StringRef handle, ArrayRef<T> values, EMU_CALLER) {
+    readTensor(handle, writable(values.begin()), writable(values.end()), caller);
   }
   void readTensor(StringRef handle, void *begin, EMU_CALLER);
   void readTensor(StringRef handle, void *begin, void *end, EMU_CALLER);
@@ -67,6 +76,13 @@ public:
   template <typename C, typename = decltype(std::declval<C &>().data())>
   void connectStream(StringRef handle, C &&values, EMU_CALLER) {
     connectStream(handle, writable(values.data()), writable(values.data() + values.size()), caller);
+  }
+  template <typename T> void connectStream(StringRef handle, ArrayRef<T> values, EMU_CALLER) {
+    connectStream(handle, writable(values.begin()), writable(values.end()), caller);
+  }
+  template <typename C, typename = decltype(std::declval<C &>().data())>
+  void connectStream(const DataStream &stream, C &&values, EMU_CALLER) {
+    connectStream(stream.handle(), values, caller);
   }
   void connectStream(const DataStream &stream, void *begin, void *end, EMU_CALLER) {
     connectStream(stream.handle(), begin, end, caller);

@@ -4,6 +4,8 @@
 #include <poplar/Device.hpp>
 #include <poplar/Program.hpp>
 
+#include <fstream>
+
 namespace emu {
 
 struct Connections;
@@ -71,6 +73,7 @@ public:
     std::size_t numElements;
   };
 
+  Graph() = default;
   Graph(const Target &target, EMU_CALLER);
   Graph(const Device &device, EMU_CALLER);
 
@@ -91,7 +94,11 @@ public:
                    EMU_CALLER);
   bool addCodelets(StringRef path, CodeletFileType type, StringRef flags, StringRef /* targetName */,
                    EMU_CALLER);
+  bool addCodelets(StringRef path, CodeletFileType type, StringRef flags, std::ostream &compileOutput,
+                   StringRef /* targetName */, EMU_CALLER);
   EMU_CALLS(addCodeletFiles) bool addCodelets(ArrayRef<std::string> paths, StringRef flags = "", EMU_CALLER);
+  EMU_CALLS(addCodeletFiles)
+  bool addCodelets(ArrayRef<std::string> paths, StringRef flags, std::ostream &compileOutput, EMU_CALLER);
   bool addCodelets(std::initializer_list<std::string> paths, StringRef flags = "", EMU_CALLER) {
     return addCodelets(ArrayRef<std::string>(paths), flags, caller);
   }
@@ -145,6 +152,17 @@ public:
   Tensor addConstant(const Type &type, const M &metadata, ArrayRef<std::size_t> shape, const C &values,
                      const DebugContext &debugContext = {}) {
     return addConstantOf(type, metadata, shape, emu::Numbers(values), debugContext);
+  }
+  /// Adds a constant from numbers that `traits` describes: one for each element, or with `broadcast`, one in
+  /// all.
+  Tensor addConstant(const Type &type, ArrayRef<std::size_t> shape, const void *values,
+                     const TypeTraits &traits, bool broadcast, const DebugContext &debugContext = {}) {
+    const emu::NumberKind kind = traits.isFloat    ? emu::NumberKind::Float
+                                 : traits.isSigned ? emu::NumberKind::Signed
+                                                   : emu::NumberKind::Unsigned;
+    const emu::Numbers numbers(kind, traits.size, values, broadcast ? 1 : emu::product(shape));
+    return broadcast ? addRepeatedConstant(type, shape, numbers, debugContext)
+                     : addConstantOf(type, Tensor(), shape, numbers, debugContext);
   }
   /// Adds a constant from the bits of halves.
   Tensor addConstantHalf(const Type &type, ArrayRef<std::size_t> shape, std::uint16_t bits,
@@ -256,6 +274,8 @@ private:
   EMU_DEFERRED EMU_CALLS(addConstant) Tensor
       addConstantOf(const Type &type, const Tensor &metadata, ArrayRef<std::size_t> shape,
                     const emu::Numbers &values, const DebugContext &debugContext);
+  Tensor addRepeatedConstant(const Type &type, ArrayRef<std::size_t> shape, const emu::Numbers &one,
+                             const DebugContext &debugContext);
   EMU_CALLS(addConstantHalf)
   Tensor addConstantHalves(const Type &type, ArrayRef<std::size_t> shape, const emu::Numbers &bits,
                            const DebugContext &debugContext);

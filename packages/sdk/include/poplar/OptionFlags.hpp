@@ -39,6 +39,12 @@ void readJSON(StringRef text, OptionFlags &flags, EMU_CALLER);
 inline void readJSON(std::istream &in, OptionFlags &flags, EMU_CALLER) {
   readJSON(std::string(std::istreambuf_iterator<char>(in), std::istreambuf_iterator<char>()), flags, caller);
 }
+/// The same, from a variable of the environment, if that is set.
+inline void readJSONFromEnv(StringRef variable, OptionFlags &flags, EMU_CALLER) {
+  const char *text = std::getenv(variable.cloneAsString().c_str());
+  if (text && *text)
+    readJSON(text, flags, caller);
+}
 
 namespace detail {
 std::string optionsAsJSON(const OptionFlags &flags);

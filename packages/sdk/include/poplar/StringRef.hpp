@@ -24,6 +24,19 @@ public:
   const char *end() const noexcept { return first + count; }
   std::string cloneAsString() const { return std::string(first, count); }
   operator std::string() const { return cloneAsString(); }
+#if __cplusplus >= 201703L
+  // Formatting libraries print whatever converts to this.
+  constexpr operator std::string_view() const noexcept { return {first, count}; }
+  // Each converts to the other, so a comparison needs an exact match.
+  template <typename T> friend bool operator==(StringRef a, std::basic_string_view<T> b) {
+    return a == StringRef(b);
+  }
+  template <typename T> friend bool operator==(std::basic_string_view<T> a, StringRef b) {
+    return StringRef(a) == b;
+  }
+  template <typename T> friend bool operator!=(StringRef a, std::basic_string_view<T> b) { return !(a == b); }
+  template <typename T> friend bool operator!=(std::basic_string_view<T> a, StringRef b) { return !(a == b); }
+#endif
 
   friend bool operator==(StringRef a, StringRef b) {
     return a.size() == b.size() && std::equal(a.begin(), a.end(), b.begin());

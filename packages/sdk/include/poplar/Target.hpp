@@ -16,7 +16,7 @@ public:
   using Remote::Remote;
   Target() = default;
 
-  static Target createCPUTarget(bool /* accurateHalf */ = false, EMU_CALLER);
+  static Target createCPUTarget(bool /* accurateHalf */ = false, unsigned numIPUs = 1, EMU_CALLER);
   static Target createIPUTarget(unsigned numIPUs, StringRef systemType, const OptionFlags & = {}, EMU_CALLER);
   EMU_CALLS(createIPUTargetOfTiles)
   static Target createIPUTarget(unsigned numIPUs, unsigned tilesPerIPU, StringRef systemType,
@@ -25,6 +25,8 @@ public:
 
   EMU_CACHED TargetType getTargetType() const;
   EMU_CACHED StringRef getTargetArchString() const;
+  /// A system is known by its chips alone.
+  StringRef getTargetSystemString() const { return getTargetArchString(); }
   EMU_CACHED unsigned getNumIPUs() const;
   EMU_CACHED unsigned getTilesPerIPU() const;
   EMU_CACHED unsigned getNumTiles() const;
@@ -38,6 +40,7 @@ public:
   EMU_CACHED unsigned getMaxIPUSyncDelay() const;
   EMU_CACHED unsigned getGlobalSyncCycles() const;
   EMU_CACHED unsigned getTilesPerSharedExchangeBus() const;
+  bool supportsExchangeBusSharing() const { return getTilesPerSharedExchangeBus() > 1; }
   EMU_CACHED unsigned getDataPathWidth() const;
   EMU_CACHED std::size_t getAtomicStoreGranularity() const;
   EMU_CACHED std::size_t getTypeSize(const Type &type, EMU_CALLER) const;
@@ -48,6 +51,9 @@ public:
   EMU_CACHED const std::vector<unsigned> &getMemoryElementOffsets() const;
   EMU_CACHED unsigned getInterleavedMemoryElementIndex() const;
   EMU_CACHED unsigned getNumConvUnits(const Type &input, const Type &partials, EMU_CALLER) const;
+  unsigned getFp16InFp16OutConvUnitsPerTile() const { return getNumConvUnits(HALF, HALF); }
+  unsigned getFp16InFp32OutConvUnitsPerTile() const { return getNumConvUnits(HALF, FLOAT); }
+  unsigned getFp32InFp32OutConvUnitsPerTile() const { return getNumConvUnits(FLOAT, FLOAT); }
   EMU_CACHED unsigned getWeightsPerConvUnit(const Type &type, EMU_CALLER) const;
   EMU_CACHED unsigned getConvUnitCoeffLoadBytesPerCycle() const;
   EMU_CACHED unsigned getRptCountMax() const;

@@ -4,6 +4,8 @@
 
 namespace poplar {
 
+class IeeeHalf;
+
 /// An element type, such as FLOAT.
 class Type {
 public:
@@ -26,38 +28,40 @@ private:
   const char *name;
 };
 
-constexpr Type BOOL = Type::named("bool");
-constexpr Type CHAR = Type::named("char");
-constexpr Type SIGNED_CHAR = Type::named("signed char");
-constexpr Type UNSIGNED_CHAR = Type::named("unsigned char");
-constexpr Type SHORT = Type::named("short");
-constexpr Type UNSIGNED_SHORT = Type::named("unsigned short");
-constexpr Type INT = Type::named("int");
-constexpr Type UNSIGNED_INT = Type::named("unsigned int");
-constexpr Type LONG = Type::named("long");
-constexpr Type UNSIGNED_LONG = Type::named("unsigned long");
-constexpr Type LONGLONG = Type::named("long long");
-constexpr Type UNSIGNED_LONGLONG = Type::named("unsigned long long");
-constexpr Type QUARTER = Type::named("quarter");
-constexpr Type QUARTER_METADATA = Type::named("quarter_metadata");
-constexpr Type HALF = Type::named("half");
-constexpr Type FLOAT = Type::named("float");
+// As in Poplar, these are not const, so a program may pass one as a `Type &`.
+extern Type BOOL;
+extern Type CHAR;
+extern Type SIGNED_CHAR;
+extern Type UNSIGNED_CHAR;
+extern Type SHORT;
+extern Type UNSIGNED_SHORT;
+extern Type INT;
+extern Type UNSIGNED_INT;
+extern Type LONG;
+extern Type UNSIGNED_LONG;
+extern Type LONGLONG;
+extern Type UNSIGNED_LONGLONG;
+extern Type QUARTER;
+extern Type QUARTER_METADATA;
+extern Type HALF;
+extern Type FLOAT;
 
 namespace detail {
-constexpr Type deviceTypeOf(const bool *) { return BOOL; }
-constexpr Type deviceTypeOf(const char *) { return CHAR; }
-constexpr Type deviceTypeOf(const signed char *) { return SIGNED_CHAR; }
-constexpr Type deviceTypeOf(const unsigned char *) { return UNSIGNED_CHAR; }
-constexpr Type deviceTypeOf(const short *) { return SHORT; }
-constexpr Type deviceTypeOf(const unsigned short *) { return UNSIGNED_SHORT; }
-constexpr Type deviceTypeOf(const int *) { return INT; }
-constexpr Type deviceTypeOf(const unsigned *) { return UNSIGNED_INT; }
-constexpr Type deviceTypeOf(const long *) { return LONG; }
-constexpr Type deviceTypeOf(const unsigned long *) { return UNSIGNED_LONG; }
-constexpr Type deviceTypeOf(const long long *) { return LONGLONG; }
-constexpr Type deviceTypeOf(const unsigned long long *) { return UNSIGNED_LONGLONG; }
-constexpr Type deviceTypeOf(const float *) { return FLOAT; }
-constexpr Type deviceTypeOf(const double *) { return FLOAT; }
+inline Type deviceTypeOf(const bool *) { return BOOL; }
+inline Type deviceTypeOf(const char *) { return CHAR; }
+inline Type deviceTypeOf(const signed char *) { return SIGNED_CHAR; }
+inline Type deviceTypeOf(const unsigned char *) { return UNSIGNED_CHAR; }
+inline Type deviceTypeOf(const short *) { return SHORT; }
+inline Type deviceTypeOf(const unsigned short *) { return UNSIGNED_SHORT; }
+inline Type deviceTypeOf(const int *) { return INT; }
+inline Type deviceTypeOf(const unsigned *) { return UNSIGNED_INT; }
+inline Type deviceTypeOf(const long *) { return LONG; }
+inline Type deviceTypeOf(const unsigned long *) { return UNSIGNED_LONG; }
+inline Type deviceTypeOf(const long long *) { return LONGLONG; }
+inline Type deviceTypeOf(const unsigned long long *) { return UNSIGNED_LONGLONG; }
+inline Type deviceTypeOf(const IeeeHalf *) { return HALF; }
+inline Type deviceTypeOf(const float *) { return FLOAT; }
+inline Type deviceTypeOf(const double *) { return FLOAT; }
 } // namespace detail
 
 /// `equivalent_device_type<float>().value` is FLOAT.

@@ -4,6 +4,7 @@
 #include <emu/numbers.hpp>
 #include <poplar/Quarter.hpp>
 #include <poplar/Target.hpp>
+#include <poplar/TypeTraits.hpp>
 
 namespace poplar {
 
@@ -60,5 +61,28 @@ inline void copyDeviceHalfToDouble(const Target &, const void *source, double *d
                                    EMU_CALLER) {
   detail::fromDeviceType(HALF, nullptr, source, destination, count, caller);
 }
+
+/// A half on the host. Each conversion is a call to the server, so convert arrays with the functions above.
+class IeeeHalf {
+public:
+  IeeeHalf() = default;
+  IeeeHalf(float value) { copyFloatToDeviceHalf(Target(), &value, &bits, 1); }
+
+  static IeeeHalf fromBits(std::uint16_t given) {
+    IeeeHalf half;
+    half.bits = given;
+    return half;
+  }
+  std::uint16_t bit16() const { return bits; }
+
+  operator float() const {
+    float value = 0;
+    copyDeviceHalfToFloat(Target(), &bits, &value, 1);
+    return value;
+  }
+
+private:
+  std::uint16_t bits = 0;
+};
 
 } // namespace poplar

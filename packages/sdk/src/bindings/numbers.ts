@@ -1,13 +1,15 @@
 /** C++'s numbers, which may be of any type, as a tensor's elements. */
 import { BOOL, type HostValue, QUARTER, type Type } from "@emu/poplar";
-import { storageOf } from "@emu/poplar/internal";
+import { halfToNumber, storageOf } from "@emu/poplar/internal";
+
+const FLOATS = { 4: Float32Array, 8: Float64Array } as const;
 
 /** By `emu::NumberKind`, and then by the size of one. */
 const ARRAYS = [
   { 1: Uint8Array },
   { 1: Int8Array, 2: Int16Array, 4: Int32Array, 8: BigInt64Array },
   { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array, 8: BigUint64Array },
-  { 4: Float32Array, 8: Float64Array },
+  FLOATS,
 ] as const satisfies Record<number, unknown>[];
 
 type ArrayClass = NonNullable<(typeof ARRAYS)[1 | 2][1 | 2 | 4 | 8] | (typeof ARRAYS)[3][4 | 8]>;
@@ -16,6 +18,8 @@ type ArrayClass = NonNullable<(typeof ARRAYS)[1 | 2][1 | 2 | 4 | 8] | (typeof AR
 export type Numbers = InstanceType<ArrayClass>;
 
 export function toNumbers([kind, size, bytes]: [number, number, Uint8Array<ArrayBuffer>]): Numbers {
+  if (ARRAYS[kind] === FLOATS && size === 2)
+    return Float32Array.from(new Uint16Array(bytes.buffer), halfToNumber);
   return new (ARRAYS[kind] as Record<number, ArrayClass>)[size](bytes.buffer);
 }
 

@@ -1,4 +1,5 @@
 /** The files that let a shell, Make and CMake find the SDK. */
+import { versionString } from "@emu/poplar";
 import { LIBRARY_FILE } from "./compile.js";
 
 /** These are empty archives: one shared library holds everything, so that a program and its plug-ins share a server. */
@@ -52,6 +53,17 @@ ${Object.entries(PATHS).map(prepend).join("\n")}
 export function commandScript(words: readonly string[]): string {
   return `#!/bin/sh\n${MARK}\nexec ${words.map(quote).join(" ")} "$@"\n`;
 }
+
+/** Lets `find_package` ask for any release of Poplar up to the one that is emulated. */
+export const CMAKE_VERSION = `${MARK}
+set(PACKAGE_VERSION "${versionString().split(" ")[0]}")
+if(NOT PACKAGE_FIND_VERSION VERSION_GREATER PACKAGE_VERSION)
+  set(PACKAGE_VERSION_COMPATIBLE TRUE)
+endif()
+if(PACKAGE_FIND_VERSION VERSION_EQUAL PACKAGE_VERSION)
+  set(PACKAGE_VERSION_EXACT TRUE)
+endif()
+`;
 
 /** One text serves as each CMake package, so that whichever is found first brings every target. */
 export const CMAKE_PACKAGE = `${MARK}

@@ -14,7 +14,7 @@ import { PoplarError } from "@emu/poplar";
 import { type Option, option, parseOptions, show } from "@emu/poplar/internal";
 import { generateClient } from "../generate/client.js";
 import { type Compiler, compileLibrary, findCompiler, LIBRARY_FILE } from "./compile.js";
-import { ARCHIVES, CMAKE_PACKAGE, commandScript, enableScript, MARK } from "./scripts.js";
+import { ARCHIVES, CMAKE_PACKAGE, CMAKE_VERSION, commandScript, enableScript, MARK } from "./scripts.js";
 import { digestOf, PACKAGE_FOLDER, readSources } from "./sources.js";
 
 /** Options of `writeSdk`. */
@@ -74,9 +74,10 @@ async function build(
   writeFiles(staging, [
     ["enable.sh", enableScript(folder, [join(folder, "lib", LIBRARY_FILE), node, server])],
     ...ARCHIVES.map((name) => [`lib/lib${name}.a`, EMPTY_ARCHIVE] as const),
-    ...["poplar", "poplibs", ...ARCHIVES].map(
-      (name) => [`lib/cmake/${name}/${name}-config.cmake`, CMAKE_PACKAGE] as const,
-    ),
+    ...["poplar", "poplibs", ...ARCHIVES].flatMap((name) => [
+      [`lib/cmake/${name}/${name}-config.cmake`, CMAKE_PACKAGE] as const,
+      [`lib/cmake/${name}/${name}-config-version.cmake`, CMAKE_VERSION] as const,
+    ]),
   ]);
   mkdirSync(join(staging, "bin"));
   if (emu) writeFiles(staging, [["bin/popc", commandScript([node, resolve(emu), "popc"])]], 0o755);

@@ -80,6 +80,13 @@ export const GRAPH: Bindings = {
         ? graph.addVariable(type, metadata, shape, debugContext)
         : graph.addVariable(type, shape, debugContext),
     "poplar::Graph.addConstant": addConstant,
+    "poplar::Graph.addRepeatedConstant": (
+      graph: Graph,
+      type: Type,
+      shape: number[],
+      [value]: Numbers,
+      debugContext?: DebugContextLike,
+    ) => addConstant(graph, type, undefined, shape, value, debugContext),
     "poplar::Graph.addConstantHalf": (
       graph: Graph,
       type: Type,

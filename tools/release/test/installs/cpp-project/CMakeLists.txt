@@ -3,7 +3,7 @@ project(app CXX)
 set(CMAKE_CXX_STANDARD 17)
 add_compile_options(-Wall -Werror)
 
-find_package(poplar REQUIRED)
+find_package(poplar 3.0 CONFIG REQUIRED)
 find_package(poplibs REQUIRED)
 
 add_custom_command(OUTPUT codelets.gp
