@@ -16,6 +16,17 @@ import * as popops from "../src/index.js";
 
 const { cast, fill, iota, pad, padding, scaledAddTo, scaledSubtractFrom, zero } = popops;
 
+test("an operand may have more dimensions than the output, if those are 1", () => {
+  const h = new Harness();
+  const counts = h.input(INT, [3], [1, 2, 3]);
+  const out = h.input(INT, [3], [0, 0, 0]);
+  popops.addInPlace(h.graph, counts.at(1), h.input(INT, [1], [10]), h.prog);
+  popops.mulWithOutput(h.graph, counts.expand([0, 0]), counts, out, h.prog);
+  const tall = counts.expand([1]);
+  expect(thrownBy(() => popops.addInPlace(h.graph, counts, tall, h.prog)).code).toBe("shape-mismatch");
+  expect(h.read(out)).toEqual([1, 144, 9]);
+});
+
 test("a named function has three forms, and takes values on either side", () => {
   const h = new Harness();
   const { graph, prog } = h;

@@ -120,6 +120,13 @@ export function applyToNew(call: Call, e: Expr, inputs: readonly Tensor[]): Tens
   return prepareToNew(call, e, inputs)();
 }
 
+/** As in PopLibs, an input may have more dimensions than the output, if the extra ones at the front are 1. */
+function withinRankOf(out: Tensor, input: Tensor): Tensor {
+  const shape = input.shape();
+  const extra = shape.splice(0, shape.length - out.rank());
+  return extra.length > 0 && extra.every((size) => size === 1) ? input.reshape(shape) : input;
+}
+
 /** Checks an `applyInto`, and adds nothing to the graph. */
 export function checkInto(
   call: Call,
@@ -137,7 +144,7 @@ export function checkInto(
     );
   const shape = broadcastShapes(
     api,
-    [out, ...inputs].map((tensor) => tensor.shape()),
+    [out, ...inputs].map((tensor) => withinRankOf(out, tensor).shape()),
   );
   if (!sameShape(shape, out.shape()))
     throw new PoplarError(
@@ -159,8 +166,9 @@ export function applyInto(call: Call, e: Expr, inputs: readonly Tensor[], out: T
   const { formula, boxes } = checkInto(call, e, inputs, out);
   const debug = new PoplibsOpDebugInfo(graph, call.debugContext, api, call.args);
   const tensors = formula.inputs.map((index) => {
-    if (isSame(inputs[index], out)) return out;
-    const compact = withoutRepeats(inputs[index]);
+    const input = withinRankOf(out, inputs[index]);
+    if (isSame(input, out)) return out;
+    const compact = withoutRepeats(input);
     if (prog instanceof Placement || !compact.intersectsWith(out)) return compact;
     return duplicate(graph, compact, prog, debug.child("before"));
   });
