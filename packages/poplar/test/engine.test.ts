@@ -78,6 +78,23 @@ describe("host data", () => {
     expect(thrownBy(() => engine.run(1)).code).toBe("invalid-index");
   });
 
+  test("a remote buffer may be larger than 4 GiB", () => {
+    const graph = graphOf();
+    const last = 2 ** 31 - 1;
+    const buffer = graph.addRemoteBuffer("rows", INT, 3, last + 1);
+    const t = variable(graph, INT, [3]);
+    const rows = constant(graph, UNSIGNED_INT, [last, 5462]);
+    const engine = new Engine(
+      graph,
+      new Sequence([new Copy(buffer, t, rows.at(0)), new Copy(t, buffer, rows.at(1))]),
+    );
+    engine.copyToRemoteBuffer([1, 2, 3], "rows", last);
+    engine.copyToRemoteBuffer([4, 5, 6], "rows", 5461);
+    engine.run();
+    const read = [0, 5461, 5462, 5463].flatMap((row) => [...engine.copyFromRemoteBuffer("rows", row)]);
+    expect(read).toEqual([0, 0, 0, 4, 5, 6, 1, 2, 3, 0, 0, 0]);
+  });
+
   test("a host function gets its inputs and fills its outputs", () => {
     const graph = graphOf();
     const out = variable(graph, FLOAT, [1]);

@@ -8,6 +8,7 @@ import {
   defineVertex,
   Field,
   FLOAT,
+  Graph,
   HALF,
   Input,
   IPUModel,
@@ -81,8 +82,21 @@ test("a CPU device may have several IPUs, and a device lists its IPUs' ids", () 
   expect([device.getTarget().getNumIPUs(), device.getTarget().getNumTiles()]).toEqual([3, 3]);
   expect(device.getDriverIDs()).toEqual([0, 1, 2]);
   expect(new DeviceManager().getDevice(5).getDriverIDs()).toEqual([5]);
+  expect(device.getAttributes()).toEqual({
+    id: "0",
+    architecture: "ipu2",
+    type: "CPU",
+    ipus: "3",
+    tiles: "3",
+  });
   expect(device.supportsRemoteBuffers()).toBe(true);
   expect(thrownBy(() => Device.createCPUDevice(0)).code).toBe("invalid-target");
+});
+
+test("a vertex of PopLibs' own is not there to be added by name", () => {
+  const graph = new Graph();
+  const { code, message } = thrownBy(() => graph.addVertex(graph.addComputeSet(), "popops::Fill<float>"));
+  expect([code, message]).toEqual(["unknown-vertex", expect.stringContaining("add the vertex's source")]);
 });
 
 test("the version starts with Poplar's, and names the emulator's", () => {

@@ -19,6 +19,9 @@ import {
   type StreamEnd,
 } from "./stream-ends.js";
 
+/** A remote buffer may be larger than any array, and is often used sparsely, so rows get memory a page at a time. */
+const REMOTE_PAGE_BYTES = 2 ** 16;
+
 /** Reads `inputs` and fills `outputs`, which are lent for the call. */
 export type HostCallback = (inputs: readonly HostArray[], outputs: readonly HostArray[]) => void;
 
@@ -64,7 +67,7 @@ export function exactBytes(what: string, type: Type, length: number, data: HostD
 export class HostLink {
   readonly #streams = new Map<string, StreamEnd>();
   readonly #functions = new Map<string, HostCallback>();
-  readonly #remote = new Map<string, Uint8Array>();
+  readonly #remotePages = new Map<string, Map<number, Uint8Array>>();
 
   constructor(
     private readonly ends: HostEnds,
@@ -144,10 +147,11 @@ export class HostLink {
     const { type, numElements, repeats } = this.findRemoteBuffer(handle);
     checkInteger(`The row of the remote buffer ${show(handle)}`, row, 0, repeats - 1, "invalid-index");
     const bytes = numElements * typeNamed(type).size;
-    return getOrCreate(this.#remote, handle, () => new Uint8Array(bytes * repeats)).subarray(
-      row * bytes,
-      (row + 1) * bytes,
-    );
+    const rowsPerPage = Math.min(repeats, Math.ceil(REMOTE_PAGE_BYTES / bytes));
+    const pages = getOrCreate(this.#remotePages, handle, () => new Map<number, Uint8Array>());
+    const page = getOrCreate(pages, Math.floor(row / rowsPerPage), () => new Uint8Array(bytes * rowsPerPage));
+    const begin = (row % rowsPerPage) * bytes;
+    return page.subarray(begin, begin + bytes);
   }
 
   #findStream(handle: string): HostElements {

@@ -44,9 +44,9 @@ export class CodeletRegistry {
   get(name: string): VertexType {
     const type = this.find(name);
     if (type) return type;
-    throw new PoplarError(
-      "unknown-vertex",
-      `There is no vertex type ${show(name)}. Call graph.addCodelets first.${didYouMean(name, this.#types.keys())}`,
-    );
+    const advice = /^pop(?:ops|lin|nn|rand)::/.test(name)
+      ? "PopLibs' own vertices are not in the emulator's libraries. Call the operation, or add the vertex's source as a codelet."
+      : `Call graph.addCodelets first.${didYouMean(name, this.#types.keys())}`;
+    throw new PoplarError("unknown-vertex", `There is no vertex type ${show(name)}. ${advice}`);
   }
 }

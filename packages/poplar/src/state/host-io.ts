@@ -55,12 +55,8 @@ export class RemoteBuffer extends HostEndpoint {
     private readonly repeats: number,
   ) {
     super(owner, handle, type, numElements);
-    checkInteger(
-      `The repeats of ${show(handle)}`,
-      repeats,
-      1,
-      Math.floor(2 ** 32 / Math.max(1, numElements * type.size)),
-    );
+    checkInteger(`The number of bytes in a row of ${show(handle)}`, numElements * type.size, 0, 2 ** 32);
+    checkInteger(`The repeats of ${show(handle)}`, repeats, 1, 2 ** 32);
   }
 
   getRepeats(): number {

@@ -26,6 +26,17 @@ export class Device {
   getDriverIDs(): number[] {
     return range(this.target.getNumIPUs()).map((ipu) => this.id + ipu);
   }
+  /** Describes the device in words, for printing. The keys are the emulator's own. */
+  getAttributes(): Record<string, string> {
+    const { id, target } = this;
+    return {
+      id: `${id}`,
+      architecture: target.getTargetArchString(),
+      type: target.getTargetType(),
+      ipus: `${target.getNumIPUs()}`,
+      tiles: `${target.getNumTiles()}`,
+    };
+  }
   supportsRemoteBuffers(): boolean {
     return true;
   }

@@ -20,6 +20,14 @@ public:
   EMU_CACHED bool supportsRemoteBuffers() const;
   bool attach() const;
   void detach() const;
+  /// The keys are the emulator's own.
+  std::map<std::string, std::string> getAttributes() const {
+    const OptionFlags all = attributes();
+    return {all.begin(), all.end()};
+  }
+
+private:
+  EMU_CALLS(getAttributes) OptionFlags attributes() const;
 };
 
 } // namespace poplar

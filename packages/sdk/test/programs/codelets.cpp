@@ -1,4 +1,6 @@
 #include <poplar/HalfFloat.hpp>
+#include <poplar/IeeeHalf.hpp>
+#include <poplar/VectorListTypes.hpp>
 #include <poplar/Vertex.hpp>
 #include <print.h>
 

@@ -82,6 +82,7 @@ TEST(constantsComeFromUntypedMemory) {
 TEST(devicesDescribeThemselves) {
   const Device device = Device::createCPUDevice(2);
   CHECK(device.supportsRemoteBuffers());
+  CHECK_EQUAL(device.getAttributes().at("ipus"), "2");
   CHECK_EQUAL(device.getDriverIDs(), {0, 1});
   CHECK(device.getTarget() == Target::createCPUTarget(false, 2));
   const Target target = Target::createIPUTarget(1, "ipu1");
