@@ -24,7 +24,11 @@ export type CholeskyOptions = PlanOptions & {
   readonly blockSize?: number | string;
 };
 
-type Trailing = [debugContext?: DebugContextLike, options?: CholeskyOptions, cache?: PlanningCache | null];
+type CholeskyArguments = [
+  debugContext?: DebugContextLike,
+  options?: CholeskyOptions,
+  cache?: PlanningCache | null,
+];
 
 interface Factorisation extends Panels {
   readonly lower: boolean;
@@ -87,7 +91,7 @@ export function cholesky(
   a: Tensor,
   lower: boolean,
   prog: Sequence,
-  ...[debugContext, options, cache]: Trailing
+  ...[debugContext, options, cache]: CholeskyArguments
 ): Tensor {
   checkCall("cholesky", graph, { a }, prog);
   const factorisation = describe("cholesky", a.elementType(), a.shape(), lower, options, cache);
@@ -104,7 +108,7 @@ export function choleskyInPlace(
   a: Tensor,
   lower: boolean,
   prog: Sequence,
-  ...[debugContext, options, cache]: Trailing
+  ...[debugContext, options, cache]: CholeskyArguments
 ): void {
   const api = "choleskyInPlace";
   checkCall(api, graph, { a }, prog);
@@ -125,7 +129,7 @@ export function createCholeskyInput(
   type: Type,
   shape: readonly number[],
   lower: boolean,
-  ...[debugContext, options, cache]: Trailing
+  ...[debugContext, options, cache]: CholeskyArguments
 ): Tensor {
   const api = "createCholeskyInput";
   checkTensors(api, graph, {});

@@ -8,7 +8,7 @@ import * as single from "./convolution.js";
 import type { PlanOptions } from "./options.js";
 import type { PlanningCache } from "./plan/planning-cache.js";
 
-const IGNORED = [
+const IGNORED_MULTI_CONV = [
   "perConvReservedTiles",
   "cycleBackOff",
   "planConstraints",
@@ -17,7 +17,7 @@ const IGNORED = [
 
 /** The options of the whole set. */
 export type MultiConvOptions = { readonly planType?: "parallel" | "serial" } & {
-  readonly [K in (typeof IGNORED)[number]]?: unknown;
+  readonly [K in (typeof IGNORED_MULTI_CONV)[number]]?: unknown;
 };
 
 /** One convolution, and the name of the tensor to create for it. */
@@ -35,7 +35,7 @@ export interface ConvolutionArgs {
   readonly options?: PlanOptions;
 }
 
-type Planning = [options?: MultiConvOptions, cache?: PlanningCache | null];
+type MultiConvPlanning = [options?: MultiConvOptions, cache?: PlanningCache | null];
 
 /** Returns whether the set asks for a parallel plan. */
 function checkSet(api: string, args: readonly object[], options: MultiConvOptions | undefined): boolean {
@@ -45,7 +45,7 @@ function checkSet(api: string, args: readonly object[], options: MultiConvOption
       `${api}: args must be a list with an object for each convolution, but is ${show(args)}.`,
     );
   const schema = { planType: option.oneOf("parallel", "serial") };
-  return parseOptions(api, options ?? undefined, schema, IGNORED).planType === "parallel";
+  return parseOptions(api, options ?? undefined, schema, IGNORED_MULTI_CONV).planType === "parallel";
 }
 
 function create(
@@ -53,7 +53,7 @@ function create(
   graph: Graph,
   args: readonly CreateTensorArgs[],
   index: number,
-  [options, cache]: Planning,
+  [options, cache]: MultiConvPlanning,
 ): Tensor {
   const api = `multiconv.${kind}`;
   checkSet(api, args, options);
@@ -67,7 +67,7 @@ export function createInput(
   graph: Graph,
   args: readonly CreateTensorArgs[],
   index: number,
-  ...rest: Planning
+  ...rest: MultiConvPlanning
 ): Tensor {
   return create("createInput", graph, args, index, rest);
 }
@@ -77,7 +77,7 @@ export function createWeights(
   graph: Graph,
   args: readonly CreateTensorArgs[],
   index: number,
-  ...rest: Planning
+  ...rest: MultiConvPlanning
 ): Tensor {
   return create("createWeights", graph, args, index, rest);
 }
@@ -89,7 +89,7 @@ export function convolution(
   transposeAndFlipWeights: boolean,
   prog: Sequence,
   debugContext?: DebugContextLike,
-  ...[options, cache]: Planning
+  ...[options, cache]: MultiConvPlanning
 ): Tensor[] {
   const api = "multiconv.convolution";
   checkCall(api, graph, {}, prog);
