@@ -17,6 +17,8 @@ import { describe, expect, test } from "vitest";
 import {
   add,
   countedLoop,
+  createGroupedIndicesTensor,
+  createGroupedSliceTensor,
   createIndicesTensor,
   createSliceableTensor,
   createSliceTensor,
@@ -27,6 +29,8 @@ import {
   gather,
   groupedMultiSlice,
   groupedMultiUpdateAdd,
+  groupedMultiUpdateMax,
+  groupedMultiUpdateMul,
   MASKED_LABEL_CODE,
   mul,
   multiSlice,
@@ -260,6 +264,22 @@ test("grouped calls keep each group to its own table", () => {
   expect(h.run([slices, t]).outputs).toEqual([
     [4, 5, 0, 1, 8, 9, 8, 9],
     [0, 1.5, 2, 3, 6, 7.5, 6, 7, 16, 18, 10, 11],
+  ]);
+});
+
+test("grouped updates take a maximum or a product, from tensors that were made for them", () => {
+  const h = new Harness();
+  const [most, scaled] = range(2).map(() => h.input(FLOAT, [2, 3, 2], range(12)));
+  const offsets = h.feed(createGroupedIndicesTensor(h.graph, 2, [0], 2), [2, 0, 1, 1]);
+  const s = h.feed(
+    createGroupedSliceTensor(h.graph, FLOAT, 2, [3, 2], [0], [1], 2),
+    [9, 1, -1, 2, 3, 20, 10, 0.5],
+  );
+  groupedMultiUpdateMax(h.graph, most, s, offsets, [0], [1], h.prog);
+  groupedMultiUpdateMul(h.graph, scaled, s, offsets, [0], [1], h.prog);
+  expect(h.run([most, scaled]).outputs).toEqual([
+    [0, 2, 2, 3, 9, 5, 6, 7, 10, 20, 10, 11],
+    [-0, 2, 2, 3, 36, 5, 6, 7, 240, 90, 10, 11],
   ]);
 });
 

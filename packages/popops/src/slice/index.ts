@@ -10,6 +10,8 @@ export {
   groupedMultiSlice,
   groupedMultiUpdate,
   groupedMultiUpdateAdd,
+  groupedMultiUpdateMax,
+  groupedMultiUpdateMul,
   multiSlice,
   multiUpdate,
   multiUpdateAdd,
@@ -19,7 +21,9 @@ export {
 export { encodeOneHot, MASKED_LABEL_CODE } from "./one-hot.js";
 export { type SequenceSliceOptions, sequenceSlice } from "./sequence-slice.js";
 export {
+  createGroupedIndicesTensor,
   createGroupedSliceableTensor,
+  createGroupedSliceTensor,
   createIndicesTensor,
   createSliceableTensor,
   createSliceTensor,

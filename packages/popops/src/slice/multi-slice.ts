@@ -334,3 +334,37 @@ export function groupedMultiUpdateAdd(
     { combine: "add", scale },
   );
 }
+
+/** `multiUpdateMax` for each entry of the first dimension of `t`, `s` and `offsets`. */
+export function groupedMultiUpdateMax(
+  graph: Graph,
+  t: Tensor,
+  s: Tensor,
+  offsets: Tensor,
+  dims: readonly number[],
+  sizes: readonly number[],
+  prog: Sequence,
+  plan?: SlicePlan,
+  options?: SliceOptions,
+  debugContext?: DebugContextLike,
+): void {
+  const call = { graph, t, offsets, dims, sizes, prog, plan, options, debugContext };
+  update("groupedMultiUpdateMax", true, call, s, { combine: "max" });
+}
+
+/** `multiUpdateMul` for each entry of the first dimension of `t`, `s` and `offsets`. */
+export function groupedMultiUpdateMul(
+  graph: Graph,
+  t: Tensor,
+  s: Tensor,
+  offsets: Tensor,
+  dims: readonly number[],
+  sizes: readonly number[],
+  prog: Sequence,
+  plan?: SlicePlan,
+  options?: SliceOptions,
+  debugContext?: DebugContextLike,
+): void {
+  const call = { graph, t, offsets, dims, sizes, prog, plan, options, debugContext };
+  update("groupedMultiUpdateMul", true, call, s, { combine: "mul" });
+}

@@ -241,23 +241,52 @@ export function createSliceTensor(
   debugContext?: DebugContextLike,
 ): Tensor;
 export function createSliceTensor(graph: Graph, like: Type | Tensor, ...rest: unknown[]): Tensor {
-  const api = "createSliceTensor";
+  return createSlices("createSliceTensor", graph, like, undefined, rest);
+}
+
+/** `groupSize` such tensors, along a new first dimension, as `groupedMultiUpdate` takes them. */
+export function createGroupedSliceTensor(
+  graph: Graph,
+  type: Type,
+  groupSize: number,
+  shape: readonly number[],
+  dims: readonly number[],
+  sizes: readonly number[],
+  numIndices: number,
+  plan?: SlicePlan,
+  options?: SliceOptions,
+  debugContext?: DebugContextLike,
+): Tensor {
+  const api = "createGroupedSliceTensor";
+  const rest = [shape, dims, sizes, numIndices, checkPlan(api, plan), options, debugContext];
+  return createSlices(api, graph, type, groupSize, rest);
+}
+
+function createSlices(
+  api: string,
+  graph: Graph,
+  like: Type | Tensor,
+  groupSize: number | undefined,
+  rest: unknown[],
+): Tensor {
+  const groups = groupSize ?? 1;
   checkTensors(api, graph, like instanceof Tensor ? { t: like } : {});
   const type = like instanceof Tensor ? like.type : checkDeviceType(`${api}'s type`, like);
   const shape = like instanceof Tensor ? like.shape() : checkShape(api, rest.shift());
   const [dims, sizes, numIndices] = rest.splice(0, 3) as [number[], number[], number];
-  const slices = checkShape(api, [1, numIndices, ...checkSlice(api, shape, dims, sizes)]);
+  const slices = checkShape(api, [groups, numIndices, ...checkSlice(api, shape, dims, sizes)]);
   const { block, debugContext } = planArguments(api, rest);
   const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { type, shape, dims, sizes, numIndices });
   const blockFor = ([, rows, allColumns]: TableShape): TableShape => {
     const tiles = graph.getTarget().getNumTiles();
     const columns =
       block?.[2] ?? Math.max(ceilDiv(allColumns, tiles), graph.getTarget().getVectorWidth(type));
-    const shares = Math.max(1, Math.floor(tiles / ceilDiv(allColumns, columns)));
+    const shares = Math.max(1, Math.floor(tiles / (groups * ceilDiv(allColumns, columns))));
     return [1, ceilDiv(rows, shares), columns];
   };
   const rowDims = [0, ...dims.map((dim) => dim + 1)];
-  return debug.addOutput(createTable(graph, type, slices, rowDims, blockFor, debug).at(0));
+  const table = createTable(graph, type, slices, rowDims, blockFor, debug);
+  return debug.addOutput(groupSize === undefined ? table.at(0) : table);
 }
 
 /** A [numIndices, dims.length] tensor for the offsets of `multiSlice` or `multiUpdate`. */
@@ -269,12 +298,44 @@ export function createIndicesTensor(
   options?: SliceOptions,
   debugContext?: DebugContextLike,
 ): Tensor {
-  const api = "createIndicesTensor";
+  return createIndices("createIndicesTensor", graph, [numIndices], dims, plan, options, debugContext);
+}
+
+/** A [groupSize, numIndices, dims.length] tensor for the offsets of the grouped calls. */
+export function createGroupedIndicesTensor(
+  graph: Graph,
+  groupSize: number,
+  dims: readonly number[],
+  numIndices: number,
+  plan?: SlicePlan,
+  options?: SliceOptions,
+  debugContext?: DebugContextLike,
+): Tensor {
+  return createIndices(
+    "createGroupedIndicesTensor",
+    graph,
+    [groupSize, numIndices],
+    dims,
+    plan,
+    options,
+    debugContext,
+  );
+}
+
+function createIndices(
+  api: string,
+  graph: Graph,
+  counts: readonly number[],
+  dims: readonly number[],
+  plan: SlicePlan | undefined,
+  options: SliceOptions | undefined,
+  debugContext: DebugContextLike | undefined,
+): Tensor {
   checkInstance(`${api}'s graph`, graph, Graph);
-  const shape = checkShape(api, [numIndices, checkShape(`${api}'s dims`, dims).length]);
+  const shape = checkShape(api, [...counts, checkShape(`${api}'s dims`, dims).length]);
   checkPlan(api, plan);
   parseSliceOptions(api, options);
-  const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { dims, numIndices });
+  const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { dims, numIndices: counts.at(-1) });
   const indices = graph.addVariable(UNSIGNED_INT, shape, debug);
   mapOnNextTiles(graph, indices);
   return debug.addOutput(indices);

@@ -59,6 +59,16 @@ poplar::Tensor createIndicesTensor(poplar::Graph &graph, const std::vector<std::
                                    std::size_t numIndices, const SlicePlan &plan,
                                    const poplar::OptionFlags &options,
                                    const poplar::DebugContext &debugContext = {});
+poplar::Tensor createGroupedSliceTensor(poplar::Graph &graph, const poplar::Type &type, std::size_t groupSize,
+                                        const std::vector<std::size_t> &shape,
+                                        const std::vector<std::size_t> &dims,
+                                        const std::vector<std::size_t> &sizes, std::size_t numIndices,
+                                        const SlicePlan &plan, const poplar::OptionFlags &options,
+                                        const poplar::DebugContext &debugContext = {});
+poplar::Tensor createGroupedIndicesTensor(poplar::Graph &graph, std::size_t groupSize,
+                                          const std::vector<std::size_t> &dims, std::size_t numIndices,
+                                          const SlicePlan &plan, const poplar::OptionFlags &options,
+                                          const poplar::DebugContext &debugContext = {});
 
 poplar::Tensor dynamicSlice(poplar::Graph &graph, const poplar::Tensor &t, const poplar::Tensor &offset,
                             const std::vector<std::size_t> &dims, const std::vector<std::size_t> &sizes,
@@ -114,6 +124,16 @@ void groupedMultiUpdateAdd(poplar::Graph &graph, const poplar::Tensor &t, const 
                            const std::vector<std::size_t> &dims, const std::vector<std::size_t> &sizes,
                            poplar::program::Sequence &prog, const SlicePlan &plan,
                            const poplar::OptionFlags &options, const poplar::DebugContext &debugContext = {});
+void groupedMultiUpdateMax(poplar::Graph &graph, const poplar::Tensor &t, const poplar::Tensor &s,
+                           const poplar::Tensor &offsets, const std::vector<std::size_t> &dims,
+                           const std::vector<std::size_t> &sizes, poplar::program::Sequence &prog,
+                           const SlicePlan &plan, const poplar::OptionFlags &options,
+                           const poplar::DebugContext &debugContext = {});
+void groupedMultiUpdateMul(poplar::Graph &graph, const poplar::Tensor &t, const poplar::Tensor &s,
+                           const poplar::Tensor &offsets, const std::vector<std::size_t> &dims,
+                           const std::vector<std::size_t> &sizes, poplar::program::Sequence &prog,
+                           const SlicePlan &plan, const poplar::OptionFlags &options,
+                           const poplar::DebugContext &debugContext = {});
 
 // These take offsets that are known while the graph is built.
 poplar::Tensor multiSlice(poplar::Graph &graph, const poplar::Tensor &t, poplar::ArrayRef<unsigned> offsets,

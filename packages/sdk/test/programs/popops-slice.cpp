@@ -76,6 +76,13 @@ TEST(groupedMultiSlices) {
   groupedMultiUpdate(b.graph, tables, rows, offsets, {0}, {1}, b.prog, plan, {});
   groupedMultiUpdateAdd(b.graph, tables, rows, offsets, b.scalar(10), {0}, {1}, b.prog, plan, {});
   b.expect(tables, {1, 2, 77, 88, 5, 6});
+  const Tensor others = b.of(FLOAT, {1, 2, 3, 9, 5, 6}, {2, 3, 1});
+  groupedMultiUpdateMax(b.graph, others, rows, offsets, {0}, {1}, b.prog, plan, {});
+  groupedMultiUpdateMul(b.graph, others, rows, offsets, {0}, {1}, b.prog, plan, {});
+  b.expect(others, {1, 2, 49, 72, 5, 6});
+  CHECK_EQUAL(createGroupedSliceTensor(b.graph, FLOAT, 2, {3, 4}, {0}, {1}, 5, plan, {}).shape(),
+              {2, 5, 1, 4});
+  CHECK_EQUAL(createGroupedIndicesTensor(b.graph, 2, {0}, 5, plan, {}).shape(), {2, 5, 1});
   b.run();
 }
 
