@@ -22,13 +22,45 @@ constexpr unsigned waitsBeforeDeferring = 64;
 constexpr std::size_t batchBytes = 1 << 15;
 constexpr std::size_t releasesPerMessage = 256;
 
-using Lock = std::unique_lock<std::mutex>;
+/// Knows its holder, since a signal's handler may end the program from within a call.
+class Mutex {
+public:
+  void lock() {
+    mutex.lock();
+    holder = std::this_thread::get_id();
+  }
+  bool try_lock() {
+    if (isHeldHere() || !mutex.try_lock())
+      return false;
+    holder = std::this_thread::get_id();
+    return true;
+  }
+  void unlock() {
+    holder = std::thread::id();
+    mutex.unlock();
+  }
+  bool isHeldHere() const { return holder == std::this_thread::get_id(); }
 
-/// One function, as one line calls the function.
+private:
+  std::mutex mutex;
+  std::atomic<std::thread::id> holder{};
+};
+
+using Lock = std::unique_lock<Mutex>;
+
+/// A call site: a function, and the line that calls the function.
 struct Site {
   std::uint32_t id;
-  unsigned waitsLeft;
+  unsigned successes = 0;
+  /// A line that has failed is being probed, and so always waits.
+  bool hasFailed = false;
 };
+
+std::uint32_t threadNumber() {
+  static std::atomic<std::uint32_t> count{0};
+  thread_local const std::uint32_t number = count++;
+  return number;
+}
 
 class Connection {
 public:
@@ -57,11 +89,11 @@ public:
   Remote defer(const Call &call, bool hasResult) {
     Lock lock(mutex);
     Site &site = siteOf(call);
-    if (site.waitsLeft > 0 || !mayDefer) {
-      // A line that has failed is being probed, and never stops waiting.
-      const unsigned waitsLeft = std::exchange(site.waitsLeft, UINT_MAX);
+    if (site.successes < waitsBeforeDeferring || site.hasFailed || !mayDefer || !server.isRunning()) {
+      const bool hadFailed = std::exchange(site.hasFailed, true);
       const Value result = waitFor(lock, call);
-      site.waitsLeft = waitsLeft == UINT_MAX ? UINT_MAX : waitsLeft - 1;
+      site.hasFailed = hadFailed;
+      ++site.successes;
       return result.handle;
     }
     encode(call.arguments);
@@ -90,6 +122,8 @@ public:
   }
 
   void synchronise() {
+    if (mutex.isHeldHere())
+      return;
     Lock lock(mutex);
     if (!server.isRunning())
       return;
@@ -101,13 +135,14 @@ public:
   /// Lets the server write its reports, and fails the program if a deferred call's error is still to be told.
   void finish() {
     Lock lock(mutex, std::try_to_lock);
-    // Another thread is in a call that may never return.
+    // A call is under way, and may never return.
     if (!lock)
       return server.kill();
     if (!server.isRunning())
       return;
     try {
-      waitFor(lock, {"emu::finish", Caller::unknown(), {}});
+      appendHeader(batch, Request::Finish, 0);
+      await(lock);
       server.stop();
     } catch (const std::exception &error) {
       std::cerr << "error: " << error.what() << std::endl;
@@ -127,7 +162,7 @@ private:
     for (const char *text : {call.name, caller.file, caller.function})
       writer.string(text);
     add(Request::DefineSite, {caller.line});
-    const Site site{static_cast<std::uint32_t>(sites.size()), waitsBeforeDeferring};
+    const Site site{static_cast<std::uint32_t>(sites.size())};
     return sites.emplace(std::make_tuple(caller.line, call.name, std::string_view(intern(caller.file))), site)
         .first->second;
   }
@@ -144,6 +179,10 @@ private:
 
   /// Adds a message of some words, and then the writer's bytes.
   void add(Request request, std::initializer_list<std::uint32_t> words) {
+    if (std::exchange(thread, threadNumber()) != threadNumber()) {
+      appendHeader(batch, Request::Thread, sizeof thread);
+      append(batch, thread);
+    }
     appendHeader(batch, request, words.size() * sizeof(std::uint32_t) + writer.bytes.size());
     for (std::uint32_t word : words)
       append(batch, word);
@@ -264,13 +303,14 @@ private:
       return nullptr;
     } catch (...) {
       resume();
-      appendHeader(batch, Request::Throw, 0);
+      writer.bytes.clear();
+      add(Request::Throw, {});
       return std::current_exception();
     }
   }
 
-  std::mutex mutex;
-  std::condition_variable unwound;
+  Mutex mutex;
+  std::condition_variable_any unwound;
   /// How many calls are waiting for replies.
   unsigned depth = 0;
   bool mayDefer;
@@ -280,6 +320,8 @@ private:
   std::map<std::tuple<unsigned, const char *, std::string_view>, Site> sites;
   std::vector<std::uint32_t> freeIds;
   std::uint32_t lastId = 0;
+  /// The thread that the server takes each message to be from.
+  std::uint32_t thread = 0;
   std::string environment;
   Answers unownedAnswers;
 };

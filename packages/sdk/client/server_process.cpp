@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <csignal>
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/socket.h>
@@ -31,6 +32,14 @@ int setAside(int descriptor) {
   const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, serverDescriptor + 1);
   close(descriptor);
   return moved;
+}
+
+/// A pipe that the server held open would never end for the program's other children.
+void closeTheRest(posix_spawn_file_actions_t &files) {
+  const std::unique_ptr<DIR, int (*)(DIR *)> folder(opendir("/dev/fd"), closedir);
+  while (const dirent *entry = folder ? readdir(folder.get()) : nullptr)
+    if (const int descriptor = std::atoi(entry->d_name); descriptor > serverDescriptor)
+      posix_spawn_file_actions_addclose(&files, descriptor);
 }
 
 std::string endOf(std::FILE *log) {
@@ -67,6 +76,7 @@ void ServerProcess::start() {
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   posix_spawn_file_actions_adddup2(&files, serversEnd, serverDescriptor);
+  closeTheRest(files);
 
   // In a group of its own, the server outlives a Ctrl-C that the program or gdb handles.
   posix_spawnattr_t attributes;
@@ -86,7 +96,7 @@ void ServerProcess::start() {
 
 void ServerProcess::send(std::string_view bytes) {
   if (!failure.empty())
-    throw poplar::system_runtime_error(failure);
+    throwFailure();
   if (!isRunning())
     start();
   while (!bytes.empty()) {
@@ -108,11 +118,13 @@ void ServerProcess::receive(void *data, std::size_t length) {
 }
 
 void ServerProcess::stop() {
+  endingThread = std::this_thread::get_id();
   failure = std::string("Poplar was called after the program's end. [") + serverEndedCode + "]";
   reap();
 }
 
-void ServerProcess::kill() const {
+void ServerProcess::kill() {
+  endingThread = std::this_thread::get_id();
   if (pid > 0)
     ::kill(pid, SIGKILL);
 }
@@ -141,6 +153,13 @@ int ServerProcess::reap() {
 void ServerProcess::fail(const std::string &message, const char *code) {
   reap();
   failure = message + " [" + code + "]";
+  throwFailure();
+}
+
+void ServerProcess::throwFailure() const {
+  // The program is ending well, and an exception in another thread would abort the program.
+  while (endingThread != std::thread::id() && endingThread != std::this_thread::get_id())
+    pause();
   throw poplar::system_runtime_error(failure);
 }
 

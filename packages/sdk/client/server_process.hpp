@@ -1,9 +1,11 @@
 // The Node process that runs the emulator, and the socket pair that leads there.
 #pragma once
 
+#include <atomic>
 #include <cstdio>
 #include <string>
 #include <string_view>
+#include <thread>
 
 #include <sys/types.h>
 
@@ -30,7 +32,7 @@ public:
   /// Closes the socket, which the server takes as its cue to end, and waits for the end.
   void stop();
   /// Ends the process, whatever the process is doing.
-  void kill() const;
+  void kill();
   /// For a forked child, whose copy of the socket is still the parent's.
   void abandon();
 
@@ -38,6 +40,7 @@ private:
   void start();
   [[noreturn]] void fail(const std::string &message, const char *code);
   [[noreturn]] void failTransfer(int error);
+  [[noreturn]] void throwFailure() const;
   int reap();
 
   int socket = -1;
@@ -45,6 +48,8 @@ private:
   /// Holds what the server writes to its standard error, for the message of a failure.
   std::FILE *log = nullptr;
   std::string failure;
+  /// The thread that has stopped or killed the server, as the program ends.
+  std::atomic<std::thread::id> endingThread{};
 };
 
 } // namespace emu

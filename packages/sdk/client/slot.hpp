@@ -10,8 +10,8 @@ namespace emu {
 /// The answers to cached queries, by the bytes of each query.
 using Answers = std::unordered_map<std::string, std::shared_ptr<void>>;
 
-/// One object of the server. The client numbers the results of deferred calls, evenly, and the server the
-/// rest, oddly.
+/// One object of the server. The client gives even ids to the results of deferred calls, and the server odd
+/// ids to the rest.
 struct Slot {
   explicit Slot(std::uint32_t ownId) : id(ownId) {}
 

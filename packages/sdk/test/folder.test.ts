@@ -92,7 +92,7 @@ describeWithSdk("a stale SDK", () => {
     const script = `const { writeSdk } = await import(process.argv[1]); await writeSdk(process.argv[2]);`;
     const entry = pathToFileURL(join(places.copy, "dist", "index.js")).href;
     const written = run([process.execPath, "--input-type=module", "-e", script, entry, places.sdk], {
-      env: { CXXFLAGS: "-O0" },
+      env: { CXXFLAGS: "-O0 -std=c++11 -fvisibility=hidden" },
     });
     expect(written).toMatchObject({ status: 0, stderr: "" });
     places.program = join(newFolder(), "process");

@@ -61,6 +61,17 @@ describeWithSdk("a program and its server", () => {
   test("a callback may end the program", () =>
     expect(run([program, "exit-in-callback"])).toMatchObject({ status: 5, stderr: "" }));
 
+  test("a signal's handler may end the program during a run", () =>
+    expect(run([program, "exit-in-handler"])).toMatchObject({ status: 6, stderr: "" }));
+
+  test("the program may end while another thread runs an engine", () => {
+    for (let i = 0; i < 8; i++)
+      expect(run([program, "thread-in-callback"])).toMatchObject({ status: 0, stderr: "" });
+  });
+
+  test("the server holds none of the program's pipes open", () =>
+    expect(run([program, "pipe"]).status).toBe(0));
+
   test("a buffer that is not the program's is an exception", () =>
     expect(run([program, "bad-buffer"]).stdout).toMatch(/not the program's memory.*\[invalid-argument\]/));
 

@@ -297,7 +297,7 @@ export class Engine {
     if (!this.#running) return this.#open(method);
     throw new PoplarError(
       "engine-busy",
-      `${method} was called from a vertex or a callback of the same engine. Call it once the run has ended.`,
+      `${method} was called during a run of the same engine, as from a vertex or a callback. Call it once the run has ended.`,
     );
   }
 }

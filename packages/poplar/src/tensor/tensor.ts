@@ -4,7 +4,7 @@ import { checkDeviceType, QUARTER_METADATA, type Type } from "../target/type.js"
 import { hasAliases, variablesOf, viewsOverlap } from "./footprint.js";
 import { Interval, type IntervalLike, isIntervalList, toInterval } from "./interval.js";
 import { runsOf } from "./runs.js";
-import { checkShape, MAX_ELEMENTS, showShape } from "./shape.js";
+import { checkShape, MAX_ELEMENTS, sameShape, showShape } from "./shape.js";
 import { type VariableInterval, VariableRef } from "./variable-ref.js";
 import { concatView, resolve, stridedView, subView, type View } from "./view.js";
 
@@ -271,6 +271,20 @@ export class Tensor {
   /** Cuts the flattened tensor into the fewest intervals that are each contiguous in a variable. */
   getContiguousRegions(): Interval[] {
     return runsOf(this.view).map(({ position, length }) => new Interval(position, position + length));
+  }
+
+  /** Whether the two have the same type and shape, and name the same elements in the same order. */
+  equals(other: Tensor): boolean {
+    checkInstance("The tensor to compare with", other, Tensor);
+    if (this.type !== other.type || !sameShape(this.sizes, other.sizes)) return false;
+    const [own, others] = [runsOf(this.view), runsOf(other.view)];
+    return (
+      own.length === others.length &&
+      own.every(
+        ({ variable, offset, length }, i) =>
+          variable === others[i].variable && offset === others[i].offset && length === others[i].length,
+      )
+    );
   }
 
   /** For each of `getContiguousRegions`, its variable and its place there. */

@@ -37,14 +37,19 @@ class Numbers {
 public:
   template <typename T, Require<IsNumber<T>::value> = 0>
   Numbers(const T *first, std::size_t length)
-      : kind(KindOf<T>::value), size(sizeof(T)), count(length), data(first) {}
+      : kind(KindOf<T>::value), size(sizeof(T)), count(length), data(first) {
+    static_assert(sizeof(T) <= 8,
+                  "Convert long doubles and 128-bit integers to double or a 64-bit integer first.");
+  }
   Numbers(NumberKind ownKind, std::size_t ownSize, const void *first, std::size_t length)
       : kind(ownKind), size(ownSize), count(length), data(first) {}
 
   /// Takes any container whose elements are contiguous.
-  template <typename C, Require<IsNumber<typename C::value_type>::value> = 0>
-  explicit Numbers(const C &values)
-      : Numbers(values.size() == 0 ? nullptr : &*values.begin(), values.size()) {}
+  template <typename C, Require<IsNumber<typename C::value_type>::value> = 0,
+            typename = decltype(std::declval<const C &>().data())>
+  explicit Numbers(const C &values) : Numbers(values.data(), values.size()) {}
+  template <typename T, Require<IsNumber<T>::value> = 0>
+  explicit Numbers(const std::initializer_list<T> &values) : Numbers(values.begin(), values.size()) {}
   template <typename T, std::size_t N, Require<IsNumber<T>::value> = 0>
   explicit Numbers(const T (&values)[N]) : Numbers(values, N) {}
   explicit Numbers(const std::vector<bool> &values)

@@ -41,8 +41,14 @@ public:
   /// The two halves of `load`, of which the second has nothing left to do.
   EMU_CALLS(load) void prepare(const Device &device, EMU_CALLER);
   void deploy() {}
-  void run(unsigned program = 0, const std::string & /* debugName */ = "", EMU_CALLER);
-  void loadAndRun(const Device &device, unsigned program = 0, EMU_CALLER);
+  void run(unsigned program = 0, const std::string & /* debugName */ = "", EMU_CALLER) {
+    runProgram(program, caller);
+    replacedCallbacks.clear();
+  }
+  void loadAndRun(const Device &device, unsigned program = 0, EMU_CALLER) {
+    load(device, caller);
+    run(program, "", caller);
+  }
 
   void writeTensor(StringRef handle, const void *begin, EMU_CALLER);
   void writeTensor(StringRef handle, const void *begin, const void *end, EMU_CALLER);
@@ -50,6 +56,8 @@ public:
   void writeTensor(StringRef handle, const C &values, EMU_CALLER) {
     writeTensor(handle, values.data(), values.data() + values.size(), caller);
   }
+  // The forms with an ArrayRef serve calls that name the element type, as in `writeTensor<float>(handle,
+  // vector)`.
   template <typename T> void writeTensor(StringRef handle, ArrayRef<T> values, EMU_CALLER) {
     writeTensor(handle, values.begin(), values.end(), caller);
   }
@@ -75,6 +83,8 @@ public:
   void connectStream(StringRef handle, void *buffer, EMU_CALLER);
   template <typename C, typename = decltype(std::declval<C &>().data())>
   void connectStream(StringRef handle, C &&values, EMU_CALLER) {
+    static_assert(std::is_lvalue_reference<C>::value || std::is_trivially_destructible<C>::value,
+                  "The engine keeps the buffer's address, so the buffer cannot be a temporary.");
     connectStream(handle, writable(values.data()), writable(values.data() + values.size()), caller);
   }
   template <typename T> void connectStream(StringRef handle, ArrayRef<T> values, EMU_CALLER) {
@@ -82,7 +92,7 @@ public:
   }
   template <typename C, typename = decltype(std::declval<C &>().data())>
   void connectStream(const DataStream &stream, C &&values, EMU_CALLER) {
-    connectStream(stream.handle(), values, caller);
+    connectStream(stream.handle(), std::forward<C>(values), caller);
   }
   void connectStream(const DataStream &stream, void *begin, void *end, EMU_CALLER) {
     connectStream(stream.handle(), begin, end, caller);
@@ -100,12 +110,12 @@ public:
                                EMU_CALLER) {
     auto kept = std::make_shared<StreamCallbackHandle>(std::move(callback));
     connectKeptCallback(handle, replica, *kept, caller);
-    streamCallbacks[handle] = kept;
+    keep(streamCallbacks[handle], kept);
   }
   void connectHostFunction(StringRef handle, unsigned replica, HostCallbackHandle callback, EMU_CALLER) {
     auto kept = std::make_shared<HostCallbackHandle>(std::move(callback));
     connectKeptFunction(handle, replica, *kept, caller);
-    hostCallbacks[handle] = kept;
+    keep(hostCallbacks[handle], kept);
   }
   void copyToRemoteBuffer(const void *source, StringRef handle, int repeatIndex, unsigned replica = 0,
                           EMU_CALLER);
@@ -131,6 +141,13 @@ public:
 private:
   /// An ArrayRef shows its elements as const, though Poplar's engine writes through one.
   static void *writable(const void *address) { return const_cast<void *>(address); }
+  /// A callback may replace itself, and so lives until the run has ended.
+  void keep(std::shared_ptr<void> &place, std::shared_ptr<void> callback) {
+    if (place)
+      replacedCallbacks.push_back(place);
+    place = callback;
+  }
+  EMU_CALLS(run) void runProgram(unsigned program, emu::Caller caller);
   QuarterMetadata readTensorMetadata(StringRef handle, emu::Caller caller);
   EMU_CALLS(connectStreamToCallback)
   void connectKeptCallback(StringRef handle, unsigned replica, const StreamCallbackHandle &callback,
@@ -140,8 +157,9 @@ private:
                            emu::Caller caller);
 
   // The server calls these by their addresses.
-  std::map<std::string, std::shared_ptr<StreamCallbackHandle>> streamCallbacks;
-  std::map<std::string, std::shared_ptr<HostCallbackHandle>> hostCallbacks;
+  std::map<std::string, std::shared_ptr<void>> streamCallbacks;
+  std::map<std::string, std::shared_ptr<void>> hostCallbacks;
+  std::vector<std::shared_ptr<void>> replacedCallbacks;
 };
 
 } // namespace poplar

@@ -10,7 +10,7 @@ namespace emu {
 
 struct Connections;
 
-/// Whether a parameter that braces must not match is a tensor.
+/// For a tensor parameter that is deduced, so that a shape in braces cannot be taken for the tensor.
 template <typename T> using RequireTensor = Require<std::is_same<T, poplar::Tensor>::value>;
 
 inline std::size_t product(poplar::ArrayRef<std::size_t> shape) {

@@ -94,7 +94,9 @@ public:
   std::string getDebugStr() const;
 
   /// Whether the two have the same shape, type and elements.
-  bool operator==(const Tensor &other) const { return valid() ? equals(other) : !other.valid(); }
+  bool operator==(const Tensor &other) const {
+    return valid() && other.valid() ? equals(other) : valid() == other.valid();
+  }
   bool operator!=(const Tensor &other) const { return !(*this == other); }
   void output(std::ostream &out) const { out << toString(); }
   friend std::ostream &operator<<(std::ostream &out, const Tensor &tensor) {

@@ -23,7 +23,7 @@ export function toNumbers([kind, size, bytes]: [number, number, Uint8Array<Array
   return new (ARRAYS[kind] as Record<number, ArrayClass>)[size](bytes.buffer);
 }
 
-export function bytesOf({ buffer, byteOffset, byteLength }: Omit<ArrayBufferView, never>): Uint8Array {
+export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
   return new Uint8Array(buffer, byteOffset, byteLength);
 }
 

@@ -20,7 +20,7 @@ export const Request = {
   DefineSite: 1,
   /** A word for the site, then a list of arguments. Gets a `Result` or an `Error`. */
   Call: 2,
-  /** A word for the site, one for the result's slot or 0, then the arguments. An error waits for the next `Call`. */
+  /** A word for the site, one for the result's slot or 0, then the arguments. An error waits for the thread's next `Call`. */
   Defer: 3,
   /** A word for each slot that the program no longer holds. */
   Release: 4,
@@ -32,6 +32,10 @@ export const Request = {
   Synchronise: 7,
   /** Two strings: the program's current folder, and its `POPLAR_ENGINE_OPTIONS`. */
   Environment: 8,
+  /** A word for the thread that sends what follows. The first is 0. */
+  Thread: 9,
+  /** The program is ending. Gets an `Error` if any thread's is still waiting, or else an empty `Result`. */
+  Finish: 10,
 } as const;
 
 /** What the server sends, only while a program waits. The contents are one list. */
@@ -72,7 +76,7 @@ export const Tag = {
   List: 11,
   /** A word for the count, then a string and a value for each. */
   Record: 12,
-  /** A word for the slot. The program numbers the results of deferred calls, evenly, and the server the rest. */
+  /** A word for the slot. The results of deferred calls have even ids, from the program, and the rest odd ones. */
   Handle: 13,
   /** A string for the name of a type, then a value that the bindings may convert. */
   Named: 14,

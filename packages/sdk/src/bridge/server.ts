@@ -1,5 +1,6 @@
 /** Serves one program: makes its calls in order, and asks it for memory and callbacks. */
-import { type Frame, setForeignFrame } from "@emu/poplar/internal";
+import { PoplarError } from "@emu/poplar";
+import { type Frame, setForeignFrame, show } from "@emu/poplar/internal";
 import { type Channel, Closed } from "./channel.js";
 import type { Peer } from "./peer.js";
 import { Reply, Request } from "./protocol.js";
@@ -18,14 +19,15 @@ export interface Language extends Conversions {
   describe(name: string, error: unknown): { exception: string; message: string };
 }
 
-/** One function, as one line of the program calls the function. */
+/** A call site: a function, and the line of the program that calls the function. */
 interface Site {
   readonly name: string;
   readonly frame: Frame;
   callable?: Callable;
 }
 
-const DESTRUCTOR: Site = { name: "poplar::~", frame: { location: { file: "", line: 0 }, functionName: "" } };
+/** Stands for what the server does unasked, such as disposing of an object. */
+const HOUSEKEEPING: Site = { name: "poplar::", frame: { location: { file: "", line: 0 }, functionName: "" } };
 
 const DEFERRED =
   "\nThe call was one of many from its line, which are sent in batches, so a later call throws its error. " +
@@ -35,8 +37,9 @@ export class Server implements Peer {
   readonly #slots = new Slots();
   readonly #sites: Site[] = [];
   readonly #decoder: Decoder;
-  /** The first error of a deferred call that the program has not been told of. */
-  #untold: Failure | undefined;
+  /** For each of the program's threads, the first error of a deferred call that the thread has not been told of. */
+  readonly #untold = new Map<number, Failure>();
+  #thread = 0;
   /** What was printed while the program was not listening. */
   #unprinted: [isError: boolean, text: string][] = [];
   #isHeard = false;
@@ -110,10 +113,16 @@ export class Server implements Peer {
           this.#sites.push({ name, frame: { location: { file, line }, functionName } });
           break;
         }
-        case Request.Environment: {
-          const [folder, options] = this.#strings(2);
-          if (folder !== "") process.chdir(folder);
-          process.env.POPLAR_ENGINE_OPTIONS = options;
+        case Request.Environment:
+          this.#setEnvironment(this.#strings(2));
+          break;
+        case Request.Thread:
+          this.#thread = channel.word();
+          break;
+        case Request.Finish: {
+          const [failure] = this.#untold.values();
+          if (failure) this.#send(Reply.Error, [failure.exception, failure.message]);
+          else this.#send(Reply.Result, []);
           break;
         }
         case Request.Synchronise:
@@ -125,13 +134,26 @@ export class Server implements Peer {
     }
   }
 
-  /** A destructor cannot throw, so the next call does. */
   #release(slot: number): void {
     try {
       this.#slots.release(slot);
     } catch (error) {
-      this.#untold ??= this.#failure(DESTRUCTOR, error, "");
+      this.#tellLater(this.#failure(HOUSEKEEPING, error, ""));
     }
+  }
+
+  #setEnvironment([folder, options]: string[]): void {
+    process.env.POPLAR_ENGINE_OPTIONS = options;
+    try {
+      if (folder !== "" && folder !== process.cwd()) process.chdir(folder);
+    } catch (cause) {
+      const message = `The emulator cannot enter the program's current folder, ${show(folder)}. Run the program from another.`;
+      this.#tellLater(this.#failure(HOUSEKEEPING, new PoplarError("read-failed", message, { cause }), ""));
+    }
+  }
+
+  #tellLater(failure: Failure): void {
+    if (!this.#untold.has(this.#thread)) this.#untold.set(this.#thread, failure);
   }
 
   #strings(count: number): string[] {
@@ -144,7 +166,7 @@ export class Server implements Peer {
       result = this.#invoke(site, this.#decoder.value() as unknown[]);
     } catch (error) {
       const failure = this.#failure(site, error, DEFERRED);
-      this.#untold ??= failure;
+      this.#tellLater(failure);
       result = failure;
     }
     if (slot !== 0) this.#slots.set(slot, result);
@@ -176,9 +198,12 @@ export class Server implements Peer {
   }
 
   #throwUntold(): void {
-    const failure = this.#untold;
-    this.#untold = undefined;
-    if (failure) throw failure;
+    const failure = this.#untold.get(this.#thread);
+    if (!failure) return;
+    this.#untold.delete(this.#thread);
+    // The call that throws is not the one at fault, so a handler of that call's errors may swallow this one.
+    this.print(true, `Warning: ${failure.message}\n`);
+    throw failure;
   }
 
   #failure({ name, frame }: Site, error: unknown, note: string): Failure {

@@ -10,7 +10,15 @@ const run = promisify(execFile);
 const IS_MAC = process.platform === "darwin";
 export const LIBRARY_FILE = IS_MAC ? "libpoplar.dylib" : "libpoplar.so";
 
-const FLAGS = ["-std=c++17", "-O1", "-fPIC", "-pthread", "-fvisibility-inlines-hidden"];
+/** These come after the user's flags, which are meant for programs too. */
+const NEEDED_FLAGS = [
+  "-std=c++17",
+  "-fPIC",
+  "-pthread",
+  "-fexceptions",
+  "-fvisibility=default",
+  "-fvisibility-inlines-hidden",
+];
 const INSTALL =
   "Install one, as with `apt install g++` on Debian or Ubuntu, or `xcode-select --install` on macOS; " +
   "or name one in CXX. Then run `emu sdk` again.";
@@ -40,7 +48,7 @@ export async function compileLibrary(
   files: readonly string[],
   { include, output, installedPath }: { include: string; output: string; installedPath: string },
 ): Promise<void> {
-  const flags = [...leading, ...FLAGS, ...wordsOf(process.env.CXXFLAGS), "-I", include];
+  const flags = [...leading, "-O1", ...wordsOf(process.env.CXXFLAGS), ...NEEDED_FLAGS, "-I", include];
   const queue = [...files];
   const failures: unknown[] = [];
   const compile = (args: string[]): Promise<unknown> =>
@@ -60,7 +68,7 @@ export async function compileLibrary(
   const { stderr, message } = failures[0] as { stderr?: string; message: string };
   throw new PoplarError(
     "compile-failed",
-    `${show(program)} cannot build the SDK's library, which needs C++17, as in g++ 9 or clang 10. Name another compiler in CXX.\n${(stderr || message).slice(0, 4000)}`,
+    `${show(program)} cannot build the SDK's library, which needs C++17, as in g++ 9 or clang 10. Check CXXFLAGS, or name another compiler in CXX.\n${(stderr || message).slice(0, 4000)}`,
     { cause: failures[0] },
   );
 }

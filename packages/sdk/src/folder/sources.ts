@@ -4,6 +4,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { RELEASE } from "@emu/poplar/internal";
+import { EXCEPTIONS } from "../bindings/exceptions.js";
+import { Reply, Request, Tag } from "../bridge/protocol.js";
 
 export const PACKAGE_FOLDER = dirname(createRequire(import.meta.url).resolve("@emu/sdk/package.json"));
 
@@ -30,6 +32,6 @@ export function readSources(): Sources {
 /** A library works only with the server of the release and the sources that the library was built from. */
 export function digestOf({ include, client }: Sources): string {
   return createHash("sha256")
-    .update(JSON.stringify([RELEASE, ...include, ...client]))
+    .update(JSON.stringify([RELEASE, Request, Reply, Tag, EXCEPTIONS, ...include, ...client]))
     .digest("hex");
 }

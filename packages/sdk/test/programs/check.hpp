@@ -62,6 +62,13 @@ template <typename E, typename Action> std::string thrownBy(int line, Action act
 /// The statement must throw an E whose message has the code.
 #define CHECK_THROWS(E, code, ...) CHECK_CONTAINS(thrownBy<E>(__LINE__, [&] { __VA_ARGS__; }), "[" code "]")
 
+/// Holds what is written to std::cerr while it lives.
+struct Errors {
+  ~Errors() { std::cerr.rdbuf(original); }
+  std::stringstream text;
+  std::streambuf *original = std::cerr.rdbuf(text.rdbuf());
+};
+
 inline poplar::Device modelOf(unsigned tiles, unsigned ipus = 1) {
   poplar::IPUModel model;
   model.tilesPerIPU = tiles;

@@ -42,6 +42,9 @@ TEST(tensorsAreReadAndWritten) {
   engine.writeTensor("t", given);
   engine.readTensor("t", got.data());
   CHECK_EQUAL(got, {5, 6, -1});
+  const Errors errors;
+  engine.writeTensor("t", std::vector<double>{1, 2});
+  CHECK_CONTAINS(errors.text.str(), "has 8 bytes, but the buffer has 16");
   CHECK_THROWS(poplar_error, "shape-mismatch", engine.readTensor("t", &got[0], &got[1]));
   CHECK_THROWS(poplar_error, "shape-mismatch", engine.writeTensor("t", given, given + 1));
   CHECK_THROWS(poplar_error, "shape-mismatch", engine.connectStream("in", got));
@@ -109,7 +112,24 @@ TEST(aCallbacksExceptionKeepsItsType) {
   CHECK_EQUAL(buffer[1], 7);
 }
 
+TEST(aCallbackMayReplaceItself) {
+  Echo echo(2);
+  Engine engine(echo.graph, echo.prog);
+  int in[2] = {};
+  std::string log;
+  auto alive = std::make_shared<Source>(log);
+  engine.connectStream("in", in);
+  engine.connectStreamToCallback("out", [&, alive](void *) {
+    engine.connectStreamToCallback("out", [&log](void *) { log += "2"; });
+    log += "1";
+  });
+  alive.reset();
+  engine.run();
+  CHECK_EQUAL(log, "12~");
+}
+
 TEST(anEngineThatItsCallbackDropsFailsItsRun) {
+  const Errors errors;
   Echo echo;
   Engine engine(echo.graph, echo.prog);
   int buffer[2] = {};

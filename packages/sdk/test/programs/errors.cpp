@@ -4,6 +4,8 @@
 #include <poputil/TileMapping.hpp>
 #include <poputil/exceptions.hpp>
 
+#include <future>
+
 using namespace poplar;
 using namespace poplar::program;
 
@@ -46,6 +48,7 @@ TEST(anEmptyHandleIsAnError) {
 
 TEST(aBatchedCallsErrorComesLaterWithItsOwnLine) {
   Bench b;
+  const Errors errors;
   const Tensor t = b.graph.addVariable(FLOAT, {100});
   const unsigned line = __LINE__ + 2;
   for (unsigned i = 0; i < 200; ++i)
@@ -53,9 +56,23 @@ TEST(aBatchedCallsErrorComesLaterWithItsOwnLine) {
   const std::string message = thrownBy<index_error>(__LINE__, [&] { t.getDebugStr(); });
   CHECK_EQUAL(message.find("errors.cpp:" + std::to_string(line) + ": "), 0);
   CHECK_CONTAINS(message, "EMU_SYNC=1");
+  CHECK_CONTAINS(errors.text.str(), message);
   // The calls after the faulty one were made, the last of them on t[0].
   CHECK_EQUAL(b.graph.getTileMapping(t)[0], {{0, 100}});
 }
+
+TEST(aBatchedCallsErrorGoesToItsOwnThread) {
+  Bench b;
+  const Errors errors;
+  const Tensor t = b.graph.addVariable(FLOAT, {100});
+  for (unsigned i = 0; i <= 100; ++i)
+    t[i];
+  CHECK(!std::async(std::launch::async, [&] { return t.containsAliases(); }).get());
+  CHECK_THROWS(index_error, "invalid-index", t.containsAliases());
+}
+
+static_assert(!std::is_constructible<emu::Numbers, std::set<int>>::value,
+              "a set's elements are not contiguous");
 
 TEST(aLineThatFailsIsNeverBatched) {
   Bench b;

@@ -145,6 +145,6 @@ TEST(enginesTakeProgramsInAnyForm) {
   Engine(b.graph, {Sequence(), Repeat(1, b.prog)}, OptionFlags{}).run(1);
   Engine(b.graph, programs, {{"debug.instrument", "true"}}).run(1);
   Engine(compileGraph(b.graph, {b.prog}), {}).run();
-  Engine moved(std::move(b.graph), b.prog);
+  Engine moved(std::move(b.graph), b.prog); // NOLINT(performance-move-const-arg): as users write it.
   CHECK_THROWS(index_error, "invalid-index", moved.run(1));
 }

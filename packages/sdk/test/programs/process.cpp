@@ -3,6 +3,8 @@
 
 #include <csignal>
 #include <fstream>
+#include <future>
+#include <thread>
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -36,6 +38,7 @@ struct Late {
 
 int main(int, char **arguments) {
   const std::string scenario = arguments[1];
+  std::FILE *const pipe = scenario == "pipe" ? popen("cat", "w") : nullptr;
   Graph graph(Target::createIPUTarget(1, 4, "ipu2"));
   const Tensor x = graph.addVariable(INT, {100}, VariableMappingMethod::LINEAR, "x");
   graph.setInitialValue(x, 7);
@@ -75,7 +78,27 @@ int main(int, char **arguments) {
     Engine engine(graph, fetch);
     engine.connectStreamToCallback("in", [](void *) { std::exit(5); });
     engine.run();
-  } else if (scenario == "fork") {
+  } else if (scenario == "exit-in-handler") {
+    static Engine engine(graph, Loop(Sync(SyncType::INTERNAL)));
+    std::signal(SIGALRM, [](int) { std::exit(6); }); // NOLINT(bugprone-signal-handler): as users do.
+    alarm(1);
+    engine.run();
+  } else if (scenario == "thread-in-callback") {
+    static std::promise<void> called;
+    std::thread(
+        [](Engine engine) {
+          engine.connectStreamToCallback("in", [](void *) {
+            static const bool isTold = (called.set_value(), true);
+            (void)isTold;
+          });
+          engine.run();
+        },
+        Engine(graph, Loop(fetch)))
+        .detach();
+    called.get_future().wait();
+  } else if (pipe)
+    return pclose(pipe);
+  else if (scenario == "fork") {
     if (const pid_t child = fork())
       waitpid(child, nullptr, 0);
     report([&] { x.getDebugStr(); });

@@ -8,7 +8,7 @@ import {
   type StreamCallbackObject,
   type Type,
 } from "@emu/poplar";
-import { checkInteger, HEADER_BYTES, savedLength, show, toHostArray } from "@emu/poplar/internal";
+import { checkInteger, HEADER_BYTES, savedLength, show, toHostArray, warnOnce } from "@emu/poplar/internal";
 import type { Address } from "../../bridge/peer.js";
 import type { Bindings, InputStream, OutputStream } from "../binding.js";
 import { bytesOf } from "../numbers.js";
@@ -16,12 +16,14 @@ import { bytesOf } from "../numbers.js";
 /** A stream is read in parts, so that a damaged length asks for no more memory than the stream holds. */
 const PART_BYTES = 2 ** 24;
 
+const warn = warnOnce();
+
+/** A larger buffer may be meant, but more often holds another type. */
 function checkRoom(handle: string, bytes: number, begin: Address, end: Address | undefined): void {
-  if (end && begin.until(end) < bytes)
-    throw new PoplarError(
-      "shape-mismatch",
-      `The tensor ${show(handle)} has ${bytes} bytes, but the buffer has only ${begin.until(end)}. Give a buffer of the tensor's size and type.`,
-    );
+  if (!end || begin.until(end) === bytes) return;
+  const message = `The tensor ${show(handle)} has ${bytes} bytes, but the buffer has ${begin.until(end)}. Give a buffer of the tensor's size and type.`;
+  if (begin.until(end) < bytes) throw new PoplarError("shape-mismatch", message);
+  warn(message);
 }
 
 function readElements({ type, numElements }: { type: Type; numElements: number }, from: Address): HostArray {
@@ -96,6 +98,7 @@ export const ENGINE: Bindings = {
     ) => {
       checkReplica(replica);
       engine.connectHostFunction(handle, (inputs, outputs) => {
+        // The call replaces this list's items with what the program wrote.
         const filled = outputs.map(bytesOf);
         call(inputs.map(bytesOf), filled);
         for (const [i, bytes] of filled.entries()) bytesOf(outputs[i]).set(bytes);

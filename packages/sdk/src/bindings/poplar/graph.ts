@@ -13,7 +13,7 @@ import {
   type Type,
   VariableMappingMethod,
 } from "@emu/poplar";
-import { checkInstance, halfToNumber, sameShape } from "@emu/poplar/internal";
+import { checkInstance, halfToNumber } from "@emu/poplar/internal";
 import { createConstantMetadataTensor, createVariableMetadataTensor } from "@emu/poputil";
 import { Cell } from "../../bridge/peer.js";
 import type { Bindings } from "../binding.js";
@@ -47,16 +47,6 @@ function addConstant(
 function setInitialValue(graph: Graph, target: FieldRef | Tensor, values: Values): void {
   // The library's own error says what a missing target should have been.
   graph.setInitialValue(target, target ? convert(typeOf(target), values) : 0);
-}
-
-function sameElements(a: Tensor, b: Tensor): boolean {
-  const [first, second] = [a, b].map((t) => t.getVarRegions());
-  return (
-    first.length === second.length &&
-    first.every(
-      (region, i) => region.var.equals(second[i].var) && `${region.interval}` === `${second[i].interval}`,
-    )
-  );
 }
 
 export const GRAPH: Bindings = {
@@ -118,8 +108,6 @@ export const GRAPH: Bindings = {
       removeAliased: boolean,
       aliases: number[] | null,
     ) => graph.getSortedContiguousRegions(tensor, regions, removeAliased, aliases ?? undefined),
-    "poplar::Tensor.equals": (a: Tensor, b: Tensor | undefined) =>
-      b?.elementType() === a.elementType() && sameShape(a.shape(), b.shape()) && sameElements(a, b),
     "poplar::DataStream.type": ({ direction }: DataStream) =>
       direction === "host-to-device" ? "HostToDeviceFIFO" : "DeviceToHostFIFO",
     "poplar::createConstantMetadataTensor": createConstantMetadataTensor,

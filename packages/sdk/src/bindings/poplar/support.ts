@@ -25,8 +25,6 @@ export const SUPPORT: Bindings = {
       new DebugContext(parent, name),
   },
   calls: {
-    // Like any call, this throws the error of a deferred one.
-    "emu::finish": () => undefined,
     "emu::getProperty": (object: Record<string, unknown>, key: string) => object[key],
     "poplar::enumeratorName": (name: string) => name,
     "poplar::DebugNameAndId.getPathName": (context: DebugContext) => context.getPathName(),
