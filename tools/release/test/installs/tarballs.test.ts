@@ -59,21 +59,21 @@ describe.each(PACKAGES)("$name", ({ name, layers }) => {
 
 describe.each(["g++", "clang++-19"])("a C++ project, with %s, in a path with spaces", (compiler) => {
   const project = emptyProject(scratch, `my ${compiler} project`);
-  const inShell = (script) => run(project, "bash", "-euc", `export CXX=${compiler}; ${script}`);
+  const inShell = (script) => run(project, "bash", "--norc", "-euc", `export CXX=${compiler}; ${script}`);
   const OUTPUT = "prefix sums: 1 3 6 10\ndoubled: 2 6 12 20\ntotal: 40\n";
 
   beforeAll(async () => {
-    cpSync(join(import.meta.dirname, "cpp-project"), project, { recursive: true });
     const tarballs = PACKAGES.map(({ name }) => tarball(name));
     await run(project, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", ...tarballs);
     await inShell('CXXFLAGS="-Wall -Wextra -Werror" node_modules/.bin/emu sdk "emu sdk"');
   });
 
-  test("builds by make, and runs", async () =>
-    expect(await inShell('source "emu sdk/enable.sh"; make >&2; ./app')).toBe(OUTPUT));
-
-  test("builds by CMake, and runs with no SDK in the environment", async () => {
-    await inShell('source "emu sdk/enable.sh"; cmake -S . -B "build dir"; cmake --build "build dir"');
-    expect(await inShell('cd "build dir"; ./app')).toBe(OUTPUT);
+  // Each build has its own copy of the sources, so that neither finds what the other made.
+  test.each([
+    ["make", "make >&2; ./app"],
+    ["CMake", '(cmake -S . -B "build dir" && cmake --build "build dir") >&2; cd "build dir"; ./app'],
+  ])("builds by %s, and runs", async (builder, script) => {
+    cpSync(join(import.meta.dirname, "cpp-project"), join(project, `by ${builder}`), { recursive: true });
+    expect(await inShell(`source "emu sdk/enable.sh"; cd "by ${builder}"; ${script}`)).toBe(OUTPUT);
   });
 });
