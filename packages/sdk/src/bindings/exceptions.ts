@@ -9,11 +9,11 @@ const BY_CODE: Readonly<Record<string, string>> = {
   "invalid-option": "poplar::invalid_option",
   "out-of-memory": "poplar::graph_memory_allocation_error",
   unmapped: "poplar::invalid_tile_mapping",
-  "invalid-tile": "poplar::invalid_tile_mapping",
 };
 
 /** The classes of Poplar's own calls. */
 const BY_POPLARS_CODE: Readonly<Record<string, string>> = {
+  "invalid-tile": "poplar::invalid_tile_mapping",
   "invalid-index": "poplar::index_error",
   "type-mismatch": "poplar::type_error",
   "value-out-of-range": "poplar::overflow_error",

@@ -34,7 +34,9 @@ TEST(theLibraryAndTheCodeChooseTheClass) {
   CHECK_THROWS(invalid_tile_mapping, "invalid-tile", b.graph.setTileMapping(t, 4));
   CHECK_THROWS(invalid_option, "invalid-option", Engine(b.graph, b.prog, {{"chekc", "true"}}));
   CHECK_THROWS(poputil::poplibs_error, "invalid-argument", poputil::mapTensorLinearly(b.graph, t, 0, 0));
-  b.graph.setTileMapping(t, 0);
+  b.graph.setTileMapping(t, 3);
+  Graph narrow = b.graph.createVirtualGraph(1);
+  CHECK_THROWS(poputil::poplibs_error, "invalid-tile", poputil::cloneToGraph(b.graph, narrow, t));
   CHECK_THROWS(graph_memory_allocation_error, "out-of-memory", Engine(b.graph, PrintTensor(t)));
   static_assert(!std::is_base_of<poplar_error, poputil::poplibs_error>::value, "as in PopLibs");
   CHECK_EQUAL(index_error("").type, "index_error");
