@@ -137,5 +137,8 @@ TEST(optionFlags) {
   OptionFlags flags{{"a", "1"}};
   readJSON(R"({"b": true, "a": "x"})", flags);
   CHECK_EQUAL(flags, {{"a", "x"}, {"b", "true"}});
+  std::stringstream file("\xef\xbb\xbf{\"c\": 2}\r\n");
+  readJSON(file, flags);
+  CHECK(flags.at("c") == "2");
   CHECK_THROWS(invalid_option, "invalid-option", readJSON("{", flags));
 }

@@ -7,7 +7,8 @@ import { toNumbers } from "../numbers.js";
 function readJson(text: string, flags: Record<string, string>): void {
   let options: unknown;
   try {
-    options = JSON.parse(text);
+    // Trimming drops a byte order mark too.
+    options = JSON.parse(text.trim());
   } catch (cause) {
     throw new PoplarError("invalid-option", `readJSON: ${(cause as Error).message}`, { cause });
   }
