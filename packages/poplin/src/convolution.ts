@@ -6,9 +6,9 @@ import {
   type Sequence,
   type Tensor,
 } from "@emu/poplar";
-import { checkInstance, checkShape, range, sameShape, show, showShape } from "@emu/poplar/internal";
+import { checkInstance, checkShape, range, sameShape, showShape } from "@emu/poplar/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType, checkTensors, checkWritable } from "@emu/poputil/internal";
+import { checkCall, checkElementType, checkFlags, checkTensors, checkWritable } from "@emu/poputil/internal";
 import { ConvParams, type InputTransform } from "./conv-params.js";
 import { type Fused, lower } from "./lower/lower.js";
 import { createInputOperand, createWeightsOperand } from "./lower/operands.js";
@@ -129,12 +129,7 @@ export function checkConvolution(
   cache?: PlanningCache | null,
 ): Plan {
   checkCall("convolution", graph, { in: input, weights }, prog);
-  if (typeof transposeAndFlipWeights !== "boolean") {
-    throw new PoplarError(
-      "invalid-argument",
-      `convolution: transposeAndFlipWeights must be true or false, not ${show(transposeAndFlipWeights)}.`,
-    );
-  }
+  checkFlags("convolution", { transposeAndFlipWeights });
   const plan = planFor("convolution", graph, params, options, cache);
   const { inChans, outChans } = plan.problem;
   const shapes = shapesOf(params);

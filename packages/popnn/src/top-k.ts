@@ -1,8 +1,8 @@
 import { type DebugContextLike, type Graph, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
-import { checkInteger, show } from "@emu/poplar/internal";
+import { checkInteger } from "@emu/poplar/internal";
 import { SortOrder, TopKParams, topKWithPermutation } from "@emu/popops";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall } from "@emu/poputil/internal";
+import { checkCall, checkFlags } from "@emu/poputil/internal";
 
 /**
  * The `k` largest of each row of `input`, [batch, values], and their unsigned indices. As in PopLibs, both are
@@ -20,8 +20,7 @@ export function topK(
   if (input.rank() !== 2)
     throw new PoplarError("invalid-shape", `topK: input is ${input}, but must be [batch, values].`);
   checkInteger("topK's k", k, 0, input.dim(1));
-  if (typeof sort !== "boolean")
-    throw new PoplarError("invalid-argument", `topK: sort must be true or false, not ${show(sort)}.`);
+  checkFlags("topK", { sort });
   const debug = new PoplibsOpDebugInfo(graph, debugContext, "topK", { input, k, sort });
   const params = new TopKParams(k, true, sort ? SortOrder.DESCENDING : SortOrder.NONE);
   const [values, indices] = topKWithPermutation(graph, prog, input, params, debug).map((t) => t.expand([1]));

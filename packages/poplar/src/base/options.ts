@@ -27,6 +27,11 @@ export const option = {
     ]);
     return { expected: "true or false", fallback, parse: (value) => values.get(value) };
   },
+  /** For a flag that a release ignored, and so must still take any value. A value other than true or false means `fallback`. */
+  lenientFlag(fallback: boolean): Option<boolean> {
+    const flag = option.flag(fallback);
+    return { ...flag, parse: (value) => flag.parse(String(value)) ?? fallback };
+  },
   number(fallback: number, min: number, max: number): Option<number> {
     const parse = (value: unknown): number | undefined => {
       const number = toNumber(value);

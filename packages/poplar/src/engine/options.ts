@@ -69,13 +69,6 @@ const stackBytes: Option<number | undefined> = {
   parse: (value) => option.integer(0, 0).parse(value) || Number.MAX_SAFE_INTEGER,
 };
 
-/** Any value is accepted, as it was while the option did nothing. */
-const unlessFalse: Option<boolean> = {
-  expected: "true or false",
-  fallback: true,
-  parse: (value) => String(value) !== "false",
-};
-
 const SCHEMA = {
   threads: option.integer(undefined, 1, MAX_THREADS),
   check: option.flag(false),
@@ -90,7 +83,7 @@ const SCHEMA = {
   "debug.allowOutOfMemory": option.flag(false),
   "debug.nanOverflowMode": option.flag(false),
   "debug.floatPointOpException": option.flag(false),
-  "exchange.enablePrefetch": unlessFalse,
+  "exchange.enablePrefetch": option.lenientFlag(true),
   "prng.enableStochasticRounding": option.flag(false),
   "prng.seed": option.integer(0, 0),
   "autoReport.all": option.flag(false),

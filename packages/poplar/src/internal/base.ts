@@ -50,7 +50,7 @@ export {
   toValues,
 } from "../target/host-data.js";
 export { QUARTER_FORMATS } from "../target/quarter.js";
-export { checkDeviceType, DEVICE_TYPES, integerRange } from "../target/type.js";
+export { checkDeviceType, DEVICE_TYPES, integerRange, wrapInteger } from "../target/type.js";
 export { toInterval } from "../tensor/interval.js";
 export { checkShape, MAX_ELEMENTS, MAX_RANK, sameShape, showShape } from "../tensor/shape.js";
 export { checkMetadata } from "../tensor/tensor.js";

@@ -99,6 +99,12 @@ export function integerRange(type: Type): [bigint, bigint] {
   return type.kind === "signed" ? [-(1n << (bits - 1n)), (1n << (bits - 1n)) - 1n] : [0n, (1n << bits) - 1n];
 }
 
+/** A finite `value` as C converts to an integer type: the fraction is cut off, and the rest wraps. */
+export function wrapInteger(type: Type, value: number | bigint | boolean): bigint {
+  const whole = BigInt(typeof value === "number" ? Math.trunc(value) : value);
+  return (type.kind === "signed" ? BigInt.asIntN : BigInt.asUintN)(type.size * 8, whole);
+}
+
 /** The device type that plain data calls `name`. */
 export function typeNamed(name: string): Type {
   const type = DEVICE_TYPES.find((candidate) => candidate.name === name);

@@ -12,7 +12,14 @@ import {
   Type,
   UNSIGNED_LONGLONG,
 } from "@emu/poplar";
-import { checkInstance, checkInteger, integerRange, isHostValue, show } from "@emu/poplar/internal";
+import {
+  checkInstance,
+  checkInteger,
+  integerRange,
+  isHostValue,
+  show,
+  wrapInteger,
+} from "@emu/poplar/internal";
 import type { Operator } from "./operators/operator.js";
 import { CastExpr, ConstExpr, displayName, Expr, OperatorExpr, PlaceHolderExpr } from "./tree.js";
 
@@ -43,8 +50,7 @@ export function constantValue(what: string, value: HostValue, type: Type): numbe
 export function convertedValue(what: string, value: number | bigint, type: Type): number | bigint {
   if (type === BOOL) return Number(value) === 0 ? 0n : 1n;
   if (type.isFloatingPoint() || !Number.isFinite(Number(value))) return constantValue(what, value, type);
-  const whole = typeof value === "bigint" ? value : BigInt(Math.trunc(value));
-  return (type.kind === "signed" ? BigInt.asIntN : BigInt.asUintN)(8 * type.size, whole);
+  return wrapInteger(type, value);
 }
 
 function naturalType(value: HostValue): Type {

@@ -49,8 +49,7 @@ export function parseSliceOptions(api: string, options: SliceOptions | undefined
     remapOutOfBoundIndices: option.flag(false),
     paddingIndexUsed: option.flag(false),
     poplibsRules: option.flag(false),
-    // Any value is allowed, as it was when the option did nothing.
-    validateIndices: { ...option.flag(false), parse: (value: unknown) => String(value) === "true" },
+    validateIndices: option.lenientFlag(false),
   };
   return parseOptions(api, options, schema, IGNORED_OPTIONS);
 }

@@ -1,6 +1,6 @@
 /** C++'s numbers, which may be of any type, as a tensor's elements. */
 import { BOOL, type HostValue, QUARTER, type Type } from "@emu/poplar";
-import { halfToNumber, storageOf } from "@emu/poplar/internal";
+import { halfToNumber, storageOf, wrapInteger } from "@emu/poplar/internal";
 
 const FLOATS = { 4: Float32Array, 8: Float64Array } as const;
 
@@ -31,8 +31,7 @@ export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Ui
 function convertOne(type: Type, value: HostValue): HostValue {
   if (type === BOOL || (type.isFloatingPoint() && type !== QUARTER) || !Number.isFinite(Number(value)))
     return value;
-  const whole = BigInt(typeof value === "number" ? Math.trunc(value) : value);
-  return (type.kind === "signed" ? BigInt.asIntN : BigInt.asUintN)(type.size * 8, whole);
+  return wrapInteger(type, value);
 }
 
 /** One number or many, in a form that a tensor of `type` takes. */
