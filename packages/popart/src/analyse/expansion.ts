@@ -1,9 +1,13 @@
 import { PoplarError } from "@emu/poplar";
+import { range } from "@emu/poplar/internal";
 import { type Attribute, type ModelGraph, type Node, ONNX_DOMAIN } from "../ir/model.js";
 import { constantTensor, type TypedTensor } from "../ir/typed.js";
-import type { NodeAttributes, NodeWriter } from "../opx/node-writer.js";
+import type { NodeAttributes, NodeWriter, OperatorName } from "../opx/node-writer.js";
 import { missingInput } from "../opx/opx.js";
-import type { Literal } from "../tensors/literal.js";
+import { toAttribute } from "../opx/write-attribute.js";
+import { findDefinition } from "../registry.js";
+import type { DataType } from "../tensors/data-type.js";
+import { Literal, type Scalar } from "../tensors/literal.js";
 
 /** The first opset in which QuantizeLinear can be told its type. */
 const OPSET = 21;
@@ -37,24 +41,51 @@ export class ExpansionWriter implements NodeWriter {
     return Object.fromEntries(names.map((name) => [name, this.op.attributes.get(name)]));
   }
 
-  add(type: string, inputs: Tensors, attributes: NodeAttributes = {}, opset = OPSET): TypedTensor {
-    const given = Object.entries(attributes).filter(
-      (entry): entry is [string, Attribute] => entry[1] !== undefined,
-    );
+  add(operator: OperatorName, inputs: Tensors, attributes?: NodeAttributes): TypedTensor {
+    return this.addMany(1, operator, inputs, attributes)[0];
+  }
+
+  addMany(
+    count: number,
+    operator: OperatorName,
+    inputs: Tensors,
+    attributes: NodeAttributes = {},
+  ): TypedTensor[] {
+    const id = {
+      domain: ONNX_DOMAIN,
+      opset: OPSET,
+      ...(typeof operator === "string" ? { type: operator } : operator),
+    };
+    const schema = findDefinition(id)?.attributes;
+    const given = Object.entries(attributes).flatMap(([name, value]): [string, Attribute][] => {
+      if (value === undefined) return [];
+      return [
+        [
+          name,
+          typeof value === "object" && "kind" in value ? value : toAttribute(name, value, schema?.[name]),
+        ],
+      ];
+    });
     const op = {
       ...this.op,
-      domain: ONNX_DOMAIN,
-      type,
-      opset,
+      ...id,
       inputs: inputs.map((input) => input?.name ?? ""),
-      outputs: [this.#nextName()],
+      outputs: range(count).map(() => this.#nextName()),
       attributes: new Map(given),
     };
-    return this.context.add(op, inputs)[0] as TypedTensor;
+    return this.context.add(op, inputs) as TypedTensor[];
   }
 
   constant(literal: Literal): TypedTensor {
     return constantTensor(this.#nextName(), literal);
+  }
+
+  scalar(type: DataType, value: Scalar): TypedTensor {
+    return this.constant(Literal.of(type, [], [value]));
+  }
+
+  ints(values: readonly number[]): TypedTensor {
+    return this.constant(Literal.of("int64", [values.length], values));
   }
 
   inline(graph: ModelGraph, inputs: readonly TypedTensor[]): TypedTensor[] {

@@ -6,9 +6,10 @@ import { readAttributes, unknownAttribute } from "../opx/attributes.js";
 import { checkCounts } from "../opx/create.js";
 import { boundsOf, type OpDefinition } from "../opx/definition.js";
 import type { OperatorIdentifier } from "../opx/op.js";
+import { type GraphOf, toAttribute } from "../opx/write-attribute.js";
 import { findDefinition } from "../registry.js";
 import type { Literal } from "../tensors/literal.js";
-import { type GraphOf, toAttribute, toConstant, toTypedAttribute } from "./attribute-input.js";
+import { toConstant, toTypedAttribute } from "./attribute-input.js";
 import { BuilderDebugInfo } from "./debug-info.js";
 import type { GraphDraft } from "./draft.js";
 

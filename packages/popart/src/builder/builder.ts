@@ -11,12 +11,12 @@ import {
 import type { ModelSource } from "../onnx/source.js";
 import { writeModel } from "../onnx/write.js";
 import type { OperatorIdentifier } from "../opx/op.js";
+import { copyTensor } from "../opx/write-attribute.js";
 import { checkIdentifier, listOperators } from "../registry.js";
 import { type DataType, onnxCode } from "../tensors/data-type.js";
 import type { HostTensorLike } from "../tensors/host-tensor.js";
 import { type DataTypeName, type InfoDim, nameOfCode, TensorInfo } from "../tensors/tensor-info.js";
 import { addNode } from "./add-node.js";
-import { copyTensor } from "./attribute-input.js";
 import { BuilderVarDebugInfo } from "./debug-info.js";
 import { DEBUG_KEY, writeCalls } from "./debug-metadata.js";
 import { GraphDraft } from "./draft.js";

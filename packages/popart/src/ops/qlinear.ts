@@ -5,7 +5,7 @@
 import { range } from "@emu/poplar/internal";
 import { attr } from "../opx/attributes.js";
 import { defineOp, type OpDefinition } from "../opx/definition.js";
-import { intAttribute, intsAttribute, type NodeAttributes, type NodeWriter } from "../opx/node-writer.js";
+import type { NodeAttributes, NodeWriter } from "../opx/node-writer.js";
 import { onnxCode } from "../tensors/data-type.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import { autoPad } from "./sliding.js";
@@ -19,7 +19,7 @@ function dequantized(nodes: NodeWriter, index: number, attributes?: NodeAttribut
 function quantized(nodes: NodeWriter, floats: ModelTensor, scale: number, like: number): ModelTensor {
   const { type } = nodes.inputs[scale + 1] ?? nodes.input(like);
   return nodes.add("QuantizeLinear", [floats, nodes.inputs[scale], nodes.inputs[scale + 1]], {
-    output_dtype: intAttribute(onnxCode(type)),
+    output_dtype: onnxCode(type),
   });
 }
 
@@ -52,7 +52,7 @@ function pool(type: string, attributes = {}): OpDefinition {
       inFloats(nodes, 1, ([x]) => {
         const axes = range(x.dims.length);
         const moved = (t: ModelTensor, from: number, to: number): ModelTensor => {
-          const perm = intsAttribute(axes.toSpliced(from, 1).toSpliced(to, 0, from));
+          const perm = axes.toSpliced(from, 1).toSpliced(to, 0, from);
           return opx.attrs.channels_last ? nodes.add("Transpose", [t], { perm }) : t;
         };
         const last = axes.length - 1;
@@ -81,7 +81,7 @@ export const qLinearOps = {
     attributes: { axis: attr.int(-1), opset: attr.int().required() },
     expand: ({ attrs }, nodes) =>
       inFloats(nodes, 1, (x) =>
-        nodes.add("Softmax", x, { axis: intAttribute(attrs.axis) }, Math.max(1, attrs.opset)),
+        nodes.add({ type: "Softmax", opset: Math.max(1, attrs.opset) }, x, { axis: attrs.axis }),
       ),
   }),
 
@@ -108,7 +108,7 @@ export const qLinearOps = {
     inputs: [6, 9],
     attributes: { alpha: attr.float(), transA: attr.int(), transB: attr.int() },
     expand(opx, nodes) {
-      const axis = intAttribute(opx.attrs.transB ? 0 : 1);
+      const axis = opx.attrs.transB ? 0 : 1;
       const operands = [dequantized(nodes, 0), dequantized(nodes, 3, { axis })];
       if (opx.hasInput(6)) {
         // C counts in the product's steps.

@@ -3,7 +3,7 @@ import { product, range } from "@emu/poplar/internal";
 import { cast, expr, map } from "@emu/popops";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
-import { intAttribute, type NodeWriter } from "../../opx/node-writer.js";
+import type { NodeWriter } from "../../opx/node-writer.js";
 import type { Opx } from "../../opx/opx.js";
 import { fromOnnxCode } from "../../tensors/data-type.js";
 import { Literal } from "../../tensors/literal.js";
@@ -126,7 +126,7 @@ function emptyScan(opx: LoopOpx, nodes: NodeWriter, index: number, carried: read
 function stack(nodes: NodeWriter, entries: readonly ModelTensor[]): ModelTensor {
   const axes = nodes.constant(Literal.of("int64", [1], [0]));
   const rows = entries.map((entry) => nodes.add("Unsqueeze", [entry, axes]));
-  return nodes.add("Concat", rows, { axis: intAttribute(0) });
+  return nodes.add("Concat", rows, { axis: 0 });
 }
 
 function unroll(opx: LoopOpx, nodes: NodeWriter): (ModelTensor | undefined)[] {
