@@ -8,12 +8,16 @@ import {
   architectures,
   backendCases,
   type Case,
+  faults,
   lightNetworks,
+  newerCases,
   randomGraphs,
   trainedModels,
 } from "./suites/suites.js";
 
 interface Options extends Machine {
+  newer?: boolean;
+  faults?: boolean;
   models?: boolean;
   architectures?: boolean;
   light?: boolean;
@@ -26,6 +30,8 @@ const LINE_LENGTH = 220;
 
 function chooseCases(patterns: string[], options: Options): Case[] {
   const others = [
+    ...(options.newer ? newerCases() : []),
+    ...(options.faults ? faults() : []),
     ...(options.models ? trainedModels() : []),
     ...(options.architectures ? architectures() : []),
     ...(options.light ? lightNetworks() : []),
@@ -69,6 +75,8 @@ async function run(patterns: string[], options: Options): Promise<void> {
 await new Command("conformance")
   .description("Runs ONNX's backend cases, and prints a line for each that fails.")
   .argument("[patterns...]", "regular expressions; a case runs if any matches its name")
+  .option("--newer", "run ONNX's cases for the newer operators instead")
+  .option("--faults", "run the small models that each showed a fault instead")
   .option("--models", "run the trained models instead")
   .option("--architectures", "run the small exports of current architectures instead")
   .option("--light", "run the ImageNet networks with seeded weights instead, against onnxruntime-web")

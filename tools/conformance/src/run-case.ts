@@ -13,7 +13,7 @@ export interface Machine {
   transforms?: boolean;
 }
 
-/** Why a case failed. `code` is an error's own, `wrong-output`, or `crash` for an error that has none. */
+/** Why a case failed. `code` is an error's own, `wrong-output`, `no-warning`, or `crash` for an error that has none. */
 export interface Failure {
   code: string;
   message: string;
@@ -26,6 +26,8 @@ export async function runCase(
   { check = false, tiles, ipus = 1, transforms = true }: Machine = {},
 ): Promise<Failure | undefined> {
   const { model, dataSets } = await testCase.load();
+  const { warning } = testCase;
+  const warnings: string[] = [];
   let session: InferenceSession | undefined;
   try {
     const target = Target.createIPUTarget(ipus, "ipu2", { tilesPerIPU: tiles });
@@ -34,15 +36,19 @@ export async function runCase(
       fnModel: model,
       target,
       engineOptions: { check },
-      onWarning: () => {},
+      onWarning: (message) => warnings.push(message),
       ...switches,
     });
     for (const { feeds, expected } of dataSets) {
       const message = firstDifference(session.run(feeds), expected, testCase.tolerance);
       if (message) return { code: "wrong-output", message };
     }
+    if (warning && !warnings.some((message) => message.includes(warning)))
+      return { code: "no-warning", message: `no warning says "${warning}"` };
     return undefined;
   } catch (cause) {
+    // The sanitizer stops at what an unchecked run only warns of.
+    if (check && warning && cause instanceof PoplarError && cause.message.includes(warning)) return undefined;
     return {
       code: cause instanceof PoplarError ? cause.code : "crash",
       message: (cause as Error).message,

@@ -12,11 +12,20 @@ import { readTestFolder, type TestData } from "./test-folder.js";
 export interface Case {
   name: string;
   tolerance: Tolerance;
+  /** Words that the run must report. They stand in for the outputs, which no specification defines. */
+  warning?: string;
   load(): TestData | Promise<TestData>;
 }
 
 /** The rule for whole networks. */
 export const NETWORK_TOLERANCE: Tolerance = { absolute: 1e-5, ofLargest: 1e-3 };
+
+const BACKEND_TOLERANCE: Tolerance = { absolute: 1e-5, relative: 1e-3 };
+
+const FAULT_WARNINGS: Readonly<Record<string, string>> = {
+  "gather-out-of-range-silent": "out of range",
+  "fp16-overflow-silent": "overflow",
+};
 
 /** A folder of ../shared, which must be there. */
 export function requireShared(folder: string): string {
@@ -31,6 +40,15 @@ function subfolders(folder: string): string[] {
   );
 }
 
+/** A case for each test folder in a folder of ../shared. */
+function casesIn(folder: string, rule: (name: string) => Pick<Case, "tolerance" | "warning">): Case[] {
+  const root = requireShared(folder);
+  return subfolders(root).map((name) => {
+    const { tolerance, warning } = rule(name);
+    return { name, tolerance, warning, load: () => readTestFolder(join(root, name), { outputs: !warning }) };
+  });
+}
+
 async function againstReference({ model, feeds }: { model: Uint8Array; feeds: Tensors }): Promise<TestData> {
   return { model, dataSets: [{ feeds, expected: await referenceOutputs(model, feeds) }] };
 }
@@ -43,30 +61,32 @@ export function backendCases(): Case[] {
   );
   return names.sort().map((name) => ({
     name,
-    tolerance: { absolute: /test_(dft|stft)/.test(name) ? 1e-3 : 1e-5, relative: 1e-3 },
+    tolerance: /test_(dft|stft)/.test(name) ? { ...BACKEND_TOLERANCE, absolute: 1e-3 } : BACKEND_TOLERANCE,
     load: () => readTestFolder(join(root, name)),
   }));
 }
 
+/** ONNX's cases for the operators that `backendCases` lacks. */
+export function newerCases(): Case[] {
+  return casesIn("onnx/newer", () => ({ tolerance: BACKEND_TOLERANCE }));
+}
+
+/** Small models that each showed a fault. */
+export function faults(): Case[] {
+  return casesIn("faults/onnx", (name) => ({ tolerance: BACKEND_TOLERANCE, warning: FAULT_WARNINGS[name] }));
+}
+
 /** Models that others trained and exported. */
 export function trainedModels(): Case[] {
-  const root = requireShared("models");
-  return subfolders(root).map((name) => ({
-    name,
+  return casesIn("models", (name) => ({
     // The expected outputs of a float16 model were computed in float32.
     tolerance: name.endsWith("-fp16") ? { ...NETWORK_TOLERANCE, ofLargest: 3e-2 } : NETWORK_TOLERANCE,
-    load: () => readTestFolder(join(root, name)),
   }));
 }
 
 /** Small exports of current architectures, with random weights. */
 export function architectures(): Case[] {
-  const root = requireShared("architectures");
-  return subfolders(root).map((name) => ({
-    name,
-    tolerance: { absolute: 0, ofLargest: 5e-3 },
-    load: () => readTestFolder(join(root, name)),
-  }));
+  return casesIn("architectures", () => ({ tolerance: { absolute: 0, ofLargest: 5e-3 } }));
 }
 
 /** ImageNet networks with seeded weights, against onnxruntime-web. */

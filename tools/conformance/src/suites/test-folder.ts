@@ -23,7 +23,7 @@ function readTensors(folder: string, prefix: string, declared: ValueInfoProto[])
 }
 
 /** Reads a folder in ONNX's layout: `model.onnx`, and `test_data_set_N/{input,output}_K.pb`. */
-export function readTestFolder(folder: string): TestData {
+export function readTestFolder(folder: string, { outputs = true } = {}): TestData {
   const model = readFileSync(join(folder, "model.onnx"));
   const graph = fromBinary(ModelProtoSchema, model).graph as GraphProto;
   const inputs = graph.input.filter(({ name }) => !graph.initializer.some((tensor) => tensor.name === name));
@@ -32,7 +32,7 @@ export function readTestFolder(folder: string): TestData {
     model,
     dataSets: sets.map((set) => ({
       feeds: readTensors(join(folder, set), "input", inputs),
-      expected: readTensors(join(folder, set), "output", graph.output),
+      expected: outputs ? readTensors(join(folder, set), "output", graph.output) : {},
     })),
   };
 }
