@@ -48,7 +48,8 @@ export async function runCase(
     return undefined;
   } catch (cause) {
     // The sanitizer stops at what an unchecked run only warns of.
-    if (check && warning && cause instanceof PoplarError && cause.message.includes(warning)) return undefined;
+    const said = cause instanceof PoplarError ? `${cause.code.replaceAll("-", " ")} ${cause.message}` : "";
+    if (check && warning && said.includes(warning)) return undefined;
     return {
       code: cause instanceof PoplarError ? cause.code : "crash",
       message: (cause as Error).message,
