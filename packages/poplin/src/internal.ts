@@ -3,3 +3,4 @@ export { fusedConvolution } from "./convolution.js";
 export { determinant } from "./determinant.js";
 export type { Fused } from "./lower/lower.js";
 export { matMulGroupedWithBias } from "./mat-mul.js";
+export { readSettings } from "./options.js";

@@ -4,4 +4,5 @@ export { centredWindow, MAX_WINDOW, spanOf, type Window } from "./pooling/params
 export { poolWindows } from "./pooling/pool.js";
 export { type Activation, gruCell, lstmCell, simpleCell } from "./recurrent/cells.js";
 export { addLayer, type Cell, createGateWeights } from "./recurrent/layer.js";
+export { productOptionsOf } from "./recurrent/params.js";
 export { keepDims } from "./whole-lines.js";

@@ -4,6 +4,7 @@ import { type Attribute, type ModelGraph, type Node, ONNX_DOMAIN } from "../ir/m
 import { constantTensor, type TypedTensor } from "../ir/typed.js";
 import type { NodeAttributes, NodeWriter, OperatorName } from "../opx/node-writer.js";
 import { missingInput } from "../opx/opx.js";
+import { NODE_OPTIONS } from "../opx/plan-options.js";
 import { toAttribute } from "../opx/write-attribute.js";
 import { findDefinition } from "../registry.js";
 import type { DataType } from "../tensors/data-type.js";
@@ -71,7 +72,11 @@ export class ExpansionWriter implements NodeWriter {
       ...id,
       inputs: inputs.map((input) => input?.name ?? ""),
       outputs: range(count).map(() => this.#nextName()),
-      attributes: new Map(given),
+      // An option such as a partials type holds for the nodes that stand for its node.
+      attributes: new Map([
+        ...[...this.op.attributes].filter(([name]) => Object.hasOwn(NODE_OPTIONS, name)),
+        ...given,
+      ]),
     };
     return this.context.add(op, inputs) as TypedTensor[];
   }

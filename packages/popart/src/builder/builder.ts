@@ -1,6 +1,7 @@
 import { type DebugContextLike, PoplarError } from "@emu/poplar";
-import { checkInstance, checkInteger, didYouMean, show, writeFileWhole } from "@emu/poplar/internal";
+import { checkInstance, checkInteger, show, writeFileWhole } from "@emu/poplar/internal";
 import {
+  type Attribute,
   GRAPHCORE_DOMAIN,
   type ModelGraph,
   ONNX_DOMAIN,
@@ -11,6 +12,7 @@ import {
 import type { ModelSource } from "../onnx/source.js";
 import { writeModel } from "../onnx/write.js";
 import type { OperatorIdentifier } from "../opx/op.js";
+import { NODE_OPTIONS, type NodeOption } from "../opx/plan-options.js";
 import { copyTensor } from "../opx/write-attribute.js";
 import { checkIdentifier, listOperators } from "../registry.js";
 import { type DataType, onnxCode } from "../tensors/data-type.js";
@@ -171,15 +173,7 @@ export class Builder {
       2 ** 31 - 1,
     );
     if (typeof first === "string") {
-      const at = nodes.findIndex((node) => node.outputs.includes(first));
-      if (at < 0)
-        throw new PoplarError(
-          "unknown-tensor",
-          `virtualGraph: no operator of this graph makes ${show(first)}.${didYouMean(
-            first,
-            nodes.flatMap((node) => node.outputs),
-          )}`,
-        );
+      const at = this.#graph.indexOfMaker("virtualGraph", first);
       nodes[at] = { ...nodes[at], ipu };
       return undefined;
     }
@@ -191,6 +185,22 @@ export class Builder {
     } finally {
       model.ipu = outer;
     }
+  }
+
+  /** Sets the type, `"FLOAT"` or `"HALF"`, in which the product or convolution that makes `id` holds its sums. */
+  setPartialsType(id: TensorId, partialsType: string): void {
+    this.#setOption("setPartialsType", id, "__partials_type", partialsType);
+  }
+
+  /** What `setPartialsType` was given; by default, `"FLOAT"`. */
+  getPartialsType(id: TensorId): string {
+    const { attributes } = this.#graph.nodes[this.#graph.indexOfMaker("getPartialsType", id)];
+    return String(attributes.get("__partials_type")?.value ?? "FLOAT");
+  }
+
+  /** Sets the part of a tile, up to 1, that the operator that makes `id` may take for temporary data. */
+  setAvailableMemoryProportion(id: TensorId, availableMemoryProportion: number): void {
+    this.#setOption("setAvailableMemoryProportion", id, "__available_memory", availableMemoryProportion);
   }
 
   getInputTensorIds(): TensorId[] {
@@ -230,6 +240,20 @@ export class Builder {
 
   static #graphOf(value: unknown): ModelGraph | undefined {
     return value instanceof Builder ? value.#graph.toGraph() : undefined;
+  }
+
+  #setOption(api: string, id: TensorId, name: NodeOption, value: string | number): void {
+    const { nodes } = this.#graph;
+    const at = this.#graph.indexOfMaker(api, id);
+    const { option } = NODE_OPTIONS[name];
+    const parsed = option.parse(value);
+    if (parsed === undefined)
+      throw new PoplarError("invalid-argument", `${api} takes ${option.expected}, not ${show(value)}.`);
+    const attribute: Attribute =
+      typeof parsed === "number"
+        ? { kind: "float", value: Math.fround(parsed) }
+        : { kind: "string", value: String(value) };
+    nodes[at] = { ...nodes[at], attributes: new Map(nodes[at].attributes).set(name, attribute) };
   }
 
   #opsetOf(domain: keyof typeof DEFAULT_OPSETS): number {

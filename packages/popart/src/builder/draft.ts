@@ -82,6 +82,17 @@ export class GraphDraft {
       : (this.#definitions.get(id) ?? (this.parent as GraphDraft).definitionOf(id));
   }
 
+  /** The place in `nodes` of the node that makes `id`. */
+  indexOfMaker(api: string, id: string): number {
+    const at = this.nodes.findLastIndex((node) => node.outputs.includes(id));
+    if (at >= 0) return at;
+    const hint = didYouMean(
+      String(id),
+      this.nodes.flatMap((node) => node.outputs),
+    );
+    throw new PoplarError("unknown-tensor", `${api}: no operator of this graph makes ${show(id)}.${hint}`);
+  }
+
   defines(id: string): boolean {
     return this.#defined.has(id);
   }

@@ -2,6 +2,7 @@
 import { type Graph, Sequence } from "@emu/poplar";
 import { getOrCreate } from "@emu/poplar/internal";
 import type { TypedGraph, TypedNode, TypedTensor } from "../ir/typed.js";
+import type { SessionPlanOptions } from "../opx/plan-options.js";
 import { DebugTrail } from "./debug-trail.js";
 import { NodeGrower, type Surroundings } from "./node-grower.js";
 import { Placement } from "./placement.js";
@@ -14,6 +15,7 @@ export class Lowering implements Surroundings {
   constructor(
     graph: Graph,
     readonly trail = new DebugTrail(graph),
+    readonly planOptions: SessionPlanOptions = {},
   ) {
     this.placement = new Placement(graph, trail);
   }

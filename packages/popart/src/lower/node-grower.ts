@@ -13,6 +13,7 @@ import {
 import { BaseDevicex, type Made } from "../opx/base-devicex.js";
 import type { OpDefinition } from "../opx/definition.js";
 import type { GrownGraph, InputCreator } from "../opx/devicex.js";
+import type { SessionPlanOptions } from "../opx/plan-options.js";
 import { findDefinition } from "../registry.js";
 import type { DataType } from "../tensors/data-type.js";
 import type { Literal } from "../tensors/literal.js";
@@ -26,6 +27,7 @@ import { type Maker, Value } from "./value.js";
 export interface Surroundings {
   readonly placement: Placement;
   readonly trail: DebugTrail;
+  readonly planOptions: SessionPlanOptions;
   valueOf(tensor: TypedTensor): Value;
   /** Grows a body's nodes on `ipu`, and returns their program. */
   lowerBody(body: TypedGraph, inputs: readonly Value[], ipu: number | undefined): Sequence;
@@ -43,6 +45,7 @@ function inconsistent(what: string): PoplarError {
 export class NodeGrower extends BaseDevicex<Value> implements Maker {
   readonly graph: Graph;
   readonly debug: DebugInfo;
+  readonly planOptions: SessionPlanOptions;
   readonly inputs: readonly (Value | undefined)[];
   readonly used = new Set<Value>();
   readonly #inplace: boolean;
@@ -61,6 +64,7 @@ export class NodeGrower extends BaseDevicex<Value> implements Maker {
       outputs.map((output) => output !== undefined),
     );
     this.graph = around.placement.graphOf(ipu);
+    this.planOptions = around.planOptions;
     this.inputs = inputs.map((input) => input && around.valueOf(input.tensor));
     const overwritten = this.definition.inplace && this.inputs[this.definition.inplace.input];
     this.#inplace = overwritten !== undefined && this.mayOverwrite(overwritten);

@@ -42,11 +42,11 @@ function setFromFloats(
   opx.setOutExpr(index, (inputs) => Cast(inFloat(inputs), type === "float16" ? HALF : FLOAT), operands, type);
 }
 
-/** Normalises [batch, channels, ...field] over the axes from `first` on, with inputs 1 and 2 along `axes`. */
+/** Normalises [batch, channels, ...field] over every axis but the batch and `kept`, with inputs 1 and 2 along `axes`. */
 function normaliseFrom(
   opx: Opx<{ epsilon: number }>,
   x: Tensor,
-  first: number,
+  kept: number,
   axes: readonly number[],
   prog: Sequence,
 ): Normalised {
@@ -54,13 +54,16 @@ function normaliseFrom(
   return normalise(
     opx.graph(),
     floating(x),
-    range(x.rank()).slice(first),
+    range(x.rank()).filter((axis) => axis !== 0 && axis !== kept),
     opx.attrs.epsilon,
     affine,
     prog,
     opx.debugContext(),
   );
 }
+
+/** Marks a group norm whose channel `c` is in group `c % num_groups`. */
+export const STRIDED_GROUPS = "__strided_groups";
 
 function normaliseGroups(
   opx: Opx<{ epsilon: number; num_groups: number }>,
@@ -77,10 +80,12 @@ function normaliseGroups(
   );
   if (x.dim(1) % groups !== 0)
     throw invalidAttribute("num_groups", `is ${groups}, which does not divide the ${x.dim(1)} channels.`);
+  const split = [groups, x.dim(1) / groups];
+  const isStrided = opx.devicex.node.attributes.has(STRIDED_GROUPS);
   const result = normaliseFrom(
     opx,
-    x.reshapePartial(1, 2, [groups, x.dim(1) / groups]),
-    2,
+    x.reshapePartial(1, 2, isStrided ? split.toReversed() : split),
+    isStrided ? 2 : 1,
     perChannel ? [1, 2] : [1],
     prog,
   );
@@ -158,7 +163,7 @@ export const normalizationOps = {
   InstanceNormalization: defineOp({
     inputs: 3,
     attributes: EPSILON,
-    grow: (opx, prog) => normaliseFrom(opx, channelsFirstInput(opx), 2, [1], prog).output,
+    grow: (opx, prog) => normaliseFrom(opx, channelsFirstInput(opx), 1, [1], prog).output,
   }),
   GroupNormalization: defineOp({
     since: 18,

@@ -14,6 +14,7 @@ import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { type AttributesOf, attr, invalidAttribute } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
 import type { Opx } from "../opx/opx.js";
+import { planOptionsOf } from "../opx/plan-options.js";
 import { deviceType, isFloat } from "../tensors/data-type.js";
 
 const { Abs, Add, Clamp, Divide, Exp, Expm1, Gte, Log1p, Lt, Max, Mul, Neg, Select, Sigmoid, Tanh } = expr;
@@ -138,13 +139,14 @@ function growRecurrent(
   const { steps, batch, hidden, directions } = checkInputs(opx, gates);
   const activations = readActivations(opx, defaultActivations, directions);
   const [graph, type, { layout, direction }] = [opx.graph(), opx.inType(X), opx.attrs];
+  const planning = [planOptionsOf(opx, "lstm")] as const;
   const timeFirst = (t: Tensor): Tensor => (layout ? t.dimRoll(1) : t);
   // ONNX's [directions, gates × hidden, inputs] is seen as [directions, gates, inputs, hidden].
   const weights = (index: number, rows: number): Tensor => {
     const inputs = opx.inShape(index)[2];
     const stored = opx.getInTensor(index, (debug) => {
       const create = (): Tensor =>
-        createGateWeights(graph, deviceType(type), rows, [gates, inputs, hidden], debug);
+        createGateWeights(graph, deviceType(type), rows, [gates, inputs, hidden], debug, planning);
       return concat(
         range(directions).map(() =>
           create()
@@ -181,6 +183,7 @@ function growRecurrent(
       lengths: opx.getOptionalInTensor(SEQUENCE_LENS),
       reverse: direction === "reverse" || d === 1,
       fullSequence: opx.hasOutput(0),
+      planning,
     };
     return addLayer(graph, layer, cell(activations[d], d), prog, debug);
   });

@@ -5,6 +5,7 @@ import type { ModelGraph, Node } from "../ir/model.js";
 import type { DataType } from "../tensors/data-type.js";
 import type { Literal } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
+import type { SessionPlanOptions } from "./plan-options.js";
 
 /** Makes a mapped variable for a weight or a graph input, in the layout that its reader wants. */
 export type InputCreator = (debugContext: DebugInfo) => Tensor;
@@ -32,6 +33,8 @@ export interface Devicex {
   readonly debug: DebugInfo;
   /** @internal */
   readonly inputs: readonly (ModelTensor | undefined)[];
+  /** @internal Only the lowering has these: a plan changes no shape. */
+  readonly planOptions?: SessionPlanOptions;
   /** @internal For each output, whether anything reads it. */
   readonly wanted: readonly boolean[];
   /** @internal */

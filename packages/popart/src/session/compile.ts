@@ -34,6 +34,7 @@ import {
 import { type Anchor, anchorOf, sendAnchor } from "./anchors.js";
 import { Compilation, type Signature } from "./compilation.js";
 import { CacheEntry, digestOf } from "./engine-cache.js";
+import { warnOfBadNodeOptions, withStridedGroups } from "./node-options.js";
 import type { Settings, VirtualGraphMode } from "./options.js";
 
 /** The percentage of compiling that growing the operators takes. */
@@ -89,10 +90,12 @@ export class ModelCompiler {
   #digest: string | undefined;
 
   constructor(
-    model: ModelGraph,
+    given: ModelGraph,
     private readonly settings: Settings,
     private readonly provenance: Provenance,
   ) {
+    warnOfBadNodeOptions(given, settings.warn);
+    const model = settings.stridedGroups ? withStridedGroups(given) : given;
     const isAnnotated = allNodes(model).some((node) => node.ipu !== undefined);
     const mode = settings.virtualGraphMode ?? (isAnnotated ? "Manual" : "Auto");
     this.#mode = mode;
@@ -129,11 +132,11 @@ export class ModelCompiler {
   }
 
   #analyse(feeds: readonly Feed[], sharding: Sharding): Analysed {
-    const { target, dataFlow, engineOptions } = this.settings;
+    const { dataFlow, engineOptions } = this.settings;
     const { calls, location } = this.provenance;
     const analysis = new Analysis({
       // The IPUs are all alike, so the first stands for whichever a node is given later.
-      newCustomGraph: () => graphOfIpu(new Graph(target), sharding === shareAllIpus ? undefined : 0),
+      newCustomGraph: () => graphOfIpu(this.#newGraph(), sharding === shareAllIpus ? undefined : 0),
       halfOverflow: readEngineOptions(engineOptions).halfOverflow,
       locate: (node) => calls.get(node.origin)?.location ?? location,
     });
@@ -169,13 +172,14 @@ export class ModelCompiler {
   }
 
   #lowerAndCompile(model: TypedGraph, anchors: readonly Anchor[]): Executable {
-    const { target, dataFlow, engineOptions } = this.settings;
-    const graph = new Graph(target);
+    const { dataFlow, engineOptions, planOptions } = this.settings;
+    const graph = this.#newGraph();
     // A loop of no turns, or a view that skips a weight, leaves variables that the user never asked for.
     graph.dropUnusedVariables();
     const lowering = new Lowering(
       graph,
       new DebugTrail(graph, this.provenance.calls, this.provenance.location),
+      planOptions,
     );
     const nodes = lowering.lowerModel(model, (done) => this.#report((GROWING * done) / model.nodes.length));
     const programs = { before: new Sequence(), each: new Sequence(), after: new Sequence() };
@@ -192,12 +196,19 @@ export class ModelCompiler {
     );
   }
 
+  #newGraph(): Graph {
+    const graph = new Graph(this.settings.target);
+    graph.addCodelets(...this.settings.codelets);
+    return graph;
+  }
+
   #report(percent: number): void {
     this.settings.onProgress?.(Math.floor(percent), 100);
   }
 
   #cacheEntry(signature: Signature): CacheEntry | undefined {
-    const { cache, target, dataFlow, engineOptions, switches, warn } = this.settings;
+    const { cache, target, dataFlow, engineOptions, planOptions, outlineThreshold, switches, warn } =
+      this.settings;
     if (!cache) return undefined;
     if (this.#hasCustomOps) {
       warn(
@@ -208,7 +219,16 @@ export class ModelCompiler {
     const { metadata, location } = this.provenance;
     this.#digest ??= digestOf([this.#model, metadata, location]);
     const { halfOverflow, "debug.allowOutOfMemory": mayOverflow } = readEngineOptions(engineOptions);
-    const options = [target, dataFlow, this.#mode, halfOverflow, mayOverflow, switches];
+    const options = [
+      target,
+      dataFlow,
+      this.#mode,
+      halfOverflow,
+      mayOverflow,
+      planOptions,
+      outlineThreshold,
+      switches,
+    ];
     return new CacheEntry(cache.folder, [this.#digest, signature, options]);
   }
 }

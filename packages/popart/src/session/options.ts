@@ -1,4 +1,4 @@
-import { Device, type EngineOptions, PoplarError, Target } from "@emu/poplar";
+import { type Codelets, Device, type EngineOptions, PoplarError, Target } from "@emu/poplar";
 import {
   checkInteger,
   guarded,
@@ -6,11 +6,18 @@ import {
   nodeProcess,
   type Option,
   option,
+  type ParsedOptions,
   parseOptions,
   show,
+  vertexTypesOf,
   warnOnce,
 } from "@emu/poplar/internal";
+import type { PlanOptions } from "@emu/poplin";
+import { readSettings } from "@emu/poplin/internal";
+import type { RecurrentOptions } from "@emu/popnn";
+import { productOptionsOf } from "@emu/popnn/internal";
 import type { ModelSource } from "../onnx/source.js";
+import { PARTIALS_TYPE, type SessionPlanOptions } from "../opx/plan-options.js";
 import { TensorInfo } from "../tensors/tensor-info.js";
 import type { TransformSwitches } from "../transforms/pipeline.js";
 import { DataFlow } from "./data-flow.js";
@@ -31,6 +38,22 @@ export interface SessionOptions {
   readonly enableEngineCaching?: boolean;
   /** The folder for those programs. By default `engines` in `EMU_CACHE_DIR`, or else `emu/engines` in the user's cache. */
   readonly cachePath?: string;
+  /** The type in which products of halves are summed: `"float"`, the default, or `"half"`, which is faster and smaller. */
+  readonly partialsTypeMatMuls?: string;
+  /** poplin's options for every matrix product. `partialsTypeMatMuls` and a node's own options win. */
+  readonly matmulOptions?: PlanOptions;
+  /** The same for convolutions. */
+  readonly convolutionOptions?: PlanOptions;
+  /** The same for recurrent layers. */
+  readonly lstmOptions?: RecurrentOptions;
+  /** Whether equal parts of the model share their code. By default, yes. */
+  readonly enableOutlining?: boolean;
+  /** The least value of a part that is outlined, where a product is worth 10 and another step 0.1. By default, 1. */
+  readonly outlineThreshold?: number;
+  /** Whether ai.graphcore's GroupNormalization puts channel `c` in group `c % num_groups`. */
+  readonly groupNormStridedChannelGrouping?: boolean;
+  /** Vertex types that custom operators add by name, as `graph.addCodelets` takes them. */
+  readonly customCodelets?: readonly Codelets[];
 }
 
 /** What a session is made from. */
@@ -67,6 +90,11 @@ export interface Settings {
   readonly inputShapeInfo: ReadonlyMap<string, TensorInfo>;
   readonly virtualGraphMode: VirtualGraphMode | undefined;
   readonly cache: { readonly folder: string | undefined } | undefined;
+  readonly planOptions: SessionPlanOptions;
+  /** Infinite if nothing is outlined. */
+  readonly outlineThreshold: number;
+  readonly stridedGroups: boolean;
+  readonly codelets: readonly Codelets[];
   readonly switches: TransformSwitches;
   readonly warn: (message: string) => void;
   readonly onProgress: InferenceSessionOptions["onProgress"];
@@ -85,6 +113,7 @@ const TARGET = anyOf<Target | Device>(
   (value) => value instanceof Target || value instanceof Device,
 );
 const ENGINE_OPTIONS = anyOf<EngineOptions>("an object", isRecord);
+const PLAN_OPTIONS = anyOf<PlanOptions>("an object", isRecord);
 
 const SCHEMA = {
   fnModel: anyOf<unknown>("ONNX bytes or a path", (value) => value !== null),
@@ -111,17 +140,34 @@ const USER_SCHEMA = {
   enableStochasticRounding: option.flag(false),
   enableEngineCaching: anyOf<unknown>("true or false", () => true),
   cachePath: anyOf<unknown>("a path", () => true),
+  // PopART's default is the empty string.
+  partialsTypeMatMuls: {
+    ...PARTIALS_TYPE,
+    fallback: "",
+    parse: (value: unknown) => (value === "" ? value : PARTIALS_TYPE.parse(value)),
+  },
+  matmulOptions: PLAN_OPTIONS,
+  convolutionOptions: PLAN_OPTIONS,
+  lstmOptions: PLAN_OPTIONS,
+  enableOutlining: option.lenientFlag(true),
+  outlineThreshold: option.number(1, -Infinity, Infinity),
+  groupNormStridedChannelGrouping: option.flag(false),
+  customCodelets: anyOf<Codelets[]>("an array of vertex types", Array.isArray),
   replicatedGraphCount: option.integer(1, 1, 1),
   syntheticDataMode: option.oneOf("Off"),
 };
 
-/** PopART's options that cannot change what inference returns. */
+/** PopART's options that cannot change what inference returns. Norms and softmax are always the stable kind. */
 const IGNORED_USER_OPTIONS = [
   "constantWeights",
   "enablePipelining",
   "instrumentWithHardwareCycleCounter",
   "autoRecomputation",
-  "enableOutlining",
+  "enableStableNorm",
+  "enableNonStableSoftmax",
+  "rearrangeAnchorsOnHost",
+  "enablePrefetchDatastreams",
+  "enableFullyConnectedPass",
   "reportOptions",
 ];
 
@@ -137,6 +183,19 @@ function cacheOf(enabled: unknown, path: unknown, warn: Settings["warn"]): Setti
     warn("enableEngineCaching needs Node.js, and this is another host. Nothing is cached.");
   else return { folder };
   return undefined;
+}
+
+function planOptionsOf(user: ParsedOptions<typeof USER_SCHEMA>): SessionPlanOptions {
+  const checked = (name: string, options: PlanOptions | undefined): PlanOptions | undefined => {
+    readSettings(`InferenceSession's ${name}`, options, undefined);
+    return { ...options };
+  };
+  const partials = user.partialsTypeMatMuls as "float" | "half" | "";
+  return {
+    matmul: { ...checked("matmulOptions", user.matmulOptions), ...(partials && { partialsType: partials }) },
+    convolution: checked("convolutionOptions", user.convolutionOptions),
+    lstm: checked("lstmOptions", productOptionsOf(user.lstmOptions)),
+  };
 }
 
 export function parseSettings(given: unknown): Settings {
@@ -176,6 +235,10 @@ export function parseSettings(given: unknown): Settings {
     inputShapeInfo: new Map(Object.entries(options.inputShapeInfo ?? {})),
     virtualGraphMode: user.virtualGraphMode,
     cache: cacheOf(user.enableEngineCaching, user.cachePath, warn),
+    planOptions: planOptionsOf(user),
+    outlineThreshold: user.enableOutlining ? user.outlineThreshold : Infinity,
+    stridedGroups: user.groupNormStridedChannelGrouping,
+    codelets: vertexTypesOf("customCodelets", user.customCodelets ?? []),
     switches: (given as { [SWITCHES]?: TransformSwitches })[SWITCHES] ?? {},
     warn,
     onProgress: onProgress && guarded("The callback onProgress", onProgress),

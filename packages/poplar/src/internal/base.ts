@@ -15,7 +15,7 @@ export { checkInstance, checkInteger, show } from "../base/errors.js";
 export { BoundedCache, getOrCreate } from "../base/memo.js";
 export { didYouMean } from "../base/nearest.js";
 export { cacheFolder, nodeModule, nodeProcess, writeFileWhole } from "../base/node.js";
-export { type Option, option, parseOptions } from "../base/options.js";
+export { type Option, option, type ParsedOptions, parseOptions } from "../base/options.js";
 export { checkRelease, RELEASE } from "../base/release.js";
 export { warnOnce } from "../base/warnings.js";
 export { CallSite, describeLocation, type Frame, setForeignFrame } from "../debug/call-site.js";
@@ -37,6 +37,7 @@ export {
 export { printable, withCommas } from "../profile/text.js";
 export { WarnOnCondition } from "../program/host.js";
 export { HEADER_BYTES, savedLength } from "../saved/container.js";
+export { vertexTypesOf } from "../state/codelet-registry.js";
 export { MAX_TILES, NUM_WORKERS } from "../target/architectures.js";
 export { HALF_MAX, halfToNumber, numberToHalf } from "../target/half.js";
 export {

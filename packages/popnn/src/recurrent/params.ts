@@ -33,6 +33,12 @@ const IGNORED = [
 /** The options of the layer's matrix products. */
 export type RecurrentOptions = PlanOptions & { readonly [K in (typeof IGNORED)[number]]?: unknown };
 
+/** Those of a layer's options that poplin should see. */
+export function productOptionsOf(options: RecurrentOptions | undefined): PlanOptions {
+  const ignored: readonly string[] = IGNORED;
+  return Object.fromEntries(Object.entries(options ?? {}).filter(([key]) => !ignored.includes(key)));
+}
+
 /** The arguments that end most calls. */
 export type Trailing = [
   debugContext?: DebugContextLike,
@@ -150,10 +156,7 @@ export class RecurrentCall {
     };
     this.activation = elementwiseNonLinearity(api, params.activation);
     this.gateActivation = elementwiseNonLinearity(api, params.recurrentActivation);
-    const options = Object.entries(trailing[1] ?? {}).filter(
-      ([key]) => !(IGNORED as readonly string[]).includes(key),
-    );
-    this.planning = [Object.fromEntries(options), trailing[2]];
+    this.planning = [productOptionsOf(trailing[1]), trailing[2]];
     // Planning checks the options, before anything is added to the graph.
     matMulReportPlan(graph, dataType, this.shapes.state, [outputs, units.length * outputs], ...this.planning);
   }

@@ -8,7 +8,8 @@ import type { Opx } from "../../opx/opx.js";
 import { showType } from "../../tensors/model-tensor.js";
 import { checkOutputCount } from "./iteration.js";
 
-const attributes = { callee: attr.graph().required() };
+/** PopART's Builder writes `num_outputs`, which the node's outputs already say. */
+const attributes = { callee: attr.graph().required(), num_outputs: attr.int() };
 type CallOpx = Opx<AttributesOf<typeof attributes>>;
 
 interface Callee {

@@ -7,6 +7,7 @@ import { MAX_WINDOW } from "@emu/popnn/internal";
 import { type AttributesOf, attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Opx } from "../../opx/opx.js";
+import { planOptionsOf } from "../../opx/plan-options.js";
 import { deviceType, fromDeviceType } from "../../tensors/data-type.js";
 import { checkFits } from "../../tensors/limits.js";
 import { commonType } from "../elementwise/declare.js";
@@ -156,14 +157,25 @@ export function convProduct(opx: Opx<unknown>, params: ConvParams, transposed: b
     type: fromDeviceType(params.outputType),
     dims: [params.batchSize, params.getNumOutputChans(), ...params.getOutputFieldShape()],
   });
+  const options = planOptionsOf(opx, "convolution");
   const exchanged = (weights: Tensor): Tensor => (transposed ? weights.dimRoll(2, 1) : weights);
   const grouped = (w: Tensor): Tensor =>
     w.reshapePartial(0, 1, [params.numConvGroups, w.dim(0) / params.numConvGroups]);
   return {
-    createFirst: (debug) => createInput(graph, params, debug),
-    createSecond: (debug) => exchanged(createWeights(graph, params, debug)).flatten(0, 2),
+    createFirst: (debug) => createInput(graph, params, debug, options),
+    createSecond: (debug) => exchanged(createWeights(graph, params, debug, options)).flatten(0, 2),
     apply: (x, w, fused, prog) =>
-      fusedConvolution(graph, x, exchanged(grouped(w)), params, false, fused, prog, opx.debugContext()),
+      fusedConvolution(
+        graph,
+        x,
+        exchanged(grouped(w)),
+        params,
+        false,
+        fused,
+        prog,
+        opx.debugContext(),
+        options,
+      ),
   };
 }
 

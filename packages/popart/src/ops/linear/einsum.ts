@@ -5,6 +5,7 @@ import { cast, mul, Operation, reduce } from "@emu/popops";
 import { attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Opx } from "../../opx/opx.js";
+import { planOptionsOf } from "../../opx/plan-options.js";
 import { deviceType, isFloat } from "../../tensors/data-type.js";
 
 /** A tensor with a label on each dimension. The dimensions of an ellipsis are ".0", ".1"…, from the right. */
@@ -137,13 +138,9 @@ class Contraction {
     const inner = shared.filter((label) => !batch.includes(label));
     const [rows, columns] = [a, b].map(({ labels }) => labels.filter((label) => !shared.includes(label)));
     const [left, right] = [this.arrange(a, [batch, rows, inner]), this.arrange(b, [batch, inner, columns])];
-    const result = (inner.length > 0 ? matMulGrouped : mul)(
-      this.opx.graph(),
-      left,
-      right,
-      this.prog,
-      this.opx.debugContext(),
-    );
+    const args = [this.opx.graph(), left, right, this.prog, this.opx.debugContext()] as const;
+    const result =
+      inner.length > 0 ? matMulGrouped(...args, planOptionsOf(this.opx, "matmul")) : mul(...args);
     const labels = [...batch, ...rows, ...columns];
     return { tensor: result.reshape(this.shapeOf(labels)), labels };
   }

@@ -8,6 +8,7 @@ import { broadcastShapes } from "@emu/poputil/internal";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Opx } from "../../opx/opx.js";
+import { planOptionsOf } from "../../opx/plan-options.js";
 import { deviceType } from "../../tensors/data-type.js";
 import { commonType } from "../elementwise/declare.js";
 import type { Product } from "./product.js";
@@ -69,10 +70,11 @@ export function matMulProduct(
   );
   const shape = [...batch, ...aGiven.slice(-2, -1), ...(bGiven.length > 1 ? [b[column]] : [])];
   const graph = opx.graph();
+  const options = planOptionsOf(opx, "matmul");
   const planned = [graph, input, output, left.folded, right.folded] as const;
   return {
-    createFirst: (debug) => left.unfold(createMatMulGroupedInputLHS(...planned, debug)),
-    createSecond: (debug) => right.unfold(createMatMulGroupedInputRHS(...planned, debug)),
+    createFirst: (debug) => left.unfold(createMatMulGroupedInputLHS(...planned, debug, options)),
+    createSecond: (debug) => right.unfold(createMatMulGroupedInputRHS(...planned, debug, options)),
     apply(first, second, { bias }, prog) {
       const out = matMulGroupedWithBias(
         graph,
@@ -81,6 +83,7 @@ export function matMulProduct(
         bias,
         prog,
         opx.debugContext(),
+        options,
       );
       return result.unfold(out).reshape(shape);
     },
