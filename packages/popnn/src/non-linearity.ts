@@ -10,6 +10,7 @@ import {
 } from "@emu/poplar";
 import { show } from "@emu/poplar/internal";
 import { expr, map, mapInPlace } from "@emu/popops";
+import { internalExpr } from "@emu/popops/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall, checkElementType, checkWritable } from "@emu/poputil/internal";
 import { addSoftmax, checkSoftmax, type SoftmaxKind } from "./softmax.js";
@@ -38,20 +39,14 @@ export type NonLinearityType = (typeof NonLinearityType)[keyof typeof NonLineari
 
 const { _1, Add, Cast, Clamp, Const, GeluErf, Mul, Relu, Sigmoid, Tanh } = expr;
 
-/** (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel for negative x. */
-function gelu(x: expr.Expr): expr.Expr {
-  const scale = 2 * Math.sqrt(2 / Math.PI);
-  return Mul(x, Sigmoid(Mul(x, Add(Const(scale), Mul(Const(0.044715 * scale), Mul(x, x))))));
-}
-
 const DEFINITIONS: Record<NonLinearityType, SoftmaxKind | ((x: expr.Expr) => expr.Expr)> = {
   SIGMOID: Sigmoid,
   HARD_SIGMOID: (x) => Clamp(Add(Mul(x, Const(0.2)), Const(0.5)), Const(0), Const(1)),
   RELU: Relu,
   TANH: Tanh,
-  GELU: gelu,
+  GELU: internalExpr.Gelu,
   GELU_ERF: GeluErf,
-  SWISH: (x) => Mul(x, Sigmoid(x)),
+  SWISH: internalExpr.Swish,
   SOFTMAX: "Softmax",
   SOFTMAX_STABLE: "Softmax",
   SOFTMAX_SCALED: "ScaledSoftmax",
@@ -80,7 +75,7 @@ function definitionOf(
   checkElementType(api, "t", t, [FLOAT, HALF]);
   const definition = DEFINITIONS[kind];
   if (typeof definition !== "string")
-    return t.elementType() === HALF ? Cast(definition(Cast(_1, FLOAT)), HALF) : definition(_1);
+    return t.elementType() === HALF ? Cast(definition(internalExpr.Widen(_1)), HALF) : definition(_1);
   checkSoftmax(api, graph, t, prog);
   return definition;
 }

@@ -27,7 +27,7 @@ import {
 /** `type` is that of the instruction's value, and `operands` are the numbers of earlier instructions. */
 export type Instruction = { readonly type: Type; readonly operands: readonly number[] } & (
   | { readonly kind: "input" | "constant"; readonly slot: number }
-  | { readonly kind: "cast" }
+  | { readonly kind: "cast" | "widen" }
   | { readonly kind: "operator"; readonly operator: Operator }
 );
 
@@ -138,7 +138,8 @@ class Flattener {
     const from = this.ownType(node, this.typingOf(node.operands[0]));
     const operand = this.flatten(node.operands[0], from);
     if (from === type) return operand;
-    return this.#instruction(`cast ${type} ${operand}`, () => ({ kind: "cast", type, operands: [operand] }));
+    const kind = from === HALF && (node as CastExpr).isWidening ? "widen" : "cast";
+    return this.#instruction(`${kind} ${type} ${operand}`, () => ({ kind, type, operands: [operand] }));
   }
 
   #operator(node: OperatorExpr, type: Type): number {

@@ -3,7 +3,6 @@ import {
   Field,
   type FieldSpec,
   FLOAT,
-  HALF,
   InOut,
   Input,
   Output,
@@ -11,7 +10,7 @@ import {
   Vector,
   type VertexType,
 } from "@emu/poplar";
-import { ceilDiv, largest, NUM_WORKERS, sum } from "@emu/poplar/internal";
+import { largest } from "@emu/poplar/internal";
 import {
   cachedKernel,
   forRange,
@@ -22,8 +21,9 @@ import {
   when,
 } from "@emu/poplar/internal/kernel";
 import { displayName } from "../expr/tree.js";
+import { elementCycles, vertexCycles } from "./cost.js";
 import { emitCast, emitOperator } from "./evaluate.js";
-import type { Formula, Instruction } from "./formula.js";
+import type { Formula } from "./formula.js";
 import { type Access, fromSplat, LANES, type Lanes, lastElements, wholeVector } from "./lanes.js";
 
 /**
@@ -38,13 +38,6 @@ const MAX_INLINED_INSTRUCTIONS = 48;
 const MAX_UNROLLED_CYCLES = 6;
 const UNROLL = 4;
 const MAX_NAMED_OPERATORS = 6;
-
-const SUPERVISOR_CYCLES = 11;
-const WORKER_CYCLES = 29;
-const ROW_CYCLES = 5;
-/** For one vector. The hardware scales and adds in one instruction, and works on halves in float. */
-const SCALED_ADD_CYCLES = 3;
-const DATA_PATH_BYTES = 8;
 
 export const inputField = (slot: number): string => `in${slot}`;
 export const constantField = (slot: number): string => `constant${slot}`;
@@ -63,32 +56,10 @@ function depthsOf({ instructions }: Formula, pattern: Pattern): number[] {
   return depths;
 }
 
-/** Worker cycles for one element. */
-function cyclesOf(instruction: Instruction, instructions: readonly Instruction[]): number {
-  if (instruction.kind === "input" || instruction.kind === "constant") return 0;
-  const { type } = instructions[instruction.operands[0]];
-  if (instruction.kind !== "operator")
-    return type.kind === "float" && instruction.type.kind === "float" ? 0.5 : 2;
-  const [float, half, integer] = instruction.operator.cycles;
-  return type === FLOAT ? float : type === HALF ? half : integer * ceilDiv(type.size, 4);
-}
-
-/** Whether the innermost loop only adds two operands, of which one or both are scaled by something outside it. */
-function isScaledAdd(inner: readonly Instruction[], instructions: readonly Instruction[]): boolean {
-  const operators = inner.filter((instruction) => instruction.kind === "operator");
-  const sums = operators.filter(({ operator }) => operator.name === "ADD" || operator.name === "SUBTRACT");
-  const scalings = operators.filter(
-    ({ operator, operands }) =>
-      operator.name === "MULTIPLY" && operands.some((operand) => !inner.includes(instructions[operand])),
-  );
-  const fits = sums.length === 1 && scalings.length <= 2 && operators.length === scalings.length + 1;
-  return fits && scalings.length > 0 && inner.every(({ type }) => type.kind === "float");
-}
-
 function nameOf({ instructions, type }: Formula, inPlace: boolean): string {
   const names = instructions.flatMap((instruction) => {
     if (instruction.kind === "operator") return [displayName(instruction.operator)];
-    return instruction.kind === "cast" ? ["Cast"] : [];
+    return instruction.operands.length > 0 ? ["Cast"] : [];
   });
   const shown = names.length > MAX_NAMED_OPERATORS ? [...names.slice(0, MAX_NAMED_OPERATORS), "…"] : names;
   return `popops::Map${inPlace ? "InPlace" : ""}<${[...shown, type].join(",")}>`;
@@ -119,10 +90,10 @@ function emitBlock(formula: Formula, pattern: Pattern, unrolled: boolean, block:
           types,
           instructions.length > MAX_INLINED_INSTRUCTIONS,
         );
-      else if (instruction.kind === "cast")
-        values[number] = emitCast(operands[0], types[0], instruction.type);
       else if (instruction.kind === "input") values[number] = load(instruction.slot);
-      else values[number] = fromSplat(constants[instruction.slot].splat(), instruction.type);
+      else if (instruction.kind === "constant")
+        values[number] = fromSplat(constants[instruction.slot].splat(), instruction.type);
+      else values[number] = emitCast(operands[0], types[0], instruction.type);
     }
   };
 
@@ -190,22 +161,16 @@ export function mapKernel(formula: Formula, pattern: Pattern, inPlace: number): 
 
     const depths = depthsOf(formula, pattern);
     const inner = instructions.filter((_, number) => depths[number] === pattern.length);
-    const elementCycles = Math.max(
-      type.size / DATA_PATH_BYTES,
-      sum(inner.map((instruction) => cyclesOf(instruction, instructions))),
+    const cycles = elementCycles(
+      formula,
+      depths.map((depth) => depth === pattern.length),
+      inPlace,
     );
-    const widest = largest([
-      type.size,
-      ...inner.map((instruction) => (instruction.kind === "input" ? instruction.type.size : 0)),
-    ]);
-    const estimate = isScaledAdd(inner, instructions)
-      ? (SCALED_ADD_CYCLES * widest) / DATA_PATH_BYTES
-      : elementCycles;
     const flops = inner.filter(
       (instruction) => instruction.kind === "operator" && instruction.type.kind === "float",
     ).length;
     const unrolled =
-      elementCycles <= MAX_UNROLLED_CYCLES &&
+      cycles <= MAX_UNROLLED_CYCLES &&
       instructions.length <= MAX_INLINED_INSTRUCTIONS &&
       instructions.every((instruction) => instruction.type === FLOAT);
     return {
@@ -226,9 +191,7 @@ export function mapKernel(formula: Formula, pattern: Pattern, inPlace: number): 
       cycles(sizes) {
         const { length } = sizes.out as { length: number };
         const rows = isFlat ? 0 : length / (sizes[sizeField(pattern.length - 1)] as unknown as number);
-        const loop =
-          ceilDiv(rows, NUM_WORKERS) * ROW_CYCLES + Math.ceil(ceilDiv(length, NUM_WORKERS) * estimate);
-        return SUPERVISOR_CYCLES + NUM_WORKERS * (WORKER_CYCLES + loop);
+        return vertexCycles(cycles, length, rows);
       },
       flops: (sizes) => flops * (sizes.out as { length: number }).length,
     };

@@ -181,6 +181,8 @@ export class CastExpr extends Expr {
   constructor(
     operand: Expr,
     readonly type: Type,
+    /** Whether the cast serves accuracy alone, so that estimates leave it out. */
+    readonly isWidening = false,
   ) {
     super([operand]);
   }

@@ -32,11 +32,10 @@ const {
   Neg,
   Select,
   Sigmoid,
-  Square,
   Sub,
   Tanh,
 } = expr;
-const { ReluKeepingNaN } = internalExpr;
+const { Gelu, ReluKeepingNaN, Swish } = internalExpr;
 
 /** `negative` where x is below 0, and x elsewhere. */
 function rectified(x: Expr, negative: Expr): Expr {
@@ -54,12 +53,6 @@ function hardSigmoid(x: Expr, alpha: number, beta: number): Expr {
 /** ln(1 + e^x), in a form that cannot overflow. */
 function softplus(x: Expr): Expr {
   return Add(ReluKeepingNaN(x), Log1p(Exp(Neg(Abs(x)))));
-}
-
-/** ½x(1 + tanh u), as x·sigmoid 2u, which does not cancel where x is negative. */
-function geluTanh(x: Expr): Expr {
-  const slope = Math.sqrt(8 / Math.PI);
-  return Mul(x, Sigmoid(Mul(x, Add(Mul(Square(x), 0.044715 * slope), slope))));
 }
 
 /** `x` and a float attribute, in the type to combine them in. An integer keeps all its bits if the attribute is whole. */
@@ -105,16 +98,15 @@ export const activationOps = {
     beta: attr.float(0.5),
   }),
   HardSwish: inFloat(14, "floats", (x) => Mul(x, hardSigmoid(x, 1 / 6, 0.5))),
-  Swish: inFloat(24, "floats", (x, { alpha }) => Mul(x, Sigmoid(Mul(x, alpha))), { alpha: attr.float(1) }),
+  Swish: inFloat(24, "floats", (x, { alpha }) => (alpha === 1 ? Swish(x) : Mul(x, Sigmoid(Mul(x, alpha)))), {
+    alpha: attr.float(1),
+  }),
   Softplus: inFloat(1, "floats", softplus),
   Softsign: inFloat(1, "floats", (x) => Divide(x, Add(Abs(x), 1))),
   Mish: inFloat(18, "floats", (x) => Mul(x, Tanh(softplus(x)))),
-  Gelu: inFloat(
-    20,
-    "floats",
-    (x, { approximate }) => (approximate === "tanh" ? geluTanh(x) : expr.GeluErf(x)),
-    { approximate: attr.oneOf("none", "tanh") },
-  ),
+  Gelu: inFloat(20, "floats", (x, { approximate }) => (approximate === "tanh" ? Gelu(x) : expr.GeluErf(x)), {
+    approximate: attr.oneOf("none", "tanh"),
+  }),
 
   Shrink: unary(
     9,
@@ -145,7 +137,7 @@ export const activationOps = {
 };
 
 export const graphcoreElementwiseOps = {
-  Gelu: inFloat(1, "floats", geluTanh),
+  Gelu: ofFloats(1, Gelu),
   Scale: unary(1, "numbers", (x, { scale }, type) => Mul(...withFactor(x, scale, type)), {
     scale: attr.float(1),
   }),

@@ -1,5 +1,5 @@
 /** What the element-wise operators share. Each is an expression, so that a chain of them becomes one `map`. */
-import { FLOAT, PoplarError, type Tensor } from "@emu/poplar";
+import { PoplarError, type Tensor } from "@emu/poplar";
 import { checkInteger, range } from "@emu/poplar/internal";
 import { expr } from "@emu/popops";
 import { type Float8Format, internalExpr } from "@emu/popops/internal";
@@ -48,8 +48,9 @@ export function convert(value: Expr, type: DataType, saturate = true): Expr {
   return internalExpr.FromFloat8(internalExpr.ToFloat8(held, format, saturate), format);
 }
 
+/** `value` in float32. Steps on a half are still estimated in half, as PopART would take them. */
 export function asFloat(value: Expr): Expr {
-  return expr.Cast(value, FLOAT);
+  return internalExpr.Widen(value);
 }
 
 /** An operator on one tensor, whose result has that tensor's type. */

@@ -5,9 +5,26 @@ import { isNegative, modulo, power } from "./integer.js";
 import { type Operator, transcendental } from "./operator.js";
 import { UNARY } from "./unary.js";
 
+const GELU_SLOPE = Math.sqrt(8 / Math.PI);
+
+/** The activations for which popnn has kernels of its own. */
+export const ACTIVATIONS = {
+  /** ½x(1 + tanh u), as x·sigmoid 2u, which does not cancel where x is negative. */
+  Gelu: {
+    name: "GELU",
+    arity: 1,
+    cycles: [5, 1.25, 0],
+    float(x) {
+      const slope = f32x4.add(f32x4.mul(f32x4.mul(x, x), 0.044715 * GELU_SLOPE), GELU_SLOPE);
+      return f32x4.mul(x, math.sigmoid(f32x4.mul(x, slope)));
+    },
+  },
+  Swish: { name: "SWISH", arity: 1, cycles: [5.5, 1.25, 0], float: (x) => f32x4.mul(x, math.sigmoid(x)) },
+} as const satisfies Record<string, Operator>;
+
 /** Operators that ONNX has and PopLibs lacks. They cost what their nearest relatives do. */
 export const EXTRA = {
-  Acos: transcendental("ACOS", math.acos, 102, 102),
+  Acos: transcendental("ACOS", math.acos, 106, 106),
   Acosh: transcendental("ACOSH", math.acosh, 20, 12),
   Asinh: transcendental("ASINH", math.asinh, 20, 12),
   Atan: transcendental("ATAN", math.atan, 136, 144.5),
@@ -18,7 +35,7 @@ export const EXTRA = {
   MinKeepingNaN: extremum("MINIMUM_KEEPING_NAN", "min", f32x4.min),
   ReluKeepingNaN: { ...UNARY.Relu, name: "RELU_KEEPING_NAN", float: (x) => f32x4.pmax(x, 0) },
   /** The remainder that has the divisor's sign. */
-  Mod: { name: "MODULO", arity: 2, cycles: [0, 0, 299], exact: true, scalar: modulo },
+  Mod: { name: "MODULO", arity: 2, cycles: [0, 0, 299, 177], exact: true, scalar: modulo },
   /** The true power, truncated: 1 and −1 survive a negative exponent. */
   TruncatedPow: {
     name: "TRUNCATED_POWER",

@@ -4,13 +4,22 @@ import type { I64, V128 } from "@emu/poplar/internal/kernel";
 /** The suffix of the instructions for a signed or an unsigned type. */
 export type Sign = "s" | "u";
 
+/** Worker cycles for one element. A 64-bit integer with no figure of its own costs as two 32-bit ones. */
+export type Cycles = readonly [float: number, half: number, integer: number, longInteger?: number];
+
 /** An operator: its name, its cost, and its code for each kind of operand that it is defined for. */
 export interface Operator {
   /** As in PopLibs' enums. */
   readonly name: string;
   readonly arity: 1 | 2 | 3;
-  /** Worker cycles for one float, one half and one integer. */
-  readonly cycles: readonly [number, number, number];
+  /** What PopLibs' kernel for this operator alone takes, with its loads and stores. */
+  readonly cycles: Cycles;
+  /** The same for the kernel that overwrites its operand, where that differs. */
+  readonly cyclesInPlace?: Cycles;
+  /** The same for the kernel with one operand held in a register, where that differs. */
+  readonly cyclesWithScalar?: Cycles;
+  /** One instruction does a whole vector of floats or halves, so most of `cycles` is loads and stores. */
+  readonly isOneInstruction?: boolean;
   /** The type of the result, if it is not that of the operands. */
   readonly result?: Type;
   /** Its last operand is a bool, whatever the others are. */
