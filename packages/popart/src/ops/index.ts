@@ -1,5 +1,6 @@
 /** The operator families. Each is an object of declarations by operator type; the Builder's methods follow from it. */
 
+import { attentionOps } from "./attention/index.js";
 import { constantOps } from "./constant.js";
 import { controlOps, graphcoreControlOps } from "./control/index.js";
 import { activationOps, graphcoreElementwiseOps } from "./elementwise/activations.js";
@@ -10,6 +11,7 @@ import { dynamicSliceOps, indexingOps } from "./indexing/index.js";
 
 import { fusedLinearOps, linearOps } from "./linear/index.js";
 import { graphcoreNormalizationOps, normalizationOps } from "./normalization.js";
+import { onnxruntimeFusedOps } from "./onnxruntime/index.js";
 import { poolingOps } from "./pooling.js";
 import { qLinearOps } from "./qlinear.js";
 import { recurrentOps } from "./recurrent.js";
@@ -37,6 +39,7 @@ export const onnxFamilies = {
   Normalization: normalizationOps,
   "Softmax and losses": softmaxOps,
   "Recurrent layers": recurrentOps,
+  Transformers: attentionOps,
   Signals: signalOps,
 };
 
@@ -52,7 +55,10 @@ export const graphcoreFamilies = {
 /** The domain of onnxruntime's own operators. */
 export const MICROSOFT_DOMAIN = "com.microsoft";
 
-export const microsoftFamilies = { "Quantised operators": qLinearOps };
+export const microsoftFamilies = {
+  "Fused operators": onnxruntimeFusedOps,
+  "Quantised operators": qLinearOps,
+};
 
 /** The domain of the operators that only the transforms make. */
 export const EMU_DOMAIN = "ai.emu";
