@@ -87,7 +87,7 @@ function execute(
 ): void {
   if (boxes.length === 0) return;
   const computeSet = prog instanceof Placement ? prog.computeSet : graph.addComputeSet(debug);
-  addMapVertices(graph, computeSet, formula, tensors, out, boxes);
+  addMapVertices(graph, computeSet, formula, tensors, out, boxes, !(prog instanceof Placement));
   if (!(prog instanceof Placement)) prog.add(new Execute(computeSet, debug));
 }
 

@@ -56,6 +56,11 @@ function depthsOf({ instructions }: Formula, pattern: Pattern): number[] {
   return depths;
 }
 
+/** For each instruction, whether it is evaluated for every element. */
+export function innermostOf(formula: Formula, pattern: Pattern): boolean[] {
+  return depthsOf(formula, pattern).map((depth) => depth === pattern.length);
+}
+
 function nameOf({ instructions, type }: Formula, inPlace: boolean): string {
   const names = instructions.flatMap((instruction) => {
     if (instruction.kind === "operator") return [displayName(instruction.operator)];
@@ -159,13 +164,9 @@ export function mapKernel(formula: Formula, pattern: Pattern, inPlace: number): 
     const isFlat = pattern.length === 1;
     if (!isFlat) for (const dimension of pattern.keys()) fields[sizeField(dimension)] = Field(UNSIGNED_INT);
 
-    const depths = depthsOf(formula, pattern);
-    const inner = instructions.filter((_, number) => depths[number] === pattern.length);
-    const cycles = elementCycles(
-      formula,
-      depths.map((depth) => depth === pattern.length),
-      inPlace,
-    );
+    const inLoop = innermostOf(formula, pattern);
+    const inner = instructions.filter((_, number) => inLoop[number]);
+    const cycles = elementCycles(formula, inLoop, inPlace);
     const flops = inner.filter(
       (instruction) => instruction.kind === "operator" && instruction.type.kind === "float",
     ).length;

@@ -1,11 +1,20 @@
-/** Deals the work of a formula out to the tiles that hold its output. */
+/** Deals the work of a formula out to the tiles. */
 import type { ComputeSet, Connection, Graph, Tensor, VertexType } from "@emu/poplar";
-import { getOrCreate } from "@emu/poplar/internal";
-import { type Box, invertBox, joinFlat, splitAtRows, viewBox } from "@emu/poplar/internal/layout";
+import { getOrCreate, NUM_WORKERS } from "@emu/poplar/internal";
+import {
+  type Box,
+  ExchangeEstimate,
+  invertBox,
+  joinFlat,
+  splitAtRows,
+  viewBox,
+} from "@emu/poplar/internal/layout";
 import type { TileBox } from "@emu/poputil/internal";
+import { elementCycles } from "./cost.js";
 import type { Formula } from "./formula.js";
-import { constantField, inputField, mapKernel, type Pattern, sizeField } from "./kernel.js";
+import { constantField, innermostOf, inputField, mapKernel, type Pattern, sizeField } from "./kernel.js";
 import { Operand } from "./operand.js";
+import { spreadByCost } from "./spread.js";
 
 /** Where blocks would be smaller than this on average, one vertex with its broadcasts written out is cheaper. */
 const MIN_BLOCK_ELEMENTS = 16;
@@ -32,11 +41,11 @@ function cutAtPeriods(boxes: readonly TileBox[], periods: readonly number[]): re
   return blocks;
 }
 
-/** Neighbouring boxes that share a tile and a variable. */
-function groupByPiece(boxes: readonly TileBox[]): TileBox[][] {
+/** Neighbouring boxes that share a tile and, unless they are to be `gathered`, a variable. */
+function groupByPiece(boxes: readonly TileBox[], gathered: boolean): TileBox[][] {
   const groups: TileBox[][] = [];
   for (const [i, tileBox] of boxes.entries()) {
-    if (tileBox.tile === boxes[i - 1]?.tile && tileBox.variable === boxes[i - 1].variable)
+    if (tileBox.tile === boxes[i - 1]?.tile && (gathered || tileBox.variable === boxes[i - 1].variable))
       groups[groups.length - 1].push(tileBox);
     else groups.push([tileBox]);
   }
@@ -59,7 +68,17 @@ function loopsOf({ dims }: Box, operands: readonly Operand[]): { pattern: Patter
   return { pattern, sizes };
 }
 
-/** `tensors` has the tensor for each input slot, which may be `out` itself. `boxes` are `out`'s. */
+/** Worker cycles for one element, leaving out what is broadcast along the rows of `box`. */
+function cyclesIn({ box }: TileBox, formula: Formula, operands: readonly Operand[], inPlace: number): number {
+  const step = box.dims[0]?.to ?? 1;
+  const flags = operands.map((operand) => (operand.locate(step) === 0 ? "0" : "1")).join("");
+  return elementCycles(formula, innermostOf(formula, [flags]), inPlace);
+}
+
+/**
+ * `tensors` has the tensor for each input slot, which may be `out` itself. `boxes` are `out`'s, and their tiles do the
+ * work, or with `mayLend` perhaps share it with others.
+ */
 export function addMapVertices(
   graph: Graph,
   computeSet: ComputeSet,
@@ -67,6 +86,7 @@ export function addMapVertices(
   tensors: readonly Tensor[],
   out: Tensor,
   boxes: readonly TileBox[],
+  mayLend: boolean,
 ): void {
   const topLevel = graph.getTopLevelGraph();
   const operands = tensors.map((tensor) => new Operand(tensor, out));
@@ -101,8 +121,14 @@ export function addMapVertices(
   };
 
   const periods = [...new Set(operands.flatMap((operand) => operand.periods))].sort((a, b) => a - b);
-  const blocks = cutAtPeriods(boxes, periods);
-  const groups = groupByPiece(blocks);
+  const cycles = cyclesIn(boxes[0], formula, operands, inPlace);
+  const edges = [out, ...tensors.filter((tensor) => tensor.numElements() > 1)];
+  const blocks = cutAtPeriods(mayLend ? spreadByCost(graph, boxes, cycles, edges) : boxes, periods);
+  // A vertex for each small piece would leave workers idle for longer than it takes to gather the pieces.
+  const gathered =
+    cycles * NUM_WORKERS > ExchangeEstimate.of(graph.getTarget()).stepCycles &&
+    out.numElements() < boxes.length * NUM_WORKERS;
+  const groups = groupByPiece(blocks, gathered);
   const inBlocks =
     periods.length > 0 && blocks.length <= Math.max(groups.length, out.numElements() / MIN_BLOCK_ELEMENTS);
   if (!inBlocks) for (const group of groups) addVertex(group, flat, [], true);
