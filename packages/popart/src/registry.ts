@@ -33,12 +33,17 @@ function keyOf(domain: string, type: string): string {
 function add(operator: Operator): void {
   const { domain, type, version } = operator;
   const versions = getOrCreate(operators, keyOf(domain, type), (): Operator[] => []);
-  if (versions.some((other) => other.version === version))
+  // A user's operator goes before ours, so that a program which supplied one before we did keeps working.
+  if (
+    versions.some(
+      (other) => other.version === version && (other.definition.custom || !operator.definition.custom),
+    )
+  )
     throw new PoplarError(
       "duplicate-handle",
       `Version ${version} of the operator ${show(type)} in ${show(domain)} is registered already.`,
     );
-  versions.push(operator);
+  versions.unshift(operator);
   versions.sort((a, b) => b.version - a.version);
 }
 

@@ -168,3 +168,15 @@ test.each<[string, () => unknown]>([
 ])("fails with %s", (code, action) => {
   expect(thrownBy(action).code).toBe(code);
 });
+
+test("a user's operator takes the place of ours of the same version", () => {
+  registerOpx(
+    { domain: "com.microsoft", type: "Gelu", version: 1 },
+    class extends Opx {
+      grow(): void {
+        this.setOutTensor(0, this.getInTensor(0).reverse(0));
+      }
+    },
+  );
+  expect(run("Gelu", {}, { domain: "com.microsoft" })).toEqual([2, 1]);
+});
