@@ -5,6 +5,7 @@ export { erf, exp, log } from "./math/index.js";
 export { polynomial } from "./math/lanes.js";
 export { checkDimension } from "./reduce/arguments.js";
 export { Arrangement } from "./reduce/arrangement.js";
+export { cumulative } from "./reduce/cumulative-sum.js";
 export {
   forEachLine,
   LINE_FIELDS,

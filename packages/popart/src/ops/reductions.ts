@@ -10,8 +10,8 @@ import {
 } from "@emu/poplar";
 import { product, range } from "@emu/poplar/internal";
 import { keepDims } from "@emu/popnn/internal";
-import { argMax, argMin, cumulativeSum, expr, map, Operation, reduce } from "@emu/popops";
-import { reducePropagatingNaN } from "@emu/popops/internal";
+import { argMax, argMin, expr, map, Operation, reduce } from "@emu/popops";
+import { cumulative, reducePropagatingNaN } from "@emu/popops/internal";
 import { attr } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
 import { normalizeAxes, normalizeAxis, type Opx } from "../opx/opx.js";
@@ -103,6 +103,20 @@ function argOp(find: typeof argMax) {
   });
 }
 
+function scanOp(since: number, op: "add" | "mul") {
+  return defineOp({
+    since,
+    inputs: 2,
+    attributes: { axis: attr.int().required().orInput(1), exclusive: attr.int(0), reverse: attr.int(0) },
+    grow(opx, prog) {
+      const { axis, exclusive, reverse } = opx.attrs;
+      const x = opx.getInTensor(0);
+      const options = { exclusive: exclusive !== 0, reverse: reverse !== 0 };
+      return cumulative(op, opx.graph(), x, normalizeAxis(axis, x.rank()), prog, opx.debugContext(), options);
+    },
+  });
+}
+
 export const reductionOps = {
   ReduceSum: reduceOp(reducer({ op: Operation.ADD }), 13),
   ReduceSumSquare: reduceOp(reducer({ op: Operation.SQUARE_ADD })),
@@ -122,15 +136,6 @@ export const reductionOps = {
   ),
   ArgMax: argOp(argMax),
   ArgMin: argOp(argMin),
-  CumSum: defineOp({
-    since: 11,
-    inputs: 2,
-    attributes: { axis: attr.int().required().orInput(1), exclusive: attr.int(0), reverse: attr.int(0) },
-    grow(opx, prog) {
-      const { axis, exclusive, reverse } = opx.attrs;
-      const x = opx.getInTensor(0);
-      const options = { exclusive: exclusive !== 0, reverse: reverse !== 0 };
-      return cumulativeSum(opx.graph(), x, normalizeAxis(axis, x.rank()), prog, opx.debugContext(), options);
-    },
-  }),
+  CumSum: scanOp(11, "add"),
+  CumProd: scanOp(26, "mul"),
 };

@@ -32,14 +32,18 @@ export interface CumulativeSumOptions {
   readonly reverse?: boolean;
 }
 
+const NAMES = { add: "Sum", mul: "Product" } as const;
+
+type ScanOp = keyof typeof NAMES;
+
 /** A load, an addition and a store. */
 const COST_OVER_FOLD = 3;
 
 /** Each sum needs the one before it, so vectors always lie across lines. With `carries`, a line starts from `start`. */
-function scanVertex(type: Type, exclusive: boolean, carries: boolean, width: number): VertexType {
+function scanVertex(op: ScanOp, type: Type, exclusive: boolean, carries: boolean, width: number): VertexType {
   const lanes = laneCount(type);
   const form: LineForm = { lanes, across: true, rest: width % lanes, key: `${width % lanes}` };
-  const name = `popops::CumulativeSum<${type},${exclusive},${carries}>`;
+  const name = `popops::Cumulative${NAMES[op]}<${type},${exclusive},${carries}>`;
   return cachedKernel(`${name} ${form.key}`, () => ({
     name,
     fields: {
@@ -49,7 +53,7 @@ function scanVertex(type: Type, exclusive: boolean, carries: boolean, width: num
       ...LINE_FIELDS,
     },
     emit(v) {
-      const { identity, combine } = monoid("add", type);
+      const { identity, combine } = monoid(op, type);
       forEachLine(form, v, (line) => {
         const total = mutable(carries ? line.load(v.start) : identity);
         line.each((vector) => {
@@ -65,15 +69,22 @@ function scanVertex(type: Type, exclusive: boolean, carries: boolean, width: num
 }
 
 /** Where lines are cut between tiles, each part starts from a scan of the parts' totals. */
-function scan(graph: Graph, lines: Tensor, exclusive: boolean, prog: Sequence, debug: DebugInfo): Tensor {
+function scan(
+  op: ScanOp,
+  graph: Graph,
+  lines: Tensor,
+  exclusive: boolean,
+  prog: Sequence,
+  debug: DebugInfo,
+): Tensor {
   const type = lines.elementType();
   const { block } = planReduction(graph.getTarget(), lines.shape(), type);
   let starts: Tensor | undefined;
   if (block[1] < lines.dim(1)) {
     const stages = new Stages(graph, debug);
-    const [totals] = stages.fold(0, [lines], [block], { monoid: "add" }, laneType(type));
+    const [totals] = stages.fold(0, [lines], [block], { monoid: op }, laneType(type));
     stages.addTo(prog);
-    starts = scan(graph, totals, true, prog, debug);
+    starts = scan(op, graph, totals, true, prog, debug);
   }
   const none = graph.addVariable(laneType(type), [0], debug);
   const grid = addBlockGrid(graph, type, lines.shape(), block, debug);
@@ -81,12 +92,16 @@ function scan(graph: Graph, lines: Tensor, exclusive: boolean, prog: Sequence, d
   const computeSet = graph.addComputeSet(debug);
   for (const [i, { begin, end, sizes, storage }] of grid.blocks().entries()) {
     const part = begin[1] / block[1];
-    const vertex = graph.addVertex(computeSet, scanVertex(type, exclusive, starts !== undefined, sizes[2]), {
-      in: lines.slice(begin, end),
-      start: starts?.slice(begin.with(1, part), end.with(1, part + 1)) ?? none,
-      out: storage,
-      ...lineSizes(sizes),
-    });
+    const vertex = graph.addVertex(
+      computeSet,
+      scanVertex(op, type, exclusive, starts !== undefined, sizes[2]),
+      {
+        in: lines.slice(begin, end),
+        start: starts?.slice(begin.with(1, part), end.with(1, part + 1)) ?? none,
+        out: storage,
+        ...lineSizes(sizes),
+      },
+    );
     for (const item of [vertex, storage]) graph.setTileMapping(item, tileOf(i));
   }
   prog.add(new Execute(computeSet, debug));
@@ -102,17 +117,30 @@ export function cumulativeSum(
   debugContext?: DebugContextLike,
   options?: CumulativeSumOptions,
 ): Tensor {
-  const api = "cumulativeSum";
+  return cumulative("add", graph, input, dim, prog, debugContext, options);
+}
+
+/** `cumulativeSum`, or the running products. */
+export function cumulative(
+  op: ScanOp,
+  graph: Graph,
+  input: Tensor,
+  dim: number,
+  prog: Sequence,
+  debugContext?: DebugContextLike,
+  options?: CumulativeSumOptions,
+): Tensor {
+  const api = `cumulative${NAMES[op]}`;
   checkCall(api, graph, { input }, prog);
   checkDimension(api, input, dim);
   checkArithmeticType(api, input.elementType());
   if (input.elementType() === BOOL)
-    throw new PoplarError("unsupported-type", `${api} cannot add bools. Cast them to int first.`);
+    throw new PoplarError("unsupported-type", `${api} takes no bools. Cast them to int first.`);
   const parsed = parseOptions(api, options, { exclusive: option.flag(false), reverse: option.flag(false) });
   const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { input, dim, ...parsed });
   if (input.numElements() === 0) return debug.addOutput(graph.clone(input, debug));
   const arrangement = new Arrangement(input, [dim]);
   const turn = (lines: Tensor): Tensor => (parsed.reverse ? lines.reverse(1) : lines);
-  const sums = scan(graph, turn(arrangement.lines), parsed.exclusive, prog, debug);
+  const sums = scan(op, graph, turn(arrangement.lines), parsed.exclusive, prog, debug);
   return debug.addOutput(arrangement.restore(turn(sums)));
 }
