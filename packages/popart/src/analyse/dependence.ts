@@ -17,6 +17,8 @@ export function dependenceOfFeed({ type, dims }: ModelTensor): number {
 
 export function dependenceOfOutputs(node: Pick<TypedNode, "op" | "inputs" | "bodies">): number {
   const { op, bodies } = node;
+  const ops = [op, ...bodies.flatMap((body) => allTypedNodes(body.nodes)).map((inner) => inner.op)];
+  if (ops.some((each) => findDefinition(each)?.random)) return Dependence.data;
   const dependence = largest(tensorsReadBy(node).map((tensor) => tensor.dependence));
   if (dependence === Dependence.scales)
     return findDefinition(op)?.view || isHostArithmetic(op) ? dependence : Dependence.data;
@@ -25,6 +27,5 @@ export function dependenceOfOutputs(node: Pick<TypedNode, "op" | "inputs" | "bod
   if (node.inputs.some((input) => input?.value && input.tensor.dependence !== Dependence.constants))
     return Dependence.sizes;
   // A user's operator may be random, or keep state, so its result is no constant.
-  const ops = [op, ...bodies.flatMap((body) => allTypedNodes(body.nodes)).map((inner) => inner.op)];
   return ops.some((each) => findDefinition(each)?.custom) ? Dependence.sizes : dependence;
 }

@@ -14,6 +14,7 @@ import { graphcoreNormalizationOps, normalizationOps } from "./normalization.js"
 import { onnxruntimeFusedOps } from "./onnxruntime/index.js";
 import { poolingOps } from "./pooling.js";
 import { qLinearOps } from "./qlinear.js";
+import { randomOps } from "./random.js";
 import { recurrentOps } from "./recurrent.js";
 import { reductionOps } from "./reductions.js";
 import { samplingOps } from "./sampling/index.js";
@@ -41,6 +42,7 @@ export const onnxFamilies = {
   "Recurrent layers": recurrentOps,
   Transformers: attentionOps,
   Signals: signalOps,
+  "Random numbers": randomOps,
 };
 
 /** The domain ai.graphcore. */

@@ -31,6 +31,8 @@ export interface OpTraits<A = Attributes> {
   readonly view?: boolean;
   /** Each element of the output comes from the same element of each input. Having `expr` implies this. */
   readonly elementwise?: boolean;
+  /** @internal Each run gives other outputs, so they are never computed while compiling. */
+  readonly random?: boolean;
   /** @deprecated Has no effect: the analysis sees which inputs an operator reads. */
   readonly shapeOnly?: boolean;
   /** The form to grow when nothing else reads input `input`. That form overwrites the input. */
