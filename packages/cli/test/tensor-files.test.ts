@@ -50,7 +50,9 @@ describe(".npy", () => {
   });
 
   test.each(DATA_TYPES)("reads back what it wrote of %s", async (type) => {
-    expect((await read("x.npy", npy(type, [1, 0, 1]), type)).values.map(Number)).toEqual([1, 0, 1]);
+    // Float8e8m0 has no zero.
+    const values = [1, type === "float8e8m0" ? 2 : 0, 1];
+    expect((await read("x.npy", npy(type, values), type)).values.map(Number)).toEqual(values);
   });
 
   const edited = (from: string, to: string) =>

@@ -3,7 +3,7 @@ export { decodeTensorProto } from "./onnx/tensor-proto.js";
 export { boundsOf } from "./opx/definition.js";
 export { listOperators, type Operator } from "./registry.js";
 export { SWITCHES } from "./session/options.js";
-export { DATA_TYPES, deviceType, isFloat, onnxCode, storageOf } from "./tensors/data-type.js";
+export { DATA_TYPES, deviceType, isFloat, onnxCode, rangeOf, storageOf } from "./tensors/data-type.js";
 export { toHostTensor, toLiteral } from "./tensors/host-tensor.js";
 export { bytesOf } from "./tensors/literal.js";
 export { isNarrowFloat } from "./tensors/narrow-floats.js";

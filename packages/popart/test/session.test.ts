@@ -92,12 +92,15 @@ describe("compiling", () => {
 });
 
 describe("types", () => {
-  test.each(DATA_TYPES)("%s passes through the tiles", (type) => {
-    const input = tensor(type, [3], [0, 1, 48]);
-    const [output] = runOp("Identity", [input]);
-    expect(output.data).toBeInstanceOf(type === "float16" ? Float16Array : storageOf(type));
-    expect([output.type, numbers(output)]).toEqual([type, [0, 1, type === "bool" ? 1 : 48]]);
-  });
+  test.each(DATA_TYPES.filter((type) => !/int[24]$|e2m1|e8m0/.test(type)))(
+    "%s passes through the tiles",
+    (type) => {
+      const input = tensor(type, [3], [0, 1, 48]);
+      const [output] = runOp("Identity", [input]);
+      expect(output.data).toBeInstanceOf(type === "float16" ? Float16Array : storageOf(type));
+      expect([output.type, numbers(output)]).toEqual([type, [0, 1, type === "bool" ? 1 : 48]]);
+    },
+  );
 
   test.each([
     ["float8e4m3fn", [0x7e, 448], []],

@@ -1,7 +1,6 @@
 import { type DataType, Literal } from "@emu/popart";
-import { deviceType, isFloat, isNarrowFloat, storageOf } from "@emu/popart/internal";
+import { isFloat, isNarrowFloat, rangeOf, storageOf } from "@emu/popart/internal";
 import { PoplarError } from "@emu/poplar";
-import { integerRange } from "@emu/poplar/internal";
 
 type Values = ArrayLike<number | bigint>;
 
@@ -15,7 +14,7 @@ export interface Converted {
 const DEFAULT_TYPES: readonly DataType[] = ["float64", "int64"];
 
 function checkIntegers(type: DataType, values: Values): void {
-  const [min, max] = type === "bool" ? [0n, 1n] : integerRange(deviceType(type));
+  const [min, max] = type === "bool" ? [0n, 1n] : rangeOf(type);
   for (let i = 0; i < values.length; i++) {
     const value = values[i];
     if ((typeof value === "bigint" || Number.isInteger(value)) && value >= min && value <= max) continue;

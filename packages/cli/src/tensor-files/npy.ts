@@ -116,7 +116,9 @@ export function decodeNpy(bytes: Uint8Array): Literal {
 export function encodeNpy(tensor: Literal): Uint8Array {
   const data = tensor.storage();
   const size = data.BYTES_PER_ELEMENT;
-  const dtype = [...DTYPES].find(([, type]) => type === tensor.type)?.[0] ?? `u${size}`;
+  const dtype =
+    [...DTYPES].find(([, type]) => type === tensor.type)?.[0] ??
+    `${data instanceof Int8Array ? "i" : "u"}${size}`;
   const shape = tensor.dims.length === 1 ? `${tensor.dims[0]},` : tensor.dims.join(", ");
   const dict = `{'descr': '${size === 1 ? "|" : "<"}${dtype}', 'fortran_order': False, 'shape': (${shape}), }`;
   const header = Buffer.alloc(Math.ceil((dict.length + 11) / ALIGNMENT) * ALIGNMENT, " ");

@@ -10,6 +10,7 @@ import {
 import { type DataType, fromOnnxCode, onnxCode, storageOf } from "../tensors/data-type.js";
 import { type HostTensor, toHostTensor } from "../tensors/host-tensor.js";
 import { bytesOf, Literal } from "../tensors/literal.js";
+import { isPacked, pack, packedSize, unpack } from "../tensors/packing.js";
 import { decode, type ExternalReader } from "./source.js";
 
 /** A sparse tensor is made dense when it is read, so the file's size does not bound it. */
@@ -50,7 +51,7 @@ export function readTensor(what: string, proto: TensorProto, external?: External
   const type = fromOnnxCode(what, proto.dataType);
   const dims = checkShape(what, proto.dims.map(Number));
   const Kind = storageOf(type);
-  const size = product(dims) * Kind.BYTES_PER_ELEMENT;
+  const size = packedSize(type, product(dims));
   let bytes: Uint8Array = proto.rawData;
   if (proto.dataLocation === TensorProto_DataLocation.EXTERNAL)
     bytes = readExternal(what, proto, size, external);
@@ -65,6 +66,7 @@ export function readTensor(what: string, proto: TensorProto, external?: External
       "invalid-tensor",
       `${what} is ${type}${showShape(dims)}, which needs ${size} bytes, but holds ${bytes.length}.`,
     );
+  if (isPacked(type)) return new Literal(type, dims, unpack(type, bytes, product(dims)));
   return new Literal(type, dims, type === "bool" ? Uint8Array.from(bytes, (byte) => (byte ? 1 : 0)) : bytes);
 }
 
@@ -75,9 +77,11 @@ export function readSparseTensor(what: string, proto: SparseTensorProto, externa
       "limit-exceeded",
       `${what} is past the limit of ${MAX_SPARSE_ELEMENTS} elements for a sparse tensor.`,
     );
-  const [values, indices] = [proto.values, proto.indices].map((part) =>
-    readTensor(what, part ?? create(TensorProtoSchema), external),
-  );
+  const values = readTensor(what, proto.values ?? create(TensorProtoSchema), external);
+  // A tensor that stores no values may leave its indices out, or empty.
+  const indices = proto.indices?.dataType
+    ? readTensor(what, proto.indices, external)
+    : Literal.of("int64", [0], []);
   const strides = indices.dims.length === 2 ? rowMajorStrides(dims) : [1];
   const coordinates = indices.numbers();
   const dense = new (storageOf(values.type))(product(dims));
@@ -98,11 +102,12 @@ export function readSparseTensor(what: string, proto: SparseTensorProto, externa
 }
 
 export function writeTensor(name: string, literal: Literal): TensorProto {
+  const bytes = bytesOf(literal.storage());
   return create(TensorProtoSchema, {
     name,
     dataType: onnxCode(literal.type),
     dims: literal.dims.map(BigInt),
-    rawData: bytesOf(literal.storage()) as Uint8Array<ArrayBuffer>,
+    rawData: (isPacked(literal.type) ? pack(literal.type, bytes) : bytes) as Uint8Array<ArrayBuffer>,
   });
 }
 

@@ -20,6 +20,9 @@ import {
 import { IPU_ATTRIBUTE } from "./read.js";
 import { writeTensor } from "./tensor-proto.js";
 
+/** The opsets that came with new types, and so with the IR versions from 10 on. */
+const TYPE_OPSETS = [21, 23, 24, 25];
+
 function writeDomain(domain: string): string {
   return domain === ONNX_DOMAIN ? "" : domain;
 }
@@ -91,7 +94,7 @@ function writeGraph(graph: ModelGraph): MessageInitShape<typeof GraphProtoSchema
 export function writeModel({ graph, opsets, metadata }: Model): Uint8Array {
   const proto = create(ModelProtoSchema, {
     // The lowest that has the opset's types, so that older readers take the file.
-    irVersion: (opsets.get(ONNX_DOMAIN) ?? 0) >= 21 ? 10n : 9n,
+    irVersion: BigInt(9 + TYPE_OPSETS.filter((opset) => opset <= (opsets.get(ONNX_DOMAIN) ?? 0)).length),
     producerName: "emu",
     opsetImport: [...opsets].map(([domain, version]) => ({
       domain: writeDomain(domain),

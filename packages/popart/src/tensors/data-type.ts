@@ -13,9 +13,9 @@ import {
   UNSIGNED_LONGLONG,
   UNSIGNED_SHORT,
 } from "@emu/poplar";
-import type { StorageArray } from "@emu/poplar/internal";
+import { integerRange, type StorageArray } from "@emu/poplar/internal";
 
-/** Elements in ONNX's own encoding: the floats of fewer than 32 bits are bits. */
+/** Elements in ONNX's own encoding, but never packed: the floats of fewer than 32 bits are bits. */
 export type Storage = StorageArray | Float64Array;
 
 export interface StorageConstructor {
@@ -31,6 +31,8 @@ interface Traits {
   readonly storage: StorageConstructor;
   /** What holds it on the tiles. The floats that the IPU lacks are held as FLOAT values, not as their bits. */
   readonly device: Type;
+  /** The width of a type of which a file packs several elements into a byte. */
+  readonly bits?: number;
 }
 
 const TRAITS = {
@@ -51,6 +53,12 @@ const TRAITS = {
   float8e4m3fnuz: { code: 18, storage: Uint8Array, device: FLOAT },
   float8e5m2: { code: 19, storage: Uint8Array, device: FLOAT },
   float8e5m2fnuz: { code: 20, storage: Uint8Array, device: FLOAT },
+  uint4: { code: 21, storage: Uint8Array, device: UNSIGNED_CHAR, bits: 4 },
+  int4: { code: 22, storage: Int8Array, device: SIGNED_CHAR, bits: 4 },
+  float4e2m1: { code: 23, storage: Uint8Array, device: FLOAT, bits: 4 },
+  float8e8m0: { code: 24, storage: Uint8Array, device: FLOAT },
+  uint2: { code: 25, storage: Uint8Array, device: UNSIGNED_CHAR, bits: 2 },
+  int2: { code: 26, storage: Int8Array, device: SIGNED_CHAR, bits: 2 },
 } satisfies Record<string, Traits>;
 
 /** The type of a model's tensor, as onnxruntime spells it. */
@@ -63,9 +71,8 @@ const UNSUPPORTED: Readonly<Record<number, string>> = {
   8: "string",
   14: "complex64",
   15: "complex128",
-  21: "uint4",
-  22: "int4",
-  23: "float4e2m1",
+  27: "float6e2m3",
+  28: "float6e3m2",
 };
 
 export function isDataType(name: unknown): name is DataType {
@@ -87,6 +94,19 @@ export function onnxCode(type: DataType): number {
 
 export function isFloat(type: DataType): boolean {
   return deviceType(type).isFloatingPoint();
+}
+
+/** The bits of one element in a file. */
+export function bitsOf(type: DataType): number {
+  const { bits, storage }: Traits = TRAITS[type];
+  return bits ?? 8 * storage.BYTES_PER_ELEMENT;
+}
+
+/** The least and the greatest value of an integer type. */
+export function rangeOf(type: DataType): readonly [bigint, bigint] {
+  const spare = BigInt(8 * deviceType(type).size - bitsOf(type));
+  const [least, greatest] = integerRange(deviceType(type));
+  return [BigInt(least) >> spare, BigInt(greatest) >> spare];
 }
 
 /** The type that a number of `TensorProto.DataType` stands for, such as Cast's `to`. */

@@ -1,10 +1,19 @@
 import { Float16Array, type HostArray, type HostValue, PoplarError } from "@emu/poplar";
 import { checkShape, didYouMean, isHostData, product, show, showShape, toBytes } from "@emu/poplar/internal";
-import { DATA_TYPES, type DataType, deviceType, isDataType, type Storage, storageOf } from "./data-type.js";
+import {
+  bitsOf,
+  DATA_TYPES,
+  type DataType,
+  deviceType,
+  isDataType,
+  type Storage,
+  storageOf,
+} from "./data-type.js";
 import { bytesOf, Literal } from "./literal.js";
 import { isNarrowFloat } from "./narrow-floats.js";
+import { isPacked, packedSize, unpack, wrap } from "./packing.js";
 
-/** The elements of a host tensor. bfloat16 and the float8s are bits. */
+/** The elements of a host tensor. bfloat16, the float8s and float4 are bits. An element of 4 or 2 bits has a byte. */
 export type HostTensorData = HostArray | Float64Array;
 
 /** A tensor on the host, as in onnxruntime. */
@@ -35,6 +44,17 @@ function encode(what: string, type: DataType, data: ArrayLike<HostValue>): Uint8
   );
 }
 
+/** Refuses a byte that is no element of a type of fewer bits. */
+function checkWidth(what: string, literal: Literal): Literal {
+  const { type, bytes } = literal;
+  const index = wrap(type, new Uint8Array(bytes)).findIndex((byte, i) => byte !== bytes[i]);
+  if (index < 0) return literal;
+  throw new PoplarError(
+    "value-out-of-range",
+    `${what} has ${literal.storage()[index]} at element ${index}, which does not fit the ${bitsOf(type)} bits of ${type}.`,
+  );
+}
+
 /** Checks what a user passed as a host tensor. The result may share its memory. */
 export function toLiteral(what: string, tensor: unknown): Literal {
   const { type, data, dims } = Object(tensor) as Partial<HostTensorLike>;
@@ -49,12 +69,17 @@ export function toLiteral(what: string, tensor: unknown): Literal {
       `${what} has the type ${show(type)}, which is not supported.${didYouMean(type, DATA_TYPES)}`,
     );
   const shape = checkShape(what, dims);
+  // onnxruntime's own tensors are packed.
+  const mayBePacked = isPacked(type) && data instanceof storageOf(type) && data.length < product(shape);
+  if (mayBePacked && data.length === packedSize(type, product(shape)))
+    return new Literal(type, shape, unpack(type, bytesOf(data as Storage), product(shape)));
   if (data.length !== product(shape))
     throw new PoplarError(
       "shape-mismatch",
       `${what} has the dims ${showShape(shape)}, so it needs ${product(shape)} elements, but has ${data.length}.`,
     );
-  return new Literal(type, shape, encode(what, type, data));
+  const literal = new Literal(type, shape, encode(what, type, data));
+  return isPacked(type) ? checkWidth(what, literal) : literal;
 }
 
 /** The result shares the literal's memory. */

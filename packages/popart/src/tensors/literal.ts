@@ -2,6 +2,7 @@ import { halfToNumber, numberToHalf, product, type StorageArray } from "@emu/pop
 import { type DataType, deviceType, fromDeviceType, type Storage, storageOf } from "./data-type.js";
 import { showType } from "./model-tensor.js";
 import { isNarrowFloat, narrow, widen } from "./narrow-floats.js";
+import { isPacked, wrap } from "./packing.js";
 
 /** An element as arithmetic sees it: a bigint for the 64-bit integers, and otherwise a number. */
 export type Scalar = number | bigint;
@@ -48,12 +49,13 @@ export class Literal {
         data[i] = wide ? value : Number(type.startsWith("float") ? value : BigInt.asIntN(32, value));
       else data[i] = wide ? BigInt(Number.isFinite(value) ? Math.trunc(value) : 0) : value;
     }
-    return new Literal(type, dims, bytesOf(data));
+    return new Literal(type, dims, isPacked(type) ? wrap(type, bytesOf(data)) : bytesOf(data));
   }
 
   /** @internal What tile memory held, as `type`. It may share `bytes`. */
   static fromDevice(type: DataType, dims: readonly number[], bytes: Uint8Array): Literal {
-    if (type !== "float64" && !isNarrowFloat(type)) return new Literal(type, dims, bytes);
+    if (type !== "float64" && !isNarrowFloat(type))
+      return new Literal(type, dims, isPacked(type) ? wrap(type, bytes.slice()) : bytes);
     const floats = new Literal("float32", dims, bytes).storage() as Float32Array;
     return new Literal(
       type,

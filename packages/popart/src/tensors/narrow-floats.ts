@@ -1,4 +1,4 @@
-/** bfloat16 and the float8s, to and from the bits of the floats that hold them on the tiles. */
+/** bfloat16, the float8s and float4, to and from the bits of the floats that hold them on the tiles. */
 import { getOrCreate } from "@emu/poplar/internal";
 
 /** An 8-bit float's layout. `nan` is the pattern that encoding gives; 0x80 also means that there is no −0. */
@@ -17,26 +17,34 @@ export const FLOAT8_FORMATS = {
   float8e5m2fnuz: { fractionBits: 2, bias: 16, max: 57344, nan: 0x80 },
 } satisfies Record<string, Float8Format>;
 
-export type NarrowFloat = "bfloat16" | keyof typeof FLOAT8_FORMATS;
+export type NarrowFloat = "bfloat16" | "float8e8m0" | "float4e2m1" | keyof typeof FLOAT8_FORMATS;
 
 const SIGN = 0x80;
 const FLOAT_INFINITY = 0x7f800000;
 const FLOAT_NAN = 0x7fc00000;
 
+/** The values of float4e2m1's first eight patterns. The other eight are their negatives. */
+const FLOAT4 = [0, 0.5, 1, 1.5, 2, 3, 4, 6];
+const E8M0_BIAS = 127;
+const E8M0_NAN = 0xff;
+
 export function isNarrowFloat(type: string): type is NarrowFloat {
-  return type === "bfloat16" || Object.hasOwn(FLOAT8_FORMATS, type);
+  return ["bfloat16", "float8e8m0", "float4e2m1"].includes(type) || Object.hasOwn(FLOAT8_FORMATS, type);
 }
 
 function bitsOf(floats: Float32Array): Uint32Array {
   return new Uint32Array(floats.buffer, floats.byteOffset, floats.length);
 }
 
-const tables = new Map<Float8Format, Uint32Array>();
+const tables = new Map<NarrowFloat, Uint32Array>();
 
 /** The float bits of each of the 256 patterns. A NaN keeps its sign. */
-function decodingTable(format: Float8Format): Uint32Array {
-  const { fractionBits, bias, max, nan, infinity } = format;
+function decodingTable(type: Exclude<NarrowFloat, "bfloat16">): Uint32Array {
   const floats = new Float32Array(256);
+  if (type === "float4e2m1") return bitsOf(floats.map((_, i) => (i & 8 ? -1 : 1) * FLOAT4[i & 7]));
+  if (type === "float8e8m0")
+    return bitsOf(floats.map((_, i) => (i === E8M0_NAN ? Number.NaN : 2 ** (i - E8M0_BIAS))));
+  const { fractionBits, bias, max, nan, infinity }: Float8Format = FLOAT8_FORMATS[type];
   const table = bitsOf(floats);
   for (let pattern = 0; pattern < SIGN; pattern++) {
     const exponent = pattern >> fractionBits;
@@ -56,7 +64,7 @@ export function widen(type: NarrowFloat, patterns: ArrayLike<number>): Float32Ar
     for (let i = 0; i < bits.length; i++) bits[i] = patterns[i] << 16;
     return floats;
   }
-  const table = getOrCreate(tables, FLOAT8_FORMATS[type], () => decodingTable(FLOAT8_FORMATS[type]));
+  const table = getOrCreate(tables, type, () => decodingTable(type));
   for (let i = 0; i < bits.length; i++) bits[i] = table[patterns[i]];
   return floats;
 }
@@ -82,9 +90,32 @@ function toFloat8(
   return pattern === 0 && nan === SIGN ? 0 : sign | pattern;
 }
 
-/** The nearest patterns, ties to even. What is too large becomes infinity, or NaN where the type has none. */
+function toFloat4(value: number, bits: number): number {
+  if (Number.isNaN(value)) return 8;
+  const doubled = 2 * Math.abs(value);
+  const isPast = (below: number): boolean => {
+    const middle = FLOAT4[below] + FLOAT4[below + 1];
+    return below % 2 === 1 ? doubled >= middle : doubled > middle;
+  };
+  return ((bits >>> 28) & 8) | FLOAT4.findIndex((_, pattern) => !isPast(pattern));
+}
+
+/** The type has no sign and no zero, and its ties go up. */
+function toE8m0(value: number, bits: number): number {
+  if (Math.abs(value) < 1.5 * 2 ** -E8M0_BIAS) return 0;
+  return Math.min(E8M0_NAN, ((bits & 0x7fffffff) + 0x400000) >>> 23);
+}
+
+/**
+ * The nearest patterns, ties to even. What is too large becomes infinity, or NaN where the type has none. Float4 has
+ * neither: it saturates, and NaN becomes −0.
+ */
 export function narrow(type: NarrowFloat, floats: Float32Array): Uint8Array | Uint16Array {
   const bits = bitsOf(floats);
+  if (type === "float4e2m1" || type === "float8e8m0")
+    return new Uint8Array(bits.length).map((_, i) =>
+      (type === "float4e2m1" ? toFloat4 : toE8m0)(floats[i], bits[i]),
+    );
   return type === "bfloat16"
     ? new Uint16Array(bits.length).map((_, i) => toBfloat16(bits[i]))
     : new Uint8Array(bits.length).map((_, i) => toFloat8(FLOAT8_FORMATS[type], floats[i], bits[i]));

@@ -25,6 +25,12 @@ const CODES = {
   UNDEFINED: 0,
   FLOAT8E4M3FN: 17,
   FLOAT8E5M2: 19,
+  UINT4: 21,
+  INT4: 22,
+  FLOAT4E2M1: 23,
+  FLOAT8E8M0: 24,
+  UINT2: 25,
+  INT2: 26,
 } as const;
 
 /** A type as PopART spells it. */

@@ -10,13 +10,15 @@ import {
   showShape,
 } from "@emu/poplar/internal";
 import { expr, map, Operation, reduce } from "@emu/popops";
-import { attr } from "../../opx/attributes.js";
+import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { normalizeAxis, type Opx } from "../../opx/opx.js";
-import { type DataType, fromOnnxCode, isFloat } from "../../tensors/data-type.js";
+import { type DataType, deviceType, fromOnnxCode, isFloat, rangeOf } from "../../tensors/data-type.js";
+import { isPacked } from "../../tensors/packing.js";
 import { asFloat, commonType, convert, type Expr, givenInputs } from "./declare.js";
+import { roundModeOf, roundToPower } from "./narrow-types.js";
 
-const { _1, _2, Add, Cast, Divide, Equal, Max, Min, Mul, NearbyInt, Neg, Select, Sub } = expr;
+const { _1, _2, Add, Cast, Clamp, Divide, Equal, Max, Min, Mul, NearbyInt, Neg, Select, Sub } = expr;
 
 const UINT8_STEPS = 255;
 
@@ -47,10 +49,25 @@ function linearOperands(opx: Opx<Granularity>): (number | Tensor)[] {
   return [0, parameter(opx, 1), ...(opx.hasInput(2) ? [parameter(opx, 2)] : [])];
 }
 
-function quantize(x: Expr, scale: Expr, zeroPoint: Expr | undefined, type: DataType, saturate = true): Expr {
-  const scaled = Divide(asFloat(x), asFloat(scale));
+/** `x / scale`, with the operands and the result rounded to `precision`, as a float. */
+function inSteps(x: Expr, scale: Expr, precision: DataType = "float32"): Expr {
+  const rounded = (value: Expr): Expr => asFloat(convert(value, precision));
+  return rounded(Divide(rounded(x), rounded(scale)));
+}
+
+function quantize(scaled: Expr, zeroPoint: Expr | undefined, type: DataType, saturate = true): Expr {
   const steps = isFloat(type) ? scaled : NearbyInt(scaled);
-  return convert(zeroPoint ? Add(steps, asFloat(zeroPoint)) : steps, type, saturate);
+  const moved = zeroPoint ? Add(steps, asFloat(zeroPoint)) : steps;
+  if (isFloat(type) || !isPacked(type)) return convert(moved, type, saturate);
+  const [least, greatest] = rangeOf(type).map(Number);
+  return Cast(Clamp(moved, least, greatest), deviceType(type));
+}
+
+/** The type in which QuantizeLinear divides. From opset 23 that is the scale's, unless the node names another. */
+function precisionOf(opx: Opx<{ readonly precision: number }>): DataType {
+  const { precision } = opx.attrs;
+  const type = precision ? fromOnnxCode("Its precision", precision) : opx.opset >= 23 && opx.inType(1);
+  return type === "float16" || type === "bfloat16" ? type : "float32";
 }
 
 function quantizedType(opx: Opx<{ readonly output_dtype: number }>): DataType {
@@ -62,13 +79,18 @@ function quantizedType(opx: Opx<{ readonly output_dtype: number }>): DataType {
   throw new PoplarError("type-mismatch", `Its output_dtype is ${type}, but its zero point is ${given}.`);
 }
 
-function setCast(opx: Opx<{ readonly saturate: number }>, type: DataType): void {
-  const isSame = opx.inType(0) === type;
-  opx.setOutExpr(0, ([x]) => (isSame ? x : convert(x, type, opx.attrs.saturate !== 0)), [0], type);
-}
+/** `round_mode` concerns only float8e8m0. */
+const rounding = { saturate: attr.int(1), round_mode: attr.string("up") };
 
-/** `round_mode` concerns only a type that the tiles cannot hold. */
-const rounding = { saturate: attr.int(1), round_mode: attr.string() };
+function setCast(opx: Opx<AttributesOf<typeof rounding>>, type: DataType): void {
+  const saturate = opx.attrs.saturate !== 0;
+  const build = ([x]: Expr[]): Expr => {
+    if (opx.inType(0) === type) return x;
+    if (type === "float8e8m0") return roundToPower(asFloat(x), saturate, roundModeOf(opx.attrs.round_mode));
+    return convert(x, type, saturate);
+  };
+  opx.setOutExpr(0, build, [0], type);
+}
 
 export const conversionOps = {
   Cast: defineOp({
@@ -88,13 +110,13 @@ export const conversionOps = {
   QuantizeLinear: defineOp({
     since: 10,
     inputs: [2, 3],
-    attributes: { ...granularity, saturate: attr.int(1) },
+    attributes: { ...granularity, saturate: attr.int(1), precision: attr.int(0) },
     elementwise: true,
     grow(opx) {
       for (const index of [0, 1]) commonType(opx, "numbers", [index]);
       const type = quantizedType(opx);
       const build = ([x, scale, zeroPoint]: Expr[]): Expr =>
-        quantize(x, scale, zeroPoint, type, opx.attrs.saturate !== 0);
+        quantize(inSteps(x, scale, precisionOf(opx)), zeroPoint, type, opx.attrs.saturate !== 0);
       opx.setOutExpr(0, build, linearOperands(opx), type);
     },
   }),
@@ -136,14 +158,14 @@ export const conversionOps = {
       const scale = map(graph, step, extremes, prog, opx.debugContext("scale"));
       const zeroPoint = map(
         graph,
-        quantize(Neg(low), step, undefined, "uint8"),
+        quantize(inSteps(Neg(low), step), undefined, "uint8"),
         extremes,
         prog,
         opx.debugContext("zeroPoint"),
       );
       const y = map(
         graph,
-        quantize(_1, _2, expr._3, "uint8"),
+        quantize(inSteps(_1, _2), expr._3, "uint8"),
         [x, scale, zeroPoint],
         prog,
         opx.debugContext(),

@@ -2,12 +2,14 @@
 import { PoplarError, type Tensor } from "@emu/poplar";
 import { checkInteger, range } from "@emu/poplar/internal";
 import { expr } from "@emu/popops";
-import { type Float8Format, internalExpr } from "@emu/popops/internal";
+import { internalExpr } from "@emu/popops/internal";
 import { type AttributeSchema, type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp, type OpDefinition } from "../../opx/definition.js";
 import type { Opx } from "../../opx/opx.js";
 import { type DataType, deviceType, isFloat } from "../../tensors/data-type.js";
 import { isNarrowFloat } from "../../tensors/narrow-floats.js";
+import { isPacked } from "../../tensors/packing.js";
+import { roundTo, wrapTo } from "./narrow-types.js";
 
 export type Expr = expr.Expr;
 
@@ -39,13 +41,10 @@ export function commonType(opx: Opx<unknown>, kind: Kind, indices = givenInputs(
   throw new PoplarError("type-mismatch", `Its input ${indices[0]} is ${type}, but it takes ${kind}.`);
 }
 
-/** `value` as `type`. The floats that the tiles hold as FLOAT are rounded to what their own type holds. */
+/** `value` as `type`. A type that the tiles hold in a wider one is rounded or wrapped to what it can hold itself. */
 export function convert(value: Expr, type: DataType, saturate = true): Expr {
-  const held = expr.Cast(value, deviceType(type));
-  if (!isNarrowFloat(type)) return held;
-  if (type === "bfloat16") return internalExpr.FromBfloat16(internalExpr.ToBfloat16(held));
-  const format = type.replace("float8", "") as Float8Format;
-  return internalExpr.FromFloat8(internalExpr.ToFloat8(held, format, saturate), format);
+  if (isNarrowFloat(type)) return roundTo(type, asFloat(value), saturate);
+  return expr.Cast(isPacked(type) ? wrapTo(type, value) : value, deviceType(type));
 }
 
 /** `value` in float32. Steps on a half are still estimated in half, as PopART would take them. */

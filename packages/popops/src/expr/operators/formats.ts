@@ -1,5 +1,5 @@
 /** Conversions between floats and the formats that tensors hold only as bits. */
-import { FLOAT, UNSIGNED_CHAR, UNSIGNED_SHORT } from "@emu/poplar";
+import { FLOAT, INT, UNSIGNED_CHAR, UNSIGNED_SHORT } from "@emu/poplar";
 import { QUARTER_FORMATS } from "@emu/poplar/internal";
 import { f32x4, i32x4, type V128, v128 } from "@emu/poplar/internal/kernel";
 import { where } from "../../math/lanes.js";
@@ -76,6 +76,7 @@ export function toFloat8(format: Float8Format, saturate: boolean): Operator {
 export const FORMATS = {
   /** The float whose bits a 32-bit integer holds. */
   FloatFromBits: { ...CONVERSION, name: "FLOAT_FROM_BITS", result: FLOAT, vector: (_, bits) => bits },
+  BitsOfFloat: { ...CONVERSION, name: "BITS_OF_FLOAT", result: INT, float: (x) => x },
   FromBfloat16: {
     ...CONVERSION,
     name: "FROM_BFLOAT16",
