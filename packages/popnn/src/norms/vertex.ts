@@ -5,8 +5,10 @@ import { forEachLine, LINE_FIELDS, type LineShape, lineCycles, lineForm, monoid 
 /** What a parameter varies with: the position along a line, or the line. One that is absent is an empty edge. */
 export type Varies = "position" | "line" | "absent";
 
-/** Worker cycles for 64 bits: a sum, a subtraction and a sum of squares, then two products and two additions. */
-const VECTOR_CYCLES = 1 + 3 + 1 + 4 * 3;
+/** Worker cycles for 64 bits: a sum, a subtraction and a sum of squares, then a subtraction and a product. */
+const WHITENING_CYCLES = 1 + 2 + 1 + 2 + 2;
+/** A parameter that is the same along a line stays in a register, which saves a load. */
+const PARAMETER_CYCLES: Record<Varies, number> = { position: 3, line: 2, absent: 0 };
 
 /** Normalises whole lines. The variance is that of the centred values, so a large mean costs no precision. */
 export function normVertex(type: Type, gamma: Varies, beta: Varies, block: LineShape): VertexType {
@@ -53,7 +55,8 @@ export function normVertex(type: Type, gamma: Varies, beta: Varies, block: LineS
         });
       });
     },
-    cycles: (v) => lineCycles(type, v, VECTOR_CYCLES, 3),
+    cycles: (v) =>
+      lineCycles(type, v, WHITENING_CYCLES + PARAMETER_CYCLES[gamma] + PARAMETER_CYCLES[beta], 3),
     flops: (v) => 8 * v.in.length,
   }));
 }
