@@ -25,8 +25,7 @@ import {
   when,
 } from "@emu/poplar/internal/kernel";
 import { type MonoidName, monoid } from "../reduce/monoid.js";
-import { COPY_BYTES } from "./blocks.js";
-import { LOOKUP_CYCLES } from "./lookup-plan.js";
+import { cyclesPerLookup, LOOKUP_CYCLES } from "./lookup-plan.js";
 import { storeZeros } from "./zeros.js";
 
 /** Rows up to this long get a kernel of their own, in which a copy is a move or two. */
@@ -51,10 +50,16 @@ function fixedColumns(type: Type, columns: number): number | undefined {
   return columns * type.size <= FIXED_ROW_BYTES ? columns : undefined;
 }
 
-function lookupCycles(type: Type, passes: number): (sizes: KernelSizes<typeof LOOKUP_FIELDS>) => number {
-  return ({ offsets, regionSize }) =>
-    LOOKUP_CYCLES.fixed +
-    offsets.length * (LOOKUP_CYCLES.perLookup + passes * Math.ceil((regionSize * type.size) / COPY_BYTES));
+/** A vertex that `seesAll` rows finds every one. Another finds those of its window. */
+function lookupCycles(
+  type: Type,
+  passes: number,
+  seesAll = false,
+): (sizes: KernelSizes<typeof LOOKUP_FIELDS>) => number {
+  return ({ offsets, regionSize, numBaseElements, numEntries }) => {
+    const each = cyclesPerLookup(passes * regionSize * type.size, seesAll ? 1 : numBaseElements / numEntries);
+    return LOOKUP_CYCLES.fixed + Math.ceil(offsets.length * each);
+  };
 }
 
 /** Visits every lookup with its position, its checked index, and the first row of its group's window. */
@@ -136,7 +141,7 @@ export function pickVertex(type: Type, columns: number): VertexType {
         );
       });
     },
-    cycles: lookupCycles(type, 1),
+    cycles: lookupCycles(type, 1, true),
   }));
 }
 

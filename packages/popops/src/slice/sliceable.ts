@@ -53,12 +53,13 @@ function tableBlock(
   shape: TableShape,
   lookups: number,
   availableMemoryProportion: number,
+  even = false,
 ): TableShape {
   const problem = { type, shape, lookups: Math.max(1, lookups), updates: false, availableMemoryProportion };
-  return planNewTable(graph, problem).block;
+  return planNewTable(graph, { ...problem, even }).block;
 }
 
-/** Plans a table of `numEntries` rows of `outputSize`, for calls that each make one of `numLookups` lookups. */
+/** Plans an evenly spread table of `numEntries` rows of `outputSize`, for calls that each make one of `numLookups` lookups. */
 export function planEmbedding(
   graph: Graph,
   dataType: Type,
@@ -91,7 +92,9 @@ export function planEmbedding(graph: Graph, dataType: Type, ...rest: unknown[]):
   for (const count of numLookups) checkInteger(`${api}: each of numLookups`, count, 0, MAX_ELEMENTS);
   const { availableMemoryProportion } = parseSliceOptions(api, options);
   if (product(shape) === 0) return new SlicePlan();
-  return new SlicePlan(tableBlock(graph, dataType, shape, largest(numLookups), availableMemoryProportion));
+  return new SlicePlan(
+    tableBlock(graph, dataType, shape, largest(numLookups), availableMemoryProportion, true),
+  );
 }
 
 /** `embedding.plan`, as PopLibs spells it. */
