@@ -1,16 +1,17 @@
 /** Every operator that a model may use: ours, from src/ops, and those that users register. */
 import { PoplarError } from "@emu/poplar";
 import { checkInteger, getOrCreate, show } from "@emu/poplar/internal";
-import { describeNode, GRAPHCORE_DOMAIN, type ModelGraph, type Node, ONNX_DOMAIN } from "./ir/model.js";
-import { allNodes } from "./ir/walk.js";
 import {
+  describeNode,
   EMU_DOMAIN,
-  emuFamilies,
-  graphcoreFamilies,
+  GRAPHCORE_DOMAIN,
   MICROSOFT_DOMAIN,
-  microsoftFamilies,
-  onnxFamilies,
-} from "./ops/index.js";
+  type ModelGraph,
+  type Node,
+  ONNX_DOMAIN,
+} from "./ir/model.js";
+import { allNodes } from "./ir/walk.js";
+import { emuFamilies, graphcoreFamilies, microsoftFamilies, onnxFamilies } from "./ops/index.js";
 import type { AttributeSchema, Attributes } from "./opx/attributes.js";
 import type { OpDefinition, OpSchema, OpxClass } from "./opx/definition.js";
 import type { OperatorIdentifier } from "./opx/op.js";

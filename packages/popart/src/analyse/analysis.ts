@@ -1,7 +1,11 @@
 /** The one walk from a model's graph to a typed graph. */
 import { type Graph, type HalfOverflow, PoplarError } from "@emu/poplar";
 import { product, show, withoutStreaming } from "@emu/poplar/internal";
+import { releaseNode, withBoundedBranches } from "../bounded/branches.js";
+import { applyRule } from "../bounded/rules/index.js";
+import { BoundedNode } from "../bounded/rules/rule.js";
 import { blame, type Locate, NOWHERE } from "../ir/blame.js";
+import { checkIsTensor, isBounded, isContainer, needsRules } from "../ir/compound.js";
 import { ContentMap } from "../ir/contents.js";
 import { MAX_NODES, type ModelGraph, type Node } from "../ir/model.js";
 import {
@@ -13,14 +17,14 @@ import {
 } from "../ir/typed.js";
 import { capturesOf } from "../ir/walk.js";
 import { checkOutputsSet, withoutTrailingGaps } from "../opx/base-devicex.js";
-import { createOpx } from "../opx/create.js";
+import { checkCounts, createOpx } from "../opx/create.js";
 import type { OpDefinition } from "../opx/definition.js";
-import { findDefinition } from "../registry.js";
+import { findDefinition, isOnnxOp } from "../registry.js";
 import { checkFits } from "../tensors/limits.js";
 import { Literal } from "../tensors/literal.js";
 import { type ModelTensor, showType } from "../tensors/model-tensor.js";
 import { Constants } from "./constants.js";
-import { ControlFlow } from "./control.js";
+import { ControlFlow, checkOrdinary } from "./control.js";
 import { dependenceOfFeed, dependenceOfOutputs } from "./dependence.js";
 import { ExpansionWriter } from "./expansion.js";
 import { Probe, type ProbeResult } from "./probe.js";
@@ -35,6 +39,11 @@ export interface Feed extends ModelTensor {
   readonly name: string;
   /** The elements in the run that is being compiled. Asking ties the program to those elements. */
   elements(): Literal;
+}
+
+export interface AnalysedModel extends TypedGraph {
+  /** The indices of the model's outputs that are padded to a bound. Their int32 shapes follow the model's outputs. */
+  readonly bounded: readonly number[];
 }
 
 export interface AnalysisOptions {
@@ -76,9 +85,27 @@ export class Analysis {
     return tensor;
   }
 
-  analyseModel(graph: ModelGraph, feeds: readonly Feed[]): TypedGraph {
+  analyseModel(graph: ModelGraph, feeds: readonly Feed[]): AnalysedModel {
     const inputs = feeds.map((feed) => this.declare(feed));
-    return this.#collect(NO_NAMES, (to) => ({ inputs, outputs: this.#inline(graph, inputs, to) }));
+    return this.#collect(NO_NAMES, (to) => {
+      const bounded: number[] = [];
+      const shapes: TypedTensor[] = [];
+      const outputs = this.#inline(graph, inputs, to).map((output, i) => {
+        const { name } = graph.outputs[i];
+        checkIsTensor(name, output);
+        if (!isBounded(output)) return output;
+        const maker = graph.nodes.find((node) => node.outputs.includes(name));
+        const [padded, shape] = this.#add(
+          releaseNode(name, output.dims, maker),
+          [output],
+          to,
+        ) as TypedTensor[];
+        bounded.push(i);
+        shapes.push(shape);
+        return padded;
+      });
+      return { inputs, outputs: [...outputs, ...shapes], bounded };
+    });
   }
 
   /** The nodes that `op` becomes, and its outputs. Only subgraphs need `scope`. */
@@ -108,7 +135,7 @@ export class Analysis {
     const inner: Destination = { nodes: to.nodes, scope: (name) => own.get(name) ?? to.scope(name) };
     const define = (name: string, tensor: TypedTensor): void => {
       own.set(name, tensor);
-      this.options.onTensor?.(name, tensor);
+      if (!isContainer(tensor)) this.options.onTensor?.(name, tensor);
     };
     for (const [name, literal] of graph.initializers) define(name, constantTensor(name, literal));
     for (const [i, { name }] of graph.inputs.entries()) define(name, inputs[i]);
@@ -129,24 +156,52 @@ export class Analysis {
       );
     const definition = findDefinition(op) as OpDefinition;
     const inputs = withoutTrailingGaps(given);
-    const onTiles = (): Tensors => this.#keep(op, inputs, this.#probe(op, definition, inputs, to.scope), to);
-    const expanded = (): Tensors => this.#expand(op, definition, inputs, to);
-    return blame(op, this.options.locate ?? (() => NOWHERE), () =>
-      definition.expand ? this.#control.decide(definition, { op, inputs, onTiles, expanded }) : onTiles(),
-    );
+    return blame(op, this.options.locate ?? (() => NOWHERE), () => {
+      if (!inputs.some(needsRules)) return this.#addAsItIs(op, definition, inputs, to);
+      checkCounts(op, definition);
+      if (op.type === "Identity" && isOnnxOp(op)) return inputs;
+      if (definition.takes !== "containers")
+        for (const input of inputs) if (input) checkIsTensor(input.name, input);
+      if (definition.takes) return this.#addAsItIs(op, definition, inputs, to);
+      const node = new BoundedNode(this.#newWriter(op, inputs, to), op, definition, (operands) =>
+        this.#addAsItIs(op, definition, withoutTrailingGaps(operands) as Tensors, to),
+      );
+      return applyRule(node, definition) as Tensors;
+    });
+  }
+
+  #addAsItIs(op: Node, definition: OpDefinition, inputs: Tensors, to: Destination): Tensors {
+    const onTiles = (): Tensors => {
+      checkOrdinary(inputs);
+      return this.#keep(op, inputs, this.#probe(op, definition, inputs, to.scope), to);
+    };
+    if (!definition.expand) return onTiles();
+    return this.#control.decide(definition, {
+      op,
+      inputs,
+      onTiles,
+      expanded: () => this.#expand(op, definition, inputs, to),
+      padded: () => withBoundedBranches(op, this.#newWriter(op, inputs, to)) as Tensors | undefined,
+    });
   }
 
   #expand(op: Node, definition: OpDefinition, inputs: Tensors, to: Destination): Tensors {
     const probe = this.#newProbe(op, definition, inputs, to.scope);
-    const writer = new ExpansionWriter(op, inputs, {
+    const outputs = definition.expand?.(
+      createOpx(op, definition, probe),
+      this.#newWriter(op, inputs, to),
+    ) as Tensors;
+    checkOutputsSet(op, probe.wanted, outputs);
+    return outputs;
+  }
+
+  #newWriter(op: Node, inputs: Tensors, to: Destination): ExpansionWriter {
+    return new ExpansionWriter(op, inputs, {
       add: (inner, operands) => this.#add(inner, operands, to),
       inline: (graph, operands, isKept) =>
         this.#inline(graph, operands, isKept ? to : { ...to, nodes: [] }, op),
       valueOf: (tensor) => this.constants.valueOf(tensor),
     });
-    const outputs = definition.expand?.(createOpx(op, definition, probe), writer) as Tensors;
-    checkOutputsSet(op, probe.wanted, outputs);
-    return outputs;
   }
 
   /** Equal layers are probed once. Views and expressions are quicker to probe than to look up. */
@@ -189,6 +244,7 @@ export class Analysis {
         output.type === "bool" && product(output.dims) === 1 && this.constants.hostValueOf(output);
       return literal ? constantTensor(output.name, literal) : output;
     });
+    checkOrdinary(outputs);
     return { inputs, outputs, nodes };
   }
 

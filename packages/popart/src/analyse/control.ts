@@ -2,7 +2,9 @@
  * Decides whether a node with subgraphs runs on the tiles, or gives way to its expansion: the taken branch, the
  * unrolled turns or the inlined callee. Analysing changes nothing, so a form that fails leaves nothing behind.
  */
-import type { PoplarError } from "@emu/poplar";
+import { PoplarError } from "@emu/poplar";
+import { show } from "@emu/poplar/internal";
+import { describeKind, isCompound, isContainer } from "../ir/compound.js";
 import type { Node } from "../ir/model.js";
 import { Dependence, type TypedTensor } from "../ir/typed.js";
 import { capturesOf } from "../ir/walk.js";
@@ -18,6 +20,24 @@ export interface Choice<T> {
   readonly inputs: readonly (TypedTensor | undefined)[];
   onTiles(): T;
   expanded(): T;
+  /** For an If: on the tiles, with each bounded output as a padded tensor and its shape. */
+  padded(): T | undefined;
+}
+
+/** The errors of `checkOrdinary`. */
+const notOrdinary = new WeakSet<object>();
+
+/** Only tensors of fixed shapes go into and out of a subgraph that runs on the tiles. */
+export function checkOrdinary(values: readonly (TypedTensor | undefined)[]): void {
+  const value = values.find(isCompound);
+  if (!value) return;
+  const what = isContainer(value) ? describeKind(value) : "a tensor whose size is known only at run time";
+  const error = new PoplarError(
+    "data-dependent-shape",
+    `${show(value.name)} is ${what}, which cannot go into or out of a subgraph that the tiles run. Make the condition or the trip count a constant, or pass a tensor of a fixed shape.`,
+  );
+  notOrdinary.add(error);
+  throw error;
 }
 
 function codeOf(error: unknown): string {
@@ -55,13 +75,15 @@ export class ControlFlow {
     }
   }
 
-  #decideIf<T>({ op, inputs: [condition], onTiles, expanded }: Choice<T>): T {
+  #decideIf<T>({ op, inputs: [condition], onTiles, expanded, padded }: Choice<T>): T {
     const isKnown = (): boolean => condition !== undefined && this.#canEvaluate(condition);
     if (condition?.dependence === Dependence.constants || (this.#decisive.has(op.attributes) && isKnown()))
       return expanded();
     try {
       return onTiles();
     } catch (error) {
+      const bounded = notOrdinary.has(error as object) && padded();
+      if (bounded) return bounded;
       // Only one branch suits these shapes, or the two give different shapes: then the condition decides a shape.
       if (!isKnown()) throw error;
       this.#decisive.add(op.attributes);

@@ -5,6 +5,10 @@ import type { TensorInfo } from "../tensors/tensor-info.js";
 
 export const ONNX_DOMAIN = "ai.onnx";
 export const GRAPHCORE_DOMAIN = "ai.graphcore";
+/** The domain of onnxruntime's own operators. */
+export const MICROSOFT_DOMAIN = "com.microsoft";
+/** The domain of the operators that only the analysis and the transforms make. */
+export const EMU_DOMAIN = "ai.emu";
 
 /** With functions inlined and loops unrolled. */
 export const MAX_NODES = 200_000;

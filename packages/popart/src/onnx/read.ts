@@ -32,6 +32,8 @@ import { readSparseTensor, readTensor } from "./tensor-proto.js";
 /** The attribute in which PopART records `virtualGraph`. */
 export const IPU_ATTRIBUTE = "__ipu_number";
 
+const CONTAINERS: unknown[] = ["sequenceType", "optionalType"];
+
 interface Context {
   readonly opsets: ReadonlyMap<string, number>;
   readonly external: ExternalReader | undefined;
@@ -108,7 +110,9 @@ function readAttributes(
 }
 
 function readNode(proto: NodeProto, context: Context): Node {
-  const attributes = readAttributes(proto.name || proto.opType, proto.attribute, context);
+  // Nothing needs the type of what an empty Optional does not hold.
+  const given = proto.attribute.filter(({ name }) => proto.opType !== "Optional" || name !== "type");
+  const attributes = readAttributes(proto.name || proto.opType, given, context);
   const ipu = attributes.get(IPU_ATTRIBUTE);
   attributes.delete(IPU_ATTRIBUTE);
   return {
@@ -139,7 +143,7 @@ function readValueInfo({ name, type }: ValueInfoProto): ValueInfo {
   }
   throw new PoplarError(
     "unsupported-type",
-    `${show(name)} is a ${type.value.case.replace("Type", "")}. Only tensors are supported.`,
+    `${show(name)} is a ${type.value.case.replace("Type", "")}. A model's inputs and outputs must be tensors.`,
   );
 }
 
@@ -166,7 +170,11 @@ function readGraph(proto: GraphProto, context: Context): ModelGraph {
 
 /** Old files list the initializers among the inputs, but nothing can feed those of a subgraph. */
 function readSubgraph(proto: GraphProto, context: Context): ModelGraph {
-  const graph = readGraph(proto, context);
+  // The analysis finds what a subgraph's sequences and optionals hold.
+  const [input, output] = [proto.input, proto.output].map((ends) =>
+    ends.map((end) => (CONTAINERS.includes(end.type?.value.case) ? { ...end, type: undefined } : end)),
+  );
+  const graph = readGraph({ ...proto, input, output }, context);
   return { ...graph, inputs: graph.inputs.filter(({ name }) => !graph.initializers.has(name)) };
 }
 

@@ -1,7 +1,11 @@
 /** The operator families. Each is an object of declarations by operator type; the Builder's methods follow from it. */
 
+import { primitiveOps } from "../bounded/primitives.js";
 import { attentionOps } from "./attention/index.js";
+import { boundedOps } from "./bounded/index.js";
+import { Release } from "./bounded/release.js";
 import { constantOps } from "./constant.js";
+import { containerOps } from "./containers.js";
 import { controlOps, graphcoreControlOps } from "./control/index.js";
 import { activationOps, graphcoreElementwiseOps } from "./elementwise/activations.js";
 import { arithmeticOps } from "./elementwise/arithmetic.js";
@@ -28,6 +32,8 @@ export const onnxFamilies = {
   Constants: constantOps,
   Shapes: shapeOps,
   Indexing: indexingOps,
+  "Sizes that follow the data": boundedOps,
+  "Sequences and optionals": containerOps,
   Resampling: samplingOps,
   "Control flow": controlOps,
   Arithmetic: arithmeticOps,
@@ -54,15 +60,14 @@ export const graphcoreFamilies = {
   "Control flow": graphcoreControlOps,
 };
 
-/** The domain of onnxruntime's own operators. */
-export const MICROSOFT_DOMAIN = "com.microsoft";
-
+/** The domain com.microsoft. */
 export const microsoftFamilies = {
   "Fused operators": onnxruntimeFusedOps,
   "Quantised operators": qLinearOps,
 };
 
-/** The domain of the operators that only the transforms make. */
-export const EMU_DOMAIN = "ai.emu";
-
-export const emuFamilies = { "Made by the transforms": fusedLinearOps };
+/** The domain ai.emu. */
+export const emuFamilies = {
+  "Made by the transforms": fusedLinearOps,
+  "Made for bounded tensors": { ...primitiveOps, Release },
+};

@@ -33,6 +33,8 @@ export interface OpTraits<A = Attributes> {
   readonly elementwise?: boolean;
   /** @internal Each run gives other outputs, so they are never computed while compiling. */
   readonly random?: boolean;
+  /** @internal What its expansion takes for inputs, beside ordinary tensors. Containers include bounded tensors. */
+  readonly takes?: "bounded" | "containers";
   /** @deprecated Has no effect: the analysis sees which inputs an operator reads. */
   readonly shapeOnly?: boolean;
   /** The form to grow when nothing else reads input `input`. That form overwrites the input. */

@@ -1,12 +1,14 @@
 /** What a step returns to the host. */
 import { Copy, PoplarError, type Sequence } from "@emu/poplar";
-import { product, show } from "@emu/poplar/internal";
+import { product, rowMajorStrides, show, showShape } from "@emu/poplar/internal";
 import { expr, mapInPlace, zero } from "@emu/popops";
-import type { ValueInfo } from "../ir/model.js";
+import type { AnalysedModel } from "../analyse/analysis.js";
+import { undeclared, type ValueInfo } from "../ir/model.js";
 import type { TypedTensor } from "../ir/typed.js";
 import type { Lowering } from "../lower/lowering.js";
-import { type DataType, deviceType, fromOnnxCode } from "../tensors/data-type.js";
+import { type DataType, deviceType, fromOnnxCode, storageOf } from "../tensors/data-type.js";
 import { checkFits } from "../tensors/limits.js";
+import { Literal } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import { AnchorReturnType, type DataFlow } from "./data-flow.js";
 
@@ -18,13 +20,15 @@ export interface Anchor extends ModelTensor {
   readonly isSummed: boolean;
   /** Whether every batch sends the tensor, and not only the end of the step. */
   readonly isSentEachBatch: boolean;
+  /** For an anchor that no user sees: the anchor whose shape it holds, and whose `dims` are only bounds. */
+  readonly shapeOf?: string;
 }
 
 /** A step is `before`, then `each` after every batch, then `after`. */
 export type StepPrograms = Readonly<Record<"before" | "each" | "after", Sequence>>;
 
-export function anchorHandle(name: string): string {
-  return `anchor/${name}`;
+export function anchorHandle({ name, shapeOf }: Anchor): string {
+  return `${shapeOf === undefined ? "anchor" : "shape"}/${name}`;
 }
 
 function outputType({ name, typeCode }: ValueInfo, { type }: ModelTensor): DataType {
@@ -36,11 +40,7 @@ function outputType({ name, typeCode }: ValueInfo, { type }: ModelTensor): DataT
   );
 }
 
-export function anchorOf(
-  output: ValueInfo,
-  tensor: ModelTensor,
-  { batchesPerStep, anchors }: DataFlow,
-): Anchor {
+function anchorOf(output: ValueInfo, tensor: ModelTensor, { batchesPerStep, anchors }: DataFlow): Anchor {
   const { name } = output;
   const { kind, period } = (batchesPerStep > 1 && anchors.get(name)) || new AnchorReturnType("ALL");
   const isStacked = batchesPerStep > 1 && (kind === "ALL" || kind === "EVERYN");
@@ -59,6 +59,47 @@ export function anchorOf(
       `The anchor ${show(name)} is bool, which has no sum. Cast it, or return ALL its batches.`,
     );
   return anchor;
+}
+
+/** An anchor for each of the typed graph's outputs. */
+export function anchorsOf(outputs: readonly ValueInfo[], model: AnalysedModel, dataFlow: DataFlow): Anchor[] {
+  const anchors = outputs.map((output, i) => anchorOf(output, model.outputs[i], dataFlow));
+  const shapes = model.bounded.map((index, i) => {
+    const { name, isSummed } = anchors[index];
+    if (isSummed)
+      throw new PoplarError(
+        "data-dependent-shape",
+        `The size of the anchor ${show(name)} is known only at run time, so its batches have no sum. Return its FINAL batch, or reduce it in the model.`,
+      );
+    return { ...anchorOf(undeclared(name), model.outputs[outputs.length + i], dataFlow), shapeOf: name };
+  });
+  return [...anchors, ...shapes];
+}
+
+/** The elements of a bounded anchor. `shapes` has the shape of each batch that `padded` holds. */
+export function trimmed(name: string, padded: Literal, shapes: Literal): Literal {
+  const [rank] = shapes.dims.slice(-1);
+  const sizes = shapes.numbers();
+  const other = sizes.findIndex((size, i) => size !== sizes[i % rank]);
+  if (other >= 0) {
+    const [first, second] = [0, other - (other % rank)].map((at) => showShape(sizes.slice(at, at + rank)));
+    throw new PoplarError(
+      "data-dependent-shape",
+      `The anchor ${show(name)} is ${first} in one batch and ${second} in another, so the batches cannot be stacked. Return its FINAL batch, run one batch a step, or Pad it to a fixed shape in the model.`,
+    );
+  }
+  const dims = [...shapes.dims.slice(0, -1), ...sizes.slice(0, rank)];
+  const width = storageOf(padded.type).BYTES_PER_ELEMENT;
+  const bytes = new Uint8Array(product(dims) * width);
+  const [from, to] = [padded.dims, dims].map((shape) =>
+    rowMajorStrides(shape).map((stride) => stride * width),
+  );
+  const copy = (axis: number, read: number, write: number): void => {
+    if (from[axis] === to[axis]) bytes.set(padded.bytes.subarray(read, read + dims[axis] * to[axis]), write);
+    else for (let i = 0; i < dims[axis]; i++) copy(axis + 1, read + i * from[axis], write + i * to[axis]);
+  };
+  copy(0, 0, 0);
+  return new Literal(padded.type, dims, bytes);
 }
 
 /** Adds the steps that send `output` to the host. */
@@ -80,10 +121,6 @@ export function sendAnchor(
     mapInPlace(graph, expr.Add(expr._1, expr._2), [total, tensor], programs.each, debug);
     tensor = total;
   }
-  const stream = graph.addDeviceToHostFIFO(
-    anchorHandle(anchor.name),
-    tensor.elementType(),
-    tensor.numElements(),
-  );
+  const stream = graph.addDeviceToHostFIFO(anchorHandle(anchor), tensor.elementType(), tensor.numElements());
   (anchor.isSentEachBatch ? programs.each : programs.after).add(new Copy(tensor, stream, debug));
 }

@@ -4,7 +4,7 @@ import { feedHandle } from "../lower/placement.js";
 import { deviceType } from "../tensors/data-type.js";
 import { bytesOf, Literal, sameBytes } from "../tensors/literal.js";
 import { type ModelTensor, sameType } from "../tensors/model-tensor.js";
-import { type Anchor, anchorHandle } from "./anchors.js";
+import { type Anchor, anchorHandle, trimmed } from "./anchors.js";
 
 /** What a program is compiled for. */
 export interface Signature {
@@ -15,13 +15,18 @@ export interface Signature {
 
 /** A model that is compiled and loaded, for one signature. */
 export class Compilation {
+  /** What a step returns. A tensor whose size is known only at run time has its bounds for `dims`. */
+  readonly anchors: readonly Anchor[];
+
   constructor(
     readonly engine: Engine,
-    readonly anchors: readonly Anchor[],
+    private readonly sent: readonly Anchor[],
     private readonly signature: Signature,
     /** The feeds that the tiles read. */
     private readonly streamed: readonly string[],
-  ) {}
+  ) {
+    this.anchors = sent.filter(({ shapeOf }) => shapeOf === undefined);
+  }
 
   /** Whether the program is right for these feeds. */
   matches(feeds: ReadonlyMap<string, Literal>): boolean {
@@ -35,17 +40,18 @@ export class Compilation {
     );
   }
 
-  /** Runs one step. The feeds are streamed from where they lie, and each anchor into a new array. */
-  run(feeds: ReadonlyMap<string, Literal>): Map<string, Literal> {
+  /** Runs one step. The feeds are streamed from where they lie, and each anchor into a new array. `arrays` get their anchors too, with any padding. */
+  run(feeds: ReadonlyMap<string, Literal>, arrays: readonly [string, Uint8Array][]): Map<string, Literal> {
     for (const name of this.streamed)
       this.engine.connectStream(feedHandle(name), (feeds.get(name) as Literal).deviceArray());
-    const buffers = this.anchors.map(({ name, type, dims, period }) => {
+    const buffers = this.sent.map((anchor) => {
+      const { type, dims, period } = anchor;
       const buffer = new (storageOf(deviceType(type)))(product(dims));
       if (buffer.length === 0) return buffer;
-      if (period === 1) this.engine.connectStream(anchorHandle(name), buffer);
+      if (period === 1) this.engine.connectStream(anchorHandle(anchor), buffer);
       else {
         let transfers = 0;
-        this.engine.connectStreamToCallback(anchorHandle(name), (data) => {
+        this.engine.connectStreamToCallback(anchorHandle(anchor), (data) => {
           const bytes = bytesOf(data as Uint8Array);
           bytesOf(buffer).set(bytes, Math.floor(transfers++ / period) * bytes.length);
         });
@@ -53,11 +59,14 @@ export class Compilation {
       return buffer;
     });
     this.engine.run();
-    return new Map(
-      this.anchors.map(({ name, type, dims }, i) => [
-        name,
-        Literal.fromDevice(type, dims, bytesOf(buffers[i])),
-      ]),
+    const received = this.sent.map(({ type, dims }, i) =>
+      Literal.fromDevice(type, dims, bytesOf(buffers[i])),
     );
+    const results = new Map(this.anchors.map(({ name }, i) => [name, received[i]]));
+    for (const [name, bytes] of arrays) bytes.set((results.get(name) as Literal).bytes);
+    for (const [i, { shapeOf }] of this.sent.entries())
+      if (shapeOf !== undefined)
+        results.set(shapeOf, trimmed(shapeOf, results.get(shapeOf) as Literal, received[i]));
+    return results;
   }
 }

@@ -31,7 +31,7 @@ import {
   shard,
   shareAllIpus,
 } from "../transforms/shard.js";
-import { type Anchor, anchorOf, sendAnchor } from "./anchors.js";
+import { type Anchor, anchorsOf, sendAnchor } from "./anchors.js";
 import { Compilation, type Signature } from "./compilation.js";
 import { CacheEntry, digestOf } from "./engine-cache.js";
 import { warnOfBadNodeOptions, withStridedGroups } from "./node-options.js";
@@ -147,7 +147,7 @@ export class ModelCompiler {
       initializers: new Map([...this.#model.initializers].filter(([name]) => !fed.has(name))),
     };
     const graph = analysis.analyseModel(model, feeds);
-    const anchors = model.outputs.map((output, i) => anchorOf(output, graph.outputs[i], dataFlow));
+    const anchors = anchorsOf(model.outputs, graph, dataFlow);
     return { analysis, graph, anchors };
   }
 

@@ -141,9 +141,8 @@ export class InferenceSession {
     this.#use(compilation);
     const arrays = feeds instanceof PyStepIO ? this.#checkAnchorArrays(feeds, compilation) : [];
     const start = compilation.engine.getTimeStamp();
-    const results = compilation.run(checked);
+    const results = compilation.run(checked, arrays);
     this.#cycles = compilation.engine.getTimeStamp().cycles - start.cycles;
-    for (const [name, bytes] of arrays) bytes.set((results.get(name) as Literal).bytes);
     return Object.fromEntries([...results].map(([name, literal]) => [name, toHostTensor(literal)]));
   }
 

@@ -1,6 +1,6 @@
 import { product, sameShape } from "@emu/poplar/internal";
+import { EMU_DOMAIN } from "../ir/model.js";
 import type { TypedNode, TypedTensor } from "../ir/typed.js";
-import { EMU_DOMAIN } from "../ops/index.js";
 import { isChannelVector } from "../ops/linear/fused-conv.js";
 import { inputsOf, isOnnx, soleReaderOf } from "./match.js";
 import type { Patch } from "./patch.js";

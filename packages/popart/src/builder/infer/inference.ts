@@ -2,6 +2,7 @@
 import { PoplarError } from "@emu/poplar";
 import { getOrCreate, product, range, show } from "@emu/poplar/internal";
 import { Analysis } from "../../analyse/analysis.js";
+import { boundedAxesOf, checkIsTensor, isContainer } from "../../ir/compound.js";
 import type { Node, ValueInfo } from "../../ir/model.js";
 import { prune } from "../../ir/prune.js";
 import { constantTensor, type TypedTensor } from "../../ir/typed.js";
@@ -22,7 +23,7 @@ export type StandIn = (index: number) => number;
 
 export interface Inferred {
   readonly type: DataType;
-  /** `undefined` for a size that follows a symbolic dim. */
+  /** `undefined` for a size that follows a symbolic dim, or the data. */
   readonly dims: readonly (number | undefined)[];
   /** Whether some sizes give another rank, as in a Squeeze with no axes. */
   readonly isRankFree: boolean;
@@ -109,15 +110,17 @@ export class Inference {
     const facts = this.#facts.get(name) as Facts;
     const [tensor] = survivorsOf(facts);
     if (!tensor) throw facts.trials[0].error;
+    checkIsTensor(name, tensor);
     const { axes, rank } = facts.freedom;
-    const dims = tensor.dims.map((size, axis) => (axes[axis] ? undefined : size));
+    const bounded = survivorsOf(facts).flatMap(boundedAxesOf);
+    const dims = tensor.dims.map((size, axis) => (axes[axis] || bounded.includes(axis) ? undefined : size));
     return { type: tensor.type, dims, isRankFree: rank };
   }
 
   /** A tensor in which nothing is free is one object in all the trials, so its readers are analysed once. */
   #define(name: string, outcomes: readonly Outcome<TypedTensor>[], freedom: Freedom): void {
     const [first] = survivorsOf({ trials: outcomes });
-    if (first) this.types.set(name, first.type);
+    if (first && !isContainer(first)) this.types.set(name, first.type);
     const shared = first && !isFree(freedom) ? [{ value: first }] : outcomes;
     this.#facts.set(name, { trials: TRIALS.map((_, trial) => shared[trial] ?? shared[0]), freedom });
   }

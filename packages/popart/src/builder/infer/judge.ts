@@ -2,6 +2,7 @@
 import { product } from "@emu/poplar/internal";
 import type { Constants } from "../../analyse/constants.js";
 import { MAX_SHAPE_ELEMENTS } from "../../analyse/dependence.js";
+import { boundedAxesOf, isContainer, needsRules, SIZE_LISTS } from "../../ir/compound.js";
 import type { Node } from "../../ir/model.js";
 import { Dependence, type TypedTensor } from "../../ir/typed.js";
 import { allNodes, capturesOf, subgraphsOf } from "../../ir/walk.js";
@@ -33,7 +34,9 @@ function isEverythingTried({ reads, trials, variations }: Evidence): boolean {
   return [...reads].every(([name, { trials: own, freedom }]) => {
     const seen = [...own, ...variations.map((variation) => variation.reads.get(name) as TypedTensor)];
     return (
-      freedom.axes.every((free, axis) => !free || differs(seen, axis)) &&
+      freedom.axes.every(
+        (free, axis) => !free || differs(seen, axis) || boundedAxesOf(own[0]).includes(axis),
+      ) &&
       (valuesTried || !hasFreeElements(freedom))
     );
   });
@@ -67,8 +70,12 @@ function hidesArithmetic({ op, reads }: Evidence): boolean {
 }
 
 function freeAxes(evidence: Evidence, constants: Constants): boolean[] {
-  const { op, trials, varied } = evidence;
-  if (op.type === "Reshape" && isOnnxOp(op)) return reshapedAxes(evidence, constants);
+  const { op, reads, trials, varied } = evidence;
+  const inputs = [...reads.values()].map(({ trials: [input] }) => input);
+  // No variation reaches a container's items.
+  if (inputs.some(isContainer)) return trials[0].dims.map(() => true);
+  if (op.type === "Reshape" && isOnnxOp(op) && !inputs.some(needsRules))
+    return reshapedAxes(evidence, constants);
   const isTried = isEverythingTried(evidence) && !hidesArithmetic(evidence);
   return trials[0].dims.map((_, axis) => !isTried || differs([...trials, ...varied], axis));
 }
@@ -94,12 +101,15 @@ function freeElements(evidence: Evidence, constants: Constants): Freedom["elemen
 
 export function judge(evidence: Evidence, constants: Constants): Freedom {
   const { reads, trials, varied } = evidence;
+  if (isContainer(trials[0])) return { ...FIXED, elements: true };
   const [{ dims, dependence }] = trials;
   const hasOtherRank = (other: TypedTensor): boolean => other.dims.length !== dims.length;
   const rank =
     [...reads.values()].some(({ freedom }) => freedom.rank) || [...trials, ...varied].some(hasOtherRank);
   // Axes are compared by position, which means nothing where even ordinary sizes change the rank.
   const axes = trials.some(hasOtherRank) ? dims.map(() => true) : freeAxes(evidence, constants);
+  // A list of sizes decides shapes, although the data decides some of its elements.
+  if (SIZE_LISTS.has(trials[0])) return { axes, rank, elements: true };
   const mayDecideShapes = dependence !== Dependence.data;
   return {
     axes,

@@ -6,6 +6,8 @@ import { PoplarError } from "@emu/poplar";
 import { largest, sameShape } from "@emu/poplar/internal";
 import type { Analysis } from "../../analyse/analysis.js";
 import { MAX_SHAPE_ELEMENTS } from "../../analyse/dependence.js";
+import { mostOf } from "../../bounded/arithmetic.js";
+import { type BoundedTensor, isBounded, isContainer, SIZE_LISTS } from "../../ir/compound.js";
 import type { Node } from "../../ir/model.js";
 import { Dependence, type TypedNode, type TypedTensor } from "../../ir/typed.js";
 import { subgraphsOf } from "../../ir/walk.js";
@@ -73,8 +75,16 @@ function changed(
   change: Change,
   analysis: Analysis,
 ): TypedTensor {
-  if (!isFree(freedom)) return tensor;
+  if (!isFree(freedom) || isContainer(tensor) || SIZE_LISTS.has(tensor)) return tensor;
   const { type } = tensor;
+  if (isBounded(tensor)) {
+    const sizes = tensor.sizes.map((size, axis) =>
+      typeof size === "number" && freedom.axes[axis] ? change(size, name, axis) : size,
+    );
+    const dims = sizes.map(mostOf);
+    const resized: BoundedTensor = { ...tensor, dims, sizes, padded: { ...tensor.padded, dims } };
+    return resized;
+  }
   const dims = tensor.dims.map((size, axis) => (freedom.axes[axis] ? change(size, name, axis) : size));
   const isResized = !sameShape(dims, tensor.dims);
   const elements = (): Literal => {

@@ -46,6 +46,7 @@ export const callOp = defineOp({
   outputs: [1, Infinity],
   attributes,
   countOutputs: ({ callee }) => callee?.outputs.length,
+  takes: "containers",
   grow: growCalled,
   expand(opx, nodes) {
     checkOutputCount(opx.attrs.callee, opx.numOutputs());

@@ -159,6 +159,7 @@ export const loopOp = defineOp({
   outputs: [1, Infinity],
   attributes,
   countOutputs: ({ body }) => body && body.outputs.length - 1,
+  takes: "containers",
   grow: growOnTiles,
   expand: unroll,
 });
