@@ -16,6 +16,7 @@ export type Attribute = number | string | number[] | string[] | { float: number 
 
 /** One node. An input named "" is left out, and so is an undefined attribute. */
 export interface NodeSpec {
+  /** Outside ONNX's domain, with the domain in front: `com.microsoft.Gelu`. */
   op: string;
   inputs: string[];
   outputs: string[];
@@ -58,13 +59,16 @@ function valueInfo(name: string, { type, dims }: HostTensor): MessageInitShape<t
 
 /** ONNX bytes, written without the Builder: what tests PopART does not depend on it. */
 export function writeModel({ opset, nodes, feeds, weights, outputs }: ModelSpec): Uint8Array {
+  const domainOf = (op: string): string => op.split(".").slice(0, -1).join(".");
+  const domains = new Set(["", ...nodes.map(({ op }) => domainOf(op))]);
   const model = create(ModelProtoSchema, {
     irVersion: 8n,
-    opsetImport: [{ domain: "", version: BigInt(opset) }],
+    opsetImport: [...domains].map((domain) => ({ domain, version: BigInt(domain ? 1 : opset) })),
     graph: {
       name: "generated",
       node: nodes.map(({ op, inputs, outputs, attributes = {} }) => ({
-        opType: op,
+        domain: domainOf(op),
+        opType: op.split(".").at(-1),
         input: inputs,
         output: outputs,
         attribute: Object.entries(attributes).flatMap(([name, value]) =>

@@ -56,6 +56,17 @@ export const INDEXING_RECIPES: Record<string, Recipe> = {
       { align_corners: d.flag() },
     ];
   },
+  MaxRoiPool: image((d) => {
+    const count = d.random.int(1, 3);
+    const regions = range(count).flatMap(() => [
+      d.random.int(0, d.x.dims[0] - 1),
+      ...[-2, -2, 1, 1].map((low) => d.random.int(2 * low, 2 * low + 12) / 2),
+    ]);
+    return [
+      [d.x, d.constant(regions, "float32", [count, 5], d.random.chance())],
+      { pooled_shape: pair(d, 1, 4), spatial_scale: d.float(0.5, 1.5) },
+    ];
+  }),
   RoiAlign: image((d) => {
     const corners = range(3).flatMap(() => [-3, -3, 3, 3].map((low) => d.random.real(low, low + 6)));
     return [

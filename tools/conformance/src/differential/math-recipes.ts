@@ -49,10 +49,10 @@ export const MATH_RECIPES: Record<string, Recipe> = {
     { axis: d.maybe(d.spell(d.axis())), keepdims: d.flag(), select_last_index: d.flag(12) },
   ]),
   ...each("Softmax LogSoftmax Hardmax", (d) => [[d.x], { axis: d.maybe(d.spell(d.axis())) }]),
-  CumSum: (d) => [
+  ...each("CumSum CumProd", (d) => [
     [d.x, d.constant([d.spell(d.axis())], "int32", [])],
     { exclusive: d.flag(), reverse: d.flag() },
-  ],
+  ]),
   TopK: (d) => {
     const axis = d.axis();
     const k = d.random.int(1, d.x.dims[axis]);

@@ -4,16 +4,20 @@ import { referenceOutputs } from "../reference.js";
 import { Seeded } from "../seeded.js";
 import { type ModelSpec, type NodeSpec, writeModel } from "../write-model.js";
 import { Draft, type Recipe, randomValues, type Value } from "./draft.js";
+import { FUSED_RECIPES } from "./fused-recipes.js";
 import { INDEXING_RECIPES } from "./indexing-recipes.js";
 import { LAYER_RECIPES } from "./layer-recipes.js";
 import { MATH_RECIPES } from "./math-recipes.js";
 import { SHAPE_RECIPES } from "./shape-recipes.js";
+import { TRANSFORMER_RECIPES } from "./transformer-recipes.js";
 
 const RECIPES: Record<string, Recipe> = {
   ...MATH_RECIPES,
   ...SHAPE_RECIPES,
   ...LAYER_RECIPES,
   ...INDEXING_RECIPES,
+  ...TRANSFORMER_RECIPES,
+  ...FUSED_RECIPES,
 };
 
 /** The operators that random graphs are made of. */
@@ -24,7 +28,7 @@ const setOf = (names: string): Set<string> => new Set(names.split(/\s+/));
 /** These jump, so they would turn a difference in the last bit into a large one. They get exact inputs only. */
 const DISCONTINUOUS =
   setOf(`Sign Floor Ceil Round Equal Less Greater LessOrEqual GreaterOrEqual Cast Mod ArgMax ArgMin
-  Hardmax TopK ThresholdedRelu Shrink`);
+  Hardmax TopK MaxRoiPool ThresholdedRelu Shrink`);
 /** These give the same bits in any right implementation. */
 const EXACT =
   setOf(`Abs Neg Relu Identity Dropout Add Sub Mul Max Min Clip Where ReduceMax ReduceMin MaxPool Transpose
@@ -81,7 +85,7 @@ async function tryNode(
 export async function randomGraph(seed: number, first: string): Promise<ModelSpec> {
   const random = new Seeded(seed);
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-    const opset = random.int(7, 22);
+    const opset = random.int(7, 26);
     const dims = Array.from({ length: random.int(1, 4) }, () => random.int(1, 7));
     const type = random.pick(["float32", "float32", "float32", "float32", "int32", "int64", "bool"] as const);
     const x = { name: "x", ...toHostTensor(Literal.of(type, dims, randomValues(random, type, dims, -2, 2))) };
