@@ -9,6 +9,7 @@ import { containerOps } from "./containers.js";
 import { controlOps, graphcoreControlOps } from "./control/index.js";
 import { activationOps, graphcoreElementwiseOps } from "./elementwise/activations.js";
 import { arithmeticOps } from "./elementwise/arithmetic.js";
+import { BitCast } from "./elementwise/bit-cast.js";
 import { conversionOps } from "./elementwise/conversions.js";
 import { logicOps } from "./elementwise/logic.js";
 import { dynamicSliceOps, indexingOps } from "./indexing/index.js";
@@ -39,7 +40,7 @@ export const onnxFamilies = {
   Arithmetic: arithmeticOps,
   "Comparison and logic": logicOps,
   Activations: activationOps,
-  "Casts and quantisation": conversionOps,
+  "Casts and quantisation": { ...conversionOps, BitCast },
   "Linear algebra": linearOps,
   Reductions: reductionOps,
   Pooling: poolingOps,

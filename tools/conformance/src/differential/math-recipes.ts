@@ -53,6 +53,8 @@ export const MATH_RECIPES: Record<string, Recipe> = {
     [d.x, d.constant([d.spell(d.axis())], "int32", [])],
     { exclusive: d.flag(), reverse: d.flag() },
   ]),
+  // The bits of the floats from 1/8 to 2.
+  BitCast: (d) => [[d.tensor(d.x.dims, "int32", 0x3e000000, 0x40000000)], { to: 1 }],
   TopK: (d) => {
     const axis = d.axis();
     const k = d.random.int(1, d.x.dims[axis]);

@@ -76,3 +76,11 @@ export function fromPattern(type: Exclude<NarrowFloat, "bfloat16">, pattern: exp
   const moved = BitwiseOr(Shl(BitwiseAnd(bits, 7), 2), Shl(BitwiseAnd(bits, 8), 4));
   return Mul(FromFloat8(Cast(moved, UNSIGNED_CHAR), "e4m3fn"), 2 ** 6);
 }
+
+/** The inverse of `fromPattern`. */
+export function toPattern(type: Exclude<NarrowFloat, "bfloat16">, value: expr.Expr): expr.Expr {
+  if (type === "float8e8m0") return BitwiseAnd(Shr(BitsOfFloat(value), FRACTION_BITS), 0xff);
+  if (type !== "float4e2m1") return ToFloat8(value, formatOf(type), false);
+  const moved = Cast(ToFloat8(Mul(value, 2 ** -6), "e4m3fn", false), INT);
+  return BitwiseOr(BitwiseAnd(Shr(moved, 2), 7), BitwiseAnd(Shr(moved, 4), 8));
+}

@@ -1,7 +1,7 @@
 /** Conversions between floats and the formats that tensors hold only as bits. */
 import { FLOAT, INT, UNSIGNED_CHAR, UNSIGNED_SHORT } from "@emu/poplar";
 import { QUARTER_FORMATS } from "@emu/poplar/internal";
-import { f32x4, i32x4, type V128, v128 } from "@emu/poplar/internal/kernel";
+import { f32, f32x4, f64, i32, i32x4, i64, type V128, v128 } from "@emu/poplar/internal/kernel";
 import { where } from "../../math/lanes.js";
 import type { Operator } from "./operator.js";
 
@@ -53,6 +53,9 @@ function encode(x: V128, layout: Float8Layout, saturate: boolean): V128 {
 
 const CONVERSION = { arity: 1, cycles: [0.5, 0.25, 0.25], exact: true } as const;
 
+/** The IPU has no double, so this is a guess at the integer steps that would move the fields. */
+const DOUBLE_CONVERSION = { ...CONVERSION, cycles: [0, 0, 10] } as const;
+
 /** From bits in an unsigned char. */
 export function fromFloat8(format: Float8Format): Operator {
   return {
@@ -77,6 +80,17 @@ export const FORMATS = {
   /** The float whose bits a 32-bit integer holds. */
   FloatFromBits: { ...CONVERSION, name: "FLOAT_FROM_BITS", result: FLOAT, vector: (_, bits) => bits },
   BitsOfFloat: { ...CONVERSION, name: "BITS_OF_FLOAT", result: INT, float: (x) => x },
+  /** The bits of a double, from those of the same float. Both are in a 64-bit integer. */
+  WidenFloatBits: {
+    ...DOUBLE_CONVERSION,
+    name: "WIDEN_FLOAT_BITS",
+    scalar: (_, bits) => i64.reinterpret_f64(f64.promote_f32(f32.reinterpret_i32(i32.wrap_i64(bits)))),
+  },
+  NarrowDoubleBits: {
+    ...DOUBLE_CONVERSION,
+    name: "NARROW_DOUBLE_BITS",
+    scalar: (_, bits) => i64.extend_i32_u(i32.reinterpret_f32(f32.demote_f64(f64.reinterpret_i64(bits)))),
+  },
   FromBfloat16: {
     ...CONVERSION,
     name: "FROM_BFLOAT16",
