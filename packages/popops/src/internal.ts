@@ -17,6 +17,7 @@ export {
 export { laneType, type Monoid, monoid } from "./reduce/monoid.js";
 export { shareLines } from "./reduce/plan.js";
 export { reducePropagatingNaN } from "./reduce/reduce.js";
+export { Repeats } from "./reduce/repeats.js";
 export { suppressOverlaps } from "./select/suppress.js";
 export { truePositions } from "./select/true-positions.js";
 export { gatherRows, type UpdateOptions, updateRows } from "./slice/lookup.js";

@@ -14,6 +14,7 @@ export {
   splitAtRows,
 } from "../tensor/box.js";
 export {
+  factorsAtRepeats,
   forEachBox,
   forEachTileBox,
   isOneBox,

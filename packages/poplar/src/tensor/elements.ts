@@ -73,3 +73,21 @@ export function withoutRepeats(tensor: Tensor): Tensor {
     rowMajorStrides(sizes).map((stride, axis) => (repeats(stride, sizes[axis]) ? 1 : sizes[axis])),
   );
 }
+
+/** Each axis' size in factors, outermost first, cut so that repeats which a reshape has merged get axes of their own. */
+export function factorsAtRepeats({ view, sizes }: Tensor): number[][] {
+  if (view.kind !== "strided") return sizes.map((size) => [size]);
+  const cuts = rowMajorStrides(view.sizes).flatMap((period, i) =>
+    view.strides[i] === 0 ? [period * view.sizes[i], period] : [],
+  );
+  return rowMajorStrides(sizes).map((stride, axis) => {
+    const factors: number[] = [];
+    let span = stride * sizes[axis];
+    for (const cut of cuts) {
+      if (cut <= stride || cut >= span || span % cut !== 0 || cut % stride !== 0) continue;
+      factors.push(span / cut);
+      span = cut;
+    }
+    return [...factors, span / stride];
+  });
+}

@@ -13,9 +13,13 @@ import {
   Vector,
   type VertexType,
 } from "@emu/poplar";
+import { sameShape } from "@emu/poplar/internal";
 import { cachedKernel, f32x4, i32x4, i64x2, type V128, v128 } from "@emu/poplar/internal/kernel";
-import { PoplibsOpDebugInfo } from "@emu/poputil";
+import { withoutRepeats } from "@emu/poplar/internal/layout";
+import { broadcastToMatch, PoplibsOpDebugInfo } from "@emu/poputil";
 import { addBlockGrid, checkCall, TileBalancer } from "@emu/poputil/internal";
+import { map } from "../elementwise/map.js";
+import { _1 } from "../expr/index.js";
 import { checkArithmeticType, checkDimension } from "./arguments.js";
 import { Arrangement } from "./arrangement.js";
 import { forEachLine, LINE_FIELDS, type LineShape, lineCycles, lineForm, lineSizes } from "./line-kernel.js";
@@ -122,10 +126,14 @@ function findExtreme(
     const empty = (type: Type): Tensor => graph.addVariable(type, input.shape().slice(0, dim), debug);
     return [empty(input.elementType()), empty(UNSIGNED_INT)];
   }
-  const arrangement = new Arrangement(input, [dim]);
+  // Along a broadcast the first element wins, which is the one that is left.
+  const arrangement = new Arrangement(withoutRepeats(input), [dim]);
+  const shape = input.shape().slice(0, dim);
+  const writtenOut = (t: Tensor): Tensor =>
+    sameShape(t.shape(), shape) ? t : map(graph, _1, [broadcastToMatch(t, shape)], prog, debug);
   let found = addStage(graph, extreme, [arrangement.lines], prog, debug);
   while (found[0].dim(1) > 1) found = addStage(graph, extreme, found, prog, debug);
-  const [values, indices] = found.map((t) => arrangement.restoreReduced(t));
+  const [values, indices] = found.map((t) => writtenOut(arrangement.restoreReduced(t)));
   debug.addOutputs({ values, indices });
   return [values, indices];
 }

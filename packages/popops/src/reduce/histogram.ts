@@ -15,8 +15,9 @@ import { ceilDiv, option, parseOptions, range } from "@emu/poplar/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall, checkElementType, checkFlags, checkWritable, tileOfElement } from "@emu/poputil/internal";
 import { map, mapInPlace } from "../elementwise/map.js";
-import { _1, _2, _3, Abs, Add, Cast, Lt, Sub } from "../expr/index.js";
+import { _1, _2, _3, Abs, Add, Cast, type Expr, Lt, Mul, Sub } from "../expr/index.js";
 import { reduce } from "./reduce.js";
+import { Repeats } from "./repeats.js";
 
 /** PopLibs' options. Counting is always in integers, so they only choose the result's type. */
 export interface HistogramOptions {
@@ -112,15 +113,18 @@ export function histogram(graph: Graph, input: Tensor, ...rest: unknown[]): Tens
     absoluteOfInput,
     options,
   });
-  const below = countBelow(graph, input.flatten(), levels.flatten(), absoluteOfInput, prog, debug);
-  const ends = graph.addConstant(UNSIGNED_INT, [2], [0, input.numElements()], debug);
+  const { compact, count } = new Repeats(input, range(input.rank()));
+  const between = (upper: Expr, lower: Expr): Expr =>
+    count === 1 ? Sub(upper, lower) : Mul(Sub(upper, lower), count);
+  const below = countBelow(graph, compact.flatten(), levels.flatten(), absoluteOfInput, prog, debug);
+  const ends = graph.addConstant(UNSIGNED_INT, [2], [0, compact.numElements()], debug);
   graph.setTileMapping(ends, tileOfElement(graph, below[0] ?? input));
   const bounds = [concat([...below, ends.slice(1, 2)]), concat([ends.slice(0, 1), ...below])];
   if (!output)
     return debug.addOutput(
-      map(graph, Cast(Sub(_1, _2), asFloat ? FLOAT : UNSIGNED_INT), bounds, prog, debug),
+      map(graph, Cast(between(_1, _2), asFloat ? FLOAT : UNSIGNED_INT), bounds, prog, debug),
     );
-  const counts = Cast(Sub(_2, _3), output.elementType());
+  const counts = Cast(between(_2, _3), output.elementType());
   mapInPlace(graph, updateOutput ? Add(_1, counts) : counts, [output.flatten(), ...bounds], prog, debug);
   return undefined;
 }

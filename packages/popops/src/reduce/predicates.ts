@@ -14,6 +14,7 @@ import { checkCall, checkElementType } from "@emu/poputil/internal";
 import { map } from "../elementwise/map.js";
 import { _1, type Expr, IsFinite, IsNaN, Not } from "../expr/index.js";
 import { reduce } from "./reduce.js";
+import { Repeats } from "./repeats.js";
 
 /** Whether `test` holds for some element of `inputs`, as a scalar. */
 export function anyElement(
@@ -38,7 +39,7 @@ function anyFloat(
   checkCall(api, graph, { src }, prog);
   checkElementType(api, "src", src, [FLOAT, HALF]);
   const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { src });
-  return debug.addOutput(anyElement(graph, test, [src], prog, debug));
+  return debug.addOutput(anyElement(graph, test, [new Repeats(src, []).compact], prog, debug));
 }
 
 /** Whether every element of a bool tensor is true, as a scalar. */

@@ -15,7 +15,14 @@ import {
 import { checkInstance, parseOptions, sameShape, show, showShape } from "@emu/poplar/internal";
 import { UNMAPPED } from "@emu/poplar/internal/layout";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType, checkTensors, checkWritable, tileBoxesOf } from "@emu/poputil/internal";
+import {
+  checkCall,
+  checkElementType,
+  checkTensors,
+  checkWritable,
+  mapOnNextTiles,
+  tileBoxesOf,
+} from "@emu/poputil/internal";
 import { applyInto, applyToNew } from "../elementwise/apply.js";
 import { cast } from "../elementwise/cast.js";
 import { map } from "../elementwise/map.js";
@@ -25,6 +32,7 @@ import * as expr from "../expr/index.js";
 import { checkArithmeticType, checkDimensions } from "./arguments.js";
 import { laneType, selects } from "./monoid.js";
 import { Operation, ReduceParams, SingleReduceOp } from "./operation.js";
+import { Repeats } from "./repeats.js";
 import { Stages } from "./stages.js";
 import type { Fold } from "./vertex.js";
 
@@ -49,6 +57,7 @@ const FOLDS: Record<Operation, Fold> = {
 interface Reduction {
   readonly input: Tensor;
   readonly dims: readonly number[];
+  readonly repeats: Repeats;
   readonly params: ReduceParams;
   readonly fold: Fold;
   readonly outType: Type;
@@ -109,7 +118,8 @@ function check(
     }
   } else if (params.update)
     throw new PoplarError("invalid-argument", `${api}: there is no output to update. Use reduceWithOutput.`);
-  return { input, dims, params, fold: FOLDS[params.op], outType, out, debugName: op.debugName };
+  const repeats = new Repeats(input, dims);
+  return { input, dims, repeats, params, fold: FOLDS[params.op], outType, out, debugName: op.debugName };
 }
 
 function checkOptions(api: string, options: ReduceOptions | undefined): void {
@@ -120,6 +130,25 @@ function sameLanes(a: Type, b: Type): boolean {
   return a.isFloatingPoint() === b.isFloatingPoint() && (a.size === 8) === (b.size === 8);
 }
 
+/** How often the finishing takes in each total. A minimum or a maximum is the same however often. */
+function timesTaken({ repeats, fold }: Reduction): number {
+  return selects(fold.monoid) ? 1 : repeats.count;
+}
+
+/** `total`, combined with itself until it is taken in `times`. */
+function repeated(total: expr.Expr, fold: Fold, times: number): expr.Expr {
+  if (times === 1) return total;
+  if (fold.monoid === "add") return expr.Mul(total, times);
+  if (fold.monoid === "logAdd") return expr.Add(total, Math.log(times));
+  const even = expr.Square(repeated(total, fold, Math.floor(times / 2)));
+  return times % 2 === 0 ? even : expr.Mul(even, total);
+}
+
+/** Whether the stages' totals need no more arithmetic, and so can be rounded to the output's type. */
+function isComplete(reduction: Reduction): boolean {
+  return !reduction.params.scale && !reduction.params.update && timesTaken(reduction) === 1;
+}
+
 /** The expression, with its inputs, that scales `total`, adds what the output held, and converts it, rounding once. */
 function finishing(reduction: Reduction, total: Tensor): [expr.Expr, Tensor[]] {
   const { _1, Abs, Add, Cast, Const, Equal, Exp, Log1p, Max, Mul, Neg, PlaceHolder, Select, Sub } = expr;
@@ -127,7 +156,7 @@ function finishing(reduction: Reduction, total: Tensor): [expr.Expr, Tensor[]] {
   const isLog = params.op === Operation.LOG_ADD;
   const operands = [total];
   const operand = (t: Tensor): expr.Expr => PlaceHolder(operands.push(t));
-  let result: expr.Expr = _1;
+  let result = repeated(_1, reduction.fold, timesTaken(reduction));
   if (params.scale) result = (isLog ? Add : Mul)(Cast(result, FLOAT), operand(params.scale.reshape([])));
   if (params.update && out) {
     const type = params.scale ? FLOAT : total.elementType();
@@ -141,8 +170,9 @@ function finishing(reduction: Reduction, total: Tensor): [expr.Expr, Tensor[]] {
   return [Cast(result, outType), operands];
 }
 
-function isFinished({ params, outType }: Reduction, total: Tensor): boolean {
-  return !params.scale && !params.update && total.elementType() === outType;
+/** A result must be writable, so totals that are themselves a broadcast are written out. */
+function isFinished(reduction: Reduction, total: Tensor): boolean {
+  return isComplete(reduction) && total.elementType() === reduction.outType && !total.containsAliases();
 }
 
 /** Integers that are summed into floats, or into 64 bits, must not wrap on the way. */
@@ -153,30 +183,33 @@ function mustWiden({ input, outType }: Reduction): boolean {
   );
 }
 
-/** Adds the stages that fold `source`, which is the input or a wider copy, to `computeSets`. */
+/** Adds the stages that fold `source`, which is the compact input or a wider copy, to `computeSets`. */
 function addStages(
   graph: Graph,
-  { dims, params, fold, outType, debugName }: Reduction,
+  reduction: Reduction,
   source: Tensor,
   computeSets: ComputeSet[],
   debug: DebugInfo,
 ): { total: Tensor; depth: number } {
+  const { repeats, fold, outType, debugName } = reduction;
   const stages = new Stages(graph, debug, computeSets, debugName && `${debugName}/`);
   const type = source.elementType();
   const converts = sameLanes(type, outType) && (outType !== BOOL || (type === BOOL && selects(fold.monoid)));
   const total = stages.reduce(
     source,
-    dims,
+    repeats.dims,
     fold,
-    converts && !params.scale && !params.update ? outType : laneType(type),
+    converts && isComplete(reduction) ? outType : laneType(type),
   );
-  return { total, depth: stages.depth };
+  return { total: repeats.restore(total), depth: stages.depth };
 }
 
 /** As in PopLibs, an output that is on no tile yet goes where its result is. */
 function mapIfUnmapped(graph: Graph, out: Tensor, result: Tensor): void {
   const topLevel = graph.getTopLevelGraph();
-  if (isUnmapped(graph, out)) topLevel.setTileMapping(out, topLevel.getTileMapping(result));
+  if (!isUnmapped(graph, out)) return;
+  if (result.containsAliases()) mapOnNextTiles(graph, out);
+  else topLevel.setTileMapping(out, topLevel.getTileMapping(result));
 }
 
 function addReductions(
@@ -187,7 +220,8 @@ function addReductions(
 ): Tensor[] {
   const computeSets: ComputeSet[] = [];
   const totals = reductions.map((reduction) => {
-    const { input, outType } = reduction;
+    const { outType } = reduction;
+    const input = reduction.repeats.compact;
     const source = mustWiden(reduction) ? cast(graph, input, laneType(outType), prog, debug) : input;
     return addStages(graph, reduction, source, computeSets, debug).total;
   });
@@ -213,7 +247,8 @@ function addToComputeSets(
   css: ComputeSet[],
   debug: DebugInfo,
 ): Tensor {
-  const { input, outType, out } = reduction;
+  const { outType, out } = reduction;
+  const input = reduction.repeats.compact;
   const callAt = (step: number) => {
     css[step] ??= graph.addComputeSet(debug.child(`stage${step}`));
     return { api, graph, prog: new Placement(api, graph, css[step]), args: {}, debugContext: debug };
