@@ -11,7 +11,7 @@ import {
 import { product, range } from "@emu/poplar/internal";
 import { keepDims } from "@emu/popnn/internal";
 import { argMax, argMin, expr, map, Operation, reduce } from "@emu/popops";
-import { cumulative, reducePropagatingNaN } from "@emu/popops/internal";
+import { cumulative, Repeats, reducePropagatingNaN } from "@emu/popops/internal";
 import { attr } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
 import { normalizeAxes, normalizeAxis, type Opx } from "../opx/opx.js";
@@ -34,7 +34,10 @@ function reducer({ op, accumulator, before, after }: Recipe): Reducer {
   return (opx, dims, keep, prog) => {
     const x = opx.getInTensor(0);
     const type = x.elementType();
-    const source = before ? map(opx.graph(), before(_1, type), [x], prog, opx.debugContext()) : x;
+    const repeats = new Repeats(x, []);
+    const source = before
+      ? repeats.restore(map(opx.graph(), before(_1, type), [repeats.compact], prog, opx.debugContext()))
+      : x;
     const totalType = accumulator?.(type) ?? type;
     const reduced =
       op === Operation.MIN || op === Operation.MAX
