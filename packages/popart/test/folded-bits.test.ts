@@ -129,7 +129,7 @@ test.each(OPERATORS.filter(([type]) => !["Mod", "Pow", "Transpose"].includes(typ
       const wanted = Array.from(onTiles.values());
       const wrong = rows.filter((row, i) => {
         const inputs = row.map((value, k) => Literal.of(inputTypes[k], [], [value]));
-        const result = computeArithmetic(op, inputs, { type: onTiles.type, dims: [] }, 1);
+        const result = computeArithmetic(op, inputs, { type: onTiles.type, dims: [] }, 1, () => {});
         if (result) computed++;
         // A constant reaches the host only by way of the tiles, which hold a float64 as a float.
         const held = result?.type === "float64" ? Math.fround(result.first()) : result?.first();

@@ -233,7 +233,7 @@ describe("slicing", () => {
     [{ validateIndices: "true" }, 3, 2],
     [{ validateIndices: true, paddingIndexUsed: true }, 3, 0],
     [{ validateIndices: true, remapOutOfBoundIndices: true }, 9, 0],
-    [{ validateIndices: false }, 9, 0],
+    [{ validateIndices: false }, 9, 2],
   ])("with %j, index %d of 3 gives %d warnings", (options, index, count) => {
     const { graph, prog } = new Harness();
     const t = popops.createSliceableTensor(graph, INT, [3, 2], [0], [1]);
@@ -251,6 +251,6 @@ describe("slicing", () => {
     expect([...engine.readTensor("first")]).toEqual([2, 3]);
     expect(warnings).toHaveLength(count);
     for (const warning of warnings)
-      expect(warning).toMatch(/poplibs-forms\.test\.ts:\d+.* outside dimension 0, which has 3/);
+      expect(warning).toMatch(/index is out of range in .*poplibs-forms\.test\.ts:\d+/);
   });
 });

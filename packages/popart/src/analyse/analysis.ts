@@ -50,6 +50,8 @@ export interface AnalysisOptions {
   /** A new graph of the tiles that a user's operator will run on; by default, one tile. */
   readonly newCustomGraph?: () => Graph;
   readonly halfOverflow?: HalfOverflow;
+  /** Hears of suspect numbers among the constants that are computed. */
+  readonly onWarning?: (message: string) => void;
   readonly locate?: Locate;
   /** Hears of each named tensor, in every graph that is analysed. */
   readonly onTensor?: (name: string, tensor: ModelTensor) => void;
@@ -73,7 +75,8 @@ export class Analysis {
   #count = 0;
 
   constructor(private readonly options: AnalysisOptions = {}) {
-    this.constants = new Constants(options.halfOverflow ?? "infinity");
+    const { halfOverflow = "infinity", onWarning = () => {} } = options;
+    this.constants = new Constants({ halfOverflow, onWarning });
     this.#control = new ControlFlow(this.constants);
   }
 

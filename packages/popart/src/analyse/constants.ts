@@ -1,6 +1,7 @@
 /** The one way to a tensor's elements while compiling: for a shape, a branch, a folded node or a weight. */
-import { type HalfOverflow, PoplarError } from "@emu/poplar";
-import { largest, show } from "@emu/poplar/internal";
+import { PoplarError } from "@emu/poplar";
+import { largest, show, suspectWarning } from "@emu/poplar/internal";
+import { describeNode } from "../ir/model.js";
 import {
   constantTensor,
   Dependence,
@@ -13,7 +14,7 @@ import {
 import type { Literal } from "../tensors/literal.js";
 import { computeArithmetic, isHostArithmetic } from "./host-arithmetic.js";
 import { followView, type OutputView } from "./host-views.js";
-import { runOnEngine } from "./run-on-engine.js";
+import { type FoldingOptions, runOnEngine } from "./run-on-engine.js";
 
 /** The host may store this many elements for a node, or as many as the node's largest input has. */
 export const FREE_ELEMENTS = 2 ** 16;
@@ -32,7 +33,7 @@ export class Constants {
   readonly #known = new WeakMap<TypedTensor, Literal>();
   readonly #beyondHost = new WeakSet<TypedTensor>();
 
-  constructor(private readonly halfOverflow: HalfOverflow) {}
+  constructor(private readonly options: FoldingOptions) {}
 
   /** Says where the elements of a feed or a parameter come from. `elements` is called only if they are needed. */
   give(tensor: TypedTensor, elements: () => Literal): void {
@@ -101,11 +102,13 @@ export class Constants {
     const inputs = node.inputs.map((input) => (input?.read ? this.#lookUp(input.tensor) : undefined));
     const stored = inputs.map((input) => (!input || input.isUniform ? 0 : input.length));
     const maxLength = Math.max(FREE_ELEMENTS, largest(stored));
+    const onOverflow = (): void =>
+      this.options.onWarning(suspectWarning("halfOverflow", `the node ${describeNode(node.op)}`));
     const results = node.outputs.map((output, i) => {
       if (!output) return undefined;
       if (views) return followView(views[i] as OutputView, output, inputs, maxLength);
       if (inputs.includes(undefined)) return undefined;
-      const result = computeArithmetic(node.op, inputs as Literal[], output, maxLength);
+      const result = computeArithmetic(node.op, inputs as Literal[], output, maxLength, onOverflow);
       return result && this.#overflowsUnlikeTheTiles(result) ? undefined : result;
     });
     if (node.outputs.some((output, i) => output && !results[i])) return false;
@@ -115,7 +118,7 @@ export class Constants {
 
   /** The host rounds too large a half to infinity, which an engine option can change for the tiles. */
   #overflowsUnlikeTheTiles(result: Literal): boolean {
-    if (result.type !== "float16" || this.halfOverflow === "infinity") return false;
+    if (result.type !== "float16" || this.options.halfOverflow === "infinity") return false;
     return !(result.values() as Float32Array).every(Number.isFinite);
   }
 
@@ -124,7 +127,7 @@ export class Constants {
       tensorsReadBy(node).map((input) => [input, constantTensor(input.name, this.#lookUp(input) as Literal)]),
     );
     const closed = substitute(node, (tensor) => constants.get(tensor) ?? tensor);
-    this.#remember(node, runOnEngine(closed, this.halfOverflow));
+    this.#remember(node, runOnEngine(closed, this.options));
     for (const output of outputsOf(node)) this.#beyondHost.add(output);
   }
 

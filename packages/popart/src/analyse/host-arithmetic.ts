@@ -2,7 +2,7 @@
  * The arithmetic that exporters do on shapes, on the host: a short cut, since an engine for each such node would be
  * slow. A result has the bits that the tiles would give. Wherever that is in doubt, the host declines.
  */
-import { product, rowMajorStrides } from "@emu/poplar/internal";
+import { HALF_MAX, halfToNumber, numberToHalf, product, rowMajorStrides } from "@emu/poplar/internal";
 import type { Node } from "../ir/model.js";
 import { isOnnxOp } from "../registry.js";
 import { type DataType, isFloat } from "../tensors/data-type.js";
@@ -45,9 +45,19 @@ function some(values: ArrayLike<Scalar>, test: (value: Scalar, index: number) =>
   return false;
 }
 
+function overflowsHalf(value: Scalar): boolean {
+  const size = Math.abs(Number(value));
+  return size > HALF_MAX && size < Infinity && halfToNumber(numberToHalf(Math.fround(size))) === Infinity;
+}
+
 /** `values` rounded as the tiles round: to float first, and then to the type. The bits of a NaN are the tiles' to say. */
-function rounded({ type, dims }: ModelTensor, values: ArrayLike<Scalar>): Literal | undefined {
+function rounded(
+  { type, dims }: ModelTensor,
+  values: ArrayLike<Scalar>,
+  onOverflow: () => void,
+): Literal | undefined {
   if (some(values, Number.isNaN)) return undefined;
+  if (type === "float16" && some(values, overflowsHalf)) onOverflow();
   if (!isFloat(type) || values instanceof Float32Array) return Literal.of(type, dims, values);
   return Literal.of(type, dims, Float32Array.from(values, Number));
 }
@@ -62,7 +72,12 @@ function indexer(literal: Literal, dims: readonly number[]): (index: number) => 
     literal.dims.reduce((sum, size, axis) => sum + (Math.floor(index / strides[axis]) % size) * own[axis], 0);
 }
 
-function apply(rule: Rule, inputs: readonly Literal[], output: ModelTensor): Literal | undefined {
+function apply(
+  rule: Rule,
+  inputs: readonly Literal[],
+  output: ModelTensor,
+  onOverflow: () => void,
+): Literal | undefined {
   const readers = inputs.map((input) => {
     const [values, at] = [heldValues(input), indexer(input, output.dims)];
     const convert = isFloat(input.type) ? Number : BigInt;
@@ -72,12 +87,12 @@ function apply(rule: Rule, inputs: readonly Literal[], output: ModelTensor): Lit
     const value = rule(...readers.map((read) => read(index)));
     return typeof value === "boolean" ? Number(value) : value;
   });
-  return rounded(output, values);
+  return rounded(output, values, onOverflow);
 }
 
-function cast(input: Literal, type: DataType): Literal | undefined {
+function cast(input: Literal, type: DataType, onOverflow: () => void): Literal | undefined {
   const values = heldValues(input);
-  const result = rounded({ type, dims: input.dims }, values);
+  const result = rounded({ type, dims: input.dims }, values, onOverflow);
   if (!result || isFloat(input.type) === isFloat(type) || type === "bool") return result;
   // A huge integer would be rounded twice here, and a float that the integer cannot hold saturates on the tiles.
   if (isFloat(type))
@@ -96,13 +111,14 @@ export function computeArithmetic(
   inputs: readonly Literal[],
   output: ModelTensor,
   maxLength: number,
+  onOverflow: () => void,
 ): Literal | undefined {
   const [first] = inputs;
   if (op.type === "Cast" && first.type === output.type) return first;
   if (isNarrowFloat(output.type)) return undefined;
-  if (op.type === "Cast") return cast(first, output.type);
+  if (op.type === "Cast") return cast(first, output.type, onOverflow);
   const rule = RULES[op.type];
   const isPlain = op.attributes.size === 0 && rule.length === inputs.length;
   const fits = [output, ...inputs].every(({ dims }) => product(dims) <= maxLength);
-  return isPlain && fits ? apply(rule, inputs, output) : undefined;
+  return isPlain && fits ? apply(rule, inputs, output, onOverflow) : undefined;
 }

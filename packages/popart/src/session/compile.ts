@@ -138,6 +138,7 @@ export class ModelCompiler {
       // The IPUs are all alike, so the first stands for whichever a node is given later.
       newCustomGraph: () => graphOfIpu(this.#newGraph(), sharding === shareAllIpus ? undefined : 0),
       halfOverflow: readEngineOptions(engineOptions).halfOverflow,
+      onWarning: this.settings.warn,
       locate: (node) => calls.get(node.origin)?.location ?? location,
     });
     const fed = new Set(feeds.map(({ name }) => name));

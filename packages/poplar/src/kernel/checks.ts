@@ -138,7 +138,7 @@ export function checkingObserver(): KernelObserver {
         else memory.copy(shadowOf(destination), shadowOf(source), to.bytes);
       });
     },
-    index: (index, limit) => when(i32.ge_u(index, limit), () => host.index(index, limit)),
-    roundToHalf: (value, overflows) => when(v128.any_true(overflows), () => noteOverflow(value, overflows)),
+    indexOutOfRange: host.index,
+    halfOverflow: noteOverflow,
   };
 }

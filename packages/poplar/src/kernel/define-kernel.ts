@@ -13,7 +13,7 @@ import {
 import type { FieldSpec, Fields } from "../vertex/fields.js";
 import { type FieldInfo, type VertexKind, VertexType } from "../vertex/vertex-type.js";
 import type { I32, Operand, V128, Value } from "../wasm/builder.js";
-import { forRange } from "../wasm/control.js";
+import { forRange, when } from "../wasm/control.js";
 import { memory } from "../wasm/memory.js";
 import { assemble, defineFunction } from "../wasm/module.js";
 import { i32 } from "../wasm/scalar.js";
@@ -22,6 +22,7 @@ import { withKernel } from "./context.js";
 import type { KernelObserver } from "./observer.js";
 import { Pointer } from "./pointer.js";
 import { randomLanes } from "./random.js";
+import { emitSuspect } from "./suspects.js";
 
 /** A list field, in a kernel. */
 export interface PointerList {
@@ -71,7 +72,7 @@ export interface KernelTile {
   sync(): void;
   /** Adds to the estimate of a kernel whose `cycles` is `"dynamic"`. */
   addCycles(cycles: Operand<"i32">): void;
-  /** Reports `index-out-of-range` in a checked run unless `index` < `limit`. The kernel must still stay in bounds. */
+  /** Unless `index` < `limit`, a run warns, or has a finding if it is checked. The kernel must still stay in bounds. */
   checkIndex(index: I32, limit: Operand<"i32">): void;
   /** `scratchBytes` of memory outside the tile, aligned to 16 and undefined on entry. It stands for registers. */
   scratch(type: Type): Pointer;
@@ -172,7 +173,10 @@ function makeTile(
     sync: () => observer?.sync(),
     addCycles: (cycles) =>
       memory.store("i32", record, i32.add(memory.load("i32", record, RECORD.cycles), cycles), RECORD.cycles),
-    checkIndex: (index, limit) => observer?.index(index, limit),
+    checkIndex: (index, limit) =>
+      when(i32.ge_u(index, limit), () =>
+        observer ? observer.indexOutOfRange(index, limit) : emitSuspect("indexOutOfRange"),
+      ),
     scratch: (type) => new Pointer(type, scratch, undefined),
     random: randomLanes,
     seedRandom(low, high) {

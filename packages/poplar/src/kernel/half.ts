@@ -1,11 +1,13 @@
-/** Halves in registers are floats. These conversions are exact, and have no branches. */
+/** Halves in registers are floats. These conversions are exact, and only an overflow takes a branch. */
 import { HALF_MAX } from "../target/half.js";
 import { HALF_OVERFLOW_ADDRESS } from "../vertex/codelet.js";
-import type { V128 } from "../wasm/builder.js";
+import { mutable, type V128 } from "../wasm/builder.js";
+import { when } from "../wasm/control.js";
 import { memory } from "../wasm/memory.js";
 import { f32x4, i16x8, i32x4, v128 } from "../wasm/vector.js";
 import { currentKernel } from "./context.js";
 import { randomLanes } from "./random.js";
+import { emitSuspect } from "./suspects.js";
 
 const SIGN = 0x80000000;
 const EXPONENT = 0x7f800000;
@@ -19,8 +21,15 @@ function widen(bits: V128): V128 {
   return v128.or(value, v128.and(f32x4.gt(f32x4.abs(value), HALF_MAX), EXPONENT));
 }
 
-/** Four floats, each rounded to a value that a half can hold, as the engine's options say. */
-function round(value: V128): V128 {
+function finiteLanes(value: V128): V128 {
+  return f32x4.lt(f32x4.abs(value), Infinity);
+}
+
+/**
+ * Four floats, each rounded to a value that a half can hold, as the engine's options say. A lane that is too large
+ * is reported if its exact value is finite. `isExactlyFinite` emits that mask, where even a float may have overflowed.
+ */
+function round(value: V128, isExactlyFinite = (): V128 => finiteLanes(value)): V128 {
   const { stochasticRounding, observer, onRounding } = currentKernel();
   onRounding();
   const magnitude = v128.andnot(value, SIGN);
@@ -42,8 +51,12 @@ function round(value: V128): V128 {
     rounded = f32x4.sub(f32x4.add(magnitude, shifter), shifter);
   }
   const overflows = f32x4.gt(rounded, HALF_MAX);
-  observer?.roundToHalf(value, overflows);
-  const limited = v128.bitselect(memory.load("32_splat", 0, HALF_OVERFLOW_ADDRESS), rounded, overflows);
+  const limited = mutable(rounded);
+  when(v128.any_true(overflows), () => {
+    observer?.halfOverflow(value, overflows);
+    when(v128.any_true(v128.and(overflows, isExactlyFinite())), () => emitSuspect("halfOverflow"));
+    limited.set(v128.bitselect(memory.load("32_splat", 0, HALF_OVERFLOW_ADDRESS), rounded, overflows));
+  });
   return v128.or(limited, v128.and(value, SIGN));
 }
 
@@ -54,4 +67,4 @@ function pack(value: V128): V128 {
   return i16x8.narrow_i32x4_u(bits, bits);
 }
 
-export const half = { widen, round, pack };
+export const half = { widen, round, pack, finiteLanes };

@@ -33,8 +33,8 @@ export interface KernelObserver {
   access(direction: "read" | "write", access: MemoryAccess): I32;
   /** Wraps a copy, which carries uninitialised bytes along without a finding. */
   copy(to: MemoryAccess, from: MemoryAccess, emitCopy: () => void): void;
-  /** A dynamic `index` that should be below `limit`, both unsigned. */
-  index(index: I32, limit: Operand<"i32">): void;
-  /** Four floats are being rounded to halves. The lanes that are set in `overflows` are too large for that. */
-  roundToHalf(value: V128, overflows: V128): void;
+  /** A dynamic `index` is not below `limit`, both unsigned. */
+  indexOutOfRange(index: I32, limit: Operand<"i32">): void;
+  /** Four floats are being rounded to halves, and some are too large for that: the lanes that are set in `overflows`. */
+  halfOverflow(value: V128, overflows: V128): void;
 }

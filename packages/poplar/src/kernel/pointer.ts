@@ -1,3 +1,4 @@
+import { range } from "../base/arithmetic.js";
 import { FLOAT, HALF, type Type } from "../target/type.js";
 import { type I32, type Mutable, mutable, type Operand, type V128, Value } from "../wasm/builder.js";
 import { copyBytes } from "../wasm/copy-bytes.js";
@@ -12,7 +13,7 @@ import {
   type StoreKind,
 } from "../wasm/memory.js";
 import { i32 } from "../wasm/scalar.js";
-import { i8x16, i16x8, i32x4 } from "../wasm/vector.js";
+import { i8x16, i16x8, i32x4, v128 } from "../wasm/vector.js";
 import { currentKernel } from "./context.js";
 import { half } from "./half.js";
 import type { MemoryAccess, Origin } from "./observer.js";
@@ -131,7 +132,7 @@ export class Pointer {
 
   /** Stores the first `count` lanes. Floats are rounded to halves, and integers lose their high bits. */
   storeLanes(lanes: V128, count = laneCount(this.type), at = 0): void {
-    this.storeRoundedLanes(this.type === HALF ? half.round(lanes) : lanes, count, at);
+    this.storeRoundedLanes(this.type === HALF ? half.round(firstLanes(lanes, count)) : lanes, count, at);
   }
 
   /** `storeLanes`, for lanes that are already values of the type. */
@@ -206,6 +207,11 @@ export class Cursor extends Pointer {
   advanceBytes(bytes: Count): void {
     this.address.set(i32.add(this.address, bytes));
   }
+}
+
+/** Clears the spare lanes: what a kernel left in them must not be reported as an overflow. */
+function firstLanes(lanes: V128, count: number): V128 {
+  return count < 4 ? v128.and(lanes, i32x4.const(...range(4).map((lane) => (lane < count ? -1 : 0)))) : lanes;
 }
 
 /** Fewer than 16 bytes as the fewest accesses: (width, start) pairs. */

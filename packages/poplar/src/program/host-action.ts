@@ -16,7 +16,7 @@ export type HostActionOn<Stream, Buffer, Fn> =
     }
   /** With a tensor to read, the run stops only if that tensor is not 0. */
   | { readonly kind: "abort"; readonly message: string }
-  /** Gives a warning if the tensor that it reads is not 0. */
+  /** Gives a warning if the tensor that it reads is not 0. Only saved executables have this. */
   | { readonly kind: "warn"; readonly message: string }
   /** Writes the cycles so far; or, given an earlier stamp to read, the cycles since. */
   | { readonly kind: "stamp" }

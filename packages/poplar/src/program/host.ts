@@ -52,14 +52,6 @@ export class AbortOnCondition extends FixedProgram {
   }
 }
 
-/** Tells the engine's `onWarning` that it found `what`, if `predicate` is not 0. The run goes on. */
-export class WarnOnCondition extends FixedProgram {
-  constructor(predicate: Tensor, what: string, debugContext?: DebugContextLike) {
-    const reads = [checkScalar("WarnOnCondition's predicate", predicate)];
-    super("WarnOnCondition", hostBody({ kind: "warn", message: what }, reads), debugContext);
-  }
-}
-
 /** Prints a tensor, then stops the run with the error `aborted`. */
 export class ErrorProgram extends FixedProgram {
   constructor(message: string, tensor: Tensor, debugContext?: DebugContextLike) {

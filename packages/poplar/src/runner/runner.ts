@@ -5,6 +5,7 @@ import type { CompiledComputeSet, Step } from "../compiled/steps.js";
 import { callOf } from "../debug/records.js";
 import type { HostLink } from "../host/host-link.js";
 import { type HostContext, readValues, runHostStep } from "../host/host-steps.js";
+import { SUSPECTS, SUSPECTS_WORD, type Suspect } from "../kernel/suspects.js";
 import type { Linked, LinkedTransfer } from "../link/link.js";
 import type { Table } from "../link/moves.js";
 import type { VertexRecords } from "../link/vertices.js";
@@ -15,6 +16,7 @@ import { isCounted } from "../vertex/codelet.js";
 import { describeVertex } from "../vertex/vertex-type.js";
 import { CycleMeter } from "./cycle-meter.js";
 import type { RunObserver } from "./observer.js";
+import { describeOrigin, suspectWarning } from "./suspect-warnings.js";
 
 export class Runner implements HostContext {
   print: (line: string) => void = (line) => console.log(line);
@@ -56,6 +58,8 @@ export class Runner implements HostContext {
   run(program: number): void {
     this.#stepsLeft = this.maxSteps ?? Infinity;
     this.#loops = [];
+    // A run that an error ended may have left some.
+    this.runtime.words[SUSPECTS_WORD] = 0;
     this.#run(program);
   }
 
@@ -160,6 +164,19 @@ export class Runner implements HostContext {
     }
     this.#move(after);
     if (meter) this.counters.measure(step, id, meter.finish());
+    if (this.runtime.words[SUSPECTS_WORD] !== 0) this.#warnOfSuspects(computeSet);
+  }
+
+  /** The node or the step that is running, for a warning. */
+  #describeRunning({ debugId }: CompiledComputeSet): string {
+    return describeOrigin(this.compiled.debug, debugId);
+  }
+
+  #warnOfSuspects(computeSet: CompiledComputeSet): void {
+    const { bytes, words } = this.runtime;
+    const kinds = (Object.keys(SUSPECTS) as Suspect[]).filter((kind) => bytes[SUSPECTS[kind]] !== 0);
+    words[SUSPECTS_WORD] = 0;
+    for (const kind of kinds) this.warn(suspectWarning(kind, this.#describeRunning(computeSet)));
   }
 
   #showPrinted(): void {

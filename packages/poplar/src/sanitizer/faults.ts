@@ -58,7 +58,7 @@ const REMEDIES: Readonly<Record<FindingCode, string>> = {
     "An Input may be a copy, or be shared with other vertices. Declare the field InOut, or write to an Output.",
   misaligned:
     "An IPU raises an exception for that. Declare the alignment on the field, and step by whole vectors from its start.",
-  "index-out-of-range": "Check the values of the indices.",
+  "index-out-of-range": "That index is out of range. Check the values of the indices.",
   "workers-busy": "All six must be free for that: call sync() first.",
   "write-race": "Either value may stay. Give each element one writer, or sync between the two.",
   "read-write-race": "The read may see either value. Write to another edge, or sync between the two.",

@@ -7,6 +7,7 @@ import type { CompiledComputeSet, Step } from "../compiled/steps.js";
 import { type FindingCode, SanitizerError } from "../debug/finding.js";
 import { copyRows } from "../host/host-steps.js";
 import { DEFINED } from "../kernel/mailbox.js";
+import { SUSPECTS } from "../kernel/suspects.js";
 import type { Linked, LinkedStep, LinkedTransfer } from "../link/link.js";
 import type { Table } from "../link/moves.js";
 import type { VertexRecords } from "../link/vertices.js";
@@ -121,6 +122,8 @@ export class Sanitizer implements RunObserver {
       throw cause instanceof SanitizerError ? cause : error;
     }
     for (const records of groups) this.#unwritten.after(computeSet, records);
+    // An overflow is a finding then, and needs no warning beside that.
+    if (this.options.floatingPointChecks) this.#runtime.bytes[SUSPECTS.halfOverflow] = 0;
     this.#rules.log.settle();
   }
 

@@ -1,4 +1,5 @@
 /** The edges that TypeScript vertices get. */
+import { SUSPECTS } from "../kernel/suspects.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { HALF_MAX, halfToNumber, numberToHalf } from "../target/half.js";
 import { type HostValue, storageOf } from "../target/host-data.js";
@@ -91,8 +92,13 @@ export function makeEdge(
   return convertingEdge(raw as Uint16Array, halfToNumber, (element) => {
     const value = Number(element);
     const noise = stochasticRounding ? runtime.random(tile) : undefined;
-    if (observer && Math.abs(halfToNumber(numberToHalf(value, "infinity", noise))) > HALF_MAX)
-      observer.halfOverflow(value);
+    if (
+      Math.abs(value) > HALF_MAX &&
+      !Number.isFinite(halfToNumber(numberToHalf(value, "infinity", noise)))
+    ) {
+      observer?.halfOverflow(value);
+      if (Number.isFinite(value)) runtime.bytes[SUSPECTS.halfOverflow] = 1;
+    }
     return numberToHalf(value, halfOverflow, noise);
   });
 }

@@ -95,6 +95,14 @@ function vectorEmitter(operator: Operator, types: readonly Type[]): Emitter<"v12
   return (...operands) => toVector(laneByLane(scalarEmitter(operator, type), operands, types));
 }
 
+/** The operators that can take finite halves past even the largest float. */
+const EXPONENTIAL = new Set(["EXPONENT", "EXPONENT_MINUS_ONE", "EXPONENT2", "POWER", "SINH", "COSH"]);
+
+/** The lanes in which such an operator's exact result is finite. A power of 0 is infinite, if it is too large at all. */
+function hasFinitePower(operands: readonly V128[]): V128 {
+  return operands.reduce((lanes, x) => v128.and(lanes, half.finiteLanes(x)), f32x4.ne(operands[0], 0));
+}
+
 /** Applies `operator` to operands of the given `types`. `compact` trades speed for short code. */
 export function emitOperator(
   operator: Operator,
@@ -111,5 +119,7 @@ export function emitOperator(
   }
   const emit = vectorEmitter(operator, types);
   const result = (isCalled ? outlined(operator, type, "v128", emit) : emit)(...(operands as V128[]));
+  if (type === HALF && EXPONENTIAL.has(operator.name))
+    return half.round(result, () => hasFinitePower(operands as V128[]));
   return operator.exact ? result : narrow(result, operator.result ?? type);
 }

@@ -3,7 +3,7 @@
  * line runs along `length`. If `width` is 1, a vector holds neighbours within a line. Otherwise it holds one
  * element of each of several lines. A kernel that is written against `Line` serves both.
  */
-import { Field, FLOAT, HALF, type Type, UNSIGNED_INT } from "@emu/poplar";
+import { Field, FLOAT, type Type, UNSIGNED_INT } from "@emu/poplar";
 import { ceilDiv, NUM_WORKERS, range } from "@emu/poplar/internal";
 import {
   forRange,
@@ -16,7 +16,6 @@ import {
   mutable,
   type Pointer,
   type V128,
-  v128,
   whileLoop,
 } from "@emu/poplar/internal/kernel";
 import type { Monoid } from "./monoid.js";
@@ -68,12 +67,7 @@ export class Place {
   }
 
   store(edge: Pointer, lanes: V128): void {
-    // Rounding what is in the spare lanes could raise an overflow.
-    const hasSpare = edge.type === HALF && this.count < 4;
-    const used = hasSpare
-      ? v128.and(lanes, i32x4.const(...range(4).map((i) => (i < this.count ? -1 : 0))))
-      : lanes;
-    edge.plus(this.index).storeLanes(used, this.count, this.at);
+    edge.plus(this.index).storeLanes(lanes, this.count, this.at);
   }
 
   /** For lanes that are already values of the edge's type. */

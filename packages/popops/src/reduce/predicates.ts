@@ -17,7 +17,7 @@ import { reduce } from "./reduce.js";
 import { Repeats } from "./repeats.js";
 
 /** Whether `test` holds for some element of `inputs`, as a scalar. */
-export function anyElement(
+function anyElement(
   graph: Graph,
   test: Expr,
   inputs: readonly Tensor[],

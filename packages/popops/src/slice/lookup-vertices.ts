@@ -62,19 +62,13 @@ function lookupCycles(
   };
 }
 
-/** Visits every lookup with its position, its checked index, and the first row of its group's window. */
-function forEachLookup(
-  v: LookupVertex,
-  tile: KernelTile,
-  visit: (at: I32, index: I32, groupRow: I32) => void,
-): void {
+/** Visits every lookup with its position, its index, and the first row of its group's window. */
+function forEachLookup(v: LookupVertex, visit: (at: I32, index: I32, groupRow: I32) => void): void {
   forRange(0, i32.div_u(v.offsets.length, v.numOffsets.int), 1, (group) => {
     const first = i32.mul(group, v.numOffsets.int);
     const groupRow = i32.mul(group, v.numBaseElements.int);
     forRange(first, i32.add(first, v.numOffsets.int), 1, (at) => {
-      const index = v.offsets.plus(at).loadInt();
-      when(i32.ne(index, v.paddingIndex.int), () => tile.checkIndex(index, v.numEntries.int));
-      visit(at, index, groupRow);
+      visit(at, v.offsets.plus(at).loadInt(), groupRow);
     });
   });
 }
@@ -87,15 +81,25 @@ function forEachRow(
   hit: (slice: I32, base: I32) => void,
   miss?: (slice: I32) => void,
 ): void {
-  forEachLookup(v, tile, (at, index, groupRow) => {
-    const row = i32.sub(index, v.baseOffset.int);
-    const slice = i32.mul(at, columns);
-    when(
-      i32.lt_u(row, v.numBaseElements.int),
-      () => hit(slice, i32.mul(i32.add(groupRow, row), columns)),
-      miss && (() => miss(slice)),
-    );
-  });
+  const emitLoop = (checks: boolean): void =>
+    forEachLookup(v, (at, index, groupRow) => {
+      const row = i32.sub(index, v.baseOffset.int);
+      const slice = i32.mul(at, columns);
+      when(
+        i32.lt_u(row, v.numBaseElements.int),
+        () => hit(slice, i32.mul(i32.add(groupRow, row), columns)),
+        () => {
+          if (checks) when(i32.ne(index, v.paddingIndex.int), () => tile.checkIndex(index, v.numEntries.int));
+          miss?.(slice);
+        },
+      );
+    });
+  // Every window sees every index, so only the first checks them, and only those that it misses.
+  when(
+    v.baseOffset.int,
+    () => emitLoop(false),
+    () => emitLoop(true),
+  );
 }
 
 /**
@@ -129,9 +133,9 @@ export function pickVertex(type: Type, columns: number): VertexType {
   return cachedKernel(`${name} ${fixed}`, () => ({
     name,
     fields: { ...LOOKUP_FIELDS, partials: Input(VectorList(type)), subT: Output(Vector(type)) },
-    emit(v, tile) {
+    emit(v) {
       const count = fixed ?? v.regionSize.int;
-      forEachLookup(v, tile, (at, index) => {
+      forEachLookup(v, (at, index) => {
         const slice = i32.mul(at, count);
         const to = v.subT.plus(slice);
         when(

@@ -1,10 +1,9 @@
 /** Sees slices of any dimensions of a tensor as rows of a table. */
 import { type DebugInfo, type Graph, INT, type Sequence, type Tensor, UNSIGNED_INT } from "@emu/poplar";
-import { option, parseOptions, product, range, rowMajorStrides, WarnOnCondition } from "@emu/poplar/internal";
+import { option, parseOptions, product, range, rowMajorStrides } from "@emu/poplar/internal";
 import { checkElementType, tileOfElement } from "@emu/poputil/internal";
 import { map } from "../elementwise/map.js";
 import * as expr from "../expr/index.js";
-import { anyElement } from "../reduce/predicates.js";
 import { gatherRows, type LookupOptions, type UpdateOptions, updateRows } from "./lookup.js";
 import { DEFAULT_MEMORY_PROPORTION } from "./lookup-plan.js";
 
@@ -16,7 +15,7 @@ export interface SliceOptions {
   readonly remapOutOfBoundIndices?: boolean | string;
   /** Lets an offset equal the size of the dimension, to read zeros or to update nothing. */
   readonly paddingIndexUsed?: boolean | string;
-  /** Warns, through the engine's `onWarning`, when a run meets an offset outside the tensor that is not remapped. */
+  /** Changes nothing: every run warns of an offset outside the tensor that is not remapped. */
   readonly validateIndices?: unknown;
   /** Makes `scatter` pass over window dimensions that `updates` does not have, as PopLibs does. */
   readonly poplibsRules?: unknown;
@@ -27,7 +26,6 @@ export interface ParsedSliceOptions {
   readonly availableMemoryProportion: number;
   readonly remapOutOfBoundIndices: boolean;
   readonly paddingIndexUsed: boolean;
-  readonly validateIndices: boolean;
   readonly poplibsRules: boolean;
 }
 
@@ -40,6 +38,7 @@ const IGNORED_OPTIONS = [
   "planMinimisationTarget",
   "partialType",
   "planConstraints",
+  "validateIndices",
   "internal.alwaysIncludeBaseRearrangementCost",
 ];
 
@@ -49,7 +48,6 @@ export function parseSliceOptions(api: string, options: SliceOptions | undefined
     remapOutOfBoundIndices: option.flag(false),
     paddingIndexUsed: option.flag(false),
     poplibsRules: option.flag(false),
-    validateIndices: option.lenientFlag(false),
   };
   return parseOptions(api, options, schema, IGNORED_OPTIONS);
 }
@@ -87,19 +85,6 @@ function asTable(t: Tensor, dims: readonly number[], outer: number): Tensor {
   const shape = shuffled.shape();
   const split = outer + dims.length;
   return shuffled.reshape([shape[0], product(shape.slice(1, split)), product(shape.slice(split))]);
-}
-
-/** Adds the steps that warn of an offset outside its dimension of `t`, if the options ask for them. */
-function validate(graph: Graph, t: Tensor, slicing: Slicing, prog: Sequence, debug: DebugInfo): void {
-  const { dims, offsets, options } = slicing;
-  if (!options.validateIndices || options.remapOutOfBoundIndices || offsets.numElements() === 0) return;
-  for (const [i, dim] of dims.entries()) {
-    const length = t.dim(dim + 1);
-    const isOutside = expr.Gte(expr._1, length + (options.paddingIndexUsed ? 1 : 0));
-    const found = anyElement(graph, isOutside, [offsets.slice(i, i + 1, 2)], prog, debug.child("validate"));
-    const what = `an index outside dimension ${dim}, which has ${length} entries. It reads zeros, or updates nothing. Correct the indices, or set remapOutOfBoundIndices.`;
-    prog.add(new WarnOnCondition(found, what, debug));
-  }
 }
 
 /** The table's row for each element of each slice. A slice wraps around the end of a dimension, as in PopLibs. */
@@ -159,7 +144,6 @@ export function readSlices(
   debug: DebugInfo,
 ): Tensor {
   const { dims, sizes, offsets, options } = slicing;
-  validate(graph, t, slicing, prog, debug);
   const table = asTable(t, dims, 1);
   const indices = rowIndices(graph, t, slicing, prog, debug);
   const rows = gatherRows(graph, table, indices, prog, debug, lookupOptions(table, options));
@@ -178,7 +162,6 @@ export function writeSlices(
   debug: DebugInfo,
   how: UpdateOptions = {},
 ): void {
-  validate(graph, t, slicing, prog, debug);
   const table = asTable(t, slicing.dims, 1);
   const indices = rowIndices(graph, t, slicing, prog, debug);
   const options = { ...lookupOptions(table, slicing.options), ...how };
