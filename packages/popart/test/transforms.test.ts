@@ -168,7 +168,7 @@ test("a weight is made in the layout of its matrix product, also behind a Transp
   expect(apis(b)).toContainEqual(expect.stringMatching(/^createMatMul.*InputRHS$/));
 });
 
-test("a dequantised weight is computed while compiling", () => {
+test("a small dequantised weight is computed while compiling", () => {
   const { b } = model(
     (b, x) => {
       const parts = [tensor("int8", [2, 1], [4, -2]), floats([], [0.5])].map((part) =>

@@ -21,8 +21,9 @@ export const Dependence = {
 /**
  * `fused`: never stored, since one `map` computes the tensor on the way to its own result.
  * `readOnce`: the tensor's one reader may overwrite it, unless it shares memory with a tensor that others read.
+ * `deferred`: its node is grown when its one reader asks for it, so that it is made in the layout that the reader wants.
  */
-export type Storage = "fused" | "readOnce";
+export type Storage = "fused" | "readOnce" | "deferred";
 
 export interface TypedTensor extends ModelTensor {
   /** For messages and debug info. Each turn of an unrolled loop repeats the body's names. */

@@ -2,7 +2,7 @@
 import { PoplarError, type Tensor } from "@emu/poplar";
 import { getOrCreate, sameShape } from "@emu/poplar/internal";
 import { wholeVariablesOf } from "@emu/poplar/internal/layout";
-import { expr, map, mapInPlace } from "@emu/popops";
+import { expr, map, mapInPlace, mapWithOutput } from "@emu/popops";
 import { broadcastToMatch } from "@emu/poputil";
 import { blame } from "../ir/blame.js";
 import { describeNode } from "../ir/model.js";
@@ -35,12 +35,17 @@ function constantOf(literal: Literal): expr.Expr {
   return expr.Const(literal.type === "bool" ? value !== 0 : value, deviceType(literal.type));
 }
 
-/** Places the operands. Weights and feeds of the result's shape take the layout of the first that has one. */
-function readOperands(maker: Maker, root: Value, operands: readonly Value[]): Tensor[] {
+/** Places the operands. Weights and feeds of the result's shape take the layout of `into`, or of the first that has one. */
+function readOperands(
+  maker: Maker,
+  root: Value,
+  operands: readonly Value[],
+  into: Tensor | undefined,
+): Tensor[] {
   const isFull = (value: Value): boolean => sameShape(value.dims, root.dims);
   const full = operands.filter(isFull);
   const leader = full.find((value) => value.tensor) ?? full[0];
-  const layout = leader && maker.use(leader);
+  const layout = into ?? (leader && maker.use(leader));
   const canFollow = full.some((value) => !value.tensor) && wholeVariablesOf(layout) !== undefined;
   return operands.map((value) =>
     maker.use(
@@ -52,12 +57,12 @@ function readOperands(maker: Maker, root: Value, operands: readonly Value[]): Te
   );
 }
 
-/** `mayOverwrite` is false where the node still needs its operands, as for another output. */
-export function storeExpression(root: Value, maker: Maker, mayOverwrite: boolean): Tensor {
+/** `mayOverwrite` is false where the node still needs its operands, as for another output. The result goes `into` a tensor, or into a new one. */
+export function storeExpression(root: Value, maker: Maker, mayOverwrite: boolean, into?: Tensor): Tensor {
   const { computed, leaves } = partsOf(root);
   const varying = [...leaves.keys()].filter((leaf) => !isInlined(leaf));
   const operands = varying.length > 0 ? varying : [...leaves.keys()].slice(0, 1);
-  const tensors = readOperands(maker, root, operands);
+  const tensors = readOperands(maker, root, operands, into);
   const type = deviceType(root.type);
 
   const overwritten = operands.findIndex(
@@ -89,6 +94,10 @@ export function storeExpression(root: Value, maker: Maker, mayOverwrite: boolean
   const fused = new Set([...computed].map((value) => describeNode((value.source.maker as Maker).node)));
   if (fused.size > 1) maker.debug.setValue("fused", [...fused].reverse());
 
+  if (into) {
+    mapWithOutput(maker.graph, expression, tensors, into, maker.prog, maker.debug.child());
+    return into;
+  }
   if (overwritten >= 0) {
     mapInPlace(maker.graph, expression, tensors, maker.prog, maker.debug.child());
     return tensors[0];

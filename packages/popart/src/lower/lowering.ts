@@ -2,6 +2,7 @@
 import { type Graph, Sequence } from "@emu/poplar";
 import { getOrCreate } from "@emu/poplar/internal";
 import type { TypedGraph, TypedNode, TypedTensor } from "../ir/typed.js";
+import type { InputCreator } from "../opx/devicex.js";
 import type { SessionPlanOptions } from "../opx/plan-options.js";
 import { DebugTrail } from "./debug-trail.js";
 import { NodeGrower, type Surroundings } from "./node-grower.js";
@@ -50,8 +51,17 @@ export class Lowering implements Surroundings {
   }
 
   #lowerNode(node: TypedNode, ipu: number | undefined): Sequence {
-    const grower = new NodeGrower(this, node, ipu);
-    grower.grow();
+    const grow = (layout?: InputCreator): NodeGrower => {
+      const grower = new NodeGrower(this, node, ipu, layout);
+      grower.grow();
+      return grower;
+    };
+    const [first] = node.outputs;
+    if (first?.storage === "deferred") {
+      this.#values.set(first, new Value(first, { grow }));
+      return new Sequence();
+    }
+    const grower = grow();
     for (const [i, output] of node.outputs.entries())
       if (output) this.#values.set(output, grower.outputs[i] as Value);
     return grower.prog;

@@ -1,5 +1,5 @@
 import { Copy, type DebugInfo, type Graph, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
-import { getOrCreate } from "@emu/poplar/internal";
+import { getOrCreate, range } from "@emu/poplar/internal";
 import { blame } from "../ir/blame.js";
 import type { ModelGraph } from "../ir/model.js";
 import {
@@ -20,8 +20,9 @@ import type { Literal } from "../tensors/literal.js";
 import { type ModelTensor, sameType, showType } from "../tensors/model-tensor.js";
 import type { DebugTrail } from "./debug-trail.js";
 import { storeExpression } from "./fused-map.js";
+import { isStoredNarrow } from "./narrow-constant.js";
 import type { Placement } from "./placement.js";
-import { type Maker, Value } from "./value.js";
+import { type Maker, type Source, Value } from "./value.js";
 
 /** What a node needs of the lowering of the whole model. */
 export interface Surroundings {
@@ -41,6 +42,14 @@ function inconsistent(what: string): PoplarError {
   );
 }
 
+/** The layout of a Transpose's or a reshape's input, from the layout of its output. */
+function unwind({ op, outputs: [output] }: TypedNode, layout: Tensor): Tensor {
+  if (op.type !== "Transpose") return layout;
+  const axes = range((output as TypedTensor).dims.length);
+  const perm = (op.attributes.get("perm")?.value as bigint[] | undefined)?.map(Number) ?? axes.toReversed();
+  return layout.reshape((output as TypedTensor).dims).dimShuffle(axes.map((axis) => perm.indexOf(axis)));
+}
+
 /** One node as it is grown into the model's graph. */
 export class NodeGrower extends BaseDevicex<Value> implements Maker {
   readonly graph: Graph;
@@ -50,12 +59,15 @@ export class NodeGrower extends BaseDevicex<Value> implements Maker {
   readonly used = new Set<Value>();
   readonly #inplace: boolean;
   readonly #privateCopies = new Map<Value, Tensor>();
+  readonly #grown = new Map<Value, Value>();
   #bodiesGrown = 0;
 
   constructor(
     private readonly around: Surroundings,
     private readonly typed: TypedNode,
     readonly ipu: number | undefined,
+    /** For a deferred node: the layout in which its reader wants the output. */
+    private readonly layout?: InputCreator,
   ) {
     const { op, inputs, outputs } = typed;
     super(
@@ -85,7 +97,14 @@ export class NodeGrower extends BaseDevicex<Value> implements Maker {
 
   use(value: Value, create?: InputCreator): Tensor {
     if (value.expression) this.#store(value, false);
-    const { literal, prog } = value.source;
+    const { literal, prog, grow } = value.source;
+    if (grow) return this.use(getOrCreate(this.#grown, value, () => this.#growInput(grow, create)));
+    if (literal && isStoredNarrow(literal)) {
+      const { tensor, fill } = this.around.placement.widened(value, literal, this.ipu, create);
+      if (!this.used.has(value)) this.prog.add(fill);
+      this.used.add(value);
+      return tensor;
+    }
     if (!literal && !prog) throw inconsistent("reads an input that it did not read before");
     this.used.add(value);
     return this.around.placement.tensorOf(value, this.ipu, create);
@@ -151,6 +170,14 @@ export class NodeGrower extends BaseDevicex<Value> implements Maker {
     return value;
   }
 
+  /** Grows the node of a deferred input. A view that is deferred itself passes its reader's layout back. */
+  #growInput(grow: NonNullable<Source["grow"]>, create: InputCreator | undefined): Value {
+    const { layout, typed } = this;
+    const maker = grow(create ?? (layout && ((debug) => unwind(typed, layout(debug)))));
+    this.prog.add(maker.prog);
+    return maker.outputs[0] as Value;
+  }
+
   #inputsThatAre(value: Value): TypedInput[] {
     return this.typed.inputs.filter((_, i) => this.inputs[i] === value) as TypedInput[];
   }
@@ -165,7 +192,8 @@ export class NodeGrower extends BaseDevicex<Value> implements Maker {
   }
 
   #store(value: Value, mayOverwrite: boolean): void {
-    value.placed.set(this.ipu, storeExpression(value, this, mayOverwrite));
+    const into = value === this.outputs[0] ? this.layout?.(this.debug).reshape(value.dims) : undefined;
+    value.placed.set(this.ipu, storeExpression(value, this, mayOverwrite, into));
     value.expression = undefined;
   }
 }

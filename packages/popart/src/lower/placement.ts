@@ -16,7 +16,8 @@ import { checkFits } from "../tensors/limits.js";
 import type { Literal } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import type { DebugTrail } from "./debug-trail.js";
-import type { Value } from "./value.js";
+import { storeNarrow } from "./narrow-constant.js";
+import type { Value, Widened } from "./value.js";
 
 /** The handle of a feed's stream. A feed that the tiles never read has no stream. */
 export function feedHandle(name: string): string {
@@ -49,6 +50,17 @@ export class Placement {
   /** A stored value on the tiles of `ipu`. If the value is not there yet, `create` may give it a layout. */
   tensorOf(value: Value, ipu: number | undefined, create?: InputCreator): Tensor {
     return getOrCreate(value.placed, ipu, () => this.#place(value, ipu, create));
+  }
+
+  /** `tensorOf` for a constant that is stored narrow: a temporary, and the step that fills it before each reader. */
+  widened(value: Value, literal: Literal, ipu: number | undefined, create?: InputCreator): Widened {
+    return getOrCreate(value.widened, ipu, () => {
+      const debug = value.source.maker?.debug ?? this.trail.forTensor(value.name ?? "", value);
+      const tensor = create
+        ? this.#create(value, create, debug)
+        : this.addVariable(ipu, value, debug.child());
+      return { tensor, fill: storeNarrow(this.graph, literal, tensor, debug) };
+    });
   }
 
   /** Makes `value` exist on `ipu`: a weight as an initial value, a feed by its stream, and the rest as a copy. */

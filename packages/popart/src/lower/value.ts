@@ -1,4 +1,4 @@
-import type { DebugInfo, Graph, Sequence, Tensor } from "@emu/poplar";
+import type { DebugInfo, Graph, Program, Sequence, Tensor } from "@emu/poplar";
 import type { Node } from "../ir/model.js";
 import type { TypedTensor } from "../ir/typed.js";
 import type { ExprBuilder, InputCreator } from "../opx/devicex.js";
@@ -27,6 +27,14 @@ export interface Source {
   readonly maker?: Maker;
   /** The program that makes the elements. Copies to other IPUs go at its end. */
   readonly prog?: Sequence;
+  /** For a deferred tensor: grows its node now, with the output laid out by `layout`. */
+  readonly grow?: (layout: InputCreator | undefined) => Maker;
+}
+
+/** A constant's temporary on the tiles, and the program that fills it. */
+export interface Widened {
+  readonly tensor: Tensor;
+  readonly fill: Program;
 }
 
 /** An element-wise result that is not stored. */
@@ -49,6 +57,8 @@ export class Value implements ModelTensor {
   expression: Expression | undefined;
   /** Where the value is on the tiles, by IPU. The first entry is the original. */
   readonly placed = new Map<number | undefined, Tensor>();
+  /** The same for a constant that is stored narrow. */
+  readonly widened = new Map<number | undefined, Widened>();
   #exclusive: boolean | undefined;
 
   constructor(

@@ -19,8 +19,9 @@ import { graphcoreNormalizationOps, normalizationOps } from "./normalization.js"
 import { onnxruntimeFusedOps } from "./onnxruntime/index.js";
 import { poolingOps } from "./pooling.js";
 import { qLinearOps } from "./qlinear.js";
+import { quantizedWeightOps } from "./quantized-weights.js";
 import { randomOps } from "./random.js";
-import { recurrentOps } from "./recurrent.js";
+import { quantizedRecurrentOps, recurrentOps } from "./recurrent.js";
 import { reductionOps } from "./reductions.js";
 import { samplingOps } from "./sampling/index.js";
 import { sequenceOps } from "./sequence-slice.js";
@@ -64,11 +65,12 @@ export const graphcoreFamilies = {
 /** The domain com.microsoft. */
 export const microsoftFamilies = {
   "Fused operators": onnxruntimeFusedOps,
-  "Quantised operators": qLinearOps,
+  "Quantised operators": { ...qLinearOps, ...quantizedWeightOps },
 };
 
 /** The domain ai.emu. */
 export const emuFamilies = {
   "Made by the transforms": fusedLinearOps,
+  "Made for quantised operators": quantizedRecurrentOps,
   "Made for bounded tensors": { ...primitiveOps, Release },
 };

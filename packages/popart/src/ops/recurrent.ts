@@ -16,6 +16,7 @@ import { defineOp } from "../opx/definition.js";
 import type { Opx } from "../opx/opx.js";
 import { planOptionsOf } from "../opx/plan-options.js";
 import { deviceType, isFloat } from "../tensors/data-type.js";
+import { roundDynamically } from "./elementwise/conversions.js";
 
 const { Abs, Add, Clamp, Divide, Exp, Expm1, Gte, Log1p, Lt, Max, Mul, Neg, Select, Sigmoid, Tanh } = expr;
 
@@ -55,6 +56,7 @@ interface Kind {
   readonly states: number;
   readonly defaultActivations: readonly string[];
   cell(activations: Activation[], direction: number): Cell;
+  readonly roundState?: (opx: RecurrentOpx, state: Tensor, prog: Sequence) => Tensor;
 }
 
 /** The functions of each direction. Alphas and betas are consumed in order by the functions that take them. */
@@ -134,7 +136,7 @@ function checkInputs(
 function growRecurrent(
   opx: RecurrentOpx,
   prog: Sequence,
-  { gates, states, defaultActivations, cell }: Kind,
+  { gates, states, defaultActivations, cell, roundState }: Kind,
 ): (Tensor | undefined)[] {
   const { steps, batch, hidden, directions } = checkInputs(opx, gates);
   const activations = readActivations(opx, defaultActivations, directions);
@@ -183,6 +185,7 @@ function growRecurrent(
       lengths: opx.getOptionalInTensor(SEQUENCE_LENS),
       reverse: direction === "reverse" || d === 1,
       fullSequence: opx.hasOutput(0),
+      beforeWeighing: roundState && ((state: Tensor, body: Sequence) => roundState(opx, state, body)),
       planning,
     };
     return addLayer(graph, layer, cell(activations[d], d), prog, debug);
@@ -193,6 +196,39 @@ function growRecurrent(
     timeFirst(concat(results.map(({ finalStates }) => finalStates[i].expand([0])))),
   );
   return [y, ...finals].slice(0, opx.numOutputs());
+}
+
+export const lstmAttributes = { ...COMMON, input_forget: attr.int(0) };
+
+function lstm(roundState?: Kind["roundState"]) {
+  return defineOp({
+    inputs: [3, 8],
+    outputs: [0, 3],
+    attributes: lstmAttributes,
+    countOutputs: () => 3,
+    grow: (opx, prog) =>
+      growRecurrent(opx, prog, {
+        gates: 4,
+        states: 2,
+        defaultActivations: ["Sigmoid", "Tanh", "Tanh"],
+        roundState,
+        // The weights hold input, output, forget, candidate, and the peepholes the first three of those.
+        cell([gateActivation, candidateActivation, outputActivation], direction) {
+          const stored = opx.getOptionalInTensor(P)?.at(direction);
+          const p = stored?.reshape([3, stored.numElements() / 3]);
+          const peepholes = p && { input: p.at(0), output: p.at(1), forget: p.at(2) };
+          const coupled = opx.attrs.input_forget !== 0;
+          return lstmCell({
+            gates: [2, 0, 3, 1],
+            gateActivation,
+            candidateActivation,
+            outputActivation,
+            peepholes,
+            coupled,
+          });
+        },
+      }),
+  });
 }
 
 /** Recurrent layers. Each direction is one loop on the device. */
@@ -230,31 +266,10 @@ export const recurrentOps = {
           }),
       }),
   }),
-  LSTM: defineOp({
-    inputs: [3, 8],
-    outputs: [0, 3],
-    attributes: { ...COMMON, input_forget: attr.int(0) },
-    countOutputs: () => 3,
-    grow: (opx, prog) =>
-      growRecurrent(opx, prog, {
-        gates: 4,
-        states: 2,
-        defaultActivations: ["Sigmoid", "Tanh", "Tanh"],
-        // The weights hold input, output, forget, candidate, and the peepholes the first three of those.
-        cell([gateActivation, candidateActivation, outputActivation], direction) {
-          const stored = opx.getOptionalInTensor(P)?.at(direction);
-          const p = stored?.reshape([3, stored.numElements() / 3]);
-          const peepholes = p && { input: p.at(0), output: p.at(1), forget: p.at(2) };
-          const coupled = opx.attrs.input_forget !== 0;
-          return lstmCell({
-            gates: [2, 0, 3, 1],
-            gateActivation,
-            candidateActivation,
-            outputActivation,
-            peepholes,
-            coupled,
-          });
-        },
-      }),
-  }),
+  LSTM: lstm(),
+};
+
+export const quantizedRecurrentOps = {
+  /** An LSTM whose recurrent weights see its state rounded to 8 bits, as DynamicQuantizeLSTM's do. */
+  RoundedStateLSTM: lstm(roundDynamically),
 };

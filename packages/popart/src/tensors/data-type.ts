@@ -102,6 +102,11 @@ export function bitsOf(type: DataType): number {
   return bits ?? 8 * storage.BYTES_PER_ELEMENT;
 }
 
+/** Whether `type` holds numbers in a byte or less. */
+export function isQuantized(type: DataType): boolean {
+  return type !== "bool" && bitsOf(type) <= 8;
+}
+
 /** The least and the greatest value of an integer type. */
 export function rangeOf(type: DataType): readonly [bigint, bigint] {
   const spare = BigInt(8 * deviceType(type).size - bitsOf(type));

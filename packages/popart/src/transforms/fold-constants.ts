@@ -38,22 +38,26 @@ export function foldConstants(patch: Patch): void {
   }
 }
 
+/** Gives the constant for a tensor that constant nodes make, computed once; and any other tensor as it is. */
+export function weightFolder(patch: Patch): (tensor: TypedTensor) => TypedTensor {
+  const weights = new Map<TypedTensor, TypedTensor>();
+  return (tensor) => {
+    const { name, dependence, literal, dims } = tensor;
+    if (dependence !== Dependence.constants || literal || product(dims) > MAX_COMPUTED_WEIGHT) return tensor;
+    return getOrCreate(weights, tensor, () => constantTensor(name, patch.constants.valueOf(tensor)));
+  };
+}
+
 /**
- * Computes each weight that constant nodes make, such as a dequantised weight, now and not in every run. That saves
+ * Computes each weight that constant nodes make, such as a normalised weight, now and not in every run. That saves
  * work but takes room, so a session does without this transform if the model does not fit.
  */
 export function foldWeights(patch: Patch): void {
-  const weights = new Map<TypedTensor, TypedTensor>();
-  const isComputed = ({ dependence, literal, dims }: TypedTensor): boolean =>
-    dependence === Dependence.constants && !literal && product(dims) <= MAX_COMPUTED_WEIGHT;
-  const weightFor = (tensor: TypedTensor): TypedTensor =>
-    getOrCreate(weights, tensor, () => constantTensor(tensor.name, patch.constants.valueOf(tensor)));
+  const folded = weightFolder(patch);
   for (const node of patch.graph.nodes) {
     const inputs = node.inputs.map((input) =>
-      input?.read === "weight" && isComputed(input.tensor)
-        ? { ...input, tensor: weightFor(input.tensor) }
-        : input,
+      input?.read === "weight" ? { ...input, tensor: folded(input.tensor) } : input,
     );
-    if (inputs.some((input, i) => input !== node.inputs[i])) patch.editNode(node, { inputs });
+    if (inputs.some((input, i) => input?.tensor !== node.inputs[i]?.tensor)) patch.editNode(node, { inputs });
   }
 }

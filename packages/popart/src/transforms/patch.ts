@@ -2,6 +2,7 @@
 import { getOrCreate } from "@emu/poplar/internal";
 import type { Analysis } from "../analyse/analysis.js";
 import type { Constants } from "../analyse/constants.js";
+import { ExpansionWriter } from "../analyse/expansion.js";
 import type { Node } from "../ir/model.js";
 import {
   capturedBy,
@@ -14,6 +15,8 @@ import {
   type TypedTensor,
   tensorsReadBy,
 } from "../ir/typed.js";
+import type { NodeWriter } from "../opx/node-writer.js";
+import type { ModelTensor } from "../tensors/model-tensor.js";
 
 /** One read of a tensor on the tiles. A body or the graph's caller, which may read at any time, has no `node`. */
 export interface Reader {
@@ -74,6 +77,30 @@ export class Patch {
     this.#nodes.set(node, nodes);
     for (const [i, output] of node.outputs.entries())
       if (output) this.replaceTensor(output, outputs[i] as TypedTensor);
+  }
+
+  /** Puts the nodes that `write` adds in the place of `node`, which has no subgraphs. `write` returns its outputs. */
+  expandNode(node: TypedNode, write: (nodes: NodeWriter) => readonly ModelTensor[]): void {
+    const written: TypedNode[] = [];
+    const inputs = node.inputs.map((input) => input?.tensor);
+    const writer = new ExpansionWriter(node.op, inputs, {
+      add: (op, operands) => {
+        const { nodes, outputs } = this.analysis.analyseNode(op, operands);
+        written.push(...nodes);
+        return outputs;
+      },
+      inline: () => [],
+      valueOf: (tensor) => this.constants.valueOf(tensor),
+    });
+    const outputs = write(writer);
+    this.#nodes.set(node, written);
+    for (const [i, output] of node.outputs.entries())
+      if (output) this.replaceTensor(output, outputs[i] as TypedTensor);
+  }
+
+  /** Puts `nodes`, which are analysed already, in the place of `node`. They must make its outputs. */
+  spliceNodes(node: TypedNode, nodes: readonly TypedNode[]): void {
+    this.#nodes.set(node, nodes);
   }
 
   /** Changes a node in a way that needs no analysis: its IPU, or an input for another of equal elements. */

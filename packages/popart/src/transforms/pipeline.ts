@@ -1,11 +1,13 @@
 /** The transforms, in the order that they run. */
 import type { Analysis } from "../analyse/analysis.js";
 import type { TypedGraph } from "../ir/typed.js";
+import { broadcastBlocks, gatherNarrow, splitWideProducts } from "./dequantize-late.js";
 import { foldBatchNorm } from "./fold-batch-norm.js";
 import { foldConstants, foldWeights } from "./fold-constants.js";
 import { fuseConv } from "./fuse-conv.js";
 import { fuseElementwise } from "./fuse-elementwise.js";
 import { markInPlace } from "./in-place.js";
+import { deferWidenings, widenAtReaders } from "./narrow-weights.js";
 import { rewrite, type Transform } from "./patch.js";
 import { verify } from "./verify.js";
 
@@ -39,7 +41,17 @@ export function* transformed(
   if (verifies) verify("the analysis", analysed);
   if (!optimises) return yield run(analysed, { shard });
 
-  const sharded = run(analysed, { dropDeadNodes, foldConstants, foldBatchNorm, fuseConv, shard });
+  const sharded = run(analysed, {
+    dropDeadNodes,
+    gatherNarrow,
+    splitWideProducts,
+    broadcastBlocks,
+    widenAtReaders,
+    foldConstants,
+    foldBatchNorm,
+    fuseConv,
+    shard,
+  });
   for (const graph of new Set([run(sharded, { foldWeights }), sharded]))
-    yield run(graph, { fuseElementwise, markInPlace });
+    yield run(graph, { deferWidenings, fuseElementwise, markInPlace });
 }

@@ -11,7 +11,10 @@ function* storageFaults(
   readers: readonly Reader[],
 ): Generator<string> {
   const name = show(tensor.name);
-  if (tensor.storage === "readOnce" && (readers.length !== 1 || !readers[0].node))
+  if (
+    (tensor.storage === "readOnce" || tensor.storage === "deferred") &&
+    (readers.length !== 1 || !readers[0].node)
+  )
     yield `${name} is marked as read once, but is not`;
   if (tensor.storage !== "fused") return;
   if (maker?.form !== "expression") yield `${name} is fused, but no expression makes it`;

@@ -14,4 +14,4 @@ export { type I32, type I64, Mutable, mutable, type Operand, type V128, Value } 
 export { block, forRange, loop, when, whileLoop } from "../wasm/control.js";
 export { defineFunction } from "../wasm/module.js";
 export { f32, f64, i32, i64, select } from "../wasm/scalar.js";
-export { f32x4, f64x2, i32x4, i64x2, v128 } from "../wasm/vector.js";
+export { f32x4, f64x2, i8x16, i32x4, i64x2, v128 } from "../wasm/vector.js";

@@ -48,6 +48,8 @@ export interface Layer {
   readonly reverse?: boolean;
   /** Whether the output of every step is wanted. */
   readonly fullSequence: boolean;
+  /** Gives what the output weights multiply in place of a state. */
+  readonly beforeWeighing?: (state: Tensor, prog: Sequence) => Tensor;
   readonly planning?: Planning;
 }
 
@@ -124,7 +126,8 @@ function makeTimeStep(
       // In their stored order, the gates are the matrix that their weights were laid out for.
       const stored = gates.toSorted((a, b) => a - b);
       const weights = concat(stored.map((gate) => outputWeights.slice(gate, gate + 1)));
-      const product = matMul(graph, state, asMatrix(weights), prog, debug.child("weighOutput"), ...planning);
+      const rows = layer.beforeWeighing?.(state, prog) ?? state;
+      const product = matMul(graph, rows, asMatrix(weights), prog, debug.child("weighOutput"), ...planning);
       return gates.map((gate) => share(product, stored.indexOf(gate), layer.outputBiases?.at(gate)));
     },
     evaluate(term) {

@@ -8,6 +8,7 @@ import { FUSED_RECIPES } from "./fused-recipes.js";
 import { INDEXING_RECIPES } from "./indexing-recipes.js";
 import { LAYER_RECIPES } from "./layer-recipes.js";
 import { MATH_RECIPES } from "./math-recipes.js";
+import { QUANTIZED_RECIPES } from "./quantized-recipes.js";
 import { SHAPE_RECIPES } from "./shape-recipes.js";
 import { TRANSFORMER_RECIPES } from "./transformer-recipes.js";
 
@@ -18,6 +19,7 @@ const RECIPES: Record<string, Recipe> = {
   ...INDEXING_RECIPES,
   ...TRANSFORMER_RECIPES,
   ...FUSED_RECIPES,
+  ...QUANTIZED_RECIPES,
 };
 
 /** The operators that random graphs are made of. */
@@ -28,7 +30,7 @@ const setOf = (names: string): Set<string> => new Set(names.split(/\s+/));
 /** These jump, so they would turn a difference in the last bit into a large one. They get exact inputs only. */
 const DISCONTINUOUS =
   setOf(`Sign Floor Ceil Round Equal Less Greater LessOrEqual GreaterOrEqual Cast Mod ArgMax ArgMin
-  Hardmax TopK MaxRoiPool ThresholdedRelu Shrink`);
+  Hardmax TopK MaxRoiPool ThresholdedRelu Shrink com.microsoft.DynamicQuantizeLSTM com.microsoft.DynamicQuantizeMatMul`);
 /** These give the same bits in any right implementation. */
 const EXACT =
   setOf(`Abs Neg Relu Identity Dropout Add Sub Mul Max Min Clip Where ReduceMax ReduceMin MaxPool Transpose

@@ -1,5 +1,5 @@
 /** Casts and linear quantisation. */
-import { FLOAT, INT, PoplarError, type Tensor } from "@emu/poplar";
+import { FLOAT, INT, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
 import {
   ceilDiv,
   checkInteger,
@@ -18,7 +18,7 @@ import { isPacked } from "../../tensors/packing.js";
 import { asFloat, commonType, convert, type Expr, givenInputs } from "./declare.js";
 import { roundModeOf, roundToPower } from "./narrow-types.js";
 
-const { _1, _2, Add, Cast, Clamp, Divide, Equal, Max, Min, Mul, NearbyInt, Neg, Select, Sub } = expr;
+const { _1, _2, _3, Add, Cast, Clamp, Divide, Equal, Max, Min, Mul, NearbyInt, Neg, Select, Sub } = expr;
 
 const UINT8_STEPS = 255;
 
@@ -77,6 +77,29 @@ function quantizedType(opx: Opx<{ readonly output_dtype: number }>): DataType {
   const type = fromOnnxCode("Its output", output_dtype);
   if (type === (given ?? type)) return type;
   throw new PoplarError("type-mismatch", `Its output_dtype is ${type}, but its zero point is ${given}.`);
+}
+
+/** The scale and the zero point that spread uint8 over the range of `x`, and 0. */
+function dynamicParameters(opx: Opx<unknown>, x: Tensor, prog: Sequence): Tensor[] {
+  const extremes = [Operation.MIN, Operation.MAX].map((operation) =>
+    reduce(opx.graph(), x, range(x.rank()), operation, prog, opx.debugContext("range")),
+  );
+  const [low, high] = [Min(asFloat(_1), 0), Max(asFloat(_2), 0)];
+  // The specification divides by zero where every element is 0. onnxruntime's scale is then 1.
+  const scale = Select(1, Divide(Sub(high, low), UINT8_STEPS), Equal(high, low));
+  const zeroPoint = quantize(inSteps(Neg(low), scale), undefined, "uint8");
+  return Object.entries({ scale, zeroPoint }).map(([name, value]) =>
+    map(opx.graph(), value, extremes, prog, opx.debugContext(name)),
+  );
+}
+
+/** Of a tensor, its scale and its zero point. */
+const dynamicSteps = (): Expr => quantize(inSteps(_1, _2), _3, "uint8");
+
+/** What DynamicQuantizeLinear and then DequantizeLinear make of `x`. */
+export function roundDynamically(opx: Opx<unknown>, x: Tensor, prog: Sequence): Tensor {
+  const rounded = Cast(Mul(Sub(asFloat(dynamicSteps()), asFloat(_3)), _2), x.elementType());
+  return map(opx.graph(), rounded, [x, ...dynamicParameters(opx, x, prog)], prog, opx.debugContext("round"));
 }
 
 /** `round_mode` concerns only float8e8m0. */
@@ -148,28 +171,9 @@ export const conversionOps = {
     outputs: 3,
     grow(opx, prog) {
       commonType(opx, "floats");
-      const [graph, x] = [opx.graph(), opx.getInTensor(0)];
-      const extremes = [Operation.MIN, Operation.MAX].map((operation) =>
-        reduce(graph, x, range(x.rank()), operation, prog, opx.debugContext("range")),
-      );
-      const [low, high] = [Min(asFloat(_1), 0), Max(asFloat(_2), 0)];
-      // The specification divides by zero where every element is 0. onnxruntime's scale is then 1.
-      const step = Select(1, Divide(Sub(high, low), UINT8_STEPS), Equal(high, low));
-      const scale = map(graph, step, extremes, prog, opx.debugContext("scale"));
-      const zeroPoint = map(
-        graph,
-        quantize(inSteps(Neg(low), step), undefined, "uint8"),
-        extremes,
-        prog,
-        opx.debugContext("zeroPoint"),
-      );
-      const y = map(
-        graph,
-        quantize(inSteps(_1, _2), expr._3, "uint8"),
-        [x, scale, zeroPoint],
-        prog,
-        opx.debugContext(),
-      );
+      const x = opx.getInTensor(0);
+      const [scale, zeroPoint] = dynamicParameters(opx, x, prog);
+      const y = map(opx.graph(), dynamicSteps(), [x, scale, zeroPoint], prog, opx.debugContext());
       opx.setOutTensor(0, y, "uint8");
       opx.setOutTensor(1, scale, "float32");
       opx.setOutTensor(2, zeroPoint, "uint8");

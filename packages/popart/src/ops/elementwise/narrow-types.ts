@@ -71,6 +71,9 @@ export function fromPattern(type: Exclude<NarrowFloat, "bfloat16">, pattern: exp
   const bits = Cast(pattern, INT);
   if (type === "float8e8m0")
     return Select(Number.NaN, Max(FloatFromBits(Shl(bits, FRACTION_BITS)), LEAST_POWER), Equal(bits, 0xff));
+  // The NaN of these types has the sign bit for its pattern, but no sign.
+  if (type.endsWith("fnuz"))
+    return Select(Number.NaN, FromFloat8(pattern, formatOf(type)), Equal(bits, 0x80));
   if (type !== "float4e2m1") return FromFloat8(pattern, formatOf(type));
   // With its fields moved to a float8's, only the exponent's bias differs.
   const moved = BitwiseOr(Shl(BitwiseAnd(bits, 7), 2), Shl(BitwiseAnd(bits, 8), 4));
