@@ -250,6 +250,19 @@ test.each([
   ).toEqual(expected);
 });
 
+test("TensorScatter warns of a write past the end of a linear cache", () => {
+  const builder = new Builder({ opsets: { "ai.onnx": 24 } });
+  const [cache, update] = [floats([2, 3, 1]), floats([2, 1, 1], [9])].map((t) =>
+    builder.addInitializedInputTensor(t),
+  );
+  const y = builder.aiOnnx.tensorscatter([cache, update, builder.addInputTensor("INT64", [2], "starts")]);
+  builder.addOutputTensor(y);
+  const warnings: string[] = [];
+  const session = open(builder, { engineOptions: {}, onWarning: (message) => warnings.push(message) });
+  expect(numbers(session.run({ starts: ints(3, 2) })[y])).toEqual([0, 1, 2, 3, 4, 9]);
+  expect(warnings).toEqual([expect.stringContaining("out of range")]);
+});
+
 test("CumProd carries its products from tile to tile", () => {
   const factors = randomFloats(1, 4000).map((x, i) => (i % 500 === 0 ? 2 : Math.sign(x)));
   const inputs = [floats([4000], factors), tensor("int32", [], [0])];

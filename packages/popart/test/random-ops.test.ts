@@ -147,6 +147,18 @@ test("a seed gives a stream that goes on from run to run, whatever else the mode
   expect(next(batched)).toEqual([stream.flat()]);
 });
 
+test("a program for other shapes draws other values", () => {
+  const builder = new Builder();
+  builder.addOutputTensor(builder.aiOnnx.randomuniform([], { shape: [8] }));
+  builder.addOutputTensor(builder.aiOnnx.shape([builder.addInputTensor("FLOAT", ["n"], "x")]));
+  const session = open(builder);
+  const drawWith = (n: number) => String(numbers(Object.values(session.run({ x: floats([n]) }))[0]));
+  const draws = [1, 2, 3, 1].map(drawWith);
+  expect(new Set(draws).size).toBe(4);
+  session.setRandomSeed(0);
+  expect([1, 2, 3, 1].map(drawWith)).toEqual(draws);
+});
+
 test("a draw decides no shape", () => {
   const run = () =>
     next(

@@ -107,7 +107,7 @@ export class ModelCompiler {
   }
 
   /** `inputs` has the types and shapes of a step's feeds; an input that is a literal has its elements too. */
-  compile(inputs: ReadonlyMap<string, ModelTensor>, seed: number | undefined): Compilation {
+  compile(inputs: ReadonlyMap<string, ModelTensor>, seed: number): Compilation {
     const { dataFlow, engineOptions, warn } = this.settings;
     const decisive = new Map<string, Literal>();
     const feeds = [...inputs].map(([name, input]) => feedOf(name, input, dataFlow.batchesPerStep, decisive));
@@ -126,7 +126,7 @@ export class ModelCompiler {
       entry?.write(executable, warn);
     }
     // Every option is given, so that none is left over from the session that filled the cache.
-    const options = readEngineOptions(engineOptions, seed === undefined ? {} : { "prng.seed": seed });
+    const options = readEngineOptions(engineOptions, { "prng.seed": seed });
     const streamed = [...inputs.keys()].filter((name) => executable.hasStream(feedHandle(name)));
     return new Compilation(new Engine(executable, options), analysed.anchors, signature, streamed);
   }

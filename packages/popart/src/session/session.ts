@@ -1,5 +1,13 @@
 import { PoplarError, type Profile } from "@emu/poplar";
-import { CallSite, checkInteger, checkShape, didYouMean, product, show } from "@emu/poplar/internal";
+import {
+  CallSite,
+  checkInteger,
+  checkShape,
+  didYouMean,
+  product,
+  readEngineOptions,
+  show,
+} from "@emu/poplar/internal";
 import { readCalls } from "../builder/debug-metadata.js";
 import { type ModelGraph, toValueInfo, undeclared, type ValueInfo } from "../ir/model.js";
 import { definedNames } from "../ir/walk.js";
@@ -18,6 +26,8 @@ import { type InferenceSessionOptions, parseSettings, type Settings } from "./op
 
 /** Each compilation that is kept holds the weights in its own tile memory. */
 const MAX_COMPILATIONS = 4;
+/** From the seed of one program to the next: far from the seeds that users count through. */
+const SEED_STRIDE = 0x9e3779b9;
 
 function declarationOf({ name, typeCode, dims }: ValueInfo): TensorDeclaration {
   return {
@@ -152,7 +162,7 @@ export class InferenceSession {
     throw new PoplarError("invalid-argument", "getCycleCount counts the last run, but there has been none.");
   }
 
-  /** Seeds the tiles' generators, which stochastic rounding and custom operators draw from. The next run compiles. */
+  /** Seeds the tiles' generators, which random operators and stochastic rounding draw from. The next run compiles. */
   setRandomSeed(seed: number): void {
     this.#seed = checkInteger("setRandomSeed's seed", seed, 0, Number.MAX_SAFE_INTEGER);
     this.#keepOnly(0);
@@ -194,7 +204,10 @@ export class InferenceSession {
   #compile(inputs: ReadonlyMap<string, ModelTensor>): Compilation {
     if (!this.#compiler) throw new PoplarError("disposed", "The session is disposed. Make a new one.");
     this.#keepOnly(MAX_COMPILATIONS - 1);
-    const compilation = this.#compiler.compile(inputs, this.#seed);
+    const seed = this.#seed ?? readEngineOptions(this.#settings.engineOptions)["prng.seed"];
+    const compilation = this.#compiler.compile(inputs, seed);
+    // Each program has its own generators. With one seed, a decoder whose shapes grow would draw alike for every token.
+    this.#seed = (seed + SEED_STRIDE) % Number.MAX_SAFE_INTEGER;
     this.#use(compilation);
     return compilation;
   }
