@@ -1,9 +1,6 @@
 /** The one walk from a model's graph to a typed graph. */
 import { type Graph, type HalfOverflow, PoplarError } from "@emu/poplar";
 import { product, show, withoutStreaming } from "@emu/poplar/internal";
-import { releaseNode, withBoundedBranches } from "../bounded/branches.js";
-import { applyRule } from "../bounded/rules/index.js";
-import { BoundedNode } from "../bounded/rules/rule.js";
 import { blame, type Locate, NOWHERE } from "../ir/blame.js";
 import { checkIsTensor, isBounded, isContainer, needsRules } from "../ir/compound.js";
 import { ContentMap } from "../ir/contents.js";
@@ -23,6 +20,9 @@ import { findDefinition, isOnnxOp } from "../registry.js";
 import { checkFits } from "../tensors/limits.js";
 import { Literal } from "../tensors/literal.js";
 import { type ModelTensor, showType } from "../tensors/model-tensor.js";
+import { releaseNode, withBoundedBranches } from "./bounded/branches.js";
+import { applyRule } from "./bounded/index.js";
+import { BoundedNode } from "./bounded/rule.js";
 import { Constants } from "./constants.js";
 import { ControlFlow, checkOrdinary } from "./control.js";
 import { dependenceOfFeed, dependenceOfOutputs } from "./dependence.js";

@@ -68,7 +68,15 @@ export function checkIsTensor(name: string, value: ModelTensor): void {
   );
 }
 
-/** The bounded axes. */
+/** The error for a bounded axis that a node cannot take. `reason` ends a sentence. */
+export function refusal(tensor: ModelTensor, reason: string, axis = boundedAxesOf(tensor)[0]): PoplarError {
+  return new PoplarError(
+    "data-dependent-shape",
+    `The size of axis ${axis} of ${show((tensor as TypedTensor).name)} is known only at run time, ${reason}. ` +
+      "Apply the operator before the selection, scatter the selected entries into a tensor of a fixed shape, or select with Where or TopK.",
+  );
+}
+
 export function boundedAxesOf(tensor: ModelTensor): number[] {
   return sizesOf(tensor).flatMap((size, axis) => (typeof size === "number" ? [] : [axis]));
 }

@@ -1,7 +1,6 @@
 /** Sequences and optionals whose lengths are known while compiling. The analysis passes their items around, and no node is left. */
 import { PoplarError } from "@emu/poplar";
 import { checkInteger, product, range, show } from "@emu/poplar/internal";
-import { refusal } from "../bounded/rules/rule.js";
 import {
   boundedAxesOf,
   type Container,
@@ -10,6 +9,7 @@ import {
   describeKind,
   isBounded,
   isContainer,
+  refusal,
 } from "../ir/compound.js";
 import type { TypedTensor } from "../ir/typed.js";
 import { attr } from "../opx/attributes.js";

@@ -12,7 +12,7 @@ import { QUANTIZED_RECIPES } from "./quantized-recipes.js";
 import { SHAPE_RECIPES } from "./shape-recipes.js";
 import { TRANSFORMER_RECIPES } from "./transformer-recipes.js";
 
-const RECIPES: Record<string, Recipe> = {
+export const RECIPES: Record<string, Recipe> = {
   ...MATH_RECIPES,
   ...SHAPE_RECIPES,
   ...LAYER_RECIPES,
@@ -30,11 +30,11 @@ const setOf = (names: string): Set<string> => new Set(names.split(/\s+/));
 /** These jump, so they would turn a difference in the last bit into a large one. They get exact inputs only. */
 const DISCONTINUOUS =
   setOf(`Sign Floor Ceil Round Equal Less Greater LessOrEqual GreaterOrEqual Cast Mod ArgMax ArgMin
-  Hardmax TopK MaxRoiPool ThresholdedRelu Shrink com.microsoft.DynamicQuantizeLSTM com.microsoft.DynamicQuantizeMatMul`);
+  NonZero Unique NonMaxSuppression Hardmax TopK MaxRoiPool ThresholdedRelu Shrink com.microsoft.DynamicQuantizeLSTM com.microsoft.DynamicQuantizeMatMul`);
 /** These give the same bits in any right implementation. */
 const EXACT =
   setOf(`Abs Neg Relu Identity Dropout Add Sub Mul Max Min Clip Where ReduceMax ReduceMin MaxPool Transpose
-  Flatten Reshape Squeeze Unsqueeze Expand Tile Concat Split Slice Pad Gather GatherElements GatherND Trilu`);
+  Compress Flatten Reshape Squeeze Unsqueeze Expand Tile Concat Split Slice Pad Gather GatherElements GatherND Trilu`);
 
 /** An operator of three old opsets and one rank, such as Upsample, suits one attempt in forty. */
 const MAX_ATTEMPTS = 2000;
@@ -46,16 +46,17 @@ function isTame({ data, dims }: Value): boolean {
 }
 
 /** Adds one node to `graph`, unless onnxruntime rejects it at this opset, type or shape. */
-async function tryNode(
+export async function tryNode(
   graph: ModelSpec,
   values: Value[],
   op: string,
   x: Value,
   random: Seeded,
+  recipe = RECIPES[op],
 ): Promise<boolean> {
   const prefix = `${op}${graph.nodes.length}`;
   const draft = new Draft(random, graph.opset, x, values, prefix);
-  const proposal = RECIPES[op](draft);
+  const proposal = recipe(draft);
   if (!proposal) return false;
   const [operands, attributes, count = 1] = proposal;
   const readsApproximate = operands.some((value) => value?.approximate);

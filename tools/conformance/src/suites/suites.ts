@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sharedPath } from "@emu/testing";
 import type { Tolerance } from "../compare.js";
+import { BOUNDED_STEPS, boundedGraph } from "../differential/bounded-graph.js";
 import { RANDOM_OPERATORS, randomGraph } from "../differential/random-graph.js";
 import { referenceOutputs, type Tensors } from "../reference.js";
 import { writeModel } from "../write-model.js";
@@ -100,18 +101,29 @@ export function lightNetworks(): Case[] {
   }));
 }
 
-/** `rounds` random graphs that start with each operator, against onnxruntime-web. They are named `Conv-0`, `Conv-1`… */
-export function randomGraphs(rounds: number): Case[] {
-  const names = RANDOM_OPERATORS.flatMap((op) =>
-    Array.from({ length: rounds }, (_, round) => `${op}-${round}`),
-  );
-  return names.map((name) => ({
-    name,
-    tolerance: { absolute: 1e-4, relative: 1e-3 },
-    async load() {
+/** `rounds` cases for each of `kinds`, named `Conv-0`, `Conv-1`… Each name is a seed. */
+function seededCases(
+  kinds: readonly string[],
+  rounds: number,
+  prefix: string,
+  load: (seed: number, kind: string) => Promise<TestData>,
+): Case[] {
+  return kinds.flatMap((kind) =>
+    Array.from({ length: rounds }, (_, round) => {
+      const name = `${prefix}${kind}-${round}`;
       const seed = [...name].reduce((hash, character) => Math.imul(hash, 31) + character.charCodeAt(0), 0);
-      const graph = await randomGraph(seed, name.split("-")[0]);
+      return { name, tolerance: { absolute: 1e-4, relative: 1e-3 }, load: () => load(seed, kind) };
+    }),
+  );
+}
+
+/** Against onnxruntime-web: `rounds` random graphs that start with each operator, and as many in which it reads a bounded tensor. */
+export function randomGraphs(rounds: number): Case[] {
+  return [
+    ...seededCases(RANDOM_OPERATORS, rounds, "", async (seed, op) => {
+      const graph = await randomGraph(seed, op);
       return againstReference({ model: writeModel(graph), feeds: graph.feeds });
-    },
-  }));
+    }),
+    ...seededCases(BOUNDED_STEPS, rounds, "bounded-", boundedGraph),
+  ];
 }

@@ -18,7 +18,10 @@ const TERM = /^([a-zA-Z]*)(\.\.\.)?([a-zA-Z]*)$/;
 const MAX_OPERANDS = 64;
 
 /** The labels of each input and of the output. */
-function parseEquation(equation: string, ranks: readonly number[]): { inputs: string[][]; output: string[] } {
+export function parseEquation(
+  equation: string,
+  ranks: readonly number[],
+): { inputs: string[][]; output: string[] } {
   const fault = (problem: string): PoplarError =>
     invalidAttribute("equation", `is ${show(equation)}, ${problem}.`);
   const labelsOf = (term: string, hidden: (letters: number) => number): string[] => {

@@ -1,12 +1,12 @@
 /** The operators that rearrange elements, or take a shape. */
 import { PoplarError } from "@emu/poplar";
 import { checkInteger, range, show } from "@emu/poplar/internal";
-import { boundedAxesOf, isBounded, paddedOf, type Size, sizesOf } from "../../ir/compound.js";
+import { limitsOf, mostOf, times } from "../../bounded/arithmetic.js";
+import { reshaped } from "../../bounded/reshape.js";
+import { boundedAxesOf, isBounded, paddedOf, refusal, type Size, sizesOf } from "../../ir/compound.js";
 import { normalizeAxes } from "../../opx/opx.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { limitsOf, mostOf, times } from "../arithmetic.js";
-import { reshaped } from "../reshape.js";
-import { type BoundedNode, type Rule, refusal } from "./rule.js";
+import type { BoundedNode, Rule } from "./rule.js";
 
 function mismatch(message: string): PoplarError {
   return new PoplarError("shape-mismatch", message);

@@ -1,11 +1,12 @@
 /** Element-wise operators, products, and the layers that treat the entries of a bounded axis one by one. */
 import { PoplarError } from "@emu/poplar";
 import { range } from "@emu/poplar/internal";
+import { isConstant, isSame } from "../../bounded/arithmetic.js";
 import { paddedOf, SIZE_LISTS, type Size, sizesOf } from "../../ir/compound.js";
+import { parseEquation } from "../../ops/linear/einsum.js";
 import { normalizeAxes } from "../../opx/opx.js";
 import { isFloat } from "../../tensors/data-type.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { isConstant, isSame } from "../arithmetic.js";
 import { type BoundedNode, forEach, type Rule } from "./rule.js";
 
 /** These make no NaN and no infinity, whatever the padding holds. */
@@ -74,6 +75,20 @@ const gemm: Rule = (node) => {
   return node.addAs(sizes, ...operands, c && node.fill(node.fitAll(c, sizes, true), 0));
 };
 
+const einsum: Rule = (node) => {
+  const inputs = node.nodes.inputs.map((_, index) => node.nodes.input(index));
+  const { inputs: terms, output } = parseEquation(
+    node.attribute("equation"),
+    inputs.map(({ dims }) => dims.length),
+  );
+  const sizeOf = (label: string): Size => {
+    const uses = inputs.flatMap((input, i) => sizesOf(input).filter((_, axis) => terms[i][axis] === label));
+    return node.broadcastShapes(uses.map((size) => [size]))[0];
+  };
+  const operands = inputs.map((input, i) => node.fill(node.fitAll(input, terms[i].map(sizeOf), true), 0));
+  return node.addAs(output.map(sizeOf), ...operands);
+};
+
 const resize: Rule = (node) => {
   const { x, nodes } = node;
   const rank = x.dims.length;
@@ -110,6 +125,7 @@ const roiAlign: Rule = (node) => {
 export const layerRules: Record<string, Rule> = {
   MatMul: matMul,
   Gemm: gemm,
+  Einsum: einsum,
   RoiAlign: roiAlign,
   ...forEach("Resize Upsample", resize),
   ...forEach(

@@ -1,17 +1,24 @@
 /** A rule says what an operator does with bounded tensors, or with sizes that are known only at run time. */
-import { PoplarError } from "@emu/poplar";
-import { range, show } from "@emu/poplar/internal";
-import { boundedAxesOf, isBounded, paddedOf, SIZE_LISTS, type Size, sizesOf } from "../../ir/compound.js";
+import type { PoplarError } from "@emu/poplar";
+import { range } from "@emu/poplar/internal";
+import { mostOf } from "../../bounded/arithmetic.js";
+import { Padding } from "../../bounded/padding.js";
+import {
+  boundedAxesOf,
+  isBounded,
+  paddedOf,
+  refusal,
+  SIZE_LISTS,
+  type Size,
+  sizesOf,
+} from "../../ir/compound.js";
 import type { Node } from "../../ir/model.js";
-import type { TypedTensor } from "../../ir/typed.js";
 import { readAttributes } from "../../opx/attributes.js";
 import type { OpDefinition } from "../../opx/definition.js";
 import type { NodeWriter } from "../../opx/node-writer.js";
 import { normalizeAxis } from "../../opx/opx.js";
 import { Literal } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { mostOf } from "../arithmetic.js";
-import { Padding } from "../padding.js";
 
 export type Operands = readonly (ModelTensor | undefined)[];
 
@@ -21,15 +28,6 @@ export type Rule = (node: BoundedNode) => ModelTensor | Operands;
 /** The same rule for each of the operators in `names`. */
 export function forEach(names: string, rule: Rule): Record<string, Rule> {
   return Object.fromEntries(names.split(/\s+/).map((name) => [name, rule]));
-}
-
-/** `reason` ends a sentence. */
-export function refusal(tensor: ModelTensor, reason: string, axis = boundedAxesOf(tensor)[0]): PoplarError {
-  return new PoplarError(
-    "data-dependent-shape",
-    `The size of axis ${axis} of ${show((tensor as TypedTensor).name)} is known only at run time, ${reason}. ` +
-      "Apply the operator before the selection, scatter the selected entries into a tensor of a fixed shape, or select with Where or TopK.",
-  );
 }
 
 /** The node that a rule is applied to. */
