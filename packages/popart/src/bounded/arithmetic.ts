@@ -1,6 +1,6 @@
 /** Arithmetic on sizes. What can be known while compiling is, and the rest becomes nodes on int32 scalars. */
 import { getOrCreate } from "@emu/poplar/internal";
-import type { Count, Length, Size } from "../ir/compound.js";
+import type { Length, Measure, Size } from "../ir/compound.js";
 import { Dependence, type TypedTensor } from "../ir/typed.js";
 import type { NodeWriter } from "../opx/node-writer.js";
 import { type DataType, onnxCode } from "../tensors/data-type.js";
@@ -166,7 +166,7 @@ export class SizeArithmetic {
 
   #count([least, most]: readonly number[], id: string, compute: () => ModelTensor): Size {
     if (least === most) return least;
-    const count: Count = {
+    const count: Measure = {
       tensor: compute(),
       least,
       most,

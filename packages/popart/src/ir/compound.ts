@@ -8,12 +8,12 @@ import type { ModelTensor } from "../tensors/model-tensor.js";
 import { Dependence, type TypedTensor } from "./typed.js";
 
 /** An integer that the tiles compute, between two limits that are known while compiling. */
-export interface Count {
+export interface Measure {
   /** An int32 scalar. */
   readonly tensor: ModelTensor;
   readonly least: number;
   readonly most: number;
-  /** Counts of one id are equal in every run. */
+  /** Measures of one id are equal in every run. */
   readonly id: string;
 }
 
@@ -21,7 +21,7 @@ export interface Count {
 export interface Length {
   readonly factor: number;
   /** In the order of their ids. */
-  readonly counts: readonly Count[];
+  readonly counts: readonly Measure[];
 }
 
 export type Size = number | Length;

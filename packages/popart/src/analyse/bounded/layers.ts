@@ -21,14 +21,15 @@ export const elementwise: Rule = (node) => {
   const { inputs } = node.nodes;
   const { type } = node.op;
   const sizes = node.broadcastShapes(inputs.flatMap((input) => (input ? [sizesOf(input)] : [])));
-  const operands = inputs.map((input) => {
+  const operands = inputs.map((input, index) => {
     if (!input) return undefined;
     const fitted = node.fitAll(input, sizes, true);
     if (HARMLESS.has(type) || !(isFloat(input.type) || type === "Cast")) return fitted;
     const isSpread = DIVIDING.has(type) && !isConstant(input);
     const spread = isSpread ? node.nodes.add("Expand", [paddedOf(fitted), node.bounds(sizes)]) : undefined;
-    // Every other function is finite at 1.
-    return node.fill(spread ? node.bound(spread, sizes) : fitted, type === "Atanh" ? 0 : 1);
+    // Every function is finite at 1, but Atanh and a quotient by a tiny constant.
+    const harmless = type === "Atanh" || (type === "Div" && index === 0) ? 0 : 1;
+    return node.fill(spread ? node.bound(spread, sizes) : fitted, harmless);
   });
   return node.addAs(sizes, ...operands);
 };
@@ -42,7 +43,14 @@ function layer(mixed: (node: BoundedNode, all: number[]) => readonly number[], h
 }
 
 const overBatch = layer((_, all) => all.slice(1));
-const overRows = layer((_, all) => all.slice(-1));
+
+/** A product whose rows are the first input's, if input `index` is a matrix. */
+function byMatrix(index: number): Rule {
+  return layer((node, all) => (node.nodes.input(index).dims.length === 2 ? all.slice(-1) : all));
+}
+
+/** For an expansion that writes no size into its nodes. Those nodes then have rules of their own. */
+const byExpansion: Rule = (node) => node.addWith(node.nodes.inputs);
 
 /** Of two sizes that must be equal, the one to go by. */
 function commonSize(a: Size, b: Size): Size {
@@ -129,7 +137,7 @@ export const layerRules: Record<string, Rule> = {
   RoiAlign: roiAlign,
   ...forEach("Resize Upsample", resize),
   ...forEach(
-    "Dropout Trilu",
+    "Dropout Trilu BitCast Bernoulli RandomNormalLike RandomUniformLike",
     layer(() => []),
   ),
   CastLike: (node) => node.addAs(sizesOf(node.x), node.fill(node.x, 0), node.nodes.input(1)),
@@ -142,10 +150,9 @@ export const layerRules: Record<string, Rule> = {
     const [quantized, ...parameters] = node.add(node.fill(node.x, 0));
     return [quantized && node.bound(quantized, sizesOf(node.x)), ...parameters];
   },
-  MatMulInteger(node) {
-    node.checkFixed(node.x, node.nodes.input(1).dims.length === 2 ? [node.x.dims.length - 1] : undefined);
-    return node.addKeepingAxes(node.x);
-  },
+  MatMulInteger: byMatrix(1),
+  QLinearMatMul: byMatrix(3),
+  SwiGLU: byExpansion,
   ...forEach(
     "LayerNormalization RMSNormalization SimplifiedLayerNormalization",
     layer((node, all) => all.slice(node.axis(-1))),
@@ -167,6 +174,15 @@ export const layerRules: Record<string, Rule> = {
 
 /** For onnxruntime's own operators. */
 export const microsoftRules: Record<string, Rule> = {
-  ...forEach("Gelu FastGelu BiasGelu QuickGelu MatMulNBits", overRows),
-  FusedConv: overBatch,
+  ...forEach(
+    `Gelu FastGelu BiasGelu QuickGelu FusedConv FusedGemm FusedMatMul SkipLayerNormalization QLinearAdd QLinearMul
+    QLinearSigmoid QLinearLeakyRelu QLinearGlobalAveragePool QLinearAveragePool QLinearSoftmax QLinearConcat
+    QLinearWhere QGemm`,
+    byExpansion,
+  ),
+  SkipSimplifiedLayerNormalization(node) {
+    const [output, mean, inverse, total] = node.addWith(node.nodes.inputs) as ModelTensor[];
+    return [output, node.bound(mean, sizesOf(inverse)), inverse, total];
+  },
+  MatMulNBits: layer((_, all) => all.slice(-1)),
 };

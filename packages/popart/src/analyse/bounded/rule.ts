@@ -36,7 +36,7 @@ export class BoundedNode extends Padding {
     nodes: NodeWriter,
     readonly op: Node,
     private readonly definition: OpDefinition,
-    /** Adds the node itself, with ordinary tensors for its inputs. */
+    /** Adds the node itself, with other inputs. Only an expansion can take bounded ones. */
     readonly addWith: (inputs: Operands) => Operands,
   ) {
     super(nodes);

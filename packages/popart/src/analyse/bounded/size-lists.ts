@@ -27,6 +27,7 @@ const ELEMENTWISE: Readonly<Record<string, Apply>> = {
   Mul: (_, a, b) => times(a, b),
   Div: (node, a, b) => (limitsOf(b)[0] >= 0 ? node.quotient(a, b) : undefined),
   Neg: (_, a) => times(a, -1),
+  Abs: (node, a) => node.max(a, times(a, -1)),
   Min: (node, ...all) => all.reduce((a, b) => node.min(a, b)),
   Max: (node, ...all) => all.reduce((a, b) => node.max(a, b)),
   Equal: (_, a, b) => (isSame(a, b) ? 1 : isLess(a, b) || isLess(b, a) ? 0 : undefined),
@@ -52,12 +53,13 @@ const VIEWS = new Set(
 function listing(node: BoundedNode, tensor: ModelTensor, sizes: readonly (Size | undefined)[]): ModelTensor {
   const { type, dims } = tensor;
   const limit = type === "bool" ? 1 : (EXACT[type] ?? -1);
-  const isExact = (size: Size | undefined): size is Size =>
-    size !== undefined && limitsOf(size).every((each) => Math.abs(each) <= limit);
-  if (!sizes.every(isExact)) return tensor;
-  if (sizes.every((size) => typeof size === "number"))
-    return node.nodes.constant(Literal.of(type, dims, sizes));
-  if (type !== "bool") SIZE_LISTS.set(tensor, sizes);
+  const isExact = (size: Size): boolean => limitsOf(size).every((each) => Math.abs(each) <= limit);
+  if (!sizes.every((size) => size !== undefined)) return tensor;
+  const lengths = sizes.filter((size) => typeof size !== "number");
+  if (lengths.length === 0 && sizes.every(isExact))
+    return node.nodes.constant(Literal.of(type, dims, sizes as number[]));
+  // Beside the lengths there may be a sentinel, such as a Slice's "to the end".
+  if (type !== "bool" && (type === "int64" ? lengths : sizes).every(isExact)) SIZE_LISTS.set(tensor, sizes);
   return tensor;
 }
 

@@ -101,11 +101,11 @@ function freeElements(evidence: Evidence, constants: Constants): Freedom["elemen
 
 export function judge(evidence: Evidence, constants: Constants): Freedom {
   const { reads, trials, varied } = evidence;
-  if (isContainer(trials[0])) return { ...FIXED, elements: true };
   const [{ dims, dependence }] = trials;
   const hasOtherRank = (other: TypedTensor): boolean => other.dims.length !== dims.length;
   const rank =
     [...reads.values()].some(({ freedom }) => freedom.rank) || [...trials, ...varied].some(hasOtherRank);
+  if (isContainer(trials[0])) return { axes: [], rank, elements: true };
   // Axes are compared by position, which means nothing where even ordinary sizes change the rank.
   const axes = trials.some(hasOtherRank) ? dims.map(() => true) : freeAxes(evidence, constants);
   // A list of sizes decides shapes, although the data decides some of its elements.
