@@ -114,13 +114,21 @@ export function isOnnxOp(node: Node): boolean {
   return node.domain === ONNX_DOMAIN && !findDefinition(node)?.custom;
 }
 
-/** Throws one error that lists every operator that is not registered. */
+/** Throws if a node could not be read. */
+export function checkReadable(graph: Pick<ModelGraph, "nodes">): void {
+  for (const { unreadable } of allNodes(graph)) if (unreadable) throw unreadable;
+}
+
+/** Throws one error that lists every operator that is not registered. Those usually explain any unreadable node too. */
 export function checkSupported(graph: Pick<ModelGraph, "nodes">): void {
   const unsupported = new Map<string, Node[]>();
   for (const node of allNodes(graph))
     if (!findDefinition(node))
       getOrCreate(unsupported, keyOf(node.domain, node.type), (): Node[] => []).push(node);
-  if (unsupported.size === 0) return;
+  if (unsupported.size === 0) {
+    checkReadable(graph);
+    return;
+  }
   const lines = [...unsupported].map(([key, nodes]) => {
     const { domain, opset } = nodes[0];
     const more = nodes.length > 5 ? ` and ${nodes.length - 5} more` : "";

@@ -4,6 +4,7 @@ import { GRAPHCORE_DOMAIN, ONNX_DOMAIN } from "../ir/model.js";
 import { allNames, allNodes, definedNames } from "../ir/walk.js";
 import { readModel } from "../onnx/read.js";
 import type { ModelSource } from "../onnx/source.js";
+import { checkReadable } from "../registry.js";
 import { readCalls } from "./debug-metadata.js";
 import { GraphDraft, ModelDraft } from "./draft.js";
 
@@ -31,6 +32,8 @@ export function startDraft(source: ModelSource | undefined, options: BuilderOpti
     );
   if (source !== undefined) {
     const { graph, opsets: imported, metadata } = readModel(source);
+    // A builder saves every node, so it needs them all whole.
+    checkReadable(graph);
     for (const [domain, version] of imported) model.opsets.set(domain, version);
     for (const [key, value] of metadata) model.metadata.set(key, value);
     for (const [id, call] of readCalls(metadata, console.warn)) model.calls.set(id, call);

@@ -1,4 +1,5 @@
 /** A model as it is read or built, before any shape is known: plain data, which nothing changes in place. */
+import type { PoplarError } from "@emu/poplar";
 import { show } from "@emu/poplar/internal";
 import type { Literal } from "../tensors/literal.js";
 import type { TensorInfo } from "../tensors/tensor-info.js";
@@ -48,6 +49,8 @@ export interface Node {
   readonly origin: string;
   /** Which of several model-local functions of one name it calls. */
   readonly overload?: string;
+  /** Why an attribute could not be read, such as a tensor of strings. That matters only if an output needs the node. */
+  readonly unreadable?: PoplarError;
 }
 
 /** A declared dimension: a size, a symbolic name, or `undefined` for any size. */

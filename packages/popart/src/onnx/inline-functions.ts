@@ -93,6 +93,7 @@ function instantiate(call: Node, { body, defaults }: ModelFunction, taken: Set<s
     attributes: new Map([...mapSubgraphs(node, copyGraph).attributes].flatMap(bind)),
     ipu: call.ipu,
     origin: call.origin,
+    unreadable: node.unreadable ?? call.unreadable,
   });
   return [...body.nodes.map(copyNode), ...copies];
 }

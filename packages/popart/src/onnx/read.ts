@@ -7,7 +7,8 @@ import {
   AttributeProto_AttributeType as Kind,
   ModelProtoSchema,
   type NodeProto,
-  type OperatorSetIdProto,
+  type SparseTensorProto,
+  type TensorProto,
   type TensorShapeProto_Dimension,
   type ValueInfoProto,
 } from "onnx-buf";
@@ -25,6 +26,7 @@ import {
 import { sortNodes } from "../ir/sort-nodes.js";
 import { checkSupported } from "../registry.js";
 import { functionKey, inlineFunctions } from "./inline-functions.js";
+import { domainOf, type ImportRule, readOpsets, rivalImports, unknownVersions } from "./opsets.js";
 import { retagPackedFloats } from "./packed-floats.js";
 import { decode, type ExternalReader, openModel } from "./source.js";
 import { readSparseTensor, readTensor } from "./tensor-proto.js";
@@ -32,34 +34,27 @@ import { readSparseTensor, readTensor } from "./tensor-proto.js";
 /** The attribute in which PopART records `virtualGraph`. */
 export const IPU_ATTRIBUTE = "__ipu_number";
 
-const CONTAINERS: unknown[] = ["sequenceType", "optionalType"];
-
 interface Context {
   readonly opsets: ReadonlyMap<string, number>;
+  readonly rule: ImportRule;
   readonly external: ExternalReader | undefined;
-  /** Types that the IPU lacks. They usually come with operators that it lacks, which are the better thing to report. */
-  readonly unsupported: PoplarError[];
+  /** Gets the domains of the nodes for which no version is imported. */
+  readonly unimported: Set<string>;
 }
 
-/** What `read` gives for each item, leaving out those of an unsupported type. */
-function readSupported<I, T>(items: readonly I[], context: Context, read: (item: I) => T): T[] {
-  return items.flatMap((item) => {
+/** What `read` gives for each item; and apart, each item of a type that the IPU lacks, with its error. */
+function readSupported<I, T>(items: readonly I[], read: (item: I) => T): [T[], [I, PoplarError][]] {
+  const unsupported: [I, PoplarError][] = [];
+  const values = items.flatMap((item) => {
     try {
       return [read(item)];
     } catch (error) {
       if ((error as PoplarError).code !== "unsupported-type") throw error;
-      context.unsupported.push(error as PoplarError);
+      unsupported.push([item, error as PoplarError]);
       return [];
     }
   });
-}
-
-function domainOf({ domain }: { readonly domain: string }): string {
-  return domain || ONNX_DOMAIN;
-}
-
-function readOpsets(imports: readonly OperatorSetIdProto[]): [string, number][] {
-  return imports.map((entry) => [domainOf(entry), Number(entry.version)]);
+  return [values, unsupported];
 }
 
 /** The first files did not say of what kind an attribute is. */
@@ -103,29 +98,40 @@ function readAttributes(
   owner: string,
   protos: readonly AttributeProto[],
   context: Context,
-): Map<string, Attribute> {
-  return new Map(
-    readSupported(protos, context, (proto) => [proto.name, readAttribute(owner, proto, context)] as const),
+): { attributes: Map<string, Attribute>; unreadable: PoplarError | undefined } {
+  const [entries, unsupported] = readSupported(
+    protos,
+    (proto) => [proto.name, readAttribute(owner, proto, context)] as const,
   );
+  return { attributes: new Map(entries), unreadable: unsupported[0]?.[1] };
+}
+
+/** An old BatchNormalization trains if it has several outputs, so those that it leaves out must not count. */
+function readOutputs({ opType, output }: NodeProto): string[] {
+  return opType === "BatchNormalization"
+    ? output.slice(0, Math.max(1, output.findLastIndex(Boolean) + 1))
+    : output;
 }
 
 function readNode(proto: NodeProto, context: Context): Node {
   // Nothing needs the type of what an empty Optional does not hold.
   const given = proto.attribute.filter(({ name }) => proto.opType !== "Optional" || name !== "type");
-  const attributes = readAttributes(proto.name || proto.opType, given, context);
+  const { attributes, unreadable } = readAttributes(proto.name || proto.opType, given, context);
   const ipu = attributes.get(IPU_ATTRIBUTE);
   attributes.delete(IPU_ATTRIBUTE);
+  if (!context.opsets.has(domainOf(proto))) context.unimported.add(domainOf(proto));
   return {
     name: proto.name,
     domain: domainOf(proto),
     type: proto.opType,
     opset: context.opsets.get(domainOf(proto)) ?? 1,
     inputs: proto.input,
-    outputs: proto.output,
+    outputs: readOutputs(proto),
     attributes,
     ipu: ipu?.kind === "int" ? Number(ipu.value) : undefined,
     origin: proto.output.find((name) => name !== "") ?? "",
     overload: proto.overload,
+    unreadable,
   };
 }
 
@@ -135,84 +141,123 @@ function readDim({ value: dim }: TensorShapeProto_Dimension): Dim {
   return dim.value === "" || dim.value === "?" ? undefined : dim.value;
 }
 
+/** The analysis finds what a subgraph's sequences and optionals hold, so only a tensor's type is kept. */
 function readValueInfo({ name, type }: ValueInfoProto): ValueInfo {
-  if (type?.value.case === undefined) return undeclared(name);
-  if (type.value.case === "tensorType") {
-    const { elemType, shape } = type.value.value;
-    return { name, typeCode: elemType, dims: shape?.dim.map(readDim) };
-  }
-  throw new PoplarError(
-    "unsupported-type",
-    `${show(name)} is a ${type.value.case.replace("Type", "")}. A model's inputs and outputs must be tensors.`,
-  );
+  if (type?.value.case !== "tensorType") return undeclared(name);
+  const { elemType, shape } = type.value.value;
+  return { name, typeCode: elemType, dims: shape?.dim.map(readDim) };
+}
+
+/** An initializer of an unsupported type stands as a node, which is dropped like any other if no output needs it. */
+function unreadableConstant(name: string, unreadable: PoplarError): Node {
+  const operator = { domain: ONNX_DOMAIN, type: "Constant", opset: 1 };
+  return { name, ...operator, inputs: [], outputs: [name], attributes: new Map(), origin: name, unreadable };
 }
 
 function readGraph(proto: GraphProto, context: Context): ModelGraph {
-  const what = (name: string): string => `The initializer ${show(name)}`;
+  const nameOf = (each: TensorProto | SparseTensorProto): string =>
+    "name" in each ? each.name : (each.values?.name ?? "");
+  const [initializers, unsupported] = readSupported(
+    [...proto.initializer, ...proto.sparseInitializer],
+    (each) => {
+      const what = `The initializer ${show(nameOf(each))}`;
+      const literal =
+        "name" in each
+          ? readTensor(what, each, context.external)
+          : readSparseTensor(what, each, context.external);
+      return [nameOf(each), literal] as const;
+    },
+  );
+  const standIns = new Map(
+    unsupported.map(([each, error]) => [nameOf(each), unreadableConstant(nameOf(each), error)]),
+  );
   return {
     name: proto.name,
-    inputs: readSupported(proto.input, context, readValueInfo),
-    outputs: readSupported(proto.output, context, readValueInfo),
-    initializers: new Map([
-      ...readSupported(
-        proto.initializer,
-        context,
-        (each) => [each.name, readTensor(what(each.name), each, context.external)] as const,
-      ),
-      ...readSupported(proto.sparseInitializer, context, (each) => {
-        const name = each.values?.name ?? "";
-        return [name, readSparseTensor(what(name), each, context.external)] as const;
-      }),
-    ]),
-    nodes: proto.node.map((node) => readNode(node, context)),
+    inputs: proto.input.filter(({ name }) => !standIns.has(name)).map(readValueInfo),
+    outputs: proto.output.map(readValueInfo),
+    initializers: new Map(initializers),
+    nodes: [...standIns.values(), ...proto.node.map((node) => readNode(node, context))],
   };
 }
 
 /** Old files list the initializers among the inputs, but nothing can feed those of a subgraph. */
 function readSubgraph(proto: GraphProto, context: Context): ModelGraph {
-  // The analysis finds what a subgraph's sequences and optionals hold.
-  const [input, output] = [proto.input, proto.output].map((ends) =>
-    ends.map((end) => (CONTAINERS.includes(end.type?.value.case) ? { ...end, type: undefined } : end)),
-  );
-  const graph = readGraph({ ...proto, input, output }, context);
+  const graph = readGraph(proto, context);
   return { ...graph, inputs: graph.inputs.filter(({ name }) => !graph.initializers.has(name)) };
 }
 
 function readFunction(proto: FunctionProto, outer: Context): [string, ModelFunction] {
-  const context = { ...outer, opsets: new Map([...outer.opsets, ...readOpsets(proto.opsetImport)]) };
+  const context = {
+    ...outer,
+    opsets: new Map([...outer.opsets, ...readOpsets(proto.opsetImport, outer.rule)]),
+  };
+  const { attributes: defaults, unreadable } = readAttributes(proto.name, proto.attributeProto, context);
   const body = {
     name: proto.name,
     inputs: proto.input.map(undeclared),
     outputs: proto.output.map(undeclared),
     initializers: new Map(),
-    nodes: proto.node.map((node) => readNode(node, context)),
+    nodes: proto.node
+      .map((node) => readNode(node, context))
+      .map((node) => ({ ...node, unreadable: node.unreadable ?? unreadable })),
   };
-  const defaults = readAttributes(proto.name, proto.attributeProto, context);
   return [functionKey(domainOf(proto), proto.name, proto.overload), { body, defaults }];
 }
 
+function checkEndsAreTensors({ input, output }: GraphProto, graph: ModelGraph): void {
+  for (const { name, type } of [...input, ...output]) {
+    const kind = type?.value.case ?? "tensorType";
+    if (kind === "tensorType") continue;
+    // Such a type usually comes with operators that the IPU lacks, which are the better thing to report.
+    checkSupported(graph);
+    throw new PoplarError(
+      "unsupported-type",
+      `${show(name)} is a ${kind.replace("Type", "")}. A model's inputs and outputs must be tensors.`,
+    );
+  }
+}
+
+/** A model as it is read, with what is suspect in its file. */
+export interface ReadModel extends Model {
+  readonly warnings: readonly string[];
+  /** The graph at the last opset that each domain is imported at, if any of those is not the highest. */
+  readonly atLastImports: ModelGraph | undefined;
+}
+
 /** Reads ONNX bytes or a file, with its functions inlined and its nodes in order. Weights stay where they lie in the bytes. */
-export function readModel(source: unknown): Model {
+export function readModel(source: unknown): ReadModel {
   const { what, bytes, external } = openModel(source);
   retagPackedFloats(bytes);
   const proto = decode(what, ModelProtoSchema, bytes, "invalid-model");
-  if (!proto.graph)
+  const { graph: main, opsetImport } = proto;
+  if (!main)
     throw new PoplarError("invalid-model", `${what} has no graph: it is truncated, or is not an ONNX model.`);
-  if (proto.opsetImport.length === 0 && proto.irVersion >= 3n)
+  if (opsetImport.length === 0 && proto.irVersion >= 3n)
     throw new PoplarError(
       "invalid-model",
       `${what} imports no opset: it is truncated or damaged. Fetch or export it again.`,
     );
-  const context: Context = { opsets: new Map(readOpsets(proto.opsetImport)), external, unsupported: [] };
-  const functions = new Map(proto.functions.map((each) => readFunction(each, context)));
-  const graph = inlineFunctions(readGraph(proto.graph, context), functions);
-  if (context.unsupported.length > 0) {
-    checkSupported(graph);
-    throw context.unsupported[0];
-  }
+  const unimported = new Set<string>();
+  const read = (rule: ImportRule): ModelGraph => {
+    const context = { opsets: readOpsets(opsetImport, rule), rule, external, unimported };
+    const functions = new Map(proto.functions.map((each) => readFunction(each, context)));
+    const graph = inlineFunctions(readGraph(main, context), functions);
+    checkEndsAreTensors(main, graph);
+    return sortNodes(graph);
+  };
+  const graph = read("highest");
+  const rivals = rivalImports(proto);
+  // The first files had no imports, and meant opset 1.
+  if (opsetImport.length === 0) unimported.delete(ONNX_DOMAIN);
+  const missing = [...unimported].map(
+    (domain) =>
+      `The model has nodes of the domain ${show(domain)}, which it does not import. They run as opset 1.`,
+  );
   return {
-    graph: sortNodes(graph),
-    opsets: context.opsets,
+    graph,
+    opsets: readOpsets(opsetImport, "highest"),
     metadata: new Map(proto.metadataProps.map(({ key, value }) => [key, value])),
+    warnings: [...missing, ...rivals, ...unknownVersions(proto)],
+    atLastImports: rivals.length > 0 ? read("last") : undefined,
   };
 }

@@ -1,12 +1,13 @@
 /** Operators that read only shapes and constants. */
-import { PoplarError, type Sequence } from "@emu/poplar";
+import { FLOAT, PoplarError, type Sequence } from "@emu/poplar";
 import { checkInteger, checkShape, MAX_ELEMENTS, product, range, show } from "@emu/poplar/internal";
 import { expr, iota } from "@emu/popops";
 import { attr } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
 import type { Opx } from "../opx/opx.js";
-import { deviceType } from "../tensors/data-type.js";
+import { deviceType, isFloat } from "../tensors/data-type.js";
 import { Literal, type Scalar } from "../tensors/literal.js";
+import { convert } from "./elementwise/declare.js";
 
 /** A longer range is counted on the tiles, not stored as a constant. */
 const MAX_STORED_RANGE = 2 ** 16;
@@ -35,10 +36,15 @@ function growRange(opx: Opx<unknown>, prog: Sequence): void {
     return;
   }
   const { Add, Cast, Const, Mul } = expr;
-  const held = deviceType(type);
+  const held = isFloat(type) ? FLOAT : deviceType(type);
   const counts = opx.addVariable("int32", [length]);
   iota(opx.graph(), counts, 0, prog, opx.debugContext());
-  opx.setOutExpr(0, ([i]) => Add(Const(start, held), Mul(Cast(i, held), Const(delta, held))), [counts], type);
+  opx.setOutExpr(
+    0,
+    ([i]) => convert(Add(Const(start, held), Mul(Cast(i, held), Const(delta, held))), type),
+    [counts],
+    type,
+  );
 }
 
 export const constantOps = {
@@ -88,6 +94,8 @@ export const constantOps = {
   Range: defineOp({
     since: 11,
     inputs: 3,
+    // No element is the sum of the one before, so none loses more than its own rounding, whatever this says.
+    attributes: { stash_type: attr.int(1) },
     view: true,
     grow: growRange,
   }),

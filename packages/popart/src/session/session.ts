@@ -10,6 +10,7 @@ import {
 } from "@emu/poplar/internal";
 import { readCalls } from "../builder/debug-metadata.js";
 import { type ModelGraph, toValueInfo, undeclared, type ValueInfo } from "../ir/model.js";
+import { prune } from "../ir/prune.js";
 import { definedNames } from "../ir/walk.js";
 import { readModel } from "../onnx/read.js";
 import { checkSupported } from "../registry.js";
@@ -79,16 +80,18 @@ export class InferenceSession {
   readonly #settings: Settings;
   #seed: number | undefined;
   #cycles: number | undefined;
-  #compiler: ModelCompiler | undefined;
+  /** One; and a second where the model imports a domain twice, and may be meant as onnxruntime reads it. */
+  #compilers: ModelCompiler[];
   /** The one that was used last comes first. */
   #compilations: Compilation[] = [];
 
-  /** Reads and checks the model. One error lists every operator that is not supported. */
+  /** Reads and checks the model. One error lists every operator that an output needs, and that is not supported. */
   constructor(options: InferenceSessionOptions) {
     this.#settings = parseSettings(options);
     const model = readModel(this.#settings.fnModel);
-    checkSupported(model.graph);
     const graph = applySettings(model.graph, this.#settings);
+    checkSupported(prune(graph));
+    for (const warning of model.warnings) this.#settings.warn(warning);
     const inputs = graph.inputs.map(declarationOf);
     for (const { name, type, dims = [] } of inputs) {
       const least = checkShape(
@@ -108,11 +111,11 @@ export class InferenceSession {
     );
     const { metadata } = model;
     const calls = readCalls(metadata, this.#settings.warn);
-    this.#compiler = new ModelCompiler(graph, this.#settings, {
-      metadata,
-      calls,
-      location: new CallSite().location,
-    });
+    const provenance = { metadata, calls, location: new CallSite().location };
+    const readings = model.atLastImports
+      ? [graph, applySettings(model.atLastImports, this.#settings)]
+      : [graph];
+    this.#compilers = readings.map((each) => new ModelCompiler(each, this.#settings, provenance));
   }
 
   get inputNames(): string[] {
@@ -176,7 +179,7 @@ export class InferenceSession {
   /** Frees the tiles' memory and the weights. The session cannot be used again. */
   dispose(): void {
     this.#keepOnly(0);
-    this.#compiler = undefined;
+    this.#compilers = [];
   }
 
   [Symbol.dispose](): void {
@@ -202,14 +205,29 @@ export class InferenceSession {
   }
 
   #compile(inputs: ReadonlyMap<string, ModelTensor>): Compilation {
-    if (!this.#compiler) throw new PoplarError("disposed", "The session is disposed. Make a new one.");
+    if (this.#compilers.length === 0)
+      throw new PoplarError("disposed", "The session is disposed. Make a new one.");
     this.#keepOnly(MAX_COMPILATIONS - 1);
     const seed = this.#seed ?? readEngineOptions(this.#settings.engineOptions)["prng.seed"];
-    const compilation = this.#compiler.compile(inputs, seed);
+    const compilation = this.#compileAnyReading(inputs, seed);
     // Each program has its own generators. With one seed, a decoder whose shapes grow would draw alike for every token.
     this.#seed = (seed + SEED_STRIDE) % Number.MAX_SAFE_INTEGER;
     this.#use(compilation);
     return compilation;
+  }
+
+  #compileAnyReading(inputs: ReadonlyMap<string, ModelTensor>, seed: number): Compilation {
+    const [compiler, ...others] = this.#compilers;
+    try {
+      return compiler.compile(inputs, seed);
+    } catch (error) {
+      if (others.length === 0 || !(error instanceof PoplarError) || error.code === "needs-feed") throw error;
+      this.#settings.warn(
+        `The model's last imports count after all, since it fails at the highest: ${error.message}`,
+      );
+      this.#compilers = others;
+      return this.#compileAnyReading(inputs, seed);
+    }
   }
 
   /** The memory of each of the step's anchor arrays. */
