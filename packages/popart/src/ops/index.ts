@@ -12,6 +12,9 @@ import { arithmeticOps } from "./elementwise/arithmetic.js";
 import { BitCast } from "./elementwise/bit-cast.js";
 import { conversionOps } from "./elementwise/conversions.js";
 import { logicOps } from "./elementwise/logic.js";
+import { graphcoreArithmeticOps } from "./graphcore/arithmetic.js";
+import { Print, printOps } from "./graphcore/print.js";
+import { graphcoreTensorOps } from "./graphcore/tensors.js";
 import { dynamicSliceOps, indexingOps } from "./indexing/index.js";
 
 import { fusedLinearOps, linearOps } from "./linear/index.js";
@@ -57,7 +60,9 @@ export const onnxFamilies = {
 export const graphcoreFamilies = {
   Indexing: dynamicSliceOps,
   Normalization: graphcoreNormalizationOps,
-  "Element-wise": graphcoreElementwiseOps,
+  "Element-wise": { ...graphcoreElementwiseOps, ...graphcoreArithmeticOps },
+  Tensors: graphcoreTensorOps,
+  Debugging: printOps,
   Sequences: sequenceOps,
   "Control flow": graphcoreControlOps,
 };
@@ -71,6 +76,6 @@ export const microsoftFamilies = {
 /** The domain ai.emu. */
 export const emuFamilies = {
   "Made by the transforms": fusedLinearOps,
-  "Made for quantised operators": quantizedRecurrentOps,
+  "Made by expansions": { ...quantizedRecurrentOps, Print },
   "Made for bounded tensors": { ...primitiveOps, Release },
 };

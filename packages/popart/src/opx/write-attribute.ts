@@ -10,7 +10,7 @@ import { type AttributeSpec, invalidAttribute } from "./attributes.js";
 export type GraphOf = (value: unknown) => ModelGraph | undefined;
 
 /** Attributes that hold the number of a type, for which its name will do. */
-const TYPE_ATTRIBUTES = ["to", "dtype", "output_datatype", "output_dtype", "stash_type"];
+const TYPE_ATTRIBUTES = ["to", "dtype", "output_datatype", "output_dtype", "precision", "stash_type"];
 
 function isInteger(value: unknown): boolean {
   return (
@@ -67,6 +67,9 @@ export function toAttribute(
   const items = (): unknown[] => asList(value) ?? refuse();
   switch (kind) {
     case "int":
+      // The choices of an int are the names of an enum's values.
+      if (spec?.rules.choices?.includes(value as string))
+        return { kind, value: BigInt(spec.rules.choices.indexOf(value as string)) };
       return {
         kind,
         value: integer(

@@ -38,6 +38,9 @@ export type DataTypeName = keyof typeof CODES;
 
 const NAMES = Object.keys(CODES) as DataTypeName[];
 
+/** PopART's own types, each at its number in PopART's `DataType`. */
+export const POPART_TYPES: readonly DataTypeName[] = NAMES.slice(0, NAMES.indexOf("UNDEFINED") + 1);
+
 export function isDataTypeName(name: unknown): name is DataTypeName {
   return typeof name === "string" && Object.hasOwn(CODES, name);
 }

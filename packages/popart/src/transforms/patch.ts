@@ -4,7 +4,9 @@ import type { Analysis } from "../analyse/analysis.js";
 import type { Constants } from "../analyse/constants.js";
 import { ExpansionWriter } from "../analyse/expansion.js";
 import type { Node } from "../ir/model.js";
+import { hasEffect } from "../ir/prune.js";
 import {
+  allTypedNodes,
   capturedBy,
   outputsOf,
   type Read,
@@ -149,7 +151,8 @@ export function findReaders({ nodes, outputs }: TypedGraph): Map<TypedTensor, Re
 function withoutDeadNodes(graph: TypedGraph): TypedGraph {
   const needed = new Set(graph.outputs);
   const live = graph.nodes.toReversed().filter((node) => {
-    if (!outputsOf(node).some((output) => needed.has(output))) return false;
+    const isRead = outputsOf(node).some((output) => needed.has(output));
+    if (!isRead && !allTypedNodes([node]).some(({ op }) => hasEffect(op))) return false;
     for (const tensor of tensorsReadBy(node)) needed.add(tensor);
     return true;
   });

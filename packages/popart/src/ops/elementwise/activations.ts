@@ -56,7 +56,7 @@ function softplus(x: Expr): Expr {
 }
 
 /** `x` and a float attribute, in the type to combine them in. An integer keeps all its bits if the attribute is whole. */
-function withFactor(x: Expr, factor: number, type: DataType): [Expr, Expr] {
+export function withFactor(x: Expr, factor: number, type: DataType): [Expr, Expr] {
   return isFloat(type) || !Number.isSafeInteger(factor)
     ? [asFloat(x), Const(factor, FLOAT)]
     : [x, Cast(Const(BigInt(factor)), deviceType(type))];
@@ -138,6 +138,8 @@ export const activationOps = {
 
 export const graphcoreElementwiseOps = {
   Gelu: ofFloats(1, Gelu),
+  GeluErf: inFloat(1, "floats", (x) => expr.GeluErf(x)),
+  Swish: inFloat(1, "floats", (x) => Swish(x)),
   Scale: unary(1, "numbers", (x, { scale }, type) => Mul(...withFactor(x, scale, type)), {
     scale: attr.float(1),
   }),

@@ -1,0 +1,57 @@
+import { PrintTensor, PrintTensorFmt } from "@emu/poplar";
+import { checkInteger } from "@emu/poplar/internal";
+import { EMU_DOMAIN } from "../../ir/model.js";
+import { attr } from "../../opx/attributes.js";
+import { defineOp } from "../../opx/definition.js";
+
+/** The last three are the codes of characters. */
+const attributes = {
+  print_gradient: attr.int(1),
+  title: attr.string(""),
+  summariseThreshold: attr.int(1000),
+  edgeItems: attr.int(3),
+  maxLineWidth: attr.int(75),
+  digits: attr.int(8),
+  floatFormat: attr.int(0),
+  separator: attr.int(" ".charCodeAt(0)),
+  openBracket: attr.int("[".charCodeAt(0)),
+  closeBracket: attr.int("]".charCodeAt(0)),
+};
+
+const FLOAT_FORMATS = ["Auto", "Fixed", "Scientific", "None"] as const;
+
+/** Prints its input in every run. Nothing reads its output, so no shape is ever computed through it. */
+export const Print = defineOp({
+  attributes,
+  grow(opx, prog) {
+    const { title, summariseThreshold, edgeItems, maxLineWidth, digits, floatFormat } = opx.attrs;
+    const [separator, open, close] = (["separator", "openBracket", "closeBracket"] as const).map((name) =>
+      String.fromCharCode(opx.attrs[name] & 0xff),
+    );
+    const style = FLOAT_FORMATS[checkInteger("Its floatFormat", floatFormat, 0, 3, "invalid-attribute")];
+    const format = new PrintTensorFmt(
+      summariseThreshold,
+      edgeItems,
+      maxLineWidth,
+      digits,
+      style,
+      separator,
+      open,
+      close,
+    );
+    const x = opx.getInTensor(0);
+    prog.add(new PrintTensor(title, x, format, opx.debugContext()));
+    return x;
+  },
+});
+
+export const printOps = {
+  PrintTensor: defineOp({
+    attributes,
+    expand(opx, nodes) {
+      const title = opx.attrs.title || opx.devicex.node.inputs[0];
+      nodes.add({ domain: EMU_DOMAIN, type: "Print", opset: 1 }, nodes.inputs, { ...opx.attrs, title });
+      return [nodes.add("Identity", nodes.inputs)];
+    },
+  }),
+};

@@ -1,0 +1,99 @@
+/** The operators of the domain ai.graphcore that make, view or order a tensor. */
+import { INT } from "@emu/poplar";
+import { checkInteger, checkShape, MAX_ELEMENTS, show } from "@emu/poplar/internal";
+import { cast, SortOrder, TopKParams, topKWithPermutation } from "@emu/popops";
+import { AttributeSpec, attr, invalidAttribute } from "../../opx/attributes.js";
+import { defineOp } from "../../opx/definition.js";
+import { normalizeAxes, normalizeAxis } from "../../opx/opx.js";
+import { zeros } from "../../opx/shorthands.js";
+import { fromOnnxCode } from "../../tensors/data-type.js";
+import { codeOfName, POPART_TYPES } from "../../tensors/tensor-info.js";
+import { shapeOps } from "../shape.js";
+
+const identity = defineOp({ elementwise: true, expand: (_, nodes) => [nodes.add("Identity", nodes.inputs)] });
+
+export const graphcoreTensorOps = {
+  /** It only stops gradients. */
+  Detach: identity,
+  Nop: identity,
+  DepthToSpace: shapeOps.DepthToSpace,
+
+  Reshape: defineOp({
+    attributes: { shape: attr.ints([]) },
+    expand: ({ attrs }, nodes) => [nodes.add("Reshape", [nodes.input(0), nodes.ints(attrs.shape)])],
+  }),
+
+  Slice: defineOp({
+    attributes: { starts: attr.ints().required(), ends: attr.ints().required(), axes: attr.ints() },
+    expand: (_, nodes) => [
+      nodes.add({ type: "Slice", opset: 1 }, nodes.inputs, nodes.own("starts", "ends", "axes")),
+    ],
+  }),
+
+  Reverse: defineOp({
+    attributes: { dimensions: attr.ints([]) },
+    view: true,
+    grow(opx) {
+      const x = opx.getInTensor(0);
+      return normalizeAxes(opx.attrs.dimensions, x.rank()).reduce((t, axis) => t.reverse(axis), x);
+    },
+  }),
+
+  Subsample: defineOp({
+    attributes: { strides: attr.ints().required() },
+    view: true,
+    grow(opx) {
+      const [x, { strides }] = [opx.getInTensor(0), opx.attrs];
+      if (strides.length !== x.rank() || strides.some((stride) => stride < 1))
+        throw invalidAttribute("strides", `must be ${x.rank()} positive numbers, but is ${show(strides)}.`);
+      return strides.reduce((t, stride, axis) => t.subSample(Math.min(stride, MAX_ELEMENTS), axis), x);
+    },
+  }),
+
+  /** It gives zeros even where `init_type` leaves the elements undefined. The other two are notes for training. */
+  Init: defineOp({
+    inputs: 0,
+    attributes: {
+      shape: attr.ints().required(),
+      data_type: new AttributeSpec<number | undefined>("int", undefined, {
+        choices: POPART_TYPES,
+      }).required(),
+      init_type: attr.int(1),
+      tensor_type: attr.int(0),
+      batch_axis: attr.int(-1),
+    },
+    expand({ attrs }, nodes) {
+      checkInteger("Its init_type", attrs.init_type, 0, 1, "invalid-attribute");
+      const index = checkInteger(
+        "Its data_type",
+        attrs.data_type,
+        0,
+        POPART_TYPES.length - 1,
+        "invalid-attribute",
+      );
+      const type = fromOnnxCode("Its output", codeOfName("Its data_type", POPART_TYPES[index]));
+      return [zeros(nodes, type, checkShape("Its shape", attrs.shape))];
+    },
+  }),
+
+  /** It is stable whatever `stable` says. */
+  Sort: defineOp({
+    outputs: 2,
+    attributes: { axis: attr.int(-1), descending: attr.int(0), stable: attr.int(0) },
+    grow(opx, prog) {
+      const [graph, x] = [opx.graph(), opx.getInTensor(0)];
+      const [axis, last] = [normalizeAxis(opx.attrs.axis, x.rank()), x.rank() - 1];
+      const params = new TopKParams(x.dim(axis), opx.attrs.descending !== 0, SortOrder.NONE);
+      const [values, indices] = topKWithPermutation(
+        graph,
+        prog,
+        x.dimRoll(axis, last),
+        params,
+        opx.debugContext(),
+      );
+      opx.setOutTensor(0, values.dimRoll(last, axis));
+      if (opx.hasOutput(1))
+        opx.setOutTensor(1, cast(graph, indices, INT, prog, opx.debugContext()).dimRoll(last, axis), "int32");
+    },
+  }),
+};
