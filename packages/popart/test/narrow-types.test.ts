@@ -119,3 +119,11 @@ test.each([4, 2 ** 17])("a Range of %d halves counts in float", (length) => {
   const [y] = runOp("Range", inputs, { stash_type: 1 }, { opset: 27, constants: [0, 1, 2] });
   expect([y.dims, numbers(y)[0.75 * length]]).toEqual([[length], 3]);
 });
+
+test("infinity saturates in a FNUZ type only from opset 24", () => {
+  const at = (opset: number) => cast([Infinity, -Infinity, 1e30], "float8e4m3fnuz", {}, opset);
+  expect([at(23), at(24)]).toEqual([
+    [Number.NaN, Number.NaN, 240],
+    [240, -240, 240],
+  ]);
+});

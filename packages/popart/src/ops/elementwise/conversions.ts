@@ -110,7 +110,9 @@ function setCast(opx: Opx<AttributesOf<typeof rounding>>, type: DataType): void 
   const build = ([x]: Expr[]): Expr => {
     if (opx.inType(0) === type) return x;
     if (type === "float8e8m0") return roundToPower(asFloat(x), saturate, roundModeOf(opx.attrs.round_mode));
-    return convert(x, type, saturate);
+    if (opx.opset >= 24 || !type.endsWith("fnuz")) return convert(x, type, saturate);
+    // Until then, these types saturate only what is finite.
+    return convert(Select(Number.NaN, asFloat(x), expr.IsInf(asFloat(x))), type, saturate);
   };
   opx.setOutExpr(0, build, [0], type);
 }
