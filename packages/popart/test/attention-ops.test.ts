@@ -343,6 +343,12 @@ describe("onnxruntime's forms that its random graphs lack:", () => {
       { num_heads: 1 },
       "Its mask is [3]",
     ],
+    [
+      "MultiHeadAttention",
+      [x, floats([2, 3, 6]), floats([2, 3, 6])],
+      { num_heads: 1, unidirectional: 1 },
+      "more new keys than queries",
+    ],
     ["FusedConv", [x, floats([1, 2, 1])], { activation: "Clip" }, "must hold Clip's min and max"],
     ["FusedGemm", [floats([1, 1]), floats([1, 1])], { activation: "Cos" }, '"activation" must be one of'],
   ])("%s refuses bad input %#", (type, inputs, attributes, words) => {

@@ -37,7 +37,7 @@ export function operatorTable(): string {
 <!-- Generated from PopART's registry by \`pnpm conformance --update\`. -->
 
 PopART runs these ${operators.length} operators. Each follows the version of its specification that the model's opset
-selects, up to opset 22, and later opsets where its meaning is unchanged. The attributes include those that
+selects, up to opset 27, and later opsets where its meaning is unchanged. The attributes include those that
 some versions take as inputs. A model that uses any other operator gets one error that lists them all;
 \`registerOpx\` adds your own. [The conformance runner](../tools/conformance/README.md) tests them.
 

@@ -32,9 +32,9 @@ function maskOf(
 }
 
 /** What Attention and MultiHeadAttention share: a mask, a bias and attributes. */
-function weighting(d: Draft, heads: number, keys: number) {
+function weighting(d: Draft, heads: number, keys: number, past = 0) {
   const [batch, queries] = d.x.dims;
-  const unidirectional = d.flag();
+  const unidirectional = queries === 1 || keys <= past + queries ? d.flag() : undefined;
   return {
     mask: maskOf(d, batch, queries, keys, unidirectional === 1),
     bias: optional(d, d.random.pick([1, batch]), d.random.pick([1, heads]), queries, keys),
@@ -52,7 +52,7 @@ const attention: Recipe = (d) => {
   const [heads, size, past] = [d.random.int(1, 3), d.random.int(1, 4), d.random.pick([0, 0, 1, 3])];
   const valueSize = past ? size : d.random.int(1, 4);
   const widths = [size, size, valueSize].map((n) => n * heads);
-  const { mask, bias, attributes } = weighting(d, heads, past + length);
+  const { mask, bias, attributes } = weighting(d, heads, past + length, past);
   const small = (...dims: number[]): Value => d.tensor(dims, "float32", -0.5, 0.5);
   return [
     [

@@ -34,7 +34,8 @@ const attention: Recipe = (d) => {
     ],
     {
       ...(isPacked && { q_num_heads: heads, kv_num_heads: groups }),
-      is_causal: d.flag(),
+      // onnxruntime lets a lone query with a past see every key, against the specification.
+      is_causal: queries === 1 && past && fresh > 1 ? undefined : d.flag(),
       scale: d.float(0.1, 1),
       softcap: d.float(0.5, 3),
       qk_matmul_output_mode: mode,

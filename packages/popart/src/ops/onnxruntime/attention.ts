@@ -82,6 +82,8 @@ function attendMasked(
     ? plus(nodes, masked(nodes, q.type, undefined, visibility(nodes, mask, shape), filter), bias)
     : bias;
   if (attrs.unidirectional && shape[2] > 1) {
+    // No specification says where such queries stand among the keys.
+    if (shape[3] > past + shape[2]) refuse("unidirectional, with more new keys than queries,");
     const distance = distances(nodes, shape[2], shape[3], nodes.scalar("int32", past));
     total = masked(nodes, q.type, total, nodes.add("LessOrEqual", [distance, nodes.scalar("int32", 0)]));
   }
