@@ -30,7 +30,7 @@ export interface OperationChange {
   readonly variableBytes: Change;
 }
 
-/** What differs between two profiles, as plain JSON. Cycles are estimates. */
+/** What differs between two profiles, as plain JSON. Cycles are estimates, and `host` is a part of `exchange`. */
 export interface ProfileDiff {
   readonly totals: Readonly<
     Record<
@@ -38,6 +38,7 @@ export interface ProfileDiff {
       | "cycles"
       | "compute"
       | "exchange"
+      | "host"
       | "sync"
       | "exchangeBytes"
       | "fullestTileBytes"
@@ -92,6 +93,7 @@ export function diffProfiles(before: Profile, after: Profile): ProfileDiff {
       cycles: total("total"),
       compute: total("compute"),
       exchange: total("exchange"),
+      host: total("host"),
       sync: total("sync"),
       exchangeBytes: total("exchangeBytes"),
       fullestTileBytes: change(fullestTile(before).bytes, fullestTile(after).bytes),

@@ -19,6 +19,7 @@ test("operations open from ONNX node to library call to compute set, and sum to 
   expect(outline(roots[1])).toEqual(["large:Expand", [":fill", ["out:Variable"], ["spread:Compute set"]]]);
   expect(roots[1].measures).toMatchObject({ compute: 2400, exchangeBytes: 16, variableBytes: 160 });
   expect(total).toMatchObject({ ...profile.cycles, exchangeBytes: profile.exchangeBytes });
+  expect(total.host).toBe(profile.exchange.hostCycles);
 });
 
 test("the timeline folds a long loop's later turns, and lasts as long as the run", () => {

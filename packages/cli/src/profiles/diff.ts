@@ -15,6 +15,7 @@ const TOTALS: Record<keyof ProfileDiff["totals"], string> = {
   cycles: "Estimated cycles",
   compute: "  compute",
   exchange: "  exchange",
+  host: "    of which host transfer",
   sync: "  sync",
   exchangeBytes: "Bytes exchanged",
   fullestTileBytes: "Bytes on the fullest tile",

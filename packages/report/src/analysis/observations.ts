@@ -111,12 +111,14 @@ function straggler({ profile, operations, phases }: Subject): Observation | unde
 }
 
 function heavyExchange({ operations: { roots, total } }: Subject): Observation | undefined {
-  const found = best(roots, ({ measures }) => (measures.exchangeBytes > 0 ? measures.exchange : 0));
+  const found = best(roots, ({ measures }) =>
+    measures.exchangeBytes > 0 ? measures.exchange - measures.host : 0,
+  );
   if (!found || found[1] < NOTABLE * total.total) return undefined;
   const { measures } = found[0];
   return [
     found[0],
-    ` spends ${formatShare(measures.exchange, measures.total)} of its time in exchange, and moves ${formatBytes(measures.exchangeBytes)} between tiles.`,
+    ` spends ${formatShare(found[1], measures.total)} of its time in exchange, and moves ${formatBytes(measures.exchangeBytes)} between tiles.`,
   ];
 }
 

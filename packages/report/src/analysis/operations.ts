@@ -3,9 +3,21 @@ import type { DebugRecord, PhaseRecord, Profile, SourceLocation, StepRecord } fr
 import { type CycleSource, sourcesOf } from "@emu/poplar/internal";
 import { executionOf } from "./timeline.js";
 
-const MEASURES = ["total", "compute", "exchange", "sync", "exchangeBytes", "flops", "variableBytes"] as const;
+const MEASURES = [
+  "total",
+  "compute",
+  "exchange",
+  "sync",
+  "host",
+  "exchangeBytes",
+  "flops",
+  "variableBytes",
+] as const;
 
-/** Estimated cycles, bytes received and FLOPs of all the runs; and the size of the variables that were made. */
+/**
+ * Estimated cycles, bytes received and FLOPs of all the runs; and the size of the variables that were made. As in the
+ * profile, `exchange` includes the cycles of `host` transfers.
+ */
 export type Measures = Record<(typeof MEASURES)[number], number>;
 
 export interface Operation {
@@ -104,6 +116,7 @@ export function analyseOperations(profile: Profile): Operations {
       row.measures[key] += step.cycles[key];
     for (const phase of step.phases.map((index) => profile.phases[index])) {
       if (phase.kind === "exchange") row.measures.exchangeBytes += phase.bytes * step.runs;
+      if (phase.kind === "host") row.measures.host += phase.cycles * step.runs;
       if (phase.kind !== "compute" || step.runs === 0) continue;
       row.measures.flops += phase.flops * step.runs;
       for (const source of sourcesOf(phase.vertexTypes)) row.sources.add(source);

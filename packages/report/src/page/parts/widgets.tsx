@@ -53,10 +53,10 @@ export function Bar({ shares, whole }: { shares: readonly Share[]; whole: number
 }
 
 export function CyclesBar({ measures, whole }: { measures: Measures; whole: number }): JSX.Element {
-  const shares = (["compute", "exchange", "sync"] as const).map((name) => ({
+  const shares = (["compute", "exchange", "host", "sync"] as const).map((name) => ({
     name,
     colour: name,
-    value: measures[name],
+    value: measures[name] - (name === "exchange" ? measures.host : 0),
   }));
   return <Bar shares={shares} whole={whole} />;
 }

@@ -106,13 +106,12 @@ export function OperationsView(): JSX.Element {
   const most = largest(roots.map(({ measures }) => measures.total));
   const measure = (
     heading: string,
-    key: keyof Measures,
+    of: keyof Measures | ((measures: Measures) => number),
     format: (value: number) => string,
-  ): Column<Operation> => ({
-    heading,
-    value: ({ measures }) => measures[key],
-    cell: ({ measures }) => (measures[key] > 0 ? format(measures[key]) : ""),
-  });
+  ): Column<Operation> => {
+    const value = ({ measures }: Operation): number => (typeof of === "string" ? measures[of] : of(measures));
+    return { heading, value, cell: (row) => (value(row) > 0 ? format(value(row)) : "") };
+  };
   const columns: Column<Operation>[] = [
     {
       heading: "Operation",
@@ -145,7 +144,8 @@ export function OperationsView(): JSX.Element {
     },
     measure("Compute", "compute", withCommas),
     { heading: "Basis", value: ({ sources }) => listSources(sources) },
-    measure("Exchange", "exchange", withCommas),
+    measure("Exchange", ({ exchange, host }) => exchange - host, withCommas),
+    measure("Host", "host", withCommas),
     measure("Received", "exchangeBytes", formatBytes),
     measure("FLOPs", "flops", formatLarge),
     measure("Variables", "variableBytes", formatBytes),
