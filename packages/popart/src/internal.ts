@@ -1,8 +1,11 @@
 /** What the emulator's own packages need from this one. It may change in any release. */
+
 export { decodeTensorProto } from "./onnx/tensor-proto.js";
 export { boundsOf } from "./opx/definition.js";
 export { listOperators, type Operator } from "./registry.js";
-export { SWITCHES } from "./session/options.js";
+export { HOOKS, SESSION_OPTION_KEYS, type SessionHooks, SWITCHES } from "./session/options.js";
+export type { Remedies } from "./session/remedies.js";
+export { toHalves } from "./session/to-halves.js";
 export { DATA_TYPES, deviceType, isFloat, onnxCode, rangeOf, storageOf } from "./tensors/data-type.js";
 export { toHostTensor, toLiteral } from "./tensors/host-tensor.js";
 export { bytesOf } from "./tensors/literal.js";

@@ -78,5 +78,5 @@ test.each([
   graph.setTileMapping(graph.addVertex(computeSet, Scale, { x }), 0);
   const warnings: string[] = [];
   new Engine(graph, new Execute(computeSet), { onWarning: (message) => warnings.push(message) }).run();
-  expect(warnings).toEqual(new Array(count).fill(expect.stringContaining('in the Execute step "scale"')));
+  expect(warnings).toEqual(new Array(count).fill(expect.stringContaining('in the step "scale"')));
 });

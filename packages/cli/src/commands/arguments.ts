@@ -10,6 +10,28 @@ export function integerFrom(least: number): (text: string) => number {
   };
 }
 
+export function nonNegative(text: string): number {
+  if (text.trim() !== "" && Number(text) >= 0 && Number(text) < Infinity) return Number(text);
+  throw new InvalidArgumentError("It must be a number of at least 0.");
+}
+
+/** Collects the values of a repeated option. */
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
+/** The value of an engine's or a session's option. Those read numbers and flags from text themselves. */
+export function optionValue(text: string): unknown {
+  if (!/^\s*[[{"]/.test(text)) return text;
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new InvalidArgumentError(
+      `Its value must be JSON, in quotes for the shell: 'KEY={"name":"value"}'.`,
+    );
+  }
+}
+
 /** A parser of some of `choices`, with commas between, which collects those of a repeated option. */
 export function listOf(choices: readonly string[]): (text: string, earlier?: string[]) => string[] {
   return (text, earlier = []) => {

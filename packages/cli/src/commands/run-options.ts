@@ -1,6 +1,6 @@
 import { FINDING_CODES } from "@emu/poplar/internal";
 import { type Command, Option } from "commander";
-import { integerFrom, listOf, newPath } from "./arguments.js";
+import { assignments, integerFrom, listOf, newPath, optionValue, repeated } from "./arguments.js";
 
 /** Adds the options of every command that runs a model. */
 export function withRunOptions(command: Command): Command {
@@ -12,9 +12,26 @@ export function withRunOptions(command: Command): Command {
     .option("--ipus <n>", "spread the model over this many IPUs", integerFrom(1), 1)
     .option("--tiles <n>", "tiles of each IPU (default: all)", integerFrom(1))
     .option("--threads <n>", "host threads (default: as many as help)", integerFrom(1))
-    .option("--check", "run under the sanitizer")
     .addOption(
-      new Option("--tolerate <findings>", "likewise, but only warn of these kinds, with commas between")
+      new Option("--partials <type>", "the type in which products of halves are summed").choices([
+        "half",
+        "float",
+      ]),
+    )
+    .option("--fp16", "convert a float32 model to float16")
+    .option("--anchor <name>", "also return this inner tensor; repeat it for others", repeated)
+    .option(
+      "--option <key=value>",
+      "an engine's or a session's option, as JSON if it is nested; repeat it for others",
+      assignments(optionValue),
+    )
+    .option("--check", "run under the sanitizer")
+    .option("--check-floats", "likewise, and stop at the first NaN, infinity or half overflow")
+    .addOption(
+      new Option(
+        "--tolerate <findings>",
+        "run under the sanitizer, but only warn of these kinds, with commas between",
+      )
         .argParser(listOf(FINDING_CODES))
         .implies({ check: true }),
     )

@@ -1,8 +1,8 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { FeedOptions } from "../run/feeds.js";
 import type { RunOptions } from "../run/options.js";
 import type { Terminal } from "../terminal/terminal.js";
-import { assignments, existingPath, integerFrom } from "./arguments.js";
+import { assignments, existingPath, integerFrom, nonNegative } from "./arguments.js";
 import { withRunOptions } from "./run-options.js";
 
 export function addRunCommand(program: Command, terminal: Terminal): void {
@@ -20,15 +20,30 @@ export function addRunCommand(program: Command, terminal: Terminal): void {
       "--dim <name=n>",
       "the size of a symbolic dimension; repeat it for others",
       assignments(integerFrom(0)),
+    )
+    .option("--compare", "hold the outputs to the output_N files beside the inputs")
+    .addOption(
+      new Option(
+        "--tolerance <x>",
+        "likewise, allowing this part of an output's largest value (default: 0.001, or 0.01 with halves)",
+      )
+        .argParser(nonNegative)
+        .implies({ compare: true }),
     );
   withRunOptions(command).action(async (model: string, options: RunOptions & FeedOptions) => {
     terminal.progress("Loading the model");
-    const [{ runModel }, { gatherFeeds }] = await Promise.all([
+    const [{ runModel }, { foldersOf, gatherFeeds }] = await Promise.all([
       import("../run/run-model.js"),
       import("../run/feeds.js"),
     ]);
     await runModel(
-      { name: model, model, dims: options.dim, feed: (inputs) => gatherFeeds(inputs, options, terminal) },
+      {
+        name: model,
+        model,
+        dims: options.dim,
+        feed: (inputs) => gatherFeeds(inputs, options, terminal),
+        folders: (feeds) => foldersOf(feeds, options),
+      },
       options,
       terminal,
     );

@@ -1,10 +1,12 @@
+import { existsSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { TensorDeclaration } from "@emu/popart";
 import { toHostTensor } from "@emu/popart/internal";
 import { PoplarError } from "@emu/poplar";
 import { show } from "@emu/poplar/internal";
 import { UsageError } from "../terminal/errors.js";
 import type { Terminal } from "../terminal/terminal.js";
-import { type Found, findInFile, findInputs, inputsAre } from "./find-inputs.js";
+import { DATA_SET, type Found, findInFile, findInputs, inputsAre } from "./find-inputs.js";
 import { randomTensor } from "./random-tensor.js";
 import type { Feed } from "./summary.js";
 
@@ -28,6 +30,15 @@ function randomFeed({ name, type, dims }: TensorDeclaration, sizes: ReadonlyMap<
     "unbound-dim",
     `The input ${show(name)} has no file, and ${advice} with --input NAME=FILE.`,
   );
+}
+
+/** The folders that the inputs are from. A model may have no inputs, and `--inputs` still name a folder. */
+export function foldersOf(feeds: readonly Feed[], { inputs }: FeedOptions): string[] {
+  const named = inputs === undefined ? [] : [inputs, join(inputs, DATA_SET)];
+  return [
+    ...feeds.flatMap(({ path }) => (path === undefined ? [] : [dirname(path)])),
+    ...named.filter((path) => existsSync(path) && statSync(path).isDirectory()),
+  ];
 }
 
 /** A feed for each input: from `--input`, or else from `--inputs`, or else random. */
@@ -57,7 +68,7 @@ export async function gatherFeeds(
     if (note) terminal.tell(`note: The input ${show(name)} in ${show(file.path)}: ${note}.`);
     for (const [axis, dim] of dims.entries())
       if (typeof dim === "string" && !sizes.has(dim)) sizes.set(dim, tensor.dims[axis] ?? 1);
-    return { name, tensor: toHostTensor(tensor), source: `from ${file.path}` };
+    return { name, tensor: toHostTensor(tensor), source: `from ${file.path}`, path: file.path };
   });
   return inputs.map((input, i) => read[i] ?? randomFeed(input, sizes));
 }

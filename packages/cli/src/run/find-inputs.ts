@@ -13,7 +13,7 @@ export interface Found {
   stored: StoredTensor;
 }
 
-const DATA_SET = "test_data_set_0";
+export const DATA_SET = "test_data_set_0";
 
 /** The end of a message about a name that is no input's. */
 export function inputsAre(name: string, names: readonly string[]): string {

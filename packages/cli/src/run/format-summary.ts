@@ -2,12 +2,13 @@ import { isFloat } from "@emu/popart/internal";
 import { showShape } from "@emu/poplar/internal";
 import { columns, duration, grouped, rounded } from "../terminal/format.js";
 import { printable } from "../terminal/terminal.js";
+import { describeComparison } from "./compare.js";
 import type { JsonValue, OutputSummary, Summary } from "./summary.js";
 
 const percent = (part: number, whole: number): string =>
   `${rounded(whole === 0 ? 0 : (100 * part) / whole, 2)}%`;
 
-function describeOutput({ type, values, statistics, argMax, file }: OutputSummary): string[] {
+function describeOutput({ type, values, statistics, argMax, file, comparison }: OutputSummary): string[] {
   const real = (value: JsonValue): string => (typeof value === "number" ? rounded(value) : value);
   const element = isFloat(type) ? real : String;
   const lines: string[] = [];
@@ -20,6 +21,7 @@ function describeOutput({ type, values, statistics, argMax, file }: OutputSummar
     );
   }
   if (file !== undefined) lines.push(`written to ${printable(file)}`);
+  if (comparison) lines.push(printable(describeComparison(comparison)));
   return lines;
 }
 
@@ -28,9 +30,14 @@ export function formatSummary(summary: Summary): string {
   const { target, fullestTile, cycles } = summary;
   const heading = ({ name, type, dims }: OutputSummary): string =>
     `${printable(name)}: ${type} ${showShape(dims)}`;
-  const shares = (["compute", "exchange", "sync"] as const).map(
-    (kind) => `${kind} ${percent(cycles[kind], cycles.total)}`,
-  );
+  const host = summary.exchange.hostCycles;
+  const parts = {
+    compute: cycles.compute,
+    exchange: cycles.exchange - host,
+    "host transfer": host,
+    sync: cycles.sync,
+  };
+  const shares = Object.entries(parts).map(([kind, part]) => `${kind} ${percent(part, cycles.total)}`);
   const { tolerated } = summary;
   const findings = tolerated
     ? `${grouped(tolerated)} finding${tolerated > 1 ? "s" : ""}, tolerated`

@@ -8,7 +8,15 @@ export interface RunOptions {
   tiles?: number;
   threads?: number;
   check?: boolean;
+  checkFloats?: boolean;
   tolerate?: FindingCode[];
+  partials?: "half" | "float";
+  fp16?: boolean;
+  anchor?: string[];
+  /** A session's and an engine's options, by key. */
+  option?: ReadonlyMap<string, unknown>;
+  compare?: boolean;
+  tolerance?: number;
   profile?: string;
   report?: string;
   json?: boolean;

@@ -11,12 +11,25 @@ export interface Feed {
   name: string;
   tensor: HostTensor;
   source: string;
+  /** The file, if there is one. */
+  path?: string;
 }
 
 interface TensorSummary {
   name: string;
   type: DataType;
   dims: readonly number[];
+}
+
+/** How an output stands to the file that it is held to. */
+export interface Comparison {
+  file: string;
+  passed: boolean;
+  /** The file's shape, if that is not the output's. */
+  dims?: readonly number[];
+  /** Otherwise, the largest difference between two elements, and how large it may be. */
+  error?: JsonValue;
+  allowed?: number;
 }
 
 export interface OutputSummary extends TensorSummary {
@@ -27,11 +40,12 @@ export interface OutputSummary extends TensorSummary {
   /** For each row of an output that looks like a classifier's scores. */
   argMax?: number[];
   file?: string;
+  comparison?: Comparison;
 }
 
 /** What `emu run` prints. With `--json`, it prints this. */
 export interface Summary
-  extends Pick<Profile, "target" | "cycles" | "exchangeBytes" | "vertices" | "tilesUsed"> {
+  extends Pick<Profile, "target" | "cycles" | "exchange" | "exchangeBytes" | "vertices" | "tilesUsed"> {
   model: string;
   inputs: (TensorSummary & { source: string })[];
   outputs: OutputSummary[];
@@ -48,7 +62,7 @@ export interface Summary
 const MAX_VALUES = 16;
 const MAX_ROWS = 8;
 
-function toJson(value: number | bigint): JsonValue {
+export function toJson(value: number | bigint): JsonValue {
   const isExact = typeof value === "bigint" ? Number.isSafeInteger(Number(value)) : Number.isFinite(value);
   return isExact ? Number(value) : String(value);
 }
@@ -101,7 +115,7 @@ export function summarise(
   profile: Profile,
   checked: boolean,
 ): Summary {
-  const { target, memory, cycles, exchangeBytes, vertices, tilesUsed } = profile;
+  const { target, memory, cycles, exchange, exchangeBytes, vertices, tilesUsed } = profile;
   const bytes = largest(memory.byTile);
   const inputs = feeds.map(({ name, tensor: { type, dims }, source }) => ({ name, type, dims, source }));
   const fullestTile = { tile: memory.byTile.indexOf(bytes), bytes };
@@ -116,6 +130,7 @@ export function summarise(
     tilesUsed,
     vertices,
     cycles,
+    exchange,
     basis,
     exchangeBytes,
     checked,

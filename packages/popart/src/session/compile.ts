@@ -5,6 +5,7 @@ import {
   Engine,
   type Executable,
   Graph,
+  OutOfMemoryError,
   PoplarError,
   Repeat,
   Sequence,
@@ -36,6 +37,7 @@ import { Compilation, type Signature } from "./compilation.js";
 import { CacheEntry, digestOf } from "./engine-cache.js";
 import { warnOfBadNodeOptions, withStridedGroups } from "./node-options.js";
 import type { Settings, VirtualGraphMode } from "./options.js";
+import { findRemedies, sessionAdvice } from "./remedies.js";
 
 /** The percentage of compiling that growing the operators takes. */
 const GROWING = 50;
@@ -154,8 +156,8 @@ export class ModelCompiler {
 
   /** The first form of the model that fits the tiles. */
   #compileToFit(feeds: readonly Feed[], first: Analysed): Executable {
-    const { target, switches } = this.settings;
-    let refusal: unknown;
+    const { target, switches, planOptions, hooks } = this.settings;
+    let refusal: OutOfMemoryError | undefined;
     for (const [i, sharding] of this.#shardings.entries()) {
       // A user's operator may make other shapes on other tiles.
       const { analysis, graph, anchors } =
@@ -164,11 +166,14 @@ export class ModelCompiler {
         try {
           return this.#lowerAndCompile(candidate, anchors);
         } catch (error) {
-          if ((error as PoplarError).code !== "out-of-memory") throw error;
+          if (!(error instanceof OutOfMemoryError)) throw error;
           refusal = error;
         }
       }
     }
+    const isPlaced = this.#mode === "Manual";
+    const attempt = { graph: first.graph, declared: this.#model.inputs, feeds, planOptions, isPlaced };
+    refusal?.advise((hooks.advise ?? sessionAdvice)(findRemedies(refusal, attempt)));
     throw refusal;
   }
 

@@ -16,11 +16,13 @@ import type { PlanOptions } from "@emu/poplin";
 import { readSettings } from "@emu/poplin/internal";
 import type { RecurrentOptions } from "@emu/popnn";
 import { productOptionsOf } from "@emu/popnn/internal";
+import type { ModelGraph } from "../ir/model.js";
 import type { ModelSource } from "../onnx/source.js";
 import { PARTIALS_TYPE, type SessionPlanOptions } from "../opx/plan-options.js";
 import { TensorInfo } from "../tensors/tensor-info.js";
 import type { TransformSwitches } from "../transforms/pipeline.js";
 import { DataFlow } from "./data-flow.js";
+import type { sessionAdvice } from "./remedies.js";
 
 /** How nodes are given to IPUs: all share them all, as `virtualGraph` said, or in stages of equal weights. */
 export type VirtualGraphMode = "Off" | "Manual" | "Auto";
@@ -80,6 +82,16 @@ export interface InferenceSessionOptions {
 /** The key of a session's option that only the project's own tests set. */
 export const SWITCHES = Symbol("switches");
 
+/** The key of a session's option that only the `emu` command sets. */
+export const HOOKS = Symbol("hooks");
+
+export interface SessionHooks {
+  /** Changes the model, once it is read. */
+  readonly rewrite?: (graph: ModelGraph) => ModelGraph;
+  /** Words the advice of an out-of-memory error. */
+  readonly advise?: typeof sessionAdvice;
+}
+
 /** A session's options, checked. */
 export interface Settings {
   readonly fnModel: unknown;
@@ -96,6 +108,7 @@ export interface Settings {
   readonly stridedGroups: boolean;
   readonly codelets: readonly Codelets[];
   readonly switches: TransformSwitches;
+  readonly hooks: SessionHooks;
   readonly warn: (message: string) => void;
   readonly onProgress: InferenceSessionOptions["onProgress"];
 }
@@ -171,6 +184,8 @@ const IGNORED_USER_OPTIONS = [
   "reportOptions",
 ];
 
+export const SESSION_OPTION_KEYS: readonly string[] = [...Object.keys(USER_SCHEMA), ...IGNORED_USER_OPTIONS];
+
 /** A cache only saves time, so whatever prevents caching is a warning. */
 function cacheOf(enabled: unknown, path: unknown, warn: Settings["warn"]): Settings["cache"] {
   const isEnabled = option.flag(false).parse(enabled ?? false);
@@ -240,6 +255,7 @@ export function parseSettings(given: unknown): Settings {
     stridedGroups: user.groupNormStridedChannelGrouping,
     codelets: vertexTypesOf("customCodelets", user.customCodelets ?? []),
     switches: (given as { [SWITCHES]?: TransformSwitches })[SWITCHES] ?? {},
+    hooks: (given as { [HOOKS]?: SessionHooks })[HOOKS] ?? {},
     warn,
     onProgress: onProgress && guarded("The callback onProgress", onProgress),
   };

@@ -89,7 +89,7 @@ export class InferenceSession {
   constructor(options: InferenceSessionOptions) {
     this.#settings = parseSettings(options);
     const model = readModel(this.#settings.fnModel);
-    const graph = applySettings(model.graph, this.#settings);
+    const graph = applySettings(this.#settings.hooks.rewrite?.(model.graph) ?? model.graph, this.#settings);
     checkSupported(prune(graph));
     for (const warning of model.warnings) this.#settings.warn(warning);
     const inputs = graph.inputs.map(declarationOf);

@@ -108,6 +108,8 @@ const IGNORED = Object.entries({
     "saveOutputVertexGraph supervisorStackSizeInBytes syncMethod syncPollPeriodUs syncReplicasIndependently textSectionSizeInBytes",
 }).flatMap(([prefix, keys]) => keys.split(" ").map((key) => `${prefix}.${key}`));
 
+export const ENGINE_OPTION_KEYS: readonly string[] = [...Object.keys(SCHEMA), ...IGNORED];
+
 export type Settings = ParsedOptions<typeof SCHEMA>;
 
 function fromEnvironment(): object | undefined {

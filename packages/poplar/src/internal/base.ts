@@ -21,7 +21,7 @@ export { warnOnce } from "../base/warnings.js";
 export { CallSite, describeLocation, type Frame, setForeignFrame } from "../debug/call-site.js";
 export { FINDING_CODES } from "../debug/finding.js";
 export { withoutStreaming } from "../debug/streamer.js";
-export { readEngineOptions } from "../engine/options.js";
+export { ENGINE_OPTION_KEYS, readEngineOptions } from "../engine/options.js";
 export { checkCloneMethod } from "../graph/clone.js";
 export { alwaysOverwrites } from "../graph/coverage.js";
 export type { HostMemory } from "../host/stream-ends.js";

@@ -2,7 +2,7 @@
 import { PoplarError, unreachable } from "../base/errors.js";
 import { type CompiledGraph, describeStep } from "../compiled/compiled-graph.js";
 import type { CompiledComputeSet, Step } from "../compiled/steps.js";
-import { callOf } from "../debug/records.js";
+import { callOf, describeOrigin } from "../debug/records.js";
 import type { HostLink } from "../host/host-link.js";
 import { type HostContext, readValues, runHostStep } from "../host/host-steps.js";
 import { SUSPECTS, SUSPECTS_WORD, type Suspect } from "../kernel/suspects.js";
@@ -16,7 +16,7 @@ import { isCounted } from "../vertex/codelet.js";
 import { describeVertex } from "../vertex/vertex-type.js";
 import { CycleMeter } from "./cycle-meter.js";
 import type { RunObserver } from "./observer.js";
-import { describeOrigin, suspectWarning } from "./suspect-warnings.js";
+import { suspectWarning } from "./suspect-warnings.js";
 
 export class Runner implements HostContext {
   print: (line: string) => void = (line) => console.log(line);
