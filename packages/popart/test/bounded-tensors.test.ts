@@ -117,6 +117,27 @@ describe("padding changes no result and raises no finding:", () => {
   });
 });
 
+test.each([
+  ["DynamicQuantizeMatMul", [tensor("int8", [2, 1], [3, -5]), floats([], [0.5])], {}],
+  [
+    "MatMulNBits",
+    [tensor("uint8", [1, 1, 8], [0x3c, 0, 0, 0, 0, 0, 0, 0]), floats([1], [0.5])],
+    { K: 2, N: 1, block_size: 16 },
+  ],
+])("the quantised product %s sees only the selected rows", (type, weights, attributes) => {
+  const build: Build = (b, rows) =>
+    b.customOp(
+      { domain: "com.microsoft", type, version: 1 },
+      [rows, ...weights.map((each) => constant(b, each))],
+      1,
+      attributes,
+    )[0];
+  const [x, keep] = [floats([4, 2], [900, -900, 1, 2, 3, 4, 5, 6]), flags(0, 1, 0, 1)];
+  const [bounded] = Object.values(open(selecting(build).b).run({ x, keep }));
+  const [fixed] = Object.values(open(selecting(build, { kept: keep }).b).run({ x }));
+  expect(bitsOf(bounded)).toEqual(bitsOf(fixed));
+});
+
 describe("what would be an error at run time elsewhere is reported as an index out of range:", () => {
   test.each<[string, Build]>([
     ["an index past the length", (b, rows) => b.aiOnnx.gather([rows, constant(b, ints(2))])],

@@ -53,11 +53,15 @@ async function tryStep(graph: ModelSpec, values: Value[], step: string, x: Value
   }
 }
 
-/** If one of these tensors is empty, onnxruntime ignores its negative axes, makes its mean 0, or joins it to any shape. */
+/**
+ * The tensors for which onnxruntime is no oracle when they are empty: it then ignores a reduction's negative axes, makes
+ * a mean 0, joins any shapes, and takes a computed size of 0 to copy a dimension.
+ */
 function laxlyRead({ nodes }: ModelSpec): string[] {
-  return nodes.flatMap(({ op, inputs }) =>
-    /^(Reduce|Arg|Concat)/.test(op) ? inputs.filter((name) => name.includes("_out")) : [],
-  );
+  const made = new Set(nodes.flatMap(({ outputs }) => outputs));
+  return nodes
+    .filter(({ op, inputs }) => /^(Reduce|Arg|Concat)/.test(op) || (op === "Reshape" && made.has(inputs[1])))
+    .flatMap(({ inputs }) => inputs.filter((name) => made.has(name)));
 }
 
 /** A graph of an operator that selects, then `step`, then a few more. */

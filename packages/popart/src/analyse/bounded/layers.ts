@@ -177,7 +177,7 @@ export const microsoftRules: Record<string, Rule> = {
   ...forEach(
     `Gelu FastGelu BiasGelu QuickGelu FusedConv FusedGemm FusedMatMul SkipLayerNormalization QLinearAdd QLinearMul
     QLinearSigmoid QLinearLeakyRelu QLinearGlobalAveragePool QLinearAveragePool QLinearSoftmax QLinearConcat
-    QLinearWhere QGemm`,
+    QLinearWhere QGemm DynamicQuantizeMatMul MatMulIntegerToFloat QuantizeLinear DequantizeLinear`,
     byExpansion,
   ),
   SkipSimplifiedLayerNormalization(node) {
