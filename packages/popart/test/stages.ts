@@ -24,7 +24,7 @@ export function analysed(builder: Builder) {
 /** The graph that a session would lower first. */
 export function optimised(builder: Builder): TypedGraph {
   const { analysis, graph } = analysed(builder);
-  const [best] = transformed(graph, analysis, () => {}, { verifies: true });
+  const [best] = transformed(graph, analysis, () => {}, Infinity, { verifies: true });
   return best;
 }
 

@@ -10,9 +10,17 @@ import {
   TensorCloneMethod,
 } from "@emu/poplar";
 import { checkCloneMethod, checkInteger } from "@emu/poplar/internal";
-import { forEachBox, lineBox, UNMAPPED, type Variable, viewBox } from "@emu/poplar/internal/layout";
+import {
+  boxLength,
+  forEachBox,
+  lineBox,
+  UNMAPPED,
+  type Variable,
+  viewBox,
+} from "@emu/poplar/internal/layout";
 import { checkCall, checkTensors } from "./arguments.js";
 import { copyEnds } from "./duplicate.js";
+import { TileBalancer } from "./layout/balancer.js";
 import { tileBoxesOf } from "./layout/tile-boxes.js";
 import { PoplibsOpDebugInfo } from "./op-debug-info.js";
 import { calculateUnshufflingIntervals } from "./split-regions.js";
@@ -44,6 +52,19 @@ function move(clone: Tensor, from: Graph, to: Graph, tileOf: (tile: number) => n
     }
   }
   return clone;
+}
+
+/** Makes clones of `t` that are always live. Many would pile up on `t`'s tiles, so some are moved along to others. */
+export function balancedCloner(graph: Graph, t: Tensor): (debugContext: DebugContextLike) => Tensor {
+  const bytesByTile = new Map<number, number>();
+  for (const { tile, box } of tileBoxesOf(graph, t))
+    bytesByTile.set(tile, (bytesByTile.get(tile) ?? 0) + boxLength(box) * t.elementType().size);
+  const numTiles = graph.getTarget().getNumTiles();
+  return (debugContext) => {
+    const shift = TileBalancer.of(graph).storeShifted(bytesByTile);
+    const clone = graph.clone(t, debugContext);
+    return shift === 0 ? clone : move(clone, graph, graph, (tile) => (tile + shift) % numTiles);
+  };
 }
 
 function cloneOnIpu(

@@ -8,6 +8,7 @@ export {
   checkWritable,
 } from "./arguments.js";
 export { broadcastShapes } from "./broadcast.js";
+export { balancedCloner } from "./clones.js";
 export { TileBalancer } from "./layout/balancer.js";
 export { addBlockGrid, BlockGrid, type GridBlock, positionIn } from "./layout/block-grid.js";
 export { blockSizes } from "./layout/block-sizes.js";

@@ -51,6 +51,8 @@ export interface Node {
   readonly overload?: string;
   /** Why an attribute could not be read, such as a tensor of strings. That matters only if an output needs the node. */
   readonly unreadable?: PoplarError;
+  /** @internal Other nodes whose work a transform has put in this node's steps. */
+  readonly fused?: readonly Node[];
 }
 
 /** A declared dimension: a size, a symbolic name, or `undefined` for any size. */
@@ -92,8 +94,18 @@ export function toValueInfo(name: string, info: TensorInfo): ValueInfo {
   return { name, typeCode: info.typeCode, dims };
 }
 
-/** `Conv "conv1"`, for a message. A node with no name goes by its output. */
+/** A node with no name goes by its output. */
+export function nameOf(node: Node): string {
+  return node.name || node.origin;
+}
+
+/** `node`, doing the work of `others` too. */
+export function fusedWith(node: Node, others: readonly Node[]): Node {
+  return { ...node, fused: [...(node.fused ?? []), ...others] };
+}
+
+/** `Conv "conv1"`, for a message. */
 export function describeNode(node: Node): string {
   const type = /^[\w.-]+$/.test(node.type) ? node.type : show(node.type);
-  return `${type} ${show(node.name || node.origin)}`;
+  return `${type} ${show(nameOf(node))}`;
 }

@@ -57,6 +57,8 @@ export interface TypedNode {
   /** The subgraphs that the operator grows, in that order. A body runs on the IPU of the node that holds it. */
   readonly bodies: readonly TypedGraph[];
   readonly form: Form;
+  /** For a call of an outlined body: the nodes that the body's nodes stand for in this call. */
+  readonly standsFor?: readonly Node[];
 }
 
 /** The model's graph, whose inputs are the feeds; or a body, whose inputs are its parameters. */
@@ -65,6 +67,8 @@ export interface TypedGraph {
   readonly outputs: readonly TypedTensor[];
   /** Each node comes after the nodes whose outputs it reads. */
   readonly nodes: readonly TypedNode[];
+  /** Whether several calls share this body. Each call names the nodes by their places, so none may be added or dropped. */
+  readonly isOutlined?: boolean;
 }
 
 export function constantTensor(name: string, literal: Literal): TypedTensor {
@@ -102,7 +106,7 @@ export function substitute(node: TypedNode, replace: (tensor: TypedTensor) => Ty
   const isReplaced = (tensor: TypedTensor): boolean => replace(tensor) !== tensor;
   if (!tensorsReadBy(node).some(isReplaced)) return node;
   const inBody = (body: TypedGraph): TypedGraph => ({
-    inputs: body.inputs,
+    ...body,
     outputs: body.outputs.map(replace),
     nodes: body.nodes.map((inner) => substitute(inner, replace)),
   });

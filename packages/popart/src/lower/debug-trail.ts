@@ -2,7 +2,7 @@
 import { DebugContext, DebugInfo, type Graph, type ProfileValue, type SourceLocation } from "@emu/poplar";
 import { showShape } from "@emu/poplar/internal";
 import { NOWHERE } from "../ir/blame.js";
-import type { Node } from "../ir/model.js";
+import { describeNode, type Node, nameOf } from "../ir/model.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 
 /** A context whose descendants belong to its line, not to the session's call that compiled them. */
@@ -31,7 +31,12 @@ export class DebugTrail {
   forNode(node: Node, opType: string): DebugInfo {
     const { name, domain, type, opset, inputs, outputs } = node;
     const values = { category: "op", opName: name, opType: type, domain, opset, inputs, outputs };
-    return this.#chain(node.origin, name || node.origin, values, { category: "op", opType });
+    if (!node.fused) return this.#chain(node.origin, nameOf(node), values, { category: "op", opType });
+    const fused = [...new Set([...node.fused, node].map(describeNode))];
+    // The nodes of one expansion all have one name.
+    const others = [...new Set(node.fused.map(nameOf))].filter((other) => other !== nameOf(node));
+    const suffix = others.length > 0 ? `with ${others.join(", ")}` : "";
+    return this.#chain(node.origin, nameOf(node), values, { category: "op", opType, fused }, suffix);
   }
 
   forTensor(name: string, { type, dims }: ModelTensor): DebugInfo {
@@ -49,12 +54,17 @@ export class DebugTrail {
     name: string,
     onnx: Record<string, ProfileValue>,
     popart: Record<string, ProfileValue>,
+    suffix = "",
   ): DebugInfo {
     const call = this.calls.get(origin);
     const context = call
       ? new DebugContext(call, call.getPathName() === "" ? name : "", call.location)
       : new DebugContext(name, "", this.location);
-    const info = new LayerDebugInfo(new LayerDebugInfo(context, "onnx", onnx).child(), "popart", popart);
+    const info = new LayerDebugInfo(
+      new LayerDebugInfo(context, "onnx", onnx).child(suffix),
+      "popart",
+      popart,
+    );
     this.graph.addDebugInfo(info);
     return info;
   }

@@ -5,7 +5,6 @@ import { wholeVariablesOf } from "@emu/poplar/internal/layout";
 import { expr, map, mapInPlace, mapWithOutput } from "@emu/popops";
 import { broadcastToMatch } from "@emu/poputil";
 import { blame } from "../ir/blame.js";
-import { describeNode } from "../ir/model.js";
 import { deviceType } from "../tensors/data-type.js";
 import type { Literal } from "../tensors/literal.js";
 import type { Expression, Maker, Value } from "./value.js";
@@ -91,8 +90,6 @@ export function storeExpression(root: Value, maker: Maker, mayOverwrite: boolean
       );
     });
   const expression = exprOf(root);
-  const fused = new Set([...computed].map((value) => describeNode((value.source.maker as Maker).node)));
-  if (fused.size > 1) maker.debug.setValue("fused", [...fused].reverse());
 
   if (into) {
     mapWithOutput(maker.graph, expression, tensors, into, maker.prog, maker.debug.child());

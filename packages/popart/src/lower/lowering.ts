@@ -6,8 +6,11 @@ import type { InputCreator } from "../opx/devicex.js";
 import type { SessionPlanOptions } from "../opx/plan-options.js";
 import { DebugTrail } from "./debug-trail.js";
 import { NodeGrower, type Surroundings } from "./node-grower.js";
+import { type GrowBody, OutlinedCall, OutlinedFunction } from "./outlined.js";
 import { Placement } from "./placement.js";
 import { Value } from "./value.js";
+
+type Functions = Map<TypedGraph, OutlinedFunction>;
 
 export class Lowering implements Surroundings {
   readonly placement: Placement;
@@ -31,8 +34,9 @@ export class Lowering implements Surroundings {
       this.#values.set(feed, new Value(feed, { isFeed: true, prog }).standFor(feed));
       return prog;
     });
+    const functions: Functions = new Map();
     const programs = nodes.map((node, index) => {
-      const prog = this.#lowerNode(node, node.op.ipu);
+      const prog = this.#lowerNode(node, node.op.ipu, functions);
       onNode?.(index + 1);
       return prog;
     });
@@ -40,8 +44,10 @@ export class Lowering implements Surroundings {
   }
 
   lowerBody({ inputs, nodes }: TypedGraph, values: readonly Value[], ipu: number | undefined): Sequence {
-    for (const [i, parameter] of inputs.entries()) this.#values.set(parameter, values[i]);
-    return new Sequence(nodes.map((node) => this.#lowerNode(node, ipu)));
+    this.#define(inputs, values);
+    // A body may be lowered again, with other values for the tensors that its functions read.
+    const functions: Functions = new Map();
+    return new Sequence(nodes.map((node) => this.#lowerNode(node, ipu, functions)));
   }
 
   valueOf(tensor: TypedTensor): Value {
@@ -50,10 +56,30 @@ export class Lowering implements Surroundings {
     );
   }
 
-  #lowerNode(node: TypedNode, ipu: number | undefined): Sequence {
+  #define(tensors: TypedNode["outputs"], values: readonly (Value | undefined)[]): void {
+    for (const [i, tensor] of tensors.entries()) if (tensor) this.#values.set(tensor, values[i] as Value);
+  }
+
+  #lowerNode(node: TypedNode, ipu: number | undefined, functions: Functions): Sequence {
+    if (!node.standsFor) return this.#grow(node, ipu);
+    const [body] = node.bodies;
+    const call = new OutlinedCall(this, node, ipu);
+    const grow: GrowBody = (parameters, onGrown) => {
+      this.#define(body.inputs, parameters);
+      return new Sequence(
+        body.nodes.map((inner, at) => this.#grow(inner, ipu, (grower) => onGrown(grower, at))),
+      );
+    };
+    getOrCreate(functions, body, () => new OutlinedFunction(this, body, call, grow)).call(call);
+    this.#define(node.outputs, call.outputs);
+    return call.prog;
+  }
+
+  #grow(node: TypedNode, ipu: number | undefined, onGrown?: (grower: NodeGrower) => void): Sequence {
     const grow = (layout?: InputCreator): NodeGrower => {
       const grower = new NodeGrower(this, node, ipu, layout);
       grower.grow();
+      onGrown?.(grower);
       return grower;
     };
     const [first] = node.outputs;
@@ -61,9 +87,8 @@ export class Lowering implements Surroundings {
       this.#values.set(first, new Value(first, { grow }));
       return new Sequence();
     }
-    const grower = grow();
-    for (const [i, output] of node.outputs.entries())
-      if (output) this.#values.set(output, grower.outputs[i] as Value);
-    return grower.prog;
+    const { outputs, prog } = grow();
+    this.#define(node.outputs, outputs);
+    return prog;
   }
 }

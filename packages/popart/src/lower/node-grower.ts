@@ -20,7 +20,6 @@ import type { Literal } from "../tensors/literal.js";
 import { type ModelTensor, sameType, showType } from "../tensors/model-tensor.js";
 import type { DebugTrail } from "./debug-trail.js";
 import { storeExpression } from "./fused-map.js";
-import { isStoredNarrow } from "./narrow-constant.js";
 import type { Placement } from "./placement.js";
 import { type Maker, type Source, Value } from "./value.js";
 
@@ -53,6 +52,7 @@ function unwind({ op, outputs: [output] }: TypedNode, layout: Tensor): Tensor {
 /** One node as it is grown into the model's graph. */
 export class NodeGrower extends BaseDevicex<Value> implements Maker {
   readonly graph: Graph;
+  readonly opType: string;
   readonly debug: DebugInfo;
   readonly planOptions: SessionPlanOptions;
   readonly inputs: readonly (Value | undefined)[];
@@ -80,7 +80,8 @@ export class NodeGrower extends BaseDevicex<Value> implements Maker {
     this.inputs = inputs.map((input) => input && around.valueOf(input.tensor));
     const overwritten = this.definition.inplace && this.inputs[this.definition.inplace.input];
     this.#inplace = overwritten !== undefined && this.mayOverwrite(overwritten);
-    this.debug = around.trail.forNode(op, this.#inplace ? `${op.type}Inplace` : op.type);
+    this.opType = this.#inplace ? `${op.type}Inplace` : op.type;
+    this.debug = around.trail.forNode(op, this.opType);
   }
 
   /** Adds the node's variables and steps, and fills `outputs`. */
@@ -97,17 +98,10 @@ export class NodeGrower extends BaseDevicex<Value> implements Maker {
 
   use(value: Value, create?: InputCreator): Tensor {
     if (value.expression) this.#store(value, false);
-    const { literal, prog, grow } = value.source;
+    const { literal, prog, isParameter, grow } = value.source;
     if (grow) return this.use(getOrCreate(this.#grown, value, () => this.#growInput(grow, create)));
-    if (literal && isStoredNarrow(literal)) {
-      const { tensor, fill } = this.around.placement.widened(value, literal, this.ipu, create);
-      if (!this.used.has(value)) this.prog.add(fill);
-      this.used.add(value);
-      return tensor;
-    }
-    if (!literal && !prog) throw inconsistent("reads an input that it did not read before");
-    this.used.add(value);
-    return this.around.placement.tensorOf(value, this.ipu, create);
+    if (!literal && !prog && !isParameter) throw inconsistent("reads an input that it did not read before");
+    return this.around.placement.tensorFor(this, value, create);
   }
 
   read(value: Value, create?: InputCreator): Tensor {

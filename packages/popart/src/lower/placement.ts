@@ -16,8 +16,8 @@ import { checkFits } from "../tensors/limits.js";
 import type { Literal } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import type { DebugTrail } from "./debug-trail.js";
-import { storeNarrow } from "./narrow-constant.js";
-import type { Value, Widened } from "./value.js";
+import { isStoredNarrow, storeNarrow } from "./narrow-constant.js";
+import type { Maker, Value, Widened } from "./value.js";
 
 /** The handle of a feed's stream. A feed that the tiles never read has no stream. */
 export function feedHandle(name: string): string {
@@ -47,13 +47,30 @@ export class Placement {
     return this.#spread(ipu, this.graph.addVariable(deviceType(info.type), info.dims, debug));
   }
 
+  /** A variable in the layout of `tensor`. A broadcast has none worth keeping, so its clone is spread. */
+  clone(ipu: number | undefined, tensor: Tensor, debug: DebugContextLike): Tensor {
+    return tensor.containsAliases()
+      ? this.#spread(ipu, this.graph.addVariable(tensor.elementType(), tensor.shape(), debug))
+      : this.graph.clone(tensor, debug);
+  }
+
   /** A stored value on the tiles of `ipu`. If the value is not there yet, `create` may give it a layout. */
   tensorOf(value: Value, ipu: number | undefined, create?: InputCreator): Tensor {
     return getOrCreate(value.placed, ipu, () => this.#place(value, ipu, create));
   }
 
-  /** `tensorOf` for a constant that is stored narrow: a temporary, and the step that fills it before each reader. */
-  widened(value: Value, literal: Literal, ipu: number | undefined, create?: InputCreator): Widened {
+  /** `tensorOf`, for the steps that `reader` adds next. A constant that is stored narrow is widened for each reader. */
+  tensorFor(reader: Maker, value: Value, create?: InputCreator): Tensor {
+    const { literal } = value.source;
+    const isFirstUse = !reader.used.has(value);
+    reader.used.add(value);
+    if (!literal || !isStoredNarrow(literal)) return this.tensorOf(value, reader.ipu, create);
+    const { tensor, fill } = this.#widened(value, literal, reader.ipu, create);
+    if (isFirstUse) reader.prog.add(fill);
+    return tensor;
+  }
+
+  #widened(value: Value, literal: Literal, ipu: number | undefined, create?: InputCreator): Widened {
     return getOrCreate(value.widened, ipu, () => {
       const debug = value.source.maker?.debug ?? this.trail.forTensor(value.name ?? "", value);
       const tensor = create

@@ -15,7 +15,7 @@ export interface Maker {
   readonly debug: DebugInfo;
   readonly outputs: readonly (Value | undefined)[];
   /** The values that the node has read on the tiles. The node's outputs may be views of these. */
-  readonly used: ReadonlySet<Value>;
+  readonly used: Set<Value>;
   /** `value` on the node's tiles. */
   use(value: Value, create?: InputCreator): Tensor;
 }
@@ -24,6 +24,8 @@ export interface Maker {
 export interface Source {
   readonly literal?: Literal;
   readonly isFeed?: boolean;
+  /** Each call of an outlined body fills its parameters. */
+  readonly isParameter?: boolean;
   readonly maker?: Maker;
   /** The program that makes the elements. Copies to other IPUs go at its end. */
   readonly prog?: Sequence;

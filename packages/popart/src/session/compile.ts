@@ -156,18 +156,21 @@ export class ModelCompiler {
 
   /** The first form of the model that fits the tiles. */
   #compileToFit(feeds: readonly Feed[], first: Analysed): Executable {
-    const { target, switches, planOptions, hooks } = this.settings;
+    const { target, outlineThreshold, switches, planOptions, hooks } = this.settings;
     let refusal: OutOfMemoryError | undefined;
     for (const [i, sharding] of this.#shardings.entries()) {
       // A user's operator may make other shapes on other tiles.
       const { analysis, graph, anchors } =
         i === 0 || !this.#hasCustomOps ? first : this.#analyse(feeds, sharding);
-      for (const candidate of transformed(graph, analysis, shard(sharding, target.getNumIPUs()), switches)) {
+      const toIpus = shard(sharding, target.getNumIPUs());
+      // Of one sharding's refusals the first is reported, since the later forms are not what the user asked for.
+      refusal = undefined;
+      for (const candidate of transformed(graph, analysis, toIpus, outlineThreshold, switches)) {
         try {
           return this.#lowerAndCompile(candidate, anchors);
         } catch (error) {
           if (!(error instanceof OutOfMemoryError)) throw error;
-          refusal = error;
+          refusal ??= error;
         }
       }
     }

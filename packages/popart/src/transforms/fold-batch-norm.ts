@@ -1,4 +1,4 @@
-import type { Node } from "../ir/model.js";
+import { fusedWith, type Node } from "../ir/model.js";
 import { constantTensor, type TypedNode } from "../ir/typed.js";
 import { bytesOf, Literal } from "../tensors/literal.js";
 import { inputsOf, isOnnx, soleReaderOf } from "./match.js";
@@ -61,6 +61,6 @@ export function foldBatchNorm(patch: Patch): void {
     if (!parameters) continue;
     const names = [conv.op.inputs[1], norm.op.inputs[2]];
     const folded = parameters.map((literal, i) => constantTensor(`${names[i]}/folded`, literal));
-    patch.replaceNode(norm, conv.op, [inputsOf(conv)[0], ...folded]);
+    patch.replaceNode(norm, fusedWith(conv.op, [norm.op]), [inputsOf(conv)[0], ...folded]);
   }
 }

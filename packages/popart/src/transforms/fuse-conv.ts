@@ -1,5 +1,5 @@
 import { product, sameShape } from "@emu/poplar/internal";
-import { EMU_DOMAIN } from "../ir/model.js";
+import { EMU_DOMAIN, fusedWith } from "../ir/model.js";
 import type { TypedNode, TypedTensor } from "../ir/typed.js";
 import { isChannelVector } from "../ops/linear/fused-conv.js";
 import { inputsOf, isOnnx, soleReaderOf } from "./match.js";
@@ -54,7 +54,14 @@ export function fuseConv(patch: Patch): void {
     const attributes = new Map(conv.op.attributes);
     if (clamp) attributes.set("clamp", { kind: "floats", value: clamp });
     const [x, weights, bias] = inputsOf(conv);
-    const op = { ...conv.op, domain: EMU_DOMAIN, type: "FusedConv", opset: 1, attributes };
+    const absorbed = [...new Set([sum, last])].flatMap((node) => (node === conv ? [] : node.op));
+    const op = {
+      ...fusedWith(conv.op, absorbed),
+      domain: EMU_DOMAIN,
+      type: "FusedConv",
+      opset: 1,
+      attributes,
+    };
     patch.replaceNode(last, op, [x, weights, bias, addend]);
   }
 }

@@ -1,4 +1,5 @@
 import { product, sum } from "@emu/poplar/internal";
+import { fusedWith } from "../ir/model.js";
 import { outputsOf, type TypedNode } from "../ir/typed.js";
 import type { Patch } from "./patch.js";
 
@@ -7,8 +8,9 @@ const MAX_FUSED = 24;
 
 /** The nodes that end in one `map`. */
 interface Group {
+  /** The node that stores the result, and then the others, the last first. */
+  readonly nodes: TypedNode[];
   readonly elements: number;
-  readonly ipu: number | undefined;
   size: number;
 }
 
@@ -30,12 +32,18 @@ export function fuseElementwise(patch: Patch): void {
       readers.every((reader) => reader?.group === group) &&
       // A tensor that the map broadcasts is stored, or the map would compute each of its elements many times.
       group.elements === elements &&
-      group.ipu === node.op.ipu &&
+      group.nodes[0].op.ipu === node.op.ipu &&
       group.size + repeats <= MAX_FUSED;
     if (joins) {
       group.size += repeats;
+      group.nodes.push(node);
       members.set(node, { group, repeats });
       patch.setStorage(output, "fused");
-    } else members.set(node, { group: { elements, ipu: node.op.ipu, size: 1 }, repeats: 1 });
+    } else members.set(node, { group: { nodes: [node], elements, size: 1 }, repeats: 1 });
   }
+  for (const {
+    nodes: [last, ...others],
+  } of new Set(Array.from(members.values(), ({ group }) => group)))
+    if (others.length > 0)
+      patch.editNode(last, { op: fusedWith(last.op, others.map(({ op }) => op).reverse()) });
 }

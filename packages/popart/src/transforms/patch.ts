@@ -100,7 +100,7 @@ export class Patch {
       if (output) this.replaceTensor(output, outputs[i] as TypedTensor);
   }
 
-  /** Puts `nodes`, which are analysed already, in the place of `node`. They must make its outputs. */
+  /** Puts `nodes`, which are analysed already, in the place of `node`. Some node must still make what others read of it. */
   spliceNodes(node: TypedNode, nodes: readonly TypedNode[]): void {
     this.#nodes.set(node, nodes);
   }
@@ -124,6 +124,7 @@ export class Patch {
     const marked = (tensor: TypedTensor): TypedTensor => this.#marked.get(tensor) ?? tensor;
     const edited = nodes.flatMap((node) => this.#nodes.get(node) ?? [node]);
     return {
+      ...this.graph,
       inputs: inputs.map(marked),
       outputs: outputs.map(current),
       nodes: edited.map((node) => ({

@@ -8,6 +8,7 @@ import { fuseConv } from "./fuse-conv.js";
 import { fuseElementwise } from "./fuse-elementwise.js";
 import { markInPlace } from "./in-place.js";
 import { deferWidenings, widenAtReaders } from "./narrow-weights.js";
+import { outline } from "./outline/index.js";
 import { rewrite, type Transform } from "./patch.js";
 import { verify } from "./verify.js";
 
@@ -30,6 +31,7 @@ export function* transformed(
   analysed: TypedGraph,
   analysis: Analysis,
   shard: Transform,
+  outlineThreshold: number,
   { optimises = true, verifies = false }: TransformSwitches,
 ): Generator<TypedGraph> {
   const run = (start: TypedGraph, transforms: Readonly<Record<string, Transform>>): TypedGraph =>
@@ -52,6 +54,10 @@ export function* transformed(
     fuseConv,
     shard,
   });
-  for (const graph of new Set([run(sharded, { foldWeights }), sharded]))
-    yield run(graph, { deferWidenings, fuseElementwise, markInPlace });
+  for (const graph of new Set([run(sharded, { foldWeights }), sharded])) {
+    const fused = run(graph, { deferWidenings, fuseElementwise });
+    // A function's parameters and results take room too, which may be more than its calls save.
+    for (const form of new Set([run(fused, { outline: outline(outlineThreshold) }), fused]))
+      yield run(form, { markInPlace });
+  }
 }

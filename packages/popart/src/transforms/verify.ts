@@ -28,7 +28,8 @@ function* nodeFaults(node: TypedNode, isDefined: (tensor: TypedTensor) => boolea
     if (!isDefined(tensor)) yield `${name} reads ${show(tensor.name)}, which no earlier node makes`;
     if (tensor.literal && !sameType(tensor, tensor.literal))
       yield `${show(tensor.name)} is ${showType(tensor)}, but holds ${tensor.literal}`;
-    if (outputsOf(node).some((output) => output.dependence < tensor.dependence))
+    // One output of an outlined call need not follow from every input.
+    if (!node.standsFor && outputsOf(node).some((output) => output.dependence < tensor.dependence))
       yield `${name} claims to depend on less than ${show(tensor.name)}, which it reads`;
   }
   for (const input of node.inputs)

@@ -57,6 +57,13 @@ export function holderOfBuffers(
   return plan.variables.length + computeSet;
 }
 
+/** The compute set that an `Execute` runs, with the context that it has in that step. */
+export function computeSetIn({ computeSets }: Plan, step: Step, id: number): CompiledComputeSet {
+  const computeSet = computeSets[id];
+  const debugId = step.computeSetDebugId ?? computeSet.debugId;
+  return debugId === computeSet.debugId ? computeSet : { ...computeSet, debugId };
+}
+
 /** The context of a holder's variable or compute set. */
 export function debugIdOfHolder({ variables, computeSets }: Plan, holder: number): number {
   return (variables.at(holder) ?? computeSets[holder - variables.length]).debugId;

@@ -32,6 +32,8 @@ export interface Step {
   readonly label: string;
   /** `null` for a sequence that has no context of its own. */
   readonly debugId: number | null;
+  /** For an `Execute`, what its work is listed under: one call of a function may have other contexts than the next. */
+  readonly computeSetDebugId: number | null;
   /** The variables that the step itself writes. */
   readonly writes: readonly number[];
   readonly deliveries: readonly Delivery[];

@@ -35,6 +35,7 @@ export {
   vertexTotals,
 } from "../profile/cycle-sources.js";
 export { printable, withCommas } from "../profile/text.js";
+export type { StandIns } from "../program/node.js";
 export { suspectWarning } from "../runner/suspect-warnings.js";
 export { HEADER_BYTES, savedLength } from "../saved/container.js";
 export { vertexTypesOf } from "../state/codelet-registry.js";

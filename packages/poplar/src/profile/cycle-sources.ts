@@ -1,5 +1,4 @@
 /** Where vertices' cycles come from. The text summary, the report and the command line all say so in these words. */
-import { getOrCreate } from "../base/memo.js";
 import type { ComputePhase, PhaseRecord, StepRecord, VertexTypeRecord } from "./format.js";
 import { withCommas } from "./text.js";
 
@@ -55,11 +54,12 @@ export function vertexTotals(
   phases: readonly PhaseRecord[],
 ): VertexTypeFigures[] {
   const totals = new Map<string, VertexTypeFigures>();
-  // Several steps may run one compute set, whose context is theirs.
-  const firstSteps = new Map<number | null, StepRecord>();
+  // Steps that run one compute set share its context, or else its record.
+  const seen = new Set<number | null | PhaseRecord>();
   for (const { step, phase } of computePhases(steps, phases)) {
     if (step.runs === 0) continue;
-    const instances = getOrCreate(firstSteps, step.debugId, () => step) === step ? 1 : 0;
+    const instances = seen.has(step.debugId) || seen.has(phase) ? 0 : 1;
+    seen.add(step.debugId).add(phase);
     for (const type of phase.vertexTypes)
       totals.set(type.name, addFigures(totals.get(type.name), figuresOf(type), step.runs, instances));
   }

@@ -3,6 +3,7 @@ import { largest, sum } from "../base/arithmetic.js";
 import { getOrCreate } from "../base/memo.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import type { Phase } from "../compiled/costs.js";
+import { computeSetIn } from "../compiled/plan.js";
 import type { Step } from "../compiled/steps.js";
 import { TRAFFIC } from "../compiled/traffic.js";
 import { exchangeCyclesByTile } from "../compiler/cost/exchange.js";
@@ -124,7 +125,7 @@ export function buildExecutionProfile(compiled: CompiledGraph, counters: Counter
       return index;
     });
     const { operation } = step;
-    const { debugId } = operation.kind === "execute" ? plan.computeSets[operation.computeSet] : step;
+    const { debugId } = operation.kind === "execute" ? computeSetIn(plan, step, operation.computeSet) : step;
     return {
       label: step.label,
       name: debugId === null ? "" : callOf(debug, debugId).getPathName(),

@@ -276,7 +276,11 @@ export class Call extends FixedProgram {
             reads: checkArguments(`The inputs of ${show(fn.handle())}`, fn.inputs, rest.shift()),
             writes: checkArguments(`The outputs of ${show(fn.handle())}`, fn.outputs, rest.shift()),
           }
-        : { kind: "call", body: checkInstance("Call's function", fn, GraphFunction).body };
+        : {
+            kind: "call",
+            body: checkInstance("Call's function", fn, GraphFunction).body,
+            standIns: fn.standIns,
+          };
     super("Call", body, rest[0] as DebugContextLike | undefined);
   }
 }

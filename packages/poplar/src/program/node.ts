@@ -9,6 +9,9 @@ import type { HostActionOn } from "./host-action.js";
 /** What the host does in a program, while the stream, buffer or function is still a graph's object. */
 export type HostRequest = HostActionOn<DataStream, RemoteBuffer, HostFunction>;
 
+/** For some of the contexts that a function's body was made under, those that one call has in their place. */
+export type StandIns = ReadonlyMap<DebugInfo, DebugInfo>;
+
 export type ProgramBody =
   | { readonly kind: "sequence"; readonly children: readonly ProgramNode[] }
   | { readonly kind: "execute"; readonly computeSet: ComputeSet }
@@ -20,7 +23,7 @@ export type ProgramBody =
       readonly reads: readonly Tensor[];
       readonly writes: readonly Tensor[];
     }
-  | { readonly kind: "call"; readonly body: ProgramNode }
+  | { readonly kind: "call"; readonly body: ProgramNode; readonly standIns?: StandIns }
   | { readonly kind: "repeat"; readonly count: number; readonly body: ProgramNode }
   | {
       readonly kind: "while";

@@ -1,7 +1,7 @@
 import { largest } from "../base/arithmetic.js";
 import { checkInstance, PoplarError } from "../base/errors.js";
 import { type DebugContextLike, DebugInfo } from "../debug/debug-info.js";
-import { childrenOf, type ProgramBody, type ProgramNode } from "./node.js";
+import { childrenOf, type ProgramBody, type ProgramNode, type StandIns } from "./node.js";
 
 /** The compiler and the engine recurse once a level. */
 export const MAX_PROGRAM_DEPTH = 500;
@@ -60,5 +60,12 @@ export class GraphFunction {
   constructor(
     /** @internal */
     readonly body: ProgramNode,
+    /** @internal */
+    readonly standIns?: StandIns,
   ) {}
+
+  /** @internal The same code, for a call whose steps the profile lists under contexts of the call's own. */
+  withStandIns(standIns: StandIns): GraphFunction {
+    return new GraphFunction(this.body, standIns);
+  }
 }

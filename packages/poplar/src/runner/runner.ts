@@ -1,6 +1,7 @@
 /** Walks the steps of a program. */
 import { PoplarError, unreachable } from "../base/errors.js";
 import { type CompiledGraph, describeStep } from "../compiled/compiled-graph.js";
+import { computeSetIn } from "../compiled/plan.js";
 import type { CompiledComputeSet, Step } from "../compiled/steps.js";
 import { callOf, describeOrigin } from "../debug/records.js";
 import type { HostLink } from "../host/host-link.js";
@@ -64,8 +65,8 @@ export class Runner implements HostContext {
   }
 
   #run(id: number): void {
-    const { steps, computeSets } = this.compiled.plan;
-    const step = steps[id];
+    const { plan } = this.compiled;
+    const step = plan.steps[id];
     const { operation, children } = step;
     const linked = this.linked.steps[id];
     if (operation.kind !== "sequence") this.#spendStep();
@@ -76,7 +77,7 @@ export class Runner implements HostContext {
         for (const child of children) this.#run(child);
         return;
       case "execute":
-        this.#execute(step, computeSets[operation.computeSet]);
+        this.#execute(step, computeSetIn(plan, step, operation.computeSet));
         return;
       case "copy":
         if (linked.moves) this.#move(linked.moves);

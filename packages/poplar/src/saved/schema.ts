@@ -1,7 +1,7 @@
 /**
  * A saved executable's document. The order of each record's fields, the number of each choice and the columns of each
  * table are the format: a change to any of them needs a new version. The fields that are `added` came with version 2,
- * and the host action `warn` with version 3.
+ * but a step's `computeSetDebugId` with version 4. The host action `warn` came with version 3.
  */
 import type { Allocation, Liveness, Overheads } from "../compiled/allocation.js";
 import type {
@@ -176,6 +176,7 @@ const step = record<Step>({
   traffic,
   fromTiles: list(transfer),
   toTiles: list(transfer),
+  computeSetDebugId: added(null, or(null, number)),
 });
 
 const vertexSignature = record<VertexSignature>({

@@ -11,7 +11,14 @@ import {
   Tensor,
   WriteUndef,
 } from "@emu/poplar";
-import { alwaysOverwrites, checkInstance, option, parseOptions, show } from "@emu/poplar/internal";
+import {
+  alwaysOverwrites,
+  checkInstance,
+  option,
+  parseOptions,
+  type StandIns,
+  show,
+} from "@emu/poplar/internal";
 import { checkCall, checkWritable } from "../arguments.js";
 import { PoplibsOpDebugInfo } from "../op-debug-info.js";
 import { ArgSig, type Signature } from "./signature.js";
@@ -78,7 +85,12 @@ export class FunctionBody {
   }
 
   /** Adds one call to `prog`, or nothing if it throws. Created arguments are stored in `args`. */
-  call(args: Arguments, prog: Sequence, debugContext: DebugContextLike | undefined): Tensor | undefined {
+  call(
+    args: Arguments,
+    prog: Sequence,
+    debugContext: DebugContextLike | undefined,
+    standIns?: StandIns,
+  ): Tensor | undefined {
     this.#checkArguments(args, prog);
     const debug = new PoplibsOpDebugInfo(this.graph, debugContext, `${this.api}.call`, { args });
     const copyOut = (param: Tensor, to: Tensor): Tensor => {
@@ -88,7 +100,8 @@ export class FunctionBody {
     for (const [i, { type }] of this.#signature.entries()) {
       if (type === "input" || type === "inout") prog.add(new Copy(args[i] as Tensor, this.#params[i], debug));
     }
-    prog.add(this.#function ? new Call(this.#function, debug) : new Sequence([this.#body], debug));
+    const callee = standIns ? this.#function?.withStandIns(standIns) : this.#function;
+    prog.add(callee ? new Call(callee, debug) : new Sequence([this.#body], debug));
     for (const [i, { type, debugName }] of this.#signature.entries()) {
       const param = this.#params[i];
       if (type === "created") args[i] = copyOut(param, this.graph.clone(param, debug.child(debugName)));

@@ -6,6 +6,7 @@ import {
   Sequence,
   type Tensor,
 } from "@emu/poplar";
+import type { StandIns } from "@emu/poplar/internal";
 import { type Arguments, FunctionBody, type FunctionOptions } from "./body.js";
 import type { Signature } from "./signature.js";
 
@@ -30,6 +31,16 @@ export class VoidFunction {
   /** Adds a call to `prog`, and stores each created tensor in `args`. */
   call(args: Arguments, prog: Sequence, debugContext?: DebugContextLike): void {
     this.#body.call(args, prog, debugContext);
+  }
+
+  /** @internal `call`, with the body's steps listed in the profile under contexts of this call's own. */
+  callWithStandIns(
+    standIns: StandIns | undefined,
+    args: Arguments,
+    prog: Sequence,
+    debugContext: DebugContextLike,
+  ): void {
+    this.#body.call(args, prog, debugContext, standIns);
   }
 }
 

@@ -1,6 +1,6 @@
 /** Chooses tiles for what the libraries add to a graph, so that no tile fills up before the others. */
 import type { Graph, Tensor } from "@emu/poplar";
-import { getOrCreate, range, roundUp } from "@emu/poplar/internal";
+import { getOrCreate, range, roundUp, sum } from "@emu/poplar/internal";
 import { tileOfElement } from "./tile-boxes.js";
 
 /** The tile for each of some parts, which are numbered from 0. */
@@ -8,6 +8,9 @@ export type TileDealer = (part: number) => number;
 
 /** What a part leaves on its tile even if its data is temporary: about a vertex's state and its exchange code. */
 export const PART_BYTES = 256;
+
+/** Of a tile's memory: how far above the mean a tile may be before moving a tensor is worth an exchange. */
+const TOLERATED_SHARE = 0.01;
 
 /** Consecutive tiles, of which the first follows the last. */
 interface Ring {
@@ -90,6 +93,27 @@ export class TileBalancer {
   store(tensor: Tensor, tile: number): void {
     this.graph.setTileMapping(tensor, tile);
     this.#bytes[this.#tiles[tile]] += tensor.numElements() * tensor.elementType().size;
+  }
+
+  /**
+   * Counts a tensor that has so many bytes on each of some tiles, once they are all moved along by the number of tiles
+   * that is returned. The tensor stays where it is, unless its tiles are well above the mean.
+   */
+  storeShifted(bytesByTile: ReadonlyMap<number, number>): number {
+    const { size } = this.#all;
+    const [tiles, bytes] = [[...bytesByTile.keys()], [...bytesByTile.values()]];
+    const loads = this.#tiles.map((tile) => this.#bytes[tile]);
+    const total = sum(bytes);
+    const loadUnder = (shift: number): number => {
+      let load = 0;
+      for (let i = 0; i < tiles.length; i++) load += bytes[i] * loads[(tiles[i] + shift) % size];
+      return load / total;
+    };
+    const allowed = sum(loads) / size + TOLERATED_SHARE * this.graph.getTarget().getBytesPerTile();
+    const choices = range(loadUnder(0) > allowed ? size : 1).map(loadUnder);
+    const shift = choices.reduce((best, load, i) => (load < choices[best] ? i : best), 0);
+    for (const [tile, count] of bytesByTile) this.#bytes[this.#tiles[(tile + shift) % size]] += count;
+    return shift;
   }
 
   #bytesOn(tile: number): number {

@@ -30,12 +30,12 @@ function stateBytes(group: LoweredGroup, vertex: number): number {
 }
 
 /** How many times each step is written out in the control program: an inlined body at each use, a called one once. */
-function countSites({ steps, programs }: Plan): number[] {
+function countSites({ programs: steps, roots }: Lowered): number[] {
   const sites = steps.map(() => 0);
   const called = new Set(
-    steps.flatMap(({ operation, children }) => (operation.kind === "call" ? children : [])),
+    steps.flatMap(({ operation, children }) => (operation.kind === "call" ? steps[children[0]].code : [])),
   );
-  for (const id of [...programs, ...called]) sites[id]++;
+  for (const id of [...roots, ...called]) sites[id]++;
   for (const { id, operation, children } of steps.toReversed()) {
     if (operation.kind !== "call")
       for (const child of children) sites[child] = Math.min(MAX_SITES, sites[child] + sites[id]);
@@ -60,11 +60,11 @@ export function estimateOverheads(numTiles: number, lowered: Lowered, plan: Plan
     }
   };
 
-  const sites = countSites(plan);
+  const sites = countSites(lowered);
   const sitesOfSet = lowered.computeSets.map(() => 0);
   for (const { id, operation, traffic } of plan.steps) {
     if (operation.kind === "execute") sitesOfSet[operation.computeSet] += sites[id];
-    else addExchange(traffic, sites[id]);
+    else if (lowered.programs[id].code === id) addExchange(traffic, sites[id]);
   }
   // Kernels that differ only in what they were specialised for share a name, and would be one codelet on an IPU.
   const loaded = new Map<string, Uint8Array>();

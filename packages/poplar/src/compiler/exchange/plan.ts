@@ -6,6 +6,7 @@ import type { Plan } from "../../compiled/plan.js";
 import { metadataHandleOf } from "../../compiled/plan.js";
 import type { CompiledComputeSet, Step } from "../../compiled/steps.js";
 import { NO_TRAFFIC } from "../../compiled/traffic.js";
+import type { DebugInfo } from "../../debug/debug-info.js";
 import type { GraphState } from "../../state/graph-state.js";
 import { invertBox, lineBox } from "../../tensor/box.js";
 import { forEachTileBox } from "../../tensor/elements.js";
@@ -130,17 +131,20 @@ export function planExchange(
     onComputeSet(computeSet.id);
     return planComputeSet(context, computeSet);
   });
+  const exchanges = new Map<number, StepExchange>();
+  const idOf = (debug: DebugInfo | undefined): number | null =>
+    (debug && lowered.debugIds.get(debug)) ?? null;
   const steps = lowered.programs.map((program): Step => {
     const { id, operation, children, label, debug, writes } = program;
-    const debugId = (debug && lowered.debugIds.get(debug)) ?? null;
     return {
       id,
       operation,
       children,
       label,
-      debugId,
+      debugId: idOf(debug),
+      computeSetDebugId: idOf(program.computeSetDebug),
       writes: idsOf(writes),
-      ...planAccesses(context, program),
+      ...getOrCreate(exchanges, program.code, () => planAccesses(context, program)),
     };
   });
   const reads = steps.map(({ operation, deliveries, fromTiles }) =>

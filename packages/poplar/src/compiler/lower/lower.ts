@@ -27,6 +27,7 @@ import { concatView, equalViews } from "../../tensor/view.js";
 import { checkConflicts } from "./conflicts.js";
 import { lowerTable } from "./groups.js";
 import type { Lowered, LoweredComputeSet, LoweredProgram, Writes } from "./lowered.js";
+import { addTwins } from "./stand-ins.js";
 
 const NO_WRITES: Writes = new Map();
 
@@ -90,11 +91,24 @@ class Lowering {
     return getOrCreate(this.#ids, node, () => {
       const { label, debug } = node;
       const children = childrenOf(node).map((child) => this.program(child));
+      if (node.kind === "call" && node.standIns)
+        children[0] = addTwins(this.programs, children[0], node.standIns);
+      const computeSetDebug = node.kind === "execute" ? node.computeSet.debug : undefined;
       const own = accessesOf(node);
       for (const tensor of [...own.writes, ...own.reads]) this.graph.own(`A tensor in a ${label}`, tensor);
       const { operation, accesses = own, writes = NO_WRITES } = this.#effects(node, own);
       const id = this.programs.length;
-      this.programs.push({ id, operation, children, label, debug, accesses, writes });
+      this.programs.push({
+        id,
+        code: id,
+        operation,
+        children,
+        label,
+        debug,
+        computeSetDebug,
+        accesses,
+        writes,
+      });
       return id;
     });
   }
@@ -182,12 +196,16 @@ export function lower(graph: GraphState, nodes: readonly ProgramNode[]): Lowered
   const { programs } = lowering;
   const computeSets = [...lowering.computeSets.values()];
   const types = new Set(computeSets.flatMap(({ groups }) => groups.map(({ type }) => type)));
-  const owners = [...graph.variables, ...computeSets, ...programs];
+  const contexts = [
+    ...graph.debugInfos,
+    ...graph.variables.map(({ debug }) => debug),
+    ...programs.flatMap(({ debug, computeSetDebug }) => [debug, computeSetDebug]),
+  ];
   return {
     programs,
     roots,
     computeSets,
     vertexTypes: new Map([...types].map((type, index) => [type, index])),
-    debugIds: numberContexts([...graph.debugInfos, ...owners.flatMap(({ debug }) => debug ?? [])]),
+    debugIds: numberContexts(contexts.filter((context) => context !== undefined)),
   };
 }

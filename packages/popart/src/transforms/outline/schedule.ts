@@ -1,0 +1,113 @@
+/** A graph's nodes in order, as the search for repeats sees them. */
+import { product } from "@emu/poplar/internal";
+import { ContentMap } from "../../ir/contents.js";
+import { Dependence, outputsOf, type TypedNode, type TypedTensor, tensorsReadBy } from "../../ir/typed.js";
+import { findDefinition } from "../../registry.js";
+import { deviceType } from "../../tensors/data-type.js";
+import { showType } from "../../tensors/model-tensor.js";
+
+/** Consecutive nodes. */
+export interface Stretch {
+  readonly begin: number;
+  readonly length: number;
+}
+
+/** A node's place in the schedule, and one of the node's outputs. */
+export interface Source {
+  readonly at: number;
+  readonly output: number;
+}
+
+/** PopART's measure of what sharing a node's code is worth. */
+const VALUE = { product: 10, other: 0.1 };
+
+function sharingValue({ form, inputs, outputs }: TypedNode): number {
+  if (inputs.some((input) => input?.read === "weight")) return VALUE.product;
+  return form === "view" || outputs[0]?.storage === "fused" ? 0 : VALUE.other;
+}
+
+/** All that decides a node's code. */
+function describe({ op, inputs, outputs }: TypedNode): unknown {
+  const { domain, type, opset, attributes, ipu } = op;
+  return [
+    [domain, type, opset, attributes, ipu],
+    inputs.map(
+      (input) =>
+        input && [
+          showType(input.tensor),
+          input.read,
+          input.value,
+          input.tensor.dependence === Dependence.constants,
+        ],
+    ),
+    outputs.map((output) => output && [showType(output), output.storage]),
+  ];
+}
+
+/** A random operator keeps state of its own, as a user's may, and a body may read outer tensors. */
+function canShareCode({ op, bodies }: TypedNode): boolean {
+  const { custom, random } = findDefinition(op) ?? {};
+  return bodies.length === 0 && !custom && !random;
+}
+
+export class Schedule {
+  /** Equal for nodes that could share their code. */
+  readonly kinds: readonly number[];
+  readonly values: readonly number[];
+  /** Before each node, and after the last: the bytes that pass there, or infinity where a tensor is not stored. */
+  readonly cuts: readonly number[];
+  readonly #sources = new Map<TypedTensor, Source>();
+
+  constructor(readonly nodes: readonly TypedNode[]) {
+    const firsts = new ContentMap<number>();
+    this.kinds = nodes.map((node, at) =>
+      canShareCode(node) ? firsts.getOrCreate(describe(node), () => at) : at,
+    );
+    this.values = nodes.map(sharingValue);
+    for (const [at, { outputs }] of nodes.entries())
+      for (const [output, tensor] of outputs.entries()) if (tensor) this.#sources.set(tensor, { at, output });
+    this.cuts = this.#measureCuts();
+  }
+
+  /** Where `tensor` is made, counted from the start of `stretch`, if the stretch makes it. */
+  sourceIn({ begin, length }: Stretch, tensor: TypedTensor): Source | undefined {
+    const source = this.#sources.get(tensor);
+    return source && source.at >= begin && source.at < begin + length
+      ? { ...source, at: source.at - begin }
+      : undefined;
+  }
+
+  /** Whether two stretches of one length have equal nodes, which are connected alike. */
+  areEqual(a: Stretch, b: Stretch): boolean {
+    return this.nodes.slice(a.begin, a.begin + a.length).every(
+      ({ inputs }, i) =>
+        this.kinds[a.begin + i] === this.kinds[b.begin + i] &&
+        inputs.every((input, index) => {
+          if (!input?.read) return true;
+          const other = this.nodes[b.begin + i].inputs[index] as typeof input;
+          const [inA, inB] = [this.sourceIn(a, input.tensor), this.sourceIn(b, other.tensor)];
+          return inA?.at === inB?.at && inA?.output === inB?.output;
+        }),
+    );
+  }
+
+  #measureCuts(): number[] {
+    const read = new Set<TypedTensor>();
+    const live = { bytes: 0, unstored: 0 };
+    const count = ({ type, dims, storage }: TypedTensor, sign: number): void => {
+      if (storage === "fused" || storage === "deferred") live.unstored += sign;
+      else live.bytes += sign * product(dims) * deviceType(type).size;
+    };
+    const cuts = [0];
+    for (let at = this.nodes.length - 1; at >= 0; at--) {
+      for (const output of outputsOf(this.nodes[at])) if (read.has(output)) count(output, -1);
+      for (const tensor of tensorsReadBy(this.nodes[at]))
+        if (this.#sources.has(tensor) && !read.has(tensor)) {
+          read.add(tensor);
+          count(tensor, 1);
+        }
+      cuts.push(live.unstored > 0 ? Infinity : live.bytes);
+    }
+    return cuts.reverse();
+  }
+}
