@@ -499,6 +499,9 @@ importers:
 
   tools/calibration:
     devDependencies:
+      '@emu/popart':
+        specifier: workspace:*
+        version: link:../../packages/popart
       '@emu/popc':
         specifier: workspace:*
         version: link:../../packages/popc

@@ -1,5 +1,15 @@
 /** Builds each row's program as PopLibs' benchmark tools do. */
-import { Engine, FLOAT, Graph, HALF, type Profile, Sequence, Target, type Tensor } from "@emu/poplar";
+import {
+  Engine,
+  FLOAT,
+  Graph,
+  HALF,
+  type PhaseRecord,
+  type Profile,
+  Sequence,
+  Target,
+  type Tensor,
+} from "@emu/poplar";
 import { sum } from "@emu/poplar/internal";
 import { createMatMulInputLHS, createMatMulInputRHS, matMul } from "@emu/poplin";
 import { Operation, reduce, scaledAddTo } from "@emu/popops";
@@ -36,7 +46,11 @@ export function engineFor(row: Row): Engine {
   return new Engine(graph, prog, { "debug.allowOutOfMemory": true });
 }
 
-/** The cycles that one run of a program with no loop would take. */
-export function cyclesOfOneRun({ liveness, steps, phases }: Profile): number {
-  return sum(liveness.steps.flatMap((step) => steps[step].phases.map((phase) => phases[phase].cycles)));
+/** The cycles that one run of a program with no loop would take, in the phases that `counts` accepts. */
+export function cyclesOfOneRun(
+  { liveness, steps, phases }: Profile,
+  counts = (_: PhaseRecord): boolean => true,
+): number {
+  const run = liveness.steps.flatMap((step) => steps[step].phases.map((phase) => phases[phase]));
+  return sum(run.filter(counts).map(({ cycles }) => cycles));
 }

@@ -13,7 +13,7 @@ import {
   type VertexType,
 } from "@emu/poplar";
 import { cachedKernel, i32, laneCount, type Pointer, whileLoop } from "@emu/poplar/internal/kernel";
-import { type Multiplier, partialCycles } from "../plan/cycles.js";
+import { epilogueCycles, type Multiplier, partialCycles } from "../plan/cycles.js";
 import { type Epilogue, epilogueEstimate, epilogueFields, epilogueKey } from "./epilogue.js";
 import { lanesOf } from "./lanes.js";
 import { type SumSpec, sumItem } from "./sums.js";
@@ -47,6 +47,7 @@ export function partialKernel(spec: PartialSpec): VertexType {
       inChans: Field(UNSIGNED_INT),
       outChans: Field(UNSIGNED_INT),
       positions: Field(UNSIGNED_INT),
+      rows: Field(UNSIGNED_INT),
       ...epilogueFields(epilogue, output),
       ...(input === QUARTER && {
         inMetadata: Input(QUARTER_METADATA),
@@ -71,10 +72,14 @@ export function partialKernel(spec: PartialSpec): VertexType {
         () => sumItem(spec, lanes, operands, readItem(list, scratch)),
       );
     },
-    cycles({ weights, out, positions, groups, inChans, outChans }) {
+    cycles({ weights, out, positions, rows, groups, inChans, outChans }) {
       const taps = Math.max(1, weights.length / Math.max(1, groups * inChans * outChans));
-      const sums = partialCycles(multiplier, positions / taps, taps, groups, inChans, outChans);
-      return sums + epilogueEstimate(epilogue, output, out.length);
+      const sums = partialCycles(multiplier, positions / taps, rows, taps, groups, inChans, outChans);
+      return (
+        sums +
+        epilogueCycles(output, Number(accumulates), out.length) +
+        epilogueEstimate(epilogue, output, out.length)
+      );
     },
     flops: (v) => (input.isFloatingPoint() ? 2 * v.positions * v.groups * v.inChans * v.outChans : 0),
     scratchBytes(v) {

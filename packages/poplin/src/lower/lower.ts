@@ -141,6 +141,7 @@ function addSums(
     const weightsChunks = inputs.weights(weights, block);
     const outs = partials ? partials.rows[index - round.begin] : shares[index];
     if (!partials) Object.assign(fields, epilogueEdges(call, block));
+    fields.rows = block.pixels.rows;
     fields.groups = groups.count;
     fields.outChans = outChans.count;
     for (let way = 0, chunk = step * ways; way < ways && chunk < chunks.length; way++, chunk++) {

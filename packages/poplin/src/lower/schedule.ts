@@ -2,7 +2,7 @@
 import { ceilDiv, getOrCreate, product, range } from "@emu/poplar/internal";
 import { positionIn } from "@emu/poputil/internal";
 import { lanesOf } from "../kernels/lanes.js";
-import { gridOf, type Plan } from "../plan/plan.js";
+import { gridOf, type Plan, rowsOf } from "../plan/plan.js";
 import { hasSingleTaps, isDepthwise, outputShape } from "../plan/problem.js";
 import { type AxisWork, axisWork, type Series } from "./axis-work.js";
 import { type WorkList, workListOf } from "./work-list.js";
@@ -12,6 +12,7 @@ export interface PixelBlock {
   readonly outputs: readonly Series[];
   readonly windows: readonly Series[];
   readonly count: number;
+  readonly rows: number;
 }
 
 export interface ChannelBlock {
@@ -90,6 +91,7 @@ function workOut(plan: Plan): Schedule {
       outputs,
       windows: axes.map((axis) => axis.window),
       count: product(axes.map((axis) => axis.outputs)),
+      rows: rowsOf(outputs.map(({ count }) => count)),
     };
     const byShape = getOrCreate(byGeometry, axes.map((axis) => axis.key).join(), () => new Map());
     for (const row of channelBlocks) {

@@ -11,6 +11,8 @@ export interface Multiplier {
   /** What a pass costs to start, with its weights loaded, and then for each pixel. */
   readonly passCycles: number;
   readonly pixelCycles: number;
+  /** For each pixel, clearing the sums of one pass's output channels, where the first pass does not do so itself. */
+  readonly zeroCycles: number;
   /** One multiply-add by a worker, without the AMP unit. */
   readonly macCycles: number;
 }
@@ -21,8 +23,12 @@ const WEIGHT_BYTES_PER_UNIT = 32;
 /** A load of each operand, and a multiply-add of 64 bits. */
 const VECTOR_MAC_CYCLES = 2;
 const INTEGER_MAC_CYCLES = 4;
-/** A supervisor starting its workers, and waiting for them. */
-const LAUNCH_CYCLES = 20;
+/** What a kernel of several taps adds: to the vertex, to each pass, and to a worker for each row of pixels. */
+const WINDOW_CYCLES = { vertex: 160, pass: 5, row: 16 };
+/** A reduction's supervisor and each worker's start; then for 128 bits of sums, each partial sum and the rest. */
+const REDUCE_CYCLES = { supervisor: 33, worker: 20, partial: 2, half: 9, float: 7 };
+/** An IPU's vertex only overwrites its sums, so each further operation on them costs an element-wise kernel. */
+const EPILOGUE_CYCLES = { launch: 360, vector: 2 };
 const WORKER_START_CYCLES = 40;
 const VECTOR_BYTES = 8;
 
@@ -37,16 +43,18 @@ export function multiplierOf(target: Target, { input, partials }: Types): Multip
     depth: target.getWeightsPerConvUnit(type),
     passCycles: PASS_CYCLES + loadCycles + NUM_WORKERS * workerCycles,
     pixelCycles: type === FLOAT ? 8 : 4,
+    zeroCycles: type === FLOAT ? units / 2 : 0,
     macCycles: type.isFloatingPoint()
       ? VECTOR_MAC_CYCLES / target.getVectorWidth(type)
       : INTEGER_MAC_CYCLES * ceilDiv(type.size, 4) ** 2,
   };
 }
 
-/** One block of sums, by the faster of the AMP unit and the workers. `pixels` is the mean for one tap. */
+/** One block of sums, by the faster of the AMP unit and the workers. `pixels` is the mean for one tap, in `rows`. */
 export function partialCycles(
-  { units, depth, passCycles, pixelCycles, macCycles }: Multiplier,
+  { units, depth, passCycles, pixelCycles, zeroCycles, macCycles }: Multiplier,
   pixels: number,
+  rows: number,
   taps: number,
   groups: number,
   inChans: number,
@@ -56,20 +64,24 @@ export function partialCycles(
   const direct =
     NUM_WORKERS * WORKER_START_CYCLES + shared * groups * outChans * (taps * inChans + 1) * macCycles;
   if (units === 0) return VERTEX_CYCLES + direct;
-  const passes = groups * ceilDiv(taps * inChans, depth) * ceilDiv(outChans, units);
-  return VERTEX_CYCLES + Math.min(direct, passes * (passCycles + shared * pixelCycles));
+  const columns = groups * ceilDiv(outChans, units);
+  const passes = columns * ceilDiv(taps * inChans, depth);
+  const { vertex, pass, row } = WINDOW_CYCLES;
+  const windows = taps > 1 ? vertex + passes * (pass + row * roundUp(rows, NUM_WORKERS)) : 0;
+  const amp = passes * (passCycles + shared * pixelCycles) + columns * shared * zeroCycles + windows;
+  return VERTEX_CYCLES + Math.min(direct, amp);
 }
 
 /** Adding up `rows` rows of `length` partial sums. */
 export function reduceCycles(partials: Type, rows: number, length: number): number {
-  const vectors = ceilDiv(length * partials.size, VECTOR_BYTES);
-  return (
-    LAUNCH_CYCLES +
-    NUM_WORKERS * (16 + ceilDiv(vectors, NUM_WORKERS) * (rows + (partials === HALF ? 13 : 10)))
-  );
+  const { supervisor, worker, partial, half, float } = REDUCE_CYCLES;
+  const turns = ceilDiv(length * partials.size, 2 * VECTOR_BYTES * NUM_WORKERS);
+  return supervisor + NUM_WORKERS * (worker + turns * (partial * rows + (partials === HALF ? half : float)));
 }
 
-/** `steps` further operations on each of `length` finished sums. */
+/** `steps` further operations on each of `length` sums, such as adding a bias or an earlier step's sums. */
 export function epilogueCycles(output: Type, steps: number, length: number): number {
-  return steps * ceilDiv(length * output.size, VECTOR_BYTES);
+  return (
+    steps * (EPILOGUE_CYCLES.launch + EPILOGUE_CYCLES.vector * ceilDiv(length * output.size, VECTOR_BYTES))
+  );
 }

@@ -41,6 +41,11 @@ export function gridOf({ problem, block }: Plan): number[] {
   return outputShape(problem).map((size, axis) => ceilDiv(size, block[axis]));
 }
 
+/** The rows of a block of pixels, which run along its longest side. */
+export function rowsOf(sizes: readonly number[]): number {
+  return product(sizes) / Math.max(1, ...sizes);
+}
+
 /** The most sums that one of `ways` tiles reduces, of a block of `pixels` rows: whole rows, or part of one. */
 export function shareOf(pixels: number, width: number, ways: number): number {
   const parts = Math.min(Math.floor(ways / pixels), Math.floor(width / MIN_SHARE));

@@ -3,8 +3,8 @@ import type { Target } from "@emu/poplar";
 import { ceilDiv, product, roundUp } from "@emu/poplar/internal";
 import { ExchangeEstimate } from "@emu/poplar/internal/layout";
 import { blockSizes } from "@emu/poputil/internal";
-import { multiplierOf, partialCycles, reduceCycles } from "./cycles.js";
-import { CHANNEL_GRAIN, type Plan, shareOf } from "./plan.js";
+import { epilogueCycles, multiplierOf, partialCycles, reduceCycles } from "./cycles.js";
+import { CHANNEL_GRAIN, type Plan, rowsOf, shareOf } from "./plan.js";
 import { type Axis, isDepthwise, outputShape, type Problem, tapCount } from "./problem.js";
 
 /** Every step has vertices of its own, so past this many a plan costs more memory than it saves. */
@@ -90,12 +90,18 @@ function searchRounds(
     const width = groups * outChans;
     const inputBytes = cut.window * groups * types.input.size;
     const weightBytes = taps * width * types.input.size;
+    const rows = rowsOf(cut.sizes);
+    const sums = (chans: number): number =>
+      partialCycles(multiplier, cut.pixels * density, rows, taps, groups, chans, outChans);
+    // Two neighbouring blocks are on tiles that share a bus, and differ in their output channels if they can.
+    const pairsInput = ceilDiv(problem.outChans, outChans) % 2 === 0;
+    const pairsWeights = blocks === cut.count && blocks % 2 === 0;
     for (const perWay of inSizes) {
       const ways = Math.max(1, ceilDiv(inChans, perWay));
       if (blocks * ways > limit) continue;
       const blocksPerRound = Math.floor(numTiles / ways);
       const rounds = ceilDiv(blocks, blocksPerRound);
-      const whole = partialCycles(multiplier, cut.pixels * density, taps, groups, perWay, outChans);
+      const whole = sums(perWay);
       if (whole * ceilDiv(blocks, numTiles) >= fewest) return;
 
       const share = shareOf(cut.pixels, width, ways);
@@ -118,15 +124,18 @@ function searchRounds(
       const fetch = exchange.transferCycles(
         chunk * (inputBytes + (cut.count > 1 ? weightBytes : 0)),
         cut.rows,
+        rounds > 1 && blocksPerRound % 2 === 1
+          ? 0
+          : chunk * (pairsInput ? inputBytes : pairsWeights ? weightBytes : 0),
       );
-      const compute =
-        steps === 1 ? whole : partialCycles(multiplier, cut.pixels * density, taps, groups, chunk, outChans);
+      const compute = steps === 1 ? whole : sums(chunk);
       const reduction = reduces
         ? exchange.stepCycles +
           exchange.transferCycles(reducedBytes, ways) +
           reduceCycles(types.partials, ways, share)
         : 0;
-      const cycles = rounds * (steps * (exchange.stepCycles + fetch + compute) + reduction);
+      const adding = epilogueCycles(types.partials, steps - 1, cut.pixels * width);
+      const cycles = rounds * (steps * (exchange.stepCycles + fetch + compute) + adding + reduction);
       const score = scoreOf(cycles, rounds * steps);
       if (score >= fewest) continue;
       fewest = score;

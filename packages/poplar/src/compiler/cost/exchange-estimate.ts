@@ -29,9 +29,12 @@ export class ExchangeEstimate {
     return new ExchangeEstimate(target.machine);
   }
 
-  /** Cycles for a tile to send, or to receive, `bytes` in so many messages. A run of consecutive bytes is a message. */
-  transferCycles(bytes: number, messages = 0): number {
-    return bytes / this.#bytesPerCycle + messages * CYCLES_PER_MESSAGE;
+  /**
+   * Cycles for a tile to send, or to receive, `bytes` in so many messages. A run of consecutive bytes is a message.
+   * Two tiles that both receive some of the bytes pool their bus, and get those `paired` bytes twice as fast.
+   */
+  transferCycles(bytes: number, messages = 0, paired = 0): number {
+    return (bytes - paired / 2) / this.#bytesPerCycle + messages * CYCLES_PER_MESSAGE;
   }
 
   /** A tile's whole part in an exchange, given its `transferCycles` and the bytes that it copies within itself. */

@@ -15,9 +15,11 @@ export function exchangeCyclesByTile(machine: Machine, { rows }: Traffic): Float
   for (let i = 0; i < cycles.length; i++) {
     const row = i * TRAFFIC.words;
     const sending = estimate.transferCycles(rows[row + TRAFFIC.driven], rows[row + TRAFFIC.sends]);
-    // Two tiles that receive the same bytes pool their bus, and get them twice as fast.
-    const received = rows[row + TRAFFIC.received] - rows[row + TRAFFIC.paired] / 2;
-    const receiving = estimate.transferCycles(received, rows[row + TRAFFIC.receives]);
+    const receiving = estimate.transferCycles(
+      rows[row + TRAFFIC.received],
+      rows[row + TRAFFIC.receives],
+      rows[row + TRAFFIC.paired],
+    );
     cycles[i] = estimate.tileCycles(Math.max(sending, receiving), rows[row + TRAFFIC.local]);
   }
   return cycles;
