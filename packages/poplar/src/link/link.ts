@@ -1,9 +1,12 @@
 /** Turns the plan into tables of addresses, which the engine's kernels run. */
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import { type CopyRange, isSingleRun, type Transfer } from "../compiled/copies.js";
+import type { Plan } from "../compiled/plan.js";
+import type { Step } from "../compiled/steps.js";
 import { type Type, typeNamed } from "../target/type.js";
 import type { VertexType } from "../vertex/vertex-type.js";
 import { Image } from "./image.js";
+import type { Loans } from "./loans.js";
 import { MoveList, type Table } from "./moves.js";
 import { Shortcuts, scratchBytesNeeded } from "./shortcuts.js";
 import { type LinkedComputeSet, linkComputeSet } from "./vertices.js";
@@ -45,6 +48,17 @@ function isDirect(copies: Int32Array, { first, end, bytes }: Transfer): boolean 
   return true;
 }
 
+/** The vertices must be linked first, since a loan's moves point into their records. */
+function linkCopy({ copies }: Plan, image: Image, step: Step, loans: Loans | undefined): Table | undefined {
+  if (step.deliveries.length === 0) return undefined;
+  const moves = new MoveList(image, copies);
+  for (const delivery of step.deliveries)
+    if (!loans?.of(delivery.piece)) moves.add(delivery, image.addresses[delivery.piece], "to-buffer");
+  const loan = loans?.by(step);
+  if (loan) moves.addWords(loan.words, loan.values);
+  return moves.finish();
+}
+
 /** With `takeShortcuts` false, every copy of the plan is made, to the address that the allocator gave. */
 export function link(
   compiled: CompiledGraph,
@@ -74,19 +88,21 @@ export function link(
   const toHost = (transfer: Transfer): LinkedTransfer => linkTransfer(transfer, "to-buffer");
   const fromHost = (transfer: Transfer): LinkedTransfer => linkTransfer(transfer, "from-buffer");
 
-  const steps = plan.steps.map(({ deliveries, fromTiles, toTiles }): LinkedStep => {
-    const moves = deliveries.length > 0 ? new MoveList(image, plan.copies) : undefined;
-    for (const delivery of deliveries) moves?.add(delivery, image.addresses[delivery.piece], "to-buffer");
-    return { moves: moves?.finish(), fromTiles: fromTiles.map(toHost), toTiles: toTiles.map(fromHost) };
-  });
+  const transfers = plan.steps.map(({ fromTiles, toTiles }) => ({
+    fromTiles: fromTiles.map(toHost),
+    toTiles: toTiles.map(fromHost),
+  }));
   const hostReads = new Map([...plan.hostReads].map(([handle, transfer]) => [handle, toHost(transfer)]));
   const hostWrites = new Map([...plan.hostWrites].map(([handle, transfer]) => [handle, fromHost(transfer)]));
   const initialValues = plan.initialValues.map(fromHost);
 
   const scratch = image.reserve(Math.max(stagingBytes, takeShortcuts ? scratchBytesNeeded(compiled) : 0));
-  const shortcuts = takeShortcuts ? new Shortcuts(compiled, image, scratch) : undefined;
+  const shortcuts = takeShortcuts ? new Shortcuts(compiled, vertexTypes, image, scratch) : undefined;
   const computeSets = plan.computeSets.map((computeSet) =>
     linkComputeSet(compiled, vertexTypes, image, computeSet, shortcuts),
+  );
+  const steps = plan.steps.map(
+    (step): LinkedStep => ({ moves: linkCopy(plan, image, step, shortcuts?.loans), ...transfers[step.id] }),
   );
   return {
     image,

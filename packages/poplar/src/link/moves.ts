@@ -37,8 +37,13 @@ export class MoveList {
     private readonly copies: Int32Array,
   ) {}
 
-  /** Adds copies from their pieces to the buffer at `buffer`, or the other way. */
-  add({ first, end }: CopyRange, buffer: number, direction: "to-buffer" | "from-buffer"): void {
+  /** Adds copies from their pieces to the buffer at `buffer`, or the other way. Pieces may be `elsewhere`. */
+  add(
+    { first, end }: CopyRange,
+    buffer: number,
+    direction: "to-buffer" | "from-buffer",
+    elsewhere?: ReadonlyMap<number, number>,
+  ): void {
     const { copies } = this;
     const { addresses } = this.image;
     let at = this.#words.extend((end - first) * MOVE.words);
@@ -49,7 +54,8 @@ export class MoveList {
     for (let copy = first; copy < end; copy++, at += MOVE.words) {
       const row = copy * COPY.words;
       const home = copies[row + COPY.piece];
-      data[at + MOVE.from + piece] = (home === ON_HOST ? 0 : addresses[home]) + copies[row + COPY.from];
+      data[at + MOVE.from + piece] =
+        (home === ON_HOST ? 0 : (elsewhere?.get(home) ?? addresses[home])) + copies[row + COPY.from];
       data[at + MOVE.from + other] = buffer + copies[row + COPY.to];
       data[at + MOVE.run] = copies[row + COPY.run];
       data[at + MOVE.inner] = copies[row + COPY.inner];
@@ -63,6 +69,20 @@ export class MoveList {
         NANOSECONDS.run * copies[row + COPY.inner] * copies[row + COPY.outer] +
         NANOSECONDS.byte * copyBytes(copies, copy);
     }
+  }
+
+  /** Adds a move that sets each of some words of the image. */
+  addWords(words: readonly number[], values: readonly number[]): void {
+    const source = this.image.add(Int32Array.from(values));
+    let at = this.#words.extend(words.length * MOVE.words);
+    const { data } = this.#words;
+    for (let i = 0; i < words.length; i++, at += MOVE.words) {
+      data[at + MOVE.from] = source + 4 * i;
+      data[at + MOVE.to] = words[i];
+      data[at + MOVE.run] = 4;
+      data[at + MOVE.inner] = data[at + MOVE.outer] = 1;
+    }
+    this.#work += words.length * NANOSECONDS.move;
   }
 
   finish(): Table {

@@ -1,13 +1,16 @@
 /**
  * What an unchecked run may skip, because no program can observe it. A library vertex may use an operand on the
  * tile where it lies; what many tiles receive is gathered once, outside tile memory; and what never changes is
- * gathered once for all runs. The profile still counts every copy of the plan.
+ * gathered once for all runs, even where it is a function's argument. The profile still counts every copy of the plan.
  */
 import { roundUp, sum } from "../base/arithmetic.js";
+import { getOrCreate } from "../base/memo.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import { COPY, type Gather, holdersOf, isSingleRun } from "../compiled/copies.js";
 import type { CompiledComputeSet } from "../compiled/steps.js";
+import type { VertexType } from "../vertex/vertex-type.js";
 import type { Image } from "./image.js";
+import { Loans } from "./loans.js";
 import { MoveList } from "./moves.js";
 
 /** Gathers that are kept for all runs double the data, so there is a limit to them. */
@@ -26,16 +29,19 @@ export function scratchBytesNeeded({ plan }: CompiledGraph): number {
 export class Shortcuts {
   /** The gathers to make once, after the initial values are in. */
   readonly atLoad: MoveList;
+  readonly loans: Loans;
   /** For each variable, whether anything writes it. */
   readonly #changes: Uint8Array;
   #keptBytes = 0;
   /** The compute set in hand: what it writes, and where each of its gathers already is. */
   #written = new Set<number>();
   #gathered = new Map<Gather, number>();
+  #lent = new Map<Gather, number[]>();
   #scratchTop = 0;
 
   constructor(
     private readonly compiled: CompiledGraph,
+    vertexTypes: readonly VertexType[],
     private readonly image: Image,
     private readonly scratch: number,
   ) {
@@ -45,11 +51,14 @@ export class Shortcuts {
     for (const step of plan.steps) for (const variable of step.writes) this.#changes[variable] = 1;
     for (const variable of holdersOf(plan.pieces, plan.copies, plan.hostWrites.values()))
       this.#changes[variable] = 1;
+    const room = Math.min(MAX_KEPT_BYTES, (MAX_IMAGE_WITH_KEPT - image.size) / 2);
+    this.loans = new Loans(plan, vertexTypes, image.addresses, this.#changes, room);
   }
 
   begin(computeSet: CompiledComputeSet): void {
     this.#written = new Set(computeSet.writes);
     this.#gathered = new Map();
+    this.#lent = new Map();
     this.#scratchTop = this.scratch;
   }
 
@@ -61,13 +70,33 @@ export class Shortcuts {
       const fits =
         this.#keptBytes + gather.bytes <= MAX_KEPT_BYTES &&
         this.image.size + gather.bytes <= MAX_IMAGE_WITH_KEPT;
-      const keep = fits && this.#all(gather, (variable) => !this.#changes[variable]);
-      if (keep) this.#keptBytes += gather.bytes;
-      address = keep ? this.image.reserve(gather.bytes, ALIGN) : this.#takeScratch(gather.bytes);
-      (keep ? this.atLoad : moves).add(gather, address, "to-buffer");
+      const keeps = fits && this.#all(gather, (variable) => !this.#changes[variable]);
+      address = keeps ? this.#keep(gather) : this.#takeScratch(gather.bytes);
+      if (!keeps) moves.add(gather, address, "to-buffer");
       this.#gathered.set(gather, address);
     }
     return address;
+  }
+
+  /**
+   * If an input borrows its bytes, has each loan point `word` at that loan's own, and returns true. The input is a
+   * `gather`, or else lies at `offset` in `piece`.
+   */
+  borrow(word: number, gather: Gather | undefined, piece: number, offset: number): boolean {
+    const { copies } = this.compiled.plan;
+    const at = (gather?.first ?? 0) * COPY.words;
+    const [home, from] = gather ? [copies[at + COPY.piece], copies[at + COPY.from]] : [piece, offset];
+    const loans = this.loans.of(home);
+    if (!loans) return false;
+    const values =
+      gather && !this.#isOneRun(gather)
+        ? getOrCreate(this.#lent, gather, () => loans.map(({ addresses }) => this.#keep(gather, addresses)))
+        : loans.map(({ addresses }) => (addresses.get(home) as number) + from);
+    for (const [i, loan] of loans.entries()) {
+      loan.words.push(word);
+      loan.values.push(values[i]);
+    }
+    return true;
   }
 
   /** If each row of an input lies in one run, tells `visit` where, and returns true. */
@@ -107,6 +136,13 @@ export class Shortcuts {
     const { copies, pieces } = this.compiled.plan;
     const isRemote = pieces.tiles[copies[gather.first * COPY.words + COPY.piece]] !== tile;
     return isRemote && this.#isOneRun(gather) ? this.#source(gather.first) : undefined;
+  }
+
+  #keep(gather: Gather, elsewhere?: ReadonlyMap<number, number>): number {
+    this.#keptBytes += gather.bytes;
+    const address = this.image.reserve(gather.bytes, ALIGN);
+    this.atLoad.add(gather, address, "to-buffer", elsewhere);
+    return address;
   }
 
   #takeScratch(bytes: number): number {

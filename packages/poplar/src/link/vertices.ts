@@ -75,7 +75,7 @@ class GroupLinker {
         const at = record + fieldOffset(field.index);
         if (field.access === "state") this.#state(at, field, first, group.slots[slot + 1]);
         else if (field.form === "list") this.#list(at, field, tile, first, group.slots[slot + 1]);
-        else this.#pair(at, this.#operand(field, tile, first), group.edgeLengths[first]);
+        else this.#pair(at, this.#operand(field, tile, first, at), group.edgeLengths[first]);
       }
     }
   }
@@ -110,7 +110,7 @@ class GroupLinker {
         gather === IN_PLACE ||
         !this.shortcuts?.inputRows(this.set.gathers[gather], rowBytes, setRow)
       ) {
-        const address = this.#operand(field, tile, edge);
+        const address = this.#operand(field, tile, edge, table);
         for (let row = 0; row < rows; row++) setRow(row, address + row * rowBytes);
       }
       this.#trailer += rows * ROW_BYTES;
@@ -118,14 +118,18 @@ class GroupLinker {
     this.#pair(at, this.address + begin, (this.#trailer - begin) / ROW_BYTES);
   }
 
-  /** The address at which the vertex finds an edge, with the moves that put it there and take it back. */
-  #operand(field: FieldInfo, tile: number, edge: number): number {
+  /** The address to write `at`, where the vertex finds an edge, with the moves that put it there and take it back. */
+  #operand(field: FieldInfo, tile: number, edge: number, at: number): number {
     const { set, shortcuts } = this;
     const { operands } = this.group;
     if (operands.pieces[edge] === NO_PIECE) return 0;
     const address = set.image.addresses[operands.pieces[edge]] + operands.offsets[edge];
-    if (operands.gathers[edge] === IN_PLACE) return address;
-    const gather = set.gathers[operands.gathers[edge]];
+    const gather = operands.gathers[edge] === IN_PLACE ? undefined : set.gathers[operands.gathers[edge]];
+    if (
+      shortcuts?.borrow(this.address + at, gather, operands.pieces[edge], operands.offsets[edge]) ||
+      !gather
+    )
+      return address;
     const shortcut =
       field.access === "input"
         ? shortcuts?.input(gather, set.before)

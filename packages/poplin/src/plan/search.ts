@@ -174,7 +174,8 @@ function budgetOf(target: Target, problem: Problem, proportion: number): number 
   const { types, axes, groups, inChans, outChans } = problem;
   const operands =
     groups * inChans * (product(axes.map((axis) => axis.inputSize)) + tapCount(problem) * outChans);
-  const bytes = operands * types.input.size + product(outputShape(problem)) * types.output.size;
+  // A tensor like the result is often live too, such as a residual or a sum that the result is added to.
+  const bytes = operands * types.input.size + 2 * product(outputShape(problem)) * types.output.size;
   const left = target.getBytesPerTile() - bytes / target.getNumTiles();
   const wanted = proportion * target.getBytesPerTile();
   return Math.max(MIN_BUDGET, left > 0 ? Math.min(wanted, left * USABLE_SHARE) : wanted);

@@ -97,21 +97,22 @@ export class TileBalancer {
 
   /**
    * Counts a tensor that has so many bytes on each of some tiles, once they are all moved along by the number of tiles
-   * that is returned. The tensor stays where it is, unless its tiles are well above the mean.
+   * that is returned. The tensor stays where it is, unless some of its tiles are well above the mean.
    */
   storeShifted(bytesByTile: ReadonlyMap<number, number>): number {
     const { size } = this.#all;
     const [tiles, bytes] = [[...bytesByTile.keys()], [...bytesByTile.values()]];
     const loads = this.#tiles.map((tile) => this.#bytes[tile]);
-    const total = sum(bytes);
-    const loadUnder = (shift: number): number => {
-      let load = 0;
-      for (let i = 0; i < tiles.length; i++) load += bytes[i] * loads[(tiles[i] + shift) % size];
-      return load / total;
-    };
     const allowed = sum(loads) / size + TOLERATED_SHARE * this.graph.getTarget().getBytesPerTile();
-    const choices = range(loadUnder(0) > allowed ? size : 1).map(loadUnder);
-    const shift = choices.reduce((best, load, i) => (load < choices[best] ? i : best), 0);
+    // Squares make one very full tile count for more than many that are a little full.
+    const penalties = loads.map((load) => Math.max(0, load - allowed) ** 2);
+    let [shift, least] = [0, Infinity];
+    for (let tried = 0; tried < size && least > 0; tried++) {
+      let penalty = 0;
+      for (let i = 0; i < tiles.length && penalty < least; i++)
+        penalty += bytes[i] * penalties[(tiles[i] + tried) % size];
+      if (penalty < least) [shift, least] = [tried, penalty];
+    }
     for (const [tile, count] of bytesByTile) this.#bytes[this.#tiles[(tile + shift) % size]] += count;
     return shift;
   }

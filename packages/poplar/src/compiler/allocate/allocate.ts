@@ -1,6 +1,7 @@
 /**
  * The third stage: gives every piece an address. From the bottom of a tile come code and vertex state, then what
- * is always live, then the rest, first fit in order of birth, sharing addresses where lifetimes don't meet.
+ * is always live, then the rest, first fit in order of birth, sharing addresses where lifetimes don't meet. A tile
+ * that overflows is tried again in order of size, which takes longer and leaves smaller gaps.
  */
 import { range, roundUp } from "../../base/arithmetic.js";
 import type { Allocation, Liveness } from "../../compiled/allocation.js";
@@ -12,6 +13,8 @@ import { analyseLiveness, rangesMeet } from "./liveness.js";
 import { estimateOverheads } from "./overheads.js";
 
 const UNPLACED = -1;
+/** Gaps hardly ever account for a tile that needs this many times its memory. */
+const HOPELESS = 2;
 
 class Allocator {
   readonly offsets: Float64Array;
@@ -40,8 +43,8 @@ class Allocator {
     this.#floors[tile] = this.#put(piece, this.#allowed(piece, this.#floors[tile]));
   }
 
-  /** Pieces must come in order of birth. */
-  place(piece: number): void {
+  /** No piece that comes after this one may be born before `now`. */
+  place(piece: number, now: number): void {
     const { tiles, bytes, holders } = this.pieces;
     const lifetime = this.ranges[holders[piece]];
     const active = this.#active[tiles[piece]];
@@ -49,7 +52,7 @@ class Allocator {
     if (lifetime.length > 0) {
       let kept = 0;
       for (const other of active) {
-        if (this.#deaths[holders[other]] < lifetime[0]) continue;
+        if (this.#deaths[holders[other]] < now) continue;
         active[kept++] = other;
         const begin = this.offsets[other];
         const end = begin + bytes[other];
@@ -114,14 +117,32 @@ export function allocate(machine: Machine, lowered: Lowered, planned: Planned): 
     held[pieces.holders[piece]].push(piece);
     sizes[pieces.holders[piece]] = Math.max(sizes[pieces.holders[piece]], pieces.bytes[piece]);
   }
-  const allocator = new Allocator(machine, pieces, ranges, dataBegin);
   const holders = range(ranges.length);
-  for (const holder of holders)
-    if (alwaysLive[holder]) for (const piece of held[holder]) allocator.placeForever(piece);
+  const newAllocator = (): Allocator => {
+    const allocator = new Allocator(machine, pieces, ranges, dataBegin);
+    for (const holder of holders)
+      if (alwaysLive[holder]) for (const piece of held[holder]) allocator.placeForever(piece);
+    return allocator;
+  };
   const birth = (holder: number): number => ranges[holder][0] ?? -1;
   const passing = holders
     .filter((holder) => !alwaysLive[holder])
     .sort((a, b) => birth(a) - birth(b) || sizes[b] - sizes[a]);
-  for (const holder of passing) for (const piece of held[holder]) allocator.place(piece);
-  return { liveness, overheads, offsets: allocator.offsets, dataBegin, bytesByTile: allocator.tops };
+  const byBirth = newAllocator();
+  for (const holder of passing) for (const piece of held[holder]) byBirth.place(piece, birth(holder));
+  const { offsets, tops } = byBirth;
+
+  const mayFit = (bytes: number): boolean =>
+    bytes > machine.bytesPerTile && bytes < HOPELESS * machine.bytesPerTile;
+  if (tops.some(mayFit)) {
+    const bySize = newAllocator();
+    const again = passing.flatMap((holder) =>
+      held[holder].filter((piece) => mayFit(tops[pieces.tiles[piece]])),
+    );
+    for (const piece of again.sort((a, b) => pieces.bytes[b] - pieces.bytes[a])) bySize.place(piece, 0);
+    const isBetter = Array.from(tops, (bytes, tile) => mayFit(bytes) && bySize.tops[tile] < bytes);
+    for (const piece of again) if (isBetter[pieces.tiles[piece]]) offsets[piece] = bySize.offsets[piece];
+    for (const tile of range(numTiles)) if (isBetter[tile]) tops[tile] = bySize.tops[tile];
+  }
+  return { liveness, overheads, offsets, dataBegin, bytesByTile: tops };
 }
