@@ -45,6 +45,7 @@ test("an executable runs alike in a process that imports only @emu/poplar", ({ s
 test.each([
   { version: 1, byTile: [1816, 904, 64, 616], vertices: 8, edges: 16 },
   { version: 2, byTile: [1816, 1500, 64, 616], vertices: 9, edges: 19 },
+  { version: 3, byTile: [1816, 1500, 64, 616], vertices: 9, edges: 19 },
 ])("an executable of version $version still opens and runs", ({ version, byTile, vertices, edges }) => {
   const observed = observe(open(readFileSync(join(DOCS, `test/fixtures/executable-${version}.bin`))));
   expectKnownResults(observed);

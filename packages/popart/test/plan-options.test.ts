@@ -2,6 +2,8 @@ import { defineVertex, Execute, FLOAT, Output, Target } from "@emu/poplar";
 import { expectClose, randomFloats, thrownBy } from "@emu/testing";
 import { describe, expect, test } from "vitest";
 import { Builder, Opx, registerOpx } from "../src/index.js";
+import { readModel } from "../src/onnx/read.js";
+import { writeModel } from "../src/onnx/write.js";
 import { floats, numbers, open, subgraph, tensor } from "./run-op.js";
 
 const halves = (dims) =>
@@ -110,12 +112,18 @@ test("the Builder refuses a bad option, and a session warns of one in a model", 
   expect(thrownBy(() => b.setPartialsType("input", "HALF")).code).toBe("unknown-tensor");
   const other = new Builder();
   const x = other.addInputTensor("FLOAT16", [2, 2]);
-  const attributes = { __partials_type: ["half"], __available_memory: 1.5 };
-  other.addOutputTensor(
-    other.customOp({ domain: "ai.onnx", type: "MatMul", version: 21 }, [x, x], 1, attributes, "m")[0],
-  );
+  other.addOutputTensor(other.aiOnnx.matmul([x, x], {}, "m"));
+  const model = readModel(other.getModelProto());
+  const attributes = new Map([
+    ["__partials_type", { kind: "strings", value: ["half"] }],
+    ["__available_memory", { kind: "float", value: 1.5 }],
+  ]);
+  const fnModel = writeModel({
+    ...model,
+    graph: { ...model.graph, nodes: [{ ...model.graph.nodes[0], attributes }] },
+  });
   const warnings = [];
-  expect(withHalfPartials(other, { onWarning: (message) => warnings.push(message) })).toEqual(["m"]);
+  expect(withHalfPartials(other, { fnModel, onWarning: (message) => warnings.push(message) })).toEqual(["m"]);
   expect(warnings).toEqual([expect.stringMatching(/MatMul "m": __available_memory is ignored/)]);
 });
 

@@ -136,3 +136,21 @@ test("past 4 GiB, the error is clear", () => {
     "limit-exceeded",
   );
 });
+
+test("a tile that overflows in order of birth may fit in order of size", () => {
+  const graph = graphOf(1);
+  const tenth = Math.floor(graph.getTarget().getBytesPerTile() / 4 / 10);
+  const one = constant(graph, FLOAT, 1);
+  // The early tensor leaves a hole that is too small for the late one, below a small tensor that outlives it.
+  const [early, small, late] = [4, 1, 6].map((tenths) => variable(graph, FLOAT, [tenths * tenth]));
+  const sum = variable(graph, FLOAT, [2]);
+  const fill = (to, from) => new Copy(from.flatten().slice(0, 1).broadcast(to.dim(0), 0), to);
+  const steps = [
+    fill(early, one),
+    fill(small, early),
+    fill(late, small),
+    new Copy(P.concat([small.slice(5, 6), late.slice(9, 10)]), sum),
+  ];
+  expect(run(graph, steps, [sum])).toEqual([[1, 1]]);
+  expect(bytesOn(graph, steps)).toBeLessThan(7.1 * 4 * tenth);
+});

@@ -3,7 +3,7 @@ import { range, sum } from "@emu/poplar/internal";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { mapTensorLinearly } from "../src/index.js";
-import { mapOnNextTiles, TileBalancer } from "../src/internal.js";
+import { balancedCloner, mapOnNextTiles, TileBalancer, tileOfElement } from "../src/internal.js";
 import { PART_BYTES } from "../src/layout/balancer.js";
 
 const graphOf = (ipus: number, tilesPerIPU: number) =>
@@ -117,4 +117,20 @@ test("a new tensor avoids the tiles that mapTensorLinearly filled, in that graph
     [6, 7],
   ]);
   expect(tilesOfNew(graphOf(1, 8))).toEqual([0, 1]);
+});
+
+test("clones that are always live stay on their tiles until those are well above the mean, and then move together", () => {
+  const graph = graphOf(1, 8);
+  const t = graph.addVariable(FLOAT, [2, 1000]);
+  for (const row of [0, 1]) graph.setTileMapping(t.at(row), 2 + row);
+  const clone = balancedCloner(graph, t);
+  const tilesOf = (each) => [0, 1].map((row) => tileOfElement(graph, each.at(row)));
+  const placed = range(40).map(() => tilesOf(clone("weight")));
+  expect(placed.slice(0, 2)).toEqual([
+    [2, 3],
+    [2, 3],
+  ]);
+  expect(placed.every(([first, second]) => second === (first + 1) % 8)).toBe(true);
+  const fullest = Math.max(...range(8).map((tile) => placed.flat().filter((each) => each === tile).length));
+  expect(fullest).toBeLessThanOrEqual(12);
 });
