@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { NodeSpec, ReferenceOptions, Tensors } from "@emu/conformance";
+import type { SessionOptions } from "@emu/popart";
 import type { EngineOptions } from "@emu/poplar";
 import type { Benchmark, Side } from "./benchmark.js";
 
@@ -72,12 +73,20 @@ export async function light(name: string): Promise<Problem> {
 }
 
 /** The emulator, on a whole IPU. */
-export function emu(label = "emu", options: EngineOptions = {}): Side<Problem> {
+export function emu(
+  label = "emu",
+  options: EngineOptions = {},
+  userOptions: SessionOptions = {},
+): Side<Problem> {
   return {
     label,
     async open({ model, feeds }, threads) {
       const { InferenceSession } = await import("@emu/popart");
-      const session = new InferenceSession({ fnModel: model, engineOptions: { ...options, threads } });
+      const session = new InferenceSession({
+        fnModel: model,
+        userOptions,
+        engineOptions: { ...options, threads },
+      });
       return {
         run: () => session.run(feeds),
         profile: () => session.getProfile(),

@@ -1,6 +1,6 @@
 /** Chooses tiles for what the libraries add to a graph, so that no tile fills up before the others. */
 import type { Graph, Tensor } from "@emu/poplar";
-import { getOrCreate, range, roundUp, sum } from "@emu/poplar/internal";
+import { ceilDiv, getOrCreate, range, roundUp, sum } from "@emu/poplar/internal";
 import { tileOfElement } from "./tile-boxes.js";
 
 /** The tile for each of some parts, which are numbered from 0. */
@@ -11,6 +11,8 @@ export const PART_BYTES = 256;
 
 /** Of a tile's memory: how far above the mean a tile may be before moving a tensor is worth an exchange. */
 const TOLERATED_SHARE = 0.01;
+/** A shift that is a small part of a tensor's width changes little, so wide tensors try fewer. */
+const SHIFTS_PER_WIDTH = 32;
 
 /** Consecutive tiles, of which the first follows the last. */
 interface Ring {
@@ -107,7 +109,8 @@ export class TileBalancer {
     // Squares make one very full tile count for more than many that are a little full.
     const penalties = loads.map((load) => Math.max(0, load - allowed) ** 2);
     let [shift, least] = [0, Infinity];
-    for (let tried = 0; tried < size && least > 0; tried++) {
+    const step = ceilDiv(tiles.length, SHIFTS_PER_WIDTH);
+    for (let tried = 0; tried < size && least > 0; tried += step) {
       let penalty = 0;
       for (let i = 0; i < tiles.length && penalty < least; i++)
         penalty += bytes[i] * penalties[(tiles[i] + tried) % size];

@@ -5,6 +5,7 @@ import { codelets } from "./codelets.js";
 import { half } from "./half.js";
 import { networks } from "./networks.js";
 import { operators } from "./operators.js";
+import { outlining } from "./outlining.js";
 import { cppCalls, cppHost, scale, startUp } from "./programs.js";
 import { sanitizer } from "./sanitizer.js";
 import { slicing } from "./sequence-slice.js";
@@ -13,6 +14,7 @@ import { slicing } from "./sequence-slice.js";
 export const GROUPS: Group[] = [
   networks,
   batch,
+  outlining,
   operators,
   slicing,
   half,

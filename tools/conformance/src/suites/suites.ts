@@ -28,6 +28,14 @@ const FAULT_WARNINGS: Readonly<Record<string, string>> = {
   "fp16-overflow-silent": "overflow",
 };
 
+/** Models whose files hold a shortcut of native onnxruntime's. Their expected outputs come from onnxruntime-web. */
+const INEXACT_FILES: readonly string[] = [
+  // On AVX2, onnxruntime saturates each pair of products of uint8 and int8.
+  "lstm-int8-dynamic",
+  // onnxruntime's optimiser turns this product into one that rounds its float input to 8 bits.
+  "dequantize-int4-weights",
+];
+
 /** A folder of ../shared, which must be there. */
 export function requireShared(folder: string): string {
   const path = sharedPath(folder);
@@ -46,7 +54,15 @@ function casesIn(folder: string, rule: (name: string) => Pick<Case, "tolerance" 
   const root = requireShared(folder);
   return subfolders(root).map((name) => {
     const { tolerance, warning } = rule(name);
-    return { name, tolerance, warning, load: () => readTestFolder(join(root, name), { outputs: !warning }) };
+    const load = (): TestData | Promise<TestData> => {
+      const data = readTestFolder(join(root, name), { outputs: !warning });
+      if (!INEXACT_FILES.includes(name)) return data;
+      return againstReference({
+        model: readFileSync(join(root, name, "model.onnx")),
+        feeds: data.dataSets[0].feeds,
+      });
+    };
+    return { name, tolerance, warning, load };
   });
 }
 
