@@ -72,8 +72,8 @@ export interface KernelTile {
   sync(): void;
   /** Adds to the estimate of a kernel whose `cycles` is `"dynamic"`. */
   addCycles(cycles: Operand<"i32">): void;
-  /** Unless `index` < `limit`, a run warns, or has a finding if it is checked. The kernel must still stay in bounds. */
-  checkIndex(index: I32, limit: Operand<"i32">): void;
+  /** Unless `index` is below `limit` or is `exempt`, a run warns, or has a finding if checked. The kernel must stay in bounds. */
+  checkIndex(index: I32, limit: Operand<"i32">, exempt?: I32): void;
   /** `scratchBytes` of memory outside the tile, aligned to 16 and undefined on entry. It stands for registers. */
   scratch(type: Type): Pointer;
   /** Four values from the tile's random number generator. */
@@ -173,10 +173,11 @@ function makeTile(
     sync: () => observer?.sync(),
     addCycles: (cycles) =>
       memory.store("i32", record, i32.add(memory.load("i32", record, RECORD.cycles), cycles), RECORD.cycles),
-    checkIndex: (index, limit) =>
-      when(i32.ge_u(index, limit), () =>
-        observer ? observer.indexOutOfRange(index, limit) : emitSuspect("indexOutOfRange"),
-      ),
+    checkIndex(index, limit, exempt) {
+      const report = (): void =>
+        observer ? observer.indexOutOfRange(index, limit) : emitSuspect("indexOutOfRange");
+      when(i32.ge_u(index, limit), () => (exempt ? when(i32.ne(index, exempt), report) : report()));
+    },
     scratch: (type) => new Pointer(type, scratch, undefined),
     random: randomLanes,
     seedRandom(low, high) {

@@ -89,7 +89,7 @@ function forEachRow(
         i32.lt_u(row, v.numBaseElements.int),
         () => hit(slice, i32.mul(i32.add(groupRow, row), columns)),
         () => {
-          if (checks) when(i32.ne(index, v.paddingIndex.int), () => tile.checkIndex(index, v.numEntries.int));
+          if (checks) tile.checkIndex(index, v.numEntries.int, v.paddingIndex.int);
           miss?.(slice);
         },
       );
