@@ -288,3 +288,39 @@ test("a deep chain of Ifs whose last branch has another shape stays within the l
   b.addOutputTensor(out);
   expect(numbers(open(b).run({ x: floats([1], [3]), first: bool(false) })[out])).toEqual([3, 3]);
 });
+
+describe("an unknown operator behind an output that nothing reads", () => {
+  const unknown = (b: Builder, x: string) =>
+    b.customOp({ domain: "com.acme", type: "Unknown", version: 1 }, [x])[0];
+
+  test("does not stop an If", () => {
+    const b = new Builder();
+    const x = b.addInputTensor("FLOAT", [2], "x");
+    const [, y] = b.aiOnnx.if([b.addInputTensor("BOOL", [], "flag")], {
+      then_branch: subgraph(b, 0, (inner) => [unknown(inner, x), inner.aiOnnx.neg([x])]),
+      else_branch: subgraph(b, 0, ({ aiOnnx }) => [aiOnnx.relu([x]), aiOnnx.add([x, x])]),
+    });
+    b.addOutputTensor(y);
+    const session = open(b);
+    const results = [true, false].map((flag) =>
+      numbers(session.run({ x: floats([2], [1, 2]), flag: bool(flag) })[y]),
+    );
+    expect(results).toEqual([
+      [-1, -2],
+      [2, 4],
+    ]);
+  });
+
+  test("does not stop a Loop, which still carries what its later turns need", () => {
+    const b = new Builder();
+    const x = b.addInputTensor("FLOAT", [1], "x");
+    const body = subgraph(b, 6, (inner, [, condition, sum, step, growth, idle]) => {
+      const { aiOnnx } = inner;
+      const carried = [aiOnnx.add([sum, step]), aiOnnx.add([step, growth]), aiOnnx.add([growth, x])];
+      return [condition, ...carried, unknown(inner, idle), unknown(inner, sum)];
+    });
+    const [y] = b.aiOnnx.loop([b.addInputTensor("INT64", [], "turns"), "", x, x, x, x], { body });
+    b.addOutputTensor(y);
+    expect(numbers(open(b).run({ x: floats([1], [1]), turns: int64(4) })[y])).toEqual([1 + 1 + 2 + 4 + 7]);
+  });
+});
