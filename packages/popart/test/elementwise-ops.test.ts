@@ -171,7 +171,7 @@ test.each([
   ["shape-mismatch", "QuantizeLinear", [floats([2, 2]), floats([3])], {}],
   ["invalid-attribute", "Sub", [floats([2]), floats([2])], { broadcast: 1, axis: 1 }],
   ["unsupported-type", "Cast", [floats([1])], { to: 8 }],
-  ["unsupported-operator", "Dropout", [floats([2]), scalar("float32", 0.5), scalar("bool", 1)], {}],
+  ["invalid-argument", "Dropout", [floats([2]), scalar("float32", 1), scalar("bool", 1)], {}],
 ])("%s from %s", (code, type, inputs, attributes) => {
   const error = thrownBy(() => runOp(type, inputs, attributes));
   expect([error.code, error.message]).toEqual([code, expect.stringContaining(type)]);

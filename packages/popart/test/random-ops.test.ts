@@ -179,3 +179,17 @@ test.each([
 ])("%s refuses bad input %#", (type, input, attributes, words) => {
   expect(thrownBy(() => runOp(type, [input], attributes)).message).toContain(words);
 });
+
+test("a Dropout in training mode drops its share anew in each run, and scales the rest", () => {
+  const session = sessionOf((b) => {
+    const inputs = [floats(shape, [3]), floats([], [0.25]), tensor("bool", [], [1])];
+    return b.aiOnnx.dropout(
+      inputs.map((input) => b.addInitializedInputTensor(input)),
+      { numOutputs: 2, seed: 1 },
+    );
+  });
+  const [values, mask] = next(session);
+  expect(values).toEqual(mask.map((isKept) => 4 * isKept));
+  expectShare(mask, (isKept) => isKept === 0, 0.25);
+  expect(next(session)[1]).not.toEqual(mask);
+});

@@ -182,7 +182,7 @@ const DynamicQuantizeLSTM = defineOp({
 });
 
 /** The product of two quantised matrices as floats, plus a bias. Each matrix comes before its scale and zero point. */
-function integerProduct(
+export function integerProduct(
   nodes: NodeWriter,
   [a, aScale, aZero]: readonly (ModelTensor | undefined)[],
   [b, bScale, bZero, bias]: readonly (ModelTensor | undefined)[],

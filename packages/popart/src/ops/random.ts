@@ -1,5 +1,5 @@
 /** Random tensors, drawn on the tiles in every run. */
-import { FLOAT, type Sequence, type Tensor, UNSIGNED_INT } from "@emu/poplar";
+import { FLOAT, PoplarError, type Sequence, type Tensor, UNSIGNED_INT } from "@emu/poplar";
 import { checkInteger, checkShape } from "@emu/poplar/internal";
 import { expr, mapInPlace } from "@emu/popops";
 import { normal, uniform } from "@emu/poprand";
@@ -10,6 +10,7 @@ import type { NodeWriter } from "../opx/node-writer.js";
 import type { Opx } from "../opx/opx.js";
 import { castTo, reshaped } from "../opx/shorthands.js";
 import { type DataType, fromOnnxCode } from "../tensors/data-type.js";
+import { Literal } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import { commonType, convert } from "./elementwise/declare.js";
 import { checkInShape } from "./indexing/rows.js";
@@ -114,6 +115,31 @@ export const randomOps = {
         castTo(nodes, nodes.input(0), "float32"),
       ]);
       return [castTo(nodes, succeeds, type)];
+    },
+  }),
+
+  Dropout: defineOp({
+    inputs: [1, 3],
+    outputs: [1, 2],
+    attributes: { ratio: attr.float(), seed: attr.int(), is_test: attr.int() },
+    expand(opx, nodes) {
+      const [x, given] = [nodes.input(0), nodes.inputs[1]];
+      const isTraining = opx.hasInput(2) && Number(opx.getInValue(2).first()) !== 0;
+      const ratio = isTraining ? (given ? Number(opx.getInValue(1).first()) : 0.5) : 0;
+      if (ratio === 0)
+        return [
+          nodes.add("Identity", [x]),
+          nodes.constant(Literal.of(opx.opset < 10 ? x.type : "bool", x.dims, [1])),
+        ];
+      if (!(ratio > 0 && ratio < 1))
+        throw new PoplarError(
+          "invalid-argument",
+          `Its ratio must be at least 0 and below 1, but is ${ratio}.`,
+        );
+      commonType(opx, "floats", [0]);
+      const isKept = nodes.add("GreaterOrEqual", [fractions(nodes, x.dims), nodes.scalar("float32", ratio)]);
+      const kept = nodes.add("Where", [isKept, x, nodes.scalar(x.type, 0)]);
+      return [nodes.add("Div", [kept, nodes.scalar(x.type, 1 - ratio)]), isKept];
     },
   }),
 

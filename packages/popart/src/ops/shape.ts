@@ -210,7 +210,7 @@ export const shapeOps = {
   }),
 
   SpaceToDepth: defineOp({
-    attributes: { blocksize: attr.int().required() },
+    attributes: { blocksize: attr.int().required(), mode: attr.oneOf("DCR", "CRD") },
     view: true,
     grow(opx) {
       const x = opx.getInTensor(0);
@@ -218,7 +218,8 @@ export const shapeOps = {
       const [n, c, h, w] = imageShape(x, size);
       if (h % size !== 0 || w % size !== 0)
         throw mismatch(`An image of ${h} × ${w} doesn't make whole blocks of ${size} × ${size}.`);
-      const blocks = x.reshape([n, c, h / size, size, w / size, size]).dimShuffle([0, 3, 5, 1, 2, 4]);
+      const order = opx.attrs.mode === "DCR" ? [0, 3, 5, 1, 2, 4] : [0, 1, 3, 5, 2, 4];
+      const blocks = x.reshape([n, c, h / size, size, w / size, size]).dimShuffle(order);
       return blocks.reshape([n, c * size ** 2, h / size, w / size]);
     },
   }),

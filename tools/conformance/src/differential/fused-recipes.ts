@@ -173,10 +173,75 @@ const fusedMatMul: Recipe = (d) => {
   return [[d.x, d.tensor(b)], { transA, transB, transBatchA, transBatchB, alpha: d.float(-1, 1) }];
 };
 
+const groupQueryAttention: Recipe = (d) => {
+  const [batch, length] = d.x.dims;
+  const [groups, size, past] = [d.random.int(1, 2), 16, d.random.pick([0, 1, 3])];
+  const [heads, total] = [groups * d.random.int(1, 2), past + length];
+  const fresh = [heads, groups, groups].map((count) => d.tensor([batch, length, count * size]));
+  const pasts = range(2).map(() => d.tensor([batch, groups, past, size]));
+  const lasts = range(batch).map(() => (length === 1 ? d.random.int(0, past) : total - 1));
+  const isRotated = d.flag();
+  const tables = isRotated ? range(2).map(() => d.tensor([total, size / 2], "float32", -1, 1)) : [];
+  return [
+    [...fresh, ...pasts, d.constant(lasts, "int32", [batch]), d.constant([total], "int32", []), ...tables],
+    {
+      num_heads: heads,
+      kv_num_heads: groups,
+      do_rotary: isRotated,
+      rotary_interleaved: d.flag(),
+      local_window_size: d.maybe(d.random.int(1, 3)),
+      smooth_softmax: d.flag(),
+      scale: d.float(0.1, 0.5),
+      softcap: d.float(1, 3),
+    },
+    3,
+  ];
+};
+
+const rotaryEmbedding: Recipe = (d) => {
+  const [batch, length, size] = [d.x.dims[0], ...d.x.dims.slice(-2)];
+  if (size % 2 !== 0) return undefined;
+  const ids = d.tensor(d.random.pick([[1], [batch, length]]), "int64", 0, 3);
+  return [[d.x, ids, ...range(2).map(() => d.tensor([length + 4, size / 2]))], { interleaved: d.flag() }];
+};
+
+const bytes = (d: Draft, ...dims: number[]): Value => d.tensor(dims, "uint8", 0, 255);
+const steps = (d: Draft, ...dims: number[]): Value => d.tensor(dims, "float32", 0.002, 0.01);
+
+const quantizedAttention: Recipe = (d) => {
+  const [batch, length, features] = d.x.dims;
+  const heads = d.random.int(1, 3);
+  const width = 3 * heads * d.random.int(1, 4);
+  const columns = d.random.pick([[], [width]]);
+  const mask = d.maybe(d.tensor([batch], "int32", 1, length));
+  const operands = [bytes(d, ...d.x.dims), bytes(d, features, width), d.tensor([width])];
+  return [
+    [...operands, steps(d), steps(d, ...columns), mask, bytes(d), bytes(d, ...columns)],
+    { num_heads: heads, unidirectional: d.flag() },
+  ];
+};
+
+const quantizedEmbedding: Recipe = (d) => {
+  const width = d.random.int(4, 8);
+  const ids = range(2).map(() => d.tensor(d.x.dims, "int32", 0, 2));
+  const weights = [[3, width], [d.x.dims[1], width], [3, width], [width], [width]].map((dims) =>
+    bytes(d, ...dims),
+  );
+  return [
+    [...ids, ...weights, undefined, ...weights.map(() => steps(d)), ...weights.map(() => bytes(d))],
+    { epsilon: { float: 0.01 } },
+    2,
+  ];
+};
+
 /** What onnxruntime's optimisers write. */
 export const FUSED_RECIPES: Record<string, Recipe> = {
   "com.microsoft.Attention": floatsOfRank([3], 1, attention),
   "com.microsoft.MultiHeadAttention": floatsOfRank([3], 1, multiHeadAttention),
+  "com.microsoft.GroupQueryAttention": floatsOfRank([2], 1, groupQueryAttention),
+  "com.microsoft.RotaryEmbedding": floatsOfRank([3, 4], 1, rotaryEmbedding),
+  "com.microsoft.QAttention": floatsOfRank([3], 1, quantizedAttention),
+  "com.microsoft.QEmbedLayerNormalization": floatsOfRank([2], 1, quantizedEmbedding),
   "com.microsoft.SkipLayerNormalization": skipNorm(2),
   "com.microsoft.SkipSimplifiedLayerNormalization": skipNorm(1),
   "com.microsoft.EmbedLayerNormalization": floatsOfRank([2], 1, embedLayerNorm),

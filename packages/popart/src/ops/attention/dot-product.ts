@@ -1,7 +1,7 @@
 /** What ONNX's and onnxruntime's attention operators share. Every tensor is [batch, heads, sequence, size]. */
 import { showShape } from "@emu/poplar/internal";
 import type { NodeWriter } from "../../opx/node-writer.js";
-import { castTo, counted, plus, reshaped, scaled, transposed } from "../../opx/shorthands.js";
+import { castTo, counted, plus, reshaped, scaled, sliced, transposed } from "../../opx/shorthands.js";
 import type { DataType } from "../../tensors/data-type.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { mismatch } from "../indexing/rows.js";
@@ -15,6 +15,8 @@ export interface Weighting {
   readonly bias?: ModelTensor;
   /** Whether the bias may be −∞ for all the keys of a query, whose result is then zero. */
   readonly mayHideAll?: boolean;
+  /** One more score for each query, which takes its share of the softmax but has no value. */
+  readonly sink?: ModelTensor;
 }
 
 export interface Attended {
@@ -90,7 +92,7 @@ function checkShapes({ dims: q }: ModelTensor, { dims: k }: ModelTensor, { dims:
 export function attend(
   nodes: NodeWriter,
   [q, k, v]: readonly ModelTensor[],
-  { scale = q.dims[3] ** -0.5, softcap = 0, softmaxType = q.type, bias, mayHideAll }: Weighting,
+  { scale = q.dims[3] ** -0.5, softcap = 0, softmaxType = q.type, bias, mayHideAll, sink }: Weighting,
 ): Attended {
   checkShapes(q, k, v);
   const zero = nodes.scalar(q.type, 0);
@@ -112,7 +114,10 @@ export function attend(
   const unlessHidden = (t: ModelTensor): ModelTensor =>
     isHidden ? nodes.add("Where", [isHidden, zero, t]) : t;
   const logits = isHidden ? plus(nodes, capped, unlessHidden(bias)) : biased;
-  const weights = nodes.add("Softmax", [castTo(nodes, logits, softmaxType)]);
+  const sinks = sink && nodes.add("Expand", [sink, nodes.ints(q.dims.with(3, 1))]);
+  const all = sinks ? nodes.add("Concat", [logits, sinks], { axis: 3 }) : logits;
+  const shares = nodes.add("Softmax", [castTo(nodes, all, softmaxType)]);
+  const weights = sinks ? sliced(nodes, shares, 0, k.dims[2], 3) : shares;
 
   const sumType = v.type === q.type ? q.type : "float32";
   const sums = groupedProduct(nodes, castTo(nodes, weights, sumType), castTo(nodes, v, sumType));

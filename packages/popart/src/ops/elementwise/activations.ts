@@ -1,10 +1,9 @@
-import { FLOAT, PoplarError } from "@emu/poplar";
+import { FLOAT } from "@emu/poplar";
 import { expr } from "@emu/popops";
 import { internalExpr } from "@emu/popops/internal";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { type DataType, deviceType, isFloat } from "../../tensors/data-type.js";
-import { Literal } from "../../tensors/literal.js";
 import {
   alignedSecond,
   asFloat,
@@ -117,23 +116,6 @@ export const activationOps = {
     },
     { bias: attr.float(0), lambd: attr.float(0.5) },
   ),
-
-  Dropout: defineOp({
-    inputs: [1, 3],
-    outputs: [1, 2],
-    attributes: { ratio: attr.float(), seed: attr.int(), is_test: attr.int() },
-    grow(opx) {
-      const isZero = (index: number): boolean => Number(opx.getInValue(index).first()) === 0;
-      if (opx.hasInput(2) && !isZero(2) && !(opx.hasInput(1) && isZero(1)))
-        throw new PoplarError(
-          "unsupported-operator",
-          "It is in training mode, but only inference is supported. Export the model in evaluation mode.",
-        );
-      const maskType = opx.opset < 10 ? opx.inType(0) : "bool";
-      opx.setOutConstant(1, Literal.of(maskType, opx.inShape(0), [1]));
-      opx.setOutTensor(0, opx.getInTensor(0));
-    },
-  }),
 };
 
 export const graphcoreElementwiseOps = {

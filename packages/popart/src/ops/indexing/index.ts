@@ -1,7 +1,8 @@
 import { gatherScatterOps } from "./gather-scatter.js";
 import { padOps } from "./pad.js";
 import { selectionOps } from "./selection.js";
+import { TfIdfVectorizer } from "./tf-idf.js";
 
 export { dynamicSliceOps } from "./dynamic-slice.js";
 
-export const indexingOps = { ...gatherScatterOps, ...selectionOps, ...padOps };
+export const indexingOps = { ...gatherScatterOps, ...selectionOps, ...padOps, TfIdfVectorizer };

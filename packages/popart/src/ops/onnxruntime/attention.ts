@@ -18,6 +18,7 @@ import {
 import { mergeHeads, splitHeads } from "../attention/heads.js";
 import { commonType } from "../elementwise/declare.js";
 import { checkInShape, mismatch } from "../indexing/rows.js";
+import { integerProduct } from "../quantized-weights.js";
 
 const attributes = {
   num_heads: attr.int().required(),
@@ -30,7 +31,7 @@ type LayerOpx = Opx<AttributesOf<typeof attributes>>;
 /** A lower filter would leave no room in a half for the score that it is added to. */
 const LOWEST_HALF_FILTER = -(2 ** 15);
 
-function refuse(feature: string): never {
+export function refuse(feature: string): never {
   throw new PoplarError(
     "unsupported-operator",
     `Its ${feature} is not supported. Export the model without that fusion.`,
@@ -90,6 +91,25 @@ function attendMasked(
   return attend(nodes, [q, k, v], { scale: attrs.scale || undefined, bias: total });
 }
 
+/** The output and the present of a layer whose queries, keys and values lie side by side in `projected`. */
+function attendProjected(
+  opx: LayerOpx,
+  nodes: NodeWriter,
+  projected: ModelTensor,
+  widths: readonly number[],
+  { mask, past, bias }: { mask?: ModelTensor; past?: ModelTensor; bias?: ModelTensor },
+): (ModelTensor | undefined)[] {
+  const [q, ...fresh] = nodes
+    .addMany(3, "Split", [projected, nodes.ints(widths)], { axis: 2 })
+    .map((t) => splitHeads(nodes, t, "num_heads", opx.attrs.num_heads));
+  const present = fresh.map((t, i) =>
+    afterPast(nodes, past && nodes.add("Gather", [past, nodes.scalar("int64", i)]), t),
+  );
+  const { output } = attendMasked(opx, nodes, [q, ...present], { mask, bias, past: past?.dims[3] });
+  const layers = present.map((t) => reshaped(nodes, t, [1, ...t.dims]));
+  return [mergeHeads(nodes, output), opx.hasOutput(1) ? nodes.add("Concat", layers, { axis: 0 }) : undefined];
+}
+
 export const Attention = defineOp({
   inputs: [2, 7],
   outputs: [1, 2],
@@ -123,18 +143,27 @@ export const Attention = defineOp({
     const [, weights, offsets, mask, past, bias] = nodes.inputs;
     const rows = reshaped(nodes, nodes.input(0), [batch * length, features]);
     const projected = reshaped(nodes, nodes.add("Gemm", [rows, weights, offsets]), [batch, length, width]);
-    const [q, ...fresh] = nodes
-      .addMany(3, "Split", [projected, nodes.ints(widths)], { axis: 2 })
-      .map((t) => splitHeads(nodes, t, "num_heads", opx.attrs.num_heads));
-    const present = fresh.map((t, i) =>
-      afterPast(nodes, past && nodes.add("Gather", [past, nodes.scalar("int64", i)]), t),
+    return attendProjected(opx, nodes, projected, widths, { mask, past, bias });
+  },
+});
+
+export const QAttention = defineOp({
+  inputs: [5, 9],
+  outputs: [1, 2],
+  attributes: { ...attributes, do_rotary: attr.int(0), past_present_share_buffer: attr.int(0) },
+  expand(opx, nodes) {
+    for (const name of ["do_rotary", "past_present_share_buffer"] as const) if (opx.attrs[name]) refuse(name);
+    checkInShape(opx, 0, "input", [undefined, undefined, undefined]);
+    const width = Math.floor((opx.inShape(1).at(-1) ?? 0) / 3);
+    checkInShape(opx, 1, "weight", [opx.inShape(0)[2], 3 * width]);
+    if (opx.hasInput(8)) checkInShape(opx, 8, "past", [2, undefined, undefined, undefined, undefined]);
+    const [x, weights, offsets, xScale, weightScale, mask, xZero, weightZero, past] = nodes.inputs;
+    const [projected] = integerProduct(
+      nodes,
+      [x, xScale, xZero],
+      [weights, weightScale, weightZero, offsets],
     );
-    const { output } = attendMasked(opx, nodes, [q, ...present], { mask, bias, past: past?.dims[3] });
-    const layers = present.map((t) => reshaped(nodes, t, [1, ...t.dims]));
-    return [
-      mergeHeads(nodes, output),
-      opx.hasOutput(1) ? nodes.add("Concat", layers, { axis: 0 }) : undefined,
-    ];
+    return attendProjected(opx, nodes, projected, [width, width, width], { mask, past });
   },
 });
 

@@ -1,6 +1,7 @@
 /** A transformer's layer norms, each with the sum that comes before it. */
 import { PoplarError } from "@emu/poplar";
 import { checkInteger } from "@emu/poplar/internal";
+import { MICROSOFT_DOMAIN } from "../../ir/model.js";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { castTo, plus, sliced, zeros } from "../../opx/shorthands.js";
@@ -69,6 +70,21 @@ export const layerNormOps = {
           : zeros(nodes, "int32", [batch]),
         total,
       ];
+    },
+  }),
+
+  QEmbedLayerNormalization: defineOp({
+    inputs: 18,
+    outputs: [1, 2],
+    attributes: { epsilon },
+    expand(opx, nodes) {
+      const { inputs } = nodes;
+      // The three tables, gamma and beta; after the mask come their five scales, and then their zero points.
+      const weights = inputs
+        .slice(2, 7)
+        .map((weight, i) => weight && nodes.add("DequantizeLinear", [weight, inputs[8 + i], inputs[13 + i]]));
+      const layer = { type: "EmbedLayerNormalization", domain: MICROSOFT_DOMAIN, opset: 1 };
+      return nodes.addMany(2, layer, [inputs[0], inputs[1], ...weights, inputs[7]], opx.attrs);
     },
   }),
 };
