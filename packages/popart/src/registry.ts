@@ -24,7 +24,7 @@ export interface Operator extends OperatorIdentifier {
   readonly definition: OpDefinition;
 }
 
-/** By domain and type, newest version first. */
+/** By domain and type, users' first, and then the newest version first. */
 const operators = new Map<string, Operator[]>();
 
 function keyOf(domain: string, type: string): string {
@@ -34,18 +34,20 @@ function keyOf(domain: string, type: string): string {
 function add(operator: Operator): void {
   const { domain, type, version } = operator;
   const versions = getOrCreate(operators, keyOf(domain, type), (): Operator[] => []);
-  // A user's operator goes before ours, so that a program which supplied one before we did keeps working.
   if (
     versions.some(
-      (other) => other.version === version && (other.definition.custom || !operator.definition.custom),
+      (other) => other.version === version && other.definition.custom === operator.definition.custom,
     )
   )
     throw new PoplarError(
       "duplicate-handle",
       `Version ${version} of the operator ${show(type)} in ${show(domain)} is registered already.`,
     );
-  versions.unshift(operator);
-  versions.sort((a, b) => b.version - a.version);
+  versions.push(operator);
+  // A user's operator goes before ours, so that a program which supplied one before we did keeps working.
+  versions.sort(
+    (a, b) => Number(!a.definition.custom) - Number(!b.definition.custom) || b.version - a.version,
+  );
 }
 
 for (const [domain, families] of [

@@ -180,3 +180,18 @@ test("a user's operator takes the place of ours of the same version", () => {
   );
   expect(run("Gelu", {}, { domain: "com.microsoft" })).toEqual([2, 1]);
 });
+
+test("a user's operator takes the place of a built-in one, even of a later version", () => {
+  const opid = { domain: "ai.onnx", type: "NonZero", version: 1 };
+  registerOpx(
+    opid,
+    class extends Opx {
+      grow() {
+        this.setOutTensor(0, this.getInTensor(0).reverse(0));
+      }
+    },
+  );
+  const b = new Builder();
+  b.addOutputTensor(b.customOp(opid, [b.addInputTensor("FLOAT", [2], "x")])[0]);
+  expect(Object.values(open(b).run({ x: floats([2], [1, 2]) })).map(numbers)).toEqual([[2, 1]]);
+});

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Target } from "@emu/poplar";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { Builder, DataFlow, Opx, registerOpx } from "../src/index.js";
-import { floats, ints, numbers, open } from "./run-op.js";
+import { floats, ints, numbers, open, tensor } from "./run-op.js";
 
 let folder: string;
 beforeEach(() => {
@@ -120,4 +120,16 @@ test("a model with a custom operator is not cached", () => {
     [expect.stringMatching(/custom operator/)],
     [],
   ]);
+});
+
+test("every session hears of a half that overflows among the constants", () => {
+  const builder = new Builder();
+  const large = builder.addInitializedInputTensor(tensor("float16", [2], [300, 1]));
+  builder.addOutputTensor(
+    builder.aiOnnx.add([builder.addInputTensor("FLOAT16", [2], "x"), builder.aiOnnx.mul([large, large])]),
+  );
+  for (const _ of [0, 1])
+    expect(run({ builder, feeds: { x: tensor("float16", [2], [0, 0]) } }).warnings).toEqual([
+      expect.stringMatching(/half overflows/),
+    ]);
 });

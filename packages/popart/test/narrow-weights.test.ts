@@ -270,3 +270,26 @@ test("onnxruntime's own QuantizeLinear and DequantizeLinear are ONNX's", () => {
     1, 3, -4, 6,
   ]);
 });
+
+test.each(["int4", "float8e4m3fn"])(
+  "no operator overwrites a widened constant of %s that another view holds",
+  (type) => {
+    const b = new Builder();
+    const constant = (...args) => b.addInitializedInputTensor(tensor(...args));
+    const q = constant(
+      type,
+      [256],
+      range(256).map((i) => (i % 4) + 1),
+    );
+    const [x, y, z] = ["x", "y", "z"].map((name) => b.addInputTensor(new TensorInfo(type, [2]), name));
+    const [u, v] = [x, y].map((tail) => b.aiOnnx.concat([q, tail], { axis: 0 }));
+    for (const id of [b.aiOnnx.scatterelements([u, constant("int64", [2], [0, 1]), z]), v])
+      b.addOutputTensor(id);
+    const sevens = tensor(type, [2], [7, 7]);
+    const outputs = Object.values(open(b).run({ x: sevens, y: sevens, z: sevens }));
+    expect(outputs.map((output) => numbers(output).slice(0, 3))).toEqual([
+      [7, 7, 3],
+      [1, 2, 3],
+    ]);
+  },
+);

@@ -144,6 +144,26 @@ test("a model that fits only without its function's parameters is not outlined",
   expect(calls).toEqual([0, 2]);
 });
 
+test("layers that span IPUs keep their virtual graphs", () => {
+  const b = new Builder();
+  let x = b.addInputTensor("FLOAT", [8, WIDTH], "x");
+  for (let i = 0; i < 8; i++)
+    x = b.virtualGraph(i % 2, () => b.aiOnnx.matmul([x, weight(b, i + 1, [WIDTH, WIDTH])]));
+  b.addOutputTensor(x);
+  const target = Target.createIPUTarget(2, "ipu2", { tilesPerIPU: 1 });
+  for (const bytes of open(b, { target }).getProfile().memory.byTile)
+    expect(bytes).toBeGreaterThan(4 * 4 * WIDTH ** 2);
+});
+
+test("no call writes out a broadcast", () => {
+  const b = new Builder();
+  const x = b.addInputTensor("FLOAT", [1, WIDTH], "x");
+  const shape = b.addInitializedInputTensor(tensor("int64", [2], [1000, WIDTH]));
+  for (let i = 0; i < 3; i++)
+    b.addOutputTensor(b.aiOnnx.expand([b.aiOnnx.matmul([x, weight(b, i + 1, [WIDTH, WIDTH])]), shape]));
+  expect(Math.max(...open(b).getProfile().memory.byTile)).toBeLessThan(30_000);
+});
+
 test("a random layer, repeated, gives the same bits outlined as not", () => {
   let outlined = 0;
   fc.assert(

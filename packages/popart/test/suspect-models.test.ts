@@ -119,6 +119,18 @@ describe("versions", () => {
     });
   });
 
+  test("a bad feed does not change which import counts", () => {
+    const b = new Builder({ opsets: { "ai.onnx": 13 } });
+    const inputs = ["x", "y"].map((name) => b.addInputTensor("FLOAT", [name, 2, 2], name));
+    b.addOutputTensor(b.aiOnnx.softmax([b.aiOnnx.add(inputs)]));
+    // One more opset_import, of version 11.
+    const session = open(b, { fnModel: Uint8Array.of(...b.getModelProto(), 0x42, 2, 0x10, 11) });
+    const first = (x, y) =>
+      numbers(Object.values(session.run({ x: floats([x, 2, 2], [0]), y: floats([y, 2, 2], [0]) }))[0])[0];
+    expect(thrownBy(() => first(2, 3)).code).toBe("shape-mismatch");
+    expect(first(2, 2)).toBe(0.5);
+  });
+
   test("the last counts if only that suits the model", () => {
     const initializer = [{ name: "scales", dataType: 1, dims: [1n], floatData: [2] }];
     const { y, warnings } = run(

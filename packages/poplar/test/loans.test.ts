@@ -9,7 +9,7 @@ import { forManyChoices, graphOf, oneVertex, run, variable } from "./support.js"
 import { scatterOverTiles } from "./view-oracle.js";
 
 const { Call, Copy, Execute, FLOAT, InOut, Input, Sequence, Vector } = P;
-const LENGTH = 12;
+const LENGTH = 160;
 const fields = { w: Input(Vector(FLOAT)), total: InOut(Vector(FLOAT)) };
 
 /** Both do `total = 2 * total + w`. */
@@ -31,7 +31,7 @@ const Script = P.defineVertex({
   },
 });
 
-const valuesOf = (call) => Array.from({ length: LENGTH }, (_, i) => 20 * call + i);
+const valuesOf = (call) => Array.from({ length: LENGTH }, (_, i) => 200 * call + i);
 
 function build(below, kinds, use = "kernel") {
   const graph = graphOf(4);
@@ -88,4 +88,22 @@ test("a weight's copy sets one pointer for each reader, and moves none of the we
     expect(steps.flatMap(({ moves }) => moves?.count ?? [])).toEqual([2, 2]);
     expect(computeSets.map(({ before }) => before.count <= 1)).toEqual([true, true]);
   });
+});
+
+test("a variable is copied as planned if it has many readers for its size, or is read before it is written", () => {
+  const movesOf = (length, readers, readsFirst) => {
+    const graph = graphOf(2);
+    const [weight, parameter, total] = [0, 0, 1].map((tile) => variable(graph, FLOAT, [length], tile));
+    for (const tensor of [weight, total]) graph.setInitialValue(tensor, new Float32Array(length));
+    const reads = Array.from(
+      { length: readers },
+      () => new Execute(oneVertex(graph, Kernel, { w: parameter, total }, 1)),
+    );
+    const steps = readsFirst
+      ? [reads[0], new Copy(weight, parameter), ...reads]
+      : [new Copy(weight, parameter), ...reads];
+    const { compiled, vertexTypes } = P.compileGraph(graph, new Sequence(steps)).parts;
+    return link(compiled, vertexTypes, true).steps.find(({ moves }) => moves).moves.count;
+  };
+  expect([movesOf(1000, 5, false), movesOf(10, 5, false), movesOf(1000, 5, true)]).toEqual([5, 1, 1]);
 });

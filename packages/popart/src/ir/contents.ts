@@ -2,17 +2,21 @@
 import { getOrCreate } from "@emu/poplar/internal";
 import { Literal, sameBytes } from "../tensors/literal.js";
 
-/** Plain data as text, with the bytes of its constants apart. */
+/** A small constant is part of the text, or thousands of parts that differ only in such would be compared in turn. */
+const MAX_BYTES_AS_TEXT = 128;
+
+/** Plain data as text, with the bytes of its larger constants apart. */
 export interface Contents {
-  readonly outline: string;
+  readonly text: string;
   readonly constants: readonly Uint8Array[];
 }
 
 export function contentsOf(part: unknown): Contents {
   const constants: Uint8Array[] = [];
-  const outline = JSON.stringify(part, (_, value: unknown) => {
+  const text = JSON.stringify(part, (_, value: unknown) => {
     if (value instanceof Map) return [...value];
     if (value instanceof Literal) {
+      if (value.bytes.length <= MAX_BYTES_AS_TEXT) return [String(value), value.bytes.join()];
       constants.push(value.bytes);
       return [String(value), value.bytes.length];
     }
@@ -21,7 +25,7 @@ export function contentsOf(part: unknown): Contents {
       return Object.is(value, -0) ? "-0" : `${value}`;
     return value;
   });
-  return { outline, constants };
+  return { text, constants };
 }
 
 /** A map whose keys are equal if their contents are. */
@@ -30,8 +34,8 @@ export class ContentMap<V> {
 
   /** The value for `key`, from `make` if there is none. A new value is kept unless `keeps` refuses it. */
   getOrCreate(key: unknown, make: () => V, keeps = (_: V): boolean => true): V {
-    const { outline, constants } = contentsOf(key);
-    const entries = getOrCreate(this.#entries, outline, () => []);
+    const { text, constants } = contentsOf(key);
+    const entries = getOrCreate(this.#entries, text, () => []);
     const found = entries.find((entry) =>
       entry.constants.every((bytes, i) => sameBytes(bytes, constants[i])),
     );

@@ -49,7 +49,7 @@ export interface Node {
   readonly origin: string;
   /** Which of several model-local functions of one name it calls. */
   readonly overload?: string;
-  /** Why an attribute could not be read, such as a tensor of strings. That matters only if an output needs the node. */
+  /** @internal Why an attribute could not be read, such as a tensor of strings. That matters only if an output needs the node. */
   readonly unreadable?: PoplarError;
   /** @internal Other nodes whose work a transform has put in this node's steps. */
   readonly fused?: readonly Node[];

@@ -39,6 +39,12 @@ export class DebugTrail {
     return this.#chain(node.origin, nameOf(node), values, { category: "op", opType, fused }, suffix);
   }
 
+  /** For the copies around a call of an outlined body, which belong to none of the model's nodes. */
+  forCall({ name, origin, type }: Node): DebugInfo {
+    const context = new DebugContext(name, "", this.calls.get(origin)?.location ?? this.location);
+    return new LayerDebugInfo(context, "popart", { category: "op", opType: type });
+  }
+
   forTensor(name: string, { type, dims }: ModelTensor): DebugInfo {
     const values = { category: "variable", tensorId: name };
     return this.#chain(name, name, values, { ...values, type, shape: showShape(dims) });

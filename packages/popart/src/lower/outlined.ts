@@ -33,7 +33,7 @@ export class OutlinedCall implements Maker {
   ) {
     this.node = typed.op;
     this.graph = around.placement.graphOf(ipu);
-    this.debug = around.trail.forNode(typed.op, typed.op.type);
+    this.debug = around.trail.forCall(typed.op);
   }
 
   use(value: Value, create?: InputCreator): Tensor {

@@ -94,7 +94,9 @@ export class Value implements ModelTensor {
     const overlaps = (other: Value | undefined): boolean =>
       other !== undefined &&
       other !== this &&
-      [...other.placed.values()].some((each) => each.intersectsWith(tensor));
+      [...other.placed.values(), ...Array.from(other.widened.values(), (each) => each.tensor)].some((each) =>
+        each.intersectsWith(tensor),
+      );
     const { used = [], outputs = [] } = this.source.maker ?? {};
     this.#exclusive ??=
       !outputs.some(overlaps) &&

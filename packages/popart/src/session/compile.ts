@@ -90,6 +90,7 @@ export class ModelCompiler {
   readonly #mode: VirtualGraphMode;
   readonly #hasCustomOps: boolean;
   #digest: string | undefined;
+  #hasFoldingWarned = false;
 
   constructor(
     given: ModelGraph,
@@ -125,7 +126,8 @@ export class ModelCompiler {
     if (executable) this.#report(100);
     else {
       executable = this.#compileToFit(feeds, analysed);
-      entry?.write(executable, warn);
+      // A session that opens an entry folds nothing, so it would miss the warning.
+      if (!this.#hasFoldingWarned) entry?.write(executable, warn);
     }
     // Every option is given, so that none is left over from the session that filled the cache.
     const options = readEngineOptions(engineOptions, { "prng.seed": seed });
@@ -140,7 +142,10 @@ export class ModelCompiler {
       // The IPUs are all alike, so the first stands for whichever a node is given later.
       newCustomGraph: () => graphOfIpu(this.#newGraph(), sharding === shareAllIpus ? undefined : 0),
       halfOverflow: readEngineOptions(engineOptions).halfOverflow,
-      onWarning: this.settings.warn,
+      onWarning: (message) => {
+        this.#hasFoldingWarned = true;
+        this.settings.warn(message);
+      },
       locate: (node) => calls.get(node.origin)?.location ?? location,
     });
     const fed = new Set(feeds.map(({ name }) => name));

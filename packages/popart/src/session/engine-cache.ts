@@ -8,9 +8,9 @@ const PURPOSE = "enableEngineCaching";
 /** A hash of any plain data and constants. */
 export function digestOf(contents: unknown): string {
   const hash = nodeModule("node:crypto", PURPOSE).createHash("sha256");
-  const { outline, constants } = contentsOf(contents);
+  const { text, constants } = contentsOf(contents);
   for (const bytes of constants) hash.update(bytes);
-  return hash.update(outline).digest("hex");
+  return hash.update(text).digest("hex");
 }
 
 export class CacheEntry {

@@ -200,7 +200,7 @@ function cacheOf(enabled: unknown, path: unknown, warn: Settings["warn"]): Setti
   return undefined;
 }
 
-function planOptionsOf(user: ParsedOptions<typeof USER_SCHEMA>): SessionPlanOptions {
+function parsePlanOptions(user: ParsedOptions<typeof USER_SCHEMA>): SessionPlanOptions {
   const checked = (name: string, options: PlanOptions | undefined): PlanOptions | undefined => {
     readSettings(`InferenceSession's ${name}`, options, undefined);
     return { ...options };
@@ -250,7 +250,7 @@ export function parseSettings(given: unknown): Settings {
     inputShapeInfo: new Map(Object.entries(options.inputShapeInfo ?? {})),
     virtualGraphMode: user.virtualGraphMode,
     cache: cacheOf(user.enableEngineCaching, user.cachePath, warn),
-    planOptions: planOptionsOf(user),
+    planOptions: parsePlanOptions(user),
     outlineThreshold: user.enableOutlining ? user.outlineThreshold : Infinity,
     stridedGroups: user.groupNormStridedChannelGrouping,
     codelets: vertexTypesOf("customCodelets", user.customCodelets ?? []),

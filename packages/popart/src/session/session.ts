@@ -216,18 +216,24 @@ export class InferenceSession {
     return compilation;
   }
 
+  /** The first reading that compiles is the one for good. */
   #compileAnyReading(inputs: ReadonlyMap<string, ModelTensor>, seed: number): Compilation {
-    const [compiler, ...others] = this.#compilers;
-    try {
-      return compiler.compile(inputs, seed);
-    } catch (error) {
-      if (others.length === 0 || !(error instanceof PoplarError) || error.code === "needs-feed") throw error;
-      this.#settings.warn(
-        `The model's last imports count after all, since it fails at the highest: ${error.message}`,
-      );
-      this.#compilers = others;
-      return this.#compileAnyReading(inputs, seed);
+    let failure: PoplarError | undefined;
+    for (const compiler of this.#compilers) {
+      try {
+        const compilation = compiler.compile(inputs, seed);
+        if (failure)
+          this.#settings.warn(
+            `The model's last imports count after all, since it fails at the highest: ${failure.message}`,
+          );
+        this.#compilers = [compiler];
+        return compilation;
+      } catch (error) {
+        if (!(error instanceof PoplarError) || error.code === "needs-feed") throw error;
+        failure ??= error;
+      }
     }
+    throw failure;
   }
 
   /** The memory of each of the step's anchor arrays. */

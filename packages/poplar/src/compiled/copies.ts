@@ -58,6 +58,11 @@ export function isSingleRun(copies: Int32Array, copy: number): boolean {
   return copies[copy * COPY.words + COPY.inner] === 1;
 }
 
+/** Whether some copies are just one run of bytes. */
+export function isOneRun(copies: Int32Array, { first, end }: CopyRange): boolean {
+  return end === first + 1 && isSingleRun(copies, first);
+}
+
 /** The ids of the variables that some copies touch. */
 export function holdersOf(
   pieces: { readonly holders: ArrayLike<number> },

@@ -2,13 +2,19 @@
  * A function's parameter that is only ever given weights need not be filled. In an unchecked run, each `Copy` lends the
  * parameter its weight instead, by pointing the vertices that read the parameter at the weight.
  */
+import { product } from "../base/arithmetic.js";
 import { getOrCreate } from "../base/memo.js";
-import { COPY, copyBytes, type Gather, holdersOf } from "../compiled/copies.js";
+import type { CompiledGraph } from "../compiled/compiled-graph.js";
+import { COPY, copyBytes, holdersOf, isOneRun } from "../compiled/copies.js";
 import { forEachEdge, IN_PLACE, NO_PIECE } from "../compiled/groups.js";
 import type { Plan } from "../compiled/plan.js";
 import type { Step } from "../compiled/steps.js";
+import { typeNamed } from "../target/type.js";
 import { isGenerated } from "../vertex/codelet.js";
 import type { VertexType } from "../vertex/vertex-type.js";
+
+/** Setting a pointer costs the host about as much, in time and in tables, as copying this many bytes. */
+const MIN_BYTES_PER_POINTER = 256;
 
 /** What one `Copy` lends. */
 export interface Loan {
@@ -48,33 +54,36 @@ function sourcesOf(
 }
 
 export class Loans {
+  readonly #plan: Plan;
   readonly #byStep = new Map<Step, Loan>();
   /** For each variable that borrows, a loan from each step that writes it. */
   readonly #byVariable = new Map<number, Loan[]>();
 
   /** `changes` says which variables anything writes. Each loan keeps its own gathers, which may take `maxBytes` in all. */
   constructor(
-    private readonly plan: Plan,
+    { plan, allocation }: CompiledGraph,
     vertexTypes: readonly VertexType[],
     addresses: Uint32Array,
     changes: Uint8Array,
     maxBytes: number,
   ) {
-    const refused = this.#offer(addresses, changes);
+    this.#plan = plan;
     const refuse = (variables: Iterable<number>): void => {
       for (const variable of variables) this.#byVariable.delete(variable);
     };
-    refuse(refused);
+    refuse(this.#offer(addresses, changes));
+    // The host can reach such a variable, or a step may read it before any loan.
+    refuse([...this.#byVariable.keys()].filter((variable) => allocation.liveness.alwaysLive[variable]));
     if (this.#byVariable.size === 0) return;
-    const others = plan.steps.flatMap(({ deliveries, fromTiles }) => [...deliveries, ...fromTiles]);
-    const outsideRuns = [...plan.hostReads.values(), ...plan.hostWrites.values(), ...plan.initialValues];
-    refuse(holdersOf(plan.pieces, plan.copies, [...others, ...outsideRuns]));
-    refuse(this.#readOtherwise(vertexTypes, maxBytes));
+    const copied = plan.steps.flatMap(({ deliveries, fromTiles }) => [...deliveries, ...fromTiles]);
+    refuse(holdersOf(plan.pieces, plan.copies, copied));
+    refuse(this.#dearToPointAt(vertexTypes));
+    refuse(this.#dearToGather(maxBytes));
   }
 
   /** The loans that stand for the variable of `piece`, if the variable borrows. */
   of(piece: number): readonly Loan[] | undefined {
-    return this.#byVariable.get(this.plan.pieces.holders[piece]);
+    return this.#byVariable.get(this.#plan.pieces.holders[piece]);
   }
 
   by(step: Step): Loan | undefined {
@@ -83,12 +92,12 @@ export class Loans {
 
   /** Makes a loan for each copy step. Returns the variables that some step writes in another way. */
   #offer(addresses: Uint32Array, changes: Uint8Array): number[] {
-    const { steps, pieces, variables } = this.plan;
+    const { steps, pieces, variables } = this.#plan;
     const piecesOf = new Int32Array(variables.length);
     for (const holder of pieces.holders) piecesOf[holder]++;
     const refused: number[] = [];
     for (const step of steps) {
-      const loan = { addresses: sourcesOf(this.plan, step, addresses, changes), words: [], values: [] };
+      const loan = { addresses: sourcesOf(this.#plan, step, addresses, changes), words: [], values: [] };
       const lent = new Map<number, number>();
       for (const piece of loan.addresses.keys())
         lent.set(pieces.holders[piece], (lent.get(pieces.holders[piece]) ?? 0) + 1);
@@ -102,33 +111,43 @@ export class Loans {
     return refused;
   }
 
-  /** The variables that a vertex reads other than by one pointer of a library's kernel, to that variable alone. */
-  *#readOtherwise(vertexTypes: readonly VertexType[], maxBytes: number): Generator<number> {
-    const { computeSets, pieces, copies } = this.plan;
-    let bytes = 0;
+  /** The variables that have too many readers for their size, or one that is not a single pointer of a library's kernel. */
+  #dearToPointAt(vertexTypes: readonly VertexType[]): number[] {
+    const { computeSets, pieces, copies, variables } = this.#plan;
+    const pointers = new Float64Array(variables.length);
     for (const { groups, gathers } of computeSets) {
-      const readBy = (gather: Gather): Set<number> => holdersOf(pieces, copies, [gather]);
-      for (const gather of gathers) {
-        const variables = readBy(gather);
-        const [first] = variables;
-        bytes += gather.bytes * (this.#byVariable.get(first)?.length ?? 0);
-        if (variables.size > 1 || bytes > maxBytes) yield* variables;
-      }
       for (const group of groups) {
         const { codelet, fields } = vertexTypes[group.type];
-        const { operands } = group;
-        const read = new Set<number>();
-        const note = (edge: number): void => {
-          if (operands.gathers[edge] !== IN_PLACE)
-            for (const variable of readBy(gathers[operands.gathers[edge]])) read.add(variable);
-          else if (operands.pieces[edge] !== NO_PIECE) read.add(pieces.holders[operands.pieces[edge]]);
-        };
-        for (const field of fields.filter(
-          ({ access, form }) => access === "input" && (form === "list" || !isGenerated(codelet)),
-        ))
-          for (let vertex = 0; vertex < group.tiles.length; vertex++) forEachEdge(group, vertex, field, note);
-        yield* read;
+        for (const field of fields.filter(({ access }) => access === "input")) {
+          const weight = field.form === "list" || !isGenerated(codelet) ? Infinity : 1;
+          const count = (edge: number): void => {
+            const gather = group.operands.gathers[edge];
+            const piece =
+              gather === IN_PLACE
+                ? group.operands.pieces[edge]
+                : copies[gathers[gather].first * COPY.words + COPY.piece];
+            if (piece !== NO_PIECE) pointers[pieces.holders[piece]] += weight;
+          };
+          for (let vertex = 0; vertex < group.tiles.length; vertex++)
+            forEachEdge(group, vertex, field, count);
+        }
       }
+    }
+    return [...this.#byVariable.keys()].filter((variable) => {
+      const { shape, type } = variables[variable];
+      return pointers[variable] * MIN_BYTES_PER_POINTER > product(shape) * typeNamed(type).size;
+    });
+  }
+
+  /** The variables that are gathered together with others, or whose gathers would pass `maxBytes`. */
+  *#dearToGather(maxBytes: number): Generator<number> {
+    const { computeSets, pieces, copies } = this.#plan;
+    let bytes = 0;
+    for (const gather of computeSets.flatMap(({ gathers }) => gathers)) {
+      const variables = holdersOf(pieces, copies, [gather]);
+      const [first] = variables;
+      if (!isOneRun(copies, gather)) bytes += gather.bytes * (this.#byVariable.get(first)?.length ?? 0);
+      if (variables.size > 1 || bytes > maxBytes) yield* variables;
     }
   }
 }

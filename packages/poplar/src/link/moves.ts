@@ -37,7 +37,7 @@ export class MoveList {
     private readonly copies: Int32Array,
   ) {}
 
-  /** Adds copies from their pieces to the buffer at `buffer`, or the other way. Pieces may be `elsewhere`. */
+  /** Adds copies from their pieces to the buffer at `buffer`, or the other way. `elsewhere` gives other addresses for some pieces. */
   add(
     { first, end }: CopyRange,
     buffer: number,

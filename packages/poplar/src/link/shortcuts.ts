@@ -6,7 +6,7 @@
 import { roundUp, sum } from "../base/arithmetic.js";
 import { getOrCreate } from "../base/memo.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
-import { COPY, type Gather, holdersOf, isSingleRun } from "../compiled/copies.js";
+import { COPY, type Gather, holdersOf, isOneRun } from "../compiled/copies.js";
 import type { CompiledComputeSet } from "../compiled/steps.js";
 import type { VertexType } from "../vertex/vertex-type.js";
 import type { Image } from "./image.js";
@@ -51,8 +51,10 @@ export class Shortcuts {
     for (const step of plan.steps) for (const variable of step.writes) this.#changes[variable] = 1;
     for (const variable of holdersOf(plan.pieces, plan.copies, plan.hostWrites.values()))
       this.#changes[variable] = 1;
-    const room = Math.min(MAX_KEPT_BYTES, (MAX_IMAGE_WITH_KEPT - image.size) / 2);
-    this.loans = new Loans(plan, vertexTypes, image.addresses, this.#changes, room);
+    // Many copies of one weight must not take more room than gathering the weights once would.
+    const weights = sum(plan.initialValues.map(({ bytes }) => bytes));
+    const room = Math.min(2 * weights, MAX_KEPT_BYTES, (MAX_IMAGE_WITH_KEPT - image.size) / 2);
+    this.loans = new Loans(compiled, vertexTypes, image.addresses, this.#changes, room);
   }
 
   begin(computeSet: CompiledComputeSet): void {
@@ -64,7 +66,8 @@ export class Shortcuts {
 
   /** Where a vertex can read an input, adding to `moves` whatever must be gathered for that. */
   input(gather: Gather, moves: MoveList): number {
-    if (this.#isOneRun(gather) && this.#isSteady(gather)) return this.#source(gather.first);
+    if (isOneRun(this.compiled.plan.copies, gather) && this.#isSteady(gather))
+      return this.#source(gather.first);
     let address = this.#gathered.get(gather);
     if (address === undefined) {
       const fits =
@@ -89,7 +92,7 @@ export class Shortcuts {
     const loans = this.loans.of(home);
     if (!loans) return false;
     const values =
-      gather && !this.#isOneRun(gather)
+      gather && !isOneRun(this.compiled.plan.copies, gather)
         ? getOrCreate(this.#lent, gather, () => loans.map(({ addresses }) => this.#keep(gather, addresses)))
         : loans.map(({ addresses }) => (addresses.get(home) as number) + from);
     for (const [i, loan] of loans.entries()) {
@@ -135,7 +138,7 @@ export class Shortcuts {
   outputInPlace(gather: Gather, tile: number): number | undefined {
     const { copies, pieces } = this.compiled.plan;
     const isRemote = pieces.tiles[copies[gather.first * COPY.words + COPY.piece]] !== tile;
-    return isRemote && this.#isOneRun(gather) ? this.#source(gather.first) : undefined;
+    return isRemote && isOneRun(this.compiled.plan.copies, gather) ? this.#source(gather.first) : undefined;
   }
 
   #keep(gather: Gather, elsewhere?: ReadonlyMap<number, number>): number {
@@ -149,10 +152,6 @@ export class Shortcuts {
     const address = this.#scratchTop;
     this.#scratchTop += roundUp(bytes, ALIGN);
     return address;
-  }
-
-  #isOneRun({ first, end }: Gather): boolean {
-    return end === first + 1 && isSingleRun(this.compiled.plan.copies, first);
   }
 
   /** Whether the compute set leaves a gather's variables alone, so that a late read sees what an early copy would. */

@@ -118,7 +118,7 @@ class GroupLinker {
     this.#pair(at, this.address + begin, (this.#trailer - begin) / ROW_BYTES);
   }
 
-  /** The address to write `at`, where the vertex finds an edge, with the moves that put it there and take it back. */
+  /** Where the vertex finds an edge, with the moves that put it there and take it back. The record holds that address `at`. */
   #operand(field: FieldInfo, tile: number, edge: number, at: number): number {
     const { set, shortcuts } = this;
     const { operands } = this.group;

@@ -168,16 +168,12 @@ export class Runner implements HostContext {
     if (this.runtime.words[SUSPECTS_WORD] !== 0) this.#warnOfSuspects(computeSet);
   }
 
-  /** The node or the step that is running, for a warning. */
-  #describeRunning({ debugId }: CompiledComputeSet): string {
-    return describeOrigin(this.compiled.debug, debugId);
-  }
-
   #warnOfSuspects(computeSet: CompiledComputeSet): void {
     const { bytes, words } = this.runtime;
     const kinds = (Object.keys(SUSPECTS) as Suspect[]).filter((kind) => bytes[SUSPECTS[kind]] !== 0);
     words[SUSPECTS_WORD] = 0;
-    for (const kind of kinds) this.warn(suspectWarning(kind, this.#describeRunning(computeSet)));
+    for (const kind of kinds)
+      this.warn(suspectWarning(kind, describeOrigin(this.compiled.debug, computeSet.debugId)));
   }
 
   #showPrinted(): void {

@@ -6,7 +6,7 @@ const WARNINGS: Record<Suspect, (place: string) => string> = {
   halfOverflow: (place) =>
     `A half overflows in ${place}: a finite value is beyond ±65504. Scale the values down, or compute them in float.`,
   indexOutOfRange: (place) =>
-    `An index is out of range in ${place}, so it reads zeros or updates nothing. Check the indices.`,
+    `An index is out of range in ${place}, so it finds no entry to read or update. Check the indices.`,
 };
 
 /** `place` is such as `the node Gather "embed"`. */

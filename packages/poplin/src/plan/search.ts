@@ -14,6 +14,8 @@ const STEP_PENALTY = 0.002;
 const MIN_BUDGET = 1024;
 /** Of the memory that is left on average. Tiles are not filled evenly, and they hold code too. */
 const USABLE_SHARE = 0.8;
+/** Of the memory that a product's own tensors leave, the least that is taken to be free of others'. */
+const LEAST_SHARE = 0.75;
 /** The spacing of `blockSizes` that leaves none out. */
 const EVERY_SIZE = 1;
 
@@ -174,9 +176,10 @@ function budgetOf(target: Target, problem: Problem, proportion: number): number 
   const { types, axes, groups, inChans, outChans } = problem;
   const operands =
     groups * inChans * (product(axes.map((axis) => axis.inputSize)) + tapCount(problem) * outChans);
+  const result = (product(outputShape(problem)) * types.output.size) / target.getNumTiles();
+  const free = target.getBytesPerTile() - (operands * types.input.size) / target.getNumTiles() - result;
   // A tensor like the result is often live too, such as a residual or a sum that the result is added to.
-  const bytes = operands * types.input.size + 2 * product(outputShape(problem)) * types.output.size;
-  const left = target.getBytesPerTile() - bytes / target.getNumTiles();
+  const left = Math.max(free - result, free * LEAST_SHARE);
   const wanted = proportion * target.getBytesPerTile();
   return Math.max(MIN_BUDGET, left > 0 ? Math.min(wanted, left * USABLE_SHARE) : wanted);
 }
@@ -185,7 +188,9 @@ function budgetOf(target: Target, problem: Problem, proportion: number): number 
 export function search(target: Target, problem: Problem, proportion: number): Choice {
   const score = (choice: Choice | undefined): number =>
     choice ? scoreOf(choice.cycles, choice.rounds * choice.steps) : Infinity;
-  const grown = (budget: number): number => budget * (budget < target.getBytesPerTile() ? 2 : 4);
+  const tile = target.getBytesPerTile();
+  // Near a tile's size, a large stride could pass over the only plans that fit.
+  const grown = (budget: number): number => budget * (budget < tile / 8 ? 2 : budget < tile ? 1.25 : 4);
   for (let budget = budgetOf(target, problem, proportion); ; budget = grown(budget)) {
     let best: Choice | undefined;
     for (let maxRounds = 1; maxRounds <= MAX_SERIAL_STEPS; maxRounds *= 2) {

@@ -96,7 +96,8 @@ function rowsOf(debug: readonly DebugRecord[]): Operation[] {
       parentId === null ? create(name, location) : rowFor(context, debug[parentId - 1], rows[parentId - 1]);
     row.contexts.push(context);
     row.kind = kindOf(context) || row.kind;
-    row.name ||= context.name;
+    // A fused node's context names the other nodes.
+    row.name = context.values.fused ? `${row.name} ${context.name}`.trim() : row.name || context.name;
     rows.push(row);
   }
   return rows;

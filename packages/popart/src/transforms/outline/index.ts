@@ -94,7 +94,7 @@ function replaceWithCalls(patch: Patch, schedule: Schedule, stretches: readonly 
 export function outline(threshold: number): Transform {
   return (patch) => {
     if (patch.graph.isOutlined || threshold === Infinity) return;
-    const schedule = new Schedule(patch.graph.nodes);
+    const schedule = new Schedule(patch.graph);
     for (const stretches of findRepeats(schedule, threshold)) replaceWithCalls(patch, schedule, stretches);
   };
 }

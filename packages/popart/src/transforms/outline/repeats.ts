@@ -60,7 +60,7 @@ class RepeatFinder {
   #firstIn(begin: number, end: number, period: number): Stretch | undefined {
     const { cuts } = this.schedule;
     const costOf = (at: number): number => cuts[at] + cuts[at + period];
-    // A start that is further on than the slack loses a whole turn.
+    // A start more than `slack` nodes in leaves room for one repeat fewer.
     const slack = (end - begin) % period;
     const starts = range(Math.max(0, Math.min(period, end - begin - period + 1))).map((i) => begin + i);
     const [start] = starts
@@ -77,7 +77,7 @@ class RepeatFinder {
     const { schedule } = this;
     const { length } = first;
     const suits = (begin: number): boolean =>
-      schedule.cuts[begin] + schedule.cuts[begin + length] < Infinity &&
+      schedule.canBeFunction({ begin, length }) &&
       !this.#isTaken.subarray(begin, begin + length).includes(1) &&
       schedule.areEqual(first, { begin, length });
     if (sum(schedule.values.slice(first.begin, first.begin + length)) < this.threshold) return false;

@@ -1,7 +1,14 @@
 /** A graph's nodes in order, as the search for repeats sees them. */
-import { product } from "@emu/poplar/internal";
+import { product, range, sum } from "@emu/poplar/internal";
 import { ContentMap } from "../../ir/contents.js";
-import { Dependence, outputsOf, type TypedNode, type TypedTensor, tensorsReadBy } from "../../ir/typed.js";
+import {
+  Dependence,
+  outputsOf,
+  type TypedGraph,
+  type TypedNode,
+  type TypedTensor,
+  tensorsReadBy,
+} from "../../ir/typed.js";
 import { findDefinition } from "../../registry.js";
 import { deviceType } from "../../tensors/data-type.js";
 import { showType } from "../../tensors/model-tensor.js";
@@ -44,29 +51,43 @@ function describe({ op, inputs, outputs }: TypedNode): unknown {
   ];
 }
 
-/** A random operator keeps state of its own, as a user's may, and a body may read outer tensors. */
+/** Three kinds of node cannot. A random operator keeps state of its own, as a user's may, and a body may read outer tensors. */
 function canShareCode({ op, bodies }: TypedNode): boolean {
   const { custom, random } = findDefinition(op) ?? {};
   return bodies.length === 0 && !custom && !random;
 }
 
 export class Schedule {
+  readonly nodes: readonly TypedNode[];
   /** Equal for nodes that could share their code. */
   readonly kinds: readonly number[];
   readonly values: readonly number[];
   /** Before each node, and after the last: the bytes that pass there, or infinity where a tensor is not stored. */
   readonly cuts: readonly number[];
   readonly #sources = new Map<TypedTensor, Source>();
+  /** For each node, the place of the last reader of a broadcast that the node makes; or else its own. */
+  readonly #broadcastEnds: number[];
 
-  constructor(readonly nodes: readonly TypedNode[]) {
+  constructor({ nodes, outputs }: TypedGraph) {
+    this.nodes = nodes;
     const firsts = new ContentMap<number>();
     this.kinds = nodes.map((node, at) =>
       canShareCode(node) ? firsts.getOrCreate(describe(node), () => at) : at,
     );
     this.values = nodes.map(sharingValue);
-    for (const [at, { outputs }] of nodes.entries())
-      for (const [output, tensor] of outputs.entries()) if (tensor) this.#sources.set(tensor, { at, output });
+    for (const [at, node] of nodes.entries())
+      for (const [output, tensor] of node.outputs.entries())
+        if (tensor) this.#sources.set(tensor, { at, output });
     this.cuts = this.#measureCuts();
+    this.#broadcastEnds = this.#followBroadcasts(outputs);
+  }
+
+  /** A function runs on one IPU, takes and returns only stored tensors, and would write out a broadcast that it returned. */
+  canBeFunction({ begin, length }: Stretch): boolean {
+    const end = begin + length;
+    const suits = ({ op }: TypedNode, i: number): boolean =>
+      op.ipu === this.nodes[begin].op.ipu && this.#broadcastEnds[begin + i] < end;
+    return this.cuts[begin] + this.cuts[end] < Infinity && this.nodes.slice(begin, end).every(suits);
   }
 
   /** Where `tensor` is made, counted from the start of `stretch`, if the stretch makes it. */
@@ -89,6 +110,24 @@ export class Schedule {
           return inA?.at === inB?.at && inA?.output === inB?.output;
         }),
     );
+  }
+
+  #followBroadcasts(results: readonly TypedTensor[]): number[] {
+    const ends = range(this.nodes.length);
+    const makers = new Map<TypedTensor, number>();
+    const extend = (tensors: readonly TypedTensor[], at: number): void => {
+      for (const tensor of tensors) if (makers.has(tensor)) ends[makers.get(tensor) as number] = at;
+    };
+    const elementsOf = (tensors: readonly TypedTensor[]): number =>
+      sum(tensors.map(({ dims }) => product(dims)));
+    for (const [at, node] of this.nodes.entries()) {
+      const [inputs, outputs] = [tensorsReadBy(node), outputsOf(node)];
+      extend(inputs, at);
+      const repeats = elementsOf(outputs) > elementsOf(inputs) || inputs.some((input) => makers.has(input));
+      if (node.form === "view" && repeats) for (const output of outputs) makers.set(output, at);
+    }
+    extend(results, this.nodes.length);
+    return ends;
   }
 
   #measureCuts(): number[] {

@@ -13,8 +13,8 @@ import { analyseLiveness, rangesMeet } from "./liveness.js";
 import { estimateOverheads } from "./overheads.js";
 
 const UNPLACED = -1;
-/** Gaps hardly ever account for a tile that needs this many times its memory. */
-const HOPELESS = 2;
+/** Placing a tile's pieces by size takes time in proportion to the square of their number. */
+const MAX_PIECES_BY_SIZE = 2048;
 
 class Allocator {
   readonly offsets: Float64Array;
@@ -132,17 +132,20 @@ export function allocate(machine: Machine, lowered: Lowered, planned: Planned): 
   for (const holder of passing) for (const piece of held[holder]) byBirth.place(piece, birth(holder));
   const { offsets, tops } = byBirth;
 
-  const mayFit = (bytes: number): boolean =>
-    bytes > machine.bytesPerTile && bytes < HOPELESS * machine.bytesPerTile;
-  if (tops.some(mayFit)) {
+  const overflowing = range(numTiles).filter((tile) => tops[tile] > machine.bytesPerTile);
+  if (overflowing.length > 0) {
     const bySize = newAllocator();
-    const again = passing.flatMap((holder) =>
-      held[holder].filter((piece) => mayFit(tops[pieces.tiles[piece]])),
-    );
-    for (const piece of again.sort((a, b) => pieces.bytes[b] - pieces.bytes[a])) bySize.place(piece, 0);
-    const isBetter = Array.from(tops, (bytes, tile) => mayFit(bytes) && bySize.tops[tile] < bytes);
-    for (const piece of again) if (isBetter[pieces.tiles[piece]]) offsets[piece] = bySize.offsets[piece];
-    for (const tile of range(numTiles)) if (isBetter[tile]) tops[tile] = bySize.tops[tile];
+    const onTile: number[][] = Array.from(tops, () => []);
+    for (const holder of passing) for (const piece of held[holder]) onTile[pieces.tiles[piece]].push(piece);
+    // Once one tile fails again the graph does not fit, whatever the others do.
+    for (const tile of overflowing.sort((a, b) => tops[b] - tops[a])) {
+      if (onTile[tile].length > MAX_PIECES_BY_SIZE) break;
+      for (const piece of onTile[tile].sort((a, b) => pieces.bytes[b] - pieces.bytes[a]))
+        bySize.place(piece, 0);
+      if (bySize.tops[tile] > machine.bytesPerTile) break;
+      for (const piece of onTile[tile]) offsets[piece] = bySize.offsets[piece];
+      tops[tile] = bySize.tops[tile];
+    }
   }
   return { liveness, overheads, offsets, dataBegin, bytesByTile: tops };
 }

@@ -33,7 +33,9 @@ function stateBytes(group: LoweredGroup, vertex: number): number {
 function countSites({ programs: steps, roots }: Lowered): number[] {
   const sites = steps.map(() => 0);
   const called = new Set(
-    steps.flatMap(({ operation, children }) => (operation.kind === "call" ? steps[children[0]].code : [])),
+    steps.flatMap(({ operation, children }) =>
+      operation.kind === "call" ? steps[children[0]].original : [],
+    ),
   );
   for (const id of [...roots, ...called]) sites[id]++;
   for (const { id, operation, children } of steps.toReversed()) {
@@ -64,7 +66,7 @@ export function estimateOverheads(numTiles: number, lowered: Lowered, plan: Plan
   const sitesOfSet = lowered.computeSets.map(() => 0);
   for (const { id, operation, traffic } of plan.steps) {
     if (operation.kind === "execute") sitesOfSet[operation.computeSet] += sites[id];
-    else if (lowered.programs[id].code === id) addExchange(traffic, sites[id]);
+    else if (lowered.programs[id].original === id) addExchange(traffic, sites[id]);
   }
   // Kernels that differ only in what they were specialised for share a name, and would be one codelet on an IPU.
   const loaded = new Map<string, Uint8Array>();

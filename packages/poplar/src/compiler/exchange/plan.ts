@@ -144,7 +144,7 @@ export function planExchange(
       debugId: idOf(debug),
       computeSetDebugId: idOf(program.computeSetDebug),
       writes: idsOf(writes),
-      ...getOrCreate(exchanges, program.code, () => planAccesses(context, program)),
+      ...getOrCreate(exchanges, program.original, () => planAccesses(context, program)),
     };
   });
   const reads = steps.map(({ operation, deliveries, fromTiles }) =>

@@ -100,7 +100,7 @@ class Lowering {
       const id = this.programs.length;
       this.programs.push({
         id,
-        code: id,
+        original: id,
         operation,
         children,
         label,

@@ -33,7 +33,7 @@ export interface LoweredProgram extends Pick<Step, "id" | "operation" | "childre
   /** For an `Execute`: its compute set's context, or in a twin what stands for that. */
   readonly computeSetDebug: DebugInfo | undefined;
   /** The id of the program whose code this one runs: its own, unless it is a twin that differs only in its contexts. */
-  readonly code: number;
+  readonly original: number;
   readonly accesses: Accesses;
   /** The program's own, apart from its children's. */
   readonly writes: Writes;

@@ -5,7 +5,7 @@ import type { StandIns } from "../../program/node.js";
 import type { LoweredProgram } from "./lowered.js";
 
 /**
- * Adds to `programs` a twin of the program `id` and of all that it runs, and returns the twin's id. What was made
+ * Adds to `programs` a twin of the program `id` and of all that it runs, which has the same code, and returns the twin's id. What was made
  * under one of the contexts in `standIns` is, in the twins, under its stand-in.
  */
 export function addTwins(programs: LoweredProgram[], id: number, standIns: StandIns): number {
@@ -14,9 +14,9 @@ export function addTwins(programs: LoweredProgram[], id: number, standIns: Stand
     getOrCreate(contexts, info, () => {
       const parent = info.parent && moved(info.parent);
       if (!parent || parent === info.parent) return info;
-      const twin = new DebugInfo(parent.child(info.name), info.layer);
-      for (const [key, value] of info.values) twin.setValue(key, value);
-      return twin;
+      const copy = new DebugInfo(parent.child(info.name), info.layer);
+      for (const [key, value] of info.values) copy.setValue(key, value);
+      return copy;
     });
   const twins = new Map<number, number>();
   const twinOf = (original: number): number =>
