@@ -164,4 +164,10 @@ describe("NonMaxSuppression", () => {
   ])("refuses bad inputs", (inputs, message) =>
     expect(() => runOp("NonMaxSuppression", inputs, {}, { constants: [3] })).toThrow(message),
   );
+
+  test.each([45, -0.5, Number.NaN])("a run reports a fed iou_threshold of %d", (threshold) =>
+    expect(() => runOp("NonMaxSuppression", [boxes, scores, ints(1), floats([1], [threshold])])).toThrow(
+      /out of range/,
+    ),
+  );
 });

@@ -28,6 +28,14 @@ function cornersOf({ nodes }: Padding, boxes: ModelTensor, isCentred: boolean): 
   return nodes.add("Concat", corners, { axis: 2 });
 }
 
+/** A threshold from 0 to 1. A run reports any other as an index that is out of range, and takes 0 for it. */
+function checkedFraction(padding: Padding, threshold: ModelTensor): ModelTensor {
+  const { nodes } = padding;
+  const clipped = nodes.add("Clip", [threshold, ...[0, 1].map((limit) => nodes.scalar("float32", limit))]);
+  const isOutside = nodes.add("Not", [nodes.add("Equal", [threshold, clipped])]);
+  return nodes.add("Gather", [padding.view(threshold, [1]), padding.cast(isOutside, "int32")]);
+}
+
 export const NonMaxSuppression = defineOp({
   since: 10,
   inputs: [2, 5],
@@ -88,7 +96,7 @@ export const NonMaxSuppression = defineOp({
       padding.view(ranked, [lines, count, 4]),
       // Equal scores keep their order, so the padding of a bounded input is still last.
       padding.view(padding.fill(padding.bound(passes, sizesOf(scores)), 0), [lines, count]),
-      overlap,
+      isConstant(overlap) ? overlap : checkedFraction(padding, overlap),
       padding.cast(nodes.add("Clip", [most, ...[0, count].map((n) => nodes.scalar("int64", n))]), "int32"),
     ]);
 
