@@ -39,8 +39,9 @@ describe("TfIdfVectorizer", () => {
     const longest = shortest + below(2);
     const rows = range(1 + (round % 2)).map(() => range(round).map(() => below(3)));
     const expected = rows.flatMap((row) =>
-      weights.map((weight, column) => {
-        const gram = grams[pool.ngram_indexes.indexOf(column)];
+      range(6).map((column) => {
+        const place = pool.ngram_indexes.indexOf(column);
+        const [gram, weight] = [grams[place], weights[place]];
         const strides =
           gram.length < shortest || gram.length > longest ? 0 : gram.length === 1 ? 1 : skips + 1;
         const count = range(strides).flatMap((skip) =>

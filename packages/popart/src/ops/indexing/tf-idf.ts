@@ -73,18 +73,15 @@ export const TfIdfVectorizer = defineOp({
     if (weights.length > 0 && weights.length !== columns.length)
       throw invalidAttribute("weights", `must have a weight for each of the ${columns.length} n-grams.`);
 
+    let values = mode === "IDF" ? nodes.add("Sign", [found]) : found;
+    if (mode !== "TF" && weights.length > 0)
+      values = nodes.add("Mul", [values, nodes.constant(Literal.of("float32", [weights.length], weights))]);
     const width = largest(columns) + 1;
     const places = nodes.add("Expand", [nodes.ints(columns), nodes.ints(found.dims)]);
-    const totals = nodes.add("ScatterElements", [zeros(nodes, "float32", [rows, width]), places, found], {
+    const result = nodes.add("ScatterElements", [zeros(nodes, "float32", [rows, width]), places, values], {
       axis: 1,
       reduction: "add",
     });
-    let result = mode === "IDF" ? nodes.add("Sign", [totals]) : totals;
-    if (mode !== "TF" && weights.length > 0) {
-      // ONNX's reference and onnxruntime both weigh by the column, and not by the place in the pool.
-      const factors = range(width).map((column) => weights[column] ?? 1);
-      result = nodes.add("Mul", [result, nodes.constant(Literal.of("float32", [width], factors))]);
-    }
     return [reshaped(nodes, result, shape.with(-1, width))];
   },
 });
