@@ -5,6 +5,7 @@ import { graphfn } from "@emu/poputil";
 import { balancedCloner } from "@emu/poputil/internal";
 import type { Node } from "../ir/model.js";
 import { outputsOf, type TypedGraph, type TypedInput, type TypedNode } from "../ir/typed.js";
+import { cloneOrSpread } from "../opx/clone.js";
 import type { InputCreator } from "../opx/devicex.js";
 import { deviceType } from "../tensors/data-type.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
@@ -81,10 +82,7 @@ export class OutlinedFunction {
         const parameter = new Value(tensor, { isParameter: true }).standFor(tensor);
         const argument = around.valueOf((typed.inputs[i] as TypedInput).tensor);
         if (argument.tensor && !argument.source.literal)
-          parameter.placed.set(
-            ipu,
-            around.placement.clone(ipu, first.use(argument), debug.child(tensor.name)),
-          );
+          parameter.placed.set(ipu, cloneOrSpread(graph, first.use(argument), debug.child(tensor.name)));
         return parameter;
       });
       const steps = grow(parameters, (grower, at) => this.#growers.set(at, grower));
@@ -101,7 +99,7 @@ export class OutlinedFunction {
   /** Fills in a call's program and outputs. */
   call(call: OutlinedCall): void {
     const { typed, graph, ipu, debug, prog } = call;
-    const { placement, trail } = this.around;
+    const { trail } = this.around;
     const args = this.#parameters.map((parameter, i) => {
       const value = this.around.valueOf((typed.inputs[i] as TypedInput).tensor);
       // In its parameter's layout, a weight is copied within its tiles, and an unchecked run need not copy it at all.
@@ -110,7 +108,7 @@ export class OutlinedFunction {
       );
     });
     const results = this.#results.map((result, i) =>
-      placement.clone(ipu, result, debug.child(typed.outputs[i]?.name)),
+      cloneOrSpread(graph, result, debug.child(typed.outputs[i]?.name)),
     );
     const ops = typed.standsFor as readonly Node[];
     const standIns =

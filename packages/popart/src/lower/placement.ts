@@ -15,8 +15,9 @@ import { deviceType } from "../tensors/data-type.js";
 import { checkFits } from "../tensors/limits.js";
 import type { Literal } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
+import { isStoredNarrow } from "../tensors/stored-size.js";
 import type { DebugTrail } from "./debug-trail.js";
-import { isStoredNarrow, storeNarrow } from "./narrow-constant.js";
+import { storeNarrow } from "./narrow-constant.js";
 import type { Maker, Value, Widened } from "./value.js";
 
 /** The handle of a feed's stream. A feed that the tiles never read has no stream. */
@@ -45,13 +46,6 @@ export class Placement {
   addVariable(ipu: number | undefined, info: ModelTensor, debug: DebugContextLike): Tensor {
     checkFits(info);
     return this.#spread(ipu, this.graph.addVariable(deviceType(info.type), info.dims, debug));
-  }
-
-  /** A variable in the layout of `tensor`. A broadcast has none worth keeping, so its clone is spread. */
-  clone(ipu: number | undefined, tensor: Tensor, debug: DebugContextLike): Tensor {
-    return tensor.containsAliases()
-      ? this.#spread(ipu, this.graph.addVariable(tensor.elementType(), tensor.shape(), debug))
-      : this.graph.clone(tensor, debug);
   }
 
   /** A stored value on the tiles of `ipu`. If the value is not there yet, `create` may give it a layout. */

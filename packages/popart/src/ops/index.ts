@@ -1,6 +1,6 @@
 /** The operator families. Each is an object of declarations by operator type; the Builder's methods follow from it. */
 
-import { primitiveOps } from "../bounded/primitives.js";
+import { primitiveOps } from "../padding/primitives.js";
 import { attentionOps } from "./attention/index.js";
 import { boundedOps } from "./bounded/index.js";
 import { Release } from "./bounded/release.js";
@@ -20,14 +20,14 @@ import { dynamicSliceOps, indexingOps } from "./indexing/index.js";
 import { fusedLinearOps, linearOps } from "./linear/index.js";
 import { graphcoreNormalizationOps, normalizationOps } from "./normalization.js";
 import { onnxruntimeFusedOps } from "./onnxruntime/index.js";
+import { qLinearOps } from "./onnxruntime/qlinear.js";
+import { quantizedWeightOps } from "./onnxruntime/quantized-weights.js";
 import { poolingOps } from "./pooling.js";
-import { qLinearOps } from "./qlinear.js";
-import { quantizedWeightOps } from "./quantized-weights.js";
 import { randomOps } from "./random.js";
 import { quantizedRecurrentOps, recurrentOps } from "./recurrent.js";
 import { reductionOps } from "./reductions.js";
 import { samplingOps } from "./sampling/index.js";
-import { sequenceOps } from "./sequence-slice.js";
+import { sequenceSliceOps } from "./sequence-slice.js";
 import { shapeOps } from "./shape.js";
 import { signalOps } from "./signal/index.js";
 import { softmaxOps } from "./softmax.js";
@@ -63,7 +63,7 @@ export const graphcoreFamilies = {
   "Element-wise": { ...graphcoreElementwiseOps, ...graphcoreArithmeticOps },
   Tensors: graphcoreTensorOps,
   Debugging: printOps,
-  Sequences: sequenceOps,
+  Sequences: sequenceSliceOps,
   "Control flow": graphcoreControlOps,
 };
 

@@ -63,7 +63,7 @@ export class SequenceSliceInplaceOpx extends Opx<SequenceSliceAttributes> {
   }
 }
 
-export const sequenceOps = {
+export const sequenceSliceOps = {
   SequenceSlice: defineOp({
     inputs: 5,
     attributes,

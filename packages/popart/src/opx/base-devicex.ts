@@ -2,10 +2,11 @@ import { type DebugInfo, type Graph, PoplarError, Sequence, type Tensor } from "
 import { show } from "@emu/poplar/internal";
 import { broadcastShapes } from "@emu/poputil/internal";
 import type { ModelGraph, Node } from "../ir/model.js";
-import { type DataType, deviceType, fromDeviceType } from "../tensors/data-type.js";
+import { type DataType, deviceType } from "../tensors/data-type.js";
 import { checkFits } from "../tensors/limits.js";
 import type { Literal } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
+import { cloneOrSpread } from "./clone.js";
 import { createOpx } from "./create.js";
 import type { OpDefinition } from "./definition.js";
 import type { Devicex, ExprBuilder, GrownGraph, InputCreator } from "./devicex.js";
@@ -94,9 +95,7 @@ export abstract class BaseDevicex<V extends ModelTensor> implements Devicex {
   }
 
   clone(tensor: Tensor, name: string): Tensor {
-    return tensor.containsAliases()
-      ? this.addVariable(fromDeviceType(tensor.elementType()), tensor.shape(), name)
-      : this.graph.clone(tensor, this.debug.child(name));
+    return cloneOrSpread(this.graph, tensor, this.debug.child(name));
   }
 
   protected growOperator(inplace: boolean): void {

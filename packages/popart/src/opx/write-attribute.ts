@@ -9,8 +9,11 @@ import { type AttributeSpec, invalidAttribute } from "./attributes.js";
 /** Gives the graph of a subgraph builder, and `undefined` for anything else. */
 export type GraphOf = (value: unknown) => ModelGraph | undefined;
 
+/** The attributes that name the type of an output. */
+export const OUTPUT_TYPE_ATTRIBUTES = ["to", "dtype", "output_datatype", "output_dtype"];
+
 /** Attributes that hold the number of a type, for which its name will do. */
-const TYPE_ATTRIBUTES = ["to", "dtype", "output_datatype", "output_dtype", "precision", "stash_type"];
+const TYPE_ATTRIBUTES = [...OUTPUT_TYPE_ATTRIBUTES, "precision", "stash_type"];
 
 function isInteger(value: unknown): boolean {
   return (

@@ -11,6 +11,7 @@ import {
 } from "../ir/model.js";
 import { prune } from "../ir/prune.js";
 import { allNames, allNodes, freshName, mapSubgraphs, readsOf, subgraphsOf } from "../ir/walk.js";
+import { OUTPUT_TYPE_ATTRIBUTES } from "../opx/write-attribute.js";
 import { findDefinition } from "../registry.js";
 import { onnxCode } from "../tensors/data-type.js";
 import { bytesOf, Literal } from "../tensors/literal.js";
@@ -18,9 +19,6 @@ import { bytesOf, Literal } from "../tensors/literal.js";
 const [FLOAT, HALF] = [onnxCode("float32"), onnxCode("float16")];
 const SMALLEST_HALF = 2 ** -24;
 const CAST_OPSET = 19;
-
-/** The attributes that name the type of an output. */
-const TYPE_ATTRIBUTES = ["to", "dtype", "output_dtype", "output_datatype"];
 
 const typeAttribute = (code: number): Attribute => ({ kind: "int", value: BigInt(code) });
 
@@ -172,7 +170,8 @@ class Converter {
     };
     for (const [name, attribute] of [...attributes]) {
       const { kind, value } = attribute;
-      if (TYPE_ATTRIBUTES.includes(name) && isFloatCode(attribute)) replace(name, name, typeAttribute(HALF));
+      if (OUTPUT_TYPE_ATTRIBUTES.includes(name) && isFloatCode(attribute))
+        replace(name, name, typeAttribute(HALF));
       else if (kind === "tensor" && value.type === "float32")
         replace(name, name, { kind, value: this.#literal(output, value) });
       else if (type === "Constant" && (kind === "float" || kind === "floats")) {

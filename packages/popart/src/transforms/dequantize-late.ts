@@ -2,13 +2,13 @@
 import { ceilDiv, product, range, roundUp, sum } from "@emu/poplar/internal";
 import { FREE_ELEMENTS } from "../analyse/constants.js";
 import { Dependence, type TypedNode, type TypedTensor } from "../ir/typed.js";
-import { MIN_NARROW_ELEMENTS } from "../lower/narrow-constant.js";
 import type { NodeAttributes, NodeWriter } from "../opx/node-writer.js";
 import { normalizeAxis } from "../opx/opx.js";
+import { reshaped } from "../opx/shorthands.js";
 import { isQuantized } from "../tensors/data-type.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
-import { inputsOf, isOnnx } from "./match.js";
-import { narrowBytes, wideBytes } from "./narrow-weights.js";
+import { MIN_NARROW_ELEMENTS, narrowBytes, wideBytes } from "../tensors/stored-size.js";
+import { inputsOf, isOnnx, numberAttribute } from "./match.js";
 import type { Patch } from "./patch.js";
 
 /** A product is cut at multiples of this many columns or channels. */
@@ -25,18 +25,14 @@ interface Quantized {
   readonly attributes: NodeAttributes;
 }
 
-function intAttribute({ op }: TypedNode, name: string, fallback: number): number {
-  return Number(op.attributes.get(name)?.value ?? fallback);
-}
-
 function quantizedIn(node: TypedNode | undefined): Quantized | undefined {
   if (!node || !isOnnx(node, "DequantizeLinear") || node.outputs[0]?.dependence !== Dependence.constants)
     return undefined;
   const [x, ...parameters] = inputsOf(node) as TypedTensor[];
   if (!isQuantized(x.type) || product(x.dims) < MIN_NARROW_ELEMENTS) return undefined;
   const varies = parameters.some(({ dims }) => product(dims) > 1);
-  const axis = varies ? normalizeAxis(intAttribute(node, "axis", 1), x.dims.length) : undefined;
-  const block = varies ? intAttribute(node, "block_size", 0) : 0;
+  const axis = varies ? normalizeAxis(numberAttribute(node, "axis", 1), x.dims.length) : undefined;
+  const block = varies ? numberAttribute(node, "block_size", 0) : 0;
   return { x, parameters, axis, block, attributes: Object.fromEntries(node.op.attributes) };
 }
 
@@ -69,12 +65,12 @@ export function gatherNarrow(patch: Patch): void {
   for (const node of patch.graph.nodes) {
     const table = isOnnx(node, "Gather") ? quantizedIn(patch.producerOf(inputsOf(node)[0])) : undefined;
     if (!table) continue;
-    const along = normalizeAxis(intAttribute(node, "axis", 0), table.x.dims.length);
+    const along = normalizeAxis(numberAttribute(node, "axis", 0), table.x.dims.length);
     const { dims } = node.outputs[0] as TypedTensor;
     if (!isSeparable(table, along) || product(dims) === 0) continue;
     patch.expandNode(node, (nodes) => {
-      const indices = nodes.add("Reshape", [nodes.input(1), nodes.ints([-1])]);
-      return [nodes.add("Reshape", [dequantizedAt(nodes, table, along, indices), nodes.ints(dims)])];
+      const indices = reshaped(nodes, nodes.input(1), [-1]);
+      return [reshaped(nodes, dequantizedAt(nodes, table, along, indices), dims)];
     });
   }
 }
@@ -82,8 +78,8 @@ export function gatherNarrow(patch: Patch): void {
 /** The axis of a product's weights, and of its result, that tells one column or output channel from another. */
 function columnAxes(node: TypedNode, rank: number): [number, number] | undefined {
   if (isOnnx(node, "MatMul") && rank > 1) return [rank - 1, -1];
-  if (isOnnx(node, "Gemm")) return [intAttribute(node, "transB", 0) ? 0 : 1, 1];
-  return isOnnx(node, "Conv") && intAttribute(node, "group", 1) === 1 ? [0, 1] : undefined;
+  if (isOnnx(node, "Gemm")) return [numberAttribute(node, "transB", 0) ? 0 : 1, 1];
+  return isOnnx(node, "Conv") && numberAttribute(node, "group", 1) === 1 ? [0, 1] : undefined;
 }
 
 /** Computes a product in parts, where its weights, widened at once, would take more than all the narrow weights do. */
@@ -123,10 +119,10 @@ export function broadcastBlocks(patch: Patch): void {
     if (x.dims[axis] % block !== 0) continue;
     patch.expandNode(node, (nodes) => {
       const inBlocks = (t: ModelTensor, size: number): ModelTensor =>
-        nodes.add("Reshape", [t, nodes.ints(x.dims.toSpliced(axis, 1, x.dims[axis] / block, size))]);
+        reshaped(nodes, t, x.dims.toSpliced(axis, 1, x.dims[axis] / block, size));
       const inputs = [inBlocks(x, block), ...mapParameters(weight, (each) => inBlocks(each, 1))];
       const wide = nodes.add("DequantizeLinear", inputs, { ...attributes, axis: axis + 1 });
-      return [nodes.add("Reshape", [wide, nodes.ints(x.dims)])];
+      return [reshaped(nodes, wide, x.dims)];
     });
   }
 }

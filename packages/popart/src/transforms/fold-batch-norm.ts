@@ -1,22 +1,18 @@
-import { fusedWith, type Node } from "../ir/model.js";
+import { fusedWith } from "../ir/model.js";
 import { constantTensor, type TypedNode } from "../ir/typed.js";
 import { bytesOf, Literal } from "../tensors/literal.js";
-import { inputsOf, isOnnx, soleReaderOf } from "./match.js";
+import { inputsOf, isOnnx, numberAttribute, soleReaderOf } from "./match.js";
 import type { Patch } from "./patch.js";
 
 const DEFAULT_EPSILON = 1e-5;
-
-function numberAttribute(node: Node, name: string, fallback: number): number {
-  return Number(node.attributes.get(name)?.value ?? fallback);
-}
 
 /** Whether the node only scales and shifts each channel, by its stored statistics. */
 function isInferenceNorm(node: TypedNode): boolean {
   return (
     isOnnx(node, "BatchNormalization") &&
     node.inputs.length === 5 &&
-    numberAttribute(node.op, "training_mode", 0) === 0 &&
-    numberAttribute(node.op, "spatial", 1) === 1
+    numberAttribute(node, "training_mode", 0) === 0 &&
+    numberAttribute(node, "spatial", 1) === 1
   );
 }
 
@@ -44,7 +40,7 @@ function foldedParameters(conv: TypedNode, norm: TypedNode): [Literal, Literal] 
   if (!vectors.every((vector): vector is Literal => vector?.type === "float32" && vector.length === channels))
     return undefined;
   const [convBias, scale, shift, mean, variance] = vectors.map((vector) => vector.numbers());
-  const epsilon = numberAttribute(norm.op, "epsilon", DEFAULT_EPSILON);
+  const epsilon = numberAttribute(norm, "epsilon", DEFAULT_EPSILON);
   const factors = scale.map((value, c) => value / Math.sqrt(variance[c] + epsilon));
   if (!factors.every(Number.isFinite)) return undefined;
 

@@ -7,6 +7,10 @@ export function isOnnx({ op }: TypedNode, ...types: string[]): boolean {
   return types.includes(op.type) && isOnnxOp(op);
 }
 
+export function numberAttribute({ op }: TypedNode, name: string, fallback: number): number {
+  return Number(op.attributes.get(name)?.value ?? fallback);
+}
+
 export function inputsOf(node: TypedNode): (TypedTensor | undefined)[] {
   return node.inputs.map((input) => input?.tensor);
 }

@@ -9,9 +9,8 @@ import {
   type TypedTensor,
   tensorsReadBy,
 } from "../ir/typed.js";
-import { MIN_NARROW_ELEMENTS } from "../lower/narrow-constant.js";
-import { bitsOf, deviceType, isFloat, isQuantized } from "../tensors/data-type.js";
-import type { ModelTensor } from "../tensors/model-tensor.js";
+import { isFloat, isQuantized } from "../tensors/data-type.js";
+import { MIN_NARROW_ELEMENTS, narrowBytes, wideBytes } from "../tensors/stored-size.js";
 import { weightFolder } from "./fold-constants.js";
 import { isOnnx } from "./match.js";
 import type { Patch } from "./patch.js";
@@ -21,14 +20,6 @@ const MAX_READERS = 32;
 
 /** The views that keep every element once. */
 const REARRANGING = ["Transpose", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Identity"];
-
-export function narrowBytes({ type, dims }: ModelTensor): number {
-  return (product(dims) * bitsOf(type)) / 8;
-}
-
-export function wideBytes({ type, dims }: ModelTensor): number {
-  return product(dims) * deviceType(type).size;
-}
 
 /** A tensor of floats that follows, element by element, from a quantised one. */
 interface Widening {
@@ -87,7 +78,7 @@ export function widenAtReaders(patch: Patch): void {
       const node = widenings.get(tensor)?.node;
       if (!node) return isQuantized(tensor.type) ? folded(tensor) : tensor;
       return getOrCreate(copies, tensor, () => {
-        // The least dependence that is no constant.
+        // Not `constants`, or foldWeights would widen the weight while compiling.
         const copy = { ...tensor, dependence: Dependence.sizes };
         nodes.push({ ...substitute(node, copyOf), outputs: [copy] });
         return copy;

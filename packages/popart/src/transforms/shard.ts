@@ -4,7 +4,7 @@ import { sum } from "@emu/poplar/internal";
 import { describeNode, type ModelGraph } from "../ir/model.js";
 import { type TypedNode, type TypedTensor, tensorsReadBy } from "../ir/typed.js";
 import { subgraphsOf } from "../ir/walk.js";
-import { storedBytes } from "../lower/narrow-constant.js";
+import { storedBytes } from "../tensors/stored-size.js";
 import type { Transform } from "./patch.js";
 
 /** Gives each node its IPU, or `undefined` for the tiles of all the IPUs. */

@@ -52,6 +52,7 @@ export {
   toValues,
 } from "../target/host-data.js";
 export { QUARTER_FORMATS } from "../target/quarter.js";
+export { DATA_PATH_BYTES } from "../target/target.js";
 export { checkDeviceType, DEVICE_TYPES, integerRange, wrapInteger } from "../target/type.js";
 export { toInterval } from "../tensor/interval.js";
 export { checkShape, MAX_ELEMENTS, MAX_RANK, sameShape, showShape } from "../tensor/shape.js";

@@ -18,7 +18,7 @@ export const TargetType = { IPU: "IPU", IPU_MODEL: "IPU_MODEL", CPU: "CPU" } as 
 /** One of `TargetType`'s values. */
 export type TargetType = (typeof TargetType)[keyof typeof TargetType];
 
-const DATA_PATH_BYTES = 8;
+export const DATA_PATH_BYTES = 8;
 
 export function machineOf(arch: unknown): Machine {
   if (typeof arch === "string" && Object.hasOwn(ARCHITECTURES, arch)) return ARCHITECTURES[arch as Arch];

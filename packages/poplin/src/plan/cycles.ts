@@ -1,6 +1,6 @@
 /** The estimates of poplin's vertices, in tile cycles. The planner and the profile both use them. */
 import { FLOAT, HALF, QUARTER, type Target, type Type } from "@emu/poplar";
-import { ceilDiv, NUM_WORKERS, roundUp } from "@emu/poplar/internal";
+import { ceilDiv, DATA_PATH_BYTES, NUM_WORKERS, roundUp } from "@emu/poplar/internal";
 import type { Types } from "./problem.js";
 
 /** How one tile multiplies values of one type. */
@@ -30,7 +30,6 @@ const REDUCE_CYCLES = { supervisor: 33, worker: 20, partial: 2, half: 9, float: 
 /** An IPU's vertex only overwrites its sums, so each further operation on them costs an element-wise kernel. */
 const EPILOGUE_CYCLES = { launch: 360, vector: 2 };
 const WORKER_START_CYCLES = 40;
-const VECTOR_BYTES = 8;
 
 export function multiplierOf(target: Target, { input, partials }: Types): Multiplier {
   // Where the unit takes no quarters, they go through it as halves.
@@ -75,13 +74,13 @@ export function partialCycles(
 /** Adding up `rows` rows of `length` partial sums. */
 export function reduceCycles(partials: Type, rows: number, length: number): number {
   const { supervisor, worker, partial, half, float } = REDUCE_CYCLES;
-  const turns = ceilDiv(length * partials.size, 2 * VECTOR_BYTES * NUM_WORKERS);
+  const turns = ceilDiv(length * partials.size, 2 * DATA_PATH_BYTES * NUM_WORKERS);
   return supervisor + NUM_WORKERS * (worker + turns * (partial * rows + (partials === HALF ? half : float)));
 }
 
 /** `steps` further operations on each of `length` sums, such as adding a bias or an earlier step's sums. */
 export function epilogueCycles(output: Type, steps: number, length: number): number {
   return (
-    steps * (EPILOGUE_CYCLES.launch + EPILOGUE_CYCLES.vector * ceilDiv(length * output.size, VECTOR_BYTES))
+    steps * (EPILOGUE_CYCLES.launch + EPILOGUE_CYCLES.vector * ceilDiv(length * output.size, DATA_PATH_BYTES))
   );
 }

@@ -1,6 +1,6 @@
 /** What a formula costs on a tile, after the estimators of PopLibs' element-wise kernels. */
 import { FLOAT, HALF, type Type } from "@emu/poplar";
-import { ceilDiv, largest, NUM_WORKERS, sum } from "@emu/poplar/internal";
+import { ceilDiv, DATA_PATH_BYTES, largest, NUM_WORKERS, sum } from "@emu/poplar/internal";
 import type { Cycles } from "../expr/operators/operator.js";
 import type { Formula, Instruction } from "./formula.js";
 
@@ -11,7 +11,6 @@ const ROW_CYCLES = 5;
 const SCALED_ADD_CYCLES = 3;
 const FLOAT_CAST_CYCLES = 0.5;
 const INTEGER_CAST_CYCLES = 2;
-const DATA_PATH_BYTES = 8;
 
 /** The share of a vector that one element takes: the cost of one load, one store or one instruction. */
 const shareOfVector = (type: Type): number => type.size / DATA_PATH_BYTES;

@@ -4,7 +4,7 @@
  * element of each of several lines. A kernel that is written against `Line` serves both.
  */
 import { Field, FLOAT, type Type, UNSIGNED_INT } from "@emu/poplar";
-import { ceilDiv, NUM_WORKERS, range } from "@emu/poplar/internal";
+import { ceilDiv, DATA_PATH_BYTES, NUM_WORKERS, range } from "@emu/poplar/internal";
 import {
   forRange,
   type I32,
@@ -188,7 +188,6 @@ export function forEachLine(
   });
 }
 
-const DATA_PATH_BYTES = 8;
 /** Tile cycles for the supervisor to launch the workers and wait for them. */
 const LAUNCH = 20;
 /** Worker cycles, from PopLibs' estimates for contiguous rows and for strided columns. */

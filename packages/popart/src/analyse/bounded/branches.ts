@@ -1,10 +1,10 @@
 /** Lets an If on the tiles return bounded tensors: each branch returns a padded tensor and its shape instead. */
 import { PoplarError } from "@emu/poplar";
 import { largest, range } from "@emu/poplar/internal";
-import { Padding } from "../../bounded/padding.js";
 import { isBounded, isContainer, sizesOf } from "../../ir/compound.js";
 import { EMU_DOMAIN, type ModelGraph, type Node, undeclared } from "../../ir/model.js";
 import type { NodeWriter } from "../../opx/node-writer.js";
+import { Padding } from "../../padding/padding.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 
 const BRANCHES = ["then_branch", "else_branch"];

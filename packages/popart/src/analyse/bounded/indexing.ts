@@ -1,8 +1,8 @@
 /** Gathers and scatters. Padded indices read entry 0, and write to a spare entry that is then cut off. */
 import { PoplarError } from "@emu/poplar";
 import { range } from "@emu/poplar/internal";
-import { mostOf } from "../../bounded/arithmetic.js";
 import { isBounded, paddedOf, type Size, sizesOf } from "../../ir/compound.js";
+import { mostOf } from "../../padding/arithmetic.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { type BoundedNode, forEach, type Rule } from "./rule.js";
 

@@ -1,10 +1,10 @@
 /** Element-wise operators, products, and the layers that treat the entries of a bounded axis one by one. */
 import { PoplarError } from "@emu/poplar";
 import { range } from "@emu/poplar/internal";
-import { isConstant, isSame } from "../../bounded/arithmetic.js";
 import { paddedOf, SIZE_LISTS, type Size, sizesOf } from "../../ir/compound.js";
 import { parseEquation } from "../../ops/linear/einsum.js";
 import { normalizeAxes } from "../../opx/opx.js";
+import { isConstant, isSame } from "../../padding/arithmetic.js";
 import { isFloat } from "../../tensors/data-type.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { type BoundedNode, forEach, type Rule } from "./rule.js";

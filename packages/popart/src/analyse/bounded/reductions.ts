@@ -1,8 +1,8 @@
 /** The operators that combine the entries of an axis. The padding of that axis is filled with what changes nothing. */
 import { range } from "@emu/poplar/internal";
-import { mostOf, times } from "../../bounded/arithmetic.js";
 import { boundedAxesOf, type Size, sizesOf } from "../../ir/compound.js";
 import { normalizeAxes } from "../../opx/opx.js";
+import { mostOf, times } from "../../padding/arithmetic.js";
 import { type DataType, deviceType, isFloat } from "../../tensors/data-type.js";
 import { Literal, type Scalar } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";

@@ -1,8 +1,6 @@
 /** A rule says what an operator does with bounded tensors, or with sizes that are known only at run time. */
 import type { PoplarError } from "@emu/poplar";
 import { range } from "@emu/poplar/internal";
-import { mostOf } from "../../bounded/arithmetic.js";
-import { Padding } from "../../bounded/padding.js";
 import {
   boundedAxesOf,
   isBounded,
@@ -17,6 +15,8 @@ import { readAttributes } from "../../opx/attributes.js";
 import type { OpDefinition } from "../../opx/definition.js";
 import type { NodeWriter } from "../../opx/node-writer.js";
 import { normalizeAxis } from "../../opx/opx.js";
+import { mostOf } from "../../padding/arithmetic.js";
+import { Padding } from "../../padding/padding.js";
 import { Literal } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 

@@ -1,10 +1,10 @@
 /** The operators that rearrange elements, or take a shape. */
 import { PoplarError } from "@emu/poplar";
 import { checkInteger, range, show } from "@emu/poplar/internal";
-import { limitsOf, mostOf, times } from "../../bounded/arithmetic.js";
-import { reshaped } from "../../bounded/reshape.js";
 import { boundedAxesOf, isBounded, paddedOf, refusal, type Size, sizesOf } from "../../ir/compound.js";
 import { normalizeAxes } from "../../opx/opx.js";
+import { limitsOf, mostOf, times } from "../../padding/arithmetic.js";
+import { reshaped } from "../../padding/reshape.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import type { BoundedNode, Rule } from "./rule.js";
 

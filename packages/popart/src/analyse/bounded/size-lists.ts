@@ -1,7 +1,7 @@
 /** Follows a bounded tensor's shape through the arithmetic that exporters do on shapes, to where it is a shape again. */
 import { product, range } from "@emu/poplar/internal";
-import { isConstant, isSame, limitsOf, times } from "../../bounded/arithmetic.js";
 import { isBounded, SIZE_LISTS, type Size, sizesOf } from "../../ir/compound.js";
+import { isConstant, isSame, limitsOf, times } from "../../padding/arithmetic.js";
 import { Literal } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import type { BoundedNode, Operands, Rule } from "./rule.js";

@@ -1,12 +1,12 @@
 /** Sorts each class's boxes by score, suppresses the overlaps, and lists the survivors. */
 import { PoplarError } from "@emu/poplar";
 import { checkInteger, product, showShape } from "@emu/poplar/internal";
-import { isConstant } from "../../bounded/arithmetic.js";
-import { Padding } from "../../bounded/padding.js";
-import { primitive } from "../../bounded/primitives.js";
 import { isBounded, paddedOf, sizesOf } from "../../ir/compound.js";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
+import { isConstant } from "../../padding/arithmetic.js";
+import { Padding } from "../../padding/padding.js";
+import { primitive } from "../../padding/primitives.js";
 import { Literal } from "../../tensors/literal.js";
 import { type ModelTensor, showType } from "../../tensors/model-tensor.js";
 

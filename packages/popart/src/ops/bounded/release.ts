@@ -1,7 +1,7 @@
-import { Padding } from "../../bounded/padding.js";
 import { sizesOf } from "../../ir/compound.js";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
+import { Padding } from "../../padding/padding.js";
 
 /** How a tensor of any sizes leaves a graph: in an ordinary one of `dims`, with zeros for padding; and its int32 shape. */
 export const Release = defineOp({

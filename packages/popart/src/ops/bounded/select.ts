@@ -1,12 +1,12 @@
 /** NonZero and Compress: both list where a mask is true. */
 import { PoplarError } from "@emu/poplar";
 import { product, rowMajorStrides } from "@emu/poplar/internal";
-import { Padding } from "../../bounded/padding.js";
-import { flattened } from "../../bounded/reshape.js";
 import { paddedOf, sizesOf } from "../../ir/compound.js";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { normalizeAxis } from "../../opx/opx.js";
+import { Padding } from "../../padding/padding.js";
+import { flattened } from "../../padding/reshape.js";
 import { showType } from "../../tensors/model-tensor.js";
 
 export const NonZero = defineOp({

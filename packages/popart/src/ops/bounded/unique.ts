@@ -1,11 +1,11 @@
 /** Unique sorts one key for each entry, and keeps the first of each run of equal keys. */
 import { product, range } from "@emu/poplar/internal";
-import { Padding } from "../../bounded/padding.js";
-import { flattened } from "../../bounded/reshape.js";
 import { paddedOf, sizesOf } from "../../ir/compound.js";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { normalizeAxis } from "../../opx/opx.js";
+import { Padding } from "../../padding/padding.js";
+import { flattened } from "../../padding/reshape.js";
 import { isFloat } from "../../tensors/data-type.js";
 import { Literal } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";

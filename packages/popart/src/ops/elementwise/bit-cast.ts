@@ -6,7 +6,7 @@ import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { bitsOf, type DataType, deviceType, fromOnnxCode } from "../../tensors/data-type.js";
 import { isNarrowFloat } from "../../tensors/narrow-floats.js";
-import { compute } from "../indexing/rows.js";
+import { compute } from "../compute.js";
 import { convert, type Expr } from "./declare.js";
 import { fromPattern, toPattern } from "./narrow-types.js";
 

@@ -6,8 +6,9 @@ import { defineOp, type OpDefinition } from "../../opx/definition.js";
 import type { InputCreator } from "../../opx/devicex.js";
 import { normalizeAxes, type Opx } from "../../opx/opx.js";
 import { deviceType } from "../../tensors/data-type.js";
+import { compute } from "../compute.js";
 import { commonType } from "../elementwise/declare.js";
-import { compute, getIndices, mismatch, narrowed } from "./rows.js";
+import { getIndices, mismatch, narrowed } from "./rows.js";
 
 /** `noOverlap` is a promise that only training uses. */
 const attributes = { axes: attr.ints().required(), sizes: attr.ints().required(), noOverlap: attr.int(0) };

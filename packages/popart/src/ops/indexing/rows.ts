@@ -1,13 +1,13 @@
 /** What the operators that index at run time share: each sees its data as [groups, rows, columns]. */
 import { INT, PoplarError, type Sequence, type Tensor, UNSIGNED_INT } from "@emu/poplar";
 import { product, range, rowMajorStrides, showShape } from "@emu/poplar/internal";
-import { expr, map } from "@emu/popops";
+import { expr } from "@emu/popops";
 import { gatherRows, type UpdateOptions, updateRows } from "@emu/popops/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import type { ExprBuilder } from "../../opx/devicex.js";
 import type { Opx } from "../../opx/opx.js";
+import { compute } from "../compute.js";
 
-const { Add, And, Cast, Clamp, Const, Lt, Mul, PlaceHolder, Select } = expr;
+const { Add, And, Cast, Clamp, Const, Lt, Mul, Select } = expr;
 
 /** A row that no table has. */
 export const NO_ROW = 0xffffffff;
@@ -40,22 +40,6 @@ export function checkInShape(
     throw mismatch(
       `Its ${name} must have the shape [${shape.map((size) => size ?? "any").join(", ")}], not ${showShape(given)}.`,
     );
-}
-
-/** Evaluates an expression of `operands`, which broadcast. */
-export function compute(
-  opx: Opx<unknown>,
-  prog: Sequence,
-  operands: readonly Tensor[],
-  build: ExprBuilder,
-): Tensor {
-  return map(
-    opx.graph(),
-    build(operands.map((_, i) => PlaceHolder(i + 1))),
-    operands,
-    prog,
-    opx.debugContext(),
-  );
 }
 
 /** Input `index`, which must hold integers. */

@@ -6,10 +6,10 @@ import { attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { normalizeAxis } from "../../opx/opx.js";
 import { deviceType, fromOnnxCode } from "../../tensors/data-type.js";
+import { compute } from "../compute.js";
 import {
   asTables,
   checkInShape,
-  compute,
   fromStart,
   getIndices,
   mismatch,

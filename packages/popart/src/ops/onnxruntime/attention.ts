@@ -18,7 +18,7 @@ import {
 import { mergeHeads, splitHeads } from "../attention/heads.js";
 import { commonType } from "../elementwise/declare.js";
 import { checkInShape, mismatch } from "../indexing/rows.js";
-import { integerProduct } from "../quantized-weights.js";
+import { integerProduct } from "./quantized-weights.js";
 
 const attributes = {
   num_heads: attr.int().required(),

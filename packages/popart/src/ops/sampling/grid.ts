@@ -4,7 +4,8 @@ import { expr } from "@emu/popops";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { deviceType } from "../../tensors/data-type.js";
-import { axisRange, checkInShape, compute, mismatch } from "../indexing/rows.js";
+import { compute } from "../compute.js";
+import { axisRange, checkInShape, mismatch } from "../indexing/rows.js";
 import { interpolate, setFloatOutput, spatialShapeOf } from "./interpolate.js";
 
 const { Abs, Add, Cast, Clamp, Mul, Rem, Sub } = expr;

@@ -4,7 +4,8 @@ import { product, range, rowMajorStrides } from "@emu/poplar/internal";
 import { expr } from "@emu/popops";
 import type { Opx } from "../../opx/opx.js";
 import { deviceType, isFloat } from "../../tensors/data-type.js";
-import { asTables, compute, mismatch, NO_ROW, readRows } from "../indexing/rows.js";
+import { compute } from "../compute.js";
+import { asTables, mismatch, NO_ROW, readRows } from "../indexing/rows.js";
 import { cubicCoefficients } from "./resize-taps.js";
 
 const { Abs, Add, And, Cast, Const, Floor, Gte, Lte, Mul, NearbyInt, Select, Sub } = expr;

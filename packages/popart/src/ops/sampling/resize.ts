@@ -5,7 +5,8 @@ import { resample, type Taps } from "@emu/popops/internal";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { normalizeAxes, type Opx } from "../../opx/opx.js";
-import { axisRange, compute, mismatch } from "../indexing/rows.js";
+import { compute } from "../compute.js";
+import { axisRange, mismatch } from "../indexing/rows.js";
 import {
   COORDINATES,
   cubic,

@@ -6,7 +6,8 @@ import { broadcastToMatch } from "@emu/poputil";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Opx } from "../../opx/opx.js";
-import { checkInShape, compute, getIndices, positions } from "../indexing/rows.js";
+import { compute } from "../compute.js";
+import { checkInShape, getIndices, positions } from "../indexing/rows.js";
 import { imageShapeOf, interpolate, type SampledAxis, setFloatOutput } from "./interpolate.js";
 
 const {

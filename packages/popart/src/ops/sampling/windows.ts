@@ -7,15 +7,8 @@ import { resample, type Taps } from "@emu/popops/internal";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Opx } from "../../opx/opx.js";
-import {
-  axisRange,
-  checkInShape,
-  compute,
-  getIndices,
-  mismatch,
-  rowsAt,
-  writeRows,
-} from "../indexing/rows.js";
+import { compute } from "../compute.js";
+import { axisRange, checkInShape, getIndices, mismatch, rowsAt, writeRows } from "../indexing/rows.js";
 import { listOf, slidingAttributes } from "../sliding.js";
 import { imageShapeOf, interpolate, type SampledAxis, spatialShapeOf } from "./interpolate.js";
 

@@ -62,7 +62,7 @@ export function times(...sizes: readonly Size[]): Size {
 }
 
 /** `a` / `b`, if each factor of `b` cancels. */
-export function cancelled(a: Size, b: Size): Size | undefined {
+function cancelled(a: Size, b: Size): Size | undefined {
   const [above, below] = [asLength(a), asLength(b)];
   const counts = [...above.counts];
   for (const { id } of below.counts) {

@@ -3,12 +3,12 @@
  * ONNX's between DequantizeLinear and QuantizeLinear, and expands to just those nodes.
  */
 import { range } from "@emu/poplar/internal";
-import { attr } from "../opx/attributes.js";
-import { defineOp, type OpDefinition } from "../opx/definition.js";
-import type { NodeAttributes, NodeWriter } from "../opx/node-writer.js";
-import { onnxCode } from "../tensors/data-type.js";
-import type { ModelTensor } from "../tensors/model-tensor.js";
-import { autoPad } from "./sliding.js";
+import { attr } from "../../opx/attributes.js";
+import { defineOp, type OpDefinition } from "../../opx/definition.js";
+import type { NodeAttributes, NodeWriter } from "../../opx/node-writer.js";
+import { onnxCode } from "../../tensors/data-type.js";
+import type { ModelTensor } from "../../tensors/model-tensor.js";
+import { autoPad } from "../sliding.js";
 
 /** Input `index` as floats. The input's scale and zero point are the next two inputs. */
 function dequantized(nodes: NodeWriter, index: number, attributes?: NodeAttributes): ModelTensor {

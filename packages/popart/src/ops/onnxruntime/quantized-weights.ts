@@ -4,18 +4,18 @@
  */
 import { PoplarError } from "@emu/poplar";
 import { ceilDiv, checkInteger, MAX_ELEMENTS, product, range, showShape } from "@emu/poplar/internal";
-import { EMU_DOMAIN } from "../ir/model.js";
-import { attr, invalidAttribute } from "../opx/attributes.js";
-import { defineOp, type OpDefinition } from "../opx/definition.js";
-import type { NodeWriter } from "../opx/node-writer.js";
-import type { Opx } from "../opx/opx.js";
-import { castTo, plus, reshaped, sliced, transposed } from "../opx/shorthands.js";
-import { bitsOf, type DataType, isFloat } from "../tensors/data-type.js";
-import { bytesOf, Literal } from "../tensors/literal.js";
-import type { ModelTensor } from "../tensors/model-tensor.js";
-import { unpack } from "../tensors/packing.js";
-import { commonType } from "./elementwise/declare.js";
-import { lstmAttributes } from "./recurrent.js";
+import { EMU_DOMAIN } from "../../ir/model.js";
+import { attr, invalidAttribute } from "../../opx/attributes.js";
+import { defineOp, type OpDefinition } from "../../opx/definition.js";
+import type { NodeWriter } from "../../opx/node-writer.js";
+import type { Opx } from "../../opx/opx.js";
+import { castTo, plus, reshaped, sliced, transposed } from "../../opx/shorthands.js";
+import { bitsOf, type DataType, isFloat } from "../../tensors/data-type.js";
+import { bytesOf, Literal } from "../../tensors/literal.js";
+import type { ModelTensor } from "../../tensors/model-tensor.js";
+import { unpack } from "../../tensors/packing.js";
+import { commonType } from "../elementwise/declare.js";
+import { lstmAttributes } from "../recurrent.js";
 
 function unsignedType(bits: number): DataType {
   if (bits === 2 || bits === 4 || bits === 8) return `uint${bits}`;
