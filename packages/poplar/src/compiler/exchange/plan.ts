@@ -15,6 +15,7 @@ import type { Tensor } from "../../tensor/tensor.js";
 import { UNMAPPED } from "../../tensor/tile-mapping.js";
 import { signatureOf } from "../../vertex/signature.js";
 import type { Lowered, LoweredComputeSet, LoweredProgram, Writes } from "../lower/lowered.js";
+import { simplifiedEnds } from "./copy-ends.js";
 import { CopyList, resolvePieces } from "./copy-list.js";
 import { type ComputeSetPlan, type PlanningContext, planComputeSet } from "./operands.js";
 import { type Packing, PieceList } from "./piece-list.js";
@@ -36,11 +37,13 @@ const NOTHING: StepExchange = { deliveries: [], traffic: NO_TRAFFIC, fromTiles: 
 function planCopy({ pieces, copies, inward }: PlanningContext, from: Tensor, to: Tensor): StepExchange {
   if (to.view.length === 0) return NOTHING;
   const deliveries: Delivery[] = [];
-  resolvePieces(pieces, to.view, lineBox(0, 0, to.view.length), (piece, box) => {
-    const { first, end } = copies.add(from.view, invertBox(box), from.type.size);
-    deliveries.push({ first, end, piece });
-    inward.count({ first, end }, pieces.tiles[piece], "to-tile");
-  });
+  for (const ends of simplifiedEnds(from.view, to.view)) {
+    resolvePieces(pieces, ends.to, lineBox(0, 0, ends.to.length), (piece, box) => {
+      const { first, end } = copies.add(ends.from, invertBox(box), from.type.size);
+      deliveries.push({ first, end, piece });
+      inward.count({ first, end }, pieces.tiles[piece], "to-tile");
+    });
+  }
   return { ...NOTHING, deliveries, traffic: inward.finish() };
 }
 
