@@ -76,6 +76,10 @@ export function constantTensor(name: string, literal: Literal): TypedTensor {
   return { name, type: literal.type, dims: literal.dims, dependence: Dependence.constants, literal };
 }
 
+export function isConstant(tensor: ModelTensor): boolean {
+  return (tensor as TypedTensor).dependence === Dependence.constants;
+}
+
 export function outputsOf(node: TypedNode): TypedTensor[] {
   return node.outputs.filter((output) => output !== undefined);
 }

@@ -15,7 +15,7 @@ export type NodeAttributes = Readonly<
 export type OperatorName =
   string | { readonly type: string; readonly domain?: string; readonly opset?: number };
 
-type Operands = readonly (ModelTensor | undefined)[];
+export type Operands = readonly (ModelTensor | undefined)[];
 
 /** Writes the nodes that one node stands for. Each is analysed as it is written, so every result has its shape. */
 export interface NodeWriter {

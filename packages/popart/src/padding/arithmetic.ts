@@ -1,9 +1,10 @@
 /** Arithmetic on sizes. What can be known while compiling is, and the rest becomes nodes on int32 scalars. */
 import { getOrCreate } from "@emu/poplar/internal";
 import type { Length, Measure, Size } from "../ir/compound.js";
-import { Dependence, type TypedTensor } from "../ir/typed.js";
+import { isConstant } from "../ir/typed.js";
 import type { NodeWriter } from "../opx/node-writer.js";
-import { type DataType, onnxCode } from "../tensors/data-type.js";
+import { castTo } from "../opx/shorthands.js";
+import type { DataType } from "../tensors/data-type.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 
 /** An id that would be longer is made anew, which only forgets that two sizes are equal. */
@@ -11,10 +12,6 @@ const MAX_ID_LENGTH = 200;
 
 const sourceIds = new WeakMap<object, string>();
 let nextId = 0;
-
-export function isConstant(tensor: ModelTensor): boolean {
-  return (tensor as TypedTensor).dependence === Dependence.constants;
-}
 
 /** The least and the most that `size` can be. */
 export function limitsOf(size: Size): [number, number] {
@@ -104,7 +101,7 @@ export class SizeArithmetic {
   }
 
   cast(tensor: ModelTensor, type: DataType): ModelTensor {
-    return tensor.type === type ? tensor : this.nodes.add("Cast", [tensor], { to: onnxCode(type) });
+    return castTo(this.nodes, tensor, type);
   }
 
   plus(a: Size, b: Size): Size {

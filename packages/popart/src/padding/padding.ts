@@ -5,6 +5,7 @@
 import { range, sameShape } from "@emu/poplar/internal";
 import { type BoundedTensor, boundedAxesOf, paddedOf, type Size, sizesOf } from "../ir/compound.js";
 import { Dependence, type TypedTensor } from "../ir/typed.js";
+import { reshaped } from "../opx/shorthands.js";
 import { Literal, type Scalar } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import { isSame, mostOf, SizeArithmetic } from "./arithmetic.js";
@@ -32,8 +33,7 @@ export class Padding extends SizeArithmetic {
 
   /** An ordinary tensor in another shape. */
   view(tensor: ModelTensor, dims: readonly number[]): ModelTensor {
-    if (sameShape(tensor.dims, dims)) return tensor;
-    return this.nodes.add("Reshape", [tensor, this.nodes.ints(dims)], { allowzero: 1 });
+    return sameShape(tensor.dims, dims) ? tensor : reshaped(this.nodes, tensor, dims);
   }
 
   /** The int32 positions of `length` entries, along the axis that has `after` others after it. */

@@ -3,6 +3,7 @@ import { getOrCreate, largest, product, sum } from "@emu/poplar/internal";
 import { FREE_ELEMENTS } from "../analyse/constants.js";
 import {
   Dependence,
+  isConstant,
   outputsOf,
   substitute,
   type TypedNode,
@@ -42,10 +43,6 @@ function findWidenings(patch: Patch, isWeight: (tensor: TypedTensor) => boolean)
     if (source) found.set(output, { node, source });
   }
   return found;
-}
-
-function isConstant({ dependence }: TypedTensor): boolean {
-  return dependence === Dependence.constants;
 }
 
 /** Gives each node that reads a widened constant its own copy of the widening nodes, which no transform may fold. */

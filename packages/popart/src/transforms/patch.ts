@@ -76,9 +76,7 @@ export class Patch {
   replaceNode(node: TypedNode, op: Node, inputs: readonly (TypedTensor | undefined)[]): void {
     const names = { inputs: inputs.map((input) => input?.name ?? ""), outputs: node.op.outputs };
     const { nodes, outputs } = this.analysis.analyseNode({ ...op, ...names }, inputs);
-    this.#nodes.set(node, nodes);
-    for (const [i, output] of node.outputs.entries())
-      if (output) this.replaceTensor(output, outputs[i] as TypedTensor);
+    this.#replace(node, nodes, outputs);
   }
 
   /** Puts the nodes that `write` adds in the place of `node`, which has no subgraphs. `write` returns its outputs. */
@@ -94,8 +92,15 @@ export class Patch {
       inline: () => [],
       valueOf: (tensor) => this.constants.valueOf(tensor),
     });
-    const outputs = write(writer);
-    this.#nodes.set(node, written);
+    this.#replace(node, written, write(writer));
+  }
+
+  #replace(
+    node: TypedNode,
+    nodes: readonly TypedNode[],
+    outputs: readonly (ModelTensor | undefined)[],
+  ): void {
+    this.#nodes.set(node, nodes);
     for (const [i, output] of node.outputs.entries())
       if (output) this.replaceTensor(output, outputs[i] as TypedTensor);
   }

@@ -29,12 +29,8 @@ export function recordContexts(ids: ReadonlyMap<DebugInfo, number>): DebugRecord
 }
 
 export function callOf(records: readonly DebugRecord[], id: number): CallLabel {
-  const getPathName = (): string => {
-    let path = "";
-    for (let at: number | null = id; at !== null; at = records[at - 1].parentId)
-      path = joinNames(records[at - 1].name, path);
-    return path;
-  };
+  const getPathName = (): string =>
+    chainOf(records, id).reduce((path, { name }) => joinNames(name, path), "");
   return { getPathName, location: { ...records[id - 1].location } };
 }
 

@@ -92,7 +92,7 @@ export class Shortcuts {
     const loans = this.loans.of(home);
     if (!loans) return false;
     const values =
-      gather && !isOneRun(this.compiled.plan.copies, gather)
+      gather && !isOneRun(copies, gather)
         ? getOrCreate(this.#lent, gather, () => loans.map(({ addresses }) => this.#keep(gather, addresses)))
         : loans.map(({ addresses }) => (addresses.get(home) as number) + from);
     for (const [i, loan] of loans.entries()) {
@@ -138,7 +138,7 @@ export class Shortcuts {
   outputInPlace(gather: Gather, tile: number): number | undefined {
     const { copies, pieces } = this.compiled.plan;
     const isRemote = pieces.tiles[copies[gather.first * COPY.words + COPY.piece]] !== tile;
-    return isRemote && isOneRun(this.compiled.plan.copies, gather) ? this.#source(gather.first) : undefined;
+    return isRemote && isOneRun(copies, gather) ? this.#source(gather.first) : undefined;
   }
 
   #keep(gather: Gather, elsewhere?: ReadonlyMap<number, number>): number {

@@ -6,7 +6,7 @@ import { Interval, type IntervalLike, isIntervalList, toInterval } from "./inter
 import { runsOf } from "./runs.js";
 import { checkShape, MAX_ELEMENTS, sameShape, showShape } from "./shape.js";
 import { type VariableInterval, VariableRef } from "./variable-ref.js";
-import { concatView, resolve, stridedView, subView, type View } from "./view.js";
+import { concatView, equalViews, resolve, stridedView, subView, type View } from "./view.js";
 
 /** How `upsample` fills the new elements. */
 export const UpsampleMethod = { REPEAT: "REPEAT" } as const;
@@ -276,14 +276,8 @@ export class Tensor {
   /** Whether the two have the same type and shape, and name the same elements in the same order. */
   equals(other: Tensor): boolean {
     checkInstance("The tensor to compare with", other, Tensor);
-    if (this.type !== other.type || !sameShape(this.sizes, other.sizes)) return false;
-    const [own, others] = [runsOf(this.view), runsOf(other.view)];
     return (
-      own.length === others.length &&
-      own.every(
-        ({ variable, offset, length }, i) =>
-          variable === others[i].variable && offset === others[i].offset && length === others[i].length,
-      )
+      this.type === other.type && sameShape(this.sizes, other.sizes) && equalViews(this.view, other.view)
     );
   }
 

@@ -2,10 +2,11 @@
 import { isBounded, SIZE_LISTS } from "../../ir/compound.js";
 import { MICROSOFT_DOMAIN, ONNX_DOMAIN } from "../../ir/model.js";
 import type { OpDefinition } from "../../opx/definition.js";
+import type { Operands } from "../../opx/node-writer.js";
 import { indexingRules } from "./indexing.js";
 import { elementwise, layerRules, microsoftRules } from "./layers.js";
 import { reductionRules } from "./reductions.js";
-import type { BoundedNode, Operands, Rule } from "./rule.js";
+import type { BoundedNode, Rule } from "./rule.js";
 import { shapeRules } from "./shapes.js";
 import { followSizes, measuringRules } from "./size-lists.js";
 

@@ -2,9 +2,10 @@
 import { PoplarError } from "@emu/poplar";
 import { range } from "@emu/poplar/internal";
 import { paddedOf, SIZE_LISTS, type Size, sizesOf } from "../../ir/compound.js";
+import { isConstant } from "../../ir/typed.js";
 import { parseEquation } from "../../ops/linear/einsum.js";
 import { normalizeAxes } from "../../opx/opx.js";
-import { isConstant, isSame } from "../../padding/arithmetic.js";
+import { isSame } from "../../padding/arithmetic.js";
 import { isFloat } from "../../tensors/data-type.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { type BoundedNode, forEach, type Rule } from "./rule.js";

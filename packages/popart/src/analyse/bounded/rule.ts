@@ -13,14 +13,12 @@ import {
 import type { Node } from "../../ir/model.js";
 import { readAttributes } from "../../opx/attributes.js";
 import type { OpDefinition } from "../../opx/definition.js";
-import type { NodeWriter } from "../../opx/node-writer.js";
+import type { NodeWriter, Operands } from "../../opx/node-writer.js";
 import { normalizeAxis } from "../../opx/opx.js";
 import { mostOf } from "../../padding/arithmetic.js";
 import { Padding } from "../../padding/padding.js";
 import { Literal } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-
-export type Operands = readonly (ModelTensor | undefined)[];
 
 /** Returns the node's outputs. */
 export type Rule = (node: BoundedNode) => ModelTensor | Operands;

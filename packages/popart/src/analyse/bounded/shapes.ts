@@ -2,15 +2,12 @@
 import { PoplarError } from "@emu/poplar";
 import { checkInteger, range, show } from "@emu/poplar/internal";
 import { boundedAxesOf, isBounded, paddedOf, refusal, type Size, sizesOf } from "../../ir/compound.js";
+import { mismatch } from "../../ops/indexing/rows.js";
 import { normalizeAxes } from "../../opx/opx.js";
 import { limitsOf, mostOf, times } from "../../padding/arithmetic.js";
 import { reshaped } from "../../padding/reshape.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import type { BoundedNode, Rule } from "./rule.js";
-
-function mismatch(message: string): PoplarError {
-  return new PoplarError("shape-mismatch", message);
-}
 
 /** The sizes of a shape that the node is given, of which no valid model has a negative one. */
 function asShape(node: BoundedNode, sizes: readonly Size[]): Size[] {

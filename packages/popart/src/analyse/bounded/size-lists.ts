@@ -1,10 +1,12 @@
 /** Follows a bounded tensor's shape through the arithmetic that exporters do on shapes, to where it is a shape again. */
 import { product, range } from "@emu/poplar/internal";
 import { isBounded, SIZE_LISTS, type Size, sizesOf } from "../../ir/compound.js";
-import { isConstant, isSame, limitsOf, times } from "../../padding/arithmetic.js";
+import { isConstant } from "../../ir/typed.js";
+import type { Operands } from "../../opx/node-writer.js";
+import { isSame, limitsOf, times } from "../../padding/arithmetic.js";
 import { Literal } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import type { BoundedNode, Operands, Rule } from "./rule.js";
+import type { BoundedNode, Rule } from "./rule.js";
 
 /** Twice the most axes that a tensor has, as Pad's amounts are. */
 const MAX_LIST = 128;

@@ -1,4 +1,3 @@
-import { PoplarError } from "@emu/poplar";
 import { checkInteger } from "@emu/poplar/internal";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
@@ -9,7 +8,7 @@ import { fromOnnxCode } from "../../tensors/data-type.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { commonType } from "../elementwise/declare.js";
 import { checkInShape } from "../indexing/rows.js";
-import { afterPast, attend, checkBroadcasts, distances, masked } from "./dot-product.js";
+import { afterPast, attend, checkBroadcasts, checkPasts, distances, masked } from "./dot-product.js";
 import { mergeHeads, splitHeads } from "./heads.js";
 
 const attributes = {
@@ -79,8 +78,7 @@ export const Attention = defineOp({
     const { attrs } = opx;
     const type = commonType(opx, "floats", [0, 1]);
     commonType(opx, "floats", [2]);
-    if (opx.hasInput(PAST_KEY) !== opx.hasInput(PAST_VALUE))
-      throw new PoplarError("argument-count", "It must have both past_key and past_value, or neither.");
+    checkPasts(opx, PAST_KEY, PAST_VALUE);
     const isPacked = opx.inShape(0).length === 3;
     const [q, newKeys, newValues] = ["Q", "K", "V"].map((name, i) => {
       checkInShape(opx, i, name, new Array(isPacked ? 3 : 4).fill(undefined));

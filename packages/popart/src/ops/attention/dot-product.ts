@@ -1,6 +1,8 @@
 /** What ONNX's and onnxruntime's attention operators share. Every tensor is [batch, heads, sequence, size]. */
+import { PoplarError } from "@emu/poplar";
 import { showShape } from "@emu/poplar/internal";
 import type { NodeWriter } from "../../opx/node-writer.js";
+import type { Opx } from "../../opx/opx.js";
 import { castTo, counted, plus, reshaped, scaled, sliced, transposed } from "../../opx/shorthands.js";
 import type { DataType } from "../../tensors/data-type.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
@@ -123,4 +125,10 @@ export function attend(
   const sums = groupedProduct(nodes, castTo(nodes, weights, sumType), castTo(nodes, v, sumType));
   const [output, probabilities] = [sums, weights].map((t) => unlessHidden(castTo(nodes, t, q.type)));
   return { output, stages: [scores, capped, biased, probabilities] };
+}
+
+/** Throws if only one of the inputs `key` and `value` is given. */
+export function checkPasts(opx: Opx<unknown>, key: number, value: number): void {
+  if (opx.hasInput(key) !== opx.hasInput(value))
+    throw new PoplarError("argument-count", "It must have both past_key and past_value, or neither.");
 }

@@ -2,9 +2,9 @@
 import { PoplarError } from "@emu/poplar";
 import { checkInteger, product, showShape } from "@emu/poplar/internal";
 import { isBounded, paddedOf, sizesOf } from "../../ir/compound.js";
+import { isConstant } from "../../ir/typed.js";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
-import { isConstant } from "../../padding/arithmetic.js";
 import { Padding } from "../../padding/padding.js";
 import { primitive } from "../../padding/primitives.js";
 import { Literal } from "../../tensors/literal.js";

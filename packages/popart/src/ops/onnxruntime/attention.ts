@@ -12,6 +12,7 @@ import {
   afterPast,
   attend,
   checkBroadcasts,
+  checkPasts,
   distances,
   masked,
 } from "../attention/dot-product.js";
@@ -199,8 +200,7 @@ export const MultiHeadAttention = defineOp({
   expand(opx, nodes) {
     if (opx.hasInput(8)) refuse("past_sequence_length");
     if (opx.hasInput(9)) refuse("cache_indirection");
-    if (opx.hasInput(6) !== opx.hasInput(7))
-      throw new PoplarError("argument-count", "It must have both past_key and past_value, or neither.");
+    checkPasts(opx, 6, 7);
     commonType(
       opx,
       "floats",

@@ -1,5 +1,4 @@
 /** The layers of the decoders that onnxruntime-genai builds. */
-import { PoplarError } from "@emu/poplar";
 import { checkInteger, product } from "@emu/poplar/internal";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
@@ -7,7 +6,7 @@ import type { NodeWriter } from "../../opx/node-writer.js";
 import type { Opx } from "../../opx/opx.js";
 import { castTo, counted, plus, reshaped, sliced, zeros } from "../../opx/shorthands.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { attend, checkBroadcasts, distances, masked } from "../attention/dot-product.js";
+import { attend, checkBroadcasts, checkPasts, distances, masked } from "../attention/dot-product.js";
 import { headSize, mergeHeads, splitHeads } from "../attention/heads.js";
 import { commonType } from "../elementwise/declare.js";
 import { checkInShape, mismatch } from "../indexing/rows.js";
@@ -130,8 +129,7 @@ export const GroupQueryAttention = defineOp({
     if (opx.hasOutput(3)) refuse("output_qk");
     if (attrs.sliding_window_cache) refuse("sliding_window_cache");
     if (attrs.k_quant_type !== "NONE" || attrs.v_quant_type !== "NONE") refuse("quantised cache");
-    if (opx.hasInput(IN.past) !== opx.hasInput(IN.past + 1))
-      throw new PoplarError("argument-count", "It must have both past_key and past_value, or neither.");
+    checkPasts(opx, IN.past, IN.past + 1);
     const floats = [0, 1, 2, IN.past, IN.past + 1, IN.bias, IN.sink].filter((index) => opx.hasInput(index));
     const type = commonType(opx, "floats", floats);
     const int = (value: number): ModelTensor => nodes.scalar("int32", value);

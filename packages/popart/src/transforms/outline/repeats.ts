@@ -1,5 +1,5 @@
 /** Finds stretches of a schedule that recur at even distances, as a model's layers do. */
-import { getOrCreate, range, sum } from "@emu/poplar/internal";
+import { range, sum } from "@emu/poplar/internal";
 import type { Schedule, Stretch } from "./schedule.js";
 
 /** Each period that is tried costs a pass over the nodes. */
@@ -11,7 +11,7 @@ function likelyPeriods({ kinds, values }: Schedule): number[] {
   const votes = new Map<number, number>();
   for (const [at, kind] of kinds.entries()) {
     const period = at - (latest.get(kind) ?? at);
-    if (period > 0) votes.set(period, getOrCreate(votes, period, () => 0) + values[at]);
+    if (period > 0) votes.set(period, (votes.get(period) ?? 0) + values[at]);
     latest.set(kind, at);
   }
   const stake = (period: number): number => sum(values.filter((_, at) => kinds[at] === kinds[at + period]));

@@ -2,7 +2,7 @@
 import { product, range, sum } from "@emu/poplar/internal";
 import { ContentMap } from "../../ir/contents.js";
 import {
-  Dependence,
+  isConstant,
   outputsOf,
   type TypedGraph,
   type TypedNode,
@@ -10,8 +10,8 @@ import {
   tensorsReadBy,
 } from "../../ir/typed.js";
 import { findDefinition } from "../../registry.js";
-import { deviceType } from "../../tensors/data-type.js";
 import { showType } from "../../tensors/model-tensor.js";
+import { wideBytes } from "../../tensors/stored-size.js";
 
 /** Consecutive nodes. */
 export interface Stretch {
@@ -20,7 +20,7 @@ export interface Stretch {
 }
 
 /** A node's place in the schedule, and one of the node's outputs. */
-export interface Source {
+interface Source {
   readonly at: number;
   readonly output: number;
 }
@@ -39,13 +39,7 @@ function describe({ op, inputs, outputs }: TypedNode): unknown {
   return [
     [domain, type, opset, attributes, ipu],
     inputs.map(
-      (input) =>
-        input && [
-          showType(input.tensor),
-          input.read,
-          input.value,
-          input.tensor.dependence === Dependence.constants,
-        ],
+      (input) => input && [showType(input.tensor), input.read, input.value, isConstant(input.tensor)],
     ),
     outputs.map((output) => output && [showType(output), output.storage]),
   ];
@@ -91,7 +85,7 @@ export class Schedule {
   }
 
   /** Where `tensor` is made, counted from the start of `stretch`, if the stretch makes it. */
-  sourceIn({ begin, length }: Stretch, tensor: TypedTensor): Source | undefined {
+  #sourceIn({ begin, length }: Stretch, tensor: TypedTensor): Source | undefined {
     const source = this.#sources.get(tensor);
     return source && source.at >= begin && source.at < begin + length
       ? { ...source, at: source.at - begin }
@@ -106,7 +100,7 @@ export class Schedule {
         inputs.every((input, index) => {
           if (!input?.read) return true;
           const other = this.nodes[b.begin + i].inputs[index] as typeof input;
-          const [inA, inB] = [this.sourceIn(a, input.tensor), this.sourceIn(b, other.tensor)];
+          const [inA, inB] = [this.#sourceIn(a, input.tensor), this.#sourceIn(b, other.tensor)];
           return inA?.at === inB?.at && inA?.output === inB?.output;
         }),
     );
@@ -133,9 +127,9 @@ export class Schedule {
   #measureCuts(): number[] {
     const read = new Set<TypedTensor>();
     const live = { bytes: 0, unstored: 0 };
-    const count = ({ type, dims, storage }: TypedTensor, sign: number): void => {
-      if (storage === "fused" || storage === "deferred") live.unstored += sign;
-      else live.bytes += sign * product(dims) * deviceType(type).size;
+    const count = (tensor: TypedTensor, sign: number): void => {
+      if (tensor.storage === "fused" || tensor.storage === "deferred") live.unstored += sign;
+      else live.bytes += sign * wideBytes(tensor);
     };
     const cuts = [0];
     for (let at = this.nodes.length - 1; at >= 0; at--) {
