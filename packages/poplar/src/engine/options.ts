@@ -15,6 +15,11 @@ export type Flag = boolean | "true" | "false";
 export interface EngineOptions {
   /** How many of the host's threads to use. By default, as many as help. The results don't depend on it. */
   readonly threads?: number;
+  /**
+   * How the libraries' kernels run. `"auto"` starts in WebAssembly, and swaps in native code that the system's C compiler
+   * builds in the background. `"wasm"` never does, and `"native"` compiles at once. The results don't depend on it.
+   */
+  readonly backend?: "auto" | "wasm" | "native";
   /** Runs under the sanitizer. */
   readonly check?: Flag;
   /** Runs under the sanitizer, and also reports the first NaN, infinity or half overflow. */
@@ -71,6 +76,7 @@ const stackBytes: Option<number | undefined> = {
 
 const SCHEMA = {
   threads: option.integer(undefined, 1, MAX_THREADS),
+  backend: option.oneOf("auto", "wasm", "native"),
   check: option.flag(false),
   floatingPointChecks: option.flag(false),
   halfOverflow: option.oneOf("infinity", "saturate", "nan"),

@@ -25,6 +25,7 @@ export { ENGINE_OPTION_KEYS, readEngineOptions } from "../engine/options.js";
 export { checkCloneMethod } from "../graph/clone.js";
 export { alwaysOverwrites } from "../graph/coverage.js";
 export type { HostMemory } from "../host/stream-ends.js";
+export { isCompilingKernels } from "../native/tiers.js";
 export {
   type CycleSource,
   describeSources,
