@@ -9,6 +9,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     reporters: outputFile ? ["default", ["json", { outputFile }]] : ["default"],
+    globalSetup: join(import.meta.dirname, "tools", "test-cache.mjs"),
     // Test files share a process, and with it the compiled kernels.
     isolate: false,
     maxWorkers: 1,

@@ -132,7 +132,7 @@ describe("results", () => {
   });
 
   test("progress is shown on a terminal, and cleared", async () => {
-    const { stderr, stdout } = await run({}, "--dim batch=1", true);
+    const { stderr, stdout } = await run({}, "--dim batch=1 --no-cache", true);
     expect(stderr).toContain("Compiling");
     expect(stderr.endsWith("\r\x1b[K")).toBe(true);
     expect(stdout).not.toContain("\r");

@@ -214,7 +214,8 @@ test("any table of words is packed without loss", () => {
 test("a browser's checksum is zlib's", () => {
   const property = fc.property(
     fc.uint8Array({ maxLength: 1000, size: "max" }),
-    (bytes) => portableCrc32(bytes) === crc32(bytes),
+    fc.nat(),
+    (bytes, before) => portableCrc32(bytes, before) === (bytes.length > 0 ? crc32(bytes, before) : before),
   );
   fc.assert(property, { seed: 1 });
 });

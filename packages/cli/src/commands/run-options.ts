@@ -25,6 +25,7 @@ export function withRunOptions(command: Command): Command {
       "an engine's or a session's option, as JSON if it is nested; repeat it for others",
       assignments(optionValue),
     )
+    .option("--no-cache", "compile the model afresh, and do not keep the result")
     .option("--check", "run under the sanitizer")
     .option("--check-floats", "likewise, and stop at the first NaN, infinity or half overflow")
     .addOption(

@@ -15,6 +15,8 @@ export interface RunOptions {
   anchor?: string[];
   /** A session's and an engine's options, by key. */
   option?: ReadonlyMap<string, unknown>;
+  /** False after `--no-cache`. */
+  cache?: boolean;
   compare?: boolean;
   tolerance?: number;
   profile?: string;

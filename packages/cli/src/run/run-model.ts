@@ -63,6 +63,7 @@ function openSession(
   options: RunOptions,
   userOptions: SessionOptions,
   terminal: Terminal,
+  cacheByDefault: SessionHooks["cacheByDefault"],
 ): InferenceSession {
   const { target: arch, ipus, tiles, anchor } = options;
   const target = blamingOptions(["invalid-target"], () =>
@@ -77,7 +78,7 @@ function openSession(
         dims: Object.fromEntries(dims),
         dataFlow: new DataFlow(1, anchor),
         userOptions,
-        ...{ [HOOKS]: hooksOf(options, dims, terminal) },
+        ...{ [HOOKS]: { ...hooksOf(options, dims, terminal), cacheByDefault } },
         onWarning: (message) => terminal.tell(`warning: ${message}`),
         onProgress: (done, total) =>
           terminal.progress(done < total ? `Compiling: ${Math.floor((100 * done) / total)}%` : "Running"),
@@ -95,7 +96,8 @@ async function writeProfile({ name }: Job, profile: Profile, options: RunOptions
 /** Runs a model once, writes the files that were asked for, and prints the summary. */
 export async function runModel(job: Job, options: RunOptions, terminal: Terminal): Promise<void> {
   const userOptions = userOptionsOf(options);
-  const session = openSession(job, options, userOptions, terminal);
+  const cacheWrites: Promise<void>[] = [];
+  const session = openSession(job, options, userOptions, terminal, (writing) => cacheWrites.push(writing));
   try {
     const feeds = await job.feed(session.inputs);
     const expected = options.compare
@@ -131,5 +133,6 @@ export async function runModel(job: Job, options: RunOptions, terminal: Terminal
     throw error;
   } finally {
     session.dispose();
+    await Promise.all(cacheWrites);
   }
 }

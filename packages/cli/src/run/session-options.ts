@@ -37,5 +37,6 @@ export function userOptionsOf(options: RunOptions): SessionOptions {
   merge("engineOptions", engine);
   merge("engineOptions", { threads, check, floatingPointChecks: checkFloats, tolerateFindings: tolerate });
   merge("convolutionOptions", { partialsType: partials });
+  if (options.cache === false) session.enableEngineCaching = false;
   return { ...session, ...(partials && { partialsTypeMatMuls: partials }) };
 }

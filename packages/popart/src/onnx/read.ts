@@ -224,9 +224,13 @@ export interface ReadModel extends Model {
   readonly atLastImports: ModelGraph | undefined;
 }
 
-/** Reads ONNX bytes or a file, with its functions inlined and its nodes in order. Weights stay where they lie in the bytes. */
-export function readModel(source: unknown): ReadModel {
-  const { what, bytes, external } = openModel(source);
+/**
+ * Reads ONNX bytes or a file, with its functions inlined and its nodes in order. Weights stay where they lie in the
+ * bytes. `onBytes` is shown all that is read: the model, then each external tensor.
+ */
+export function readModel(source: unknown, onBytes?: (bytes: Uint8Array) => void): ReadModel {
+  const { what, bytes, external } = openModel(source, onBytes);
+  onBytes?.(bytes);
   retagPackedFloats(bytes);
   const proto = decode(what, ModelProtoSchema, bytes, "invalid-model");
   const { graph: main, opsetImport } = proto;

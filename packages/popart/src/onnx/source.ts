@@ -40,7 +40,7 @@ function readPart(path: string, offset: number, length: number): Uint8Array {
   }
 }
 
-function externalReader(modelPath: string): ExternalReader {
+function externalReader(modelPath: string, onBytes?: (bytes: Uint8Array) => void): ExternalReader {
   const fs = nodeModule("node:fs", "Reading external weights");
   const { dirname, isAbsolute, relative, resolve, sep } = nodeModule("node:path", "Reading external weights");
   const isInside = (folder: string, path: string): boolean =>
@@ -60,7 +60,9 @@ function externalReader(modelPath: string): ExternalReader {
       if (!stats.isFile()) throw refuse("is not a file");
       if (stats.size < offset + length)
         throw refuse(`has ${stats.size} bytes where ${offset + length} are needed. Fetch it again`);
-      return readPart(path, offset, length);
+      const bytes = readPart(path, offset, length);
+      onBytes?.(bytes);
+      return bytes;
     } catch (cause) {
       if (cause instanceof PoplarError) throw cause;
       throw refuse(
@@ -70,7 +72,7 @@ function externalReader(modelPath: string): ExternalReader {
   };
 }
 
-export function openModel(source: unknown): OpenModel {
+export function openModel(source: unknown, onExternal?: (bytes: Uint8Array) => void): OpenModel {
   if (typeof source !== "string") {
     const isBuffer = Object.prototype.toString.call(source) === "[object ArrayBuffer]";
     const view = isBuffer ? new Uint8Array(source as ArrayBuffer) : source;
@@ -93,7 +95,7 @@ export function openModel(source: unknown): OpenModel {
         "limit-exceeded",
         `${what} is past ONNX's limit of 2 GiB. Save it with external weights.`,
       );
-    return { what, bytes: fs.readFileSync(source), external: externalReader(source) };
+    return { what, bytes: fs.readFileSync(source), external: externalReader(source, onExternal) };
   } catch (cause) {
     if (cause instanceof PoplarError) throw cause;
     throw new PoplarError("read-failed", `${what} cannot be read (${reasonOf(cause)}). Check its path.`, {

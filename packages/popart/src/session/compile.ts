@@ -33,8 +33,8 @@ import {
   shareAllIpus,
 } from "../transforms/shard.js";
 import { type Anchor, anchorsOf, sendAnchor } from "./anchors.js";
-import { Compilation, type Signature } from "./compilation.js";
-import { CacheEntry, digestOf } from "./engine-cache.js";
+import { Compilation } from "./compilation.js";
+import { type CompiledModel, EngineCache } from "./engine-cache.js";
 import { warnOfBadNodeOptions, withStridedGroups } from "./node-options.js";
 import type { Settings, VirtualGraphMode } from "./options.js";
 import { findRemedies, sessionAdvice } from "./remedies.js";
@@ -42,10 +42,11 @@ import { findRemedies, sessionAdvice } from "./remedies.js";
 /** The percentage of compiling that growing the operators takes. */
 const GROWING = 50;
 
-/** Where a session's debug contexts come from. */
+/** Where a session's model and debug contexts come from. */
 export interface Provenance {
-  readonly metadata: ReadonlyMap<string, string>;
-  /** What the metadata says of the builder's calls. */
+  /** Of all the bytes that the model was read from, if the session has a cache. */
+  readonly fingerprint: string | undefined;
+  /** What the model's metadata says of the builder's calls. */
   readonly calls: ReadonlyMap<string, DebugInfo>;
   readonly location: SourceLocation;
 }
@@ -89,8 +90,7 @@ export class ModelCompiler {
   readonly #shardings: readonly Sharding[];
   readonly #mode: VirtualGraphMode;
   readonly #hasCustomOps: boolean;
-  #digest: string | undefined;
-  #hasFoldingWarned = false;
+  readonly #cache: EngineCache | undefined;
 
   constructor(
     given: ModelGraph,
@@ -107,45 +107,58 @@ export class ModelCompiler {
       mode === "Manual" ? [asAnnotated] : isStaged ? [byWeights, shareAllIpus] : [shareAllIpus];
     this.#model = mode === "Manual" ? completeAnnotations(prune(model)) : prune(model);
     this.#hasCustomOps = allNodes(this.#model).some((node) => findDefinition(node)?.custom);
+    this.#cache = this.#openCache();
   }
 
   /** `inputs` has the types and shapes of a step's feeds; an input that is a literal has its elements too. */
   compile(inputs: ReadonlyMap<string, ModelTensor>, seed: number): Compilation {
-    const { dataFlow, engineOptions, warn } = this.settings;
+    const { dataFlow, engineOptions } = this.settings;
     const decisive = new Map<string, Literal>();
     const feeds = [...inputs].map(([name, input]) => feedOf(name, input, dataFlow.batchesPerStep, decisive));
     const signature = {
       inputs: new Map([...inputs].map(([name, { type, dims }]) => [name, { type, dims }])),
       decisive,
     };
-    const analysed = this.#analyse(feeds, this.#shardings[0]);
-    if (hasDoubles(analysed.graph)) warn("The IPU has no double: float64 tensors are computed in float32.");
-
-    const entry = this.#cacheEntry(signature);
-    let executable = entry?.read();
-    if (executable) this.#report(100);
-    else {
-      executable = this.#compileToFit(feeds, analysed);
-      // A session that opens an entry folds nothing, so it would miss the warning.
-      if (!this.#hasFoldingWarned) entry?.write(executable, warn);
-    }
     // Every option is given, so that none is left over from the session that filled the cache.
     const options = readEngineOptions(engineOptions, { "prng.seed": seed });
-    const streamed = [...inputs.keys()].filter((name) => executable.hasStream(feedHandle(name)));
-    return new Compilation(new Engine(executable, options), analysed.anchors, signature, streamed);
+    const load = ({ executable, anchors }: CompiledModel): Compilation => {
+      const streamed = [...inputs.keys()].filter((name) => executable.hasStream(feedHandle(name)));
+      return new Compilation(new Engine(executable, options), anchors, signature, streamed);
+    };
+    const fromCache = (): Compilation | undefined =>
+      this.#cache?.open(signature, options, (compiled) => {
+        for (const message of compiled.warnings) this.settings.warn(message);
+        this.#report(100);
+        return load(compiled);
+      });
+
+    // Only the analysis can say which feeds decide a shape. Mostly none does, and then a hit needs no analysis.
+    const early = fromCache();
+    if (early) return early;
+    const warnings = new Set<string>();
+    const warn = (message: string): void => {
+      warnings.add(message);
+      this.settings.warn(message);
+    };
+    const analysed = this.#analyse(feeds, this.#shardings[0], warn);
+    if (hasDoubles(analysed.graph)) warn("The IPU has no double: float64 tensors are computed in float32.");
+    const late = decisive.size > 0 && fromCache();
+    if (late) return late;
+
+    const executable = this.#compileToFit(feeds, analysed, warn);
+    const compiled = { executable, anchors: analysed.anchors, warnings: [...warnings] };
+    this.#cache?.save(signature, options, compiled);
+    return load(compiled);
   }
 
-  #analyse(feeds: readonly Feed[], sharding: Sharding): Analysed {
+  #analyse(feeds: readonly Feed[], sharding: Sharding, onWarning: Settings["warn"]): Analysed {
     const { dataFlow, engineOptions } = this.settings;
     const { calls, location } = this.provenance;
     const analysis = new Analysis({
       // The IPUs are all alike, so the first stands for whichever a node is given later.
       newCustomGraph: () => graphOfIpu(this.#newGraph(), sharding === shareAllIpus ? undefined : 0),
       halfOverflow: readEngineOptions(engineOptions).halfOverflow,
-      onWarning: (message) => {
-        this.#hasFoldingWarned = true;
-        this.settings.warn(message);
-      },
+      onWarning,
       locate: (node) => calls.get(node.origin)?.location ?? location,
     });
     const fed = new Set(feeds.map(({ name }) => name));
@@ -160,13 +173,13 @@ export class ModelCompiler {
   }
 
   /** The first form of the model that fits the tiles. */
-  #compileToFit(feeds: readonly Feed[], first: Analysed): Executable {
+  #compileToFit(feeds: readonly Feed[], first: Analysed, warn: Settings["warn"]): Executable {
     const { target, outlineThreshold, switches, planOptions, hooks } = this.settings;
     let refusal: OutOfMemoryError | undefined;
     for (const [i, sharding] of this.#shardings.entries()) {
       // A user's operator may make other shapes on other tiles.
       const { analysis, graph, anchors } =
-        i === 0 || !this.#hasCustomOps ? first : this.#analyse(feeds, sharding);
+        i === 0 || !this.#hasCustomOps ? first : this.#analyse(feeds, sharding, warn);
       const toIpus = shard(sharding, target.getNumIPUs());
       // Of one sharding's refusals the first is reported, since the later forms are not what the user asked for.
       refusal = undefined;
@@ -220,29 +233,17 @@ export class ModelCompiler {
     this.settings.onProgress?.(Math.floor(percent), 100);
   }
 
-  #cacheEntry(signature: Signature): CacheEntry | undefined {
-    const { cache, target, dataFlow, engineOptions, planOptions, outlineThreshold, switches, warn } =
-      this.settings;
+  #openCache(): EngineCache | undefined {
+    const { cache, target, dataFlow, planOptions, outlineThreshold, switches } = this.settings;
     if (!cache) return undefined;
     if (this.#hasCustomOps) {
-      warn(
+      cache.warn(
         "A model with a custom operator is not cached, since the cache could not tell when the operator's code changes.",
       );
       return undefined;
     }
-    const { metadata, location } = this.provenance;
-    this.#digest ??= digestOf([this.#model, metadata, location]);
-    const { halfOverflow, "debug.allowOutOfMemory": mayOverflow } = readEngineOptions(engineOptions);
-    const options = [
-      target,
-      dataFlow,
-      this.#mode,
-      halfOverflow,
-      mayOverflow,
-      planOptions,
-      outlineThreshold,
-      switches,
-    ];
-    return new CacheEntry(cache.folder, [this.#digest, signature, options]);
+    const { fingerprint, location } = this.provenance;
+    const options = [target, dataFlow, this.#mode, planOptions, outlineThreshold, switches];
+    return new EngineCache(cache, [this.#model, fingerprint, location, options]);
   }
 }

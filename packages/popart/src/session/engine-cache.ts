@@ -1,53 +1,80 @@
-/** Compiled programs on disk. An entry is its key and then a saved executable, so a damaged entry is just a miss. */
+/** One model's compiled programs on disk: what tells them apart, and what a session needs beside each executable. */
 import { Executable, PoplarError } from "@emu/poplar";
-import { cacheFolder, nodeModule, RELEASE, show, writeFileWhole } from "@emu/poplar/internal";
+import {
+  buildOf,
+  type EntryContext,
+  nodeModule,
+  RELEASE,
+  type readEngineOptions,
+} from "@emu/poplar/internal";
 import { contentsOf } from "../ir/contents.js";
+import type { Anchor } from "./anchors.js";
+import type { CacheFolder } from "./cache-folder.js";
+import type { Signature } from "./compilation.js";
 
-const PURPOSE = "enableEngineCaching";
+const LIBRARIES = ["poplar", "poputil", "popops", "poplin", "poprand", "popnn", "popart"];
 
-/** A hash of any plain data and constants. */
-export function digestOf(contents: unknown): string {
-  const hash = nodeModule("node:crypto", PURPOSE).createHash("sha256");
-  const { text, constants } = contentsOf(contents);
-  for (const bytes of constants) hash.update(bytes);
-  return hash.update(text).digest("hex");
+type EngineSettings = ReturnType<typeof readEngineOptions>;
+
+export interface CompiledModel {
+  readonly executable: Executable;
+  readonly anchors: readonly Anchor[];
+  /** What compiling warned of. */
+  readonly warnings: readonly string[];
 }
 
-export class CacheEntry {
-  readonly #key: string;
-  readonly #path: string;
+type Notes = Omit<CompiledModel, "executable">;
 
-  /** `identity` must hold all that the executable depends on. */
-  constructor(folder: string | undefined, identity: unknown) {
-    this.#key = digestOf([RELEASE, identity]);
-    this.#path = nodeModule("node:path", PURPOSE).join(
-      folder ?? cacheFolder("engines"),
-      `${this.#key}.engine`,
-    );
+function digestOf(parts: readonly (string | Uint8Array)[]): string {
+  const hash = nodeModule("node:crypto", "enableEngineCaching").createHash("sha256");
+  for (const part of parts) hash.update(part);
+  return hash.digest("hex");
+}
+
+export class EngineCache {
+  readonly #digest: string;
+  /** The model's own, which an entry need not hold again. */
+  readonly #constants: readonly Uint8Array[];
+
+  /** `identity` is the model and its options. Its large constants are not hashed, so it must hold their fingerprint. */
+  constructor(
+    private readonly folder: CacheFolder,
+    identity: unknown,
+  ) {
+    const builds = LIBRARIES.map((name) => buildOf(`@emu/${name}`));
+    const { text, constants } = contentsOf([RELEASE, builds, identity]);
+    this.#digest = digestOf([text]);
+    this.#constants = constants;
   }
 
-  read(): Executable | undefined {
-    try {
-      const bytes = nodeModule("node:fs", PURPOSE).readFileSync(this.#path);
-      const { length } = this.#key;
-      return bytes.toString("latin1", 0, length) === this.#key
-        ? Executable.deserialize(bytes.subarray(length))
-        : undefined;
-    } catch {
-      // Missing, unreadable or damaged: compiling again mends all three.
-      return undefined;
-    }
+  /** What `load` makes of the entry. One that is missing or damaged gives nothing: compiling again mends both. */
+  open<T>(signature: Signature, settings: EngineSettings, load: (model: CompiledModel) => T): T | undefined {
+    const context = this.#contextOf(signature, settings);
+    return this.folder.read(context.key, (file) => {
+      let entry: ReturnType<typeof Executable.fromCacheEntry> | undefined;
+      try {
+        entry = Executable.fromCacheEntry(file, context);
+        return load({ ...(entry.notes as Notes), executable: entry.executable });
+      } catch (error) {
+        // The weights are read as the engine loads them, so damage can show that late.
+        if (!entry || (error instanceof PoplarError && error.code === "invalid-executable")) return undefined;
+        throw error;
+      }
+    });
   }
 
-  /** A cache that cannot be written costs only time, so that is a warning. */
-  write(executable: Executable, warn: (message: string) => void): void {
-    try {
-      writeFileWhole(this.#path, Buffer.concat([Buffer.from(this.#key), executable.serialize()]));
-    } catch (error) {
-      if (!(error instanceof PoplarError)) throw error;
-      warn(
-        `The compiled model is not cached in ${show(nodeModule("node:path", PURPOSE).dirname(this.#path))}: ${error.message}`,
-      );
-    }
+  save(signature: Signature, settings: EngineSettings, { executable, ...notes }: CompiledModel): void {
+    const context = this.#contextOf(signature, settings);
+    this.folder.write(context.key, () => executable.toCacheEntry(context, notes));
+  }
+
+  #contextOf(signature: Signature, settings: EngineSettings): EntryContext {
+    const variant = {
+      isChecked: settings.check,
+      stochasticRounding: settings["prng.enableStochasticRounding"],
+    };
+    const options = [variant, settings.halfOverflow, settings["debug.allowOutOfMemory"]];
+    const { text, constants } = contentsOf([this.#digest, signature, options]);
+    return { key: digestOf([text, ...constants]), variant, constants: this.#constants };
   }
 }

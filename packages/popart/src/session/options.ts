@@ -21,6 +21,7 @@ import type { ModelSource } from "../onnx/source.js";
 import { PARTIALS_TYPE, type SessionPlanOptions } from "../opx/plan-options.js";
 import { TensorInfo } from "../tensors/tensor-info.js";
 import type { TransformSwitches } from "../transforms/pipeline.js";
+import { CacheFolder } from "./cache-folder.js";
 import { DataFlow } from "./data-flow.js";
 import type { sessionAdvice } from "./remedies.js";
 
@@ -38,7 +39,10 @@ export interface SessionOptions {
   readonly enableStochasticRounding?: boolean;
   /** Keeps each compiled program on disk, so that a later session of the same model need not compile. */
   readonly enableEngineCaching?: boolean;
-  /** The folder for those programs. By default `engines` in `EMU_CACHE_DIR`, or else `emu/engines` in the user's cache. */
+  /**
+   * The folder for those programs, from which nothing is ever deleted. By default `engines` in `EMU_CACHE_DIR`, or else
+   * `emu/engines` in the user's cache, which is kept within `EMU_CACHE_MB`.
+   */
   readonly cachePath?: string;
   /** The type in which products of halves are summed: `"float"`, the default, or `"half"`, which is faster and smaller. */
   readonly partialsTypeMatMuls?: string;
@@ -90,6 +94,11 @@ export interface SessionHooks {
   readonly rewrite?: (graph: ModelGraph) => ModelGraph;
   /** Words the advice of an out-of-memory error. */
   readonly advise?: typeof sessionAdvice;
+  /**
+   * Turns the cache on where the options say nothing of it. Nobody asked for that cache, so it never warns and never
+   * keeps a run waiting: this is given each write that is under way, which never rejects.
+   */
+  readonly cacheByDefault?: (writing: Promise<void>) => void;
 }
 
 /** A session's options, checked. */
@@ -101,7 +110,7 @@ export interface Settings {
   readonly dims: ReadonlyMap<string, number>;
   readonly inputShapeInfo: ReadonlyMap<string, TensorInfo>;
   readonly virtualGraphMode: VirtualGraphMode | undefined;
-  readonly cache: { readonly folder: string | undefined } | undefined;
+  readonly cache: CacheFolder | undefined;
   readonly planOptions: SessionPlanOptions;
   /** Infinite if nothing is outlined. */
   readonly outlineThreshold: number;
@@ -187,8 +196,12 @@ const IGNORED_USER_OPTIONS = [
 export const SESSION_OPTION_KEYS: readonly string[] = [...Object.keys(USER_SCHEMA), ...IGNORED_USER_OPTIONS];
 
 /** A cache only saves time, so whatever prevents caching is a warning. */
-function cacheOf(enabled: unknown, path: unknown, warn: Settings["warn"]): Settings["cache"] {
-  const isEnabled = option.flag(false).parse(enabled ?? false);
+function cacheOf(
+  { enableEngineCaching: enabled, cachePath: path }: ParsedOptions<typeof USER_SCHEMA>,
+  { cacheByDefault }: SessionHooks,
+  warn: Settings["warn"],
+): Settings["cache"] {
+  const isEnabled = option.flag(false).parse(enabled ?? cacheByDefault !== undefined);
   const folder = typeof path === "string" && path !== "" ? path : undefined;
   if (isEnabled === undefined)
     warn(`enableEngineCaching must be true or false, but is ${show(enabled)}. Nothing is cached.`);
@@ -196,7 +209,7 @@ function cacheOf(enabled: unknown, path: unknown, warn: Settings["warn"]): Setti
   else if (path && !folder) warn(`cachePath must be a path, but is ${show(path)}. Nothing is cached.`);
   else if (!nodeProcess)
     warn("enableEngineCaching needs Node.js, and this is another host. Nothing is cached.");
-  else return { folder };
+  else return CacheFolder.of(folder, warn, enabled || folder ? undefined : cacheByDefault);
   return undefined;
 }
 
@@ -241,6 +254,7 @@ export function parseSettings(given: unknown): Settings {
   };
   const warn = warnOnce(options.onWarning ?? engineOptions.onWarning);
   const onProgress = options.onProgress ?? engineOptions.onProgress;
+  const hooks = (given as { [HOOKS]?: SessionHooks })[HOOKS] ?? {};
   return {
     fnModel: options.fnModel,
     target: device instanceof Device ? device.getTarget() : device,
@@ -249,13 +263,13 @@ export function parseSettings(given: unknown): Settings {
     dims,
     inputShapeInfo: new Map(Object.entries(options.inputShapeInfo ?? {})),
     virtualGraphMode: user.virtualGraphMode,
-    cache: cacheOf(user.enableEngineCaching, user.cachePath, warn),
+    cache: cacheOf(user, hooks, warn),
     planOptions: parsePlanOptions(user),
     outlineThreshold: user.enableOutlining ? user.outlineThreshold : Infinity,
     stridedGroups: user.groupNormStridedChannelGrouping,
     codelets: vertexTypesOf("customCodelets", user.customCodelets ?? []),
     switches: (given as { [SWITCHES]?: TransformSwitches })[SWITCHES] ?? {},
-    hooks: (given as { [HOOKS]?: SessionHooks })[HOOKS] ?? {},
+    hooks,
     warn,
     onProgress: onProgress && guarded("The callback onProgress", onProgress),
   };

@@ -23,6 +23,7 @@ import type { Compilation } from "./compilation.js";
 import { ModelCompiler } from "./compile.js";
 import { PyStepIO } from "./data-flow.js";
 import { FeedChecker, fixedInfo, type TensorDeclaration } from "./feeds.js";
+import { Fingerprint } from "./fingerprint.js";
 import { type InferenceSessionOptions, parseSettings, type Settings } from "./options.js";
 
 /** Each compilation that is kept holds the weights in its own tile memory. */
@@ -88,7 +89,8 @@ export class InferenceSession {
   /** Reads and checks the model. One error lists every operator that an output needs, and that is not supported. */
   constructor(options: InferenceSessionOptions) {
     this.#settings = parseSettings(options);
-    const model = readModel(this.#settings.fnModel);
+    const fingerprint = this.#settings.cache && new Fingerprint();
+    const model = readModel(this.#settings.fnModel, (bytes) => fingerprint?.add(bytes));
     const graph = applySettings(this.#settings.hooks.rewrite?.(model.graph) ?? model.graph, this.#settings);
     checkSupported(prune(graph));
     for (const warning of model.warnings) this.#settings.warn(warning);
@@ -109,9 +111,8 @@ export class InferenceSession {
       this.#settings.dims,
       this.#settings.dataFlow.batchesPerStep,
     );
-    const { metadata } = model;
-    const calls = readCalls(metadata, this.#settings.warn);
-    const provenance = { metadata, calls, location: new CallSite().location };
+    const calls = readCalls(model.metadata, this.#settings.warn);
+    const provenance = { fingerprint: fingerprint?.finish(), calls, location: new CallSite().location };
     const readings = model.atLastImports
       ? [graph, applySettings(model.atLastImports, this.#settings)]
       : [graph];

@@ -7,7 +7,17 @@ export const RELEASE: string = manifest.version;
 
 /** Global, since a second version may come with a second copy of this package. */
 const LAST_LOADED = Symbol.for("@emu/last-loaded");
-const realm = globalThis as { [LAST_LOADED]?: { readonly name: string; readonly version: string } };
+/** Each library leaves a hash of its code here as it loads: see tools/bundle.mjs. */
+const BUILDS = Symbol.for("emu.builds");
+const realm = globalThis as {
+  [LAST_LOADED]?: { readonly name: string; readonly version: string };
+  [BUILDS]?: Readonly<Record<string, string>>;
+};
+
+/** Tells apart the builds of a loaded library that have one version, as the commits between two releases do. */
+export function buildOf(name: string): string | undefined {
+  return realm[BUILDS]?.[name];
+}
 
 /**
  * Throws if a package of another version has been loaded. Every package calls this as it loads: see

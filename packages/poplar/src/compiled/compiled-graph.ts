@@ -49,8 +49,11 @@ export interface ExecutableParts {
   readonly compiled: CompiledGraph;
   /** The code of each of the plan's `vertexTypes`: the one part that is not data. */
   readonly vertexTypes: readonly VertexType[];
-  /** The bytes of each of the plan's `initialValues`. An engine drops these once they are in its tiles. */
-  readonly initialValues: readonly Uint8Array[];
+  /**
+   * The bytes of each of the plan's `initialValues`. An engine drops these once they are in its tiles. A cache's entry
+   * reads them all into one buffer, so each lasts only until the next is taken.
+   */
+  readonly initialValues: Iterable<Uint8Array>;
   /** The engine options that were given when compiling. */
   readonly options: Readonly<Record<string, string | number | boolean | readonly string[]>>;
 }

@@ -7,6 +7,7 @@ import { Graph } from "../graph/graph.js";
 import type { Profile } from "../profile/format.js";
 import { buildProfile } from "../profile/profile.js";
 import { type Program, snapshot } from "../program/program.js";
+import { type EntryContext, type EntryFile, readEntry, writeEntry } from "../saved/cache-entry.js";
 import { restoreExecutable, saveExecutable } from "../saved/saved.js";
 import { type Codelets, vertexTypesOf } from "../state/codelet-registry.js";
 import { AutoReport } from "./auto-report.js";
@@ -50,6 +51,17 @@ export class Executable {
   /** @internal */
   hasStream(handle: string): boolean {
     return this.parts.compiled.host.streams.has(handle);
+  }
+
+  /** @internal The parts of a cache's entry, in order. They are views of the executable's own memory. */
+  toCacheEntry(context: EntryContext, notes: unknown): Uint8Array[] {
+    return writeEntry(this.parts, context, notes);
+  }
+
+  /** @internal An engine that is made from the result reads `file` too, and may find it an `invalid-executable`. */
+  static fromCacheEntry(file: EntryFile, context: EntryContext): { executable: Executable; notes: unknown } {
+    const { parts, notes } = readEntry(file, context);
+    return { executable: new Executable(parts), notes };
   }
 
   /** Bytes that this and every later release can `deserialize`. They hold all the code but TypeScript vertices'. */

@@ -74,8 +74,10 @@ export class LoadedGraph {
       sanitizer,
       this.warn,
     );
-    for (const [i, transfer] of this.linked.initialValues.entries()) {
-      if (transfer.bytes > 0) this.runner.write(transfer, repeated(initialValues[i], transfer.bytes));
+    let next = 0;
+    for (const bytes of initialValues) {
+      const transfer = this.linked.initialValues[next++];
+      if (transfer.bytes > 0) this.runner.write(transfer, repeated(bytes, transfer.bytes));
     }
     if (this.linked.atLoad) this.runtime.move(this.linked.atLoad);
   }

@@ -14,9 +14,16 @@ export { guarded } from "../base/callbacks.js";
 export { checkInstance, checkInteger, show } from "../base/errors.js";
 export { BoundedCache, getOrCreate } from "../base/memo.js";
 export { didYouMean } from "../base/nearest.js";
-export { cacheFolder, nodeModule, nodeProcess, writeFileWhole } from "../base/node.js";
+export {
+  cacheFolder,
+  nodeModule,
+  nodeProcess,
+  TEMPORARY_FILE,
+  writeFileWhole,
+  writeFileWholeInBackground,
+} from "../base/node.js";
 export { type Option, option, type ParsedOptions, parseOptions } from "../base/options.js";
-export { checkRelease, RELEASE } from "../base/release.js";
+export { buildOf, checkRelease, RELEASE } from "../base/release.js";
 export { warnOnce } from "../base/warnings.js";
 export { CallSite, describeLocation, type Frame, setForeignFrame } from "../debug/call-site.js";
 export { FINDING_CODES } from "../debug/finding.js";
@@ -38,6 +45,7 @@ export {
 export { printable, withCommas } from "../profile/text.js";
 export type { StandIns } from "../program/node.js";
 export { suspectWarning } from "../runner/suspect-warnings.js";
+export type { EntryContext, EntryFile } from "../saved/cache-entry.js";
 export { HEADER_BYTES, savedLength } from "../saved/container.js";
 export { vertexTypesOf } from "../state/codelet-registry.js";
 export { MAX_TILES, NUM_WORKERS } from "../target/architectures.js";

@@ -28,6 +28,12 @@ export interface SavedCode {
   readonly binaries: readonly CodeletBinary[];
 }
 
+const LEFT_OUT = new Uint8Array(0);
+
+function isSameVariant(a: KernelVariant, b: KernelVariant): boolean {
+  return a.isChecked === b.isChecked && a.stochasticRounding === b.stochasticRounding;
+}
+
 function isScript({ codelet }: VertexType): boolean {
   return codelet.language === "typescript";
 }
@@ -53,7 +59,8 @@ function ambiguous(name: string, remedy: string): PoplarError {
   );
 }
 
-export function saveCode(types: readonly VertexType[]): SavedCode {
+/** Given `forCache`, this saves for a cache's entry, which holds only those variants of a kernel: the others are empty. */
+export function saveCode(types: readonly VertexType[], forCache?: readonly KernelVariant[]): SavedCode {
   const scripts = new Set<string>();
   for (const signature of types.filter(isScript).map(signatureOf)) {
     const key = keyOf(signature);
@@ -71,9 +78,11 @@ export function saveCode(types: readonly VertexType[]): SavedCode {
         entry: codelet.entry,
         isCounted: codelet.isCounted ?? false,
       };
+    const formOf = (variant: KernelVariant): Uint8Array =>
+      !forCache || forCache.some((each) => isSameVariant(each, variant)) ? codelet.code(variant) : LEFT_OUT;
     const formsOf = (stochasticRounding: boolean): KernelForms => ({
-      fast: codelet.code({ isChecked: false, stochasticRounding }),
-      checked: codelet.code({ isChecked: true, stochasticRounding }),
+      fast: formOf({ isChecked: false, stochasticRounding }),
+      checked: formOf({ isChecked: true, stochasticRounding }),
     });
     return {
       kind: "kernel",

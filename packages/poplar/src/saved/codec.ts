@@ -10,13 +10,18 @@ import { packWords, unpackWords } from "./words.js";
 /** What JSON can hold. */
 export type Json = ProfileValue;
 
-/** Numbers each blob as it is first met. */
-export type BlobWriter = Map<Uint8Array, number>;
+export interface BlobWriter {
+  /** Numbers each blob as it is first met. */
+  readonly blobs: Map<ArrayBufferView, number>;
+  /** Whether tables are stored as they lie in memory, which is larger and quicker than packing them. */
+  readonly isRaw: boolean;
+}
 
 export interface BlobReader {
-  /** Views of the caller's bytes, which nothing that is read may keep. */
+  /** Raw blobs are aligned, and become the result's arrays. Others are the caller's, and nothing may keep them. */
   readonly blobs: readonly Uint8Array[];
-  readonly copies: Map<number, Uint8Array>;
+  readonly isRaw: boolean;
+  readonly arrays: Map<number, ArrayBufferView>;
 }
 
 export interface Codec<T> {
@@ -140,28 +145,52 @@ export function kinds<T extends { readonly kind: string }>(
   };
 }
 
-/** The number of a blob. One array that is met twice is stored once, and is one array again when read. */
-export const bytes: Codec<Uint8Array> = {
-  write: (value, writer) => getOrCreate(writer, value, () => writer.size),
-  read: (stored, reader) =>
-    getOrCreate(reader.copies, stored as number, () => new Uint8Array(blobAt(stored, reader))),
-};
+function numberOf(blob: ArrayBufferView, { blobs }: BlobWriter): number {
+  return getOrCreate(blobs, blob, () => blobs.size);
+}
 
 function blobAt(stored: Json, { blobs }: BlobReader): Uint8Array {
   return blobs[stored as number] ?? expected("the number of a blob", stored);
 }
 
-/** A table of `columns` 32-bit words a row: its length in words, and the number of the blob that packs them. */
+/** One array that is met twice is stored once, and is one array again when read. */
+function arrayAt<A extends ArrayBufferView>(
+  stored: Json,
+  reader: BlobReader,
+  of: (blob: Uint8Array) => A,
+): A {
+  return getOrCreate(reader.arrays, stored as number, () => of(blobAt(stored, reader))) as A;
+}
+
+/** The number of a blob. */
+export const bytes: Codec<Uint8Array> = {
+  write: numberOf,
+  read: (stored, reader) => arrayAt(stored, reader, (blob) => (reader.isRaw ? blob : new Uint8Array(blob))),
+};
+
+interface TableKind<A> {
+  readonly BYTES_PER_ELEMENT: number;
+  new (buffer: ArrayBuffer, byteOffset?: number, length?: number): A;
+}
+
+/**
+ * A table of `columns` 32-bit words a row: its length in words, and the number of the blob that packs them. A raw
+ * table is only the number of its blob.
+ */
 function table<A extends Int32Array | Uint32Array | Float64Array>(
-  kind: new (buffer: ArrayBuffer) => A,
+  kind: TableKind<A>,
   columns: number,
 ): Codec<A> {
+  const viewOf = ({ buffer, byteOffset, length }: Uint8Array): A =>
+    new kind(buffer as ArrayBuffer, byteOffset, length / kind.BYTES_PER_ELEMENT);
   return {
     write(value, writer) {
+      if (writer.isRaw) return numberOf(value, writer);
       const words = new Int32Array(value.buffer, value.byteOffset, value.byteLength / 4);
-      return [words.length, bytes.write(packWords(words, columns), writer)];
+      return [words.length, numberOf(packWords(words, columns), writer)];
     },
     read(stored, reader) {
+      if (reader.isRaw) return arrayAt(stored, reader, viewOf);
       const [length, blob] = itemsOf(stored);
       return new kind(
         unpackWords(blobAt(blob, reader), number.read(length, reader), columns).buffer as ArrayBuffer,

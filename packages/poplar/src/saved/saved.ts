@@ -2,38 +2,52 @@
 import { PoplarError } from "../base/errors.js";
 import type { ExecutableParts } from "../compiled/compiled-graph.js";
 import { estimateCosts } from "../compiler/cost/cost.js";
+import type { KernelVariant } from "../vertex/codelet.js";
 import type { VertexType } from "../vertex/vertex-type.js";
 import { restoreCode, saveCode } from "./code.js";
 import type { BlobWriter } from "./codec.js";
-import { invalidExecutable, readContainer, writeContainer } from "./container.js";
+import { type Contents, invalidExecutable, readContainer, writeContainer } from "./container.js";
 import { SAVED_EXECUTABLE } from "./schema.js";
 
-export function saveExecutable({
-  compiled,
-  vertexTypes,
-  initialValues,
-  options,
-}: ExecutableParts): Uint8Array<ArrayBuffer> {
+/** Given `forCache`, the blobs are raw views of the executable's own tables, and the kernels have only those variants. */
+export function toContents(
+  { compiled, vertexTypes, initialValues, options }: ExecutableParts,
+  forCache?: readonly KernelVariant[],
+): Contents {
   const groupCosts = compiled.costs.computeSets.map(({ groups }) => groups);
-  const writer: BlobWriter = new Map();
+  const code = saveCode(vertexTypes, forCache);
+  const writer: BlobWriter = { blobs: new Map(), isRaw: forCache !== undefined };
   const root = SAVED_EXECUTABLE.write(
-    { ...compiled, groupCosts, code: saveCode(vertexTypes), initialValues, options },
+    { ...compiled, groupCosts, code, initialValues: [...initialValues], options },
     writer,
   );
-  return writeContainer({ root, blobs: [...writer.keys()] });
+  const blobs = [...writer.blobs.keys()];
+  return { root, blobs: blobs.map((blob) => new Uint8Array(blob.buffer, blob.byteOffset, blob.byteLength)) };
+}
+
+export function fromContents(
+  { root, blobs }: Contents,
+  scripts: readonly VertexType[],
+  isRaw: boolean,
+): ExecutableParts {
+  const { groupCosts, code, initialValues, options, ...data } = SAVED_EXECUTABLE.read(root, {
+    blobs,
+    isRaw,
+    arrays: new Map(),
+  });
+  const vertexTypes = restoreCode(data.plan.vertexTypes, code, scripts);
+  const compiled = { ...data, costs: estimateCosts(data.machine, data.plan, groupCosts) };
+  return { compiled, vertexTypes, initialValues, options };
+}
+
+export function saveExecutable(parts: ExecutableParts): Uint8Array<ArrayBuffer> {
+  return writeContainer(toContents(parts));
 }
 
 /** The result shares no memory with `file`. */
 export function restoreExecutable(file: Uint8Array, scripts: readonly VertexType[]): ExecutableParts {
   try {
-    const { root, blobs } = readContainer(file);
-    const { groupCosts, code, initialValues, options, ...data } = SAVED_EXECUTABLE.read(root, {
-      blobs,
-      copies: new Map(),
-    });
-    const vertexTypes = restoreCode(data.plan.vertexTypes, code, scripts);
-    const compiled = { ...data, costs: estimateCosts(data.machine, data.plan, groupCosts) };
-    return { compiled, vertexTypes, initialValues, options };
+    return fromContents(readContainer(file), scripts, false);
   } catch (error) {
     if (error instanceof PoplarError) throw error;
     throw invalidExecutable(`cannot be read (${(error as Error).message})`, error);

@@ -288,9 +288,8 @@ const code = record<SavedCode>({
 });
 
 /** The steps' costs are left out: they follow from the plan and the vertices' costs. */
-export interface SavedExecutable
-  extends Omit<CompiledGraph, "costs">,
-    Pick<ExecutableParts, "initialValues" | "options"> {
+export interface SavedExecutable extends Omit<CompiledGraph, "costs">, Pick<ExecutableParts, "options"> {
+  readonly initialValues: readonly Uint8Array[];
   readonly groupCosts: readonly (readonly GroupCost[])[];
   readonly code: SavedCode;
 }

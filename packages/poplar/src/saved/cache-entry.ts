@@ -1,0 +1,150 @@
+/**
+ * An executable as a cache keeps it: a header, the schema's document, its raw tables, and then the initial values. Only
+ * the build that wrote an entry reads it. Fresh memory costs more than the disk does, so writing copies nothing, and
+ * reading passes the initial values through one buffer on their way to the tiles.
+ */
+import { largest, roundUp, sum } from "../base/arithmetic.js";
+import { getOrCreate } from "../base/memo.js";
+import type { ExecutableParts } from "../compiled/compiled-graph.js";
+import type { Step } from "../compiled/steps.js";
+import type { KernelVariant } from "../vertex/codelet.js";
+import { crc32 } from "./checksum.js";
+import type { Json } from "./codec.js";
+import { invalidExecutable } from "./container.js";
+import { fromContents, toContents } from "./saved.js";
+
+/** What the writer and the reader of an entry both have. */
+export interface EntryContext {
+  /** Must follow from all that the executable depends on, and from the other two members. */
+  readonly key: string;
+  /** The kernels that the engine starts with. */
+  readonly variant: KernelVariant;
+  /** An initial value that is one of these is not stored. */
+  readonly constants: readonly Uint8Array[];
+}
+
+export interface EntryFile {
+  readonly size: number;
+  /** Returns how many bytes it has read, which may be fewer than `into` has room for. */
+  read(into: Uint8Array, position: number): number;
+}
+
+/** An initial value: the index of one of the context's constants, or its place after the tables. */
+type Value = number | { readonly at: number; readonly length: number; readonly checksum: number };
+
+interface Document {
+  readonly key: string;
+  readonly notes: unknown;
+  readonly root: Json;
+  readonly blobLengths: readonly number[];
+  readonly values: readonly Value[];
+}
+
+/** In doubles. The checksum covers the document and the tables. */
+const HEADER = { checksum: 0, documentBytes: 1, tablesEnd: 2, fileBytes: 3, bytes: 32 } as const;
+const ALIGN = 8;
+const PADDINGS = Array.from({ length: ALIGN }, (_, length) => new Uint8Array(length));
+
+function changesRounding({ operation }: Step): boolean {
+  return operation.kind === "host" && operation.action.kind === "rounding";
+}
+
+/** Describes each initial value, and lists the arrays that must be stored. */
+function placeValues(
+  initialValues: Iterable<Uint8Array>,
+  constants: readonly Uint8Array[],
+): { values: Value[]; stored: Uint8Array[] } {
+  const placed = new Map<ArrayBufferLike, Map<string, Value>>();
+  const placeOnce = ({ buffer, byteOffset, length }: Uint8Array, place: () => Value): Value =>
+    getOrCreate(
+      getOrCreate(placed, buffer, () => new Map()),
+      `${byteOffset} ${length}`,
+      place,
+    );
+  for (const [i, bytes] of constants.entries()) placeOnce(bytes, () => i);
+  const stored: Uint8Array[] = [];
+  let end = 0;
+  const values = Array.from(initialValues, (bytes) =>
+    placeOnce(bytes, () => {
+      stored.push(bytes);
+      end += bytes.length;
+      return { at: end - bytes.length, length: bytes.length, checksum: crc32(bytes) };
+    }),
+  );
+  return { values, stored };
+}
+
+/** `notes` is any JSON, for the reader. */
+export function writeEntry(
+  parts: ExecutableParts,
+  { key, variant, constants }: EntryContext,
+  notes: unknown,
+): Uint8Array[] {
+  const variants = parts.compiled.plan.steps.some(changesRounding)
+    ? [false, true].map((stochasticRounding) => ({ ...variant, stochasticRounding }))
+    : [variant];
+  const { root, blobs } = toContents({ ...parts, initialValues: [] }, variants);
+  const { values, stored } = placeValues(parts.initialValues, constants);
+  const document: Document = { key, notes, root, blobLengths: blobs.map(({ length }) => length), values };
+  const text = new TextEncoder().encode(JSON.stringify(document));
+  const front = [text, ...blobs]
+    .flatMap((blob) => [blob, PADDINGS[roundUp(blob.length, ALIGN) - blob.length]])
+    .filter(({ length }) => length > 0);
+
+  const header = new Float64Array(HEADER.bytes / Float64Array.BYTES_PER_ELEMENT);
+  header[HEADER.checksum] = front.reduce((checksum, part) => crc32(part, checksum), 0);
+  header[HEADER.documentBytes] = text.length;
+  header[HEADER.tablesEnd] = HEADER.bytes + sum(front.map(({ length }) => length));
+  header[HEADER.fileBytes] = header[HEADER.tablesEnd] + sum(stored.map(({ length }) => length));
+  return [new Uint8Array(header.buffer), ...front, ...stored];
+}
+
+function fill(file: EntryFile, bytes: Uint8Array, position: number): Uint8Array {
+  try {
+    for (let done = 0; done < bytes.length; ) {
+      const count = file.read(bytes.subarray(done), position + done);
+      if (count === 0) throw new RangeError("it is cut short");
+      done += count;
+    }
+    return bytes;
+  } catch (cause) {
+    throw invalidExecutable(`cannot be read (${(cause as Error).message})`, cause);
+  }
+}
+
+function verified(bytes: Uint8Array, checksum: number): Uint8Array {
+  if (crc32(bytes) === checksum) return bytes;
+  throw invalidExecutable("is damaged: its checksum does not match");
+}
+
+export function readEntry(
+  file: EntryFile,
+  { key, constants }: EntryContext,
+): { parts: ExecutableParts; notes: unknown } {
+  const header = new Float64Array(fill(file, new Uint8Array(HEADER.bytes), 0).buffer);
+  const tablesEnd = header[HEADER.tablesEnd];
+  if (header[HEADER.fileBytes] !== file.size || !(tablesEnd >= HEADER.bytes && tablesEnd <= file.size))
+    throw invalidExecutable("is not as long as its header says");
+  const front = fill(file, new Uint8Array(tablesEnd - HEADER.bytes), HEADER.bytes);
+  const text = verified(front, header[HEADER.checksum]).subarray(0, header[HEADER.documentBytes]);
+  const { notes, root, blobLengths, values, ...document }: Document = JSON.parse(
+    new TextDecoder().decode(text),
+  );
+  if (document.key !== key) throw invalidExecutable("is of another graph");
+
+  let end = text.length;
+  const blobs = blobLengths.map((length) => {
+    end = roundUp(end, ALIGN) + length;
+    return front.subarray(end - length, end);
+  });
+  function* readValues(): Iterator<Uint8Array> {
+    const lengths = values.map((value) => (typeof value === "number" ? 0 : value.length));
+    const buffer = new Uint8Array(largest(lengths));
+    for (const value of values)
+      yield typeof value === "number"
+        ? constants[value]
+        : verified(fill(file, buffer.subarray(0, value.length), tablesEnd + value.at), value.checksum);
+  }
+  const initialValues = { [Symbol.iterator]: readValues };
+  return { parts: { ...fromContents({ root, blobs }, [], true), initialValues }, notes };
+}
