@@ -71,11 +71,7 @@ const tilesOf = (series) => [...expandSeries(series, TILES)];
 test("a series expands to the numbers that were packed", () => {
   expect([...expandSeries([0, -2, 64, -1], 7)]).toEqual([0, 0, 0, 64, 64, 0, 0]);
   const roundTrip = (values) => {
-    const series = packSeries(
-      values.length,
-      (i) => i,
-      (i) => values[i],
-    );
+    const series = packSeries(Int32Array.from(values.keys()), Float64Array.from(values));
     expect([...expandSeries(series, values.length)]).toEqual(values);
     expect(series.length).toBeLessThanOrEqual(values.length);
   };

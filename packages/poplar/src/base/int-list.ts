@@ -18,6 +18,14 @@ export class IntList {
     return index;
   }
 
+  /** Adds a few entries, and returns the index of the first. */
+  append(values: Int32Array): number {
+    const first = this.extend(values.length);
+    const { data } = this;
+    for (let i = 0; i < values.length; i++) data[first + i] = values[i];
+    return first;
+  }
+
   /** A copy of the entries in use. */
   toArray(): Int32Array {
     return this.data.slice(0, this.length);

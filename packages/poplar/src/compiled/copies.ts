@@ -70,10 +70,23 @@ export function holdersOf(
   ranges: Iterable<CopyRange>,
 ): Set<number> {
   const holders = new Set<number>();
-  for (const { first, end } of ranges)
-    for (let copy = first; copy < end; copy++)
-      holders.add(pieces.holders[copies[copy * COPY.words + COPY.piece]]);
+  for (const { first, end } of ranges) addHolders(holders, pieces.holders, copies, first, end);
   return holders;
+}
+
+/** Adds the variables that one range of copies touches to `found`. */
+export function addHolders(
+  found: Set<number>,
+  holders: ArrayLike<number>,
+  copies: Int32Array,
+  first: number,
+  end: number,
+): void {
+  for (let copy = first, last = -1; copy < end; copy++) {
+    const holder = holders[copies[copy * COPY.words + COPY.piece]];
+    if (holder !== last) found.add(holder);
+    last = holder;
+  }
 }
 
 /** A byte of a piece. */

@@ -28,3 +28,16 @@ export interface Traffic {
 }
 
 export const NO_TRAFFIC: Traffic = { rows: new Uint32Array(0), bytes: 0, linkBytes: 0 };
+
+/** One figure of each row. */
+export function columnIn(rows: Uint32Array, word: number): Float64Array {
+  const column = new Float64Array(rows.length / TRAFFIC.words);
+  for (let row = 0; row < column.length; row++) column[row] = rows[row * TRAFFIC.words + word];
+  return column;
+}
+
+export function totalIn(rows: Uint32Array, word: number): number {
+  let total = 0;
+  for (let at = word; at < rows.length; at += TRAFFIC.words) total += rows[at];
+  return total;
+}

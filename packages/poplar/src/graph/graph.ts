@@ -24,7 +24,7 @@ import { type Interval, type IntervalLike, toInterval } from "../tensor/interval
 import { reorderViews, sortedRegionsOf } from "../tensor/runs.js";
 import { checkShape } from "../tensor/shape.js";
 import { checkMetadata, Tensor } from "../tensor/tensor.js";
-import { runView, stridedView, type View } from "../tensor/view.js";
+import { runView, stridedView, subView, type View } from "../tensor/view.js";
 import type { Fields } from "../vertex/fields.js";
 import { VertexType } from "../vertex/vertex-type.js";
 import { checkCloneMethod, cloneView, TensorCloneMethod } from "./clone.js";
@@ -186,6 +186,11 @@ export class Graph {
     const tensor = this.state.ownTensor("setTileMapping's tensor", target);
     if (Array.isArray(where)) this.#window.mapIntervals(tensor, where);
     else mapView(tensor.view, this.#window.realTile(where as number));
+  }
+
+  /** @internal Puts `length` consecutive elements of a tensor on a tile. Only the tile is checked. */
+  mapRun({ view }: Tensor, begin: number, length: number, tile: number): void {
+    mapView(subView(view, begin, length), this.#window.realTile(tile));
   }
 
   /** For each tile, the intervals of the flattened tensor that it holds. */

@@ -1,9 +1,9 @@
 import { ceilDiv } from "../base/arithmetic.js";
 import type { Target } from "../target/target.js";
 import type { Type } from "../target/type.js";
-import { forEachRun } from "../tensor/box.js";
+import { visitRuns } from "../tensor/box.js";
 import { Interval } from "../tensor/interval.js";
-import { resolve, type View } from "../tensor/view.js";
+import { followAll, type View } from "../tensor/view.js";
 
 /** For each tile, the intervals of a tensor's row-major indices that it holds. */
 export type TileToTensorMapping = Interval[][];
@@ -53,8 +53,8 @@ export function linearCuts(
 export function mapView(view: View, tile: number): void {
   if (view.kind === "run") view.variable.mapping.assign(view.offset, view.offset + view.length, tile);
   else
-    resolve(view, (variable, box) =>
-      forEachRun(box, (begin, end) => variable.mapping.assign(begin, end, tile)),
+    followAll(view, (variable, box) =>
+      visitRuns(box, (begin, end) => variable.mapping.assign(begin, end, tile)),
     );
 }
 

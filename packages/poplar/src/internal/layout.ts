@@ -1,6 +1,7 @@
 /** Where a tensor's elements lie and what moving them costs, for the libraries that lay tensors out. */
 export { ExchangeEstimate } from "../compiler/cost/exchange-estimate.js";
 export { linearCuts, linearDefaults, toIntervals } from "../graph/mapping.js";
+export { VertexFamily } from "../graph/vertex-family.js";
 export {
   type Box,
   boxLength,

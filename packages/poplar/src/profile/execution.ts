@@ -5,7 +5,7 @@ import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import type { Phase } from "../compiled/costs.js";
 import { computeSetIn } from "../compiled/plan.js";
 import type { Step } from "../compiled/steps.js";
-import { TRAFFIC } from "../compiled/traffic.js";
+import { columnIn, TRAFFIC, totalIn } from "../compiled/traffic.js";
 import { exchangeCyclesByTile } from "../compiler/cost/exchange.js";
 import { callOf } from "../debug/records.js";
 import type { Machine } from "../target/architectures.js";
@@ -19,7 +19,7 @@ import type {
   PhaseRecord,
   StepRecord,
 } from "./format.js";
-import { packSeries, type TileSeries } from "./series.js";
+import { packSeries } from "./series.js";
 
 /** One run: the mean of `runs` measured ones, or else what the compiler expects. */
 function computeRecord(
@@ -53,11 +53,7 @@ function computeRecord(
   return {
     kind: "compute",
     cycles: timed ? timed.cycles / runs : largest(cyclesByTile),
-    cyclesByTile: packSeries(
-      tiles.length,
-      (i) => tiles[i],
-      (i) => (timed ? Math.floor(timed.byTile[i] / runs) : cyclesByTile[i]),
-    ),
+    cyclesByTile: packSeries(tiles, timed ? timed.byTile.map((all) => Math.floor(all / runs)) : cyclesByTile),
     followsData,
     ...(followsData && !measured && { needsRun: true }),
     flops: sum(cost.groups.map(({ flops }) => flops)),
@@ -68,20 +64,15 @@ function computeRecord(
 
 function exchangeRecord(machine: Machine, { cycles, traffic }: Phase & { kind: "exchange" }): ExchangePhase {
   const { rows, bytes } = traffic;
-  const byRow = exchangeCyclesByTile(machine, traffic);
-  const tileAt = (row: number): number => rows[row * TRAFFIC.words + TRAFFIC.tile];
-  const column = (word: number): TileSeries =>
-    packSeries(byRow.length, tileAt, (row) => rows[row * TRAFFIC.words + word]);
-  let localBytes = 0;
-  for (let at = TRAFFIC.local; at < rows.length; at += TRAFFIC.words) localBytes += rows[at];
+  const tiles = new Int32Array(columnIn(rows, TRAFFIC.tile));
   return {
     kind: "exchange",
     cycles,
-    cyclesByTile: packSeries(byRow.length, tileAt, (row) => byRow[row]),
+    cyclesByTile: packSeries(tiles, exchangeCyclesByTile(machine, traffic)),
     bytes,
-    sentByTile: column(TRAFFIC.sent),
-    receivedByTile: column(TRAFFIC.received),
-    localBytes,
+    sentByTile: packSeries(tiles, columnIn(rows, TRAFFIC.sent)),
+    receivedByTile: packSeries(tiles, columnIn(rows, TRAFFIC.received)),
+    localBytes: totalIn(rows, TRAFFIC.local),
   };
 }
 

@@ -14,12 +14,16 @@ function copyRecord(record: DebugRecord): DebugRecord {
   return { ...record, location: { ...record.location }, values: Object.fromEntries(values) };
 }
 
+function mark(used: Uint8Array, tiles: Int32Array): void {
+  for (let i = 0; i < tiles.length; i++) used[tiles[i]] = 1;
+}
+
 export function buildGraphProfile(compiled: CompiledGraph): GraphProfile {
   const { arch, numIPUs, tilesPerIPU, bytesPerTile, clockHz } = compiled.machine;
   const { computeSets } = compiled.plan;
   const groups = computeSets.flatMap((computeSet) => computeSet.groups);
   const used = new Uint8Array(numIPUs * tilesPerIPU);
-  for (const { tiles } of compiled.costs.computeSets) for (const tile of tiles) used[tile] = 1;
+  for (const { tiles } of compiled.costs.computeSets) mark(used, tiles);
   return {
     version: 1,
     target: { arch, numIPUs, tilesPerIPU, bytesPerTile, clockHz },

@@ -18,19 +18,15 @@ export function expandSeries(series: TileSeries, numTiles: number): Float64Array
   return values;
 }
 
-/** The series with `valueAt(i)` on `tileAt(i)`, for `count` rising tiles, and 0 on the others. */
-export function packSeries(
-  count: number,
-  tileAt: (i: number) => number,
-  valueAt: (i: number) => number,
-): TileSeries {
+/** The series with `values[i]` on `tiles[i]`, which rise, and 0 on the other tiles. */
+export function packSeries(tiles: Int32Array, values: Float64Array): TileSeries {
   const series: TileSeries = [];
   let next = 0;
   let last = 0;
-  for (let i = 0; i < count; i++) {
-    const value = valueAt(i);
+  for (let i = 0; i < tiles.length; i++) {
+    const value = values[i];
     if (value === 0) continue;
-    const skipped = tileAt(i) - next;
+    const skipped = tiles[i] - next;
     if (skipped > 0) series.push(0);
     if (skipped > 1) series.push(1 - skipped);
     if (skipped > 0 || value !== last) series.push(value);

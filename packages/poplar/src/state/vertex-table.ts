@@ -40,6 +40,18 @@ export class VertexTable {
     return this.tiles.push(UNSET);
   }
 
+  /** Adds a vertex from its rows of `slots` and of `edges`. The slots number its edges from 0. */
+  addFilled(tile: number, slots: Int32Array, edges: Int32Array): void {
+    const firstEdge = this.edges.append(edges) / EDGE.words;
+    const first = this.slots.extend(slots.length);
+    const { data } = this.slots;
+    for (let slot = 0; slot < slots.length; slot += SLOT_WORDS) {
+      data[first + slot] = slots[slot] + (slots[slot + 1] > 0 ? firstEdge : 0);
+      data[first + slot + 1] = slots[slot + 1];
+    }
+    this.tiles.push(tile);
+  }
+
   /** Undoes `add`. */
   removeLast(): void {
     this.#literals.delete(--this.tiles.length);
@@ -48,6 +60,7 @@ export class VertexTable {
 
   setTile(vertex: number, tile: number): void {
     this.tiles.data[vertex] = tile;
+    if (this.#literals.size === 0) return;
     for (const literal of this.#literals.get(vertex) ?? []) literal.mapping.assign(0, 1, tile);
   }
 
@@ -75,7 +88,11 @@ export class VertexTable {
 
   /** Connects an edge. With several `rows`, it stands for that many equal rows of a list. */
   setEdge(edge: number, view: View, rows: number): void {
-    const { data } = this.edges;
+    this.writeEdge(this.edges.data, edge, view, rows);
+  }
+
+  /** `setEdge`, in rows that are yet to be added. */
+  writeEdge(data: Int32Array, edge: number, view: View, rows: number): void {
     const at = edge * EDGE.words;
     data[at + EDGE.variable] = view.kind === "run" ? view.variable.id : -1;
     data[at + EDGE.offset] = view.kind === "run" ? view.offset : this.views.push(view) - 1;

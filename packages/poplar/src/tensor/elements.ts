@@ -14,7 +14,7 @@ export function forEachBox(tensor: Tensor, visit: BoxVisitor): void {
   resolve(tensor.view, visit);
 }
 
-/** `forEachBox`, with every box on one tile of the top-level graph, or on `UNMAPPED`. */
+/** `forEachBox`, with every box simplified, and on one tile of the top-level graph or on `UNMAPPED`. */
 export function forEachTileBox(
   tensor: Tensor,
   visit: (tile: number, variable: Variable, box: Box) => void,

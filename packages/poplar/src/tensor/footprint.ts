@@ -1,7 +1,7 @@
 import { getOrCreate } from "../base/memo.js";
-import { forEachRun } from "./box.js";
+import { visitRuns } from "./box.js";
 import type { Variable } from "./variable.js";
-import { type Concat, resolve, type View } from "./view.js";
+import { type Concat, followAll, type View } from "./view.js";
 
 /** The elements that a view covers: for each variable, sorted and disjoint [begin, end) pairs, laid flat. */
 export type Footprint = ReadonlyMap<Variable, readonly number[]>;
@@ -20,10 +20,10 @@ function mergeRuns(runs: readonly number[]): number[] {
 
 export function footprintOf(view: View): Footprint {
   const footprint = new Map<Variable, number[]>();
-  resolve(view, (variable, box) => {
+  followAll(view, (variable, box) => {
     const runs = getOrCreate(footprint, variable, (): number[] => []);
-    forEachRun(box, (begin, end) => {
-      if (runs[runs.length - 1] === begin) runs[runs.length - 1] = end;
+    visitRuns(box, (begin, end) => {
+      if (runs.length > 0 && runs[runs.length - 1] === begin) runs[runs.length - 1] = end;
       else runs.push(begin, end);
     });
   });
@@ -68,7 +68,7 @@ export function findOverlap(a: Footprint, b: Footprint): Overlap | undefined {
 /** The variables that `view` has elements of. */
 export function variablesOf(view: View): Set<Variable> {
   const variables = new Set<Variable>();
-  resolve(view, (variable) => variables.add(variable));
+  followAll(view, (variable) => variables.add(variable));
   return variables;
 }
 
@@ -79,6 +79,14 @@ export function leavesOf(view: View): Iterable<Variable> {
   if (view.kind === "run") return [view.variable];
   if (view.kind === "strided") return leavesOf(view.source);
   return getOrCreate(leavesOfConcat, view, () => new Set(view.parts.flatMap((part) => [...leavesOf(part)])));
+}
+
+/** Whether any of `leavesOf(view)` is among some variables. */
+export function hasLeafIn(view: View, variables: ReadonlyMap<Variable, unknown>): boolean {
+  if (view.kind === "run") return variables.has(view.variable);
+  if (view.kind === "strided") return hasLeafIn(view.source, variables);
+  for (const variable of leavesOf(view)) if (variables.has(variable)) return true;
+  return false;
 }
 
 /** Whether two views share an element. */

@@ -1,15 +1,24 @@
 /** How a view's elements lie on the tiles. */
 import { sum } from "../base/arithmetic.js";
-import { type Box, forEachRun, invertBox, simplifyBox, splitAtCuts } from "./box.js";
+import { type Box, boxAt, visitRuns } from "./box.js";
+import { cutAtCuts, invert, simplify } from "./box-stack.js";
 import { hasAliases, variablesOf } from "./footprint.js";
 import type { Variable } from "./variable.js";
-import { resolve, type View } from "./view.js";
+import { followAll, type View } from "./view.js";
 
-/** Like `resolve`, with every box on one tile. */
-export function resolveByTile(view: View, visit: (tile: number, variable: Variable, box: Box) => void): void {
-  resolve(view, (variable, box) => {
+function followByTile(view: View, visit: (tile: number, variable: Variable, box: number) => void): void {
+  followAll(view, (variable, box) => {
     const { cuts, tiles } = variable.mapping.intervals;
-    splitAtCuts(simplifyBox(box), cuts, (part, interval) => visit(tiles[interval], variable, part));
+    simplify(box);
+    cutAtCuts(box, cuts, (part, interval) => visit(tiles[interval], variable, part));
+  });
+}
+
+/** Like `resolve`, with every box on one tile, and simplified. */
+export function resolveByTile(view: View, visit: (tile: number, variable: Variable, box: Box) => void): void {
+  followByTile(view, (tile, variable, box) => {
+    simplify(box);
+    visit(tile, variable, boxAt(box));
   });
 }
 
@@ -18,7 +27,10 @@ export function forEachMappedRun(
   view: View,
   visit: (tile: number, begin: number, end: number) => void,
 ): void {
-  resolveByTile(view, (tile, _, box) => forEachRun(invertBox(box), (begin, end) => visit(tile, begin, end)));
+  followByTile(view, (tile, _, box) => {
+    invert(box);
+    visitRuns(box, (begin, end) => visit(tile, begin, end));
+  });
 }
 
 /** The variables behind `view`, if it names every element of each exactly once. */

@@ -1,5 +1,5 @@
 /** Views for the libraries, which make millions of them and vouch for their arguments. Nothing is checked. */
-import { type Box, boxLength } from "./box.js";
+import type { Box } from "./box.js";
 import { Tensor } from "./tensor.js";
 import type { Variable } from "./variable.js";
 import { concatView, runView, stridedView, subView, type View } from "./view.js";
@@ -33,11 +33,20 @@ export function viewRun(tensor: Tensor, begin: number, length: number): Tensor {
 
 /** What `box` covers of `variable`, flat and of `like`'s type. The box's first dim is the innermost. */
 export function viewBox(like: Tensor, variable: Variable, box: Box): Tensor {
-  let dense = 1;
-  for (const dim of box.dims) dense = dim.from === dense ? dense * dim.size : Number.NaN;
-  if (dense === boxLength(box)) return flatLike(like, runView(variable, box.from, dense));
-  const dims = box.dims.toReversed();
-  const [sizes, strides] = [dims.map((dim) => dim.size), dims.map((dim) => dim.from)];
+  const { dims } = box;
+  let length = 1;
+  let isDense = true;
+  for (let i = 0; i < dims.length; i++) {
+    isDense &&= dims[i].from === length;
+    length *= dims[i].size;
+  }
+  if (isDense) return flatLike(like, runView(variable, box.from, length));
+  const sizes: number[] = [];
+  const strides: number[] = [];
+  for (let i = dims.length - 1; i >= 0; i--) {
+    sizes.push(dims[i].size);
+    strides.push(dims[i].from);
+  }
   return flatLike(like, stridedView(runView(variable), box.from, sizes, strides));
 }
 

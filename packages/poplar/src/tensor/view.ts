@@ -5,23 +5,29 @@
  * Every position fits 31 bits, and enters a view through `| 0`. One whole number that V8 happens to hold as a double
  * would make it box that field in every view and box from then on.
  */
-import { largest, lastAtMost, product } from "../base/arithmetic.js";
 import { PoplarError } from "../base/errors.js";
+import { type Box, boxAt, forEachCorner, invertBox, onStack, simplifyBox } from "./box.js";
 import {
   alignToRows,
-  type Box,
-  type Dim,
-  forEachCorner,
-  invertBox,
-  isOuter,
-  lineBox,
-  makeBox,
-  reach,
-  simplifyBox,
-  sortedDims,
-  splitAtCuts,
-  splitAtRows,
-} from "./box.js";
+  cutAtCuts,
+  cutAtRows,
+  END,
+  FROM,
+  intervalAt,
+  lastColumn,
+  mergeDims,
+  NO_BOX,
+  popBox,
+  pushBox,
+  pushDim,
+  ShapeCache,
+  SIZE,
+  STEP,
+  sortDims,
+  TO,
+  turn,
+  words,
+} from "./box-stack.js";
 import type { Variable } from "./variable.js";
 
 /** Consecutive elements of one variable. */
@@ -49,12 +55,23 @@ export interface Concat {
   readonly length: number;
   readonly depth: number;
   readonly parts: readonly View[];
-  readonly cuts: readonly number[];
+  readonly cuts: Int32Array;
 }
+
+type Axes = Pick<Strided, "sizes" | "strides">;
 
 export type View = Run | Strided | Concat;
 
-export const EMPTY_VIEW: View = { kind: "concat", length: 0, depth: 0, parts: [], cuts: [0] };
+/** Each kind is made in one place, so that V8 sees three shapes of object and no more. */
+function makeStrided(length: number, source: View, offset: number, { sizes, strides }: Axes): Strided {
+  return { kind: "strided", length, depth: depthOf(source) + 1, source, offset, sizes, strides };
+}
+
+function makeConcat(length: number, depth: number, parts: readonly View[], cuts: Int32Array): Concat {
+  return { kind: "concat", length, depth, parts, cuts };
+}
+
+export const EMPTY_VIEW: View = makeConcat(0, 0, [], new Int32Array(1));
 
 /** Resolving recurses once a level. Views that simplify, which nearly all do, add none. */
 export const MAX_VIEW_DEPTH = 500;
@@ -71,8 +88,11 @@ function depthOf(view: View): number {
 }
 
 /** `view` itself, or the same elements as one `Concat` of runs if it is too deep. */
-function withinDepth(view: Strided | Concat): View {
-  if (view.depth <= MAX_VIEW_DEPTH) return view;
+function withinDepth(view: View): View {
+  return depthOf(view) <= MAX_VIEW_DEPTH ? view : rebuilt(view);
+}
+
+function rebuilt(view: View): View {
   const runs: { position: number; run: View }[] = [];
   resolve(view, (variable, found) => {
     const box = simplifyBox(invertBox(found));
@@ -95,105 +115,148 @@ export function runView(variable: Variable, offset = 0, length = variable.numEle
   return length === 0 ? EMPTY_VIEW : { kind: "run", length: length | 0, variable, offset: offset | 0 };
 }
 
-/** Where `view` finds its element `index`, apart from its offset. Linear over a box that is split at its rows. */
-function stridedIndex({ sizes, strides }: Strided, index: number): number {
-  let rest = index;
-  let result = 0;
-  for (let axis = sizes.length - 1; axis > 0; axis--) {
-    const digit = rest % sizes[axis];
-    result += digit * strides[axis];
-    rest = (rest - digit) / sizes[axis];
+/** Takes a box that is cut at `view`'s rows, over which `view` is linear, to the source. */
+function intoSource({ sizes, strides, offset }: Strided, box: number): void {
+  for (let at = box, end = words[box + END]; at < end; at += STEP) {
+    let rest = words[at + FROM];
+    let index = 0;
+    for (let axis = sizes.length - 1; axis > 0 && rest > 0; axis--) {
+      const rows = (rest / sizes[axis]) | 0;
+      index += (rest - rows * sizes[axis]) * strides[axis];
+      rest = rows;
+    }
+    words[at + FROM] = index + Math.imul(rest, strides[0]);
+    if (at > box && words[at + FROM] < 0) turn(box, at);
   }
-  return (result + rest * strides[0]) | 0;
+  words[box + FROM] += offset;
 }
 
-function intoSource(view: Strided, box: Box): Box {
-  const dims = box.dims.map(({ size, from, to }) => ({ size, from: stridedIndex(view, from), to }));
-  return makeBox(view.offset + stridedIndex(view, box.from), box.to, dims);
-}
-
-function intoPart({ cuts, length }: Concat, box: Box, part: number): Box {
+function intoPart({ cuts, length }: Concat, box: number, part: number): void {
   const row = cuts[cuts.length - 1];
-  if (row === length) return { from: box.from - cuts[part], to: box.to, dims: box.dims };
-  const width = cuts[part + 1] - cuts[part];
-  const index = (at: number): number => Math.floor(at / row) * width + (at % row);
-  return {
-    from: index(box.from) - cuts[part],
-    to: box.to,
-    dims: box.dims.map(({ size, from, to }) => ({ size, from: index(from), to })),
-  };
+  const skipped = row - (cuts[part + 1] - cuts[part]);
+  if (row < length)
+    for (let at = box, end = words[box + END]; at < end; at += STEP)
+      words[at + FROM] -= ((words[at + FROM] / row) | 0) * skipped;
+  words[box + FROM] -= cuts[part];
 }
 
 export type BoxVisitor = (variable: Variable, box: Box) => void;
+/** Takes a box that is on the stack. */
+export type StackVisitor = (variable: Variable, box: number) => void;
 
-function resolveStrided(view: Strided, box: Box, axis: number, period: number, visit: BoxVisitor): void {
-  if (axis === 0) {
-    resolveBox(view.source, intoSource(view, box), visit);
+/** `box` is already cut at the rows of the axes inside `first`, which hold `inner` elements. */
+function followStrided(view: Strided, box: number, first: number, inner: number, visit: StackVisitor): void {
+  for (let axis = first, row = inner; axis > 0; axis--) {
+    row *= view.sizes[axis];
+    if (lastColumn(box, row) < row) continue;
+    followRows(view, box, axis - 1, row, visit);
     return;
   }
-  const row = period * view.sizes[axis];
-  splitAtRows(box, row, (part) => resolveStrided(view, part, axis - 1, row, visit));
+  intoSource(view, box);
+  follow(view.source, box, visit);
 }
 
-/** Finds the elements that `box` picks from `view`. Each box visited keeps its `to`; its `from` is in a variable. */
-export function resolveBox(view: View, box: Box, visit: BoxVisitor): void {
-  if (view.kind === "run") visit(view.variable, { from: box.from + view.offset, to: box.to, dims: box.dims });
-  else if (view.kind === "strided") resolveStrided(view, box, view.sizes.length - 1, 1, visit);
-  else {
-    const descend = (part: Box, index: number): void =>
-      resolveBox(view.parts[index], intoPart(view, part, index), visit);
-    splitAtRows(box, view.cuts[view.cuts.length - 1], (part) => splitAtCuts(part, view.cuts, descend));
-  }
+/** Apart from its caller, which would otherwise make room for this closure on every call. */
+function followRows(view: Strided, box: number, axis: number, row: number, visit: StackVisitor): void {
+  cutAtRows(box, row, (part) => followStrided(view, part, axis, row, visit));
+}
+
+function followConcat(view: Concat, box: number, visit: StackVisitor): void {
+  const descend = (part: number, index: number): void => {
+    intoPart(view, part, index);
+    follow(view.parts[index], part, visit);
+  };
+  cutAtRows(box, view.cuts[view.parts.length], (part) => cutAtCuts(part, view.cuts, descend));
+}
+
+/** Finds the elements that a box on the stack picks from `view`. Each box visited keeps its `to`; its `from` is in a variable. */
+export function follow(view: View, box: number, visit: StackVisitor): void {
+  if (view.kind === "run") {
+    words[box + FROM] += view.offset;
+    visit(view.variable, box);
+  } else if (view.kind === "strided") followStrided(view, box, view.sizes.length - 1, 1, visit);
+  else followConcat(view, box, visit);
 }
 
 /** Finds all of `view`. Each box's `to` is the position in the view. */
-export function resolve(view: View, visit: BoxVisitor): void {
-  if (view.length > 0) resolveBox(view, lineBox(0, 0, view.length), visit);
-}
-
-/** Takes `box` one level down, if the box stays whole. */
-function descendWhole(view: Strided | Concat, box: Box): [View, Box] | undefined {
-  let aligned: Box | undefined = box;
-  if (view.kind === "strided") {
-    for (let axis = view.sizes.length - 1, row = 1; aligned && axis > 0; axis--) {
-      row *= view.sizes[axis];
-      aligned = alignToRows(aligned, row);
-    }
-    return aligned && [view.source, intoSource(view, aligned)];
+export function followAll(view: View, visit: StackVisitor): void {
+  if (view.length === 0) return;
+  const box = pushBox(0, 0);
+  pushDim(box, view.length, 1, 1);
+  try {
+    follow(view, box, visit);
+  } finally {
+    popBox(box);
   }
-  const row = view.cuts[view.cuts.length - 1];
-  aligned = alignToRows(box, row);
-  if (!aligned) return undefined;
-  const column = aligned.from % row;
-  const part = lastAtMost(view.cuts, column);
-  return column + reach(aligned, row) < view.cuts[part + 1]
-    ? [view.parts[part], intoPart(view, aligned, part)]
-    : undefined;
 }
 
-const isInner = (a: Dim, b: Dim): boolean => isOuter(b, a);
+/** `follow`, for boxes that are values. */
+export function resolveBox(view: View, box: Box, visit: BoxVisitor): void {
+  onStack(box, (whole) => follow(view, whole, (variable, found) => visit(variable, boxAt(found))));
+}
 
-/** The view that `box` picks from `source`, given that its `to` positions are each of 0 … length − 1 once. */
-function viewOfBox(source: View, box: Box, length: number): View {
+/** `followAll`, for boxes that are values. */
+export function resolve(view: View, visit: BoxVisitor): void {
+  followAll(view, (variable, found) => visit(variable, boxAt(found)));
+}
+
+/** `box`, or a newer one for the same pairs, over which `view` is linear; or `NO_BOX`. */
+function alignToAxes({ sizes }: Strided, box: number): number {
+  let aligned = box;
+  for (let axis = sizes.length - 1, row = 1; aligned !== NO_BOX && axis > 0; axis--) {
+    row *= sizes[axis];
+    aligned = alignToRows(aligned, row);
+  }
+  return aligned;
+}
+
+/** Outermost first, from a box whose innermost dim is first. */
+const sharedAxes = new ShapeCache((box): Axes => {
   const sizes: number[] = [];
   const strides: number[] = [];
-  let offset = box.from;
-  for (const { size, from, to } of sortedDims(box.dims, isInner)) {
-    const stride = to < 0 ? 0 - from : from;
-    if (to < 0) offset += (size - 1) * from;
-    const last = sizes.length - 1;
-    if (last >= 0 && strides[last] === stride * size) {
-      sizes[last] *= size;
-      strides[last] = stride;
-    } else {
-      sizes.push(size);
-      strides.push(stride);
-    }
+  for (let dim = words[box + END] - STEP; dim > box; dim -= STEP) {
+    sizes.push(words[dim + SIZE]);
+    strides.push(words[dim + FROM]);
   }
-  const consecutive = length === 1 || (sizes.length === 1 && strides[0] === 1);
+  return { sizes, strides };
+});
+
+/** The view that `box` picks from `source`, given that its `to` positions are each of 0 … length − 1 once. */
+function viewOfBox(source: View, box: number, length: number): View {
+  const first = box + STEP;
+  for (let dim = first; dim < words[box + END]; dim += STEP) if (words[dim + TO] < 0) turn(box, dim);
+  sortDims(box, TO);
+  mergeDims(box);
+  const offset = words[box + FROM];
+  const consecutive = length === 1 || (words[first + SIZE] === length && words[first + FROM] === 1);
   if (consecutive && length === source.length) return source;
   if (consecutive && source.kind === "run") return runView(source.variable, source.offset + offset, length);
-  return withinDepth({ kind: "strided", length, depth: depthOf(source) + 1, source, offset, sizes, strides });
+  return makeStrided(length, source, offset, sharedAxes.get(box));
+}
+
+/** Takes `whole` as far down the tree as it goes without being cut. */
+function descend(source: View, whole: number, length: number): View {
+  let view = source;
+  let box = whole;
+  while (view.kind !== "run") {
+    if (view.kind === "strided") {
+      const aligned = alignToAxes(view, box);
+      if (aligned === NO_BOX) break;
+      intoSource(view, aligned);
+      box = aligned;
+      view = view.source;
+    } else {
+      const row = view.cuts[view.parts.length];
+      const aligned = alignToRows(box, row);
+      if (aligned === NO_BOX) break;
+      const part = intervalAt(view.cuts, words[aligned + FROM] % row);
+      if (lastColumn(aligned, row) >= view.cuts[part + 1]) break;
+      intoPart(view, aligned, part);
+      box = aligned;
+      view = view.parts[part];
+    }
+  }
+  return viewOfBox(view, box, length);
 }
 
 /** A `Strided` of `source`, pushed as far down the tree as it goes without being split. */
@@ -203,22 +266,18 @@ export function stridedView(
   sizes: readonly number[],
   strides: readonly number[],
 ): View {
-  const length = product(sizes) | 0;
+  let length = 1;
+  for (let axis = 0; axis < sizes.length; axis++) length = Math.imul(length, sizes[axis]);
   if (length === 0) return EMPTY_VIEW;
-  const dims: Dim[] = [];
+  const box = pushBox(offset | 0, 0);
   for (let axis = 0, to = length; axis < sizes.length; axis++) {
     const size = sizes[axis] | 0;
     to = (to / size) | 0;
-    if (size > 1) dims.push({ size, from: strides[axis] | 0, to });
+    pushDim(box, size, strides[axis] | 0, to);
   }
-  let box = makeBox(offset | 0, 0, dims);
-  let view = source;
-  while (view.kind !== "run") {
-    const below = descendWhole(view, box);
-    if (!below) break;
-    [view, box] = below;
-  }
-  return viewOfBox(view, box, length);
+  const view = descend(source, box, length);
+  popBox(box);
+  return withinDepth(view);
 }
 
 /** `length` consecutive elements of `source`. */
@@ -253,10 +312,13 @@ export function concatView(views: readonly View[], rows: number): View {
   };
   for (const view of views) if (view.length > 0) add(view);
   if (parts.length < 2) return parts[0] ?? EMPTY_VIEW;
-  const cuts = [0];
-  for (const part of parts) cuts.push((cuts[cuts.length - 1] + part.length / rows) | 0);
-  const depth = (largest(parts.map(depthOf)) + 1) | 0;
-  return withinDepth({ kind: "concat", length: (rows * cuts[parts.length]) | 0, depth, parts, cuts });
+  const cuts = new Int32Array(parts.length + 1);
+  let depth = 0;
+  for (let i = 0; i < parts.length; i++) {
+    cuts[i + 1] = cuts[i] + parts[i].length / rows;
+    depth = Math.max(depth, depthOf(parts[i]));
+  }
+  return withinDepth(makeConcat((rows * cuts[parts.length]) | 0, depth + 1, parts, cuts));
 }
 
 /** The same tree over other variables, which must be as long as those that they replace. */
@@ -267,16 +329,19 @@ export function substituteView(view: View, replace: (variable: Variable) => Vari
     const result =
       done.get(node) ??
       (node.kind === "strided"
-        ? { ...node, source: substitute(node.source) }
-        : { ...node, parts: node.parts.map(substitute) });
+        ? makeStrided(node.length, substitute(node.source), node.offset, node)
+        : makeConcat(node.length, node.depth, Array.from(node.parts, substitute), node.cuts));
     done.set(node, result);
     return result;
   };
   return substitute(view);
 }
 
-function sameNumbers(a: readonly number[], b: readonly number[]): boolean {
-  return a === b || (a.length === b.length && a.every((value, i) => value === b[i]));
+function sameNumbers(a: ArrayLike<number>, b: ArrayLike<number>): boolean {
+  if (a === b) return true;
+  let same = a.length === b.length;
+  for (let i = 0; same && i < a.length; i++) same = a[i] === b[i];
+  return same;
 }
 
 /** Whether two trees are built alike, over variables that `matches`. Views that differ here may still be equal. */
@@ -285,6 +350,7 @@ export function sameView(
   b: View,
   matches: (a: Variable, b: Variable) => boolean = Object.is,
 ): boolean {
+  if (a === b && matches === Object.is) return true;
   return sameTree(a, b, matches, depthOf(a) > MAX_DEPTH_WITHOUT_MEMO ? new Map() : undefined);
 }
 
@@ -314,9 +380,12 @@ function sameTree(
   );
 }
 
+function mix(hash: number, value: number): number {
+  return (Math.imul(hash, 0x01000193) ^ value) & 0x3fffffff;
+}
+
 /** A number on which views that are `sameView` agree. It looks at a few leaves only, to stay cheap. */
 export function hashView(view: View, levels = 3): number {
-  const mix = (hash: number, value: number): number => (Math.imul(hash, 0x01000193) ^ value) & 0x3fffffff;
   if (view.kind === "run") return mix(mix(view.length, view.variable.id), view.offset);
   if (levels === 0 || view.length === 0) return view.length;
   if (view.kind === "strided") return mix(mix(view.length, view.offset), hashView(view.source, levels - 1));

@@ -1,17 +1,15 @@
 /** Turns a plan into variables, vertices and steps. */
 import {
   type ComputeSet,
-  type Connection,
   type DebugInfo,
   Execute,
   type Graph,
   type Sequence,
   type Tensor,
-  type VertexType,
   WriteUndef,
 } from "@emu/poplar";
-import { getOrCreate, range, sum } from "@emu/poplar/internal";
-import { viewRegion, viewRun } from "@emu/poplar/internal/layout";
+import { getOrCreate, sum } from "@emu/poplar/internal";
+import { VertexFamily, viewRegion } from "@emu/poplar/internal/layout";
 import { type Epilogue, NO_EPILOGUE } from "../kernels/epilogue.js";
 import { partialKernel, tailOf } from "../kernels/partial.js";
 import { reduceKernel } from "../kernels/reduce.js";
@@ -46,7 +44,7 @@ interface PlannedCall {
   readonly schedule: Schedule;
   readonly operands: Operands;
   readonly epilogue: Epilogue;
-  readonly shares: Output["shares"];
+  readonly output: Output;
   readonly inputs: BlockInputs;
 }
 
@@ -60,10 +58,7 @@ interface Round {
 interface Partials {
   readonly storage: Tensor;
   readonly starts: readonly number[];
-  readonly rows: readonly (readonly Tensor[])[];
 }
-
-type Connections = Record<string, Connection>;
 
 function lengthOf({ pixels, channels }: OutputBlock): number {
   return pixels.count * channels.width;
@@ -80,31 +75,14 @@ function addPartials(
     [sum(lengths) * plan.ways],
     debug.child("partials"),
   );
-  const ways = range(plan.ways);
-  const starts: number[] = [];
   let used = 0;
-  const rows = lengths.map((length, i) => {
-    starts.push(used);
-    return ways.map((way) => {
-      const row = viewRun(storage, used, length);
-      graph.setTileMapping(row, tileOf(begin + i, way));
-      used += length;
-      return row;
-    });
+  const starts = lengths.map((length, i) => {
+    const start = used;
+    for (let way = 0; way < plan.ways; way++, used += length)
+      graph.mapRun(storage, used, length, tileOf(begin + i, way));
+    return start;
   });
-  return { storage, starts, rows };
-}
-
-/** What the epilogue reads for a whole block. */
-function epilogueEdges(
-  { operands, inputs }: PlannedCall,
-  block: OutputBlock,
-): { bias?: Tensor; residual?: Tensor } {
-  const { bias, residual } = operands;
-  return {
-    ...(bias && { bias: inputs.bias(bias, block) }),
-    ...(residual && { residual: inputs.residual(residual, block) }),
-  };
+  return { storage, starts };
 }
 
 /** One step of sums: into `partials`, or where there are none, finished and into the output. */
@@ -115,10 +93,9 @@ function addSums(
   step: number,
   partials: Partials | undefined,
 ): void {
-  const { graph, plan, tileOf, schedule, operands, shares, inputs } = call;
-  const { problem, multiplier, ways } = plan;
+  const { graph, plan, schedule, operands } = call;
+  const { problem, multiplier } = plan;
   const { input, weights } = operands;
-  const { blocks, chunks } = schedule;
   const spec = {
     input: problem.types.input,
     output: partials ? problem.types.partials : problem.types.output,
@@ -128,56 +105,94 @@ function addSums(
     singleTaps: hasSingleTaps(problem),
     multiplier,
   };
-  const kernels = new Map<number, VertexType>();
-  const fields: Connections = input.hasMetadata()
-    ? { inMetadata: input.getMetadata(), weightsMetadata: weights.getMetadata() }
-    : {};
-  for (let index = round.begin; index < round.end; index++) {
-    const block = blocks[index];
-    const { groups, outChans } = block.channels;
-    const tail = tailOf(spec.input, (spec.depthwise ? groups : outChans).count);
-    const kernel = getOrCreate(kernels, tail, () => partialKernel({ ...spec, tail }));
-    const inputChunks = inputs.inputs(input, block);
-    const weightsChunks = inputs.weights(weights, block);
-    const outs = partials ? partials.rows[index - round.begin] : shares[index];
-    if (!partials) Object.assign(fields, epilogueEdges(call, block));
-    fields.rows = block.pixels.rows;
-    fields.groups = groups.count;
-    fields.outChans = outChans.count;
-    for (let way = 0, chunk = step * ways; way < ways && chunk < chunks.length; way++, chunk++) {
-      const list = block.lists[chunk < chunks.length - 1 ? 0 : 1];
-      fields.in = inputChunks[chunk];
-      fields.weights = weightsChunks[chunk];
-      fields.out = outs[way];
-      fields.workList = inputs.workList(list);
-      fields.inChans = chunks[chunk].count;
-      fields.positions = list.positions;
-      graph.setTileMapping(graph.addVertex(cs, kernel, fields), tileOf(index, way));
+  const families = new Map<number, VertexFamily>();
+  const newFamily = (tail: number): VertexFamily => {
+    const family = new VertexFamily(graph, cs, partialKernel({ ...spec, tail }));
+    if (input.hasMetadata()) {
+      family.connect("inMetadata", input.getMetadata());
+      family.connect("weightsMetadata", weights.getMetadata());
     }
+    return family;
+  };
+  for (let index = round.begin; index < round.end; index++) {
+    const { groups, outChans } = schedule.blocks[index].channels;
+    const tail = tailOf(spec.input, (spec.depthwise ? groups : outChans).count);
+    const family = getOrCreate(families, tail, () => newFamily(tail));
+    if (partials)
+      addBlockSums(call, family, index, step, partials.storage, partials.starts[index - round.begin]);
+    else addBlockResults(call, family, index);
   }
 }
 
-function addReduction(call: PlannedCall, cs: ComputeSet, round: Round, partials: Partials): void {
-  const { graph, plan, tileOf, schedule, shares, epilogue } = call;
-  const kernel = reduceKernel(plan.problem.types, epilogue);
-  const fields: Connections = {};
-  for (let index = round.begin; index < round.end; index++) {
-    const block = schedule.blocks[index];
-    const { width } = block.channels;
-    const { bias, residual } = epilogueEdges(call, block);
-    const strides = [lengthOf(block), 1];
-    for (let way = 0, begin = 0; way < shares[index].length; way++) {
-      const out = shares[index][way];
-      const length = out.numElements();
-      const offset = partials.starts[index - round.begin] + begin;
-      fields.partials = viewRegion(partials.storage, { offset, sizes: [plan.ways, length], strides });
-      fields.out = out;
-      if (bias) fields.bias = length < width ? viewRun(bias, begin % width, length) : bias;
-      if (residual) fields.residual = viewRun(residual, begin, length);
-      graph.setTileMapping(graph.addVertex(cs, kernel, fields), tileOf(index, way));
-      begin += length;
-    }
+/** A block's vertices for one step, one for each way. They write rows of `out`, from `start`. */
+function addBlockSums(
+  { plan: { ways }, tileOf, schedule: { blocks, chunks }, operands, inputs }: PlannedCall,
+  family: VertexFamily,
+  index: number,
+  step: number,
+  out: Tensor,
+  start: number,
+): void {
+  const block = blocks[index];
+  const length = lengthOf(block);
+  const inputChunks = inputs.inputs(operands.input, block);
+  const weightsChunks = inputs.weights(operands.weights, block);
+  family.set("rows", block.pixels.rows);
+  family.set("groups", block.channels.groups.count);
+  family.set("outChans", block.channels.outChans.count);
+  for (let way = 0, chunk = step * ways; way < ways && chunk < chunks.length; way++, chunk++) {
+    const list = block.lists[chunk < chunks.length - 1 ? 0 : 1];
+    family.connect("in", inputChunks[chunk]);
+    family.connect("weights", weightsChunks[chunk]);
+    family.connectRun("out", out, start + way * length, length);
+    family.connect("workList", inputs.workList(list));
+    family.set("inChans", chunks[chunk].count);
+    family.set("positions", list.positions);
+    family.add(tileOf(index, way));
   }
+}
+
+/** The one vertex of a block that needs no partials. */
+function addBlockResults(call: PlannedCall, family: VertexFamily, index: number): void {
+  const { schedule, operands, inputs, output } = call;
+  const { bias, residual } = operands;
+  if (bias) family.connect("bias", inputs.bias(bias, schedule.blocks[index]));
+  if (residual) family.connect("residual", inputs.residual(residual, schedule.blocks[index]));
+  addBlockSums(call, family, index, 0, output.storage, output.starts[index]);
+}
+
+/** The vertices that add up a block's rows of `partials`, which begin at `start`. */
+function addBlockReduction(
+  { plan, tileOf, schedule, operands, inputs, output }: PlannedCall,
+  family: VertexFamily,
+  index: number,
+  partials: Tensor,
+  start: number,
+): void {
+  const block = schedule.blocks[index];
+  const { width } = block.channels;
+  const bias = operands.bias && inputs.bias(operands.bias, block);
+  const residual = operands.residual && inputs.residual(operands.residual, block);
+  const shares = output.shares[index];
+  const strides = [lengthOf(block), 1];
+  for (let way = 0, begin = 0; way < shares.length; begin += shares[way++]) {
+    const length = shares[way];
+    family.connect(
+      "partials",
+      viewRegion(partials, { offset: start + begin, sizes: [plan.ways, length], strides }),
+    );
+    family.connectRun("out", output.storage, output.starts[index] + begin, length);
+    if (bias && length < width) family.connectRun("bias", bias, begin % width, length);
+    else if (bias) family.connect("bias", bias);
+    if (residual) family.connectRun("residual", residual, begin, length);
+    family.add(tileOf(index, way));
+  }
+}
+
+function addReduction(call: PlannedCall, cs: ComputeSet, round: Round, { storage, starts }: Partials): void {
+  const family = new VertexFamily(call.graph, cs, reduceKernel(call.plan.problem.types, call.epilogue));
+  for (let index = round.begin; index < round.end; index++)
+    addBlockReduction(call, family, index, storage, starts[index - round.begin]);
 }
 
 /** Adds a plan's steps to `prog`, and returns the output as [pixels…, groups, outChans]. */
@@ -189,13 +204,14 @@ export function lower(
   debug: DebugInfo,
 ): Tensor {
   const tileOf = tilesFor(graph, plan);
-  const { tensor, shares } = createOutput(graph, plan, tileOf, debug.child("out"));
+  const output = createOutput(graph, plan, tileOf, debug.child("out"));
+  const { tensor, shares } = output;
   if (shares.length === 0) return tensor;
   const schedule = scheduleOf(plan);
   const { bias, residual, clamp } = operands;
   const epilogue = { bias: bias !== undefined, residual: residual !== undefined, clamp };
   const inputs = new BlockInputs(graph, schedule, tileOf, debug.child("workLists"));
-  const call = { graph, plan, tileOf, schedule, operands, epilogue, shares, inputs };
+  const call = { graph, plan, tileOf, schedule, operands, epilogue, output, inputs };
   const execute = (name: string, addVertices: (cs: ComputeSet) => void): void => {
     const cs = graph.addComputeSet(debug.child(name));
     addVertices(cs);

@@ -21,6 +21,7 @@ import {
 import { boxLength, isOneBox, linearDefaults, sameLayout, UNMAPPED } from "@emu/poplar/internal/layout";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkTensors, mapOnNextTiles, type TileBox, tileBoxesOf } from "@emu/poputil/internal";
+import { heaviestLoad } from "./output-boxes.js";
 
 /** A layout is not copied if its fullest tile holds more than this many elements and this many even shares. */
 const TOLERATED_ELEMENTS = 4096;
@@ -29,17 +30,6 @@ const TOLERATED_SHARES = 8;
 const BOX_COST = 8;
 /** A later input must cost less than this share of an earlier one's cost to be preferred. */
 const CLEARLY_BETTER = 0.8;
-
-/** The work of the busiest tile, in elements. */
-function costOf(boxes: readonly TileBox[]): number {
-  let most = 0;
-  let load = 0;
-  for (const [i, { tile, box }] of boxes.entries()) {
-    load = (tile === boxes[i - 1]?.tile ? load : 0) + boxLength(box) + BOX_COST;
-    most = Math.max(most, load);
-  }
-  return most;
-}
 
 /** A clone of scattered parts of variables is row-major, which would cut short runs into a box each. */
 function clonesWell(tensor: Tensor, boxes: readonly TileBox[]): boolean {
@@ -101,7 +91,7 @@ export function createOutput(
   let best: Tensor | undefined;
   let bound = Math.max(TOLERATED_ELEMENTS, TOLERATED_SHARES * ceilDiv(size, graph.getTarget().getNumTiles()));
   for (const { input, boxes } of candidates) {
-    const cost = costOf(boxes);
+    const cost = heaviestLoad(boxes, BOX_COST);
     if (cost > bound || boxes[0]?.tile === UNMAPPED || !clonesWell(input, boxes) || input.containsAliases())
       continue;
     best = input;

@@ -1,8 +1,21 @@
 /** How an input's elements line up with the output's. */
 import type { Tensor } from "@emu/poplar";
 import { product } from "@emu/poplar/internal";
-import { type Box, matchVariables, type Variable, viewBox, viewRegion } from "@emu/poplar/internal/layout";
+import {
+  type Box,
+  matchVariables,
+  type Region,
+  type Variable,
+  viewBox,
+  viewRegion,
+} from "@emu/poplar/internal/layout";
 import type { TileBox } from "@emu/poputil/internal";
+
+/** The input's sizes and strides for the output's boxes of one shape. */
+interface Axes extends Omit<Region, "offset"> {
+  readonly dims: Box["dims"];
+  readonly repeating: boolean;
+}
 
 /** An input, seen from the output. */
 export class Operand {
@@ -12,6 +25,7 @@ export class Operand {
   readonly #strides: number[] = [];
   /** The input's variable for each of the output's, if the views are alike. Then the output's boxes serve for both. */
   readonly #twins: Map<Variable, Variable> | undefined;
+  #last: Axes | undefined;
 
   constructor(
     readonly tensor: Tensor,
@@ -41,7 +55,8 @@ export class Operand {
       position += Math.floor(rest / this.periods[i]) * this.#strides[i + 1];
       rest %= this.periods[i];
     }
-    return Math.sign(index) * (position + rest * (this.#strides[0] ?? 0)) + 0;
+    position += rest * (this.#strides[0] ?? 0);
+    return (index < 0 ? 0 - position : position) | 0;
   }
 
   /** The input's elements for a box of the output. Only with `repeating` does a broadcast element appear many times. */
@@ -51,14 +66,21 @@ export class Operand {
   }
 
   #gather(box: Box, repeating: boolean): Tensor {
+    if (box.dims !== this.#last?.dims || repeating !== this.#last.repeating)
+      this.#last = this.#axesOf(box, repeating);
+    const { sizes, strides } = this.#last;
+    return viewRegion(this.tensor, { offset: this.locate(box.to), sizes, strides });
+  }
+
+  #axesOf({ dims }: Box, repeating: boolean): Axes {
     const sizes: number[] = [];
     const strides: number[] = [];
-    for (let i = box.dims.length - 1; i >= 0; i--) {
-      const stride = this.locate(box.dims[i].to);
+    for (let i = dims.length - 1; i >= 0; i--) {
+      const stride = this.locate(dims[i].to);
       if (stride === 0 && !repeating) continue;
-      sizes.push(box.dims[i].size);
+      sizes.push(dims[i].size);
       strides.push(stride);
     }
-    return viewRegion(this.tensor, { offset: this.locate(box.to), sizes, strides });
+    return { dims, repeating, sizes, strides };
   }
 }

@@ -1,9 +1,10 @@
 /** Lends the work of a costly formula to other tiles, where that saves more cycles than its exchange takes. */
 import type { Graph, Tensor } from "@emu/poplar";
-import { ceilDiv, getOrCreate, largest, NUM_WORKERS, range, roundUp, sum } from "@emu/poplar/internal";
+import { ceilDiv, NUM_WORKERS, range, roundUp, sum } from "@emu/poplar/internal";
 import { type Box, boxLength, ExchangeEstimate, makeBox } from "@emu/poplar/internal/layout";
 import { TileBalancer, type TileBox } from "@emu/poputil/internal";
 import { vertexCycles } from "./cost.js";
+import { heaviestLoad } from "./output-boxes.js";
 
 /** Each tile that helps gains a vertex and code, so work is spread further only to take this share of the cycles. */
 const CLEARLY_FASTER = 0.8;
@@ -76,6 +77,17 @@ function lend(
   return dealt;
 }
 
+/** `boxes` are in order of tile. */
+function splitByIPU(boxes: readonly TileBox[], perIPU: number): TileBox[][] {
+  const split: TileBox[][] = [];
+  for (let begin = 0, end = 0; begin < boxes.length; begin = end) {
+    const limit = roundUp(boxes[begin].tile + 1, perIPU);
+    while (end < boxes.length && boxes[end].tile < limit) end++;
+    split.push(boxes.slice(begin, end));
+  }
+  return split;
+}
+
 /**
  * An output's `boxes`, cut and given the tiles that should compute them at `cycles` for each element. The output stays
  * where it is, and work stays on its IPU and within `graph`. `edges` are the output and the inputs that vary.
@@ -85,17 +97,16 @@ export function spreadByCost(
   boxes: readonly TileBox[],
   cycles: number,
   edges: readonly Tensor[],
-): TileBox[] {
+): readonly TileBox[] {
   const perIPU = graph.getTopLevelGraph().getTarget().getTilesPerIPU();
   const ipuOf = (tile: number): number => Math.floor(tile / perIPU);
-  const byIPU = new Map<number, TileBox[]>();
-  for (const box of boxes) getOrCreate(byIPU, ipuOf(box.tile), () => []).push(box);
-  return [...byIPU].flatMap(([ipu, held]) => {
-    const loads = new Map<number, number>();
-    for (const { tile, box } of held) loads.set(tile, (loads.get(tile) ?? 0) + boxLength(box));
-    const load = largest([...loads.values()]);
+  const spread = splitByIPU(boxes, perIPU).map((held) => {
+    const load = heaviestLoad(held, 0);
     // Most formulas would gain nothing from any number of tiles.
     if (chooseShare(graph, cycles, edges, load, 1) === load) return held;
+    const ipu = ipuOf(held[0].tile);
+    const loads = new Map<number, number>();
+    for (const { tile, box } of held) loads.set(tile, (loads.get(tile) ?? 0) + boxLength(box));
     const topLevel = (tile: number): number => graph.getTopLevelTiles()?.[tile] ?? tile;
     const tiles = range(graph.getTarget().getNumTiles()).filter((tile) => ipuOf(topLevel(tile)) === ipu);
     if (tiles.length === 0) return held;
@@ -104,4 +115,5 @@ export function spreadByCost(
     const helpers = TileBalancer.of(graph).emptiestFirst(tiles).map(topLevel);
     return lend(held, loads, share, helpers).sort((a, b) => a.tile - b.tile);
   });
+  return spread.length === 1 ? spread[0] : spread.flat();
 }

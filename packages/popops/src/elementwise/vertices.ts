@@ -1,12 +1,14 @@
 /** Deals the work of a formula out to the tiles. */
-import type { ComputeSet, Connection, Graph, Tensor, VertexType } from "@emu/poplar";
-import { getOrCreate, NUM_WORKERS } from "@emu/poplar/internal";
+import type { ComputeSet, Graph, Tensor } from "@emu/poplar";
+import { getOrCreate, NUM_WORKERS, range } from "@emu/poplar/internal";
 import {
   type Box,
+  type Dim,
   ExchangeEstimate,
   invertBox,
   joinFlat,
   splitAtRows,
+  VertexFamily,
   viewBox,
 } from "@emu/poplar/internal/layout";
 import type { TileBox } from "@emu/poputil/internal";
@@ -18,38 +20,35 @@ import { spreadByCost } from "./spread.js";
 
 /** Where blocks would be smaller than this on average, one vertex with its broadcasts written out is cheaper. */
 const MIN_BLOCK_ELEMENTS = 16;
+/** No box has more dims. */
+const SIZE_FIELDS = range(31).map(sizeField);
 
 /** Cuts boxes until each is a plain block of rows and columns to every operand. */
 function cutAtPeriods(boxes: readonly TileBox[], periods: readonly number[]): readonly TileBox[] {
   if (periods.length === 0) return boxes;
   const blocks: TileBox[] = [];
-  for (const { tile, variable, box } of boxes) {
-    const cut = (part: Box, next: number): void => {
-      if (next < periods.length) {
-        splitAtRows(part, periods[next], (smaller) => cut(smaller, next + 1));
-        return;
-      }
-      const block = invertBox(part);
-      blocks.push({
-        tile,
-        variable,
-        box: { ...block, dims: block.dims.toSorted((a, b) => a.from - b.from) },
-      });
-    };
-    cut(invertBox(box), 0);
-  }
+  const sorted = new Map<readonly Dim[], readonly Dim[]>();
+  const cut = (whole: TileBox, part: Box, next: number): void => {
+    if (next < periods.length) {
+      splitAtRows(part, periods[next], (smaller) => cut(whole, smaller, next + 1));
+      return;
+    }
+    const { from, to, dims } = invertBox(part);
+    const box = { from, to, dims: getOrCreate(sorted, dims, () => dims.toSorted((a, b) => a.from - b.from)) };
+    blocks.push({ tile: whole.tile, variable: whole.variable, box });
+  };
+  for (const whole of boxes) cut(whole, invertBox(whole.box), 0);
   return blocks;
 }
 
-/** Neighbouring boxes that share a tile and, unless they are to be `gathered`, a variable. */
-function groupByPiece(boxes: readonly TileBox[], gathered: boolean): TileBox[][] {
-  const groups: TileBox[][] = [];
-  for (const [i, tileBox] of boxes.entries()) {
-    if (tileBox.tile === boxes[i - 1]?.tile && (gathered || tileBox.variable === boxes[i - 1].variable))
-      groups[groups.length - 1].push(tileBox);
-    else groups.push([tileBox]);
+/** Where each group starts of neighbouring boxes that share a tile and, unless they are to be `gathered`, a variable. */
+function groupByPiece(boxes: readonly TileBox[], gathered: boolean): number[] {
+  const starts = [0];
+  for (let i = 1; i < boxes.length; i++) {
+    const sharesVariable = boxes[i].variable === boxes[i - 1].variable;
+    if (boxes[i].tile !== boxes[i - 1].tile || !(gathered || sharesVariable)) starts.push(i);
   }
-  return groups;
+  return starts;
 }
 
 /** The loops over a block, outermost first. Dims along which the same operands vary become one. */
@@ -75,6 +74,97 @@ function cyclesIn({ box }: TileBox, formula: Formula, operands: readonly Operand
   return elementCycles(formula, innermostOf(formula, [flags]), inPlace);
 }
 
+/** A map's vertices in one compute set. */
+class MapVertices {
+  readonly #inputFields: readonly string[];
+  readonly #flat: Pattern;
+  /** By pattern. */
+  readonly #families = new Map<string, VertexFamily>();
+  readonly #shapes = new Map<readonly Dim[], { family: VertexFamily; sizes: readonly number[] }>();
+
+  constructor(
+    private readonly topLevel: Graph,
+    private readonly computeSet: ComputeSet,
+    private readonly formula: Formula,
+    private readonly operands: readonly Operand[],
+    private readonly out: Tensor,
+    private readonly inPlace: number,
+  ) {
+    this.#inputFields = operands.map((_, slot) => inputField(slot));
+    this.#flat = [operands.map((operand) => (operand.isScalar ? "0" : "1")).join("")];
+  }
+
+  /** A vertex for each group of blocks, with its broadcasts written out. */
+  addGroups(blocks: readonly TileBox[], starts: readonly number[]): void {
+    const family = this.#familyFor(this.#flat);
+    for (let i = 0; i < starts.length; i++)
+      this.#add(family, blocks, starts[i], i + 1 < starts.length ? starts[i + 1] : blocks.length, true);
+  }
+
+  /** A vertex for each block, with loops over its broadcasts. */
+  addBlocks(blocks: readonly TileBox[]): void {
+    for (let i = 0; i < blocks.length; i++) {
+      const { family, sizes } = this.#shapes.get(blocks[i].box.dims) ?? this.#newShape(blocks[i].box);
+      if (sizes.length > 1) for (let d = 0; d < sizes.length; d++) family.set(SIZE_FIELDS[d], sizes[d]);
+      this.#add(family, blocks, i, i + 1, false);
+    }
+  }
+
+  #newShape(box: Box): { family: VertexFamily; sizes: readonly number[] } {
+    const { pattern, sizes } = loopsOf(box, this.operands);
+    const shape = { family: this.#familyFor(sizes.length > 0 ? pattern : this.#flat), sizes };
+    this.#shapes.set(box.dims, shape);
+    return shape;
+  }
+
+  #familyFor(pattern: Pattern): VertexFamily {
+    return getOrCreate(this.#families, pattern.join(), () => {
+      const family = new VertexFamily(
+        this.topLevel,
+        this.computeSet,
+        mapKernel(this.formula, pattern, this.inPlace),
+      );
+      for (const [slot, value] of this.formula.constants.entries()) family.set(constantField(slot), value);
+      return family;
+    });
+  }
+
+  #add(
+    family: VertexFamily,
+    blocks: readonly TileBox[],
+    begin: number,
+    end: number,
+    repeating: boolean,
+  ): void {
+    family.connect("out", this.#joined(undefined, blocks, begin, end, repeating));
+    for (let slot = 0; slot < this.operands.length; slot++) {
+      const operand = this.operands[slot];
+      if (slot === this.inPlace) continue;
+      const tensor = operand.isScalar ? operand.tensor : this.#joined(operand, blocks, begin, end, repeating);
+      family.connect(this.#inputFields[slot], tensor);
+    }
+    family.add(blocks[begin].tile);
+  }
+
+  /** An operand's elements for some blocks; with none, the output's. */
+  #joined(
+    operand: Operand | undefined,
+    blocks: readonly TileBox[],
+    begin: number,
+    end: number,
+    repeating: boolean,
+  ): Tensor {
+    if (end === begin + 1) return this.#viewOf(operand, blocks[begin], repeating);
+    const parts: Tensor[] = [];
+    for (let i = begin; i < end; i++) parts.push(this.#viewOf(operand, blocks[i], repeating));
+    return joinFlat(parts);
+  }
+
+  #viewOf(operand: Operand | undefined, block: TileBox, repeating: boolean): Tensor {
+    return operand ? operand.viewFor(block, repeating) : viewBox(this.out, block.variable, block.box);
+  }
+}
+
 /**
  * `tensors` has the tensor for each input slot, which may be `out` itself. `boxes` are `out`'s, and their tiles do the
  * work, or with `mayLend` perhaps share it with others.
@@ -88,38 +178,8 @@ export function addMapVertices(
   boxes: readonly TileBox[],
   mayLend: boolean,
 ): void {
-  const topLevel = graph.getTopLevelGraph();
   const operands = tensors.map((tensor) => new Operand(tensor, out));
   const inPlace = tensors.indexOf(out);
-  const inputFields = operands.map((_, slot) => inputField(slot));
-  const flat = [operands.map((operand) => (operand.isScalar ? "0" : "1")).join("")];
-  const constants = formula.constants.map((value, slot) => [constantField(slot), value]);
-  const kinds = new Map<string, { kernel: VertexType; connections: Record<string, Connection> }>();
-
-  const addVertex = (
-    parts: readonly TileBox[],
-    pattern: Pattern,
-    sizes: readonly number[],
-    repeating: boolean,
-  ): void => {
-    const { kernel, connections } = getOrCreate(kinds, pattern.join(), () => ({
-      kernel: mapKernel(formula, pattern, inPlace),
-      connections: Object.fromEntries(constants),
-    }));
-    const joined = (viewOf: (part: TileBox) => Tensor): Tensor =>
-      parts.length === 1 ? viewOf(parts[0]) : joinFlat(parts.map(viewOf));
-    connections.out = joined(({ variable, box }) => viewBox(out, variable, box));
-    for (const [slot, operand] of operands.entries()) {
-      if (slot === inPlace) continue;
-      connections[inputFields[slot]] = operand.isScalar
-        ? operand.tensor
-        : joined((part) => operand.viewFor(part, repeating));
-    }
-    if (sizes.length > 1)
-      for (const [dimension, size] of sizes.entries()) connections[sizeField(dimension)] = size;
-    topLevel.setTileMapping(topLevel.addVertex(computeSet, kernel, connections), parts[0].tile);
-  };
-
   const periods = [...new Set(operands.flatMap((operand) => operand.periods))].sort((a, b) => a - b);
   const cycles = cyclesIn(boxes[0], formula, operands, inPlace);
   const edges = [out, ...tensors.filter((tensor) => tensor.numElements() > 1)];
@@ -131,10 +191,7 @@ export function addMapVertices(
   const groups = groupByPiece(blocks, gathered);
   const inBlocks =
     periods.length > 0 && blocks.length <= Math.max(groups.length, out.numElements() / MIN_BLOCK_ELEMENTS);
-  if (!inBlocks) for (const group of groups) addVertex(group, flat, [], true);
-  else
-    for (const block of blocks) {
-      const { pattern, sizes } = loopsOf(block.box, operands);
-      addVertex([block], sizes.length > 0 ? pattern : flat, sizes, false);
-    }
+  const vertices = new MapVertices(graph.getTopLevelGraph(), computeSet, formula, operands, out, inPlace);
+  if (inBlocks) vertices.addBlocks(blocks);
+  else vertices.addGroups(blocks, groups);
 }

@@ -1,15 +1,17 @@
 /** The first stage of a reduction, when each tile reduces what it holds and nothing is exchanged before. */
-import { concat, type Graph, type Tensor } from "@emu/poplar";
+import type { Graph, Tensor } from "@emu/poplar";
 import { getOrCreate, largest, lastAtMost, product, rowMajorStrides } from "@emu/poplar/internal";
 import {
   type Box,
   type Dim,
   forEachCorner,
+  joinFlat,
   makeBox,
+  type Region,
   simplifyBox,
   splitAtRows,
   UNMAPPED,
-  viewRegion,
+  viewRun,
 } from "@emu/poplar/internal/layout";
 import { regionOf, tileBoxesOf } from "@emu/poputil/internal";
 
@@ -19,8 +21,10 @@ const MAX_RUNS_PER_TILE = 12;
 /** A box of the input that lies on one tile. */
 export interface HeldLines {
   readonly tile: number;
-  /** [outer, length, width]. */
-  readonly lines: Tensor;
+  /** [outer, length, width]. Equal boxes mostly share it. */
+  readonly shape: readonly number[];
+  /** Where it lies in the stage's `matrix`. */
+  readonly region: Region;
 }
 
 /** Consecutive outputs, to which some box contributes consecutive partials. */
@@ -32,6 +36,8 @@ interface Run {
 }
 
 export interface LocalStage {
+  /** The input, with a row for each output. */
+  readonly matrix: Tensor;
   readonly held: readonly HeldLines[];
   /** The most partials that any output has. */
   readonly depth: number;
@@ -48,30 +54,69 @@ interface Stretch {
   readonly firsts: number[];
 }
 
+/** What boxes of one shape have in common. */
+interface BoxShape extends Omit<Region, "offset">, Pick<HeldLines, "shape"> {
+  /** Those of a box that starts at the first output and the first partial. */
+  readonly runs: readonly Run[];
+}
+
+function runsOf(kept: readonly Dim[], length: number): Run[] {
+  const positions = rowMajorStrides(kept.map((dim) => dim.size));
+  const dims = kept.map(({ size, from }, i) => ({ size, from: (from / length) | 0, to: positions[i] }));
+  const box = simplifyBox({ from: 0, to: 0, dims });
+  const isRun = box.dims[0]?.from === 1 && box.dims[0].to === 1;
+  const runs: Run[] = [];
+  forEachCorner(box, isRun ? 1 : 0, (from, to) =>
+    runs.push({ output: from, partial: to, length: isRun ? box.dims[0].size : 1 }),
+  );
+  return runs;
+}
+
 /** Sorts the dims of a box of an [outputs, length] matrix into [outer, length, width], keeping memory's order. */
-function classify(box: Box, length: number): Dim[][] | undefined {
+function classify(box: Box, length: number): BoxShape | undefined {
   const dims = box.dims.toSorted((a, b) => b.to - a.to);
   const isKept = (dim: Dim): boolean => dim.from % length === 0;
   if (dims.some((dim) => dim.to < 0 || (dim.from > length && !isKept(dim)))) return undefined;
   const inner = dims.findLastIndex((dim) => !isKept(dim)) + 1;
-  return [dims.slice(0, inner).filter(isKept), dims.filter((dim) => !isKept(dim)), dims.slice(inner)];
+  const groups = [dims.slice(0, inner).filter(isKept), dims.filter((dim) => !isKept(dim)), dims.slice(inner)];
+  const ordered = groups.flat();
+  return {
+    sizes: ordered.map((dim) => dim.size),
+    strides: ordered.map((dim) => dim.from),
+    shape: groups.map((group) => product(group.map((dim) => dim.size))),
+    runs: runsOf([...groups[0], ...groups[2]], length),
+  };
 }
 
-function addRuns(runs: Run[], kept: readonly Dim[], length: number, output: number, partial: number): void {
-  const positions = rowMajorStrides(kept.map((dim) => dim.size));
-  const dims = kept.map(({ size, from }, i) => ({ size, from: from / length, to: positions[i] }));
-  const box = simplifyBox({ from: output, to: partial, dims });
-  const isRun = box.dims[0]?.from === 1 && box.dims[0].to === 1;
-  forEachCorner(box, isRun ? 1 : 0, (from, to) =>
-    runs.push({ output: from, partial: to, length: isRun ? box.dims[0].size : 1 }),
-  );
+/** A tile box's dims, from the tensor's indices to addresses in a dense copy. */
+function addressedDims(stored: Box): Dim[] {
+  const { sizes, strides } = regionOf(stored);
+  const addresses = rowMajorStrides(sizes);
+  return sizes.map((size, i) => ({ size, from: strides[i], to: addresses[i] }));
+}
+
+/** The boxes of `matrix` on each tile, cut at its rows; unless they are unmapped or more than `limit`. */
+function cutAtRows(
+  graph: Graph,
+  matrix: Tensor,
+  length: number,
+  limit: number,
+): { tile: number; box: Box }[] | undefined {
+  const boxes: { tile: number; box: Box }[] = [];
+  const addressed = new Map<Box["dims"], Dim[]>();
+  for (const { tile, box: stored } of tileBoxesOf(graph, matrix)) {
+    if (tile === UNMAPPED || boxes.length > limit) return undefined;
+    const dims = getOrCreate(addressed, stored.dims, () => addressedDims(stored));
+    splitAtRows(makeBox(stored.to, 0, dims), length, (box) => boxes.push({ tile, box }));
+  }
+  return boxes;
 }
 
 /** Cuts the outputs wherever a run starts or ends. */
 function stack(runs: readonly Run[], limit: number): Stretch[] | undefined {
-  const cuts = [...new Set(runs.flatMap((run) => [run.output, run.output + run.length]))].sort(
-    (a, b) => a - b,
-  );
+  const ends = new Set<number>();
+  for (const { output, length } of runs) ends.add(output).add(output + length);
+  const cuts = [...ends].sort((a, b) => a - b);
   const stretches = cuts.slice(1).map((end, i): Stretch => ({ width: end - cuts[i], firsts: [] }));
   let count = 0;
   for (const { output, partial, length } of runs) {
@@ -91,19 +136,19 @@ function groupByShape(stretches: readonly Stretch[]): Pick<LocalStage, "regroup"
   return {
     regroup: (partials) =>
       groups.map((group) => {
-        const rows = group.flatMap(({ firsts, width }) =>
-          firsts.map((first) => partials.slice(first, first + width)),
-        );
-        return concat(rows).reshape([group.length, group[0].firsts.length, group[0].width]);
+        const rows: Tensor[] = [];
+        for (const { firsts, width } of group)
+          for (const first of firsts) rows.push(viewRun(partials, first, width));
+        return joinFlat(rows).reshape([group.length, group[0].firsts.length, group[0].width]);
       }),
     reorder(totals) {
       const slices = new Map<Stretch, Tensor>();
       let used = 0;
       for (const stretch of groups.flat()) {
-        slices.set(stretch, totals.slice(used, used + stretch.width));
+        slices.set(stretch, viewRun(totals, used, stretch.width));
         used += stretch.width;
       }
-      return concat(stretches.map((stretch) => slices.get(stretch) as Tensor));
+      return joinFlat(stretches.map((stretch) => slices.get(stretch) as Tensor));
     },
   };
 }
@@ -113,34 +158,26 @@ export function findLocalStage(graph: Graph, lines: Tensor): LocalStage | undefi
   const limit = MAX_RUNS_PER_TILE * graph.getTarget().getNumTiles();
   const length = lines.dim(1);
   const matrix = lines.dimShuffle([0, 2, 1]);
-  const boxes: [number, Box][] = [];
-  for (const { tile, box: stored } of tileBoxesOf(graph, matrix)) {
-    if (tile === UNMAPPED || boxes.length > limit) return undefined;
-    const { offset, sizes, strides } = regionOf(stored);
-    const addresses = rowMajorStrides(sizes);
-    const dims = sizes.map((size, i) => ({ size, from: strides[i], to: addresses[i] }));
-    splitAtRows(makeBox(offset, 0, dims), length, (box) => boxes.push([tile, box]));
-  }
+  const boxes = cutAtRows(graph, matrix, length, limit);
+  if (!boxes) return undefined;
 
   const held: HeldLines[] = [];
   const runs: Run[] = [];
+  const shapes = new Map<Box["dims"], BoxShape | undefined>();
   let partials = 0;
-  for (const [tile, box] of boxes) {
-    const groups = classify(box, length);
-    if (!groups || runs.length > limit) return undefined;
-    const dims = [...groups[0], ...groups[1], ...groups[2]];
-    const shape = groups.map((group) => product(group.map((dim) => dim.size)));
-    const region = {
-      offset: box.from,
-      sizes: dims.map((dim) => dim.size),
-      strides: dims.map((dim) => dim.from),
-    };
-    held.push({ tile, lines: viewRegion(matrix, region).reshape(shape) });
-    addRuns(runs, [...groups[0], ...groups[2]], length, Math.floor(box.from / length), partials);
+  for (const { tile, box } of boxes) {
+    const found = getOrCreate(shapes, box.dims, () => classify(box, length));
+    if (!found || runs.length > limit) return undefined;
+    const { shape, sizes, strides } = found;
+    held.push({ tile, shape, region: { offset: box.from, sizes, strides } });
+    const output = Math.floor(box.from / length);
+    for (const run of found.runs)
+      runs.push({ output: output + run.output, partial: partials + run.partial, length: run.length });
     partials += shape[0] * shape[2];
   }
 
   const stretches = stack(runs, limit);
   if (!stretches) return undefined;
-  return { held, depth: largest(stretches.map(({ firsts }) => firsts.length)), ...groupByShape(stretches) };
+  const depth = largest(stretches.map(({ firsts }) => firsts.length));
+  return { matrix, held, depth, ...groupByShape(stretches) };
 }

@@ -9,7 +9,8 @@ import {
   type Tensor,
   type Type,
 } from "@emu/poplar";
-import { largest, product, sum } from "@emu/poplar/internal";
+import { getOrCreate, largest, product, sum } from "@emu/poplar/internal";
+import { VertexFamily, viewRegion } from "@emu/poplar/internal/layout";
 import { BlockGrid, TileBalancer } from "@emu/poputil/internal";
 import { Arrangement } from "./arrangement.js";
 import { type LineShape, lineCycles, lineSizes } from "./line-kernel.js";
@@ -79,16 +80,18 @@ export class Stages {
     const tileOf = TileBalancer.of(this.graph).claimBeside(source, sum(grids.map(product)));
     let used = 0;
     let vertices = 0;
+    const addVertex = this.#vertexAdder(stage, fold, storage);
     return groups.map((group, i) => {
       const [outer, length, width] = blocks[i];
       const own = storage.slice(used, used + product(shapes[i]));
+      const start = used;
       used += own.numElements();
       const grid = new BlockGrid(own, shapes[i], [1, outer, width]);
-      for (const { begin, end, storage: out } of grid.blocks()) {
+      for (const [index, { begin, end }] of grid.blocks().entries()) {
         const first = begin[0] * length;
         const last = Math.min(first + length, group.dim(1));
         const lines = group.slice([begin[1], first, begin[2]], [end[1], last, end[2]]);
-        this.#addVertex(stage, fold, lines, out, tileOf(vertices++));
+        addVertex(lines, lines.sizes, start + grid.starts[index], tileOf(vertices++));
       }
       return grid.tensor.dimShuffle([1, 0, 2]);
     });
@@ -104,8 +107,9 @@ export class Stages {
     const target = this.graph.getTarget();
     const type = lines.elementType();
     const cycles = new Float64Array(target.getNumTiles());
-    for (const held of local.held)
-      cycles[held.tile] += lineCycles(type, lineSizes(held.lines.shape()), foldCycles(type));
+    const byShape = new Map<LineShape, number>();
+    for (const { tile, shape } of local.held)
+      cycles[tile] += getOrCreate(byShape, shape, () => lineCycles(type, lineSizes(shape), foldCycles(type)));
     const rest =
       local.depth > 1 ? planReduction(target, lines.shape().with(1, local.depth), partialType).cycles : 0;
     const exchanged = planReduction(target, lines.shape(), type);
@@ -116,13 +120,13 @@ export class Stages {
       : undefined;
   }
 
-  #addLocal({ held, regroup }: LocalStage, fold: Fold, type: Type): Tensor[] {
-    const counts = held.map(({ lines }) => lines.dim(0) * lines.dim(2));
-    const partials = this.#addVariable(type, sum(counts));
+  #addLocal({ matrix, held, regroup }: LocalStage, fold: Fold, type: Type): Tensor[] {
+    const partials = this.#addVariable(type, sum(held.map(({ shape }) => shape[0] * shape[2])));
+    const addVertex = this.#vertexAdder(0, fold, partials);
     let used = 0;
-    for (const [i, { tile, lines }] of held.entries()) {
-      this.#addVertex(0, fold, lines, partials.slice(used, used + counts[i]), tile);
-      used += counts[i];
+    for (const { tile, shape, region } of held) {
+      addVertex(viewRegion(matrix, region), shape, used, tile);
+      used += shape[0] * shape[2];
     }
     return regroup(partials);
   }
@@ -141,16 +145,30 @@ export class Stages {
     return this.graph.addVariable(type, [length], this.debug.child(`${this.prefix}reduced`));
   }
 
-  #addVertex(stage: number, fold: Fold, lines: Tensor, out: Tensor, tile: number): void {
+  /** Each vertex folds `lines`, of `shape`, into the elements of `out` from `begin`, which go on its tile. */
+  #vertexAdder(
+    stage: number,
+    fold: Fold,
+    out: Tensor,
+  ): (lines: Tensor, shape: LineShape, begin: number, tile: number) => void {
     const { graph } = this;
-    this.#depth = Math.max(this.#depth, stage + 1);
-    this.computeSets[stage] ??= graph.addComputeSet(this.debug.child(`stage${stage}`));
-    const shape = lines.shape();
-    const type = reduceVertex(fold, lines.elementType(), out.elementType(), shape);
-    graph.setTileMapping(
-      graph.addVertex(this.computeSets[stage], type, { in: lines, out, ...lineSizes(shape) }),
-      tile,
-    );
-    graph.setTileMapping(out, tile);
+    const families = new Map<string, VertexFamily>();
+    const newFamily = (lines: Tensor, shape: LineShape): VertexFamily => {
+      this.#depth = Math.max(this.#depth, stage + 1);
+      this.computeSets[stage] ??= graph.addComputeSet(this.debug.child(`stage${stage}`));
+      const type = reduceVertex(fold, lines.elementType(), out.elementType(), shape);
+      const family = new VertexFamily(graph, this.computeSets[stage], type);
+      for (const [name, size] of Object.entries(lineSizes(shape))) family.set(name, size);
+      return family;
+    };
+    return (lines, shape, begin, tile) => {
+      const family = getOrCreate(families, `${shape[0]} ${shape[1]} ${shape[2]}`, () =>
+        newFamily(lines, shape),
+      );
+      family.connect("in", lines);
+      family.connectRun("out", out, begin, shape[0] * shape[2]);
+      family.add(tile);
+      graph.mapRun(out, begin, shape[0] * shape[2], tile);
+    };
   }
 }

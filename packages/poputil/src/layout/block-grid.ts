@@ -39,25 +39,26 @@ export class BlockGrid {
   /** The number of blocks along each axis, and in all. */
   readonly counts: readonly number[];
   readonly numBlocks: number;
-  readonly #starts: Int32Array;
-  readonly #lengths: Int32Array;
+  /** Where each block lies in `storage`. */
+  readonly starts: Int32Array;
+  readonly lengths: Int32Array;
   #used = 0;
 
   /** Sees `storage`, which is flat and not empty, as a tensor of `shape`. */
   constructor(
-    private readonly storage: Tensor,
+    readonly storage: Tensor,
     private readonly shape: readonly number[],
     private readonly blockShape: readonly number[],
   ) {
     this.counts = shape.map((size, axis) => ceilDiv(size, blockShape[axis]));
     this.numBlocks = product(this.counts);
-    this.#starts = new Int32Array(this.numBlocks);
-    this.#lengths = new Int32Array(this.numBlocks);
+    this.starts = new Int32Array(this.numBlocks);
+    this.lengths = new Int32Array(this.numBlocks);
     this.tensor = this.#layOut([]);
   }
 
   storageOf(index: number): Tensor {
-    return viewRun(this.storage, this.#starts[index], this.#lengths[index]);
+    return viewRun(this.storage, this.starts[index], this.lengths[index]);
   }
 
   blocks(): GridBlock[] {
@@ -96,8 +97,8 @@ export class BlockGrid {
     const length = product(sizes);
     const store = (axis: number, index: number): void => {
       if (axis === axes.length) {
-        this.#starts[index] = this.#used;
-        this.#lengths[index] = length;
+        this.starts[index] = this.#used;
+        this.lengths[index] = length;
         this.#used += length;
         return;
       }

@@ -5,7 +5,6 @@ import {
   type Box,
   forEachTileBox,
   type Region,
-  simplifyBox,
   UNMAPPED,
   type Variable,
   viewRun,
@@ -28,7 +27,7 @@ export function tileBoxesOf(graph: Graph, tensor: Tensor): TileBox[] {
   const own = tiles && getOrCreate(ownNumbers, graph, () => new Map(tiles.map((tile, i) => [tile, i])));
   const boxes: TileBox[] = [];
   forEachTileBox(tensor, (tile, variable, box) => {
-    boxes.push({ tile: own ? (own.get(tile) ?? UNMAPPED) : tile, variable, box: simplifyBox(box) });
+    boxes.push({ tile: own ? (own.get(tile) ?? UNMAPPED) : tile, variable, box });
   });
   return boxes.sort((a, b) => a.tile - b.tile || a.variable.id - b.variable.id || a.box.from - b.box.from);
 }

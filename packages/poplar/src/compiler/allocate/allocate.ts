@@ -5,25 +5,31 @@
  */
 import { range, roundUp } from "../../base/arithmetic.js";
 import type { Allocation, Liveness } from "../../compiled/allocation.js";
+import { HeldPieces } from "../../compiled/held-pieces.js";
+import type { Pieces } from "../../compiled/plan.js";
 import { type Machine, memoryElementAt } from "../../target/architectures.js";
-import type { PieceList } from "../exchange/piece-list.js";
+import { LEAST_ALIGN, type PieceList } from "../exchange/piece-list.js";
 import type { Planned } from "../exchange/plan.js";
 import type { Lowered } from "../lower/lowered.js";
-import { analyseLiveness, rangesMeet } from "./liveness.js";
+import { analyseLiveness } from "./liveness.js";
+import { Occupancy, type Request } from "./occupancy.js";
 import { estimateOverheads } from "./overheads.js";
 
 const UNPLACED = -1;
 /** Placing a tile's pieces by size takes time in proportion to the square of their number. */
 const MAX_PIECES_BY_SIZE = 2048;
 
-class Allocator {
+class Allocator implements Request {
   readonly offsets: Float64Array;
   readonly tops: Float64Array;
   /** For each tile, where the always-live pieces end. */
   readonly #floors: Float64Array;
-  /** For each tile, the pieces that may still be live, by address. */
-  readonly #active: number[][];
-  readonly #deaths: number[];
+  readonly #occupancies: Occupancy[];
+  /** The piece in hand. */
+  #piece = 0;
+  bytes = 0;
+  lifetime: readonly number[] = [];
+  now = 0;
 
   constructor(
     private readonly machine: Machine,
@@ -34,54 +40,47 @@ class Allocator {
     this.offsets = new Float64Array(pieces.length).fill(UNPLACED);
     this.tops = dataBegin.slice();
     this.#floors = dataBegin.slice();
-    this.#active = Array.from(dataBegin, () => []);
-    this.#deaths = ranges.map((points) => points.at(-1) ?? -1);
+    this.#occupancies = Array.from(dataBegin, () => new Occupancy());
   }
 
-  placeForever(piece: number): void {
-    const tile = this.pieces.tiles[piece];
-    this.#floors[tile] = this.#put(piece, this.#allowed(piece, this.#floors[tile]));
-  }
-
-  /** No piece that comes after this one may be born before `now`. */
-  place(piece: number, now: number): void {
-    const { tiles, bytes, holders } = this.pieces;
-    const lifetime = this.ranges[holders[piece]];
-    const active = this.#active[tiles[piece]];
-    let offset = this.#allowed(piece, this.#floors[tiles[piece]]);
-    if (lifetime.length > 0) {
-      let kept = 0;
-      for (const other of active) {
-        if (this.#deaths[holders[other]] < now) continue;
-        active[kept++] = other;
-        const begin = this.offsets[other];
-        const end = begin + bytes[other];
-        if (
-          begin < offset + bytes[piece] &&
-          offset < end &&
-          rangesMeet(lifetime, this.ranges[holders[other]])
-        )
-          offset = this.#allowed(piece, end);
-      }
-      active.length = kept;
-      for (; kept > 0 && this.offsets[active[kept - 1]] > offset; kept--) active[kept] = active[kept - 1];
-      active[kept] = piece;
+  placeForever(pieces: Int32Array): void {
+    for (let i = 0; i < pieces.length; i++) {
+      const tile = this.pieces.tiles[pieces[i]];
+      this.#piece = pieces[i];
+      this.#floors[tile] = this.#put(pieces[i], this.allowed(this.#floors[tile]));
     }
-    this.#put(piece, offset);
   }
 
-  /** The first offset from `lowest` up that suits a piece's alignment and constraints. */
-  #allowed(piece: number, lowest: number): number {
-    const { aligns, bytes, apart } = this.pieces;
-    const offset = roundUp(lowest, aligns[piece]);
-    const others = apart.size > 0 ? apart.get(piece) : undefined;
-    if (!others) return offset;
-    for (const [other, unit] of others) {
+  /** No piece that comes after these may be born before `now`. */
+  place(pieces: Int32Array, now: number): void {
+    const { tiles, bytes, holders } = this.pieces;
+    this.now = now;
+    for (let i = 0; i < pieces.length; i++) {
+      const piece = pieces[i];
+      const floor = this.#floors[tiles[piece]];
+      this.#piece = piece;
+      this.bytes = roundUp(bytes[piece], LEAST_ALIGN);
+      this.lifetime = this.ranges[holders[piece]];
+      const isLive = this.lifetime.length > 0;
+      this.#put(piece, isLive ? this.#occupancies[tiles[piece]].take(floor, this) : this.allowed(floor));
+    }
+  }
+
+  /** The first offset from `lowest` up that suits the piece's alignment and constraints. */
+  allowed(lowest: number): number {
+    const { aligns, apart } = this.pieces;
+    const offset = roundUp(lowest, aligns[this.#piece]);
+    return apart.size > 0 ? this.#keptApart(this.#piece, offset) : offset;
+  }
+
+  #keptApart(piece: number, offset: number): number {
+    const { bytes, apart } = this.pieces;
+    for (const [other, unit] of apart.get(piece) ?? []) {
       const begin = this.offsets[other];
       if (begin === UNPLACED) continue;
       const low = this.#unitAt(begin, unit)[0];
       const high = this.#unitAt(begin + bytes[other] - 1, unit)[1];
-      if (offset < high && low < offset + bytes[piece]) return this.#allowed(piece, high);
+      if (offset < high && low < offset + bytes[piece]) return this.allowed(high);
     }
     return offset;
   }
@@ -101,6 +100,14 @@ class Allocator {
   }
 }
 
+/** For each holder, the bytes of its largest piece. */
+function largestPieces({ holders, bytes }: Pieces, numHolders: number): Float64Array {
+  const sizes = new Float64Array(numHolders);
+  for (let piece = 0; piece < holders.length; piece++)
+    sizes[holders[piece]] = Math.max(sizes[holders[piece]], bytes[piece]);
+  return sizes;
+}
+
 export function allocate(machine: Machine, lowered: Lowered, planned: Planned): Allocation {
   const { plan, pieces } = planned;
   const numTiles = machine.numIPUs * machine.tilesPerIPU;
@@ -111,17 +118,12 @@ export function allocate(machine: Machine, lowered: Lowered, planned: Planned): 
     for (let tile = 0; tile < numTiles; tile++) dataBegin[tile] += bytes[tile];
 
   const { ranges, alwaysLive } = liveness;
-  const held: number[][] = ranges.map(() => []);
-  const sizes = new Float64Array(ranges.length);
-  for (let piece = 0; piece < pieces.length; piece++) {
-    held[pieces.holders[piece]].push(piece);
-    sizes[pieces.holders[piece]] = Math.max(sizes[pieces.holders[piece]], pieces.bytes[piece]);
-  }
+  const held = new HeldPieces(plan.pieces, ranges.length);
+  const sizes = largestPieces(plan.pieces, ranges.length);
   const holders = range(ranges.length);
   const newAllocator = (): Allocator => {
     const allocator = new Allocator(machine, pieces, ranges, dataBegin);
-    for (const holder of holders)
-      if (alwaysLive[holder]) for (const piece of held[holder]) allocator.placeForever(piece);
+    for (const holder of holders) if (alwaysLive[holder]) allocator.placeForever(held.of(holder));
     return allocator;
   };
   const birth = (holder: number): number => ranges[holder][0] ?? -1;
@@ -129,19 +131,19 @@ export function allocate(machine: Machine, lowered: Lowered, planned: Planned): 
     .filter((holder) => !alwaysLive[holder])
     .sort((a, b) => birth(a) - birth(b) || sizes[b] - sizes[a]);
   const byBirth = newAllocator();
-  for (const holder of passing) for (const piece of held[holder]) byBirth.place(piece, birth(holder));
+  for (const holder of passing) byBirth.place(held.of(holder), birth(holder));
   const { offsets, tops } = byBirth;
 
   const overflowing = range(numTiles).filter((tile) => tops[tile] > machine.bytesPerTile);
   if (overflowing.length > 0) {
     const bySize = newAllocator();
     const onTile: number[][] = Array.from(tops, () => []);
-    for (const holder of passing) for (const piece of held[holder]) onTile[pieces.tiles[piece]].push(piece);
+    for (const holder of passing)
+      for (const piece of held.of(holder)) onTile[pieces.tiles[piece]].push(piece);
     // Once one tile fails again the graph does not fit, whatever the others do.
     for (const tile of overflowing.sort((a, b) => tops[b] - tops[a])) {
       if (onTile[tile].length > MAX_PIECES_BY_SIZE) break;
-      for (const piece of onTile[tile].sort((a, b) => pieces.bytes[b] - pieces.bytes[a]))
-        bySize.place(piece, 0);
+      bySize.place(Int32Array.from(onTile[tile].sort((a, b) => pieces.bytes[b] - pieces.bytes[a])), 0);
       if (bySize.tops[tile] > machine.bytesPerTile) break;
       for (const piece of onTile[tile]) offsets[piece] = bySize.offsets[piece];
       tops[tile] = bySize.tops[tile];

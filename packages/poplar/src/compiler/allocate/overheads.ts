@@ -45,6 +45,34 @@ function countSites({ programs: steps, roots }: Lowered): number[] {
   return sites;
 }
 
+function addExchange({ exchangeCode, controlCode }: Overheads, { rows }: Traffic, sites: number): void {
+  for (let at = 0; at < rows.length; at += TRAFFIC.words) {
+    const messages = rows[at + TRAFFIC.sends] + rows[at + TRAFFIC.receives] + rows[at + TRAFFIC.localCopies];
+    exchangeCode[rows[at + TRAFFIC.tile]] += messages * BYTES_PER_MESSAGE;
+    controlCode[rows[at + TRAFFIC.tile]] += sites * BYTES_PER_CALL;
+  }
+}
+
+function codeBytes({ codelet }: VertexType): number {
+  return (codelet.language === "wasm" ? codelet.codeBytes : undefined) ?? CODE_BYTES[codelet.language];
+}
+
+/** `hasCode` marks the tiles that already hold the group's codelet. */
+function addVertices(result: Overheads, group: LoweredGroup, sites: number, hasCode: Uint8Array): void {
+  const { tiles, alike } = group;
+  const code = codeBytes(group.type);
+  const bytes = new Float64Array(tiles.length);
+  for (let vertex = 0, last = -1; vertex < tiles.length; vertex++) {
+    const tile = tiles[vertex];
+    if (alike[vertex] === vertex) bytes[vertex] = stateBytes(group, vertex);
+    result.vertexState[tile] += bytes[alike[vertex]];
+    result.controlCode[tile] += tile === last ? 0 : sites * BYTES_PER_CALL;
+    result.vertexCode[tile] += hasCode[tile] ? 0 : code;
+    hasCode[tile] = 1;
+    last = tile;
+  }
+}
+
 export function estimateOverheads(numTiles: number, lowered: Lowered, plan: Plan): Overheads {
   const perTile = (): Float64Array => new Float64Array(numTiles);
   const result = {
@@ -53,39 +81,22 @@ export function estimateOverheads(numTiles: number, lowered: Lowered, plan: Plan
     exchangeCode: perTile(),
     controlCode: perTile(),
   };
-  const addExchange = ({ rows }: Traffic, sites: number): void => {
-    for (let at = 0; at < rows.length; at += TRAFFIC.words) {
-      const messages =
-        rows[at + TRAFFIC.sends] + rows[at + TRAFFIC.receives] + rows[at + TRAFFIC.localCopies];
-      result.exchangeCode[rows[at + TRAFFIC.tile]] += messages * BYTES_PER_MESSAGE;
-      result.controlCode[rows[at + TRAFFIC.tile]] += sites * BYTES_PER_CALL;
-    }
-  };
 
   const sites = countSites(lowered);
   const sitesOfSet = lowered.computeSets.map(() => 0);
   for (const { id, operation, traffic } of plan.steps) {
     if (operation.kind === "execute") sitesOfSet[operation.computeSet] += sites[id];
-    else if (lowered.programs[id].original === id) addExchange(traffic, sites[id]);
+    else if (lowered.programs[id].original === id) addExchange(result, traffic, sites[id]);
   }
   // Kernels that differ only in what they were specialised for share a name, and would be one codelet on an IPU.
   const loaded = new Map<string, Uint8Array>();
-  const codeBytes = ({ codelet }: VertexType): number =>
-    (codelet.language === "wasm" ? codelet.codeBytes : undefined) ?? CODE_BYTES[codelet.language];
   for (const { id, groups } of lowered.computeSets) {
-    addExchange(plan.computeSets[id].before, sitesOfSet[id]);
-    addExchange(plan.computeSets[id].after, sitesOfSet[id]);
+    addExchange(result, plan.computeSets[id].before, sitesOfSet[id]);
+    addExchange(result, plan.computeSets[id].after, sitesOfSet[id]);
     for (const group of groups) {
       const hasCode = loaded.get(group.type.name) ?? new Uint8Array(numTiles);
       loaded.set(group.type.name, hasCode);
-      for (let vertex = 0; vertex < group.tiles.length; vertex++) {
-        const tile = group.tiles[vertex];
-        result.vertexState[tile] += stateBytes(group, vertex);
-        if (vertex === 0 || group.tiles[vertex - 1] !== tile)
-          result.controlCode[tile] += sitesOfSet[id] * BYTES_PER_CALL;
-        if (!hasCode[tile]) result.vertexCode[tile] += codeBytes(group.type);
-        hasCode[tile] = 1;
-      }
+      addVertices(result, group, sitesOfSet[id], hasCode);
     }
   }
   return result;

@@ -1,5 +1,7 @@
 /** What each vertex costs, and how a tile's six workers share them. */
+import { sum } from "../../base/arithmetic.js";
 import { PoplarError, show } from "../../base/errors.js";
+import { distinctOf } from "../../base/order.js";
 import type { GroupCost } from "../../compiled/costs.js";
 import { slotOf, type VertexGroup } from "../../compiled/groups.js";
 import type { Plan } from "../../compiled/plan.js";
@@ -22,30 +24,29 @@ export function checkEstimate(type: VertexType, value: unknown): number {
   );
 }
 
-export function costGroup(group: LoweredGroup): GroupCost {
-  const { type } = group;
-  const { codelet } = type;
-  const wasm = codelet.language === "wasm" ? codelet : undefined;
-  const cost = {
-    cycles: group.givenCycles.slice(),
-    followsData: false,
-    counted: 0,
-    defaulted: 0,
-    flops: 0,
-    edgeBytes: 0,
-    scratchBytes: 0,
-  };
-  // One object serves every vertex in turn.
-  const sizes: Record<string, unknown> = {};
-  const edges = type.fields.map(() => ({ length: 0, elements: 0 }));
-  for (const field of type.fields) sizes[field.name] = edges[field.index];
-  const scalars = type.fields.map(
-    (field) => new (storageOf(field.type))(group.slots.buffer, 0, group.slots.byteLength / field.type.size),
-  );
+/** Shows a codelet's estimates one vertex after another. */
+class SizesReader {
+  /** One object serves every vertex in turn. */
+  readonly sizes: Record<string, unknown> = {};
+  /** In all the edges of the vertex in hand. */
+  elements = 0;
+  bytes = 0;
+  readonly #edges: { length: number; elements: number }[];
+  readonly #scalars: ArrayLike<number | bigint>[];
 
-  for (let vertex = 0; vertex < group.tiles.length; vertex++) {
-    let elements = 0;
-    for (const field of type.fields) {
+  constructor(private readonly group: LoweredGroup) {
+    const { type, slots } = group;
+    this.#edges = type.fields.map(() => ({ length: 0, elements: 0 }));
+    for (const field of type.fields) this.sizes[field.name] = this.#edges[field.index];
+    this.#scalars = type.fields.map(
+      (field) => new (storageOf(field.type))(slots.buffer, 0, slots.byteLength / field.type.size),
+    );
+  }
+
+  read(vertex: number): void {
+    const { group, sizes } = this;
+    this.elements = this.bytes = 0;
+    for (const field of group.type.fields) {
       const slot = slotOf(group, vertex, field);
       const first = group.slots[slot];
       if (field.access === "state") {
@@ -57,45 +58,115 @@ export function costGroup(group: LoweredGroup): GroupCost {
             group.slots[slot + 1] / size,
           );
         else {
-          const value = Number(scalars[field.index][(slot * 4) / size]);
+          const value = Number(this.#scalars[field.index][(slot * 4) / size]);
           sizes[field.name] = field.type === HALF ? halfToNumber(value) : value;
         }
         continue;
       }
-      const size = edges[field.index];
+      const size = this.#edges[field.index];
       size.length = size.elements = 0;
       for (let edge = first; edge < first + group.slots[slot + 1]; edge++) {
         size.elements += group.edgeLengths[edge];
         size.length += field.form === "list" ? group.edgeRows[edge] : group.edgeLengths[edge];
       }
-      elements += size.elements;
-      cost.edgeBytes += size.elements * field.type.size;
+      this.elements += size.elements;
+      this.bytes += size.elements * field.type.size;
     }
-    cost.flops += group.flops[vertex] >= 0 ? group.flops[vertex] : (wasm?.flops?.(sizes as never) ?? 0);
-    cost.scratchBytes = Math.max(cost.scratchBytes, wasm?.scratchBytes?.(sizes as never) ?? 0);
-    if (group.givenCycles[vertex] >= 0) continue;
-    if (isCounted(codelet)) {
-      cost.cycles[vertex] = 0;
-      cost.counted++;
-      cost.followsData = true;
-      continue;
-    }
-    if (typeof wasm?.cycles === "function")
-      cost.cycles[vertex] = checkEstimate(type, wasm.cycles(sizes as never));
-    else cost.cycles[vertex] = DEFAULT_OVERHEAD + elements;
-    if (codelet.cycles === undefined) cost.defaulted++;
-    else if (typeof wasm?.cycles !== "function") cost.followsData = true;
   }
-  return cost;
+}
+
+/** A row of figures for one vertex. `counted` and `defaulted` are 0 or 1. */
+const FIGURE = { cycles: 0, flops: 1, edgeBytes: 2, counted: 3, defaulted: 4, words: 5 } as const;
+
+class GroupEstimator {
+  /** Filled in only for the vertices that stand for others. */
+  readonly figures: Float64Array;
+  followsData = false;
+  scratchBytes = 0;
+  readonly #reader: SizesReader;
+
+  constructor(private readonly group: LoweredGroup) {
+    this.figures = new Float64Array(group.tiles.length * FIGURE.words);
+    this.#reader = new SizesReader(group);
+  }
+
+  estimate(vertex: number): void {
+    const { type, flops, givenCycles } = this.group;
+    const { codelet } = type;
+    const wasm = codelet.language === "wasm" ? codelet : undefined;
+    const { figures } = this;
+    const at = vertex * FIGURE.words;
+    this.#reader.read(vertex);
+    const sizes = this.#reader.sizes as never;
+    figures[at + FIGURE.edgeBytes] = this.#reader.bytes;
+    figures[at + FIGURE.flops] = flops[vertex] >= 0 ? flops[vertex] : (wasm?.flops?.(sizes) ?? 0);
+    this.scratchBytes = Math.max(this.scratchBytes, wasm?.scratchBytes?.(sizes) ?? 0);
+    if (givenCycles[vertex] >= 0) figures[at + FIGURE.cycles] = givenCycles[vertex];
+    else if (isCounted(codelet)) {
+      figures[at + FIGURE.counted] = 1;
+      this.followsData = true;
+    } else if (typeof wasm?.cycles === "function")
+      figures[at + FIGURE.cycles] = checkEstimate(type, wasm.cycles(sizes));
+    else {
+      figures[at + FIGURE.cycles] = DEFAULT_OVERHEAD + this.#reader.elements;
+      if (codelet.cycles === undefined) figures[at + FIGURE.defaulted] = 1;
+      else this.followsData = true;
+    }
+  }
+}
+
+/** For each vertex, the one whose figures it has; and the vertices that stand for themselves. */
+function standInsOf({ alike, givenCycles, flops }: LoweredGroup): {
+  standIns: Int32Array;
+  distinct: number[];
+} {
+  const found = { standIns: alike.slice(), distinct: [] as number[] };
+  for (let vertex = 0; vertex < alike.length; vertex++) {
+    const like = alike[vertex];
+    if (like < vertex && givenCycles[like] === givenCycles[vertex] && flops[like] === flops[vertex]) continue;
+    found.standIns[vertex] = vertex;
+    found.distinct.push(vertex);
+  }
+  return found;
+}
+
+function figureOfEach(figures: Float64Array, figure: number, standIns: Int32Array): Float64Array {
+  const column = new Float64Array(standIns.length);
+  for (let i = 0; i < column.length; i++) column[i] = figures[standIns[i] * FIGURE.words + figure];
+  return column;
+}
+
+function totalOf(figures: Float64Array, figure: number, standIns: Int32Array): number {
+  let total = 0;
+  for (let i = 0; i < standIns.length; i++) total += figures[standIns[i] * FIGURE.words + figure];
+  return total;
+}
+
+export function costGroup(group: LoweredGroup): GroupCost {
+  const { standIns, distinct } = standInsOf(group);
+  const estimator = new GroupEstimator(group);
+  for (const vertex of distinct) estimator.estimate(vertex);
+  const { figures, followsData, scratchBytes } = estimator;
+  return {
+    cycles: figureOfEach(figures, FIGURE.cycles, standIns),
+    followsData,
+    counted: totalOf(figures, FIGURE.counted, standIns),
+    defaulted: totalOf(figures, FIGURE.defaulted, standIns),
+    flops: totalOf(figures, FIGURE.flops, standIns),
+    edgeBytes: totalOf(figures, FIGURE.edgeBytes, standIns),
+    scratchBytes,
+  };
 }
 
 /** The tiles that a compute set has vertices on, in order. */
 export function tilesOf(groups: readonly VertexGroup[]): Int32Array {
-  const all =
-    groups.length === 1
-      ? groups[0].tiles
-      : Int32Array.from(groups.flatMap((group) => [...group.tiles])).sort();
-  return all.filter((tile, i) => i === 0 || tile !== all[i - 1]);
+  const all = new Int32Array(sum(groups.map(({ tiles }) => tiles.length)));
+  let used = 0;
+  for (const { tiles } of groups) {
+    all.set(tiles, used);
+    used += tiles.length;
+  }
+  return distinctOf(groups.length > 1 ? all.sort() : all);
 }
 
 /** For each worker of the tile in hand. Runs schedule their tiles again and again, so there is one array for all. */

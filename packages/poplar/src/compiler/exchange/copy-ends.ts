@@ -32,7 +32,9 @@ function sliceOf(view: View, begin: number, end: number): View {
 function variableEndsIn(view: View): number[] {
   if (!isEndToEnd(view)) return [view.length];
   const leaves = view.parts.map(soleLeafOf);
-  return view.cuts.slice(1).filter((_, i) => i === leaves.length - 1 || leaves[i] !== leaves[i + 1]);
+  return Array.from(view.cuts.subarray(1)).filter(
+    (_, i) => i === leaves.length - 1 || leaves[i] !== leaves[i + 1],
+  );
 }
 
 /** Copies that do what one from `from` to `to` does. No element of `to` may repeat. */

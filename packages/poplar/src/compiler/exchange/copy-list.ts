@@ -1,121 +1,151 @@
 import { IntList } from "../../base/int-list.js";
 import { COPY, type CopyRange, ON_HOST } from "../../compiled/copies.js";
+import { type Box, onStack } from "../../tensor/box.js";
 import {
-  type Box,
-  type Dim,
-  forEachCorner,
-  isOuter,
-  simplifyBox,
-  sortedDims,
-  splitAtCuts,
-} from "../../tensor/box.js";
-import { resolveBox, type View } from "../../tensor/view.js";
+  cutAtCuts,
+  END,
+  FROM,
+  moveDim,
+  SIZE,
+  STEP,
+  simplify,
+  sortDims,
+  TO,
+  words,
+} from "../../tensor/box-stack.js";
+import { follow, followAll, type StackVisitor, type View } from "../../tensor/view.js";
 import type { PieceList } from "./piece-list.js";
 
-const ONCE: Dim = { size: 1, from: 0, to: 0 };
+/** A copy's loop is its count, and its strides at both ends. */
+const LOOP_WORDS = COPY.outer - COPY.inner;
 
-/** Like `resolveBox`, with each box in one piece, and its `from` counted from the start of that piece. */
-export function resolvePieces(
-  pieces: PieceList,
-  view: View,
-  box: Box,
-  visit: (piece: number, box: Box) => void,
-): void {
-  resolveBox(view, box, (variable, found) => {
+/** Makes a visitor of variables from one of pieces, whose boxes count `from` from the start of the piece. */
+export function byPiece(pieces: PieceList, visit: (piece: number, box: number) => void): StackVisitor {
+  return (variable, box) => {
     const { packing, firstPiece } = pieces.place(variable);
-    splitAtCuts(simplifyBox(found), packing.cuts, ({ from, to, dims }, interval) =>
-      visit(firstPiece + packing.pieces[interval], { from: from + packing.shifts[interval], to, dims }),
-    );
-  });
+    simplify(box);
+    cutAtCuts(box, packing.cuts, (part, interval) => {
+      words[part + FROM] += packing.shifts[interval];
+      visit(firstPiece + packing.pieces[interval], part);
+    });
+  };
+}
+
+/** Takes the dim that is consecutive at both ends out of a box, and returns its size. */
+function takeRun(box: number): number {
+  const end = words[box + END];
+  for (let dim = box + STEP; dim < end; dim += STEP) {
+    if (words[dim + FROM] !== 1 || words[dim + TO] !== 1) continue;
+    const size = words[dim + SIZE];
+    for (let at = dim + STEP; at < end; at++) words[at - STEP] = words[at];
+    words[box + END] = end - STEP;
+    return size;
+  }
+  return 1;
+}
+
+/** Write in order. In a transposition, the loop that reads in order comes next, so that both use vectors. */
+function orderLoops(box: number): void {
+  sortDims(box, TO);
+  const second = box + 2 * STEP;
+  for (let dim = box + STEP; dim < words[box + END]; dim += STEP) {
+    if (words[dim + FROM] !== 1) continue;
+    if (dim > second) moveDim(dim, second);
+    return;
+  }
 }
 
 /** The copies of a whole graph, in one table. */
 export class CopyList {
-  readonly #words = new IntList();
+  readonly #table = new IntList();
+  readonly #addFound: StackVisitor;
+  /** Of the range that is being added. */
+  #first = 0;
+  #elementBytes = 0;
 
-  constructor(private readonly pieces: PieceList) {}
+  constructor(pieces: PieceList) {
+    this.#addFound = byPiece(pieces, (piece, box) => this.#addBox(piece, box));
+  }
 
   get data(): Int32Array {
-    return this.#words.data;
+    return this.#table.data;
   }
 
   get length(): number {
-    return this.#words.length / COPY.words;
+    return (this.#table.length / COPY.words) | 0;
   }
 
   /** Adds the copies that move what `box` picks from `view` to its `to` positions. */
   add(view: View, box: Box, elementBytes: number): CopyRange {
     const first = this.length;
-    resolvePieces(this.pieces, view, box, (piece, part) =>
-      this.#addBox(first, piece, simplifyBox(part), elementBytes),
-    );
+    onStack(box, (stacked) => this.addStacked(view, stacked, elementBytes));
     return { first, end: this.length };
+  }
+
+  /** `add`, for a box that is on the stack. */
+  addStacked(view: View, box: number, elementBytes: number): void {
+    this.#begin(elementBytes);
+    follow(view, box, this.#addFound);
+  }
+
+  /** Adds the copies that put all of `view` in order. */
+  addAll(view: View, elementBytes: number): void {
+    this.#begin(elementBytes);
+    followAll(view, this.#addFound);
   }
 
   /** Adds the copies of a box whose two ends are both on the host. */
   addOnHost(box: Box, elementBytes: number): void {
-    this.#addBox(this.length, ON_HOST, simplifyBox(box), elementBytes);
+    this.#begin(elementBytes);
+    onStack(box, (stacked) => this.#addBox(ON_HOST, stacked));
   }
 
-  #addBox(first: number, piece: number, box: Box, size: number): void {
-    let run = 1;
-    let loops: Dim[] = [];
-    for (const dim of box.dims) {
-      if (run === 1 && dim.from === 1 && dim.to === 1) run = dim.size;
-      else loops.push(dim);
-    }
-    if (loops.length > 1) {
-      // Write in order. In a transposition, the loop that reads in order comes next, so that both use vectors.
-      loops = sortedDims(loops, isOuter);
-      const reading = loops.findIndex((dim) => dim.from === 1);
-      if (reading > 1) loops.splice(1, 0, ...loops.splice(reading, 1));
-    }
-    const inner = loops.length > 0 ? loops[0] : ONCE;
-    const outer = loops.length > 1 ? loops[1] : ONCE;
-    if (loops.length <= 2) this.#push(first, piece, box.from, box.to, run, inner, outer, size);
-    else
-      forEachCorner({ from: box.from, to: box.to, dims: loops }, 2, (from, to) =>
-        this.#push(first, piece, from, to, run, inner, outer, size),
-      );
+  #begin(elementBytes: number): void {
+    this.#first = this.#table.length;
+    this.#elementBytes = elementBytes;
   }
 
-  #push(
-    first: number,
-    piece: number,
-    from: number,
-    to: number,
-    run: number,
-    inner: Dim,
-    outer: Dim,
-    size: number,
-  ): void {
-    if (inner === ONCE && this.length > first && this.#extendLast(piece, from * size, to * size, run * size))
+  #addBox(piece: number, box: number): void {
+    simplify(box);
+    const run = takeRun(box);
+    if (words[box + END] > box + 2 * STEP) orderLoops(box);
+    this.#addLoops(piece, words[box + FROM], words[box + TO], run, box + STEP, words[box + END]);
+  }
+
+  /** The loops are the dims from `inner` up to `end`. A copy holds two, and each turn of the others is a copy. */
+  #addLoops(piece: number, from: number, to: number, run: number, inner: number, end: number): void {
+    if (end > inner + 2 * STEP) {
+      const dim = end - STEP;
+      for (let i = 0; i < words[dim + SIZE]; i++)
+        this.#addLoops(piece, from + i * words[dim + FROM], to + i * words[dim + TO], run, inner, dim);
       return;
-    const at = this.#words.extend(COPY.words);
-    const { data } = this.#words;
+    }
+    const size = this.#elementBytes;
+    if (end === inner && this.#extendLast(piece, from * size, to * size, run * size)) return;
+    const at = this.#table.extend(COPY.words);
+    const { data } = this.#table;
     data[at + COPY.piece] = piece;
     data[at + COPY.from] = from * size;
     data[at + COPY.to] = to * size;
     data[at + COPY.run] = run * size;
-    data[at + COPY.inner] = inner.size;
-    data[at + COPY.innerFrom] = inner.from * size;
-    data[at + COPY.innerTo] = inner.to * size;
-    data[at + COPY.outer] = outer.size;
-    data[at + COPY.outerFrom] = outer.from * size;
-    data[at + COPY.outerTo] = outer.to * size;
+    for (let dim = inner, loop = at + COPY.inner; dim < inner + 2 * STEP; dim += STEP, loop += LOOP_WORDS) {
+      data[loop] = dim < end ? words[dim + SIZE] : 1;
+      data[loop + 1] = dim < end ? words[dim + FROM] * size : 0;
+      data[loop + 2] = dim < end ? words[dim + TO] * size : 0;
+    }
   }
 
-  /** Joins a run to the last copy, if it goes on where that one stops. */
+  /** Joins a run to the last copy of the range, if it goes on where that one stops. */
   #extendLast(piece: number, from: number, to: number, bytes: number): boolean {
-    const { data, length } = this.#words;
+    const { data, length } = this.#table;
+    if (length === this.#first) return false;
     const at = length - COPY.words;
     const run = data[at + COPY.run];
-    const follows =
-      data[at + COPY.piece] === piece &&
-      data[at + COPY.inner] === 1 &&
-      data[at + COPY.from] + run === from &&
-      data[at + COPY.to] + run === to;
-    if (follows) data[at + COPY.run] += bytes;
+    const inPiece = data[at + COPY.from] + run === from;
+    const inOrder = data[at + COPY.to] + run === to;
+    const isRun = data[at + COPY.inner] === 1;
+    const follows = data[at + COPY.piece] === piece && isRun && inPiece && inOrder;
+    data[at + COPY.run] = run + (follows ? bytes : 0);
     return follows;
   }
 }

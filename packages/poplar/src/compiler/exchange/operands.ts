@@ -3,18 +3,18 @@
  * buffer, which the exchange fills before the compute set and empties after it.
  */
 import { lastAtMost, roundUp } from "../../base/arithmetic.js";
-import { COPY, type CopyRange, type Gather, isSingleRun } from "../../compiled/copies.js";
+import { addHolders, COPY, type Gather, isSingleRun } from "../../compiled/copies.js";
 import { forEachEdge, IN_PLACE, NO_PIECE, type Operands, slotOf } from "../../compiled/groups.js";
 import { holderOfBuffers } from "../../compiled/plan.js";
 import type { Traffic } from "../../compiled/traffic.js";
 import { EDGE, viewOfEdge } from "../../state/vertex-table.js";
 import { ATOMIC_STORE_BYTES } from "../../target/architectures.js";
-import { lineBox } from "../../tensor/box.js";
+import { intervalAt } from "../../tensor/box-stack.js";
 import type { Variable } from "../../tensor/variable.js";
-import { hashView, sameView, type View } from "../../tensor/view.js";
 import type { FieldInfo } from "../../vertex/vertex-type.js";
-import type { LoweredComputeSet, LoweredGroup } from "../lower/lowered.js";
+import type { LoweredComputeSet, LoweredGroup, Writes } from "../lower/lowered.js";
 import type { CopyList } from "./copy-list.js";
+import { GatherList, type OpenGather } from "./gather-list.js";
 import type { PieceList } from "./piece-list.js";
 import type { TrafficCounter } from "./traffic.js";
 
@@ -34,73 +34,101 @@ export interface PlanningContext {
   readonly outward: TrafficCounter;
 }
 
-interface OpenGather extends Gather {
-  readonly view: View;
-  /** The next gather with the same hash, or −1. */
-  readonly next: number;
-  isRead: boolean;
-  /** The tile that last received it, or −1, and where: vertices of one tile share a buffer. */
-  tile: number;
-  piece: number;
-  offset: number;
+const BUFFER_ALIGN = 8;
+
+function writesSubWords({ type, access }: FieldInfo): boolean {
+  return type.size < ATOMIC_STORE_BYTES && (access === "output" || access === "inout");
 }
 
-const BUFFER_ALIGN = 8;
-/** Bounds the search among gathers that share a hash. Past it, an equal view is resolved again. */
-const MAX_PROBES = 8;
+function isConstrained({ type }: LoweredGroup, field: FieldInfo): boolean {
+  return type.constraints.some(({ first, second }) => field === first || field === second);
+}
 
-class OperandPlanner {
-  readonly gathers: OpenGather[] = [];
-  readonly reads = new Set<number>();
-  readonly #byHash = new Map<number, number>();
-  readonly #bufferOnTile = new Map<number, number>();
-  readonly #verticesOnTile = new Map<number, number>();
+/** Plans one compute set after another. */
+export class OperandPlanner {
   readonly #pieces: PieceList;
+  readonly #gathers: GatherList;
+  /** For each tile, its latest piece of shared buffers. One from before `#firstPiece` is another compute set's. */
+  readonly #bufferOnTile: Int32Array;
+  #firstPiece = 0;
+  /** For each tile, the vertices that write less than a word at a time. */
+  readonly #narrowWriters: Int32Array;
+  #holder = 0;
+  #writes: Writes = new Map();
+  #reads = new Set<number>();
 
   constructor(
     private readonly context: PlanningContext,
-    private readonly computeSet: LoweredComputeSet,
+    numTiles: number,
   ) {
     this.#pieces = context.pieces;
-    const writesSubWords = (field: FieldInfo): boolean =>
-      field.type.size < ATOMIC_STORE_BYTES && (field.access === "output" || field.access === "inout");
-    for (const { tiles } of computeSet.groups.filter(({ type }) => type.fields.some(writesSubWords))) {
-      for (const tile of tiles) this.#verticesOnTile.set(tile, (this.#verticesOnTile.get(tile) ?? 0) + 1);
-    }
+    this.#gathers = new GatherList(context.copies);
+    this.#bufferOnTile = new Int32Array(numTiles).fill(NO_PIECE);
+    this.#narrowWriters = new Int32Array(numTiles);
   }
 
-  planGroup(group: LoweredGroup): Operands {
+  plan({ id, groups, writes }: LoweredComputeSet): ComputeSetPlan {
+    this.#firstPiece = this.#pieces.length;
+    this.#holder = holderOfBuffers(this.#pieces, id);
+    this.#writes = writes;
+    this.#reads = new Set();
+    const narrow = groups.filter(({ type }) => type.fields.some(writesSubWords));
+    for (const { tiles } of narrow) this.#countNarrowWriters(tiles, 1);
+    const operands = groups.map((group) => this.#planGroup(group));
+    for (const { tiles } of narrow) this.#countNarrowWriters(tiles, -1);
+    return {
+      operands,
+      gathers: this.#gathers.finish(),
+      reads: this.#reads,
+      before: this.context.inward.finish(),
+      after: this.context.outward.finish(),
+    };
+  }
+
+  #countNarrowWriters(tiles: Int32Array, each: number): void {
+    for (let i = 0; i < tiles.length; i++) this.#narrowWriters[tiles[i]] += each;
+  }
+
+  #planGroup(group: LoweredGroup): Operands {
     const count = group.edges.length / EDGE.words;
     const operands = {
       pieces: new Int32Array(count).fill(NO_PIECE),
       offsets: new Int32Array(count),
       gathers: new Int32Array(count).fill(IN_PLACE),
     };
-    const { constraints } = group.type;
-    const fields = group.type.fields.filter((field) => field.access !== "state");
-    const isolated = fields.map((field) =>
-      constraints.some(({ first, second }) => field === first || field === second),
-    );
-    for (let vertex = 0; vertex < group.tiles.length; vertex++) {
-      const tile = group.tiles[vertex];
-      let readsWhatIsWritten = false;
-      for (let i = 0; i < fields.length; i++) {
-        const slot = slotOf(group, vertex, fields[i]);
-        for (let edge = group.slots[slot], end = edge + group.slots[slot + 1]; edge < end; edge++) {
-          if (group.edgeLengths[edge] === 0) continue;
-          if (this.#useInPlace(group, operands, edge, fields[i], tile))
-            readsWhatIsWritten ||= fields[i].access === "input" && this.#isWritten(operands.pieces[edge]);
-          else this.#buffer(group, operands, edge, fields[i], tile, isolated[i]);
-        }
-      }
-      if (readsWhatIsWritten) this.#copyShiftedInputs(group, operands, vertex);
-      if (constraints.length > 0) this.#constrain(group, operands, vertex);
-    }
+    for (let vertex = 0; vertex < group.tiles.length; vertex++) this.#planVertex(group, operands, vertex);
     return operands;
   }
 
+  #planVertex(group: LoweredGroup, operands: Operands, vertex: number): void {
+    const { fields, constraints } = group.type;
+    const tile = group.tiles[vertex];
+    let readsWhatIsWritten = false;
+    for (let i = 0; i < fields.length; i++) {
+      const field = fields[i];
+      if (field.access === "state") continue;
+      const slot = slotOf(group, vertex, field);
+      for (let edge = group.slots[slot], end = edge + group.slots[slot + 1]; edge < end; edge++) {
+        if (group.edgeLengths[edge] === 0) continue;
+        if (this.#useInPlace(group, operands, edge, field, tile))
+          readsWhatIsWritten ||= field.access === "input" && this.#isWritten(operands.pieces[edge]);
+        else
+          this.#buffer(
+            group,
+            operands,
+            edge,
+            field,
+            tile,
+            constraints.length > 0 && isConstrained(group, field),
+          );
+      }
+    }
+    if (readsWhatIsWritten) this.#copyShiftedInputs(group, operands, vertex);
+    if (constraints.length > 0) this.#constrain(group, operands, vertex);
+  }
+
   #isWritten(piece: number): boolean {
-    return this.computeSet.writes.has(this.#pieces.variableOf(piece) as Variable);
+    return this.#writes.has(this.#pieces.variableOf(piece) as Variable);
   }
 
   #useInPlace(
@@ -110,36 +138,30 @@ class OperandPlanner {
     field: FieldInfo,
     tile: number,
   ): boolean {
-    const at = edge * EDGE.words;
-    const variable = group.edges[at + EDGE.variable];
+    const pieces = this.#pieces;
+    const variable = group.edges[edge * EDGE.words + EDGE.variable];
+    let piece: number;
+    let offset: number;
     if (variable >= 0) {
       // Most edges are runs, and one search settles them.
-      const { packing, firstPiece } = this.#pieces.place(this.#pieces.variables[variable]);
-      const begin = group.edges[at + EDGE.offset];
-      const interval = lastAtMost(packing.cuts, begin);
-      if (packing.tiles[interval] !== tile || begin + group.edgeLengths[edge] > packing.cuts[interval + 1])
-        return false;
-      return this.#accept(
-        operands,
-        edge,
-        field,
-        firstPiece + packing.pieces[interval],
-        (begin + packing.shifts[interval]) * field.type.size,
-      );
+      const { packing, firstPiece } = pieces.place(pieces.variables[variable]);
+      const begin = group.edges[edge * EDGE.words + EDGE.offset];
+      const interval = intervalAt(packing.cuts, begin);
+      if (begin + group.edgeLengths[edge] > packing.cuts[interval + 1]) return false;
+      piece = firstPiece + packing.pieces[interval];
+      offset = (begin + packing.shifts[interval]) * field.type.size;
+    } else {
+      const { first, end } = this.#gather(group, operands, edge, field);
+      const { data } = this.context.copies;
+      piece = data[first * COPY.words + COPY.piece];
+      offset = data[first * COPY.words + COPY.from];
+      if (!isSingleRun(data, first) || end > first + 1) return false;
     }
-    const { first, end } = this.gathers[this.#gather(group, operands, edge, field)];
-    const { data } = this.context.copies;
-    const piece = data[first * COPY.words + COPY.piece];
-    if (end > first + 1 || !isSingleRun(data, first) || this.#pieces.tiles[piece] !== tile) return false;
-    return this.#accept(operands, edge, field, piece, data[first * COPY.words + COPY.from]);
-  }
-
-  #accept(operands: Operands, edge: number, field: FieldInfo, piece: number, offset: number): boolean {
-    if (offset % field.align !== 0) return false;
+    if (pieces.tiles[piece] !== tile || offset % field.align !== 0) return false;
     // A store rewrites its whole word, so of two vertices that meet within one, the second works on a copy.
     const sharesWord = field.access !== "input" && offset % ATOMIC_STORE_BYTES !== 0;
-    if (sharesWord && (this.#verticesOnTile.get(this.#pieces.tiles[piece]) ?? 0) > 1) return false;
-    if (field.access !== "output") this.reads.add(this.#pieces.holders[piece]);
+    if (sharesWord && this.#narrowWriters[tile] > 1) return false;
+    if (field.access !== "output") this.#reads.add(pieces.holders[piece]);
     this.#locate(operands, edge, field, piece, offset);
     operands.gathers[edge] = IN_PLACE;
     return true;
@@ -148,35 +170,15 @@ class OperandPlanner {
   #locate(operands: Operands, edge: number, field: FieldInfo, piece: number, offset: number): void {
     operands.pieces[edge] = piece;
     operands.offsets[edge] = offset;
-    if (field.align > this.#pieces.aligns[piece]) this.#pieces.aligns[piece] = field.align;
+    this.#pieces.align(piece, field.align);
   }
 
-  #gather(group: LoweredGroup, operands: Operands, edge: number, field: FieldInfo): number {
-    if (operands.gathers[edge] !== IN_PLACE) return operands.gathers[edge];
-    const view = viewOfEdge(group.edges, group.views, edge, this.#pieces.variables);
-    const hash = hashView(view);
-    const next = this.#byHash.get(hash) ?? -1;
-    let found = next;
-    for (let probes = 0; found >= 0 && !sameView(this.gathers[found].view, view); probes++)
-      found = probes < MAX_PROBES ? this.gathers[found].next : -1;
-    if (found < 0) {
-      const { first, end } = this.context.copies.add(view, lineBox(0, 0, view.length), field.type.size);
-      found =
-        this.gathers.push({
-          first,
-          end,
-          bytes: view.length * field.type.size,
-          view,
-          next,
-          isRead: false,
-          tile: -1,
-          piece: 0,
-          offset: 0,
-        }) - 1;
-      this.#byHash.set(hash, found);
+  #gather(group: LoweredGroup, operands: Operands, edge: number, field: FieldInfo): OpenGather {
+    if (operands.gathers[edge] === IN_PLACE) {
+      const view = viewOfEdge(group.edges, group.views, edge, this.#pieces.variables);
+      operands.gathers[edge] = this.#gathers.numberOf(view, field.type.size);
     }
-    operands.gathers[edge] = found;
-    return found;
+    return this.#gathers.at(operands.gathers[edge]);
   }
 
   /** An `isolated` buffer is a piece of its own, so that the allocator can keep it apart from another. */
@@ -188,43 +190,37 @@ class OperandPlanner {
     tile: number,
     isolated: boolean,
   ): void {
-    const gather = this.gathers[this.#gather(group, operands, edge, field)];
+    const gather = this.#gather(group, operands, edge, field);
     const shareable = field.access === "input" && !isolated;
-    if (shareable && gather.tile === tile && gather.offset % field.align === 0) {
-      this.#locate(operands, edge, field, gather.piece, gather.offset);
-      return;
-    }
+    const isAligned = gather.offset % field.align === 0;
     const pieces = this.#pieces;
-    let piece = isolated ? undefined : this.#bufferOnTile.get(tile);
-    if (piece === undefined) {
-      piece = pieces.add(holderOfBuffers(pieces, this.computeSet.id), tile, 0);
-      if (!isolated) this.#bufferOnTile.set(tile, piece);
-    }
-    const offset = roundUp(pieces.bytes[piece], Math.max(field.align, BUFFER_ALIGN));
-    pieces.bytes[piece] = offset + gather.bytes;
-    this.#locate(operands, edge, field, piece, offset);
-    if (shareable) {
+    let { piece, offset } = gather;
+    if (!shareable || gather.tile !== tile || !isAligned) {
+      piece = isolated ? NO_PIECE : this.#bufferOnTile[tile];
+      if (piece < this.#firstPiece) piece = pieces.add(this.#holder, tile, 0);
+      if (!isolated) this.#bufferOnTile[tile] = piece;
+      offset = roundUp(pieces.bytes[piece], Math.max(field.align, BUFFER_ALIGN));
+      pieces.bytes[piece] = offset + gather.bytes;
       // Tiles 2n and 2n + 1 share a bus, and a group's vertices come in order of tile.
-      if (tile % 2 === 1 && gather.tile === tile - 1) this.context.inward.countPaired(gather, tile - 1, tile);
-      gather.tile = tile;
-      gather.piece = piece;
-      gather.offset = offset;
+      const isPaired = shareable && tile % 2 === 1 && gather.tile === tile - 1;
+      this.#countTraffic(gather, field, tile, isPaired);
     }
-
-    if (field.access !== "input") this.context.outward.count(gather, tile, "from-tile");
-    if (field.access === "output") return;
-    this.context.inward.count(gather, tile, "to-tile", gather.isRead);
-    if (!gather.isRead) this.#noteReads(gather);
-    gather.isRead = true;
+    this.#locate(operands, edge, field, piece, offset);
+    if (!shareable) return;
+    gather.tile = tile;
+    gather.piece = piece;
+    gather.offset = offset;
   }
 
-  #noteReads({ first, end }: CopyRange): void {
-    const { data } = this.context.copies;
-    for (let copy = first, last = -1; copy < end; copy++) {
-      const holder = this.#pieces.holders[data[copy * COPY.words + COPY.piece]];
-      if (holder !== last) this.reads.add(holder);
-      last = holder;
-    }
+  #countTraffic(gather: OpenGather, { access }: FieldInfo, tile: number, isPaired: boolean): void {
+    const { inward, outward, copies } = this.context;
+    const { first, end } = gather;
+    if (isPaired) inward.countPaired(first, end, tile - 1, tile);
+    if (access !== "input") outward.count(first, end, tile, "from-tile", false);
+    if (access === "output") return;
+    inward.count(first, end, tile, "to-tile", gather.isRead);
+    if (!gather.isRead) addHolders(this.#reads, this.#pieces.holders, copies.data, first, end);
+    gather.isRead = true;
   }
 
   /** An input that overlaps its vertex's output, out of step, would on this tile alone see what is written. */
@@ -271,17 +267,4 @@ class OperandPlanner {
     });
     pairs((_, a, b, unit) => this.#pieces.keepApart(operands.pieces[a], operands.pieces[b], unit));
   }
-}
-
-export function planComputeSet(context: PlanningContext, computeSet: LoweredComputeSet): ComputeSetPlan {
-  const planner = new OperandPlanner(context, computeSet);
-  const operands = computeSet.groups.map((group) => planner.planGroup(group));
-  const gathers = planner.gathers.map(({ first, end, bytes }) => ({ first, end, bytes }));
-  return {
-    operands,
-    gathers,
-    reads: planner.reads,
-    before: context.inward.finish(),
-    after: context.outward.finish(),
-  };
 }

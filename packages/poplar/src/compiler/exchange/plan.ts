@@ -8,16 +8,17 @@ import type { CompiledComputeSet, Step } from "../../compiled/steps.js";
 import { NO_TRAFFIC } from "../../compiled/traffic.js";
 import type { DebugInfo } from "../../debug/debug-info.js";
 import type { GraphState } from "../../state/graph-state.js";
-import { invertBox, lineBox } from "../../tensor/box.js";
+import { invert } from "../../tensor/box-stack.js";
 import { forEachTileBox } from "../../tensor/elements.js";
 import { variablesOf } from "../../tensor/footprint.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import { UNMAPPED } from "../../tensor/tile-mapping.js";
+import { followAll } from "../../tensor/view.js";
 import { signatureOf } from "../../vertex/signature.js";
 import type { Lowered, LoweredComputeSet, LoweredProgram, Writes } from "../lower/lowered.js";
 import { simplifiedEnds } from "./copy-ends.js";
-import { CopyList, resolvePieces } from "./copy-list.js";
-import { type ComputeSetPlan, type PlanningContext, planComputeSet } from "./operands.js";
+import { byPiece, CopyList } from "./copy-list.js";
+import { type ComputeSetPlan, OperandPlanner, type PlanningContext } from "./operands.js";
 import { type Packing, PieceList } from "./piece-list.js";
 import { TrafficCounter } from "./traffic.js";
 import { planTransfer } from "./transfer.js";
@@ -38,11 +39,14 @@ function planCopy({ pieces, copies, inward }: PlanningContext, from: Tensor, to:
   if (to.view.length === 0) return NOTHING;
   const deliveries: Delivery[] = [];
   for (const ends of simplifiedEnds(from.view, to.view)) {
-    resolvePieces(pieces, ends.to, lineBox(0, 0, ends.to.length), (piece, box) => {
-      const { first, end } = copies.add(ends.from, invertBox(box), from.type.size);
-      deliveries.push({ first, end, piece });
-      inward.count({ first, end }, pieces.tiles[piece], "to-tile");
-    });
+    const deliver = (piece: number, box: number): void => {
+      const first = copies.length;
+      invert(box);
+      copies.addStacked(ends.from, box, from.type.size);
+      deliveries.push({ first, end: copies.length, piece });
+      inward.count(first, copies.length, pieces.tiles[piece], "to-tile", false);
+    };
+    followAll(ends.to, byPiece(pieces, deliver));
   }
   return { ...NOTHING, deliveries, traffic: inward.finish() };
 }
@@ -122,7 +126,7 @@ export function planExchange(
   onComputeSet: (done: number) => void,
 ): Planned {
   const { machine } = graph.target;
-  const pieces = new PieceList(graph.variables.slice());
+  const pieces = new PieceList(graph.variables.slice(), machine.numIPUs * machine.tilesPerIPU);
   const copies = new CopyList(pieces);
   const context = {
     pieces,
@@ -130,9 +134,10 @@ export function planExchange(
     inward: new TrafficCounter(machine, pieces, copies),
     outward: new TrafficCounter(machine, pieces, copies),
   };
+  const planner = new OperandPlanner(context, machine.numIPUs * machine.tilesPerIPU);
   const computeSets = lowered.computeSets.map((computeSet) => {
     onComputeSet(computeSet.id);
-    return planComputeSet(context, computeSet);
+    return planner.plan(computeSet);
   });
   const exchanges = new Map<number, StepExchange>();
   const idOf = (debug: DebugInfo | undefined): number | null =>

@@ -1,13 +1,29 @@
-import { COPY, type CopyRange, copyBytes } from "../../compiled/copies.js";
-import { NO_TRAFFIC, TRAFFIC, type Traffic } from "../../compiled/traffic.js";
+import { COPY, copyBytes } from "../../compiled/copies.js";
+import { NO_TRAFFIC, TRAFFIC, type Traffic, totalIn } from "../../compiled/traffic.js";
 import type { Machine } from "../../target/architectures.js";
 import type { CopyList } from "./copy-list.js";
 import type { PieceList } from "./piece-list.js";
 
+/** Moves some tiles' rows out of `counts`. */
+function takeRows(counts: Uint32Array, tiles: Int32Array): Uint32Array {
+  const rows = new Uint32Array(tiles.length * TRAFFIC.words);
+  for (let i = 0, at = 0; i < tiles.length; i++) {
+    const row = tiles[i] * TRAFFIC.words;
+    counts[row + TRAFFIC.tile] = tiles[i];
+    for (let from = row; from < row + TRAFFIC.words; from++) {
+      rows[at++] = counts[from];
+      counts[from] = 0;
+    }
+  }
+  return rows;
+}
+
 /** Adds up one exchange at a time. */
 export class TrafficCounter {
   readonly #counts: Uint32Array;
-  #touched: number[] = [];
+  /** The tiles whose rows are in use. */
+  readonly #touched: Int32Array;
+  #numTouched = 0;
 
   constructor(
     private readonly machine: Machine,
@@ -15,16 +31,25 @@ export class TrafficCounter {
     private readonly copies: CopyList,
   ) {
     this.#counts = new Uint32Array(machine.numIPUs * machine.tilesPerIPU * TRAFFIC.words);
+    this.#touched = new Int32Array(machine.numIPUs * machine.tilesPerIPU);
   }
 
   /** Counts copies that go from their pieces to `tile`, or the other way. `repeated` ones were already driven. */
-  count({ first, end }: CopyRange, tile: number, direction: "to-tile" | "from-tile", repeated = false): void {
+  count(
+    first: number,
+    end: number,
+    tile: number,
+    direction: "to-tile" | "from-tile",
+    repeated: boolean,
+  ): void {
+    const homes = this.pieces.tiles;
+    const isInward = direction === "to-tile";
     const { data } = this.copies;
     const counts = this.#counts;
     const { tilesPerIPU, numIPUs } = this.machine;
     const here = this.#row(tile);
     for (let copy = first; copy < end; copy++) {
-      const home = this.pieces.tiles[data[copy * COPY.words + COPY.piece]];
+      const home = homes[data[copy * COPY.words + COPY.piece]];
       const bytes = copyBytes(data, copy);
       if (home === tile) {
         counts[here + TRAFFIC.local] += bytes;
@@ -32,8 +57,8 @@ export class TrafficCounter {
         continue;
       }
       const there = this.#row(home);
-      const sender = direction === "to-tile" ? there : here;
-      const receiver = direction === "to-tile" ? here : there;
+      const sender = isInward ? there : here;
+      const receiver = isInward ? here : there;
       counts[sender + TRAFFIC.sent] += bytes;
       counts[receiver + TRAFFIC.received] += bytes;
       counts[receiver + TRAFFIC.receives]++;
@@ -49,33 +74,24 @@ export class TrafficCounter {
   }
 
   /** Notes that two tiles of one bus both receive what some copies, already counted, bring from elsewhere. */
-  countPaired({ first, end }: CopyRange, a: number, b: number): void {
+  countPaired(first: number, end: number, a: number, b: number): void {
     const { data } = this.copies;
+    const homes = this.pieces.tiles;
     let bytes = 0;
     for (let copy = first; copy < end; copy++) {
-      const home = this.pieces.tiles[data[copy * COPY.words + COPY.piece]];
+      const home = homes[data[copy * COPY.words + COPY.piece]];
       if (home !== a && home !== b) bytes += copyBytes(data, copy);
     }
-    for (const tile of [a, b]) this.#counts[this.#row(tile) + TRAFFIC.paired] += bytes;
+    this.#counts[this.#row(a) + TRAFFIC.paired] += bytes;
+    this.#counts[this.#row(b) + TRAFFIC.paired] += bytes;
   }
 
   /** Returns what was counted, and starts afresh. */
   finish(): Traffic {
-    if (this.#touched.length === 0) return NO_TRAFFIC;
-    const traffic = { rows: new Uint32Array(this.#touched.length * TRAFFIC.words), bytes: 0, linkBytes: 0 };
-    let at = 0;
-    for (const tile of Int32Array.from(this.#touched).sort()) {
-      const row = tile * TRAFFIC.words;
-      traffic.bytes += this.#counts[row + TRAFFIC.received];
-      traffic.linkBytes += this.#counts[row + TRAFFIC.linkReceived];
-      this.#counts[row + TRAFFIC.tile] = tile;
-      for (let column = 0; column < TRAFFIC.words; column++) {
-        traffic.rows[at++] = this.#counts[row + column];
-        this.#counts[row + column] = 0;
-      }
-    }
-    this.#touched = [];
-    return traffic;
+    if (this.#numTouched === 0) return NO_TRAFFIC;
+    const rows = takeRows(this.#counts, this.#touched.subarray(0, this.#numTouched).sort());
+    this.#numTouched = 0;
+    return { rows, bytes: totalIn(rows, TRAFFIC.received), linkBytes: totalIn(rows, TRAFFIC.linkReceived) };
   }
 
   /** While counting, the `tile` column only marks the rows in use. */
@@ -83,7 +99,7 @@ export class TrafficCounter {
     const row = tile * TRAFFIC.words;
     if (this.#counts[row + TRAFFIC.tile] === 0) {
       this.#counts[row + TRAFFIC.tile] = 1;
-      this.#touched.push(tile);
+      this.#touched[this.#numTouched++] = tile;
     }
     return row;
   }

@@ -1,16 +1,17 @@
 /** The vertices of a compute set run in no order, so none may write what another reads or writes. */
-import { lastAtMost } from "../../base/arithmetic.js";
 import { PoplarError, show } from "../../base/errors.js";
 import { IntList } from "../../base/int-list.js";
 import { getOrCreate } from "../../base/memo.js";
-import { forEachEdge } from "../../compiled/groups.js";
+import { columnOf, orderOf, pickRows } from "../../base/order.js";
+import { slotOf } from "../../compiled/groups.js";
 import { type DebugInfo, describeDebug } from "../../debug/debug-info.js";
 import { type FirstFault, SanitizerError } from "../../debug/finding.js";
 import { EDGE, viewOfEdge } from "../../state/vertex-table.js";
 import { forEachRun } from "../../tensor/box.js";
-import { leavesOf } from "../../tensor/footprint.js";
+import { intervalAt } from "../../tensor/box-stack.js";
+import { hasLeafIn } from "../../tensor/footprint.js";
 import type { Variable } from "../../tensor/variable.js";
-import { resolve } from "../../tensor/view.js";
+import { resolve, type View } from "../../tensor/view.js";
 import { describeVertex, type FieldInfo } from "../../vertex/vertex-type.js";
 import type { LoweredGroup, Writes } from "./lowered.js";
 
@@ -19,28 +20,28 @@ interface Accessor {
   readonly group: LoweredGroup;
   readonly vertex: number;
   readonly field: FieldInfo;
-  readonly edge: number;
 }
 
-/** The runs that are written in one variable, sorted. `writers` indexes the accessors. */
+/** A run that is written. `writer` indexes the fields that write, each with its group. */
+const RUN = { begin: 0, end: 1, vertex: 2, edge: 3, writer: 4, words: 5 } as const;
+
+const newList = (): IntList => new IntList();
+
+/** The runs that are written in one variable, sorted. */
 interface WrittenRuns {
   readonly begins: Int32Array;
-  readonly ends: Int32Array;
-  readonly writers: Int32Array;
+  readonly runs: Int32Array;
 }
 
 function sortRuns({ data, length }: IntList): WrittenRuns {
-  const order = new Int32Array(length / 3).map((_, i) => i * 3);
-  if (order.some((at) => at > 0 && data[at] < data[at - 3])) order.sort((a, b) => data[a] - data[b] || a - b);
-  return {
-    begins: order.map((at) => data[at]),
-    ends: order.map((at) => data[at + 1]),
-    writers: order.map((at) => data[at + 2]),
-  };
+  const begins = columnOf(data, RUN.words, RUN.begin, length / RUN.words);
+  const order = orderOf(begins);
+  return { begins: pickRows(begins, 1, order), runs: pickRows(data, RUN.words, order) };
 }
 
 class ConflictCheck {
-  readonly #writers: Accessor[] = [];
+  readonly #writers: Omit<Accessor, "vertex">[] = [];
+  readonly #found = new Map<Variable, IntList>();
   readonly #written = new Map<Variable, WrittenRuns>();
   #first: FirstFault | undefined;
   #count = 0;
@@ -52,66 +53,25 @@ class ConflictCheck {
   ) {}
 
   checkWrites(): Writes {
-    const runs = new Map<Variable, IntList>();
-    this.#forEachEdge(["output", "inout"], (group, vertex, field, edge) => {
-      const writer = this.#writers.push({ group, vertex, field, edge }) - 1;
-      const add = (variable: Variable, begin: number, end: number): void => {
-        const list = getOrCreate(runs, variable, () => new IntList());
-        const at = list.extend(3);
-        list.data[at] = begin;
-        list.data[at + 1] = end;
-        list.data[at + 2] = writer;
-      };
-      const view = viewOfEdge(group.edges, group.views, edge, this.variables);
-      if (view.kind === "run") add(view.variable, view.offset, view.offset + view.length);
-      else {
-        resolve(view, (variable, box) => {
-          if (box.dims.some((dim) => dim.from === 0)) throw this.#notWritable(writer, variable);
-          forEachRun(box, (begin, end) => add(variable, begin, end));
-        });
-      }
-    });
-
+    for (const group of this.groups)
+      for (const field of group.type.fields)
+        if (field.access === "output" || field.access === "inout") this.#findWrites(group, field);
     const writes = new Map<Variable, "whole" | "part">();
-    for (const [variable, list] of runs) {
+    for (const [variable, list] of this.#found) {
       const written = sortRuns(list);
-      const { begins, ends, writers } = written;
-      if (variable.isConstant) throw this.#notWritable(writers[0], variable);
-      let count = 0;
-      for (let i = 0; i < begins.length; i++) {
-        count += ends[i] - begins[i];
-        if (i === 0 || begins[i] >= ends[i - 1]) continue;
-        if (writers[i] === writers[i - 1]) throw this.#notWritable(writers[i], variable);
-        this.#conflict(
-          this.#writers[writers[i - 1]],
-          this.#writers[writers[i]],
-          variable,
-          begins[i],
-          Math.min(ends[i], ends[i - 1]),
-        );
-      }
+      if (variable.isConstant) throw this.#notWritable(this.#writerAt(written.runs, 0), variable);
       this.#written.set(variable, written);
-      writes.set(variable, count === variable.numElements ? "whole" : "part");
+      writes.set(
+        variable,
+        this.#countWritten(variable, written.runs) === variable.numElements ? "whole" : "part",
+      );
     }
     return writes;
   }
 
   checkReads(): void {
-    this.#forEachEdge(["input"], (group, vertex, field, edge) => {
-      const id = group.edges[edge * EDGE.words + EDGE.variable];
-      if (id >= 0 && !this.#written.has(this.variables[id])) return;
-      const view = viewOfEdge(group.edges, group.views, edge, this.variables);
-      let shared = false;
-      for (const variable of leavesOf(view)) shared ||= this.#written.has(variable);
-      if (!shared) return;
-      resolve(view, (variable, box) => {
-        const written = this.#written.get(variable);
-        if (written)
-          forEachRun(box, (begin, end) =>
-            this.#checkRead({ group, vertex, field, edge }, variable, written, begin, end),
-          );
-      });
-    });
+    for (const group of this.groups)
+      for (const field of group.type.fields) if (field.access === "input") this.#checkField(group, field);
   }
 
   /** Throws the first of the conflicts so far, with their number. */
@@ -121,34 +81,113 @@ class ConflictCheck {
     throw new SanitizerError([{ ...this.#first, message: this.#first.message + often, count: this.#count }]);
   }
 
-  #checkRead(
-    reader: Accessor,
-    variable: Variable,
-    { begins, ends, writers }: WrittenRuns,
-    begin: number,
-    end: number,
-  ): void {
-    for (let i = lastAtMost(begins, begin); i < begins.length && begins[i] < end; i++) {
-      const writer = this.#writers[writers[i]];
-      if (ends[i] <= begin || (writer.group === reader.group && writer.vertex === reader.vertex)) continue;
-      this.#conflict(writer, reader, variable, Math.max(begin, begins[i]), Math.min(end, ends[i]));
-    }
-  }
-
-  #forEachEdge(
-    accesses: readonly string[],
-    visit: (group: LoweredGroup, vertex: number, field: FieldInfo, edge: number) => void,
-  ): void {
-    for (const group of this.groups) {
-      for (const field of group.type.fields.filter(({ access }) => accesses.includes(access))) {
-        for (let vertex = 0; vertex < group.tiles.length; vertex++)
-          forEachEdge(group, vertex, field, (edge) => visit(group, vertex, field, edge));
+  #findWrites(group: LoweredGroup, field: FieldInfo): void {
+    const { slots, edges } = group;
+    const writer = this.#writers.push({ group, field }) - 1;
+    for (let vertex = 0; vertex < group.tiles.length; vertex++) {
+      const slot = slotOf(group, vertex, field);
+      for (let edge = slots[slot], end = edge + slots[slot + 1]; edge < end; edge++) {
+        const id = edges[edge * EDGE.words + EDGE.variable];
+        const offset = edges[edge * EDGE.words + EDGE.offset];
+        if (id >= 0)
+          this.#addRun(this.variables[id], offset, offset + group.edgeLengths[edge], vertex, edge, writer);
+        else this.#addView(group.views[offset], vertex, edge, writer);
       }
     }
   }
 
-  #notWritable(writer: number, variable: Variable): PoplarError {
-    const { group, field } = this.#writers[writer];
+  #addView(view: View, vertex: number, edge: number, writer: number): void {
+    resolve(view, (variable, box) => {
+      if (box.dims.some((dim) => dim.from === 0))
+        throw this.#notWritable({ ...this.#writers[writer], vertex }, variable);
+      forEachRun(box, (begin, end) => this.#addRun(variable, begin, end, vertex, edge, writer));
+    });
+  }
+
+  #addRun(
+    variable: Variable,
+    begin: number,
+    end: number,
+    vertex: number,
+    edge: number,
+    writer: number,
+  ): void {
+    const list = getOrCreate(this.#found, variable, newList);
+    const at = list.extend(RUN.words);
+    list.data[at + RUN.begin] = begin;
+    list.data[at + RUN.end] = end;
+    list.data[at + RUN.vertex] = vertex;
+    list.data[at + RUN.edge] = edge;
+    list.data[at + RUN.writer] = writer;
+  }
+
+  #writerAt(runs: Int32Array, at: number): Accessor {
+    const { group, field } = this.#writers[runs[at + RUN.writer]];
+    return { group, vertex: runs[at + RUN.vertex], field };
+  }
+
+  /** The elements in some sorted runs. Runs that overlap are conflicts. */
+  #countWritten(variable: Variable, runs: Int32Array): number {
+    let count = 0;
+    for (let at = 0, lastEnd = 0; at < runs.length; at += RUN.words) {
+      const begin = runs[at + RUN.begin];
+      const end = runs[at + RUN.end];
+      if (begin < lastEnd) this.#overlap(variable, runs, at, begin, Math.min(end, lastEnd));
+      count += end - begin;
+      lastEnd = end;
+    }
+    return count;
+  }
+
+  #overlap(variable: Variable, runs: Int32Array, at: number, begin: number, end: number): void {
+    const [first, second] = [this.#writerAt(runs, at - RUN.words), this.#writerAt(runs, at)];
+    const isOneEdge = runs[at + RUN.edge] === runs[at - RUN.words + RUN.edge] && first.group === second.group;
+    if (isOneEdge) throw this.#notWritable(second, variable);
+    this.#conflict(first, second, variable, begin, end);
+  }
+
+  #checkField(group: LoweredGroup, field: FieldInfo): void {
+    const { slots, edges } = group;
+    const written = this.#written;
+    for (let vertex = 0, unwritten = -1; vertex < group.tiles.length; vertex++) {
+      const slot = slotOf(group, vertex, field);
+      for (let edge = slots[slot], end = edge + slots[slot + 1]; edge < end; edge++) {
+        const id = edges[edge * EDGE.words + EDGE.variable];
+        const offset = edges[edge * EDGE.words + EDGE.offset];
+        const isShared =
+          id < 0
+            ? hasLeafIn(group.views[offset], written)
+            : id !== unwritten && written.has(this.variables[id]);
+        if (isShared) this.#checkEdge({ group, vertex, field }, edge);
+        else unwritten = id;
+      }
+    }
+  }
+
+  #checkEdge(reader: Accessor, edge: number): void {
+    const { edges, views } = reader.group;
+    resolve(viewOfEdge(edges, views, edge, this.variables), (variable, box) => {
+      const written = this.#written.get(variable);
+      if (written) forEachRun(box, (begin, end) => this.#checkRead(reader, variable, written, begin, end));
+    });
+  }
+
+  #checkRead(
+    reader: Accessor,
+    variable: Variable,
+    { begins, runs }: WrittenRuns,
+    begin: number,
+    end: number,
+  ): void {
+    for (let i = intervalAt(begins, begin); i < begins.length && begins[i] < end; i++) {
+      const writer = this.#writerAt(runs, i * RUN.words);
+      const last = runs[i * RUN.words + RUN.end];
+      if (last <= begin || (writer.group === reader.group && writer.vertex === reader.vertex)) continue;
+      this.#conflict(writer, reader, variable, Math.max(begin, begins[i]), Math.min(end, last));
+    }
+  }
+
+  #notWritable({ group, field }: Accessor, variable: Variable): PoplarError {
     const target = variable.isConstant
       ? `the ${variable.describe()}`
       : `a view that repeats elements of the ${variable.describe()}`;

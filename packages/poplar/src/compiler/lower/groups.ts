@@ -1,11 +1,13 @@
 import { roundUp } from "../../base/arithmetic.js";
 import { PoplarError, show } from "../../base/errors.js";
 import { IntList } from "../../base/int-list.js";
+import { columnOf, orderOf, pickRows } from "../../base/order.js";
 import type { DebugInfo } from "../../debug/debug-info.js";
-import { EDGE, SLOT_WORDS, UNSET, type VertexTable } from "../../state/vertex-table.js";
+import { EDGE, SLOT_WORDS, type StateValue, UNSET, type VertexTable } from "../../state/vertex-table.js";
 import { FLOAT } from "../../target/type.js";
 import { isGenerated } from "../../vertex/codelet.js";
-import { describeVertex } from "../../vertex/vertex-type.js";
+import { describeVertex, type FieldInfo } from "../../vertex/vertex-type.js";
+import { findAlike } from "./alike.js";
 import type { LoweredGroup } from "./lowered.js";
 
 /** Each vector of state starts at a multiple of this, so that an array of any type can view it. */
@@ -34,81 +36,93 @@ function checkComplete(table: VertexTable, vertex: number, computeSet: DebugInfo
   }
 }
 
-/** Puts each scalar of state in its slot, in place of its index, and the vectors of state end to end. */
-function packState(
-  { type, values }: VertexTable,
-  slots: Int32Array,
-): Pick<LoweredGroup, "state" | "unsetSlots"> {
-  let room = 0;
-  for (const value of values) if (typeof value === "object") room += roundUp(value.length, STATE_ALIGN);
-  const state = new Uint8Array(room);
-  const view = new DataView(slots.buffer);
-  const unset = new IntList();
-  let top = 0;
-  for (const field of type.fields.filter(({ access }) => access === "state")) {
-    for (let slot = field.index * SLOT_WORDS; slot < slots.length; slot += type.fields.length * SLOT_WORDS) {
-      const value = values[slots[slot]];
-      if (slots[slot] === UNSET) {
-        unset.push(slot);
-        slots[slot] = 0;
-      } else if (typeof value === "bigint") view.setBigUint64(slot * 4, value, true);
-      else if (typeof value === "number" && field.type === FLOAT) view.setFloat32(slot * 4, value, true);
-      else if (typeof value === "number") slots[slot] = value;
-      else {
-        state.set(value, top);
-        slots[slot] = top;
-        slots[slot + 1] = value.length;
-        top += roundUp(value.length, STATE_ALIGN);
-      }
+/** Packs a table's state into the sorted copy of its `slots`, field by field. */
+class StatePacker {
+  readonly unset = new IntList();
+  readonly #view: DataView;
+  readonly #vectors: Uint8Array[] = [];
+  #top = 0;
+
+  constructor(
+    private readonly table: VertexTable,
+    private readonly slots: Int32Array,
+  ) {
+    this.#view = new DataView(slots.buffer);
+  }
+
+  /** Puts each scalar in its slot, in place of its index, and gives each vector a place after the others. */
+  pack({ index, type }: FieldInfo): void {
+    const { slots } = this;
+    const { values } = this.table;
+    const width = this.table.type.fields.length * SLOT_WORDS;
+    for (let slot = index * SLOT_WORDS; slot < slots.length; slot += width) {
+      const value = slots[slot] === UNSET ? undefined : values[slots[slot]];
+      if (typeof value === "number" && type !== FLOAT) slots[slot] = value;
+      else this.#packOther(slot, value);
     }
   }
-  // A value that was set again leaves its old bytes in `values`.
-  return { state: top === room ? state : state.slice(0, top), unsetSlots: unset.toArray().sort() };
+
+  /** The vectors, end to end. */
+  vectors(): Uint8Array {
+    const state = new Uint8Array(this.#top);
+    let at = 0;
+    for (const vector of this.#vectors) {
+      state.set(vector, at);
+      at += roundUp(vector.length, STATE_ALIGN);
+    }
+    return state;
+  }
+
+  #packOther(slot: number, value: StateValue | undefined): void {
+    if (value === undefined) {
+      this.unset.push(slot);
+      this.slots[slot] = 0;
+    } else if (typeof value === "bigint") this.#view.setBigUint64(slot * 4, value, true);
+    else if (typeof value === "number") this.#view.setFloat32(slot * 4, value, true);
+    else {
+      this.#vectors.push(value);
+      this.slots[slot] = this.#top;
+      this.slots[slot + 1] = value.length;
+      this.#top += roundUp(value.length, STATE_ALIGN);
+    }
+  }
+}
+
+/** What `setPerfEstimate` gave each vertex, or −1. */
+function estimatesIn(order: Int32Array, given: readonly (number | undefined)[]): Float64Array {
+  if (given.length === 0) return new Float64Array(order.length).fill(-1);
+  return Float64Array.from(order, (vertex) => given[vertex] ?? -1);
 }
 
 /** Checks that every vertex has a tile and all its edges, and sorts the vertices by tile. */
 export function lowerTable(table: VertexTable, computeSet: DebugInfo): LoweredGroup {
   const { type, length } = table;
-  const unsorted = table.tiles.data;
-  const order = new Int32Array(length);
-  let sorted = true;
-  for (let vertex = 0; vertex < length; vertex++) {
-    checkComplete(table, vertex, computeSet);
-    order[vertex] = vertex;
-    sorted &&= vertex === 0 || unsorted[vertex - 1] <= unsorted[vertex];
-  }
-  if (!sorted) order.sort((a, b) => unsorted[a] - unsorted[b] || a - b);
-
-  const words = type.fields.length * SLOT_WORDS;
+  const unsorted = table.tiles.toArray();
   const edges = table.edges.toArray();
-  const columnOf = (word: number): Int32Array => {
-    const column = new Int32Array(edges.length / EDGE.words);
-    for (let edge = 0; edge < column.length; edge++) column[edge] = edges[edge * EDGE.words + word];
-    return column;
-  };
-  const tiles = new Int32Array(length);
-  const slots = new Int32Array(length * words);
-  const givenCycles = new Float64Array(length);
-  const flops = new Float64Array(length);
-  for (let i = 0; i < length; i++) {
-    const vertex = order[i];
-    tiles[i] = unsorted[vertex];
-    givenCycles[i] = table.cycles[vertex] ?? -1;
-    flops[i] = table.flops[vertex] ?? -1;
-    for (let word = 0; word < words; word++)
-      slots[i * words + word] = table.slots.data[vertex * words + word];
-  }
+  const edgeLengths = columnOf(edges, EDGE.words, EDGE.length, edges.length / EDGE.words);
+  const edgeRows = columnOf(edges, EDGE.words, EDGE.rows, edgeLengths.length);
+  const columns = [unsorted, edgeLengths, table.slots.data.subarray(0, table.slots.length)];
+  if (columns.some((column) => column.includes(UNSET)))
+    for (let vertex = 0; vertex < length; vertex++) checkComplete(table, vertex, computeSet);
+
+  const order = orderOf(unsorted);
+  const tiles = pickRows(unsorted, 1, order);
+  const slots = pickRows(table.slots.data, type.fields.length * SLOT_WORDS, order);
+  const packer = new StatePacker(table, slots);
+  for (const field of type.fields) if (field.access === "state") packer.pack(field);
   return {
     type,
     numFields: type.fields.length,
     tiles,
     slots,
-    ...packState(table, slots),
+    state: packer.vectors(),
+    unsetSlots: packer.unset.toArray().sort(),
     edges,
-    edgeLengths: columnOf(EDGE.length),
-    edgeRows: columnOf(EDGE.rows),
+    edgeLengths,
+    edgeRows,
     views: table.views.slice(),
-    givenCycles,
-    flops,
+    givenCycles: estimatesIn(order, table.cycles),
+    flops: estimatesIn(order, table.flops),
+    alike: findAlike({ type, tiles, slots, edgeLengths, edgeRows }),
   };
 }

@@ -18,6 +18,8 @@ export interface LoweredGroup extends VertexColumns {
   readonly views: readonly View[];
   /** What `setPerfEstimate` gave each vertex, or −1. */
   readonly flops: Float64Array;
+  /** For each vertex, an earlier one with the same state and edges of the same sizes, or else itself. */
+  readonly alike: Int32Array;
 }
 
 export interface LoweredComputeSet {
