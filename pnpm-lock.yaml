@@ -475,6 +475,9 @@ importers:
       '@emu/poputil':
         specifier: workspace:*
         version: link:../../packages/poputil
+      '@emu/replay':
+        specifier: workspace:*
+        version: link:../replay
       '@emu/report':
         specifier: workspace:*
         version: link:../../packages/report

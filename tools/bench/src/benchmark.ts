@@ -5,10 +5,12 @@ import type { Profile } from "@emu/poplar";
 export interface Runner {
   /** The part that is timed. */
   run(): unknown;
+  /** Whether it is an engine that compiles its hot kernels while it runs, and so must settle before it is timed. */
+  isTiered?: boolean;
   /** The outputs, where `run` does not return them. */
   outputs?(): Tensors;
   profile?(): Profile;
-  /** Where the work is done by another process, that one's peak memory. */
+  /** Where the work is done by another process, that one's peak memory in the last run. */
   peakBytes?(): number;
   dispose?(): unknown;
 }
@@ -19,11 +21,17 @@ export interface Side<Data> {
   open(data: Data, threads: number): Promise<Runner>;
 }
 
+/** What the command line says about the benchmarks' data. */
+export interface Sources {
+  /** A built checkout of the released commit. */
+  released?: string;
+}
+
 /** Work that several sides do. The first side's times are divided by each other's. */
 export interface Benchmark<Data = unknown> {
   name: string;
   /** Makes the model or the inputs. They reach the measuring process through a file, by `v8.serialize`. */
-  prepare(): Promise<Data>;
+  prepare(sources: Sources): Promise<Data>;
   sides: Side<Data>[];
   /** How far the first side's outputs may be from the others'. */
   tolerance: Tolerance;
@@ -33,7 +41,8 @@ export interface Benchmark<Data = unknown> {
 export interface Group {
   name: string;
   title: string;
-  threads: number[];
+  /** None where the sides are whole programs, which choose for themselves. */
+  threads?: number[];
   /** Whether to measure the time to a first result and the peak memory, in a new process for each side. */
   cold: boolean;
   benchmarks: Benchmark[];

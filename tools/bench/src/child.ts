@@ -4,13 +4,13 @@
  */
 import { readFileSync, writeFileSync } from "node:fs";
 import { deserialize, serialize } from "node:v8";
-import type { Benchmark } from "./benchmark.js";
+import type { Benchmark, Sources } from "./benchmark.js";
 import { GROUPS } from "./groups/index.js";
 import { measureCold, measureWarm } from "./measure.js";
 
 /** `file` holds the benchmark's data. */
 export type Job = { benchmark: string; file: string } & (
-  | { kind: "prepare" }
+  | { kind: "prepare"; sources: Sources }
   | { kind: "warm"; threads: number; seconds: number }
   | { kind: "cold"; threads: number; side: number }
 );
@@ -21,7 +21,7 @@ async function work(job: Job): Promise<unknown> {
   const read = (): unknown => deserialize(readFileSync(job.file));
   if (job.kind === "warm") return measureWarm(benchmark, read(), job.threads, job.seconds);
   if (job.kind === "cold") return measureCold(benchmark.sides[job.side], read, job.threads);
-  return writeFileSync(job.file, serialize(await benchmark.prepare()));
+  return writeFileSync(job.file, serialize(await benchmark.prepare(job.sources)));
 }
 
 const reply = await work(JSON.parse(process.argv[2])).then(

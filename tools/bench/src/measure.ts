@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Tensors } from "@emu/conformance";
 import type { Profile } from "@emu/poplar";
 import type { Benchmark, Runner, Side } from "./benchmark.js";
@@ -6,6 +7,8 @@ import type { Benchmark, Runner, Side } from "./benchmark.js";
 export interface Warm {
   runMs: number[];
   tiles?: number;
+  /** Of each side, where all do their work in other processes. */
+  peakBytes?: number[];
 }
 
 /** What a new process takes to import a side, load the work and do it once. */
@@ -17,6 +20,21 @@ export interface Cold {
 const MIN_ROUNDS = 3;
 /** A side's threads spin for a while after its turn, and take a core from the next side's first runs. */
 const TURN_MS = 200;
+
+/** An engine has settled once it has run for `least`, and has compiled nothing for `quiet`. */
+const SETTLE_MS = { least: 2000, quiet: 1500, most: 300_000 };
+
+async function settle(runner: Runner): Promise<void> {
+  const { isCompilingKernels } = await import("@emu/poplar/internal");
+  const start = performance.now();
+  for (let now = start, end = start + SETTLE_MS.least; now < end; ) {
+    await runner.run();
+    await setImmediate();
+    now = performance.now();
+    if (isCompilingKernels()) end = Math.max(end, now + SETTLE_MS.quiet);
+    if (now > start + SETTLE_MS.most) throw new Error("the emulator never stopped compiling kernels");
+  }
+}
 
 /** How many tiles work in the compute set that costs the most cycles, summed over tiles. */
 async function heaviestTiles({ phases, memory }: Profile): Promise<number> {
@@ -52,6 +70,7 @@ export async function measureWarm<Data>(
       const difference = firstDifference(outputs[0], outputs[i], tolerance);
       if (difference) throw new Error(`${sides[0].label} disagrees with ${sides[i].label}: ${difference}`);
     }
+    for (const runner of runners) if (runner.isTiered) await settle(runner);
     const runMs = sides.map(() => Infinity);
     const deadline = performance.now() + seconds * 1000;
     for (let round = 0; round < MIN_ROUNDS || performance.now() < deadline; round++) {
@@ -64,7 +83,12 @@ export async function measureWarm<Data>(
       }
     }
     const profile = runners[0].profile?.();
-    return { runMs, tiles: profile && (await heaviestTiles(profile)) };
+    const peaks = runners.flatMap((runner) => runner.peakBytes?.() ?? []);
+    return {
+      runMs,
+      tiles: profile && (await heaviestTiles(profile)),
+      peakBytes: peaks.length === sides.length ? peaks : undefined,
+    };
   } finally {
     for (const runner of runners) await runner.dispose?.();
   }

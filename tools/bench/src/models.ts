@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import type { NodeSpec, ReferenceOptions, Tensors } from "@emu/conformance";
+import type { NodeSpec, ReferenceOptions, Seeded, Tensors } from "@emu/conformance";
 import type { SessionOptions } from "@emu/popart";
 import type { EngineOptions } from "@emu/poplar";
 import type { Benchmark, Side } from "./benchmark.js";
@@ -16,6 +16,8 @@ export interface Problem {
 export interface Recipe {
   feeds: Record<string, number[]>;
   weights?: Record<string, number[]>;
+  /** Fed as int64: the shape of each, and how to choose its element `i`. */
+  indices?: Record<string, [number[], (random: Seeded, i: number) => number]>;
   nodes: NodeSpec[];
   type?: "float32" | "float16";
 }
@@ -39,23 +41,29 @@ export function squareMatMul(size: number): Recipe {
 }
 
 /** Writes the model of a recipe. */
-export async function generated({ feeds, weights = {}, nodes, type = "float32" }: Recipe): Promise<Problem> {
+export async function generated({
+  feeds,
+  weights = {},
+  indices = {},
+  nodes,
+  type = "float32",
+}: Recipe): Promise<Problem> {
   const { Seeded, writeModel } = await import("@emu/conformance");
-  const { numberToHalf } = await import("@emu/poplar/internal");
+  const { numberToHalf, product } = await import("@emu/poplar/internal");
   const random = new Seeded(1);
   const fill = (shapes: Record<string, number[]>): Tensors => {
     const entries = Object.entries(shapes).map(([name, dims]) => {
-      const floats = random.floats(
-        dims.reduce((a, b) => a * b, 1),
-        -1,
-        1,
-      );
+      const floats = random.floats(product(dims), -1, 1);
       const data = type === "float32" ? floats : Uint16Array.from(floats, (value) => numberToHalf(value));
       return [name, { type, data, dims }];
     });
     return Object.fromEntries(entries);
   };
   const spec = { opset: 17, nodes, feeds: fill(feeds), weights: fill(weights), outputs: ["y"] };
+  for (const [name, [dims, choose]] of Object.entries(indices)) {
+    const data = BigInt64Array.from({ length: product(dims) }, (_, i) => BigInt(choose(random, i)));
+    spec.feeds[name] = { type: "int64", data, dims };
+  }
   return { model: writeModel(spec), feeds: spec.feeds };
 }
 
@@ -70,6 +78,18 @@ export async function trained(name: string): Promise<Problem> {
 export async function light(name: string): Promise<Problem> {
   const { requireShared, withSeededWeights } = await import("@emu/conformance");
   return withSeededWeights(readFileSync(join(requireShared("onnx/light"), `light_${name}.onnx`)));
+}
+
+const TOKENS = 128;
+
+/** BERT-base in float16, at batch 1. Its weights are sparse stand-ins. */
+export async function bertBase(): Promise<Problem> {
+  const { requireShared } = await import("@emu/conformance");
+  const data = Int32Array.from({ length: TOKENS }, (_, i) => 200 * i);
+  return {
+    model: readFileSync(join(requireShared("networks"), "bert-base.onnx")),
+    feeds: { x: { type: "int32", data, dims: [1, TOKENS] } },
+  };
 }
 
 /** The emulator, on a whole IPU. */
@@ -89,6 +109,7 @@ export function emu(
       });
       return {
         run: () => session.run(feeds),
+        isTiered: true,
         profile: () => session.getProfile(),
         dispose: () => session.dispose(),
       };
@@ -96,7 +117,7 @@ export function emu(
   };
 }
 
-function onnxruntime(runtime: NonNullable<ReferenceOptions["runtime"]>): Side<Problem> {
+export function onnxruntime(runtime: NonNullable<ReferenceOptions["runtime"]>): Side<Problem> {
   return {
     label: runtime,
     async open({ model, feeds }, threads) {
@@ -115,8 +136,10 @@ function isInstalled(name: string): boolean {
   }
 }
 
-/** The emulator beside onnxruntime-web, and beside onnxruntime-node where that is installed. */
+/** Those that are installed, the native one first. */
+export const RUNTIMES = (["onnxruntime-node", "onnxruntime-web"] as const).filter(isInstalled);
+
+/** The emulator beside each of `RUNTIMES`. */
 export function againstOnnxruntime(name: string, prepare: () => Promise<Problem>): Benchmark<Problem> {
-  const runtimes = (["onnxruntime-web", "onnxruntime-node"] as const).filter(isInstalled);
-  return { name, prepare, sides: [emu(), ...runtimes.map(onnxruntime)], tolerance: FLOAT_TOLERANCE };
+  return { name, prepare, sides: [emu(), ...RUNTIMES.map(onnxruntime)], tolerance: FLOAT_TOLERANCE };
 }

@@ -8,6 +8,10 @@ export interface Measurement extends Warm {
   cold: Cold[];
 }
 
+export function geometricMean(values: number[]): number {
+  return values.reduce((product, value) => product * value ** (1 / values.length), 1);
+}
+
 const figure = (value: number): string => (value >= 100 ? value.toFixed(0) : value.toPrecision(3));
 
 /** The first side's figure, then each other side's with the first as a multiple of it. */
@@ -22,18 +26,17 @@ export function formatTables(labels: string[], measurements: Measurement[]): str
     ...measurements.map(({ name, runMs, tiles }) => [name, ...cells(runMs), String(tiles ?? "")]),
   ];
   if (measurements.length > 1) {
-    const mean = (side: number): number =>
-      measurements.reduce((product, { runMs }) => product * runMs[side] ** (1 / measurements.length), 1);
+    const mean = (side: number): number => geometricMean(measurements.map(({ runMs }) => runMs[side]));
     runs.push(["geometric mean", ...cells(labels.map((_, side) => mean(side)))]);
   }
-  const coldTable = (title: string, pick: (cold: Cold) => number): string[][] => [
-    [title, ...labels],
-    ...measurements.map(({ name, cold }) => [name, ...cells(cold.map(pick))]),
-  ];
   const tables = [runs];
-  if (measurements[0].cold.length > 0) {
-    tables.push(coldTable("first result, ms", ({ firstMs }) => firstMs));
-    tables.push(coldTable("peak memory, MiB", ({ peakBytes }) => peakBytes / 2 ** 20));
-  }
+  const addIfMeasured = (title: string, pick: (measurement: Measurement) => number[]): void => {
+    if (pick(measurements[0]).length > 0)
+      tables.push([[title, ...labels], ...measurements.map((each) => [each.name, ...cells(pick(each))])]);
+  };
+  addIfMeasured("first result, ms", ({ cold }) => cold.map(({ firstMs }) => firstMs));
+  addIfMeasured("peak memory, MiB", ({ peakBytes, cold }) =>
+    (peakBytes ?? cold.map((each) => each.peakBytes)).map((bytes) => bytes / 2 ** 20),
+  );
   return tables.map((rows) => markdownTable(rows, "right")).join("\n\n");
 }

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { GROUPS } from "../src/groups/index.js";
 import { measureWarm } from "../src/measure.js";
 import { formatTables } from "../src/table.js";
+import { formatTargets, TARGETS } from "../src/targets.js";
 
 function benchmarkOf(values: number[], log: number[] = []) {
   const sides = values.map((value, i) => ({
@@ -38,6 +39,26 @@ test("a table gives ratios and their geometric mean", () => {
   );
   expect(table).toContain("4.00 (0.25×)");
   expect(table).toMatch(/geometric mean \| 3\.00 \| 6\.00 \(0\.50×\)/);
+});
+
+test("a target is held to the benchmarks that it names, once all of them are measured", () => {
+  const labels = ["emu", "onnxruntime-node", "onnxruntime-web"];
+  const [group] = GROUPS;
+  const measurements = group.benchmarks.map(({ name }, i) => ({
+    name,
+    runMs: [i ? 1 : 256, 1, 9],
+    cold: [],
+  }));
+  const table = formatTargets([{ group, threads: 2, labels, measurements }]);
+  expect(table).toMatch(/two threads.*\| +2\.00 \| +2\.2 \| +yes/);
+  expect(table).not.toContain("one thread");
+  expect(formatTargets([{ group, threads: 1, labels, measurements }])).toMatch(/256\.00 \| +3\.5 \| +no/);
+  expect(formatTargets([{ group, threads: 2, labels, measurements: measurements.slice(1) }])).toBeUndefined();
+});
+
+test("every target names a benchmark of its group", () => {
+  for (const { group, only } of TARGETS)
+    expect([undefined, ...group.benchmarks.map(({ name }) => name)]).toContain(only);
 });
 
 test("every group and benchmark has a name of its own", () => {

@@ -5,6 +5,7 @@ export type { ReferenceOptions, Tensors } from "./reference.js";
 export type { Machine } from "./run-case.js";
 export { Seeded } from "./seeded.js";
 export { withBatch } from "./suites/batch.js";
+export { withDenseWeights } from "./suites/dense-weights.js";
 export { withSeededWeights } from "./suites/seeded-weights.js";
 export {
   architectures,

@@ -30,6 +30,7 @@ function side(label: string, addTriad: AddTriad): Side<undefined> {
       const engine = new Engine(graph, prog, { threads });
       return {
         run: () => engine.run(),
+        isTiered: true,
         outputs: () => ({
           a: { type: "float32", data: engine.readTensor<Float32Array>("a"), dims: a.shape() },
         }),

@@ -2,17 +2,22 @@ import type { Group } from "../benchmark.js";
 import { batch } from "./batch.js";
 import { builder } from "./builder.js";
 import { codelets } from "./codelets.js";
-import { half } from "./half.js";
-import { networks } from "./networks.js";
+import { firstRun, secondRun, startUp } from "./emu-run.js";
+import { bert, half } from "./half.js";
+import { networks, wasm } from "./networks.js";
 import { operators } from "./operators.js";
 import { outlining } from "./outlining.js";
-import { cppCalls, cppHost, scale, startUp } from "./programs.js";
+import { cppCalls, cppHost, scale } from "./programs.js";
 import { sanitizer } from "./sanitizer.js";
 import { slicing } from "./sequence-slice.js";
 
 /** Every group, in the order of the report. */
 export const GROUPS: Group[] = [
   networks,
+  wasm,
+  bert,
+  firstRun,
+  secondRun,
   batch,
   outlining,
   operators,

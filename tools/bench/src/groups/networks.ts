@@ -1,5 +1,14 @@
 import type { Group } from "../benchmark.js";
-import { againstOnnxruntime, generated, light, node, squareMatMul, trained } from "../models.js";
+import {
+  againstOnnxruntime,
+  emu,
+  generated,
+  light,
+  node,
+  onnxruntime,
+  squareMatMul,
+  trained,
+} from "../models.js";
 
 const ELEMENTS = [4 * 2 ** 20];
 
@@ -32,4 +41,16 @@ export const networks: Group = {
       againstOnnxruntime(name, () => trained(name)),
     ),
   ],
+};
+
+export const wasm: Group = {
+  name: "wasm",
+  title: "The same in WebAssembly alone",
+  threads: [1],
+  cold: false,
+  benchmarks: networks.benchmarks.map((benchmark) => ({
+    ...benchmark,
+    name: `wasm-${benchmark.name}`,
+    sides: [emu("emu, wasm", { backend: "wasm" }), onnxruntime("onnxruntime-web")],
+  })),
 };

@@ -26,6 +26,43 @@ const RECIPES: Record<string, Recipe> = {
     feeds: { x: [1, 64, 112, 112] },
     nodes: [node("MaxPool", ["x"], { kernel_shape: [3, 3], strides: [2, 2], pads: [1, 1, 1, 1] })],
   },
+  // An embedding's lookup.
+  "gather-rows": {
+    feeds: {},
+    weights: { table: [30522, 768] },
+    indices: { i: [[1, 384], (random) => random.int(0, 30521)] },
+    nodes: [node("Gather", ["table", "i"])],
+  },
+  // Attention to a third of the tokens.
+  "gather-inner": {
+    feeds: { x: [12, 384, 384] },
+    indices: { i: [[128], (random) => random.int(0, 383)] },
+    nodes: [node("Gather", ["x", "i"], { axis: 2 })],
+  },
+  // Scores by relative position.
+  "gather-elements": {
+    feeds: { x: [12, 384, 512] },
+    indices: { i: [[12, 384, 384], (random) => random.int(0, 511)] },
+    nodes: [node("GatherElements", ["x", "i"], { axis: 2 })],
+  },
+  // The masked tokens of eight sequences.
+  "gather-nd": {
+    feeds: { x: [8, 384, 768] },
+    indices: { i: [[8 * 56, 2], (random, i) => random.int(0, i % 2 === 0 ? 7 : 383)] },
+    nodes: [node("GatherND", ["x", "i"])],
+  },
+  // 128 new keys for each head's cache. A scatter's indices all differ, or its result would be undefined.
+  "scatter-nd": {
+    feeds: { x: [12, 1024, 64], updates: [12, 128, 64] },
+    indices: { i: [[12, 128, 2], (_, i) => (i % 2 === 0 ? Math.floor(i / 256) : (37 * (i >> 1)) % 1024)] },
+    nodes: [node("ScatterND", ["x", "i", "updates"])],
+  },
+  // The best 32 scores of each row, put back in their places.
+  "scatter-elements": {
+    feeds: { x: [12, 384, 384], updates: [12, 384, 32] },
+    indices: { i: [[12, 384, 32], (random, i) => 12 * ((5 * i) % 32) + random.int(0, 11)] },
+    nodes: [node("ScatterElements", ["x", "i", "updates"], { axis: 2 })],
+  },
 };
 
 export const operators: Group = {

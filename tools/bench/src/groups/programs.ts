@@ -1,46 +1,9 @@
 /** Whole programs, each run as a user would run it: in a new process, timed from its start to its end. */
-import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { REPOSITORY } from "@emu/testing";
 import type { Benchmark, Group, Side } from "../benchmark.js";
-
-/** Makes a Node process, be it the program or a C++ program's server, report its peak memory as it ends. */
-const REPORT_MEMORY = encodeURIComponent(
-  'import { writeFileSync } from "node:fs";' +
-    'process.on("exit", () => writeFileSync(process.env.EMU_BENCH_PEAK, String(process.resourceUsage().maxRSS)));',
-);
-
-/** `words` gives the program and its arguments. */
-function command<Data>(label: string, words: (data: Data) => Promise<string[]>): Side<Data> {
-  return {
-    label,
-    async open(data) {
-      const [program, ...args] = await words(data);
-      const folder = mkdtempSync(join(tmpdir(), "emu-bench-"));
-      const peak = join(folder, "peak");
-      const env = {
-        ...process.env,
-        NODE_OPTIONS: `--import=data:text/javascript,${REPORT_MEMORY}`,
-        EMU_BENCH_PEAK: peak,
-      };
-      return {
-        run() {
-          const { status, stderr } = spawnSync(program, args, { encoding: "utf8", env });
-          if (status !== 0) throw new Error(stderr);
-        },
-        // Each program's results are checked by its tests, or by the program.
-        outputs: () => ({}),
-        peakBytes: () => Number(readFileSync(peak, "utf8")) * 1024,
-        dispose: () => rmSync(folder, { recursive: true }),
-      };
-    },
-  };
-}
-
-const node = <Data>(label: string, args: () => Promise<string[]>): Side<Data> =>
-  command(label, async () => [process.execPath, ...(await args())]);
+import { command, node } from "../processes.js";
 
 function compare(name: string, ...sides: Side<undefined>[]): Benchmark<undefined> {
   return { name, prepare: async () => undefined, sides, tolerance: { absolute: 0 } };
@@ -69,7 +32,6 @@ export const scale: Group = {
   name: "scale",
   title:
     "The planned matrix-vector example, whole process: ten times the rows, on ten IPUs, against the original",
-  threads: [1],
   cold: true,
   benchmarks: [
     compare(
@@ -84,7 +46,6 @@ export const cppHost: Group = {
   name: "cpp-host",
   title:
     "The planned matrix-vector example, whole process: C++ against TypeScript. C++'s memory is its server's",
-  threads: [1],
   cold: true,
   benchmarks: [
     compareCpp(
@@ -99,7 +60,6 @@ export const cppHost: Group = {
 export const cppCalls: Group = {
   name: "cpp-calls",
   title: "A C++ program's calls, whole process. The memory is the server's",
-  threads: [1],
   cold: true,
   benchmarks: [
     compareCpp(
@@ -108,27 +68,6 @@ export const cppCalls: Group = {
       ...[1_000_000, 100_000, 3_000_000].map((calls) =>
         command(`${calls.toLocaleString("en")} calls`, async (program: string) => [program, String(calls)]),
       ),
-    ),
-  ],
-};
-
-async function runMnist(): Promise<string[]> {
-  const { requireShared } = await import("@emu/conformance");
-  const folder = join(requireShared("models"), "mnist");
-  const emu = join(REPOSITORY, "packages", "cli", "bin", "emu.js");
-  return [emu, "run", join(folder, "model.onnx"), "--inputs", join(folder, "test_data_set_0")];
-}
-
-export const startUp: Group = {
-  name: "start-up",
-  title: "`emu run` on MNIST, whole process, against a Node that does nothing",
-  threads: [1],
-  cold: false,
-  benchmarks: [
-    compare(
-      "emu-run-mnist",
-      node("emu run", runMnist),
-      node("node", async () => ["--eval", "0"]),
     ),
   ],
 };

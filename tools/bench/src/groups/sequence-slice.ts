@@ -50,6 +50,7 @@ const onTiles = (layout: "sliceable" | "linear"): Side<Batch> => ({
     engine.writeTensor("src", source);
     return {
       run: () => engine.run(),
+      isTiered: true,
       outputs() {
         const { buffer, byteOffset, length } = engine.readTensor("dst");
         return asOutput(new Uint16Array(buffer, byteOffset, length));

@@ -1,0 +1,120 @@
+/** The ratios that the project holds itself to. */
+import { markdownTable } from "@emu/conformance/markdown";
+import type { Group } from "./benchmark.js";
+import { firstRun, secondRun } from "./groups/emu-run.js";
+import { bert } from "./groups/half.js";
+import { networks, wasm } from "./groups/networks.js";
+import { geometricMean, type Measurement } from "./table.js";
+
+/** What was measured of a group at one thread count. */
+export interface Result {
+  group: Group;
+  threads: number | undefined;
+  labels: string[];
+  measurements: Measurement[];
+}
+
+interface Target {
+  measure: string;
+  group: Group;
+  threads?: number;
+  /** The label of the side that ours is divided by. */
+  over: string;
+  /** One benchmark, in place of all the group's. */
+  only?: string;
+  /** By default, the run time. */
+  of?: "peakBytes";
+  /** Makes one ratio of the benchmarks'. By default, their geometric mean. */
+  combine?: (ratios: number[]) => number;
+  atMost: number;
+}
+
+const NATIVE = { group: networks, over: "onnxruntime-node" };
+const RELEASED = { group: firstRun, over: "released" };
+
+const firstRunOf = (title: string, name: string, atMost: number): Target => ({
+  measure: `\`emu run\` with empty caches over the released commit's: ${title}`,
+  ...RELEASED,
+  only: `first-${name}`,
+  atMost,
+});
+
+export const TARGETS: Target[] = [
+  {
+    measure: "run time over onnxruntime-node's, geometric mean, one thread",
+    ...NATIVE,
+    threads: 1,
+    atMost: 2,
+  },
+  {
+    measure: "run time over onnxruntime-node's, the worst, one thread",
+    ...NATIVE,
+    threads: 1,
+    combine: (ratios) => Math.max(...ratios),
+    atMost: 3.5,
+  },
+  {
+    measure: "run time over onnxruntime-node's, geometric mean, two threads",
+    ...NATIVE,
+    threads: 2,
+    atMost: 2.2,
+  },
+  {
+    measure: '`backend: "wasm"` over onnxruntime-web, geometric mean, one thread',
+    group: wasm,
+    threads: 1,
+    over: "onnxruntime-web",
+    atMost: 0.9,
+  },
+  {
+    measure: "BERT-base in float16 over onnxruntime-node in float32, one thread",
+    ...NATIVE,
+    group: bert,
+    threads: 1,
+    atMost: 2,
+  },
+  firstRunOf("ResNet-50", "resnet50", 0.6),
+  firstRunOf("SqueezeNet", "squeezenet", 0.6),
+  firstRunOf("vittrack", "vittrack", 0.6),
+  firstRunOf("BERT-base", "bert-base", 0.35),
+  {
+    measure: "a second `emu run` of ResNet-50 over the released commit's",
+    ...RELEASED,
+    group: secondRun,
+    atMost: 0.3,
+  },
+  {
+    measure: "ResNet-50's peak memory in `emu run` over the released commit's",
+    ...RELEASED,
+    only: "first-resnet50",
+    of: "peakBytes",
+    atMost: 1,
+  },
+];
+
+/** Nothing, unless all that the target covers was measured. */
+function ratioOf(target: Target, results: Result[]): number | undefined {
+  const { group, threads, over, only, of, combine = geometricMean } = target;
+  const result = results.find((each) => each.group === group && each.threads === threads);
+  if (!result?.labels.includes(over)) return undefined;
+  const names = only ? [only] : group.benchmarks.map(({ name }) => name);
+  const ratios = result.measurements.flatMap((measurement) => {
+    const figures = names.includes(measurement.name) && measurement[of ?? "runMs"];
+    return figures ? figures[0] / figures[result.labels.indexOf(over)] : [];
+  });
+  return ratios.length === names.length ? combine(ratios) : undefined;
+}
+
+/** A Markdown table of the targets that were measured, if any were. */
+export function formatTargets(results: Result[]): string | undefined {
+  const rows = TARGETS.flatMap((target) => {
+    const ratio = ratioOf(target, results);
+    const { measure, atMost } = target;
+    return ratio === undefined
+      ? []
+      : [[measure, ratio.toFixed(2), String(atMost), ratio <= atMost ? "yes" : "no"]];
+  });
+  return rows.length > 0
+    ? markdownTable([["measure", "ratio", "at most", "met"], ...rows], "right")
+    : undefined;
+}
