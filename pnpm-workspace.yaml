@@ -19,4 +19,5 @@ useStderr: true
 
 ignoredBuiltDependencies:
   - esbuild
+  - koffi
   - protobufjs

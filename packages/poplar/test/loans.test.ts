@@ -2,9 +2,9 @@
 import { expect, test } from "vitest";
 import * as P from "../src/index.js";
 import { f32 } from "../src/internal/kernel.js";
+import { forRange } from "../src/ir/control.js";
 import { defineKernel } from "../src/kernel/define-kernel.js";
 import { link } from "../src/link/link.js";
-import { forRange } from "../src/wasm/control.js";
 import { forManyChoices, graphOf, oneVertex, run, variable } from "./support.js";
 import { scatterOverTiles } from "./view-oracle.js";
 

@@ -72,7 +72,8 @@ test("the bits and the profile are the same at any thread count", () => {
 test("a trap is the same error on any thread", () => {
   const executable = build();
   const [one, two] = [1, 2].map((threads) => {
-    const engine = new P.Engine(executable, { threads });
+    // Only WebAssembly traps.
+    const engine = new P.Engine(executable, { threads, backend: "wasm" });
     engine.run();
     // Workers start at the last tiles.
     engine.writeTensor(

@@ -1,4 +1,5 @@
 export { findChromium } from "./chromium.js";
+export { hasCCompiler } from "./compiler.js";
 export { expectClose, thrownBy } from "./expect.js";
 export { Harness, type Outcome, TILE_COUNTS } from "./harness.js";
 export { randomFloats, seededRandom } from "./random.js";

@@ -10,6 +10,7 @@ import type { Allocation } from "./allocation.js";
 import type { Costs } from "./costs.js";
 import type { Plan } from "./plan.js";
 import type { Step } from "./steps.js";
+import type { Wholes } from "./wholes.js";
 
 /** What one copy or one argument moves between the tiles and the host. */
 export interface HostElements {
@@ -49,6 +50,7 @@ export interface ExecutableParts {
   readonly compiled: CompiledGraph;
   /** The code of each of the plan's `vertexTypes`: the one part that is not data. */
   readonly vertexTypes: readonly VertexType[];
+  readonly wholes: Wholes;
   /**
    * The bytes of each of the plan's `initialValues`. An engine drops these once they are in its tiles. A cache's entry
    * reads them all into one buffer, so each lasts only until the next is taken.

@@ -8,6 +8,7 @@ import { estimateCosts } from "./cost/cost.js";
 import { costGroup } from "./cost/vertices.js";
 import { planExchange } from "./exchange/plan.js";
 import { lower } from "./lower/lower.js";
+import { planWholes } from "./whole/plan.js";
 
 /** Told how far compiling has come: `done` rises to `total`. */
 export type ProgressCallback = (done: number, total: number) => void;
@@ -75,6 +76,7 @@ export function compile(
     host: hostEndsOf(graph),
     debug: recordContexts(lowered.debugIds),
   };
+  const wholes = planWholes(lowered, planned);
   report(PERCENT.total);
-  return { compiled, vertexTypes: [...lowered.vertexTypes.keys()], initialValues };
+  return { compiled, vertexTypes: [...lowered.vertexTypes.keys()], wholes, initialValues };
 }

@@ -1,3 +1,4 @@
+import type { PoplarError } from "../base/errors.js";
 import { getOrCreate } from "../base/memo.js";
 import { type WarningCallback, warnOnce } from "../base/warnings.js";
 import type { CompiledGraph, ExecutableParts } from "../compiled/compiled-graph.js";
@@ -5,6 +6,7 @@ import type { Plan } from "../compiled/plan.js";
 import type { HostAction } from "../compiled/steps.js";
 import { HostLink } from "../host/host-link.js";
 import { type Linked, link } from "../link/link.js";
+import { usableWholes } from "../link/wholes.js";
 import { Counters } from "../profile/counters.js";
 import { Runner } from "../runner/runner.js";
 import { Runtime } from "../runtime/runtime.js";
@@ -27,6 +29,22 @@ function repeated(bytes: Uint8Array, length: number): Uint8Array {
   return result;
 }
 
+function linkFor({ compiled, vertexTypes, wholes }: ExecutableParts, settings: Settings): Linked {
+  if (settings.check) return link(compiled, vertexTypes, false);
+  try {
+    return link(
+      compiled,
+      vertexTypes,
+      true,
+      usableWholes(compiled, wholes, settings["prng.enableStochasticRounding"]),
+    );
+  } catch (error) {
+    // Whole operands may pass the limit of the host's memory where each tile's share does not.
+    if ((error as PoplarError).code !== "limit-exceeded") throw error;
+    return link(compiled, vertexTypes, true);
+  }
+}
+
 /** An executable in tile memory, with all that running it takes. An engine drops this when it is disposed of. */
 export class LoadedGraph {
   readonly compiled: CompiledGraph;
@@ -38,12 +56,13 @@ export class LoadedGraph {
   readonly warn: WarningCallback;
   readonly #hostActions = new Map<number, HostAction[]>();
 
-  constructor({ compiled, vertexTypes, initialValues }: ExecutableParts, settings: Settings) {
+  constructor(parts: ExecutableParts, settings: Settings) {
+    const { compiled, initialValues } = parts;
     this.compiled = compiled;
     this.warn = warnOnce(settings.onWarning);
     for (const warning of stackWarnings(compiled, settings["target.workerStackSizeInBytes"]))
       this.warn(warning);
-    this.linked = link(compiled, vertexTypes, !settings.check);
+    this.linked = linkFor(parts, settings);
     const rounding = {
       halfOverflow: settings.halfOverflow,
       stochasticRounding: settings["prng.enableStochasticRounding"],
@@ -56,6 +75,7 @@ export class LoadedGraph {
       : undefined;
     this.runtime = new Runtime(compiled, this.linked, {
       threads: settings.threads,
+      backend: settings.backend,
       rounding,
       seed: settings["prng.seed"],
       maxVertexCycles: settings.maxVertexCycles ?? Infinity,

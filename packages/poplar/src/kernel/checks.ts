@@ -3,14 +3,14 @@
  * to the sanitizer's rules, which alone decide what is a fault.
  */
 import { getOrCreate } from "../base/memo.js";
+import { type I32, mutable, type Operand, type V128 } from "../ir/builder.js";
+import { block, when } from "../ir/control.js";
+import { defineFunction, importFunction, type KernelFunction } from "../ir/functions.js";
+import { memory } from "../ir/memory.js";
+import { i32, i64, select } from "../ir/scalar.js";
+import { f32x4, i8x16, v128 } from "../ir/vector.js";
 import { NUM_WORKERS } from "../target/architectures.js";
 import type { FieldInfo } from "../vertex/vertex-type.js";
-import { type I32, mutable, type Operand, type V128 } from "../wasm/builder.js";
-import { block, when } from "../wasm/control.js";
-import { memory } from "../wasm/memory.js";
-import { defineFunction, importFunction, type WasmFunction } from "../wasm/module.js";
-import { i32, i64, select } from "../wasm/scalar.js";
-import { f32x4, i8x16, v128 } from "../wasm/vector.js";
 import { ACCESS, DEFINED, MAILBOX, NO_ROW, ROUNDED } from "./mailbox.js";
 import type { KernelObserver, MemoryAccess } from "./observer.js";
 
@@ -86,7 +86,7 @@ function emitGuard(
 /** An inline check runs twice as fast as a call of one, but is slow to compile. So only this many reads get one. */
 const MAX_INLINE_READS = 512;
 
-const guards = new Map<string, WasmFunction<["i32", "i32", "i32", "i32", "i32"], "i32">>();
+const guards = new Map<string, KernelFunction<["i32", "i32", "i32", "i32", "i32"], "i32">>();
 
 function guard(kind: number, { origin, address, bytes, align }: MemoryAccess, inline = false): I32 {
   const { field, begin, length, row = NO_ROW } = origin;

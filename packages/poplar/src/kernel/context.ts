@@ -1,4 +1,4 @@
-import type { I32 } from "../wasm/builder.js";
+import type { I32 } from "../ir/builder.js";
 import type { KernelObserver } from "./observer.js";
 
 /** The kernel whose code is being generated. */

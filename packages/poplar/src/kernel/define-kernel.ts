@@ -1,4 +1,10 @@
 import { BoundedCache, getOrCreate } from "../base/memo.js";
+import type { I32, Operand, V128, Value } from "../ir/builder.js";
+import { type KernelCode, NARROW_LANES, WIDE_LANES } from "../ir/code.js";
+import { forRange, when } from "../ir/control.js";
+import { defineFunction, recordKernel } from "../ir/functions.js";
+import { memory } from "../ir/memory.js";
+import { i32 } from "../ir/scalar.js";
 import { NUM_WORKERS } from "../target/architectures.js";
 import { FLOAT, HALF, type Type } from "../target/type.js";
 import {
@@ -12,11 +18,7 @@ import {
 } from "../vertex/codelet.js";
 import type { FieldSpec, Fields } from "../vertex/fields.js";
 import { type FieldInfo, type VertexKind, VertexType } from "../vertex/vertex-type.js";
-import type { I32, Operand, V128, Value } from "../wasm/builder.js";
-import { forRange, when } from "../wasm/control.js";
-import { memory } from "../wasm/memory.js";
-import { assemble, defineFunction } from "../wasm/module.js";
-import { i32 } from "../wasm/scalar.js";
+import { printWasm } from "../wasm/print.js";
 import { checkingObserver } from "./checks.js";
 import { withKernel } from "./context.js";
 import type { KernelObserver } from "./observer.js";
@@ -97,15 +99,15 @@ export interface KernelDefinition<F extends Fields> {
   readonly codeBytes?: number;
 }
 
-interface Generated {
-  readonly bytes: Uint8Array;
+interface Generated<Code> {
+  readonly code: Code;
   /** Whether the code rounds to half. If not, one form serves both ways of rounding. */
   readonly rounds: boolean;
 }
 
 const kernels = new BoundedCache<string, VertexType>(4096);
 
-/** Defines a library vertex, whose WebAssembly is generated when an engine first needs it. */
+/** Defines a library vertex, whose code is generated when an engine first needs it. */
 export function defineKernel<const F extends Fields>(definition: KernelDefinition<F>): VertexType<F> {
   const {
     name,
@@ -117,16 +119,29 @@ export function defineKernel<const F extends Fields>(definition: KernelDefinitio
     scratchBytes,
     codeBytes,
   } = definition;
-  const variants = new Map<string, Generated>();
-  const generated = (variant: KernelVariant): Generated =>
-    getOrCreate(variants, `${variant.isChecked} ${variant.stochasticRounding}`, () =>
-      generate(type, definition, variant),
-    );
+  const variants = new Map<string, Generated<Uint8Array>>();
+  const generated = (variant: KernelVariant): Generated<Uint8Array> =>
+    getOrCreate(variants, `${variant.isChecked} ${variant.stochasticRounding}`, () => {
+      const { code, rounds } = generate(type, definition, variant, NARROW_LANES);
+      return { code: printWasm(code), rounds };
+    });
   const code = (variant: KernelVariant): Uint8Array => {
     const nearest = generated({ isChecked: variant.isChecked, stochasticRounding: false });
-    return (nearest.rounds ? generated(variant) : nearest).bytes;
+    return (nearest.rounds ? generated(variant) : nearest).code;
   };
-  const codelet: GeneratedCodelet = { language: "wasm", code, cycles, flops, scratchBytes, codeBytes };
+  const rounds = (): boolean => generated({ isChecked: false, stochasticRounding: false }).rounds;
+  const wideCode = (stochasticRounding: boolean): KernelCode =>
+    generate(type, definition, { isChecked: false, stochasticRounding }, WIDE_LANES).code;
+  const codelet: GeneratedCodelet = {
+    language: "wasm",
+    code,
+    rounds,
+    wideCode,
+    cycles,
+    flops,
+    scratchBytes,
+    codeBytes,
+  };
   const type = new VertexType(name, kind, fields, constraints, codelet);
   return type;
 }
@@ -192,7 +207,8 @@ function generate<F extends Fields>(
   type: VertexType<F>,
   definition: KernelDefinition<F>,
   { isChecked, stochasticRounding }: KernelVariant,
-): Generated {
+  widest: number,
+): Generated<KernelCode> {
   const observer = isChecked ? checkingObserver() : undefined;
   let rounds = false;
   const onRounding = (): void => {
@@ -223,6 +239,6 @@ function generate<F extends Fields>(
       vertex(record, scratch);
     }),
   );
-  const bytes = assemble({ run });
-  return { bytes, rounds };
+  const code = recordKernel(run, widest);
+  return { code, rounds };
 }

@@ -1,10 +1,11 @@
 /** Halves in registers are floats. These conversions are exact, and only an overflow takes a branch. */
+
+import { mutable, type V128 } from "../ir/builder.js";
+import { when } from "../ir/control.js";
+import { memory } from "../ir/memory.js";
+import { f32x4, i32x4, v128 } from "../ir/vector.js";
 import { HALF_MAX } from "../target/half.js";
 import { HALF_OVERFLOW_ADDRESS } from "../vertex/codelet.js";
-import { mutable, type V128 } from "../wasm/builder.js";
-import { when } from "../wasm/control.js";
-import { memory } from "../wasm/memory.js";
-import { f32x4, i16x8, i32x4, v128 } from "../wasm/vector.js";
 import { currentKernel } from "./context.js";
 import { randomLanes } from "./random.js";
 import { emitSuspect } from "./suspects.js";
@@ -60,11 +61,10 @@ function round(value: V128, isExactlyFinite = (): V128 => finiteLanes(value)): V
   return v128.or(limited, v128.and(value, SIGN));
 }
 
-/** The bits of four floats that halves hold exactly, in the low 64 bits. */
+/** The bits of four floats that halves hold exactly, each at the bottom of its lane. */
 function pack(value: V128): V128 {
   const magnitude = v128.and(i32x4.shr_u(f32x4.mul(value, 1 / REBIAS), EXTRA_BITS), 0x7fff);
-  const bits = v128.or(magnitude, v128.and(i32x4.shr_u(value, 16), 0x8000));
-  return i16x8.narrow_i32x4_u(bits, bits);
+  return v128.or(magnitude, v128.and(i32x4.shr_u(value, 16), 0x8000));
 }
 
 export const half = { widen, round, pack, finiteLanes };

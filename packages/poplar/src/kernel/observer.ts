@@ -1,5 +1,5 @@
+import type { I32, Operand, V128 } from "../ir/builder.js";
 import type { FieldInfo } from "../vertex/vertex-type.js";
-import type { I32, Operand, V128 } from "../wasm/builder.js";
 
 /** The edge, or the row of a list, that a pointer was derived from. */
 export interface Origin {

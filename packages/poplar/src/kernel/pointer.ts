@@ -1,7 +1,6 @@
 import { range } from "../base/arithmetic.js";
-import { FLOAT, HALF, type Type } from "../target/type.js";
-import { type I32, type Mutable, mutable, type Operand, type V128, Value } from "../wasm/builder.js";
-import { copyBytes } from "../wasm/copy-bytes.js";
+import { type I32, type Mutable, mutable, type Operand, type V128, Value } from "../ir/builder.js";
+import { copyBytes } from "../ir/copy-bytes.js";
 import {
   type LaneBytes,
   LOADS,
@@ -11,9 +10,11 @@ import {
   STORES,
   type Stored,
   type StoreKind,
-} from "../wasm/memory.js";
-import { i32 } from "../wasm/scalar.js";
-import { i8x16, i16x8, i32x4, v128 } from "../wasm/vector.js";
+} from "../ir/memory.js";
+import { i32 } from "../ir/scalar.js";
+import { i8x16, i16x8, i32x4, v128 } from "../ir/vector.js";
+import { currentLanes, requireNarrow } from "../ir/width.js";
+import { FLOAT, HALF, type Type } from "../target/type.js";
 import { currentKernel } from "./context.js";
 import { half } from "./half.js";
 import type { MemoryAccess, Origin } from "./observer.js";
@@ -94,10 +95,10 @@ export class Pointer {
     memory.storeLane(bytes, address, vector, lane, offset);
   }
 
-  /** The bits of `count` elements, at most 16 bytes, at the start of a vector. The rest of it is 0. */
+  /** The bits of `count` elements, at the start of a vector. The rest of the vector is 0. */
   loadBits(count: number, at = 0): V128 {
     const bytes = count * this.type.size;
-    if (bytes === 16) return this.load("v128", at);
+    if (bytes === 4 * currentLanes()) return this.load("v128", at);
     let vector = i32x4.const(0);
     for (const [width, start] of chunks(bytes)) {
       const whole = start === 0 && width >= 4;
@@ -111,7 +112,7 @@ export class Pointer {
   /** Stores the first `count` elements' bits of a vector. */
   storeBits(vector: V128, count: number, at = 0): void {
     const bytes = count * this.type.size;
-    if (bytes === 16) this.store("v128", vector, at);
+    if (bytes === 4 * currentLanes()) this.store("v128", vector, at);
     else
       for (const [width, start] of chunks(bytes))
         this.storeLane(width, vector, start / width, at + start / this.type.size);
@@ -120,7 +121,7 @@ export class Pointer {
   /** `count` elements in the first lanes, and 0 in the rest. Halves become floats, and quarters stay bits. */
   loadLanes(count = laneCount(this.type), at = 0): V128 {
     const { type } = this;
-    if (type.size === 2 && count === 4)
+    if (type.size === 2 && count === currentLanes())
       return this.#fromBits(this.load(this.#isSigned() ? "16x4_s" : "16x4_u", at));
     return this.#widen(this.loadBits(count, at));
   }
@@ -138,13 +139,16 @@ export class Pointer {
   /** `storeLanes`, for lanes that are already values of the type. */
   storeRoundedLanes(lanes: V128, count = laneCount(this.type), at = 0): void {
     const { type } = this;
+    const bits = type === HALF ? half.pack(lanes) : lanes;
+    if (type.size === 2 && count === currentLanes()) {
+      this.store("16x4", bits, at);
+      return;
+    }
     const lowBytes = Array.from(
       { length: 16 },
       (_, i) => (Math.floor(i / type.size) % 4) * 4 + (i % type.size),
     );
-    const packed =
-      type === HALF ? half.pack(lanes) : type.size < 4 ? i8x16.shuffle(lanes, lanes, lowBytes) : lanes;
-    this.storeBits(packed, count, at);
+    this.storeBits(type.size < 4 ? i8x16.shuffle(bits, bits, lowBytes) : bits, count, at);
   }
 
   /** One integer or bool of at most 32 bits. */
@@ -155,6 +159,11 @@ export class Pointer {
       this.type.size === 4 ? "i32" : `${this.#isSigned() ? "i" : "u"}${this.type.size === 1 ? 8 : 16}`,
       at,
     );
+  }
+
+  /** Asks the host to bring this address, which may lie past the edge, into its cache. */
+  prefetch(): void {
+    memory.prefetch(this.address);
   }
 
   /** Copies `count` elements from `source`. Uninitialised bytes are carried along, as in a `Copy`. */
@@ -216,6 +225,7 @@ function firstLanes(lanes: V128, count: number): V128 {
 
 /** Fewer than 16 bytes as the fewest accesses: (width, start) pairs. */
 function chunks(bytes: number): [LaneBytes, number][] {
+  requireNarrow();
   return ([8, 4, 2, 1] as const)
     .filter((width) => bytes & width)
     .map((width) => [width, bytes & -(2 * width)]);

@@ -2,11 +2,12 @@
  * Each tile's random number generator hashes a counter with a 64-bit key. A tile's vertices always run in one
  * order, so the values don't depend on the number of threads.
  */
+
+import type { V128 } from "../ir/builder.js";
+import { memory } from "../ir/memory.js";
+import { i32 } from "../ir/scalar.js";
+import { i32x4, v128 } from "../ir/vector.js";
 import { TILE_CONTEXT } from "../vertex/codelet.js";
-import type { V128 } from "../wasm/builder.js";
-import { memory } from "../wasm/memory.js";
-import { i32 } from "../wasm/scalar.js";
-import { i32x4, v128 } from "../wasm/vector.js";
 import { currentKernel } from "./context.js";
 
 // The multipliers and shifts of MurmurHash3's finaliser.

@@ -1,5 +1,5 @@
 /** How a vertex says that it met a suspect number, without stopping and on any thread. */
-import { memory } from "../wasm/memory.js";
+import { memory } from "../ir/memory.js";
 
 /**
  * The address of one byte for each kind, which a vertex sets and the runner clears. The bytes share a word, below

@@ -2,6 +2,7 @@ import { roundUp } from "../base/arithmetic.js";
 import { PoplarError } from "../base/errors.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import { TILE_CONTEXT } from "../vertex/codelet.js";
+import { type OffTiles, ON_TILES } from "./off-tiles.js";
 
 /** A WebAssembly memory has 32-bit addresses. */
 const MAX_BYTES = 2 ** 32 - 2 ** 16;
@@ -23,22 +24,34 @@ export class Image {
   readonly tilesEnd: number;
   #top = NULL_GUARD;
 
-  constructor({ allocation, plan }: CompiledGraph) {
-    const { dataBegin, bytesByTile, offsets } = allocation;
+  constructor({ allocation, plan }: CompiledGraph, offTiles: OffTiles | undefined) {
+    const { dataBegin, offsets } = allocation;
+    const { holders, tiles, bytes } = plan.pieces;
+    const ends = offTiles ? dataBegin.slice() : allocation.bytesByTile;
+    for (let piece = 0; offTiles && piece < offsets.length; piece++)
+      if (offTiles.offsets[holders[piece]] === ON_TILES)
+        ends[tiles[piece]] = Math.max(ends[tiles[piece]], offsets[piece] + bytes[piece]);
     const align = Math.max(CACHE_LINE, plan.pieces.align);
     this.contexts = this.reserve(dataBegin.length * TILE_CONTEXT.bytes);
     this.tilesBegin = this.reserve(0);
     this.tileOrigins = dataBegin.map((begin, tile) => {
       const first = begin - (begin % align);
-      const lines = Math.ceil((bytesByTile[tile] - first) / CACHE_LINE);
+      const lines = Math.ceil((ends[tile] - first) / CACHE_LINE);
       if (lines * CACHE_LINE >= 2 ** 31) throw tooLarge();
       // An odd number of lines keeps equal tiles out of each other's cache sets.
       return this.reserve(lines === 0 ? 0 : (lines | 1) * CACHE_LINE, align) - first;
     });
     this.tilesEnd = this.reserve(0);
     this.addresses = new Uint32Array(offsets.length);
-    for (let piece = 0; piece < offsets.length; piece++)
-      this.addresses[piece] = this.tileOrigins[plan.pieces.tiles[piece]] + offsets[piece];
+    const area = this.reserve(offTiles?.bytes ?? 0);
+    const next = offTiles?.offsets.slice();
+    for (let piece = 0; piece < offsets.length; piece++) {
+      const holder = holders[piece];
+      if (next && next[holder] !== ON_TILES) {
+        this.addresses[piece] = area + next[holder];
+        next[holder] += bytes[piece];
+      } else this.addresses[piece] = this.tileOrigins[tiles[piece]] + offsets[piece];
+    }
   }
 
   /** The bytes in use so far. */

@@ -1,15 +1,18 @@
 /** Turns the plan into tables of addresses, which the engine's kernels run. */
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
-import { type CopyRange, isSingleRun, type Transfer } from "../compiled/copies.js";
+import type { CopyRange, Transfer } from "../compiled/copies.js";
 import type { Plan } from "../compiled/plan.js";
 import type { Step } from "../compiled/steps.js";
+import { NO_WHOLES, type Wholes } from "../compiled/wholes.js";
 import { type Type, typeNamed } from "../target/type.js";
 import type { VertexType } from "../vertex/vertex-type.js";
 import { Image } from "./image.js";
 import type { Loans } from "./loans.js";
 import { MoveList, type Table } from "./moves.js";
+import { placeOffTiles } from "./off-tiles.js";
 import { Shortcuts, scratchBytesNeeded } from "./shortcuts.js";
 import { type LinkedComputeSet, linkComputeSet } from "./vertices.js";
+import { linkWhole, wholeScratchBytes } from "./wholes.js";
 
 /** Moves between tiles and the host. The host's end of each is an offset into the tensor's bytes. */
 export interface LinkedTransfer extends Table {
@@ -42,45 +45,58 @@ export interface Linked {
 
 const DIRECT = { runs: 4, bytesPerRun: 2048 };
 
-function isDirect(copies: Int32Array, { first, end, bytes }: Transfer): boolean {
-  if (end - first > Math.max(DIRECT.runs, bytes / DIRECT.bytesPerRun)) return false;
-  for (let copy = first; copy < end; copy++) if (!isSingleRun(copies, copy)) return false;
-  return true;
-}
-
 /** The vertices must be linked first, since a loan's moves point into their records. */
 function linkCopy({ copies }: Plan, image: Image, step: Step, loans: Loans | undefined): Table | undefined {
   if (step.deliveries.length === 0) return undefined;
-  const moves = new MoveList(image, copies);
+  const moves = new MoveList(image);
   for (const delivery of step.deliveries)
-    if (!loans?.of(delivery.piece)) moves.add(delivery, image.addresses[delivery.piece], "to-buffer");
+    if (!loans?.of(delivery.piece)) moves.add(copies, delivery, image.addresses[delivery.piece], "to-buffer");
   const loan = loans?.by(step);
   if (loan) moves.addWords(loan.words, loan.values);
   return moves.finish();
 }
 
-/** With `takeShortcuts` false, every copy of the plan is made, to the address that the allocator gave. */
+/** The graph with no vertices in the compute sets that whole forms stand for. */
+function withoutCovered(compiled: CompiledGraph, { forms }: Wholes): CompiledGraph {
+  const computeSets = [...compiled.plan.computeSets];
+  for (const id of forms.flatMap((form) => form.computeSets))
+    computeSets[id] = { ...computeSets[id], groups: [], gathers: [] };
+  return { ...compiled, plan: { ...compiled.plan, computeSets } };
+}
+
+/**
+ * With `takeShortcuts` false, every copy of the plan is made, to the address that the allocator gave. Only with
+ * shortcuts may there be `wholes`.
+ */
 export function link(
-  compiled: CompiledGraph,
+  given: CompiledGraph,
   vertexTypes: readonly VertexType[],
   takeShortcuts: boolean,
+  wholes = NO_WHOLES,
 ): Linked {
+  const compiled = withoutCovered(given, wholes);
   const { plan } = compiled;
-  const image = new Image(compiled);
+  const image = new Image(
+    compiled,
+    wholes.forms.length > 0 ? placeOffTiles(compiled, vertexTypes, wholes) : undefined,
+  );
   let stagingBytes = 0;
   const linkTransfer = (transfer: Transfer, direction: "to-buffer" | "from-buffer"): LinkedTransfer => {
-    const tableOf = (copies: CopyRange): Table => {
-      const moves = new MoveList(image, plan.copies);
-      moves.add(copies, 0, direction);
-      return moves.finish();
+    const movesOf = (copies: CopyRange): MoveList => {
+      const moves = new MoveList(image);
+      moves.add(plan.copies, copies, 0, direction);
+      return moves;
     };
     const hops = takeShortcuts ? transfer.inTwoHops : undefined;
+    const moves = movesOf(hops?.inOrder ?? transfer);
+    const table = moves.finish();
     const linked = {
-      ...tableOf(hops?.inOrder ?? transfer),
+      ...table,
       type: typeNamed(transfer.type),
       bytes: transfer.bytes,
-      isDirect: isDirect(plan.copies, transfer),
-      transposition: hops && tableOf(hops.transposition),
+      isDirect:
+        !hops && moves.isPlain && table.count <= Math.max(DIRECT.runs, transfer.bytes / DIRECT.bytesPerRun),
+      transposition: hops && movesOf(hops.transposition).finish(),
     };
     if (!linked.isDirect) stagingBytes = Math.max(stagingBytes, transfer.bytes * (hops ? 2 : 1));
     return linked;
@@ -96,11 +112,16 @@ export function link(
   const hostWrites = new Map([...plan.hostWrites].map(([handle, transfer]) => [handle, fromHost(transfer)]));
   const initialValues = plan.initialValues.map(fromHost);
 
-  const scratch = image.reserve(Math.max(stagingBytes, takeShortcuts ? scratchBytesNeeded(compiled) : 0));
-  const shortcuts = takeShortcuts ? new Shortcuts(compiled, vertexTypes, image, scratch) : undefined;
+  const scratch = image.reserve(
+    Math.max(stagingBytes, takeShortcuts ? scratchBytesNeeded(compiled) : 0, wholeScratchBytes(wholes)),
+  );
+  const shortcuts = takeShortcuts ? new Shortcuts(compiled, vertexTypes, wholes, image, scratch) : undefined;
   const computeSets = plan.computeSets.map((computeSet) =>
     linkComputeSet(compiled, vertexTypes, image, computeSet, shortcuts),
   );
+  for (const form of wholes.forms)
+    for (const [i, linked] of linkWhole(compiled, wholes, form, image, shortcuts as Shortcuts).entries())
+      computeSets[form.computeSets[i]] = linked;
   const steps = plan.steps.map(
     (step): LinkedStep => ({ moves: linkCopy(plan, image, step, shortcuts?.loans), ...transfers[step.id] }),
   );

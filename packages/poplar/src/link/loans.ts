@@ -5,10 +5,11 @@
 import { product } from "../base/arithmetic.js";
 import { getOrCreate } from "../base/memo.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
-import { COPY, copyBytes, holdersOf, isOneRun } from "../compiled/copies.js";
+import { COPY, copyBytes, type Gather, holdersOf, isOneRun } from "../compiled/copies.js";
 import { forEachEdge, IN_PLACE, NO_PIECE } from "../compiled/groups.js";
 import type { Plan } from "../compiled/plan.js";
 import type { Step } from "../compiled/steps.js";
+import type { Wholes } from "../compiled/wholes.js";
 import { typeNamed } from "../target/type.js";
 import { isGenerated } from "../vertex/codelet.js";
 import type { VertexType } from "../vertex/vertex-type.js";
@@ -63,6 +64,7 @@ export class Loans {
   constructor(
     { plan, allocation }: CompiledGraph,
     vertexTypes: readonly VertexType[],
+    wholes: Wholes,
     addresses: Uint32Array,
     changes: Uint8Array,
     maxBytes: number,
@@ -78,7 +80,18 @@ export class Loans {
     const copied = plan.steps.flatMap(({ deliveries, fromTiles }) => [...deliveries, ...fromTiles]);
     refuse(holdersOf(plan.pieces, plan.copies, copied));
     refuse(this.#dearToPointAt(vertexTypes));
-    refuse(this.#dearToGather(maxBytes));
+    const gathers = plan.computeSets.flatMap((computeSet) => computeSet.gathers);
+    const inputs = wholes.forms.flatMap(({ operands }) => operands.filter(({ kind }) => kind === "input"));
+    refuse(
+      this.#dearToGather(
+        [
+          [plan.copies, gathers],
+          [wholes.copies, inputs],
+        ],
+        maxBytes,
+      ),
+    );
+    refuse(this.#lentInPieces(holdersOf(plan.pieces, wholes.copies, inputs), addresses));
   }
 
   /** The loans that stand for the variable of `piece`, if the variable borrows. */
@@ -140,14 +153,27 @@ export class Loans {
   }
 
   /** The variables that are gathered together with others, or whose gathers would pass `maxBytes`. */
-  *#dearToGather(maxBytes: number): Generator<number> {
-    const { computeSets, pieces, copies } = this.#plan;
+  *#dearToGather(tables: readonly [Int32Array, readonly Gather[]][], maxBytes: number): Generator<number> {
     let bytes = 0;
-    for (const gather of computeSets.flatMap(({ gathers }) => gathers)) {
-      const variables = holdersOf(pieces, copies, [gather]);
-      const [first] = variables;
-      if (!isOneRun(copies, gather)) bytes += gather.bytes * (this.#byVariable.get(first)?.length ?? 0);
-      if (variables.size > 1 || bytes > maxBytes) yield* variables;
+    for (const [copies, gathers] of tables) {
+      for (const gather of gathers) {
+        const variables = holdersOf(this.#plan.pieces, copies, [gather]);
+        const [first] = variables;
+        if (!isOneRun(copies, gather)) bytes += gather.bytes * (this.#byVariable.get(first)?.length ?? 0);
+        if (variables.size > 1 || bytes > maxBytes) yield* variables;
+      }
+    }
+  }
+
+  /** A whole form reads on from one piece into the next, so a weight's pieces must lie as those of `variables` do. */
+  *#lentInPieces(variables: ReadonlySet<number>, addresses: Uint32Array): Generator<number> {
+    const { holders } = this.#plan.pieces;
+    for (const loan of this.#byStep.values()) {
+      const shifts = new Map<number, number>();
+      for (const [piece, address] of loan.addresses) {
+        const [variable, shift] = [holders[piece], address - addresses[piece]];
+        if (variables.has(variable) && getOrCreate(shifts, variable, () => shift) !== shift) yield variable;
+      }
     }
   }
 }

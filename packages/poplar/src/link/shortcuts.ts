@@ -7,7 +7,7 @@ import { roundUp, sum } from "../base/arithmetic.js";
 import { getOrCreate } from "../base/memo.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import { COPY, type Gather, holdersOf, isOneRun } from "../compiled/copies.js";
-import type { CompiledComputeSet } from "../compiled/steps.js";
+import type { Wholes } from "../compiled/wholes.js";
 import type { VertexType } from "../vertex/vertex-type.js";
 import type { Image } from "./image.js";
 import { Loans } from "./loans.js";
@@ -16,14 +16,16 @@ import { MoveList } from "./moves.js";
 /** Gathers that are kept for all runs double the data, so there is a limit to them. */
 const MAX_KEPT_BYTES = 2 ** 30;
 const MAX_IMAGE_WITH_KEPT = 3 * 2 ** 30;
-const ALIGN = 16;
+/** A cache line, which is also the widest vector. */
+const ALIGN = 64;
+
+export function scratchBytesOf({ bytes }: Gather): number {
+  return roundUp(bytes, ALIGN);
+}
 
 /** The most that one compute set puts in the scratch area. */
 export function scratchBytesNeeded({ plan }: CompiledGraph): number {
-  return plan.computeSets.reduce(
-    (most, { gathers }) => Math.max(most, sum(gathers.map(({ bytes }) => roundUp(bytes, ALIGN)))),
-    0,
-  );
+  return plan.computeSets.reduce((most, { gathers }) => Math.max(most, sum(gathers.map(scratchBytesOf))), 0);
 }
 
 export class Shortcuts {
@@ -33,7 +35,8 @@ export class Shortcuts {
   /** For each variable, whether anything writes it. */
   readonly #changes: Uint8Array;
   #keptBytes = 0;
-  /** The compute set in hand: what it writes, and where each of its gathers already is. */
+  /** The compute set in hand: its table of copies, what it writes, and where each of its gathers already is. */
+  #copies: Int32Array;
   #written = new Set<number>();
   #gathered = new Map<Gather, number>();
   #lent = new Map<Gather, number[]>();
@@ -42,11 +45,13 @@ export class Shortcuts {
   constructor(
     private readonly compiled: CompiledGraph,
     vertexTypes: readonly VertexType[],
+    wholes: Wholes,
     private readonly image: Image,
     private readonly scratch: number,
   ) {
     const { plan } = compiled;
-    this.atLoad = new MoveList(image, plan.copies);
+    this.#copies = plan.copies;
+    this.atLoad = new MoveList(image);
     this.#changes = new Uint8Array(plan.variables.length);
     for (const step of plan.steps) for (const variable of step.writes) this.#changes[variable] = 1;
     for (const variable of holdersOf(plan.pieces, plan.copies, plan.hostWrites.values()))
@@ -54,11 +59,12 @@ export class Shortcuts {
     // Many copies of one weight must not take more room than gathering the weights once would.
     const weights = sum(plan.initialValues.map(({ bytes }) => bytes));
     const room = Math.min(2 * weights, MAX_KEPT_BYTES, (MAX_IMAGE_WITH_KEPT - image.size) / 2);
-    this.loans = new Loans(compiled, vertexTypes, image.addresses, this.#changes, room);
+    this.loans = new Loans(compiled, vertexTypes, wholes, image.addresses, this.#changes, room);
   }
 
-  begin(computeSet: CompiledComputeSet): void {
-    this.#written = new Set(computeSet.writes);
+  begin(copies: Int32Array, writes: Iterable<number>): void {
+    this.#copies = copies;
+    this.#written = new Set(writes);
     this.#gathered = new Map();
     this.#lent = new Map();
     this.#scratchTop = this.scratch;
@@ -66,29 +72,28 @@ export class Shortcuts {
 
   /** Where a vertex can read an input, adding to `moves` whatever must be gathered for that. */
   input(gather: Gather, moves: MoveList): number {
-    if (isOneRun(this.compiled.plan.copies, gather) && this.#isSteady(gather))
-      return this.#source(gather.first);
+    if (isOneRun(this.#copies, gather) && this.#isSteady(gather)) return this.#source(gather.first);
     let address = this.#gathered.get(gather);
     if (address === undefined) {
       const fits =
         this.#keptBytes + gather.bytes <= MAX_KEPT_BYTES &&
         this.image.size + gather.bytes <= MAX_IMAGE_WITH_KEPT;
       const keeps = fits && this.#all(gather, (variable) => !this.#changes[variable]);
-      address = keeps ? this.#keep(gather) : this.#takeScratch(gather.bytes);
-      if (!keeps) moves.add(gather, address, "to-buffer");
+      address = keeps ? this.#keep(gather) : this.takeScratch(gather);
+      if (!keeps) moves.add(this.#copies, gather, address, "to-buffer");
       this.#gathered.set(gather, address);
     }
     return address;
   }
 
   /**
-   * If an input borrows its bytes, has each loan point `word` at that loan's own, and returns true. The input is a
-   * `gather`, or else lies at `offset` in `piece`.
+   * If an input borrows its bytes, has each loan point `word` at that loan's own, and returns true. The input lies at
+   * `offset` in `gather`, or else in `piece`.
    */
   borrow(word: number, gather: Gather | undefined, piece: number, offset: number): boolean {
-    const { copies } = this.compiled.plan;
+    const copies = this.#copies;
     const at = (gather?.first ?? 0) * COPY.words;
-    const [home, from] = gather ? [copies[at + COPY.piece], copies[at + COPY.from]] : [piece, offset];
+    const [home, from] = gather ? [copies[at + COPY.piece], copies[at + COPY.from]] : [piece, 0];
     const loans = this.loans.of(home);
     if (!loans) return false;
     const values =
@@ -97,14 +102,18 @@ export class Shortcuts {
         : loans.map(({ addresses }) => (addresses.get(home) as number) + from);
     for (const [i, loan] of loans.entries()) {
       loan.words.push(word);
-      loan.values.push(values[i]);
+      loan.values.push(values[i] + offset);
     }
     return true;
   }
 
+  borrows({ first }: Gather): boolean {
+    return this.loans.of(this.#copies[first * COPY.words + COPY.piece]) !== undefined;
+  }
+
   /** If each row of an input lies in one run, tells `visit` where, and returns true. */
   inputRows(gather: Gather, rowBytes: number, visit: (row: number, address: number) => void): boolean {
-    const { copies } = this.compiled.plan;
+    const copies = this.#copies;
     for (let at = gather.first * COPY.words; at < gather.end * COPY.words; at += COPY.words) {
       const aligned = copies[at + COPY.run] % rowBytes === 0 && copies[at + COPY.to] % rowBytes === 0;
       if (
@@ -136,21 +145,28 @@ export class Shortcuts {
    * keeps its buffer, because another edge of the vertex may be the same bytes.
    */
   outputInPlace(gather: Gather, tile: number): number | undefined {
-    const { copies, pieces } = this.compiled.plan;
+    const copies = this.#copies;
+    const { pieces } = this.compiled.plan;
     const isRemote = pieces.tiles[copies[gather.first * COPY.words + COPY.piece]] !== tile;
-    return isRemote && isOneRun(copies, gather) ? this.#source(gather.first) : undefined;
+    return isRemote ? this.asOneRun(gather) : undefined;
+  }
+
+  /** Where a gather's bytes lie, if they are one run. */
+  asOneRun(gather: Gather): number | undefined {
+    return isOneRun(this.#copies, gather) ? this.#source(gather.first) : undefined;
+  }
+
+  /** Room that lasts for the compute set in hand. */
+  takeScratch(gather: Gather): number {
+    const address = this.#scratchTop;
+    this.#scratchTop += scratchBytesOf(gather);
+    return address;
   }
 
   #keep(gather: Gather, elsewhere?: ReadonlyMap<number, number>): number {
     this.#keptBytes += gather.bytes;
     const address = this.image.reserve(gather.bytes, ALIGN);
-    this.atLoad.add(gather, address, "to-buffer", elsewhere);
-    return address;
-  }
-
-  #takeScratch(bytes: number): number {
-    const address = this.#scratchTop;
-    this.#scratchTop += roundUp(bytes, ALIGN);
+    this.atLoad.add(this.#copies, gather, address, "to-buffer", elsewhere);
     return address;
   }
 
@@ -160,7 +176,8 @@ export class Shortcuts {
   }
 
   #all({ first, end }: Gather, test: (variable: number) => boolean): boolean {
-    const { copies, pieces } = this.compiled.plan;
+    const copies = this.#copies;
+    const { pieces } = this.compiled.plan;
     for (let copy = first, last = -1; copy < end; copy++) {
       const variable = pieces.holders[copies[copy * COPY.words + COPY.piece]];
       if (variable !== last && !test(variable)) return false;
@@ -170,7 +187,7 @@ export class Shortcuts {
   }
 
   #source(copy: number): number {
-    const { copies } = this.compiled.plan;
+    const copies = this.#copies;
     return (
       this.image.addresses[copies[copy * COPY.words + COPY.piece]] + copies[copy * COPY.words + COPY.from]
     );

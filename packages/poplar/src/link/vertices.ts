@@ -5,7 +5,14 @@ import type { Gather } from "../compiled/copies.js";
 import type { GroupCost } from "../compiled/costs.js";
 import { IN_PLACE, NO_PIECE, slotOf, type VertexGroup } from "../compiled/groups.js";
 import type { CompiledComputeSet } from "../compiled/steps.js";
-import { fieldOffset, isGenerated, RECORD, recordBytes, TILE_CONTEXT } from "../vertex/codelet.js";
+import {
+  fieldOffset,
+  type GeneratedCodelet,
+  isGenerated,
+  RECORD,
+  recordBytes,
+  TILE_CONTEXT,
+} from "../vertex/codelet.js";
 import type { FieldInfo, VertexType } from "../vertex/vertex-type.js";
 import type { Image } from "./image.js";
 import { MoveList, type Table } from "./moves.js";
@@ -17,8 +24,16 @@ export interface VertexRecords extends Table {
   readonly type: VertexType;
 }
 
+/** The same for a whole form's vertices of one type. */
+export interface WholeRecords extends Table {
+  readonly codelet: GeneratedCodelet;
+  readonly scratchBytes: number;
+}
+
 export interface LinkedComputeSet {
   readonly before: Table;
+  /** The vertices of a whole form, in place of the compute set's own. */
+  readonly whole: readonly WholeRecords[];
   readonly vertices: readonly VertexRecords[];
   readonly after: Table;
 }
@@ -126,7 +141,12 @@ class GroupLinker {
     const address = set.image.addresses[operands.pieces[edge]] + operands.offsets[edge];
     const gather = operands.gathers[edge] === IN_PLACE ? undefined : set.gathers[operands.gathers[edge]];
     if (
-      shortcuts?.borrow(this.address + at, gather, operands.pieces[edge], operands.offsets[edge]) ||
+      shortcuts?.borrow(
+        this.address + at,
+        gather,
+        operands.pieces[edge],
+        gather ? 0 : operands.offsets[edge],
+      ) ||
       !gather
     )
       return address;
@@ -135,15 +155,17 @@ class GroupLinker {
         ? shortcuts?.input(gather, set.before)
         : shortcuts?.outputInPlace(gather, tile);
     if (shortcut !== undefined) return shortcut;
-    if (field.access !== "output" && !set.filled.has(address)) set.before.add(gather, address, "to-buffer");
+    if (field.access !== "output" && !set.filled.has(address))
+      set.before.add(set.copies, gather, address, "to-buffer");
     if (field.access === "input") set.filled.add(address);
-    else set.after.add(gather, address, "from-buffer");
+    else set.after.add(set.copies, gather, address, "from-buffer");
     return address;
   }
 }
 
 interface ComputeSetLinker {
   readonly image: Image;
+  readonly copies: Int32Array;
   readonly gathers: readonly Gather[];
   readonly before: MoveList;
   readonly after: MoveList;
@@ -151,10 +173,14 @@ interface ComputeSetLinker {
   readonly filled: Set<number>;
 }
 
-function estimateWork({ tiles }: VertexGroup, type: VertexType, { edgeBytes, flops }: GroupCost): number {
+export function estimateWork(
+  count: number,
+  type: VertexType,
+  { edgeBytes, flops }: Pick<GroupCost, "edgeBytes" | "flops">,
+): number {
   const isCompiled = type.codelet.language === "wasm" && type.codelet.binary;
   return (
-    tiles.length * (isCompiled ? NANOSECONDS.compiledVertex : NANOSECONDS.vertex) +
+    count * (isCompiled ? NANOSECONDS.compiledVertex : NANOSECONDS.vertex) +
     edgeBytes * NANOSECONDS.byte +
     flops * NANOSECONDS.flop
   );
@@ -169,12 +195,13 @@ export function linkComputeSet(
 ): LinkedComputeSet {
   const set = {
     image,
+    copies: plan.copies,
     gathers: computeSet.gathers,
-    before: new MoveList(image, plan.copies),
-    after: new MoveList(image, plan.copies),
+    before: new MoveList(image),
+    after: new MoveList(image),
     filled: new Set<number>(),
   };
-  shortcuts?.begin(computeSet);
+  shortcuts?.begin(plan.copies, computeSet.writes);
   const vertices = computeSet.groups.map((group, i): VertexRecords => {
     const type = vertexTypes[group.type];
     const linker = new GroupLinker(set, group, type, isGenerated(type.codelet) ? shortcuts : undefined);
@@ -186,8 +213,8 @@ export function linkComputeSet(
       address: linker.address,
       count,
       recordBytes: recordBytes(group.numFields),
-      work: estimateWork(group, type, costs.computeSets[computeSet.id].groups[i]),
+      work: estimateWork(count, type, costs.computeSets[computeSet.id].groups[i]),
     };
   });
-  return { before: set.before.finish(), vertices, after: set.after.finish() };
+  return { before: set.before.finish(), whole: [], vertices, after: set.after.finish() };
 }

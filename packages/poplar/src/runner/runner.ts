@@ -146,7 +146,7 @@ export class Runner implements HostContext {
 
   #execute(step: Step, computeSet: CompiledComputeSet): void {
     const { id } = computeSet;
-    const { before, vertices, after } = this.linked.computeSets[id];
+    const { before, whole, vertices, after } = this.linked.computeSets[id];
     const { groups } = this.compiled.costs.computeSets[id];
     const meter = this.#meters[id];
     const start = this.counters.startOfCompute(step);
@@ -157,6 +157,7 @@ export class Runner implements HostContext {
       }
     };
     this.#move(before);
+    for (const records of whole) this.runtime.runWhole(records);
     try {
       if (this.observer) this.observer.computeSet(computeSet, runGroups);
       else runGroups();

@@ -1,13 +1,16 @@
 /** The exchange itself: `run(moves, count, fromBase, toBase)` makes a table of moves, each base added to its end. */
+
+import { type I32, mutable } from "../ir/builder.js";
+import { NARROW_LANES, WIDE_LANES } from "../ir/code.js";
+import { block, forRange, loop, when } from "../ir/control.js";
+import { copyBytes } from "../ir/copy-bytes.js";
+import { defineFunction, recordKernel } from "../ir/functions.js";
+import { memory } from "../ir/memory.js";
+import { i32 } from "../ir/scalar.js";
+import { i32x4, i64x2 } from "../ir/vector.js";
 import { MOVE } from "../link/moves.js";
-import { type I32, mutable } from "../wasm/builder.js";
-import { block, forRange, loop, when } from "../wasm/control.js";
-import { copyBytes } from "../wasm/copy-bytes.js";
-import { memory } from "../wasm/memory.js";
-import { assemble, defineFunction } from "../wasm/module.js";
-import { i32 } from "../wasm/scalar.js";
-import { moduleOf } from "../wasm/sections.js";
-import { i32x4, i64x2 } from "../wasm/vector.js";
+import { printWasm } from "../wasm/print.js";
+import type { KernelSource } from "./kernel-table.js";
 
 type Column = (name: keyof typeof MOVE) => I32;
 
@@ -140,7 +143,7 @@ const run = defineFunction("run", ["i32", "i32", "i32", "i32"], undefined, (move
 
 let binary: Uint8Array | undefined;
 
-export function copyModule(sharedMemory: boolean): WebAssembly.Module {
-  binary ??= assemble({ run });
-  return moduleOf(binary, sharedMemory);
+export function copyKernel(): KernelSource {
+  binary ??= printWasm(recordKernel(run, NARROW_LANES));
+  return { binary, wideCode: () => recordKernel(run, WIDE_LANES) };
 }

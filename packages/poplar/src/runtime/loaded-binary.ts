@@ -26,7 +26,7 @@ export interface BinaryHost {
   runEntry(module: WebAssembly.Module, table: Table, tiles: Int32Array | undefined, entry: number): Failure;
 }
 
-type Failure = Omit<Trap, "chunk"> | undefined;
+export type Failure = Omit<Trap, "chunk"> | undefined;
 
 interface Message {
   readonly record: number;

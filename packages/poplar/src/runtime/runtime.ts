@@ -5,37 +5,34 @@ import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import { nextRandomBits, scramble } from "../kernel/random.js";
 import type { Linked } from "../link/link.js";
 import type { Table } from "../link/moves.js";
-import type { VertexRecords } from "../link/vertices.js";
+import type { VertexRecords, WholeRecords } from "../link/vertices.js";
+import { noteRun } from "../native/tiers.js";
 import { HALF_MAX } from "../target/half.js";
 import type { CodeletBinary } from "../vertex/binary.js";
 import {
+  type Codelet,
   CURRENT_RECORD_BEFORE_SCRATCH,
   type GeneratedCodelet,
   HALF_OVERFLOW_ADDRESS,
+  isGenerated,
   TILE_CONTEXT,
   type WasmCodelet,
 } from "../vertex/codelet.js";
 import type { RoundingMode } from "../vertex/rounding.js";
-import { moduleOf } from "../wasm/sections.js";
-import { copyModule } from "./copy-kernel.js";
+import { copyKernel } from "./copy-kernel.js";
 import { hostCopier } from "./host-copy.js";
-import { type BinaryHost, LoadedBinary, type PrintedLine } from "./loaded-binary.js";
+import { type Backend, type KernelSource, KernelTable, type LoadedKernel } from "./kernel-table.js";
+import { type BinaryHost, type Failure, LoadedBinary, type PrintedLine } from "./loaded-binary.js";
 import { acquireMemory, releaseSharedMemory } from "./memory-pool.js";
 import { placeBinary, staticBytesOf } from "./relocate.js";
-import {
-  hostThreads,
-  type Job,
-  type Kernel,
-  runInParallel,
-  startThreads,
-  unloadKernels,
-} from "./threads/pool.js";
-import { MAX_CHUNKS, type RunTable, type Trap } from "./threads/protocol.js";
+import { hostThreads, type Job, type Kernel, runInParallel, startThreads } from "./threads/pool.js";
+import { MAX_CHUNKS, type Trap } from "./threads/protocol.js";
 import { Transfers } from "./transfers.js";
 
 export interface RuntimeOptions {
   /** `undefined` for as many as help. */
   readonly threads: number | undefined;
+  readonly backend: Backend;
   readonly rounding: RoundingMode;
   readonly seed: number;
   readonly maxVertexCycles: number;
@@ -49,8 +46,8 @@ export interface VertexTrap {
   readonly message: string;
 }
 
-/** In nanoseconds of work: a table that is worth sharing, one chunk of it, and an engine that is worth workers. */
-const WORK = { table: 8_000, chunk: 4_000, engine: 1_500_000 };
+/** In nanoseconds of work: a table that is worth timing, one that is worth sharing, one chunk of that, and an engine that is worth workers. */
+const WORK = { timed: 500, table: 8_000, chunk: 4_000, engine: 1_500_000 };
 const CHUNKS_PER_THREAD = 16;
 /** More threads than this gain little on steps as short as an IPU's. */
 const MAX_DEFAULT_THREADS = 8;
@@ -58,17 +55,9 @@ const SCRATCH_HEADER = 64;
 const STATIC_ALIGN = 1024;
 const OVERFLOWED = { infinity: Infinity, saturate: HALF_MAX, nan: Number.NaN };
 
-let nextKernelId = 1;
-
-function release({
-  memory,
-  kernels,
-}: {
-  memory: WebAssembly.Memory;
-  kernels: Map<WebAssembly.Module, Kernel>;
-}): void {
-  unloadKernels([...kernels.values()]);
-  releaseSharedMemory(memory);
+function release(kernels: KernelTable): void {
+  kernels.unload();
+  releaseSharedMemory(kernels.memory);
 }
 
 const forgotten = new FinalizationRegistry(release);
@@ -76,18 +65,28 @@ const forgotten = new FinalizationRegistry(release);
 function chooseThreads(linked: Linked, { threads, checks }: RuntimeOptions): number {
   if (checks || !nodeProcess) return 1;
   if (threads !== undefined) return threads;
-  const tables = linked.computeSets.flatMap(({ before, vertices, after }) => [
+  const tables = linked.computeSets.flatMap(({ before, whole, vertices, after }) => [
     before,
     after,
+    ...whole,
     ...vertices.filter(({ type }) => type.codelet.language === "wasm"),
   ]);
   const work = sum(tables.map((table) => (table.work >= WORK.table ? table.work : 0)));
   return work >= WORK.engine ? Math.min(hostThreads(), MAX_DEFAULT_THREADS) : 1;
 }
 
-function binariesOf({ computeSets }: Linked): Set<CodeletBinary> {
-  const codelets = computeSets.flatMap(({ vertices }) => vertices.map(({ type }) => type.codelet));
-  return new Set(codelets.flatMap((codelet) => (codelet.language === "wasm" && codelet.binary) || []));
+function codeletsOf({ computeSets }: Linked): Codelet[] {
+  const owners = computeSets.flatMap(({ whole, vertices }) => [
+    ...whole,
+    ...vertices.map(({ type }) => type),
+  ]);
+  return [...new Set(owners.map(({ codelet }) => codelet))];
+}
+
+function binariesOf(linked: Linked): Set<CodeletBinary> {
+  return new Set(
+    codeletsOf(linked).flatMap((codelet) => (codelet.language === "wasm" && codelet.binary) || []),
+  );
 }
 
 /** An engine's memory, and the kernels and threads that work on it. */
@@ -100,14 +99,14 @@ export class Runtime implements BinaryHost {
   readonly printed: PrintedLine[] = [];
   readonly #binaries = new Map<CodeletBinary, LoadedBinary>();
   readonly #memory: WebAssembly.Memory;
-  readonly #kernels = new Map<WebAssembly.Module, Kernel>();
+  readonly #kernels: KernelTable;
   readonly #cuts = new Map<Table, Int32Array>();
-  readonly #copy: Kernel;
+  readonly #copy: LoadedKernel;
   /** The first thread's scratch for kernels, and the distance to the next one's. */
   readonly #scratch: number;
   readonly #scratchStride: number;
   #rounding: RoundingMode;
-  #current = new Map<WasmCodelet, WebAssembly.Module>();
+  #current = new Map<GeneratedCodelet, LoadedKernel>();
 
   /** Nothing more can be reserved in the image after this. */
   constructor(
@@ -119,9 +118,12 @@ export class Runtime implements BinaryHost {
     this.threads = chooseThreads(linked, options);
     const sharedMemory = this.threads > 1;
     if (sharedMemory) startThreads(this.threads);
-    const wanted = compiled.costs.computeSets.flatMap(({ groups }) =>
-      groups.map((group) => group.scratchBytes),
-    );
+    const wanted = linked.computeSets
+      .flatMap(({ whole, vertices }, id) => [
+        ...whole,
+        ...compiled.costs.computeSets[id].groups.slice(0, vertices.length),
+      ])
+      .map(({ scratchBytes }) => scratchBytes);
     this.#scratchStride = SCRATCH_HEADER + roundUp(largest(wanted), SCRATCH_HEADER);
     this.#scratch = image.reserve(this.threads * this.#scratchStride) + SCRATCH_HEADER;
     this.scratches = range(this.threads).map((thread) => this.#scratch + thread * this.#scratchStride);
@@ -135,7 +137,8 @@ export class Runtime implements BinaryHost {
     this.bytes = new Uint8Array(this.#memory.buffer);
     this.words = new Uint32Array(this.#memory.buffer);
     this.transfers = new Transfers(this, linked.scratch, hostCopier(sharedMemory));
-    if (sharedMemory) forgotten.register(this, { memory: this.#memory, kernels: this.#kernels }, this);
+    this.#kernels = new KernelTable(this.#memory, sharedMemory, options.backend, options.checks);
+    if (sharedMemory) forgotten.register(this, this.#kernels, this);
     for (const { address, bytes } of image.chunks.splice(0)) this.bytes.set(bytes, address);
     for (const tile of range(image.tileOrigins.length)) {
       const at = image.contexts + tile * TILE_CONTEXT.bytes;
@@ -147,7 +150,11 @@ export class Runtime implements BinaryHost {
     }
     this.#rounding = options.rounding;
     this.setRounding({});
-    this.#copy = this.#instantiate(copyModule(sharedMemory));
+    const atOnce = options.backend === "native" ? codeletsOf(linked).filter(isGenerated) : [];
+    [this.#copy] = this.#kernels.generated([
+      copyKernel(),
+      ...atOnce.map((codelet) => this.#sourceOf(codelet)),
+    ]);
     for (const { binary, address } of statics) {
       const placed = placeBinary(formOf(binary), address, sharedMemory);
       this.#binaries.set(binary, new LoadedBinary(this, placed, address, binary, options.maxVertexCycles));
@@ -182,54 +189,64 @@ export class Runtime implements BinaryHost {
   runVertices(records: VertexRecords, codelet: WasmCodelet, clock: number): VertexTrap | undefined {
     const trap = codelet.binary
       ? (this.#binaries.get(codelet.binary) as LoadedBinary).run(records, codelet.entry, clock)
-      : this.runEntry(
-          getOrCreate(this.#current, codelet, () => this.#compile(codelet)),
-          records,
-          records.group.tiles,
-          0,
-        );
+      : this.#runGenerated(codelet, records, records.group.tiles);
     return trap && { vertex: (trap.record - records.address) / records.recordBytes, message: trap.message };
   }
 
-  runEntry(
-    module: WebAssembly.Module,
-    table: Table,
-    tiles: Int32Array | undefined,
-    entry: number,
-  ): Omit<Trap, "chunk"> | undefined {
-    return this.#run(this.#instantiate(module), table, tiles, this.#scratch, this.#scratchStride, entry);
+  runWhole(records: WholeRecords): void {
+    const trap = this.#runGenerated(records.codelet, records, undefined);
+    if (trap) throw new Error(`A whole form trapped, which is a bug in the emulator: ${trap.message}`);
+  }
+
+  runEntry(module: WebAssembly.Module, table: Table, tiles: Int32Array | undefined, entry: number): Failure {
+    return this.#run(this.#kernels.module(module), table, tiles, this.#scratch, this.#scratchStride, entry);
   }
 
   dispose(): void {
-    if (forgotten.unregister(this)) release({ memory: this.#memory, kernels: this.#kernels });
+    if (forgotten.unregister(this)) release(this.#kernels);
   }
 
-  #compile(codelet: GeneratedCodelet): WebAssembly.Module {
+  #sourceOf({ code, wideCode }: GeneratedCodelet): KernelSource {
     const { stochasticRounding } = this.#rounding;
-    return moduleOf(
-      codelet.code({ isChecked: this.options.checks !== undefined, stochasticRounding }),
-      this.threads > 1,
-    );
+    return {
+      binary: code({ isChecked: this.options.checks !== undefined, stochasticRounding }),
+      wideCode: wideCode && (() => wideCode(stochasticRounding)),
+    };
   }
 
-  #instantiate(module: WebAssembly.Module): Kernel {
-    return getOrCreate(this.#kernels, module, () => {
-      const env = { memory: this.#memory };
-      const { exports } = new WebAssembly.Instance(module, {
-        env: { ...this.options.checks, ...env },
-      });
-      return { id: nextKernelId++, module, env, run: exports.run as RunTable, sentTo: 0 };
-    });
+  #runGenerated(codelet: GeneratedCodelet, table: Table, tiles: Int32Array | undefined): Failure {
+    const kernel = getOrCreate(
+      this.#current,
+      codelet,
+      () => this.#kernels.generated([this.#sourceOf(codelet)])[0],
+    );
+    return this.#run(kernel, table, tiles, this.#scratch, this.#scratchStride, 0);
   }
 
   #run(
+    loaded: LoadedKernel,
+    table: Table,
+    tiles: Int32Array | undefined,
+    first: number,
+    firstStride: number,
+    second: number,
+  ): Failure {
+    const kernel = loaded.current();
+    const rising = table.work >= WORK.timed ? loaded.rising : undefined;
+    const start = rising ? performance.now() : 0;
+    const trap = this.#share(kernel, table, tiles, first, firstStride, second);
+    if (rising) noteRun(rising, start);
+    return trap;
+  }
+
+  #share(
     kernel: Kernel,
     table: Table,
     tiles: Int32Array | undefined,
     first: number,
     firstStride: number,
     second: number,
-  ): Omit<Trap, "chunk"> | undefined {
+  ): Failure {
     if (this.threads > 1 && table.work >= WORK.table && table.count > 1) {
       const cuts = getOrCreate(this.#cuts, table, () => this.#cut(table, tiles));
       const job: Job = {

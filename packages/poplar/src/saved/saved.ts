@@ -8,17 +8,25 @@ import { restoreCode, saveCode } from "./code.js";
 import type { BlobWriter } from "./codec.js";
 import { type Contents, invalidExecutable, readContainer, writeContainer } from "./container.js";
 import { SAVED_EXECUTABLE } from "./schema.js";
+import { restoreWholes, saveWholes } from "./wholes.js";
 
 /** Given `forCache`, the blobs are raw views of the executable's own tables, and the kernels have only those variants. */
 export function toContents(
-  { compiled, vertexTypes, initialValues, options }: ExecutableParts,
+  { compiled, vertexTypes, wholes, initialValues, options }: ExecutableParts,
   forCache?: readonly KernelVariant[],
 ): Contents {
   const groupCosts = compiled.costs.computeSets.map(({ groups }) => groups);
   const code = saveCode(vertexTypes, forCache);
   const writer: BlobWriter = { blobs: new Map(), isRaw: forCache !== undefined };
   const root = SAVED_EXECUTABLE.write(
-    { ...compiled, groupCosts, code, initialValues: [...initialValues], options },
+    {
+      ...compiled,
+      groupCosts,
+      code,
+      wholes: saveWholes(wholes, forCache),
+      initialValues: [...initialValues],
+      options,
+    },
     writer,
   );
   const blobs = [...writer.blobs.keys()];
@@ -30,14 +38,14 @@ export function fromContents(
   scripts: readonly VertexType[],
   isRaw: boolean,
 ): ExecutableParts {
-  const { groupCosts, code, initialValues, options, ...data } = SAVED_EXECUTABLE.read(root, {
+  const { groupCosts, code, wholes, initialValues, options, ...data } = SAVED_EXECUTABLE.read(root, {
     blobs,
     isRaw,
     arrays: new Map(),
   });
   const vertexTypes = restoreCode(data.plan.vertexTypes, code, scripts);
   const compiled = { ...data, costs: estimateCosts(data.machine, data.plan, groupCosts) };
-  return { compiled, vertexTypes, initialValues, options };
+  return { compiled, vertexTypes, wholes: restoreWholes(wholes, isRaw), initialValues, options };
 }
 
 export function saveExecutable(parts: ExecutableParts): Uint8Array<ArrayBuffer> {

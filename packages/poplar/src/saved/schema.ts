@@ -1,7 +1,8 @@
 /**
  * A saved executable's document. The order of each record's fields, the number of each choice and the columns of each
  * table are the format: a change to any of them needs a new version. The fields that are `added` came with version 2,
- * but a step's `computeSetDebugId` with version 4. The host action `warn` came with version 3.
+ * but a step's `computeSetDebugId` with version 4. The host action `warn` came with version 3, and the
+ * whole forms with version 5.
  */
 import type { Allocation, Liveness, Overheads } from "../compiled/allocation.js";
 import type {
@@ -18,6 +19,7 @@ import type { Operands, VertexGroup } from "../compiled/groups.js";
 import type { CompiledVariable, Pieces, Plan } from "../compiled/plan.js";
 import type { CompiledComputeSet, HostAction, Operation, Step } from "../compiled/steps.js";
 import { TRAFFIC, type Traffic } from "../compiled/traffic.js";
+import type { CompiledWhole, WholeGroup, WholeOperand } from "../compiled/wholes.js";
 import type { SourceLocation } from "../debug/call-site.js";
 import type { DebugRecord } from "../debug/records.js";
 import type { FloatFormat, PrintTensorFmt } from "../program/print-format.js";
@@ -49,6 +51,7 @@ import {
   text,
   uint32s,
 } from "./codec.js";
+import type { SavedWholeKernel, SavedWholes } from "./wholes.js";
 
 const numbers = list(number);
 
@@ -287,11 +290,48 @@ const code = record<SavedCode>({
   ),
 });
 
+const wholes = record<SavedWholes>({
+  forms: list(
+    record<CompiledWhole>({
+      computeSets: numbers,
+      operands: list(
+        record<WholeOperand>({
+          kind: choice<WholeOperand["kind"]>({ input: 0, output: 1, inout: 2, temporary: 3, table: 4 }),
+          first: number,
+          end: number,
+          bytes: number,
+          words: or(undefined, int32s()),
+        }),
+      ),
+      groups: list(
+        record<WholeGroup>({
+          type: number,
+          slots: int32s(2),
+          operands: int32s(),
+          edgeBytes: number,
+          flops: number,
+          scratchBytes: number,
+        }),
+      ),
+    }),
+  ),
+  copies: int32s(copyColumns.words),
+  kernels: list(
+    record<SavedWholeKernel>({
+      signature: vertexSignature,
+      binary: bytes,
+      rounds: flag,
+      wideCode: or(undefined, bytes),
+    }),
+  ),
+});
+
 /** The steps' costs are left out: they follow from the plan and the vertices' costs. */
 export interface SavedExecutable extends Omit<CompiledGraph, "costs">, Pick<ExecutableParts, "options"> {
   readonly initialValues: readonly Uint8Array[];
   readonly groupCosts: readonly (readonly GroupCost[])[];
   readonly code: SavedCode;
+  readonly wholes: SavedWholes | undefined;
 }
 
 export const SAVED_EXECUTABLE = record<SavedExecutable>({
@@ -304,4 +344,5 @@ export const SAVED_EXECUTABLE = record<SavedExecutable>({
   code,
   initialValues: list(bytes),
   options: json("object"),
+  wholes: added(undefined, or(undefined, wholes)),
 });

@@ -3,11 +3,14 @@ import type { DebugInfo } from "../debug/debug-info.js";
 import { describeVertex, type FieldInfo, type VertexType } from "../vertex/vertex-type.js";
 import type { GraphState } from "./graph-state.js";
 import type { VertexTable } from "./vertex-table.js";
+import type { WholeForm } from "./whole-form.js";
 
 /** Vertices that run together, in one step. `Execute` runs them. */
 export class ComputeSet {
   /** @internal */
   readonly tables = new Map<VertexType, VertexTable>();
+  /** @internal On the first of the compute sets that the form stands for. */
+  wholeForm: WholeForm | undefined;
 
   /** @internal */
   constructor(

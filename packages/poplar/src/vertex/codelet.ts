@@ -2,6 +2,7 @@
  * The code behind a vertex type, and the record through which the code gets its fields. Saved executables carry
  * code that relies on every layout here, so none may change.
  */
+import type { KernelCode } from "../ir/code.js";
 import type { CodeletBinary } from "./binary.js";
 import type { FieldInfo } from "./vertex-type.js";
 
@@ -76,6 +77,10 @@ export interface GeneratedCodelet extends WasmCode {
   readonly binary?: undefined;
   /** A module's bytes, for an unshared memory. Equal variants get the same array. */
   code(variant: KernelVariant): Uint8Array;
+  /** Whether the code rounds to half. Known for the kernels of whole forms. */
+  readonly rounds?: () => boolean;
+  /** The unchecked form, recorded with wide vectors. Code from a saved executable has none, and never runs natively. */
+  readonly wideCode?: ((stochasticRounding: boolean) => KernelCode) | undefined;
   /** Whether the checked form takes any shadow but 0 for a value, as in a saved executable of version 1. */
   readonly predatesMarks?: boolean;
 }

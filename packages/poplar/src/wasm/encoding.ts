@@ -1,4 +1,4 @@
-export type ValueType = "i32" | "i64" | "f32" | "f64" | "v128";
+import type { ValueType } from "../ir/code.js";
 
 export const TYPE_CODES: Readonly<Record<ValueType, number>> = {
   i32: 0x7f,
@@ -24,10 +24,6 @@ export function signedLeb(value: bigint): number[] {
   return bytes;
 }
 
-export function bytesOf(array: ArrayBufferView): number[] {
-  return Array.from(new Uint8Array(array.buffer));
-}
-
 export function encodeName(name: string): number[] {
   return withLength(Array.from(new TextEncoder().encode(name)));
 }
@@ -38,11 +34,6 @@ export function withLength(bytes: number[]): number[] {
 
 export function encodeList(items: number[][]): number[] {
   return unsignedLeb(items.length).concat(...items);
-}
-
-/** The opcode of an instruction from the SIMD proposal. */
-export function simd(code: number): number[] {
-  return [0xfd, ...unsignedLeb(code)];
 }
 
 export const MAX_PAGES = 65536;

@@ -1,10 +1,11 @@
 /** Narrow operands are widened once for each vertex, so that the inner loops see only whole lanes. */
-import { SIGNED_CHAR } from "@emu/poplar";
+import { Input, Output, SIGNED_CHAR, type Type, Vector, type VertexType } from "@emu/poplar";
 import { QUARTER_FORMATS } from "@emu/poplar/internal";
 import {
   type Cursor,
+  cachedKernel,
   f32x4,
-  forLanes,
+  forIndependentLanes,
   type I32,
   i32,
   i32x4,
@@ -43,15 +44,33 @@ function quarterDecoder(metadata: Pointer): (bits: V128) => V128 {
   };
 }
 
+export function widenInto(
+  copy: Pointer,
+  source: Pointer,
+  length: I32,
+  decode = (lanes: V128): V128 => lanes,
+): void {
+  forIndependentLanes(length, (index, count) =>
+    copy.plus(index).storeLanes(decode(source.plus(index).loadLanes(count)), count),
+  );
+}
+
+/** Widens the input of a whole product, once for all the product's vertices. */
+export function widenKernel(type: Type): VertexType {
+  const name = `poplin::Widen<${type}>`;
+  return cachedKernel(name, () => ({
+    name,
+    fields: { in: Input(Vector(type)), out: Output(Vector(lanesOf(type).type)) },
+    emit: (v) => widenInto(v.out, v.in, v.in.length),
+    cycles: () => 0,
+  }));
+}
+
 /** An operand as whole lanes: itself, or a copy that it takes from `scratch`. */
 export function widened(edge: Pointer, metadata: Pointer | undefined, scratch: Cursor): Pointer {
   if (edge.type.size >= 4) return edge;
   const copy = scratch.as(lanesOf(edge.type).type).withAddress(i32.add(scratch.address, 0));
-  const decode = metadata && quarterDecoder(metadata);
-  forLanes(edge.length, 4, (index, count) => {
-    const lanes = edge.plus(index).loadLanes(count);
-    copy.plus(index).storeLanes(decode ? decode(lanes) : lanes, count);
-  });
+  widenInto(copy, edge, edge.length, metadata && quarterDecoder(metadata));
   scratch.advance(edge.length);
   return copy;
 }

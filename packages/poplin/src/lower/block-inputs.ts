@@ -20,7 +20,7 @@ function regionOf(tensor: Tensor, picks: readonly Series[]): Region {
   return { offset, sizes, strides };
 }
 
-function select(tensor: Tensor, picks: readonly Series[]): Tensor {
+export function select(tensor: Tensor, picks: readonly Series[]): Tensor {
   return viewRegion(tensor, regionOf(tensor, picks));
 }
 

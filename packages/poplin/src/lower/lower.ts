@@ -9,6 +9,7 @@ import {
   WriteUndef,
 } from "@emu/poplar";
 import { getOrCreate, sum } from "@emu/poplar/internal";
+import { addWholeForm } from "@emu/poplar/internal/kernel";
 import { VertexFamily, viewRegion } from "@emu/poplar/internal/layout";
 import { type Epilogue, NO_EPILOGUE } from "../kernels/epilogue.js";
 import { partialKernel, tailOf } from "../kernels/partial.js";
@@ -19,6 +20,7 @@ import { BlockInputs } from "./block-inputs.js";
 import { createOutput, type Output } from "./output.js";
 import { type OutputBlock, type Schedule, scheduleOf } from "./schedule.js";
 import { type PlanTiles, tilesFor } from "./tiles.js";
+import { wholeProduct } from "./whole.js";
 
 /** Work that the last stage does to each sum, in this order, before it rounds it. */
 export interface Fused {
@@ -212,9 +214,11 @@ export function lower(
   const epilogue = { bias: bias !== undefined, residual: residual !== undefined, clamp };
   const inputs = new BlockInputs(graph, schedule, tileOf, debug.child("workLists"));
   const call = { graph, plan, tileOf, schedule, operands, epilogue, output, inputs };
+  const computeSets: ComputeSet[] = [];
   const execute = (name: string, addVertices: (cs: ComputeSet) => void): void => {
     const cs = graph.addComputeSet(debug.child(name));
     addVertices(cs);
+    computeSets.push(cs);
     prog.add(new Execute(cs, debug));
   };
 
@@ -226,5 +230,6 @@ export function lower(
       execute("convolve", (cs) => addSums(call, cs, round, step, partials));
     if (partials) execute("reduce", (cs) => addReduction(call, cs, round, partials));
   }
+  addWholeForm(computeSets, () => wholeProduct(plan, operands, tensor));
   return tensor;
 }

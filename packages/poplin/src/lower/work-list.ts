@@ -14,6 +14,8 @@ export interface Channels {
   readonly laneBytes: number;
   readonly depthwise: boolean;
   readonly singleTaps: boolean;
+  /** The weights of one input channel at one tap, where they are not those of all the output channels. */
+  readonly weightsWidth?: number;
 }
 
 export interface WorkList {
@@ -51,8 +53,16 @@ function tapRunsOf(taps: readonly Pair[], tapBytes: number, step: number | undef
 }
 
 export function workListOf(axes: readonly AxisWork[], channels: Channels): WorkList {
-  const { groups, inChans, outChans, laneBytes, depthwise, singleTaps } = channels;
-  const tapBytes = inChans * groups * outChans * laneBytes;
+  const {
+    groups,
+    inChans,
+    outChans,
+    laneBytes,
+    depthwise,
+    singleTaps,
+    weightsWidth = groups * outChans,
+  } = channels;
+  const tapBytes = inChans * weightsWidth * laneBytes;
   const stridesOf = (size: (axis: AxisWork) => number, unit: number): number[] =>
     rowMajorStrides([...axes.map(size), unit]);
   const inStrides = stridesOf((axis) => axis.window.count, groups * inChans * laneBytes);
@@ -75,7 +85,11 @@ export function workListOf(axes: readonly AxisWork[], channels: Channels): WorkL
     );
     const tapStep = depthwise ? (taps[1]?.[0] ?? 0) : inChans * laneBytes;
     // Between one tap's channels and the next's lie those of the other groups.
-    const tapRuns = tapRunsOf(taps, tapBytes, (depthwise ? !singleTaps : groups === 1) ? tapStep : undefined);
+    const tapRuns = tapRunsOf(
+      taps,
+      tapBytes,
+      !singleTaps && (depthwise || groups === 1) ? tapStep : undefined,
+    );
     words.push(firsts.length * PIXEL_WORDS, tapRuns.length, counts[along], ...steps[along], tapStep);
     for (const word of [firsts.flat(), tapRuns].flat()) words.push(word);
     positions += product(counts) * taps.length;

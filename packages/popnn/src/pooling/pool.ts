@@ -16,9 +16,11 @@ import {
   sameShape,
   showShape,
 } from "@emu/poplar/internal";
+import { addWholeForm } from "@emu/poplar/internal/kernel";
 import { forEachBox, viewRun } from "@emu/poplar/internal/layout";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { addBlockGrid, checkCall, checkElementType, memoryOrder, TileBalancer } from "@emu/poputil/internal";
+import { inputsOf, wholePool } from "./blocks.js";
 import {
   centredWindow,
   checkPoolingType,
@@ -29,7 +31,7 @@ import {
   type Window,
 } from "./params.js";
 import { planPooling } from "./plan.js";
-import { type Extent, poolVertex } from "./vertex.js";
+import { poolVertex } from "./vertex.js";
 
 /** PopLibs' options. They are accepted and ignored: the plan follows the input's layout, and halves sum in float. */
 export interface PoolOptions {
@@ -85,23 +87,7 @@ function poolBlocks(
   const tileOf = TileBalancer.of(graph).claimBeside(input, grid.numBlocks);
   const computeSet = graph.addComputeSet(debug);
   for (const [i, { begin, end, sizes, storage }] of grid.blocks().entries()) {
-    const from = begin.slice();
-    const to = end.slice();
-    const geometry = windows.flatMap((window, field): Extent<number> => {
-      const axis = field + 1;
-      const clip = (position: number): number => Math.min(Math.max(position, 0), shape[axis]);
-      const start = window.start + begin[axis] * window.stride;
-      const first = clip(start);
-      from[axis] = first;
-      to[axis] = clip(start + (sizes[axis] - 1) * window.stride + spanOf(window));
-      return [
-        to[axis] - first,
-        sizes[axis],
-        start - first,
-        window.counted[0] - first,
-        window.counted[1] - first,
-      ];
-    });
+    const { from, to, geometry } = inputsOf(windows, shape, begin, end);
     const channels = sizes[last];
     const vertexType = getOrCreate(vertexTypes, channels, () =>
       poolVertex({ poolingType, type, windows, channels, counts }),
@@ -110,6 +96,7 @@ function poolBlocks(
     graph.setTileMapping(graph.addVertex(computeSet, vertexType, fields), tileOf(i));
     graph.setTileMapping(storage, tileOf(i));
   }
+  addWholeForm([computeSet], () => wholePool({ poolingType, type, windows, counts }, input, grid.tensor));
   prog.add(new Execute(computeSet, debug));
   return grid.tensor;
 }

@@ -9,8 +9,9 @@ import {
   cachedKernel,
   f32,
   f32x4,
-  forLanes,
+  forIndependentLanes,
   forRange,
+  forWideLanes,
   type I32,
   i32,
   i32x4,
@@ -161,7 +162,8 @@ class PoolEmitter {
     const foldWith = (fold: (at: Pointer, count: number) => V128): void => {
       const body = (index: I32, count: number): void =>
         target.plus(index).storeLanes(fold(first.plus(index), count), count);
-      if (this.kernel.channels % LANES === 0) forRange(0, length, LANES, (index) => body(index, LANES));
+      if (this.kernel.channels % LANES === 0)
+        forRange(forWideLanes(length, body), length, LANES, (index) => body(index, LANES));
       else coverLanes(length, body);
     };
     const anyRows = (): void =>
@@ -229,7 +231,7 @@ class PoolEmitter {
     forRange(0, outputs, 1, (position) => {
       const first = this.#row.plus(i32.mul(position, stride * channels));
       const target = out.plus(i32.mul(position, channels));
-      forLanes(channels, LANES, (channel, count) => {
+      forIndependentLanes(channels, (channel, count) => {
         const total = foldTaps(first.plus(channel), (row, at) => row.loadLanes(count, at));
         finish(target.plus(channel), total, count, () => this.#counts.plus(position).loadSplat());
       });

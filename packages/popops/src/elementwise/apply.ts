@@ -8,6 +8,7 @@ import {
   type Tensor,
 } from "@emu/poplar";
 import { option, parseOptions, sameShape, show, showShape } from "@emu/poplar/internal";
+import { addWholeForm } from "@emu/poplar/internal/kernel";
 import { sameElements, withoutRepeats } from "@emu/poplar/internal/layout";
 import { duplicate, PoplibsOpDebugInfo } from "@emu/poputil";
 import { broadcastShapes, checkWritable, type TileBox, tileBoxesOf } from "@emu/poputil/internal";
@@ -18,6 +19,7 @@ import { createOutput } from "./layout.js";
 import { outputBoxes } from "./output-boxes.js";
 import { checkDestination, type Destination, Placement } from "./placement.js";
 import { addMapVertices } from "./vertices.js";
+import { wholeMap } from "./whole.js";
 
 /** Options of element-wise operations. PopLibs' own choose among its codelets, so they change nothing here. */
 export interface MapOptions {
@@ -88,7 +90,10 @@ function execute(
   if (boxes.length === 0) return;
   const computeSet = prog instanceof Placement ? prog.computeSet : graph.addComputeSet(debug);
   addMapVertices(graph, computeSet, formula, tensors, out, boxes, !(prog instanceof Placement));
-  if (!(prog instanceof Placement)) prog.add(new Execute(computeSet, debug));
+  if (prog instanceof Placement) return;
+  const { length } = boxes;
+  addWholeForm([computeSet], () => wholeMap(formula, tensors, out, length));
+  prog.add(new Execute(computeSet, debug));
 }
 
 function boxesFor({ api, graph, prog }: Call, out: Tensor): TileBox[] {

@@ -14,6 +14,7 @@ import { largest } from "@emu/poplar/internal";
 import {
   cachedKernel,
   forRange,
+  forWideLanes,
   type I32,
   i32,
   type Pointer,
@@ -103,18 +104,22 @@ function emitBlock(formula: Formula, pattern: Pattern, unrolled: boolean, block:
   };
 
   const length = sizes[sizes.length - 1];
-  const inGroups = unrolled ? i32.and(length, -UNROLL * LANES) : 0;
+  const mayBeWide =
+    instructions.length <= MAX_INLINED_INSTRUCTIONS && instructions.every(({ type }) => type.size <= 4);
   const inVectors = i32.and(length, -LANES);
   const emitRow = ([out, ...inputs]: readonly Pointer[]): void => {
     const pass = (access: Access): void => {
       evaluate(pattern.length, (slot) => access.load(inputs[slot]));
       access.store(out, values[instructions.length - 1]);
     };
-    if (unrolled)
-      forRange(0, inGroups, UNROLL * LANES, (index) => {
+    let done = mayBeWide ? forWideLanes(length, (index, lanes) => pass(wholeVector(index, 0, lanes))) : 0;
+    if (unrolled && done === 0) {
+      done = i32.and(length, -UNROLL * LANES);
+      forRange(0, done, UNROLL * LANES, (index) => {
         for (let i = 0; i < UNROLL; i++) pass(wholeVector(index, i * LANES));
       });
-    forRange(inGroups, inVectors, LANES, (index) => pass(wholeVector(index, 0)));
+    }
+    forRange(done, inVectors, LANES, (index) => pass(wholeVector(index, 0)));
     when(i32.lt_s(inVectors, length), () => pass(lastElements(inVectors, length)));
   };
 

@@ -56,18 +56,18 @@ export interface Access {
   store(row: Pointer, lanes: Lanes): void;
 }
 
-/** The four elements from `index` + `at`. */
-export function wholeVector(index: I32, at: number): Access {
+/** One vector's elements from `index` + `at`. Only types of up to 32 bits can be more than four. */
+export function wholeVector(index: I32, at: number, count = LANES): Access {
   return {
     load(row) {
       const from = row.plus(index);
       if (row.type.size === 8) return range(LANES).map((lane) => from.load("i64", at + lane));
-      return fromMemory(from.loadLanes(LANES, at), row.type);
+      return fromMemory(from.loadLanes(count, at), row.type);
     },
     store(row, lanes) {
       const to = row.plus(index);
       if (Array.isArray(lanes)) for (const lane of range(LANES)) to.store("i64", lanes[lane], at + lane);
-      else to.storeRoundedLanes(toMemory(lanes, row.type), LANES, at);
+      else to.storeRoundedLanes(toMemory(lanes, row.type), count, at);
     },
   };
 }

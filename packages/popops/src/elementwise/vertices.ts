@@ -24,7 +24,7 @@ const MIN_BLOCK_ELEMENTS = 16;
 const SIZE_FIELDS = range(31).map(sizeField);
 
 /** Cuts boxes until each is a plain block of rows and columns to every operand. */
-function cutAtPeriods(boxes: readonly TileBox[], periods: readonly number[]): readonly TileBox[] {
+export function cutAtPeriods(boxes: readonly TileBox[], periods: readonly number[]): readonly TileBox[] {
   if (periods.length === 0) return boxes;
   const blocks: TileBox[] = [];
   const sorted = new Map<readonly Dim[], readonly Dim[]>();
@@ -52,7 +52,7 @@ function groupByPiece(boxes: readonly TileBox[], gathered: boolean): number[] {
 }
 
 /** The loops over a block, outermost first. Dims along which the same operands vary become one. */
-function loopsOf({ dims }: Box, operands: readonly Operand[]): { pattern: Pattern; sizes: number[] } {
+export function loopsOf({ dims }: Box, operands: readonly Operand[]): { pattern: Pattern; sizes: number[] } {
   const pattern: string[] = [];
   const sizes: number[] = [];
   for (let i = dims.length - 1; i >= 0; i--) {

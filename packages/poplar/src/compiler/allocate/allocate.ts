@@ -33,7 +33,7 @@ class Allocator implements Request {
 
   constructor(
     private readonly machine: Machine,
-    private readonly pieces: PieceList,
+    private readonly pieces: Pick<PieceList, "length" | "tiles" | "bytes" | "aligns" | "holders" | "apart">,
     private readonly ranges: Liveness["ranges"],
     dataBegin: Float64Array,
   ) {
@@ -98,6 +98,32 @@ class Allocator implements Request {
     if (end > this.tops[tile]) this.tops[tile] = end;
     return end;
   }
+}
+
+/** Gives each holder one stretch of `sizes` bytes in a single area, by the same rules. */
+export function placeTogether(
+  machine: Machine,
+  sizes: Float64Array,
+  align: number,
+  { alwaysLive, ranges }: Liveness,
+): { offsets: Float64Array; top: number } {
+  const { length } = sizes;
+  const holders = range(length);
+  const [tiles, aligns] = [0, align].map((value) => new Int32Array(length).fill(value));
+  const pieces = {
+    length,
+    holders: Int32Array.from(holders),
+    tiles,
+    aligns,
+    bytes: sizes.slice(),
+    apart: new Map(),
+  };
+  const allocator = new Allocator(machine, pieces, ranges, new Float64Array(1));
+  const birth = (holder: number): number => ranges[holder][0] ?? -1;
+  const placed = holders.filter((holder) => sizes[holder] > 0).sort((a, b) => birth(a) - birth(b));
+  allocator.placeForever(Int32Array.from(placed.filter((holder) => alwaysLive[holder])));
+  for (const holder of placed) if (!alwaysLive[holder]) allocator.place(Int32Array.of(holder), birth(holder));
+  return { offsets: allocator.offsets.map((offset) => Math.max(0, offset)), top: allocator.tops[0] };
 }
 
 /** For each holder, the bytes of its largest piece. */

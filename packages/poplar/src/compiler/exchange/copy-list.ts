@@ -20,7 +20,10 @@ import type { PieceList } from "./piece-list.js";
 const LOOP_WORDS = COPY.outer - COPY.inner;
 
 /** Makes a visitor of variables from one of pieces, whose boxes count `from` from the start of the piece. */
-export function byPiece(pieces: PieceList, visit: (piece: number, box: number) => void): StackVisitor {
+export function byPiece(
+  pieces: Pick<PieceList, "place">,
+  visit: (piece: number, box: number) => void,
+): StackVisitor {
   return (variable, box) => {
     const { packing, firstPiece } = pieces.place(variable);
     simplify(box);
@@ -63,7 +66,7 @@ export class CopyList {
   #first = 0;
   #elementBytes = 0;
 
-  constructor(pieces: PieceList) {
+  constructor(pieces: Pick<PieceList, "place">) {
     this.#addFound = byPiece(pieces, (piece, box) => this.#addBox(piece, box));
   }
 

@@ -180,6 +180,7 @@ class Lowering {
         .map((table) => lowerTable(table, debug));
       return {
         id: this.computeSets.size,
+        source: computeSet,
         debug,
         groups,
         writes: checkConflicts(groups, this.graph.variables, debug),

@@ -3,6 +3,7 @@ import type { VertexColumns } from "../../compiled/groups.js";
 import type { Step } from "../../compiled/steps.js";
 import type { DebugInfo } from "../../debug/debug-info.js";
 import type { Accesses } from "../../program/node.js";
+import type { ComputeSet } from "../../state/compute-set.js";
 import type { Variable } from "../../tensor/variable.js";
 import type { View } from "../../tensor/view.js";
 import type { VertexType } from "../../vertex/vertex-type.js";
@@ -24,6 +25,7 @@ export interface LoweredGroup extends VertexColumns {
 
 export interface LoweredComputeSet {
   readonly id: number;
+  readonly source: ComputeSet;
   readonly debug: DebugInfo;
   readonly groups: readonly LoweredGroup[];
   readonly writes: Writes;

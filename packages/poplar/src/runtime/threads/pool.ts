@@ -1,14 +1,17 @@
 /** The process's worker threads. They start when first wanted, are shared by all engines, and never keep Node alive. */
 import type { MessagePort } from "node:worker_threads";
 import { nodeModule, nodeProcess } from "../../base/node.js";
-import { JOB, MAX_THREADS, type Notice, type RunTable, runChunks, type Trap } from "./protocol.js";
+import type { NativeEntry, RunTable } from "../../native/loader.js";
+import { JOB, MAX_THREADS, type Notice, runChunks, type Trap } from "./protocol.js";
 import { workerSetup, workerSource } from "./worker.js";
 
 /** One module, instantiated on one engine's memory. */
 export interface Kernel {
   readonly id: number;
   readonly module: WebAssembly.Module;
-  readonly env: Readonly<Record<string, WebAssembly.Memory | number>>;
+  readonly env: { readonly memory: WebAssembly.Memory };
+  /** What runs in the module's place, with the same results. */
+  readonly native?: NativeEntry;
   readonly run: RunTable;
   /** How many workers have been sent it. */
   sentTo: number;
@@ -81,6 +84,7 @@ export function runInParallel(
       id: kernel.id,
       module: kernel.module,
       env: kernel.env,
+      native: kernel.native,
     } satisfies Notice);
   }
   const chunks = job.cuts.length - 1;

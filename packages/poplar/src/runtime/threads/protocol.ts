@@ -3,6 +3,7 @@
  * the claim word. Every thread takes chunks from that word with compare-and-swap, and reads the description only
  * once it holds one, which is when the description cannot change.
  */
+import type { NativeEntry, RunTable } from "../../native/loader.js";
 
 export const MAX_THREADS = 64;
 export const MAX_CHUNKS = 1024;
@@ -26,16 +27,14 @@ export const JOB = {
   words: 64 + MAX_CHUNKS + 1,
 } as const;
 
-/** What a kernel module exports as `run`. */
-export type RunTable = (records: number, count: number, first: number, second: number) => void;
-
 /** What the calling thread tells a worker. */
 export type Notice =
   | {
       readonly kind: "load";
       readonly id: number;
       readonly module: WebAssembly.Module;
-      readonly env: Readonly<Record<string, WebAssembly.Memory | number>>;
+      readonly env: { readonly memory: WebAssembly.Memory };
+      readonly native: NativeEntry | undefined;
     }
   | { readonly kind: "unload"; readonly ids: readonly number[] };
 

@@ -1,6 +1,7 @@
 import type { MessagePort } from "node:worker_threads";
+import { type Bind, binderOf, type RunTable } from "../../native/loader.js";
 import { CURRENT_RECORD_BEFORE_SCRATCH } from "../../vertex/codelet.js";
-import { JOB, type Notice, type RunTable, runChunks, type Trap } from "./protocol.js";
+import { JOB, type Notice, runChunks, type Trap } from "./protocol.js";
 
 export interface WorkerSetup {
   readonly job: Int32Array;
@@ -11,10 +12,16 @@ export interface WorkerSetup {
 }
 
 /** A worker's whole life. It never returns to its event loop, and may use nothing but its arguments. */
-function serve(threads: typeof import("node:worker_threads"), claimChunks: typeof runChunks): void {
+function serve(
+  threads: typeof import("node:worker_threads"),
+  claimChunks: typeof runChunks,
+  makeBinder: typeof binderOf,
+  load: NodeJS.Require,
+): void {
   const { job, at, thread, port, recordBeforeScratch } = threads.workerData as WorkerSetup;
   const notices = new Map<number, Notice & { kind: "load" }>();
   const kernels = new Map<number, RunTable>();
+  let bind: Bind | undefined;
   /** Waking from sleep takes ten times as long as a short step, so it spins for a while first. */
   const spinMilliseconds = 0.5;
 
@@ -28,13 +35,17 @@ function serve(threads: typeof import("node:worker_threads"), claimChunks: typeo
   const kernel = (id: number): RunTable => {
     if (!kernels.has(id)) {
       readNotices();
-      const { module, env } = notices.get(id) as Notice & { kind: "load" };
-      kernels.set(id, new WebAssembly.Instance(module, { env }).exports.run as RunTable);
+      const { module, env, native } = notices.get(id) as Notice & { kind: "load" };
+      if (native) bind ??= makeBinder(load(native.loader));
+      const run = native
+        ? bind?.(native.address, env.memory)
+        : new WebAssembly.Instance(module, { env }).exports.run;
+      kernels.set(id, run as RunTable);
     }
     return kernels.get(id) as RunTable;
   };
   const onTrap = (chunk: number, scratch: number, error: unknown): void => {
-    const memory = notices.get(job[at.kernel])?.env.memory as WebAssembly.Memory | undefined;
+    const memory = notices.get(job[at.kernel])?.env.memory;
     const record =
       memory && job[at.firstStride] > 0
         ? new Uint32Array(memory.buffer)[((scratch >>> 0) - recordBeforeScratch) / 4]
@@ -61,7 +72,7 @@ function serve(threads: typeof import("node:worker_threads"), claimChunks: typeo
  * functions in a helper called `__name`, so it is defined.
  */
 export function workerSource(): string {
-  return `const __name = (f) => f; (${serve})(require("node:worker_threads"), ${runChunks});`;
+  return `const __name = (f) => f; (${serve})(require("node:worker_threads"), ${runChunks}, ${binderOf}, require);`;
 }
 
 export function workerSetup(job: Int32Array, thread: number, port: MessagePort): WorkerSetup {

@@ -1,42 +1,45 @@
 import { currentFunction, type I32, mutable, type Operand, statement, Value } from "./builder.js";
-import { unsignedLeb } from "./encoding.js";
 import { i32 } from "./scalar.js";
 
 /** Emits a jump to a block's end or a loop's start: always, or if `condition` is not 0. */
 export type Jump = (condition?: I32) => void;
 
-const NO_RESULT = 0x40;
-
-function structure(opcode: number, body: (jump: Jump) => void): void {
+function structure(
+  op: "block" | "loop" | "if",
+  conditions: readonly I32[],
+  body: (jump: Jump) => void,
+): void {
   const fn = currentFunction();
-  fn.emit([opcode, NO_RESULT]);
+  statement(
+    op,
+    conditions.map(({ type }) => type),
+    conditions,
+  );
   const depth = ++fn.depth;
   body((condition) => {
-    const label = unsignedLeb(fn.depth - depth);
-    if (condition) statement([0x0d, ...label], ["i32"], [condition]);
-    else fn.emit([0x0c, ...label]);
+    const label = [fn.depth - depth];
+    if (condition) statement("br_if", ["i32"], [condition], label);
+    else statement("br", [], [], label);
   });
   fn.depth--;
-  fn.emit([0x0b]);
+  statement("end");
 }
 
 /** Runs `body` once; `exit` leaves it early. */
 export function block(body: (exit: Jump) => void): void {
-  structure(0x02, body);
+  structure("block", [], body);
 }
 
 /** Runs `body` once, and again each time that it takes `again`. */
 export function loop(body: (again: Jump) => void): void {
-  structure(0x03, body);
+  structure("loop", [], body);
 }
 
 export function when(condition: I32, then: () => void, otherwise?: () => void): void {
-  const fn = currentFunction();
-  fn.push("i32", condition);
-  structure(0x04, () => {
+  structure("if", [condition], () => {
     then();
     if (!otherwise) return;
-    fn.emit([0x05]);
+    statement("else");
     otherwise();
   });
 }
