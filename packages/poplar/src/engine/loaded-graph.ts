@@ -94,12 +94,20 @@ export class LoadedGraph {
       sanitizer,
       this.warn,
     );
+    this.#load(initialValues);
+    this.runtime.startTiming();
+  }
+
+  #load(values: Iterable<Uint8Array>): void {
+    const { initialValues, loading } = this.linked;
     let next = 0;
-    for (const bytes of initialValues) {
-      const transfer = this.linked.initialValues[next++];
-      if (transfer.bytes > 0) this.runner.write(transfer, repeated(bytes, transfer.bytes));
+    for (const bytes of values) {
+      const [transfer, passage] = [initialValues[next], loading?.passages[next]];
+      next++;
+      if (transfer.bytes > 0) this.runner.write(transfer, repeated(bytes, transfer.bytes), passage?.base);
+      if (passage) this.runtime.move(passage.gathers, passage.base);
     }
-    if (this.linked.atLoad) this.runtime.move(this.linked.atLoad);
+    for (const gathers of loading?.gathers ?? []) this.runtime.move(gathers);
   }
 
   run(program: number): void {

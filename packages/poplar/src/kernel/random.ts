@@ -19,7 +19,9 @@ const ROUNDS = [
 
 /** A bijection on 32 bits that spreads each bit over all the others. */
 export function scramble(value: number): number {
-  return ROUNDS.reduce((x, [shift, factor]) => Math.imul(x ^ (x >>> shift), factor), value) >>> 0;
+  let x = value;
+  for (let i = 0; i < ROUNDS.length; i++) x = Math.imul(x ^ (x >>> ROUNDS[i][0]), ROUNDS[i][1]);
+  return x >>> 0;
 }
 
 /** `scramble` on four lanes. */

@@ -10,18 +10,30 @@ const CACHE_LINE = 64;
 /** Nothing lies this low, so a null pointer meets no data. */
 const NULL_GUARD = 1024;
 
+/** Says where pieces lie. */
+export interface Addresses {
+  addressOf(piece: number): number;
+}
+
 /** Lays out an engine's one memory: the tiles' contexts, their data tile after tile, then whatever is reserved. */
-export class Image {
+export class Image implements Addresses {
   /** What the engine must copy in before it starts. */
   readonly chunks: { readonly address: number; readonly bytes: Uint8Array }[] = [];
   readonly contexts: number;
   /** For each tile, the address that its first byte would have. Its code and vertex state take no room here. */
   readonly tileOrigins: Float64Array;
-  /** For each piece, its address. */
-  readonly addresses: Uint32Array;
+  /** The pieces' addresses, for what happens before the first run. */
+  readonly atLoad: Addresses = { addressOf: (piece) => this.#addresses[piece] };
   /** Every tile's data lies from `tilesBegin` up to `tilesEnd`. */
   readonly tilesBegin: number;
   readonly tilesEnd: number;
+  readonly #addresses: Uint32Array;
+  readonly #holders: Int32Array;
+  /** For each holder, 1 once a run can reach its bytes. */
+  readonly #isReached: Uint8Array;
+  /** For each holder that is off the tiles, where it begins and ends. */
+  readonly #begins: Float64Array | undefined;
+  readonly #ends: Float64Array | undefined;
   #top = NULL_GUARD;
 
   constructor({ allocation, plan }: CompiledGraph, offTiles: OffTiles | undefined) {
@@ -42,21 +54,43 @@ export class Image {
       return this.reserve(lines === 0 ? 0 : (lines | 1) * CACHE_LINE, align) - first;
     });
     this.tilesEnd = this.reserve(0);
-    this.addresses = new Uint32Array(offsets.length);
+    this.#addresses = new Uint32Array(offsets.length);
+    this.#holders = holders;
+    this.#isReached = new Uint8Array(allocation.liveness.ranges.length);
     const area = this.reserve(offTiles?.bytes ?? 0);
-    const next = offTiles?.offsets.slice();
+    this.#begins = offTiles?.offsets.map((offset) => (offset === ON_TILES ? ON_TILES : area + offset));
+    const next = this.#begins?.slice();
     for (let piece = 0; piece < offsets.length; piece++) {
       const holder = holders[piece];
       if (next && next[holder] !== ON_TILES) {
-        this.addresses[piece] = area + next[holder];
+        this.#addresses[piece] = next[holder];
         next[holder] += bytes[piece];
-      } else this.addresses[piece] = this.tileOrigins[tiles[piece]] + offsets[piece];
+      } else this.#addresses[piece] = this.tileOrigins[tiles[piece]] + offsets[piece];
     }
+    this.#ends = next;
   }
 
   /** The bytes in use so far. */
   get size(): number {
     return this.#top;
+  }
+
+  /** A piece's address, for a run to use. */
+  addressOf(piece: number): number {
+    this.reach(this.#holders[piece]);
+    return this.#addresses[piece];
+  }
+
+  /** Notes that a run uses an address of `holder`. */
+  reach(holder: number): void {
+    this.#isReached[holder] = 1;
+  }
+
+  /** Where a holder lies, if it is off the tiles and no run has been given an address of it. */
+  unreachedSpan(holder: number): { address: number; bytes: number } | undefined {
+    const address = this.#begins?.[holder] ?? ON_TILES;
+    if (!this.#ends || address === ON_TILES || this.#isReached[holder]) return undefined;
+    return { address, bytes: this.#ends[holder] - address };
   }
 
   /** Sets zeroed memory aside, and returns its address. Pages that are never touched cost the host nothing. */

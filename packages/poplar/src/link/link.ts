@@ -6,7 +6,8 @@ import type { Step } from "../compiled/steps.js";
 import { NO_WHOLES, type Wholes } from "../compiled/wholes.js";
 import { type Type, typeNamed } from "../target/type.js";
 import type { VertexType } from "../vertex/vertex-type.js";
-import { Image } from "./image.js";
+import { type Addresses, Image } from "./image.js";
+import type { Loading } from "./loading.js";
 import type { Loans } from "./loans.js";
 import { MoveList, type Table } from "./moves.js";
 import { placeOffTiles } from "./off-tiles.js";
@@ -39,8 +40,7 @@ export interface Linked {
   readonly hostReads: ReadonlyMap<string, LinkedTransfer>;
   readonly hostWrites: ReadonlyMap<string, LinkedTransfer>;
   readonly initialValues: readonly LinkedTransfer[];
-  /** Moves to make once, after the initial values are in. */
-  readonly atLoad: Table | undefined;
+  readonly loading: Loading | undefined;
 }
 
 const DIRECT = { runs: 4, bytesPerRun: 2048 };
@@ -50,9 +50,8 @@ function linkCopy({ copies }: Plan, image: Image, step: Step, loans: Loans | und
   if (step.deliveries.length === 0) return undefined;
   const moves = new MoveList(image);
   for (const delivery of step.deliveries)
-    if (!loans?.of(delivery.piece)) moves.add(copies, delivery, image.addresses[delivery.piece], "to-buffer");
-  const loan = loans?.by(step);
-  if (loan) moves.addWords(loan.words, loan.values);
+    if (!loans?.of(delivery.piece)) moves.add(copies, delivery, image.addressOf(delivery.piece), "to-buffer");
+  for (const loan of loans?.by(step) ?? []) moves.addWords(loan.words, loan.values);
   return moves.finish();
 }
 
@@ -81,10 +80,14 @@ export function link(
     wholes.forms.length > 0 ? placeOffTiles(compiled, vertexTypes, wholes) : undefined,
   );
   let stagingBytes = 0;
-  const linkTransfer = (transfer: Transfer, direction: "to-buffer" | "from-buffer"): LinkedTransfer => {
+  const linkTransfer = (
+    transfer: Transfer,
+    direction: "to-buffer" | "from-buffer",
+    addresses: Addresses = image,
+  ): LinkedTransfer => {
     const movesOf = (copies: CopyRange): MoveList => {
       const moves = new MoveList(image);
-      moves.add(plan.copies, copies, 0, direction);
+      moves.add(plan.copies, copies, 0, direction, addresses);
       return moves;
     };
     const hops = takeShortcuts ? transfer.inTwoHops : undefined;
@@ -110,7 +113,9 @@ export function link(
   }));
   const hostReads = new Map([...plan.hostReads].map(([handle, transfer]) => [handle, toHost(transfer)]));
   const hostWrites = new Map([...plan.hostWrites].map(([handle, transfer]) => [handle, fromHost(transfer)]));
-  const initialValues = plan.initialValues.map(fromHost);
+  const initialValues = plan.initialValues.map((transfer) =>
+    linkTransfer(transfer, "from-buffer", image.atLoad),
+  );
 
   const scratch = image.reserve(
     Math.max(stagingBytes, takeShortcuts ? scratchBytesNeeded(compiled) : 0, wholeScratchBytes(wholes)),
@@ -133,6 +138,6 @@ export function link(
     hostReads,
     hostWrites,
     initialValues,
-    atLoad: shortcuts?.atLoad.finish(),
+    loading: shortcuts?.kept.finish(),
   };
 }

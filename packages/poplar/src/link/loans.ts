@@ -7,56 +7,102 @@ import { getOrCreate } from "../base/memo.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import { COPY, copyBytes, type Gather, holdersOf, isOneRun } from "../compiled/copies.js";
 import { forEachEdge, IN_PLACE, NO_PIECE } from "../compiled/groups.js";
-import type { Plan } from "../compiled/plan.js";
+import type { Pieces, Plan } from "../compiled/plan.js";
 import type { Step } from "../compiled/steps.js";
 import type { Wholes } from "../compiled/wholes.js";
 import { typeNamed } from "../target/type.js";
 import { isGenerated } from "../vertex/codelet.js";
 import type { VertexType } from "../vertex/vertex-type.js";
+import type { Addresses } from "./image.js";
 
 /** Setting a pointer costs the host about as much, in time and in tables, as copying this many bytes. */
 const MIN_BYTES_PER_POINTER = 256;
 
-/** What one `Copy` lends. */
-export interface Loan {
-  /** For each piece that the step would fill, the address of bytes that never change and are the same. */
-  readonly addresses: Map<number, number>;
+/** What one `Copy` lends to one variable: for each piece, bytes that never change and are the same. */
+export class Loan implements Addresses {
+  /** The variables that those bytes are part of. */
+  readonly lenders = new Set<number>();
   /** The addresses of the records' words that the step sets, and then what the step sets each to. */
-  readonly words: number[];
-  readonly values: number[];
+  readonly words: number[] = [];
+  readonly values: number[] = [];
+  readonly #addresses: Float64Array;
+  /** For each piece, the bytes that have been found so far. */
+  readonly #filled: Float64Array;
+
+  /** A variable's pieces are numbered in a row. */
+  constructor(
+    readonly variable: number,
+    private readonly firstPiece: number,
+    numPieces: number,
+  ) {
+    this.#addresses = new Float64Array(numPieces);
+    this.#filled = new Float64Array(numPieces);
+  }
+
+  addressOf(piece: number): number {
+    return this.#addresses[piece - this.firstPiece];
+  }
+
+  /** Counts `bytes` of a piece as found, if they agree with the others on where the piece lies. */
+  find(piece: number, address: number, bytes: number): void {
+    const i = piece - this.firstPiece;
+    if (this.#filled[i] === 0) this.#addresses[i] = address;
+    if (this.#addresses[i] === address) this.#filled[i] += bytes;
+  }
+
+  isComplete({ bytes }: Pieces): boolean {
+    return this.#filled.every((filled, i) => filled === bytes[this.firstPiece + i]);
+  }
+
+  /** Whether the lent pieces lie as the variable's own do. */
+  keepsLayout(own: Addresses): boolean {
+    const shift = this.#addresses[0] - own.addressOf(this.firstPiece);
+    return this.#addresses.every((address, i) => address - own.addressOf(this.firstPiece + i) === shift);
+  }
 }
 
-/** Where the bytes lie that a copy step gives to each piece, if they lie there in the same order and never change. */
-function sourcesOf(
-  { copies, pieces }: Plan,
+function keepsOrder(copies: Int32Array, at: number): boolean {
+  return (
+    (copies[at + COPY.inner] === 1 || copies[at + COPY.innerFrom] === copies[at + COPY.innerTo]) &&
+    (copies[at + COPY.outer] === 1 || copies[at + COPY.outerFrom] === copies[at + COPY.outerTo])
+  );
+}
+
+/** For each variable that a step copies bytes to that never change, what could be lent of those. */
+function offersOf(
+  { copies, pieces: { holders } }: Plan,
   { deliveries }: Step,
-  addresses: Uint32Array,
+  addresses: Addresses,
   changes: Uint8Array,
-): Map<number, number> {
-  const sources = new Map<number, number>();
-  const filled = new Map<number, number>();
-  for (const { first, end, piece } of deliveries) {
+): Map<number, Loan> {
+  const offers = new Map<number, Loan>();
+  const newLoan = (piece: number): Loan => {
+    let [first, end] = [piece, piece];
+    while (first > 0 && holders[first - 1] === holders[piece]) first--;
+    while (end < holders.length && holders[end] === holders[piece]) end++;
+    return new Loan(holders[piece], first, end - first);
+  };
+  let loan: Loan | undefined;
+  for (let i = 0; i < deliveries.length; i++) {
+    const { first, end, piece } = deliveries[i];
     for (let copy = first, at = first * COPY.words; copy < end; copy++, at += COPY.words) {
       const home = copies[at + COPY.piece];
-      const address = addresses[home] + copies[at + COPY.from] - copies[at + COPY.to];
-      const keepsOrder =
-        (copies[at + COPY.inner] === 1 || copies[at + COPY.innerFrom] === copies[at + COPY.innerTo]) &&
-        (copies[at + COPY.outer] === 1 || copies[at + COPY.outerFrom] === copies[at + COPY.outerTo]);
-      if (
-        keepsOrder &&
-        !changes[pieces.holders[home]] &&
-        getOrCreate(sources, piece, () => address) === address
-      )
-        filled.set(piece, (filled.get(piece) ?? 0) + copyBytes(copies, copy));
+      if (changes[holders[home]] || !keepsOrder(copies, at)) continue;
+      if (loan?.variable !== holders[piece]) loan = getOrCreate(offers, holders[piece], () => newLoan(piece));
+      loan.lenders.add(holders[home]);
+      loan.find(
+        piece,
+        addresses.addressOf(home) + copies[at + COPY.from] - copies[at + COPY.to],
+        copyBytes(copies, copy),
+      );
     }
   }
-  for (const piece of sources.keys()) if (filled.get(piece) !== pieces.bytes[piece]) sources.delete(piece);
-  return sources;
+  return offers;
 }
 
 export class Loans {
   readonly #plan: Plan;
-  readonly #byStep = new Map<Step, Loan>();
+  readonly #byStep = new Map<Step, Loan[]>();
   /** For each variable that borrows, a loan from each step that writes it. */
   readonly #byVariable = new Map<number, Loan[]>();
 
@@ -65,7 +111,7 @@ export class Loans {
     { plan, allocation }: CompiledGraph,
     vertexTypes: readonly VertexType[],
     wholes: Wholes,
-    addresses: Uint32Array,
+    addresses: Addresses,
     changes: Uint8Array,
     maxBytes: number,
   ) {
@@ -91,7 +137,13 @@ export class Loans {
         maxBytes,
       ),
     );
-    refuse(this.#lentInPieces(holdersOf(plan.pieces, wholes.copies, inputs), addresses));
+    // A whole form reads on from one piece into the next.
+    const readWhole = [...holdersOf(plan.pieces, wholes.copies, inputs)];
+    refuse(
+      readWhole.filter((variable) =>
+        this.#byVariable.get(variable)?.some((loan) => !loan.keepsLayout(addresses)),
+      ),
+    );
   }
 
   /** The loans that stand for the variable of `piece`, if the variable borrows. */
@@ -99,26 +151,21 @@ export class Loans {
     return this.#byVariable.get(this.#plan.pieces.holders[piece]);
   }
 
-  by(step: Step): Loan | undefined {
+  by(step: Step): readonly Loan[] | undefined {
     return this.#byStep.get(step);
   }
 
-  /** Makes a loan for each copy step. Returns the variables that some step writes in another way. */
-  #offer(addresses: Uint32Array, changes: Uint8Array): number[] {
-    const { steps, pieces, variables } = this.#plan;
-    const piecesOf = new Int32Array(variables.length);
-    for (const holder of pieces.holders) piecesOf[holder]++;
+  /** Makes the loans of each copy step. Returns the variables that some step writes in another way. */
+  #offer(addresses: Addresses, changes: Uint8Array): number[] {
     const refused: number[] = [];
-    for (const step of steps) {
-      const loan = { addresses: sourcesOf(this.#plan, step, addresses, changes), words: [], values: [] };
-      const lent = new Map<number, number>();
-      for (const piece of loan.addresses.keys())
-        lent.set(pieces.holders[piece], (lent.get(pieces.holders[piece]) ?? 0) + 1);
-      if (lent.size > 0) this.#byStep.set(step, loan);
+    for (const step of this.#plan.steps) {
+      const offers = offersOf(this.#plan, step, addresses, changes);
       for (const variable of step.writes) {
-        if (lent.get(variable) === piecesOf[variable])
+        const loan = offers.get(variable);
+        if (loan?.isComplete(this.#plan.pieces)) {
           getOrCreate(this.#byVariable, variable, () => []).push(loan);
-        else refused.push(variable);
+          getOrCreate(this.#byStep, step, () => []).push(loan);
+        } else refused.push(variable);
       }
     }
     return refused;
@@ -161,18 +208,6 @@ export class Loans {
         const [first] = variables;
         if (!isOneRun(copies, gather)) bytes += gather.bytes * (this.#byVariable.get(first)?.length ?? 0);
         if (variables.size > 1 || bytes > maxBytes) yield* variables;
-      }
-    }
-  }
-
-  /** A whole form reads on from one piece into the next, so a weight's pieces must lie as those of `variables` do. */
-  *#lentInPieces(variables: ReadonlySet<number>, addresses: Uint32Array): Generator<number> {
-    const { holders } = this.#plan.pieces;
-    for (const loan of this.#byStep.values()) {
-      const shifts = new Map<number, number>();
-      for (const [piece, address] of loan.addresses) {
-        const [variable, shift] = [holders[piece], address - addresses[piece]];
-        if (variables.has(variable) && getOrCreate(shifts, variable, () => shift) !== shift) yield variable;
       }
     }
   }

@@ -1,7 +1,7 @@
 import { ceilDiv, roundUp } from "../base/arithmetic.js";
 import { IntList } from "../base/int-list.js";
 import { COPY, type CopyRange, ON_HOST } from "../compiled/copies.js";
-import type { Image } from "./image.js";
+import type { Addresses, Image } from "./image.js";
 
 /** A copy with addresses, as the copy kernel reads it. */
 export const MOVE = {
@@ -43,15 +43,14 @@ export class MoveList {
 
   constructor(private readonly image: Image) {}
 
-  /** Adds copies from their pieces to the buffer at `buffer`, or the other way. `elsewhere` gives other addresses for some pieces. */
+  /** Adds copies from their pieces to the buffer at `buffer`, or the other way. */
   add(
     copies: Int32Array,
     { first, end }: CopyRange,
     buffer: number,
     direction: "to-buffer" | "from-buffer",
-    elsewhere?: ReadonlyMap<number, number>,
+    addresses: Addresses = this.image,
   ): void {
-    const { addresses } = this.image;
     // Each source column has its destination column just after it.
     const piece = direction === "to-buffer" ? 0 : 1;
     const other = 1 - piece;
@@ -62,7 +61,7 @@ export class MoveList {
       const run = copies[row + COPY.run];
       const runs = copies[row + COPY.inner] * copies[row + COPY.outer];
       data[at + MOVE.from + piece] =
-        (home === ON_HOST ? 0 : (elsewhere?.get(home) ?? addresses[home])) + copies[row + COPY.from];
+        (home === ON_HOST ? 0 : addresses.addressOf(home)) + copies[row + COPY.from];
       data[at + MOVE.from + other] = buffer + copies[row + COPY.to];
       data[at + MOVE.run] = run;
       data[at + MOVE.inner] = copies[row + COPY.inner];

@@ -10,8 +10,9 @@ import { COPY, type Gather, holdersOf, isOneRun } from "../compiled/copies.js";
 import type { Wholes } from "../compiled/wholes.js";
 import type { VertexType } from "../vertex/vertex-type.js";
 import type { Image } from "./image.js";
-import { Loans } from "./loans.js";
-import { MoveList } from "./moves.js";
+import { KeptGathers } from "./loading.js";
+import { type Loan, Loans } from "./loans.js";
+import type { MoveList } from "./moves.js";
 
 /** Gathers that are kept for all runs double the data, so there is a limit to them. */
 const MAX_KEPT_BYTES = 2 ** 30;
@@ -29,8 +30,7 @@ export function scratchBytesNeeded({ plan }: CompiledGraph): number {
 }
 
 export class Shortcuts {
-  /** The gathers to make once, after the initial values are in. */
-  readonly atLoad: MoveList;
+  readonly kept: KeptGathers;
   readonly loans: Loans;
   /** For each variable, whether anything writes it. */
   readonly #changes: Uint8Array;
@@ -51,7 +51,7 @@ export class Shortcuts {
   ) {
     const { plan } = compiled;
     this.#copies = plan.copies;
-    this.atLoad = new MoveList(image);
+    this.kept = new KeptGathers(plan, image);
     this.#changes = new Uint8Array(plan.variables.length);
     for (const step of plan.steps) for (const variable of step.writes) this.#changes[variable] = 1;
     for (const variable of holdersOf(plan.pieces, plan.copies, plan.hostWrites.values()))
@@ -59,7 +59,7 @@ export class Shortcuts {
     // Many copies of one weight must not take more room than gathering the weights once would.
     const weights = sum(plan.initialValues.map(({ bytes }) => bytes));
     const room = Math.min(2 * weights, MAX_KEPT_BYTES, (MAX_IMAGE_WITH_KEPT - image.size) / 2);
-    this.loans = new Loans(compiled, vertexTypes, wholes, image.addresses, this.#changes, room);
+    this.loans = new Loans(compiled, vertexTypes, wholes, image.atLoad, this.#changes, room);
   }
 
   begin(copies: Int32Array, writes: Iterable<number>): void {
@@ -98,8 +98,8 @@ export class Shortcuts {
     if (!loans) return false;
     const values =
       gather && !isOneRun(copies, gather)
-        ? getOrCreate(this.#lent, gather, () => loans.map(({ addresses }) => this.#keep(gather, addresses)))
-        : loans.map(({ addresses }) => (addresses.get(home) as number) + from);
+        ? getOrCreate(this.#lent, gather, () => loans.map((loan) => this.#keep(gather, loan)))
+        : loans.map((loan) => this.#inPlace(loan, home) + from);
     for (const [i, loan] of loans.entries()) {
       loan.words.push(word);
       loan.values.push(values[i] + offset);
@@ -163,10 +163,15 @@ export class Shortcuts {
     return address;
   }
 
-  #keep(gather: Gather, elsewhere?: ReadonlyMap<number, number>): number {
+  #inPlace(loan: Loan, piece: number): number {
+    for (const lender of loan.lenders) this.image.reach(lender);
+    return loan.addressOf(piece);
+  }
+
+  #keep(gather: Gather, loan?: Loan): number {
     this.#keptBytes += gather.bytes;
     const address = this.image.reserve(gather.bytes, ALIGN);
-    this.atLoad.add(this.#copies, gather, address, "to-buffer", elsewhere);
+    this.kept.add(this.#copies, gather, address, loan);
     return address;
   }
 
@@ -189,7 +194,7 @@ export class Shortcuts {
   #source(copy: number): number {
     const copies = this.#copies;
     return (
-      this.image.addresses[copies[copy * COPY.words + COPY.piece]] + copies[copy * COPY.words + COPY.from]
+      this.image.addressOf(copies[copy * COPY.words + COPY.piece]) + copies[copy * COPY.words + COPY.from]
     );
   }
 }

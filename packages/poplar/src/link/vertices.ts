@@ -138,7 +138,7 @@ class GroupLinker {
     const { set, shortcuts } = this;
     const { operands } = this.group;
     if (operands.pieces[edge] === NO_PIECE) return 0;
-    const address = set.image.addresses[operands.pieces[edge]] + operands.offsets[edge];
+    const address = set.image.addressOf(operands.pieces[edge]) + operands.offsets[edge];
     const gather = operands.gathers[edge] === IN_PLACE ? undefined : set.gathers[operands.gathers[edge]];
     if (
       shortcuts?.borrow(

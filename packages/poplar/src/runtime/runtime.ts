@@ -107,6 +107,7 @@ export class Runtime implements BinaryHost {
   readonly #scratchStride: number;
   #rounding: RoundingMode;
   #current = new Map<GeneratedCodelet, LoadedKernel>();
+  #isTiming = false;
 
   /** Nothing more can be reserved in the image after this. */
   constructor(
@@ -163,6 +164,11 @@ export class Runtime implements BinaryHost {
 
   get rounding(): RoundingMode {
     return this.#rounding;
+  }
+
+  /** From now on, time in a kernel makes it hot. Loading does not, since it happens once and waits mostly for memory. */
+  startTiming(): void {
+    this.#isTiming = true;
   }
 
   /** Changes how later vertices round. */
@@ -232,7 +238,7 @@ export class Runtime implements BinaryHost {
     second: number,
   ): Failure {
     const kernel = loaded.current();
-    const rising = table.work >= WORK.timed ? loaded.rising : undefined;
+    const rising = this.#isTiming && table.work >= WORK.timed ? loaded.rising : undefined;
     const start = rising ? performance.now() : 0;
     const trap = this.#share(kernel, table, tiles, first, firstStride, second);
     if (rising) noteRun(rising, start);

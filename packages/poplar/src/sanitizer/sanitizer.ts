@@ -100,7 +100,7 @@ export class Sanitizer implements RunObserver {
     const predicate = sourceOf(this.compiled.plan.copies, transfer, 0);
     if (
       this.#shadow.findUndefined(
-        this.linked.image.addresses[predicate.piece] + predicate.byte,
+        this.linked.image.addressOf(predicate.piece) + predicate.byte,
         transfer.bytes,
       ) >= 0
     )
