@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { Builder, Literal, TensorInfo } from "@emu/popart";
 import { toHostTensor } from "@emu/popart/internal";
+import { hasCCompiler } from "@emu/testing";
 import { beforeEach, expect, test, vi } from "vitest";
 import { emu, folderOf } from "./emu.js";
 
@@ -117,6 +118,17 @@ test("a damaged entry is replaced in silence", async () => {
 });
 
 const program = fileURLToPath(new URL("../bin/emu.js", import.meta.url));
+
+test("--no-cache keeps no native kernels either", async ({ skip }) => {
+  skip(!hasCCompiler(), "needs cc");
+  for (const flags of ["--no-cache", ""]) {
+    await promisify(execFile)(process.execPath, [
+      program,
+      ...argumentsOf(`--option backend=native ${flags}`),
+    ]);
+    expect(existsSync(path("cache/kernels"))).toBe(flags === "");
+  }
+});
 
 test("runs at the same time leave one entry", async () => {
   const spawn = () => promisify(execFile)(process.execPath, [program, ...argumentsOf("")]);

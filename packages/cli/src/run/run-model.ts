@@ -8,7 +8,7 @@ import {
 } from "@emu/popart";
 import { HOOKS, type SessionHooks, toHalves, toLiteral } from "@emu/popart/internal";
 import { OutOfMemoryError, PoplarError, type Profile, SanitizerError, Target } from "@emu/poplar";
-import { readEngineOptions, show, writeFileWhole } from "@emu/poplar/internal";
+import { readEngineOptions, show, useKernelCache, writeFileWhole } from "@emu/poplar/internal";
 import { writeTensors } from "../tensor-files/write.js";
 import { UsageError } from "../terminal/errors.js";
 import type { Terminal } from "../terminal/terminal.js";
@@ -96,6 +96,7 @@ async function writeProfile({ name }: Job, profile: Profile, options: RunOptions
 /** Runs a model once, writes the files that were asked for, and prints the summary. */
 export async function runModel(job: Job, options: RunOptions, terminal: Terminal): Promise<void> {
   const userOptions = userOptionsOf(options);
+  useKernelCache(userOptions.enableEngineCaching !== false);
   const cacheWrites: Promise<void>[] = [];
   const session = openSession(job, options, userOptions, terminal, (writing) => cacheWrites.push(writing));
   try {

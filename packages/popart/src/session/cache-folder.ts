@@ -1,19 +1,19 @@
 /** The files of the engine cache. Nothing that goes wrong with them is an error, since a cache only saves time. */
 import {
   cacheFolder,
+  cacheLimit,
   type EntryFile,
   nodeModule,
   nodeProcess,
   show,
   sum,
-  TEMPORARY_FILE,
+  trimCache,
   writeFileWhole,
   writeFileWholeInBackground,
 } from "@emu/poplar/internal";
 
 const PURPOSE = "enableEngineCaching";
 const ENTRY_FILE = /^[0-9a-f]{64}\.engine$/;
-const DEFAULT_MEGABYTES = 2048;
 const MAX_READ_BYTES = 2 ** 30;
 
 type Warn = (message: string) => void;
@@ -44,10 +44,11 @@ export class CacheFolder {
     onWriting: OnWriting | undefined,
   ): CacheFolder | undefined {
     if (folder !== undefined) return new CacheFolder(folder, Infinity, warn, onWriting);
-    const limit = nodeProcess?.env.EMU_CACHE_MB?.trim() || DEFAULT_MEGABYTES;
-    if (Number(limit) >= 0)
-      return new CacheFolder(undefined, Number(limit) * 2 ** 20, onWriting ? () => {} : warn, onWriting);
-    warn(`EMU_CACHE_MB must be a number of megabytes, but is ${show(limit)}. Nothing is cached.`);
+    const limit = cacheLimit();
+    if (limit !== undefined) return new CacheFolder(undefined, limit, onWriting ? () => {} : warn, onWriting);
+    warn(
+      `EMU_CACHE_MB must be a number of megabytes, but is ${show(nodeProcess?.env.EMU_CACHE_MB)}. Nothing is cached.`,
+    );
     return undefined;
   }
 
@@ -76,7 +77,8 @@ export class CacheFolder {
       const parts = makeParts();
       const bytes = sum(parts.map(({ length }) => length));
       const fits = bytes <= this.maxBytes;
-      this.#trimTo(this.maxBytes - (fits ? bytes : 0));
+      if (this.maxBytes < Infinity)
+        trimCache(this.#pathOf(""), ENTRY_FILE, this.maxBytes - (fits ? bytes : 0));
       if (!fits)
         throw new RangeError(`It takes ${Math.ceil(bytes / 2 ** 20)} MB, which is past EMU_CACHE_MB.`);
       if (this.onWriting) this.onWriting(writeFileWholeInBackground(path, parts).catch(failed));
@@ -89,23 +91,5 @@ export class CacheFolder {
   /** Throws for a user who has no home. */
   #pathOf(name: string): string {
     return nodeModule("node:path", PURPOSE).join(this.given ?? cacheFolder("engines"), name);
-  }
-
-  /** Deletes the entries that were used longest ago. Other processes may be doing the same. */
-  #trimTo(bytes: number): void {
-    if (bytes === Infinity) return;
-    const fs = this.#fs;
-    const files = (orUndefined(() => fs.readdirSync(this.#pathOf(""))) ?? [])
-      .filter((name) => ENTRY_FILE.test(name) || TEMPORARY_FILE.test(name))
-      .flatMap((name) => {
-        const path = this.#pathOf(name);
-        const stats = fs.lstatSync(path, { throwIfNoEntry: false });
-        return stats?.isFile() ? [{ path, size: stats.size, used: stats.mtimeMs }] : [];
-      });
-    let kept = 0;
-    for (const { path, size } of files.sort((a, b) => b.used - a.used)) {
-      kept += size;
-      if (kept > bytes) fs.rmSync(path, { force: true });
-    }
   }
 }

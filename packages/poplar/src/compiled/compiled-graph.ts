@@ -51,6 +51,8 @@ export interface ExecutableParts {
   /** The code of each of the plan's `vertexTypes`: the one part that is not data. */
   readonly vertexTypes: readonly VertexType[];
   readonly wholes: Wholes;
+  /** Whether these came from a user's file. Native code has no bounds trap, so none may follow such tables. */
+  readonly isFromFile?: boolean;
   /**
    * The bytes of each of the plan's `initialValues`. An engine drops these once they are in its tiles. A cache's entry
    * reads them all into one buffer, so each lasts only until the next is taken.

@@ -75,7 +75,7 @@ export class LoadedGraph {
       : undefined;
     this.runtime = new Runtime(compiled, this.linked, {
       threads: settings.threads,
-      backend: settings.backend,
+      backend: settings.check || parts.isFromFile ? "wasm" : settings.backend,
       rounding,
       seed: settings["prng.seed"],
       maxVertexCycles: settings.maxVertexCycles ?? Infinity,

@@ -10,6 +10,7 @@ export {
   rowMajorStrides,
   sum,
 } from "../base/arithmetic.js";
+export { cacheLimit, trimCache } from "../base/cache-limit.js";
 export { guarded } from "../base/callbacks.js";
 export { checkInstance, checkInteger, show } from "../base/errors.js";
 export { BoundedCache, getOrCreate } from "../base/memo.js";
@@ -18,7 +19,6 @@ export {
   cacheFolder,
   nodeModule,
   nodeProcess,
-  TEMPORARY_FILE,
   writeFileWhole,
   writeFileWholeInBackground,
 } from "../base/node.js";
@@ -32,6 +32,7 @@ export { ENGINE_OPTION_KEYS, readEngineOptions } from "../engine/options.js";
 export { checkCloneMethod } from "../graph/clone.js";
 export { alwaysOverwrites } from "../graph/coverage.js";
 export type { HostMemory } from "../host/stream-ends.js";
+export { useKernelCache } from "../native/library-cache.js";
 export { isCompilingKernels } from "../native/tiers.js";
 export {
   type CycleSource,

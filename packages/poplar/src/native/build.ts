@@ -2,14 +2,18 @@
  * Compiles sources in a temporary folder. A program may run engines for hours with no turn of its event loop, so a
  * shell goes through the sources, and leaves files that say how far it has come.
  */
+import type { SpawnOptions } from "node:child_process";
 import { range } from "../base/arithmetic.js";
 import { nodeModule, nodeProcess } from "../base/node.js";
 import type { Toolchain } from "./toolchain.js";
 
 const PURPOSE = "Native code";
 const SHELL = "/bin/sh";
-/** The shell's input closes when this process ends, in whatever way. The shell then ends its whole group. */
-const WATCHDOG = 'exec 3<&0; (read line <&3; rm -rf "$PWD"; kill -KILL 0) &';
+/**
+ * The shell's file 3 closes when this process ends, in whatever way. The watchdog then stops the rest of the shell's
+ * group, so that nothing adds to the folder while it is removed.
+ */
+const WATCHDOG = `(read line <&3; trap "" TERM; kill -TERM -$$; rm -rf "$PWD"; kill -KILL -$$) & watchdog=$!`;
 
 export class Build {
   readonly #folder: string;
@@ -28,21 +32,20 @@ export class Build {
   runNow(): string {
     const jobs = nodeModule("node:os", PURPOSE).availableParallelism();
     const { spawnSync } = nodeModule("node:child_process", PURPOSE);
-    return String(spawnSync(SHELL, this.#prepare("", jobs), this.#options()).stderr);
+    const options = this.#options("pipe");
+    return String(spawnSync(SHELL, this.#prepare(jobs, "kill -KILL $watchdog"), options).stderr);
   }
 
   /** Starts on the sources, one after another. That never keeps this process alive. */
   start(): void {
-    const child = nodeModule("node:child_process", PURPOSE).spawn(SHELL, this.#prepare(WATCHDOG, 1), {
-      ...this.#options(),
-      detached: true,
-      stdio: ["pipe", "ignore", "ignore"],
-    });
+    const { spawn } = nodeModule("node:child_process", PURPOSE);
+    // The watchdog stays, since the folder outlasts the compiler.
+    const child = spawn(SHELL, this.#prepare(1, "wait"), this.#options("ignore"));
     child.on("error", () => {});
     if (child.pid === undefined) throw new Error("The shell did not start.");
     this.#group = child.pid;
     child.unref();
-    (child.stdin as unknown as { unref(): void }).unref();
+    (child.stdio[3] as unknown as { unref(): void }).unref();
   }
 
   /** Whether the compiler is done with a source, well or not. */
@@ -66,19 +69,21 @@ export class Build {
     nodeModule("node:fs", PURPOSE).rmSync(this.#folder, { recursive: true, force: true, maxRetries: 2 });
   }
 
-  #options(): { cwd: string; env: NodeJS.ProcessEnv } {
-    return { cwd: this.#folder, env: { ...nodeProcess?.env, TMPDIR: this.#folder } };
+  #options(stderr: "pipe" | "ignore"): SpawnOptions {
+    const env = { ...nodeProcess?.env, TMPDIR: this.#folder };
+    return { cwd: this.#folder, env, detached: true, stdio: ["ignore", "ignore", stderr, "pipe"] };
   }
 
   /** Writes the sources, and returns the shell's arguments. The command is among those, and never part of the script. */
-  #prepare(prologue: string, jobs: number): string[] {
+  #prepare(jobs: number, epilogue: string): string[] {
     const { writeFileSync } = nodeModule("node:fs", PURPOSE);
     for (const [i, source] of this.sources.entries()) writeFileSync(`${this.#folder}/${i}.c`, source);
     const numbers = range(this.sources.length);
     const loops = range(jobs).map((job) => {
       const own = numbers.filter((i) => i % jobs === job).join(" ");
-      return `for i in ${own}; do "$@" -shared -o $i.so $i.c -lm || rm -f $i.so; : > $i.ended; done &`;
+      return `for i in ${own}; do "$@" -shared -o $i.so $i.c -lm || rm -f $i.so; : > $i.ended; done & loops="$loops $!"`;
     });
-    return ["-c", [prologue, ...loops, "wait"].join("\n"), "sh", ...this.toolchain.command];
+    const script = [WATCHDOG, "loops=", ...loops, "wait $loops", epilogue];
+    return ["-c", script.join("\n"), "sh", ...this.toolchain.command];
   }
 }

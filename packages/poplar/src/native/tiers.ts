@@ -6,7 +6,7 @@ import { PoplarError } from "../base/errors.js";
 import { nodeProcess } from "../base/node.js";
 import type { KernelCode } from "../ir/code.js";
 import { Build } from "./build.js";
-import { CachedLibrary } from "./library-cache.js";
+import { CachedLibrary, trimKernelCache } from "./library-cache.js";
 import type { Loader, NativeEntry } from "./loader.js";
 import { printC } from "./print.js";
 import { findToolchain, type Toolchain } from "./toolchain.js";
@@ -63,10 +63,15 @@ class Batch {
           loader: this.toolchain.loader,
         };
       } catch {
-        kernel.native = undefined;
+        // The compiler has left no library that loads.
       }
     }
     return this.#collected === this.orders.length;
+  }
+
+  dispose(): void {
+    this.build.dispose();
+    if (this.#collected > 0) trimKernelCache();
   }
 }
 
@@ -83,7 +88,7 @@ function endBackground(): void {
   nodeProcess?.off("exit", endBackground);
   // What is ready as the process ends is cached for the next.
   batch.collect();
-  batch.build.dispose();
+  batch.dispose();
 }
 
 function startBackground(): void {
@@ -154,7 +159,7 @@ export function compileNow(kernels: Iterable<TieredKernel>): void {
   } catch (error) {
     said = (error as Error).message;
   } finally {
-    batch?.build.dispose();
+    batch?.dispose();
   }
   if (orders.some(({ kernel }) => !kernel.native))
     throw noCompiler(`a kernel could not be built and loaded (${JSON.stringify(said.trim().slice(0, 300))})`);

@@ -14,8 +14,17 @@ export interface Toolchain {
   readonly loader: Loader;
 }
 
-/** Fusing a product into a sum would change the bits. */
-const FLAGS = ["-O2", "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing", "-fPIC", "-pipe", "-w"];
+/** Fusing a product into a sum would change the bits, and so would fast mathematics, which `CC` may ask for. */
+const FLAGS = [
+  "-O2",
+  "-fno-fast-math",
+  "-ffp-contract=off",
+  "-fno-math-errno",
+  "-fno-strict-aliasing",
+  "-fPIC",
+  "-pipe",
+  "-w",
+];
 /** The hosts whose floats round as WebAssembly's do, with the flags for their vectors. */
 const ARCH_FLAGS: Readonly<Record<string, readonly string[]>> = { x64: ["-march=native"], arm64: [] };
 const PROBE_MS = 5000;
@@ -25,7 +34,11 @@ const found = new Map<string, Toolchain | string>();
 function probe({ arch, platform, env }: NodeJS.Process): Toolchain | string {
   if (!ARCH_FLAGS[arch] || platform === "win32") return `there is no native code for ${platform} on ${arch}`;
   const compiler = env.CC?.match(/\S+/g) ?? ["cc"];
-  const command = [...compiler, ...FLAGS, ...ARCH_FLAGS[arch]];
+  // Kernels are compiled in another folder.
+  const program = compiler[0].includes("/")
+    ? nodeModule("node:path", "Native code").resolve(compiler[0])
+    : compiler[0];
+  const command = [program, ...compiler.slice(1), ...FLAGS, ...ARCH_FLAGS[arch]];
   const { status, stdout } = nodeModule("node:child_process", "Native code").spawnSync(
     command[0],
     [...command.slice(1), "-dM", "-E", "-x", "c", "/dev/null"],

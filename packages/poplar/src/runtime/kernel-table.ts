@@ -66,7 +66,7 @@ export class KernelTable {
 
   /** Loads several at once, since the backend "native" compiles them side by side. */
   generated(sources: readonly KernelSource[]): LoadedKernel[] {
-    const mayRise = this.backend !== "wasm" && !this.checks && nodeProcess;
+    const mayRise = this.backend !== "wasm" && nodeProcess;
     const tiered = sources.map(({ binary, wideCode }) =>
       mayRise && wideCode ? getOrCreate(tieredKernels, binary, () => new TieredKernel(wideCode)) : undefined,
     );

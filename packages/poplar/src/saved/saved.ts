@@ -4,6 +4,7 @@ import type { ExecutableParts } from "../compiled/compiled-graph.js";
 import { estimateCosts } from "../compiler/cost/cost.js";
 import type { KernelVariant } from "../vertex/codelet.js";
 import type { VertexType } from "../vertex/vertex-type.js";
+import { checkWholes } from "./check-wholes.js";
 import { restoreCode, saveCode } from "./code.js";
 import type { BlobWriter } from "./codec.js";
 import { type Contents, invalidExecutable, readContainer, writeContainer } from "./container.js";
@@ -55,7 +56,9 @@ export function saveExecutable(parts: ExecutableParts): Uint8Array<ArrayBuffer> 
 /** The result shares no memory with `file`. */
 export function restoreExecutable(file: Uint8Array, scripts: readonly VertexType[]): ExecutableParts {
   try {
-    return fromContents(readContainer(file), scripts, false);
+    const parts = fromContents(readContainer(file), scripts, false);
+    checkWholes(parts);
+    return { ...parts, isFromFile: true };
   } catch (error) {
     if (error instanceof PoplarError) throw error;
     throw invalidExecutable(`cannot be read (${(error as Error).message})`, error);
