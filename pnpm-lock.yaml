@@ -591,6 +591,9 @@ importers:
       '@emu/poplar':
         specifier: workspace:*
         version: link:../../packages/poplar
+      '@emu/poplin':
+        specifier: workspace:*
+        version: link:../../packages/poplin
       '@emu/report':
         specifier: workspace:*
         version: link:../../packages/report

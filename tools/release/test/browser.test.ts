@@ -2,6 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { buildDemo } from "@emu/cli/internal";
 import { InferenceSession } from "@emu/popart";
+import * as poplar from "@emu/poplar";
+import { matMul } from "@emu/poplin";
 import { findChromium, REPOSITORY } from "@emu/testing";
 import { build } from "esbuild";
 import { chromium } from "playwright-core";
@@ -56,6 +58,40 @@ test("bundled for a browser, the libraries run the demo to the same bits", async
   const expected = runDemo(buildDemo, InferenceSession);
   expect(new Set(expected[0].words).size).toBeGreaterThan(1000);
   expect(result).toEqual(expected);
+});
+
+/** Runs in both hosts: a product of fractions, as its whole form and then checked, and then on the backend "native". */
+function runProduct(P, multiply) {
+  const graph = new P.Graph(P.Target.createIPUTarget(1, "ipu2", { tilesPerIPU: 16 }));
+  const a = graph.addVariable(P.FLOAT, [9, 200], P.VariableMappingMethod.LINEAR);
+  graph.setInitialValue(
+    a,
+    Float32Array.from({ length: 1800 }, (_, i) => 1 / (i + 3)),
+  );
+  const prog = new P.Sequence();
+  graph.createHostRead("y", multiply(graph, a, a.transpose(), prog));
+  const executable = P.compileGraph(graph, prog);
+  const results = [{}, { check: true }, { backend: "native" }].map((options) => {
+    try {
+      const engine = new P.Engine(executable, options);
+      engine.run();
+      return [...engine.readTensor("y")];
+    } catch (error) {
+      return error.code ?? String(error);
+    }
+  });
+  return { forms: executable.parts.wholes.forms.length, results };
+}
+
+test("a browser runs a product whole to the same bits, and has no native backend", async ({ skip }) => {
+  const contents = `
+    import * as P from "@emu/poplar";
+    import { matMul } from "@emu/poplin";
+    globalThis.result = JSON.stringify((${runProduct})(P, matMul));`;
+  const result = await resultInBrowser(skip, contents);
+  const [, checked] = runProduct(poplar, matMul).results;
+  expect(checked).toHaveLength(81);
+  expect(result).toEqual({ forms: 1, results: [checked, checked, "no-compiler"] });
 });
 
 test("a browser opens a saved executable, runs it alike, and saves the same bytes", async ({ skip }) => {

@@ -20,16 +20,37 @@ import { seededRandom } from "./random.js";
 export const TILE_COUNTS = [1, 4, 1472] as const;
 
 export interface Outcome {
-  /** The elements of each tensor asked for: bigints for 64-bit types, and bits for quarter. */
+  /** The elements of each tensor asked for, after the last run: bigints for 64-bit types, and bits for quarter. */
   readonly outputs: number[][];
   readonly profile: Profile;
+  readonly warnings: readonly string[];
+  /** How many operations have a whole form. */
+  readonly wholeForms: number;
+}
+
+/** An engine's options, and whether it is made from the saved executable. */
+export type Way = EngineOptions & { readonly isSaved?: boolean };
+
+/** The unchecked ways to run on a backend. With `"native"`, each new kernel takes a run of the C compiler. */
+export function waysOn(backend: "wasm" | "native"): Way[] {
+  const ways = [1, 2].map((threads) => ({ backend, threads }));
+  return backend === "wasm" ? [...ways, { isSaved: true }] : ways;
+}
+
+interface Read {
+  readonly handle: string;
+  readonly type: Type;
+}
+
+interface Observed extends Pick<Outcome, "profile" | "warnings"> {
+  readonly runs: number[][][];
 }
 
 /** A graph and a program for one test. `run` holds every test to the sanitizer too. */
 export class Harness {
   readonly graph: Graph;
   readonly prog = new Sequence();
-  readonly #inputs = new Map<string, HostData>();
+  readonly #inputs = new Map<string, HostData[]>();
   #handles = 0;
 
   constructor(tiles: number | Target = 4) {
@@ -67,53 +88,65 @@ export class Harness {
     return this.feed(tensor.dimShuffle(shape.map((_, axis) => order.indexOf(axis))), values);
   }
 
-  /** Has the host write `tensor` before the run, and returns it. */
-  feed(tensor: Tensor, values: HostData): Tensor {
+  /** Has the host write `tensor` before the run, and returns it. Each of `later` is written before one more run. */
+  feed(tensor: Tensor, values: HostData, ...later: HostData[]): Tensor {
     const handle = `in ${this.#handles++}`;
     this.graph.createHostWrite(handle, tensor);
-    this.#inputs.set(handle, values);
+    this.#inputs.set(handle, [values, ...later]);
     return tensor;
   }
 
-  /** Runs the program unchecked, and then checked from its saved executable. Both must give the same values and profile. */
-  run(tensors: readonly Tensor[], options: EngineOptions = {}): Outcome {
-    const handles = tensors.map((tensor) => {
+  /**
+   * Runs the program unchecked, then checked from its saved executable, and then in each of `ways`. All must give the
+   * same values, warnings and profile.
+   */
+  run(tensors: readonly Tensor[], options: EngineOptions = {}, ways: readonly Way[] = []): Outcome {
+    const reads = tensors.map((tensor): Read => {
       const handle = `out ${this.#handles++}`;
       this.graph.createHostRead(handle, tensor);
-      return handle;
+      return { handle, type: tensor.elementType() };
     });
     const executable = compileGraph(this.graph, this.prog, options);
     const saved = Executable.deserialize(executable.serialize(), { codelets: executable.parts.vertexTypes });
-    const [unchecked, checked] = [false, true].map((check): Outcome => {
-      const engine = new Engine(check ? saved : executable, { check });
-      try {
-        for (const [handle, values] of this.#inputs) engine.writeTensor(handle, values);
-        engine.run();
-        const read = (handle: string, type: Type): number[] =>
-          toValues(type, toBytes(handle, type, engine.readTensor(handle))) as number[];
-        return {
-          outputs: handles.map((handle, i) => read(handle, tensors[i].elementType())),
-          profile: engine.getProfile(),
-        };
-      } finally {
-        engine.dispose();
-      }
-    });
-    deepStrictEqual(
-      checked.outputs,
-      unchecked.outputs,
-      "A checked run of the saved executable gave other values than an unchecked one",
-    );
-    deepStrictEqual(
-      JSON.stringify(checked.profile),
-      JSON.stringify(unchecked.profile),
-      "A checked run of the saved executable gave another profile than an unchecked one",
-    );
-    return unchecked;
+    const unchecked = this.#observe(executable, { check: false }, reads);
+    for (const way of [{ isSaved: true, check: true }, ...ways]) {
+      const { isSaved, ...own } = way;
+      const other = this.#observe(isSaved ? saved : executable, own, reads);
+      const differs = (what: string): string =>
+        `A run with ${JSON.stringify(way)} gave other ${what} than an unchecked one`;
+      deepStrictEqual(other.runs, unchecked.runs, differs("values"));
+      deepStrictEqual(other.warnings, unchecked.warnings, differs("warnings"));
+      deepStrictEqual(JSON.stringify(other.profile), JSON.stringify(unchecked.profile), differs("figures"));
+    }
+    const { runs, profile, warnings } = unchecked;
+    return {
+      outputs: runs[runs.length - 1],
+      profile,
+      warnings,
+      wholeForms: executable.parts.wholes.forms.length,
+    };
   }
 
   /** `run`, for one tensor's elements. */
   read(tensor: Tensor, options?: EngineOptions): number[] {
     return this.run([tensor], options).outputs[0];
+  }
+
+  #observe(executable: Executable, options: EngineOptions, reads: readonly Read[]): Observed {
+    const warnings: string[] = [];
+    const engine = new Engine(executable, { ...options, onWarning: (message) => warnings.push(message) });
+    try {
+      const count = Math.max(1, ...Array.from(this.#inputs.values(), ({ length }) => length));
+      const runs = range(count).map((run) => {
+        for (const [handle, values] of this.#inputs) if (values[run]) engine.writeTensor(handle, values[run]);
+        engine.run();
+        return reads.map(
+          ({ handle, type }) => toValues(type, toBytes(handle, type, engine.readTensor(handle))) as number[],
+        );
+      });
+      return { runs, warnings, profile: engine.getProfile() };
+    } finally {
+      engine.dispose();
+    }
   }
 }
