@@ -32,7 +32,10 @@ export function oneVertex(graph, type, connections, tile = 0) {
 export function reopened(executable) {
   const { vertexTypes, ...data } = executable.parts;
   const saved = Executable.deserialize(executable.serialize(), { codelets: vertexTypes });
-  deepStrictEqual({ ...saved.parts, vertexTypes }, { ...structuredClone(data), vertexTypes });
+  deepStrictEqual(
+    { ...saved.parts, vertexTypes },
+    { ...structuredClone(data), vertexTypes, isFromFile: true },
+  );
   deepStrictEqual(saved.parts.compiled, data.compiled);
   return saved;
 }
