@@ -198,6 +198,23 @@ test.for([
   expect(widened.filter((op) => /shuffle|lane|64x2|extend/.test(op))).toEqual([]);
 });
 
+test.for(["add", "mul"])("of two NaNs, f32x4.%s keeps the first, as V8 does on x86", (name, { skip }) => {
+  const toolchain = findToolchain();
+  skip(!toolchain.vectors?.hasAvx2, "needs a C compiler, and AVX2");
+  const run = defineFunction("run", [], undefined, () => {
+    const [a, b] = [0, 16].map((at) => memory.load("v128", at));
+    memory.store("v128", 32, vectors.f32x4[name](a, b));
+    memory.store("v128", 48, vectors.f32x4[name](b, a));
+  });
+  const build = new Build(toolchain, [printC(recordKernel(run, 16), toolchain.vectors)]);
+  onTestFinished(() => build.dispose());
+  build.runNow();
+  const own = new WebAssembly.Memory({ initial: 1 });
+  const words = new Uint32Array(own.buffer).fill(0x7fc00000, 0, 4).fill(0xffc00000, 4, 8);
+  toolchain.loader.bind(toolchain.loader.load(build.library(0)).address, own)(0, 0, 0, 0);
+  expect(words.slice(8, 16)).toEqual(words.slice(0, 8));
+});
+
 test("C for AVX-512 assembles", ({ skip }) => {
   skip(!hasCompiler || process.arch !== "x64", "needs a C compiler for x86");
   const input = printC(kernelOf(16), { bytes: 64, hasAvx2: true });

@@ -63,6 +63,12 @@ export class VectorPrinter {
     return result && this.as("u32", result);
   }
 
+  /** A sum or a product of floats, whose operands a compiler may not swap: of two NaNs, x86 gives the first. */
+  inOrder(op: string, [a, b]: readonly string[]): string | undefined {
+    const [, bits, name] = /^f(32|64)x\d\.(add|mul)$/.exec(op) ?? [];
+    return name && this.hasAvx2 ? this.#x86(`v${name}${bits === "32" ? "ps" : "pd"}`, a, b) : undefined;
+  }
+
   #bitwise(name: string, [a, b, c]: readonly string[]): string | undefined {
     if (name === "not") return `~${a}`;
     if (name === "andnot") return `${a} & ~${b}`;

@@ -141,7 +141,11 @@ class FunctionPrinter {
     else if (op === "memory.prefetch") text = `__builtin_prefetch(m + ${a}, 0, 2)`;
     else if (shape === "load" || shape === "store") text = access(vectors, op, args, immediates, part);
     else if (shape.length === 3) text = scalarExpression(shape, name, args);
-    else text = vectors.expression(shape, name, args, immediates);
+    else {
+      // With a constant there are no two NaNs, and the compiler's own choice of instruction is faster.
+      if (sources.every((source) => typeof source === "number")) text = vectors.inOrder(op, args);
+      text ??= vectors.expression(shape, name, args, immediates);
+    }
     if (text === undefined) throw new TypeError(`C has no form of ${op}.`);
     return text;
   }
