@@ -20,6 +20,7 @@ interface Effect {
 
 /** Past this many points, a step that was walked before becomes a single point: calls can nest exponentially. */
 const MAX_UNROLLED_POINTS = 200_000;
+const DEAD = -1;
 const NONE: ReadonlySet<number> = new Set();
 
 function inSequence(effects: readonly Effect[]): Effect {
@@ -80,8 +81,8 @@ function wholeEffect(operation: Operation, own: Effect, children: readonly Effec
 class BackwardWalk {
   readonly timeline: number[] = [];
   readonly ranges: number[][];
-  /** For each live holder, the point at which its range began. */
-  readonly #live = new Map<number, number>();
+  /** For each holder, the point at which its range began, or `DEAD`. A large Map slows with each return of one key. */
+  readonly #since: Int32Array;
   readonly #walked = new Set<Step>();
 
   constructor(
@@ -91,11 +92,12 @@ class BackwardWalk {
     holders: number,
   ) {
     this.ranges = Array.from({ length: holders }, () => []);
+    this.#since = new Int32Array(holders).fill(DEAD);
   }
 
   program(step: Step): void {
     this.#walk(step);
-    for (const holder of this.#live.keys()) this.#end(holder);
+    for (const holder of this.#liveIn(step)) this.#end(holder);
   }
 
   #walk(step: Step): void {
@@ -165,7 +167,7 @@ class BackwardWalk {
 
   #point(step: Step, { reads, kills, touches }: Effect): void {
     const dying = [...touches].filter(
-      (holder) => !reads.has(holder) && (kills.has(holder) || !this.#live.has(holder)),
+      (holder) => !reads.has(holder) && (kills.has(holder) || this.#since[holder] === DEAD),
     );
     this.#revive(touches);
     this.timeline.push(step.id);
@@ -173,19 +175,20 @@ class BackwardWalk {
   }
 
   #revive(holders: Iterable<number>): void {
-    for (const holder of holders) if (!this.#live.has(holder)) this.#live.set(holder, this.timeline.length);
+    for (const holder of holders)
+      if (this.#since[holder] === DEAD) this.#since[holder] = this.timeline.length;
   }
 
   /** The live holders that `step` touches. The step cannot change the others, however many there are. */
   #liveIn(step: Step): number[] {
-    return [...this.whole[step.id].touches].filter((holder) => this.#live.has(holder));
+    return [...this.whole[step.id].touches].filter((holder) => this.#since[holder] !== DEAD);
   }
 
   #end(holder: number): void {
-    const first = this.#live.get(holder) as number;
+    const first = this.#since[holder];
     const last = this.timeline.length - 1;
     const ranges = this.ranges[holder];
-    this.#live.delete(holder);
+    this.#since[holder] = DEAD;
     if (last < first) return;
     if (ranges.at(-1) === first - 1) ranges[ranges.length - 1] = last;
     else ranges.push(first, last);
