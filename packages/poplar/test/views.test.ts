@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import {
   append,
@@ -234,8 +235,8 @@ test.each([
 });
 
 describe("views that a loop builds", () => {
-  const numbered = (graph, length) => {
-    const values = Array.from({ length }, (_, i) => i);
+  const numbered = (graph, length, from = 0) => {
+    const values = Array.from({ length }, (_, i) => from + i);
     const tensor = variable(graph, INT, [length], 1);
     graph.setInitialValue(tensor, values);
     return { tensor, values };
@@ -259,6 +260,58 @@ describe("views that a loop builds", () => {
       values = values.map((_, i, old) => old[((i % 5) * 7 + Math.floor(i / 5) + by) % 35]);
     }
     expect(run(graph, [], [tensor])).toEqual([values]);
+  });
+
+  test("shuffles stay shallow and right, whatever axes they leave alone", () => {
+    const sizes = fc.constantFrom(1, 2, 9);
+    const shapes = fc.array(fc.constantFrom([4, 15], [6, 10], [20, 3], [5, 12]), {
+      minLength: 2,
+      maxLength: 4,
+    });
+    const holds = (outer, inner, shapes, reverses) => {
+      const graph = graphOf();
+      const halves = [0, 1e6].map((from) => numbered(graph, 30 * outer * inner, from));
+      let tensor = concat(
+        halves.map((half) => half.tensor.reshape([outer, 30 * inner])),
+        1,
+      );
+      const row = 30 * inner;
+      const first = Array.from({ length: 2 * row * outer }, (_, i) => {
+        const half = halves[Math.floor(i / row) % 2];
+        return half.values[Math.floor(i / (2 * row)) * row + (i % row)];
+      });
+      let order = Array.from({ length: 60 }, (_, i) => i);
+      for (let turn = 0; turn < 130; turn++) {
+        const [rows, columns] = shapes[turn % shapes.length];
+        tensor = tensor.reshape([outer, rows, columns, inner]).dimShuffle([0, 2, 1, 3]);
+        order = order.map((_, i, old) => old[(i % rows) * columns + Math.floor(i / rows)]);
+        if (reverses) [tensor, order] = [tensor.reverse(1).reverse(2), order.toReversed()];
+        expect(tensor.view.depth ?? 0).toBeLessThan(80);
+      }
+      const at = (i) => i + (order[Math.floor(i / inner) % 60] - (Math.floor(i / inner) % 60)) * inner;
+      const clone = graph.clone(tensor);
+      const expected = first.map((_, i) => first[at(i)]);
+      expect([tensor.isParallelWriteable(), clone.intersectsWith(tensor)]).toEqual([true, false]);
+      expect(matchVariables(tensor, clone)?.size).toBe(2);
+      expect(run(graph, [new Copy(tensor, clone)], [tensor, clone])).toEqual([expected, expected]);
+    };
+    fc.assert(fc.property(sizes, sizes, shapes, fc.boolean(), holds), { seed: 1, numRuns: 40 });
+  });
+
+  test("a deep view that repeats or omits elements says so", () => {
+    const { tensor } = numbered(graphOf(), 35);
+    const shuffled = (start) =>
+      Array.from({ length: 45 }).reduce(
+        (t, _, turn) =>
+          t
+            .reshape([5, 7])
+            .reverse(turn % 2)
+            .transpose(),
+        start,
+      );
+    const repeating = shuffled(concat(tensor.slice(0, 34), tensor.slice(0, 1)));
+    expect([repeating.containsAliases(), shuffled(tensor).containsAliases()]).toEqual([true, false]);
+    expect([33, 34].map((i) => repeating.intersectsWith(tensor.at(i)))).toEqual([true, false]);
   });
 
   test("comparing with a clone visits each shared node once", () => {

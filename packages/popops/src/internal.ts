@@ -1,5 +1,6 @@
 /** What the emulator's own packages need from this one. It may change in any release. */
 
+export { isShredded } from "./elementwise/layout.js";
 export { storePacked } from "./elementwise/packed.js";
 export { type Float8Format, internalExpr, operatorExpr } from "./expr/internal.js";
 export { erf, exp, log } from "./math/index.js";

@@ -3,6 +3,7 @@ import { PoplarError, type Tensor } from "@emu/poplar";
 import { getOrCreate, sameShape } from "@emu/poplar/internal";
 import { wholeVariablesOf } from "@emu/poplar/internal/layout";
 import { expr, map, mapInPlace, mapWithOutput } from "@emu/popops";
+import { isShredded } from "@emu/popops/internal";
 import { broadcastToMatch } from "@emu/poputil";
 import { blame } from "../ir/blame.js";
 import { deviceType } from "../tensors/data-type.js";
@@ -71,7 +72,8 @@ export function storeExpression(root: Value, maker: Maker, mayOverwrite: boolean
       tensors[i].elementType() === type &&
       sameShape(operand.dims, root.dims) &&
       operand.isExclusive() &&
-      wholeVariablesOf(tensors[i]) !== undefined,
+      wholeVariablesOf(tensors[i]) !== undefined &&
+      !isShredded(maker.graph, tensors[i], tensors),
   );
   if (overwritten > 0)
     for (const list of [operands, tensors] as unknown[][]) list.unshift(...list.splice(overwritten, 1));

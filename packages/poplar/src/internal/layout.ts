@@ -22,6 +22,7 @@ export {
   matchVariables,
   sameElements,
   sameLayout,
+  untangled,
   variableOf,
   wholeVariablesOf,
   withoutRepeats,

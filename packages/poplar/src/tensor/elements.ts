@@ -3,11 +3,14 @@ import { rowMajorStrides } from "../base/arithmetic.js";
 import { PoplarError } from "../base/errors.js";
 import { getOrCreate } from "../base/memo.js";
 import type { Box } from "./box.js";
-import { variablesOf } from "./footprint.js";
+import { unshuffledView, variablesOf } from "./footprint.js";
 import { resolveByTile, wholeVariablesOf as wholeVariablesOfView } from "./regions.js";
-import type { Tensor } from "./tensor.js";
+import { Tensor } from "./tensor.js";
 import type { Variable } from "./variable.js";
-import { type BoxVisitor, resolve, sameView } from "./view.js";
+import { type BoxVisitor, depthOf, resolve, sameView } from "./view.js";
+
+/** Shuffles that nest this deep cut a tensor into boxes of a few elements. */
+const TANGLED_DEPTH = 3;
 
 /** Visits every element once. A box's `from` is in the variable, and its `to` is a row-major index of the tensor. */
 export function forEachBox(tensor: Tensor, visit: BoxVisitor): void {
@@ -51,6 +54,18 @@ export function matchVariables(a: Tensor, b: Tensor): Map<Variable, Variable> | 
 export function sameLayout(a: Tensor, b: Tensor): boolean {
   const twins = matchVariables(a, b);
   return !!twins && [...twins].every(([own, twin]) => own.mapping.intervals === twin.mapping.intervals);
+}
+
+/**
+ * For work that takes no notice of order: `tensor`'s elements without the shuffles that tangle them, if any do. Tensors
+ * whose variables match come out in one order.
+ */
+export function untangled(tensor: Tensor): Tensor {
+  const { view, owner, sizes, type, metadata } = tensor;
+  if (depthOf(view) < TANGLED_DEPTH) return tensor;
+  const plain = unshuffledView(view);
+  const isTangled = depthOf(view) - depthOf(plain) >= TANGLED_DEPTH;
+  return isTangled ? new Tensor(owner, plain, sizes, type, metadata) : tensor;
 }
 
 /** Whether a tensor is one strided selection from one variable, as a slice or a transpose of a variable is. */

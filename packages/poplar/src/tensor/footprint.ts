@@ -1,7 +1,8 @@
+import { sum } from "../base/arithmetic.js";
 import { getOrCreate } from "../base/memo.js";
 import { visitRuns } from "./box.js";
 import type { Variable } from "./variable.js";
-import { type Concat, followAll, type View } from "./view.js";
+import { type Concat, concatView, followAll, runView, type Strided, type Table, type View } from "./view.js";
 
 /** The elements that a view covers: for each variable, sorted and disjoint [begin, end) pairs, laid flat. */
 export type Footprint = ReadonlyMap<Variable, readonly number[]>;
@@ -18,9 +19,41 @@ function mergeRuns(runs: readonly number[]): number[] {
   return merged;
 }
 
+/** Whether a node names each element of its source once. */
+function isShuffle({ length, source, sizes, strides }: Strided): boolean {
+  if (length !== source.length) return false;
+  for (let span = 1; span < length; ) {
+    const axis = strides.findIndex((stride) => Math.abs(stride) === span);
+    if (axis < 0) return false;
+    span *= sizes[axis];
+  }
+  return true;
+}
+
+const entriesAreWhole = new WeakMap<View, boolean>();
+
+/** Whether a table names each element of its variables once. */
+function isWhole({ entries, variables, length }: Table): boolean {
+  return (
+    sum(Array.from(variables.values(), (variable) => variable.numElements)) === length &&
+    getOrCreate(entriesAreWhole, entries, () => !hasAliases(entries))
+  );
+}
+
+/** The same elements, each as often, without the shuffles on top. Those may cut a view into a box for each element. */
+export function unshuffledView(view: View): View {
+  let plain = view;
+  while (plain.kind === "strided" && isShuffle(plain)) plain = plain.source;
+  if (plain.kind !== "table" || !isWhole(plain)) return plain;
+  return concatView(
+    Array.from(plain.variables.values(), (variable) => runView(variable)),
+    1,
+  );
+}
+
 export function footprintOf(view: View): Footprint {
   const footprint = new Map<Variable, number[]>();
-  followAll(view, (variable, box) => {
+  followAll(unshuffledView(view), (variable, box) => {
     const runs = getOrCreate(footprint, variable, (): number[] => []);
     visitRuns(box, (begin, end) => {
       if (runs.length > 0 && runs[runs.length - 1] === begin) runs[runs.length - 1] = end;
@@ -68,7 +101,7 @@ export function findOverlap(a: Footprint, b: Footprint): Overlap | undefined {
 /** The variables that `view` has elements of. */
 export function variablesOf(view: View): Set<Variable> {
   const variables = new Set<Variable>();
-  followAll(view, (variable) => variables.add(variable));
+  followAll(unshuffledView(view), (variable) => variables.add(variable));
   return variables;
 }
 
@@ -78,6 +111,7 @@ const leavesOfConcat = new WeakMap<Concat, Set<Variable>>();
 export function leavesOf(view: View): Iterable<Variable> {
   if (view.kind === "run") return [view.variable];
   if (view.kind === "strided") return leavesOf(view.source);
+  if (view.kind === "table") return view.variables.values();
   return getOrCreate(leavesOfConcat, view, () => new Set(view.parts.flatMap((part) => [...leavesOf(part)])));
 }
 

@@ -1,12 +1,13 @@
 /**
  * A view is a flat sequence of elements of variables, as a lazy tree. It has no shape: that is the tensor's,
- * which makes every reshape free. All other tensor operations are a `Strided` or a `Concat`.
+ * which makes every reshape free. All other tensor operations are a `Strided` or a `Concat`. A tree that grows deep is
+ * replaced by a `Table`.
  *
  * Every position fits 31 bits, and enters a view through `| 0`. One whole number that V8 happens to hold as a double
  * would make it box that field in every view and box from then on.
  */
 import { PoplarError } from "../base/errors.js";
-import { type Box, boxAt, forEachCorner, invertBox, onStack, simplifyBox } from "./box.js";
+import { type Box, boxAt, invertBox, onStack } from "./box.js";
 import {
   alignToRows,
   cutAtCuts,
@@ -28,6 +29,7 @@ import {
   turn,
   words,
 } from "./box-stack.js";
+import { tabulate } from "./tabulate.js";
 import type { Variable } from "./variable.js";
 
 /** Consecutive elements of one variable. */
@@ -58,11 +60,21 @@ export interface Concat {
   readonly cuts: Int32Array;
 }
 
+/** What a deep tree came to. Clones share its `entries`, which may be many. */
+export interface Table {
+  readonly kind: "table";
+  readonly length: number;
+  readonly depth: number;
+  readonly entries: View;
+  /** The variable that each one in `entries` stands for, in order of first appearance. */
+  readonly variables: ReadonlyMap<Variable, Variable>;
+}
+
 type Axes = Pick<Strided, "sizes" | "strides">;
 
-export type View = Run | Strided | Concat;
+export type View = Run | Strided | Concat | Table;
 
-/** Each kind is made in one place, so that V8 sees three shapes of object and no more. */
+/** Each kind is made in one place, so that V8 sees four shapes of object and no more. */
 function makeStrided(length: number, source: View, offset: number, { sizes, strides }: Axes): Strided {
   return { kind: "strided", length, depth: depthOf(source) + 1, source, offset, sizes, strides };
 }
@@ -71,44 +83,65 @@ function makeConcat(length: number, depth: number, parts: readonly View[], cuts:
   return { kind: "concat", length, depth, parts, cuts };
 }
 
+function makeTable(entries: View, variables: Table["variables"]): Table {
+  return { kind: "table", length: entries.length, depth: TABLE_DEPTH, entries, variables };
+}
+
 export const EMPTY_VIEW: View = makeConcat(0, 0, [], new Int32Array(1));
 
 /** Resolving recurses once a level. Views that simplify, which nearly all do, add none. */
 export const MAX_VIEW_DEPTH = 500;
-/** A view that would be deeper is rebuilt from its runs, if it has at most this many. */
-const MAX_REBUILT_RUNS = 2 ** 20;
+/** Each level costs every later reader, so a tree is tabulated this often, if that takes few parts for each box. */
+const TABULATED = { depth: 40, partsPerBox: 8 };
+/** The table itself, and the shuffle of a concat of strided parts that is in it. */
+const TABLE_DEPTH = 4;
+/** No table has more. */
+const MAX_TABLE_PARTS = 2 ** 20;
 /** A longer `Concat` is nested in the next, not copied into it, until the nest is this deep: appending stays cheap. */
 const MAX_SPLICED_PARTS = 64;
 const MAX_UNSPLICED_DEPTH = 32;
 /** Deeper trees can reach one node by exponentially many paths. */
 const MAX_DEPTH_WITHOUT_MEMO = 8;
 
-function depthOf(view: View): number {
+export function depthOf(view: View): number {
   return view.kind === "run" ? 0 : view.depth;
 }
 
-/** `view` itself, or the same elements as one `Concat` of runs if it is too deep. */
+/** `view` itself, or the same elements as a `Table` if it is too deep. */
 function withinDepth(view: View): View {
-  return depthOf(view) <= MAX_VIEW_DEPTH ? view : rebuilt(view);
+  const depth = depthOf(view);
+  if (depth <= MAX_VIEW_DEPTH)
+    return (depth > 0 && depth % TABULATED.depth === 0 && tableOf(view, TABULATED.partsPerBox)) || view;
+  const table = tableOf(view, Infinity);
+  if (table) return table;
+  throw new PoplarError(
+    "limit-exceeded",
+    `A view nests more than ${MAX_VIEW_DEPTH} others, and has more than ${MAX_TABLE_PARTS} separate runs. Copy it to a new variable, and go on from that.`,
+  );
 }
 
-function rebuilt(view: View): View {
-  const runs: { position: number; run: View }[] = [];
-  resolve(view, (variable, found) => {
-    const box = simplifyBox(invertBox(found));
-    const length = box.dims[0]?.from === 1 && box.dims[0].to === 1 ? box.dims[0].size : 1;
-    forEachCorner(box, length > 1 ? 1 : 0, (position, offset) => {
-      if (runs.push({ position, run: runView(variable, offset, length) }) <= MAX_REBUILT_RUNS) return;
-      throw new PoplarError(
-        "limit-exceeded",
-        `A view nests more than ${MAX_VIEW_DEPTH} others, and has more than ${MAX_REBUILT_RUNS} separate runs. Copy it to a new variable, and go on from that.`,
-      );
+/** Thrown to stop resolving. */
+const TOO_MANY_BOXES = Symbol();
+
+function tableOf(view: View, partsPerBox: number): Table | undefined {
+  const found: { variable: Variable; box: Box }[] = [];
+  try {
+    resolve(view, (variable, box) => {
+      if (found.push({ variable, box }) > MAX_TABLE_PARTS) throw TOO_MANY_BOXES;
     });
-  });
-  return concatView(
-    runs.sort((a, b) => a.position - b.position).map(({ run }) => run),
-    1,
+  } catch (error) {
+    if (error === TOO_MANY_BOXES) return undefined;
+    throw error;
+  }
+  const table = tabulate(found, view.length, Math.min(MAX_TABLE_PARTS, partsPerBox * found.length));
+  if (!table) return undefined;
+  const parts = table.parts.map(({ variable, offset, sizes, strides }) =>
+    stridedView(runView(variable), offset, sizes, strides),
   );
+  const entries = stridedView(concatView(parts, 1), 0, table.order.sizes, table.order.strides);
+  const variables = new Map<Variable, Variable>();
+  for (const { variable } of table.parts) variables.set(variable, variable);
+  return makeTable(entries, variables);
 }
 
 export function runView(variable: Variable, offset = 0, length = variable.numElements): View {
@@ -169,13 +202,18 @@ function followConcat(view: Concat, box: number, visit: StackVisitor): void {
   cutAtRows(box, view.cuts[view.parts.length], (part) => cutAtCuts(part, view.cuts, descend));
 }
 
+function followTable({ entries, variables }: Table, box: number, visit: StackVisitor): void {
+  follow(entries, box, (variable, found) => visit(variables.get(variable) as Variable, found));
+}
+
 /** Finds the elements that a box on the stack picks from `view`. Each box visited keeps its `to`; its `from` is in a variable. */
 export function follow(view: View, box: number, visit: StackVisitor): void {
   if (view.kind === "run") {
     words[box + FROM] += view.offset;
     visit(view.variable, box);
   } else if (view.kind === "strided") followStrided(view, box, view.sizes.length - 1, 1, visit);
-  else followConcat(view, box, visit);
+  else if (view.kind === "concat") followConcat(view, box, visit);
+  else followTable(view, box, visit);
 }
 
 /** Finds all of `view`. Each box's `to` is the position in the view. */
@@ -238,7 +276,7 @@ function viewOfBox(source: View, box: number, length: number): View {
 function descend(source: View, whole: number, length: number): View {
   let view = source;
   let box = whole;
-  while (view.kind !== "run") {
+  while (view.kind !== "run" && view.kind !== "table") {
     if (view.kind === "strided") {
       const aligned = alignToAxes(view, box);
       if (aligned === NO_BOX) break;
@@ -330,7 +368,12 @@ export function substituteView(view: View, replace: (variable: Variable) => Vari
       done.get(node) ??
       (node.kind === "strided"
         ? makeStrided(node.length, substitute(node.source), node.offset, node)
-        : makeConcat(node.length, node.depth, Array.from(node.parts, substitute), node.cuts));
+        : node.kind === "concat"
+          ? makeConcat(node.length, node.depth, Array.from(node.parts, substitute), node.cuts)
+          : makeTable(
+              node.entries,
+              new Map(Array.from(node.variables, ([key, own]) => [key, replace(own)])),
+            ));
     done.set(node, result);
     return result;
   };
@@ -365,6 +408,7 @@ function sameTree(
   met?.set(a, b);
   if (a.length !== b.length) return false;
   if (a.kind === "run") return b.kind === "run" && a.offset === b.offset && matches(a.variable, b.variable);
+  if (a.kind === "table") return b.kind === "table" && sameTable(a, b, matches);
   if (a.kind === "concat")
     return (
       b.kind === "concat" &&
@@ -380,6 +424,14 @@ function sameTree(
   );
 }
 
+function sameTable(a: Table, b: Table, matches: (a: Variable, b: Variable) => boolean): boolean {
+  const standAlike = (inA: Variable, inB: Variable): boolean =>
+    matches(a.variables.get(inA) as Variable, b.variables.get(inB) as Variable);
+  return a.entries === b.entries
+    ? [...a.variables.keys()].every((key) => standAlike(key, key))
+    : sameTree(a.entries, b.entries, standAlike, undefined);
+}
+
 function mix(hash: number, value: number): number {
   return (Math.imul(hash, 0x01000193) ^ value) & 0x3fffffff;
 }
@@ -387,7 +439,7 @@ function mix(hash: number, value: number): number {
 /** A number on which views that are `sameView` agree. It looks at a few leaves only, to stay cheap. */
 export function hashView(view: View, levels = 3): number {
   if (view.kind === "run") return mix(mix(view.length, view.variable.id), view.offset);
-  if (levels === 0 || view.length === 0) return view.length;
+  if (levels === 0 || view.length === 0 || view.kind === "table") return view.length;
   if (view.kind === "strided") return mix(mix(view.length, view.offset), hashView(view.source, levels - 1));
   return mix(
     mix(view.length, hashView(view.parts[0], levels - 1)),

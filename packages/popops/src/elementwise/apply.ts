@@ -9,13 +9,14 @@ import {
 } from "@emu/poplar";
 import { option, parseOptions, sameShape, show, showShape } from "@emu/poplar/internal";
 import { addWholeForm } from "@emu/poplar/internal/kernel";
-import { sameElements, withoutRepeats } from "@emu/poplar/internal/layout";
+import { sameElements, untangled, withoutRepeats } from "@emu/poplar/internal/layout";
 import { duplicate, PoplibsOpDebugInfo } from "@emu/poputil";
 import { broadcastShapes, checkWritable, type TileBox, tileBoxesOf } from "@emu/poputil/internal";
 import { toExpr } from "../expr/build.js";
 import type { Expr } from "../expr/tree.js";
 import { type Formula, toFormula } from "./formula.js";
 import { createOutput } from "./layout.js";
+import { untangledInputs } from "./operand.js";
 import { outputBoxes } from "./output-boxes.js";
 import { checkDestination, type Destination, Placement } from "./placement.js";
 import { addMapVertices } from "./vertices.js";
@@ -79,14 +80,19 @@ function check(
   );
 }
 
+/** `plainBoxes` are those of `untangled(output)`. */
 function execute(
-  { graph, prog }: Call,
+  call: Call,
   formula: Formula,
-  tensors: readonly Tensor[],
-  out: Tensor,
-  boxes: readonly TileBox[],
+  inputs: readonly Tensor[],
+  output: Tensor,
+  plainBoxes: readonly TileBox[],
   debug: DebugInfo,
 ): void {
+  const { graph, prog } = call;
+  const plain = untangledInputs(output, inputs);
+  const [out, boxes] = plain ? [untangled(output), plainBoxes] : [output, boxesFor(call, output)];
+  const tensors = (plain ?? inputs).map((tensor, i) => (inputs[i] === output ? out : tensor));
   if (boxes.length === 0) return;
   const computeSet = prog instanceof Placement ? prog.computeSet : graph.addComputeSet(debug);
   addMapVertices(graph, computeSet, formula, tensors, out, boxes, !(prog instanceof Placement));
@@ -115,7 +121,7 @@ export function prepareToNew(call: Call, e: Expr, inputs: readonly Tensor[]): ()
     const compact = inputs.map(withoutRepeats);
     const out = createOutput(graph, formula.type, shape, compact, debug);
     const tensors = formula.inputs.map((index) => compact[index]);
-    execute(call, formula, tensors, out, boxesFor(call, out), debug);
+    execute(call, formula, tensors, out, boxesFor(call, untangled(out)), debug);
     return debug.addOutput(out);
   };
 }
@@ -162,7 +168,7 @@ export function checkInto(
       "invalid-argument",
       `${api}: an input shares elements with the output, ${out}, and a compute set cannot copy it first. Duplicate the input.`,
     );
-  return { formula, boxes: boxesFor(call, out) };
+  return { formula, boxes: boxesFor(call, untangled(out)) };
 }
 
 /** Evaluates `e` into `out`. Inputs that share elements with `out` are read as they were before the call. */

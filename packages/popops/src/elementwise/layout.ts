@@ -18,9 +18,17 @@ import {
   show,
   sum,
 } from "@emu/poplar/internal";
-import { boxLength, isOneBox, linearDefaults, sameLayout, UNMAPPED } from "@emu/poplar/internal/layout";
+import {
+  boxLength,
+  isOneBox,
+  linearDefaults,
+  sameLayout,
+  UNMAPPED,
+  untangled,
+} from "@emu/poplar/internal/layout";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkTensors, mapOnNextTiles, type TileBox, tileBoxesOf } from "@emu/poputil/internal";
+import { untangledInputs } from "./operand.js";
 import { heaviestLoad } from "./output-boxes.js";
 
 /** A layout is not copied if its fullest tile holds more than this many elements and this many even shares. */
@@ -39,6 +47,14 @@ function clonesWell(tensor: Tensor, boxes: readonly TileBox[]): boolean {
   return boxes.every(
     ({ box: { dims } }) => dims.length < 2 || (dims[0].to === 1 && dims[0].size >= BOX_COST),
   );
+}
+
+/**
+ * Whether shuffles have cut `like` so finely that a result laid out like it would gather the other `inputs` an element
+ * at a time. So would every later result, while a new layout pays that once.
+ */
+export function isShredded(graph: Graph, like: Tensor, inputs: readonly Tensor[]): boolean {
+  return !untangledInputs(like, inputs) && tileBoxesOf(graph, like).length * BOX_COST > like.numElements();
 }
 
 /** The axis of `shape` along which most of `boxes` run in memory. */
@@ -87,13 +103,17 @@ export function createOutput(
   const whole = inputs.filter((input) => sameShape(input.shape(), shape));
   const candidates = whole
     .filter((input, i) => !whole.slice(0, i).some((earlier) => sameLayout(earlier, input)))
-    .map((input) => ({ input, boxes: tileBoxesOf(graph, input) }));
+    .map((input) => ({
+      input,
+      boxes: tileBoxesOf(graph, untangledInputs(input, inputs) ? untangled(input) : input),
+    }));
   let best: Tensor | undefined;
   let bound = Math.max(TOLERATED_ELEMENTS, TOLERATED_SHARES * ceilDiv(size, graph.getTarget().getNumTiles()));
   for (const { input, boxes } of candidates) {
     const cost = heaviestLoad(boxes, BOX_COST);
     if (cost > bound || boxes[0]?.tile === UNMAPPED || !clonesWell(input, boxes) || input.containsAliases())
       continue;
+    if (isShredded(graph, input, inputs)) continue;
     best = input;
     bound = cost * CLEARLY_BETTER;
   }

@@ -5,6 +5,7 @@ import {
   type Box,
   matchVariables,
   type Region,
+  untangled,
   type Variable,
   viewBox,
   viewRegion,
@@ -83,4 +84,14 @@ export class Operand {
     }
     return { dims, repeating, sizes, strides };
   }
+}
+
+/** The inputs that line up with `untangled(out)`. There are none if `out` is tangled, and an input lies otherwise. */
+export function untangledInputs(out: Tensor, inputs: readonly Tensor[]): readonly Tensor[] | undefined {
+  const plain = untangled(out);
+  if (plain === out) return inputs;
+  const plainInputs = inputs.map(untangled);
+  const linesUp = (input: Tensor, i: number): boolean =>
+    input.numElements() === 1 || !!(matchVariables(out, input) && matchVariables(plain, plainInputs[i]));
+  return inputs.every(linesUp) ? plainInputs : undefined;
 }
