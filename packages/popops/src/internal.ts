@@ -22,5 +22,6 @@ export { reducePropagatingNaN } from "./reduce/reduce.js";
 export { Repeats } from "./reduce/repeats.js";
 export { suppressOverlaps } from "./select/suppress.js";
 export { truePositions } from "./select/true-positions.js";
-export { gatherRows, type UpdateOptions, updateRows } from "./slice/lookup.js";
+export { gatherRows, updateRows } from "./slice/lookup.js";
+export type { UpdateOptions } from "./slice/lookup-vertices.js";
 export { resample, type Taps } from "./slice/resample.js";

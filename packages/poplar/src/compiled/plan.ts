@@ -2,7 +2,7 @@
 import { typeNamed } from "../target/type.js";
 import type { TileIntervals } from "../tensor/tile-mapping.js";
 import type { VertexSignature } from "../vertex/signature.js";
-import type { PieceByte, Transfer } from "./copies.js";
+import { holdersOf, type PieceByte, type Transfer } from "./copies.js";
 import type { CompiledComputeSet, Step } from "./steps.js";
 
 export interface CompiledVariable {
@@ -89,4 +89,12 @@ export function elementAt(
     left -= cuts[i + 1] - cuts[i];
   }
   throw new RangeError(`Piece ${piece} has no byte ${byte}.`);
+}
+
+/** For each variable, 1 if a step or the host writes it. */
+export function changingVariables(plan: Plan): Uint8Array {
+  const changes = new Uint8Array(plan.variables.length);
+  for (const step of plan.steps) for (const variable of step.writes) changes[variable] = 1;
+  for (const variable of holdersOf(plan.pieces, plan.copies, plan.hostWrites.values())) changes[variable] = 1;
+  return changes;
 }

@@ -17,4 +17,10 @@ export { half } from "../kernel/half.js";
 export { forIndependentLanes, forLanes, forWideLanes } from "../kernel/loops.js";
 export { type Count, Cursor, laneCount, Pointer } from "../kernel/pointer.js";
 export { scramble, scrambleLanes } from "../kernel/random.js";
-export { addWholeForm, type WholeConnection, type WholeVertex } from "../state/whole-form.js";
+export {
+  addWholeForm,
+  type WholeConnection,
+  type WholeContext,
+  type WholeSlice,
+  type WholeVertex,
+} from "../state/whole-form.js";

@@ -6,7 +6,8 @@
 import { roundUp, sum } from "../base/arithmetic.js";
 import { getOrCreate } from "../base/memo.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
-import { COPY, type Gather, holdersOf, isOneRun } from "../compiled/copies.js";
+import { COPY, type Gather, isOneRun } from "../compiled/copies.js";
+import { changingVariables } from "../compiled/plan.js";
 import type { Wholes } from "../compiled/wholes.js";
 import type { VertexType } from "../vertex/vertex-type.js";
 import type { Image } from "./image.js";
@@ -52,10 +53,7 @@ export class Shortcuts {
     const { plan } = compiled;
     this.#copies = plan.copies;
     this.kept = new KeptGathers(plan, image);
-    this.#changes = new Uint8Array(plan.variables.length);
-    for (const step of plan.steps) for (const variable of step.writes) this.#changes[variable] = 1;
-    for (const variable of holdersOf(plan.pieces, plan.copies, plan.hostWrites.values()))
-      this.#changes[variable] = 1;
+    this.#changes = changingVariables(plan);
     // Many copies of one weight must not take more room than gathering the weights once would.
     const weights = sum(plan.initialValues.map(({ bytes }) => bytes));
     const room = Math.min(2 * weights, MAX_KEPT_BYTES, (MAX_IMAGE_WITH_KEPT - image.size) / 2);

@@ -27,6 +27,12 @@ export interface WholeVertex {
   readonly fields: Readonly<Record<string, WholeConnection>>;
 }
 
+/** What is known only once the programs are. */
+export interface WholeContext {
+  /** Whether nothing writes a tensor after its initial value, so that one gather serves all runs. */
+  neverChanges(tensor: Tensor): boolean;
+}
+
 export interface WholeForm {
   /** What the form stands for. They run one after another, and nothing else runs or reads what only they use. */
   readonly computeSets: readonly ComputeSet[];
@@ -34,7 +40,7 @@ export interface WholeForm {
    * Called when compiling. All the vertices of one type run before those of the next, in order of first appearance.
    * With none, the compute sets run as they are.
    */
-  vertices(): readonly WholeVertex[];
+  vertices(context: WholeContext): readonly WholeVertex[];
 }
 
 export function addWholeForm(computeSets: readonly ComputeSet[], vertices: WholeForm["vertices"]): void {

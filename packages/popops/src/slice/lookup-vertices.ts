@@ -5,6 +5,7 @@ import {
   InOut,
   Input,
   Output,
+  type Tensor,
   type Type,
   UNSIGNED_INT,
   Vector,
@@ -25,8 +26,22 @@ import {
   when,
 } from "@emu/poplar/internal/kernel";
 import { type MonoidName, monoid } from "../reduce/monoid.js";
+import type { Span } from "./blocks.js";
 import { cyclesPerLookup, LOOKUP_CYCLES } from "./lookup-plan.js";
 import { storeZeros } from "./zeros.js";
+
+export interface LookupOptions {
+  /** An index outside the table that a checked run accepts. */
+  readonly paddingIndex?: number;
+  readonly availableMemoryProportion?: number;
+}
+
+export interface UpdateOptions extends LookupOptions {
+  /** How an update meets what the table holds. By default it replaces it. */
+  readonly combine?: MonoidName;
+  /** One element, by which updates are multiplied before they are combined. */
+  readonly scale?: Tensor;
+}
 
 /** Rows up to this long get a kernel of their own, in which a copy is a move or two. */
 const FIXED_ROW_BYTES = 16;
@@ -45,6 +60,24 @@ const LOOKUP_FIELDS = {
 };
 
 type LookupVertex = KernelFields<typeof LOOKUP_FIELDS>;
+
+/** Every lookup vertex's state, for `numOffsets` a group into a window of `rows` that is `columns` wide. */
+export function lookupState(
+  table: Tensor,
+  numOffsets: number,
+  rows: Span,
+  columns: number,
+  options: LookupOptions,
+) {
+  return {
+    numOffsets,
+    baseOffset: rows[0],
+    numBaseElements: rows[1] - rows[0],
+    numEntries: table.dim(1),
+    regionSize: columns,
+    paddingIndex: options.paddingIndex ?? 0,
+  };
+}
 
 function fixedColumns(type: Type, columns: number): number | undefined {
   return columns * type.size <= FIXED_ROW_BYTES ? columns : undefined;

@@ -1,5 +1,6 @@
 /** Reads and updates rows of [groups, rows, columns] tables at dynamic [groups, lookups] indices. */
 import {
+  type ComputeSet,
   concat,
   type DebugInfo,
   Execute,
@@ -9,26 +10,21 @@ import {
   type Type,
 } from "@emu/poplar";
 import { ceilDiv, product, roundUp } from "@emu/poplar/internal";
+import { addWholeForm } from "@emu/poplar/internal/kernel";
 import { addBlockGrid, TileBalancer, tileOfElement } from "@emu/poputil/internal";
-import type { MonoidName } from "../reduce/monoid.js";
 import { apartFrom } from "./arguments.js";
 import { addVertexAt, blockOf, type Span, spansOf, spansOfBlock, wordElements } from "./blocks.js";
 import { DEFAULT_MEMORY_PROPORTION, type LookupPlan, PICK_BYTES, planLookups } from "./lookup-plan.js";
-import { multiSliceVertex, multiUpdateVertex, pickVertex } from "./lookup-vertices.js";
+import {
+  type LookupOptions,
+  lookupState,
+  multiSliceVertex,
+  multiUpdateVertex,
+  pickVertex,
+  type UpdateOptions,
+} from "./lookup-vertices.js";
+import { wholeGather, wholeUpdate } from "./lookup-whole.js";
 import { zeros } from "./zeros.js";
-
-export interface LookupOptions {
-  /** An index outside the table that a checked run accepts. */
-  readonly paddingIndex?: number;
-  readonly availableMemoryProportion?: number;
-}
-
-export interface UpdateOptions extends LookupOptions {
-  /** How an update meets what the table holds. By default it replaces it. */
-  readonly combine?: MonoidName;
-  /** One element, by which updates are multiplied before they are combined. */
-  readonly scale?: Tensor;
-}
 
 function plan(
   graph: Graph,
@@ -44,15 +40,7 @@ function plan(
 
 /** What every lookup vertex is given, for `offsets` into a window of `rows` that is `columns` wide. */
 function lookupFields(table: Tensor, offsets: Tensor, rows: Span, columns: number, options: LookupOptions) {
-  return {
-    offsets,
-    numOffsets: offsets.dim(1),
-    baseOffset: rows[0],
-    numBaseElements: rows[1] - rows[0],
-    numEntries: table.dim(1),
-    regionSize: columns,
-    paddingIndex: options.paddingIndex ?? 0,
-  };
+  return { offsets, ...lookupState(table, offsets.dim(1), rows, columns, options) };
 }
 
 /** Gives each of `count` vertices its tile: that of its block of the table, or else one near the table. */
@@ -126,7 +114,12 @@ function gatherStep(
     );
   }
   prog.add(new Execute(slicing));
-  if (!partial) return slices.tensor.at(0);
+  const result = (computeSets: ComputeSet[], rows: Tensor): Tensor => {
+    const lookups = { table, indices, slices: rows, plan: lookupPlan };
+    addWholeForm(computeSets, (context) => wholeGather(lookups, options, context));
+    return rows;
+  };
+  if (!partial) return result([slicing], slices.tensor.at(0));
 
   const picked = addBlockGrid(graph, table, shape, pickShape, debug);
   const picking = graph.addComputeSet(debug.child("pick"));
@@ -141,7 +134,7 @@ function gatherStep(
     addVertexAt(graph, picking, pickVertex(type, block.sizes[2]), fields, tileOf(i), block.storage);
   }
   prog.add(new Execute(picking));
-  return picked.tensor;
+  return result([slicing, picking], picked.tensor);
 }
 
 /** The [groups, lookups, columns] rows that `indices` name. An index outside its table gives zeros. */
@@ -203,6 +196,13 @@ export function updateRows(
           addVertexAt(graph, computeSet, vertexType, fields, tileFor(baseT));
         }
       }
+    const turn = {
+      table,
+      indices: offsets.slice(...lookups, 1),
+      slices: slices.slice(...lookups, 1),
+      plan: lookupPlan,
+    };
+    addWholeForm([computeSet], () => wholeUpdate(turn, { ...options, scale }));
     prog.add(new Execute(computeSet));
   }
 }

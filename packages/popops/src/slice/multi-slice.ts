@@ -20,7 +20,7 @@ import {
   mapOnNextTiles,
 } from "@emu/poputil/internal";
 import { checkArithmetic, checkRank, checkSlice, checkTensorShape } from "./arguments.js";
-import type { UpdateOptions } from "./lookup.js";
+import type { UpdateOptions } from "./lookup-vertices.js";
 import { checkPlan, type SlicePlan } from "./sliceable.js";
 import {
   checkOffsets,

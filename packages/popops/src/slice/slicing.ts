@@ -4,8 +4,9 @@ import { option, parseOptions, product, range, rowMajorStrides } from "@emu/popl
 import { checkElementType, tileOfElement } from "@emu/poputil/internal";
 import { map } from "../elementwise/map.js";
 import * as expr from "../expr/index.js";
-import { gatherRows, type LookupOptions, type UpdateOptions, updateRows } from "./lookup.js";
+import { gatherRows, updateRows } from "./lookup.js";
 import { DEFAULT_MEMORY_PROPORTION } from "./lookup-plan.js";
+import type { LookupOptions, UpdateOptions } from "./lookup-vertices.js";
 
 /** Options of the ops that slice at dynamic offsets. PopLibs' other keys are accepted and ignored. */
 export interface SliceOptions {

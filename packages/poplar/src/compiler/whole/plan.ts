@@ -1,6 +1,7 @@
 /** The last stage: turns the libraries' whole forms into data. It changes nothing that the other stages made. */
 import { getOrCreate } from "../../base/memo.js";
 import { COPY } from "../../compiled/copies.js";
+import { changingVariables } from "../../compiled/plan.js";
 import {
   type CompiledWhole,
   heldOnTiles,
@@ -10,9 +11,16 @@ import {
   type Wholes,
 } from "../../compiled/wholes.js";
 import { SLOT_WORDS } from "../../state/vertex-table.js";
-import type { WholeBuffer, WholeConnection, WholeSlice, WholeVertex } from "../../state/whole-form.js";
+import type {
+  WholeBuffer,
+  WholeConnection,
+  WholeContext,
+  WholeSlice,
+  WholeVertex,
+} from "../../state/whole-form.js";
 import { type HostValue, toBytes } from "../../target/host-data.js";
 import { lineBox } from "../../tensor/box.js";
+import { leavesOf } from "../../tensor/footprint.js";
 import { Tensor } from "../../tensor/tensor.js";
 import type { Variable } from "../../tensor/variable.js";
 import type { GeneratedCodelet } from "../../vertex/codelet.js";
@@ -117,9 +125,14 @@ export function planWholes(lowered: Lowered, planned: Planned): Wholes {
   const ids = new Map(lowered.computeSets.map(({ source, id }) => [source, id]));
   const types = new Map<VertexType, number>();
   const forms: CompiledWhole[] = [];
+  const changes = changingVariables(planned.plan);
+  const context: WholeContext = {
+    neverChanges: ({ view }) => [...leavesOf(view)].every(({ id }) => !changes[id]),
+  };
   for (const { wholeForm } of ids.keys()) {
     const byType = new Map<VertexType, WholeVertex[]>();
-    for (const vertex of wholeForm?.vertices() ?? []) getOrCreate(byType, vertex.type, () => []).push(vertex);
+    for (const vertex of wholeForm?.vertices(context) ?? [])
+      getOrCreate(byType, vertex.type, () => []).push(vertex);
     if (!wholeForm || byType.size === 0) continue;
     const planner = new FormPlanner(copies);
     const groups = Array.from(byType, ([type, vertices]) => ({
