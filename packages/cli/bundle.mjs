@@ -1,13 +1,14 @@
 // Builds the package's modules, and then joins the command and the libraries into a few files. Node takes longer to
 // load their hundreds of modules one by one than the emulator takes to compile and run a small model.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { isAbsolute } from "node:path";
+import { isAbsolute, resolve } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { build } from "rolldown";
 import { namedImportsExcept, releaseCheck } from "../../tools/release-check.mjs";
 
 // Unlike a library, this has no shared file: each command loads the emulator only once it runs.
 await build({
-  input: ["src/index.ts", "src/internal.ts", "src/main.ts"],
+  input: ["src/index.ts", "src/internal.ts", "src/main.ts", "src/start/start.ts", "src/start/script.ts"],
   platform: "neutral",
   external: (id) => !id.startsWith(".") && !isAbsolute(id) && !id.startsWith("src/"),
   plugins: [releaseCheck(JSON.parse(readFileSync("package.json", "utf8")))],
@@ -18,13 +19,39 @@ const folder = "dist/bundle";
 // These find files of their own beside their modules.
 const external = ["@emu/popc", "@emu/report", "@emu/sdk"];
 
+/** A script that is made from bytecode cannot `import()`, so it is given a function that does. */
+const importsOfPackages = {
+  name: "imports-of-packages",
+  renderChunk: (code) => code.replaceAll('import("@emu/', 'importPackage("@emu/'),
+};
+
 const { output } = await build({
   input: "dist/main.js",
   platform: "node",
   external,
-  plugins: [namedImportsExcept(external)],
-  output: { dir: folder, cleanDir: true, chunkFileNames: "[name].js" },
+  plugins: [namedImportsExcept(external), importsOfPackages],
+  output: {
+    dir: folder,
+    cleanDir: true,
+    format: "cjs",
+    strict: true,
+    // In one file, the libraries call each other directly.
+    codeSplitting: { groups: [{ name: "libraries", test: /[\\/]pop\w+[\\/]dist[\\/]/ }] },
+    entryFileNames: "[name].cjs",
+    chunkFileNames: "[name].cjs",
+  },
 });
+
+const { bytecodePathOf, scriptOf, tuneV8 } = await import("./dist/script.js");
+tuneV8();
+for (const { fileName } of output) {
+  const path = resolve(folder, fileName);
+  // V8 would leave each function until its first call.
+  setFlagsFromString("--no-lazy");
+  const script = scriptOf(path);
+  setFlagsFromString("--lazy");
+  writeFileSync(bytecodePathOf(path), script.createCachedData());
+}
 
 const modules = output.flatMap((chunk) => chunk.moduleIds ?? []).map((id) => id.replaceAll("\\", "/"));
 const packages = new Set(modules.flatMap((id) => /^.*\/node_modules\/(?:@[^/]+\/)?[^/]+/.exec(id) ?? []));

@@ -1,3 +1,3 @@
 #!/usr/bin/env node
 // A file that exists before the build, so that package managers can link it.
-import "../dist/bundle/main.js";
+import "../dist/start.js";

@@ -7,5 +7,6 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   process.exitCode = 1;
 });
 
-const status = await runCli(process.argv.slice(2));
-process.exitCode ||= status;
+runCli(process.argv.slice(2)).then((status) => {
+  process.exitCode ||= status;
+});

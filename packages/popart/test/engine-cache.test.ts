@@ -111,6 +111,32 @@ test("a large weight counts to its last element, and is stored only if the model
   expect(stretches.map((bytes) => entries.filter((entry) => entry.includes(bytes)).length)).toEqual([0, 2]);
 });
 
+test("weights that a batch norm was folded into are made again, to the same bits", () => {
+  const weights = Array.from({ length: 3 * 40 }, (_, i) => (i + 1) / 7);
+  const folded = () => {
+    const b = new Builder();
+    const constant = (dims, values) => b.addInitializedInputTensor(floats(dims, values));
+    const conv = b.aiOnnx.conv([
+      b.addInputTensor("FLOAT", [1, 40, 1, 1], "x"),
+      constant([3, 40, 1, 1], weights),
+    ]);
+    const [scale, shift, mean, variance] = [
+      [2, -0, 1 / 3],
+      [0, -0, 1],
+      [0, 0, 2],
+      [1, 1, 5],
+    ];
+    const statistics = [scale, shift, mean, variance].map((values) => constant([3], values));
+    b.addOutputTensor(b.aiOnnx.batchnormalization([conv, ...statistics], { epsilon: 0 }));
+    return run({ builder: b, feeds: { x: floats([1, 40, 1, 1]) } });
+  };
+  const [first, second] = [0, 1].map(folded);
+  expect([first.compiled, second.compiled]).toEqual([true, false]);
+  expect(second.y).toEqual(first.y);
+  const doubled = Buffer.from(Float32Array.from(weights.slice(0, 4), (weight) => 2 * weight).buffer);
+  expect(readFileSync(join(folder, readdirSync(folder)[0])).includes(doubled)).toBe(false);
+});
+
 test("a change to external weights is a miss", () => {
   const w = { name: "w", dataType: 1, dims: [BigInt(WIDE)], dataLocation: 1 };
   const graph = {

@@ -22,6 +22,6 @@ export function addDiffCommand(program: Command, terminal: Terminal): void {
     .option("--json", "print the changes as JSON")
     .action(async (before: string, after: string, options: DiffOptions) => {
       const { compareProfiles } = await import("../profiles/diff.js");
-      compareProfiles(before, after, options, terminal);
+      await compareProfiles(before, after, options, terminal);
     });
 }

@@ -12,6 +12,6 @@ export function addReportCommand(program: Command, terminal: Terminal): void {
     .option("--trace <file>", "write a trace that Perfetto opens", newPath)
     .action(async (path: string, options: ReportOptions) => {
       const { writeReport } = await import("../profiles/report.js");
-      writeReport(path, options, terminal);
+      await writeReport(path, options, terminal);
     });
 }

@@ -1,6 +1,6 @@
 import { PoplarError } from "@emu/poplar";
 import { NEEDS_RUN } from "@emu/poplar/internal";
-import { type BasisChange, type Change, diffProfiles, type ProfileDiff } from "@emu/report";
+import type { BasisChange, Change, ProfileDiff } from "@emu/report";
 import { columns, grouped, rounded } from "../terminal/format.js";
 import { printable, type Terminal } from "../terminal/terminal.js";
 import { readProfile } from "./read.js";
@@ -68,13 +68,14 @@ function formatDiff({ totals, basis, operations }: ProfileDiff): string {
 }
 
 /** Prints what changed from one profile file to another, then throws if that is a regression. */
-export function compareProfiles(
+export async function compareProfiles(
   before: string,
   after: string,
   options: DiffOptions,
   terminal: Terminal,
-): void {
-  const diff = diffProfiles(readProfile(before), readProfile(after));
+): Promise<void> {
+  const { diffProfiles } = await import("@emu/report");
+  const diff = diffProfiles(await readProfile(before), await readProfile(after));
   const { totals } = diff;
   terminal.print(options.json ? JSON.stringify(diff, null, 2) : formatDiff(diff));
   if (totals.runs.percent !== 0)

@@ -1,12 +1,12 @@
 import { readFileSync, statSync } from "node:fs";
 import { PoplarError, type Profile } from "@emu/poplar";
 import { show } from "@emu/poplar/internal";
-import { parseProfile } from "@emu/report";
 
 /** A little under the longest string that Node can hold. */
 const MAX_PROFILE_BYTES = 500 * 2 ** 20;
 
-export function readProfile(path: string): Profile {
+export async function readProfile(path: string): Promise<Profile> {
+  const { parseProfile } = await import("@emu/report");
   let bytes: Uint8Array | undefined;
   try {
     if (statSync(path).size <= MAX_PROFILE_BYTES) bytes = readFileSync(path);

@@ -1,6 +1,5 @@
 import { basename, resolve } from "node:path";
 import { show, writeFileWhole } from "@emu/poplar/internal";
-import { renderHtml, renderTrace } from "@emu/report";
 import { UsageError } from "../terminal/errors.js";
 import { columns } from "../terminal/format.js";
 import { printable, type Terminal } from "../terminal/terminal.js";
@@ -12,7 +11,7 @@ export interface ReportOptions {
 }
 
 /** Writes a profile file's page, its trace or both, and prints where. */
-export function writeReport(path: string, options: ReportOptions, terminal: Terminal): void {
+export async function writeReport(path: string, options: ReportOptions, terminal: Terminal): Promise<void> {
   const { trace } = options;
   const html = options.html ?? (trace === undefined ? `${path.replace(/\.json$/i, "")}.html` : undefined);
   const files = [path, html, trace].flatMap((file) => (file === undefined ? [] : resolve(file)));
@@ -23,7 +22,8 @@ export function writeReport(path: string, options: ReportOptions, terminal: Term
       `${show(repeated)} is named twice. The profile, the page and the trace need a file each.`,
     );
 
-  const profile = readProfile(path);
+  const { renderHtml, renderTrace } = await import("@emu/report");
+  const profile = await readProfile(path);
   const rows: string[][] = [];
   if (html !== undefined) {
     writeFileWhole(html, renderHtml(profile, { title: basename(path) }));

@@ -11,6 +11,7 @@ import { contentsOf } from "../ir/contents.js";
 import type { Anchor } from "./anchors.js";
 import type { CacheFolder } from "./cache-folder.js";
 import type { Signature } from "./compilation.js";
+import { modelValues } from "./model-values.js";
 
 const LIBRARIES = ["poplar", "poputil", "popops", "poplin", "poprand", "popnn", "popart"];
 
@@ -33,8 +34,7 @@ function digestOf(parts: readonly (string | Uint8Array)[]): string {
 
 export class EngineCache {
   readonly #digest: string;
-  /** The model's own, which an entry need not hold again. */
-  readonly #constants: readonly Uint8Array[];
+  readonly #known: EntryContext["known"];
 
   /** `identity` is the model and its options. Its large constants are not hashed, so it must hold their fingerprint. */
   constructor(
@@ -44,7 +44,7 @@ export class EngineCache {
     const builds = LIBRARIES.map((name) => buildOf(`@emu/${name}`));
     const { text, constants } = contentsOf([RELEASE, builds, identity]);
     this.#digest = digestOf([text]);
-    this.#constants = constants;
+    this.#known = modelValues(constants);
   }
 
   /** What `load` makes of the entry. One that is missing or damaged gives nothing: compiling again mends both. */
@@ -75,6 +75,6 @@ export class EngineCache {
     };
     const options = [variant, settings.halfOverflow, settings["debug.allowOutOfMemory"]];
     const { text, constants } = contentsOf([this.#digest, signature, options]);
-    return { key: digestOf([text, ...constants]), variant, constants: this.#constants };
+    return { key: digestOf([text, ...constants]), variant, known: this.#known };
   }
 }

@@ -1,6 +1,7 @@
 import { fusedWith } from "../ir/model.js";
 import { constantTensor, type TypedNode } from "../ir/typed.js";
-import { bytesOf, Literal } from "../tensors/literal.js";
+import { Literal } from "../tensors/literal.js";
+import { scaled } from "../tensors/scaled.js";
 import { inputsOf, isOnnx, numberAttribute, soleReaderOf } from "./match.js";
 import type { Patch } from "./patch.js";
 
@@ -14,20 +15,6 @@ function isInferenceNorm(node: TypedNode): boolean {
     numberAttribute(node, "training_mode", 0) === 0 &&
     numberAttribute(node, "spatial", 1) === 1
   );
-}
-
-function scaleChannels(weights: Literal, factors: readonly number[]): Float32Array {
-  const scaled = new Float32Array(weights.length);
-  if (weights.isUniform) scaled.fill(weights.first() as number);
-  else bytesOf(scaled).set(weights.bytes);
-  const perChannel = (weights.length / factors.length) | 0;
-  for (const [c, factor] of factors.entries()) multiply(scaled, c * perChannel, (c + 1) * perChannel, factor);
-  return scaled;
-}
-
-/** A function of its own, so that the loop is optimised once and not again inside each convolution's loop. */
-function multiply(values: Float32Array, begin: number, end: number, factor: number): void {
-  for (let i = begin; i < end; i++) values[i] *= factor;
 }
 
 /** The weights and the bias of one convolution that does the work of both, if they are all float32 constants. */
@@ -44,9 +31,9 @@ function foldedParameters(conv: TypedNode, norm: TypedNode): [Literal, Literal] 
   const factors = scale.map((value, c) => value / Math.sqrt(variance[c] + epsilon));
   if (!factors.every(Number.isFinite)) return undefined;
 
-  const scaled = scaleChannels(weights, factors);
+  const bytes = scaled(weights.length, { source: weights.bytes, factors: Float64Array.from(factors) });
   const shifted = factors.map((factor, c) => (convBias[c] - mean[c]) * factor + shift[c]);
-  return [new Literal("float32", weights.dims, bytesOf(scaled)), Literal.of("float32", [channels], shifted)];
+  return [new Literal("float32", weights.dims, bytes), Literal.of("float32", [channels], shifted)];
 }
 
 /** Merges each batch normalisation into the convolution before, where nothing else reads the convolution's result. */

@@ -1,7 +1,7 @@
 import { getOrCreate } from "../base/memo.js";
 import type { ComputeSet } from "../state/compute-set.js";
 import { EDGE, SLOT_WORDS, UNSET, VertexTable } from "../state/vertex-table.js";
-import { type HostValue, toStorage } from "../target/host-data.js";
+import { type HostValue, toBytes, toStorage } from "../target/host-data.js";
 import type { Tensor } from "../tensor/tensor.js";
 import { subView, type View } from "../tensor/view.js";
 import type { VertexType } from "../vertex/vertex-type.js";
@@ -9,7 +9,7 @@ import type { Graph } from "./graph.js";
 
 /**
  * Adds many vertices of one type, for the libraries, which vouch for their arguments. A field keeps what it was last
- * given, so only what differs from one vertex to the next is said again. Each field is one edge or a scalar of state,
+ * given, so only what differs from one vertex to the next is said again. Each field is one edge or is state,
  * and a quarter's metadata is connected by name like any other.
  */
 export class VertexFamily {
@@ -51,11 +51,12 @@ export class VertexFamily {
     this.#setEdge(index, subView(view, begin, length), 1);
   }
 
-  /** Sets a scalar of state. */
-  set(name: string, value: HostValue): void {
+  /** Sets state. A vector, which is of words, is not copied and must not change. */
+  set(name: string, value: HostValue | Int32Array): void {
     const { index, label, type } = this.type.field(name);
     if (Object.is(this.#given[index], value)) return;
-    this.#slots[index * SLOT_WORDS] = this.#table.values.push(toStorage(label, type, value)) - 1;
+    const stored = value instanceof Int32Array ? toBytes(label, type, value) : toStorage(label, type, value);
+    this.#slots[index * SLOT_WORDS] = this.#table.values.push(stored) - 1;
     this.#given[index] = value;
   }
 

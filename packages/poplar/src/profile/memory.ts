@@ -130,7 +130,11 @@ export function describeMemory(
   compiled: CompiledGraph,
 ): Pick<GraphProfile, "memory" | "variables" | "liveness"> {
   const { machine, allocation } = compiled;
-  const held = new HeldPieces(compiled.plan.pieces, allocation.liveness.ranges.length);
+  const held = new HeldPieces(
+    compiled.plan.pieces,
+    allocation.liveness.ranges.length,
+    allocation.bytesByTile.length,
+  );
   const { byCategory, liveBytes } = sweep(compiled, held);
   const used = { ...byCategory, ...allocation.overheads };
   const gaps = allocation.bytesByTile.slice();

@@ -19,8 +19,13 @@ export interface EntryContext {
   readonly key: string;
   /** The kernels that the engine starts with. */
   readonly variant: KernelVariant;
-  /** An initial value that is one of these is not stored. */
-  readonly constants: readonly Uint8Array[];
+  /** The initial values that the reader can make again, which are not stored. */
+  readonly known: {
+    /** Plain JSON. */
+    recipeOf(bytes: Uint8Array): object | undefined;
+    /** May put the value in `room`, which begins its buffer and is as long as the value. */
+    make(recipe: object, room: Uint8Array): Uint8Array;
+  };
 }
 
 export interface EntryFile {
@@ -29,8 +34,11 @@ export interface EntryFile {
   read(into: Uint8Array, position: number): number;
 }
 
-/** An initial value: the index of one of the context's constants, or its place after the tables. */
-type Value = number | { readonly at: number; readonly length: number; readonly checksum: number };
+/** An initial value: how the context makes it, or its place after the tables. */
+type Value = { readonly length: number } & (
+  | { readonly recipe: object }
+  | { readonly at: number; readonly checksum: number }
+);
 
 interface Document {
   readonly key: string;
@@ -52,39 +60,36 @@ function changesRounding({ operation }: Step): boolean {
 /** Describes each initial value, and lists the arrays that must be stored. */
 function placeValues(
   initialValues: Iterable<Uint8Array>,
-  constants: readonly Uint8Array[],
+  known: EntryContext["known"],
 ): { values: Value[]; stored: Uint8Array[] } {
-  const placed = new Map<ArrayBufferLike, Map<string, Value>>();
-  const placeOnce = ({ buffer, byteOffset, length }: Uint8Array, place: () => Value): Value =>
-    getOrCreate(
-      getOrCreate(placed, buffer, () => new Map()),
-      `${byteOffset} ${length}`,
-      place,
-    );
-  for (const [i, bytes] of constants.entries()) placeOnce(bytes, () => i);
   const stored: Uint8Array[] = [];
   let end = 0;
-  const values = Array.from(initialValues, (bytes) =>
-    placeOnce(bytes, () => {
-      stored.push(bytes);
-      end += bytes.length;
-      return { at: end - bytes.length, length: bytes.length, checksum: crc32(bytes) };
-    }),
-  );
-  return { values, stored };
+  const place = (bytes: Uint8Array): Value => {
+    const { length } = bytes;
+    const recipe = known.recipeOf(bytes);
+    if (recipe) return { length, recipe };
+    stored.push(bytes);
+    end += length;
+    return { length, at: end - length, checksum: crc32(bytes) };
+  };
+  const placed = new Map<Uint8Array, Value>();
+  return {
+    values: Array.from(initialValues, (bytes) => getOrCreate(placed, bytes, () => place(bytes))),
+    stored,
+  };
 }
 
 /** `notes` is any JSON, for the reader. */
 export function writeEntry(
   parts: ExecutableParts,
-  { key, variant, constants }: EntryContext,
+  { key, variant, known }: EntryContext,
   notes: unknown,
 ): Uint8Array[] {
   const variants = parts.compiled.plan.steps.some(changesRounding)
     ? [false, true].map((stochasticRounding) => ({ ...variant, stochasticRounding }))
     : [variant];
   const { root, blobs } = toContents({ ...parts, initialValues: [] }, variants);
-  const { values, stored } = placeValues(parts.initialValues, constants);
+  const { values, stored } = placeValues(parts.initialValues, known);
   const document: Document = { key, notes, root, blobLengths: blobs.map(({ length }) => length), values };
   const text = new TextEncoder().encode(JSON.stringify(document));
   const front = [text, ...blobs]
@@ -119,7 +124,7 @@ function verified(bytes: Uint8Array, checksum: number): Uint8Array {
 
 export function readEntry(
   file: EntryFile,
-  { key, constants }: EntryContext,
+  { key, known }: EntryContext,
 ): { parts: ExecutableParts; notes: unknown } {
   const header = new Float64Array(fill(file, new Uint8Array(HEADER.bytes), 0).buffer);
   const tablesEnd = header[HEADER.tablesEnd];
@@ -138,12 +143,13 @@ export function readEntry(
     return front.subarray(end - length, end);
   });
   function* readValues(): Iterator<Uint8Array> {
-    const lengths = values.map((value) => (typeof value === "number" ? 0 : value.length));
-    const buffer = new Uint8Array(largest(lengths));
-    for (const value of values)
-      yield typeof value === "number"
-        ? constants[value]
-        : verified(fill(file, buffer.subarray(0, value.length), tablesEnd + value.at), value.checksum);
+    const buffer = new Uint8Array(largest(values.map(({ length }) => length)));
+    for (const value of values) {
+      const room = buffer.subarray(0, value.length);
+      yield "recipe" in value
+        ? known.make(value.recipe, room)
+        : verified(fill(file, room, tablesEnd + value.at), value.checksum);
+    }
   }
   const initialValues = { [Symbol.iterator]: readValues };
   return { parts: { ...fromContents({ root, blobs }, [], true), initialValues }, notes };

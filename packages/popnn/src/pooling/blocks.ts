@@ -1,15 +1,79 @@
 /** Blocks of a pooling's output, as [planes, ...field, channels]. A result does not depend on its block. */
 import type { Tensor } from "@emu/poplar";
-import { ceilDiv, product } from "@emu/poplar/internal";
+import { ceilDiv, product, range, rowMajorStrides } from "@emu/poplar/internal";
 import type { WholeVertex } from "@emu/poplar/internal/kernel";
+import type { Region } from "@emu/poplar/internal/layout";
 import { spanOf, type Window } from "./params.js";
 import { type Extent, type PoolKernel, poolVertex } from "./vertex.js";
 
 /** A whole form's vertices each read about this many elements, for threads to share. */
 const VERTEX_ELEMENTS = 2 ** 16;
 
+interface Reach {
+  readonly from: number;
+  readonly to: number;
+  readonly extent: Extent<number>;
+}
+
+/** Along one axis of `size`: the inputs that `outputs` from `begin` read, and the vertex's extent. */
+function reachOf(window: Window, size: number, begin: number, outputs: number): Reach {
+  const clip = (position: number): number => Math.min(Math.max(position, 0), size);
+  const start = window.start + begin * window.stride;
+  const [from, to] = [clip(start), clip(start + (outputs - 1) * window.stride + spanOf(window))];
+  return {
+    from,
+    to,
+    extent: [to - from, outputs, start - from, window.counted[0] - from, window.counted[1] - from],
+  };
+}
+
+/** What one of a grid's blocks reads, as a region of the input, and its vertex's `geometry`. */
+export interface BlockInput extends Region {
+  readonly geometry: Int32Array;
+}
+
+/** For each block of the output, in order. Blocks that differ only in their planes or channels share a geometry. */
+export function blockInputs(
+  windows: readonly Window[],
+  shape: readonly number[],
+  blockShape: readonly number[],
+): BlockInput[] {
+  const strides = rowMajorStrides(shape);
+  const last = shape.length - 1;
+  const begins = (length: number, axis: number): number[] =>
+    range(ceilDiv(length, blockShape[axis])).map((i) => i * blockShape[axis]);
+  let fields = [{ offset: 0, sizes: [] as number[], extents: [] as number[] }];
+  for (const [i, window] of windows.entries()) {
+    const reaches = begins(window.outputs, i + 1).map((begin) =>
+      reachOf(window, shape[i + 1], begin, Math.min(blockShape[i + 1], window.outputs - begin)),
+    );
+    fields = fields.flatMap(({ offset, sizes, extents }) =>
+      reaches.map(({ from, to, extent }) => ({
+        offset: offset + from * strides[i + 1],
+        sizes: [...sizes, to - from],
+        extents: [...extents, ...extent],
+      })),
+    );
+  }
+  const geometries = fields.map(({ extents }) => Int32Array.from(extents));
+  const channels = begins(shape[last], last);
+  const inputs: BlockInput[] = [];
+  for (const plane of begins(shape[0], 0)) {
+    const planes = Math.min(blockShape[0], shape[0] - plane);
+    for (const [i, { offset, sizes }] of fields.entries())
+      for (const channel of channels)
+        inputs.push({
+          offset: plane * strides[0] + offset + channel,
+          sizes: [planes, ...sizes, Math.min(blockShape[last], shape[last] - channel)],
+          strides,
+          geometry: geometries[i],
+        });
+  }
+  return inputs;
+}
+
 /** The inputs that the outputs from `begin` up to `end` read, and the vertex's `geometry` for that block. */
-export function inputsOf(
+function inputsOf(
   windows: readonly Window[],
   shape: readonly number[],
   begin: readonly number[],
@@ -18,13 +82,9 @@ export function inputsOf(
   const [from, to] = [begin.slice(), end.slice()];
   const geometry = windows.flatMap((window, field): Extent<number> => {
     const axis = field + 1;
-    const clip = (position: number): number => Math.min(Math.max(position, 0), shape[axis]);
-    const outputs = end[axis] - begin[axis];
-    const start = window.start + begin[axis] * window.stride;
-    const first = clip(start);
-    from[axis] = first;
-    to[axis] = clip(start + (outputs - 1) * window.stride + spanOf(window));
-    return [to[axis] - first, outputs, start - first, window.counted[0] - first, window.counted[1] - first];
+    const reach = reachOf(window, shape[axis], begin[axis], end[axis] - begin[axis]);
+    [from[axis], to[axis]] = [reach.from, reach.to];
+    return reach.extent;
   });
   return { from, to, geometry };
 }

@@ -17,10 +17,10 @@ import {
   showShape,
 } from "@emu/poplar/internal";
 import { addWholeForm } from "@emu/poplar/internal/kernel";
-import { forEachBox, viewRun } from "@emu/poplar/internal/layout";
+import { forEachBox, VertexFamily, viewRegion, viewRun } from "@emu/poplar/internal/layout";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { addBlockGrid, checkCall, checkElementType, memoryOrder, TileBalancer } from "@emu/poputil/internal";
-import { inputsOf, wholePool } from "./blocks.js";
+import { blockInputs, wholePool } from "./blocks.js";
 import {
   centredWindow,
   checkPoolingType,
@@ -78,23 +78,28 @@ function poolBlocks(
     channelRun: input.numElements() > 0 ? channelRun(input) : 1,
   };
   const outShape = [shape[0], ...windows.map((window) => window.outputs), shape[last]];
-  const grid = addBlockGrid(graph, type, outShape, planPooling(graph.getTarget(), problem), debug);
+  const blockShape = planPooling(graph.getTarget(), problem);
+  const grid = addBlockGrid(graph, type, outShape, blockShape, debug);
   const counts =
     poolingType === PoolingType.MAX
       ? windows.some((window, axis) => mayBeEmpty(window, shape[axis + 1]))
       : poolingType === PoolingType.AVG;
-  const vertexTypes = new Map<number, ReturnType<typeof poolVertex>>();
+  const families = new Map<number, VertexFamily>();
   const tileOf = TileBalancer.of(graph).claimBeside(input, grid.numBlocks);
   const computeSet = graph.addComputeSet(debug);
-  for (const [i, { begin, end, sizes, storage }] of grid.blocks().entries()) {
-    const { from, to, geometry } = inputsOf(windows, shape, begin, end);
-    const channels = sizes[last];
-    const vertexType = getOrCreate(vertexTypes, channels, () =>
-      poolVertex({ poolingType, type, windows, channels, counts }),
+  for (const [i, block] of blockInputs(windows, shape, blockShape).entries()) {
+    const channels = block.sizes[last];
+    const family = getOrCreate(
+      families,
+      channels,
+      () => new VertexFamily(graph, computeSet, poolVertex({ poolingType, type, windows, channels, counts })),
     );
-    const fields = { in: input.slice(from, to), out: storage, planes: sizes[0], geometry };
-    graph.setTileMapping(graph.addVertex(computeSet, vertexType, fields), tileOf(i));
-    graph.setTileMapping(storage, tileOf(i));
+    family.connect("in", viewRegion(input, block));
+    family.connectRun("out", grid.storage, grid.starts[i], grid.lengths[i]);
+    family.set("planes", block.sizes[0]);
+    family.set("geometry", block.geometry);
+    family.add(tileOf(i));
+    graph.mapRun(grid.storage, grid.starts[i], grid.lengths[i], tileOf(i));
   }
   addWholeForm([computeSet], () => wholePool({ poolingType, type, windows, counts }, input, grid.tensor));
   prog.add(new Execute(computeSet, debug));

@@ -144,7 +144,7 @@ export function allocate(machine: Machine, lowered: Lowered, planned: Planned): 
     for (let tile = 0; tile < numTiles; tile++) dataBegin[tile] += bytes[tile];
 
   const { ranges, alwaysLive } = liveness;
-  const held = new HeldPieces(plan.pieces, ranges.length);
+  const held = new HeldPieces(plan.pieces, ranges.length, numTiles);
   const sizes = largestPieces(plan.pieces, ranges.length);
   const holders = range(ranges.length);
   const newAllocator = (): Allocator => {
