@@ -35,8 +35,6 @@ const { output } = await build({
     cleanDir: true,
     format: "cjs",
     strict: true,
-    // In one file, the libraries call each other directly.
-    codeSplitting: { groups: [{ name: "libraries", test: /[\\/]pop\w+[\\/]dist[\\/]/ }] },
     entryFileNames: "[name].cjs",
     chunkFileNames: "[name].cjs",
   },

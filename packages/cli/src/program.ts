@@ -9,7 +9,7 @@ import { addSdkCommand } from "./commands/sdk.js";
 import { EXIT_WRONG_CALL, reportError } from "./terminal/errors.js";
 import { type Streams, Terminal } from "./terminal/terminal.js";
 
-/** Each declares its arguments, and imports the emulator only once it runs: `--help` stays instant. */
+/** Each declares its arguments, and imports its work only once it runs. */
 const COMMANDS = [
   addRunCommand,
   addReportCommand,

@@ -127,7 +127,7 @@ test("weights that a batch norm was folded into are made again, to the same bits
       [1, 1, 5],
     ];
     const statistics = [scale, shift, mean, variance].map((values) => constant([3], values));
-    b.addOutputTensor(b.aiOnnx.batchnormalization([conv, ...statistics], { epsilon: 0 }));
+    b.addOutputTensor(b.aiOnnx.batchnormalization([conv, ...statistics], { epsilon: 0 })[0]);
     return run({ builder: b, feeds: { x: floats([1, 40, 1, 1]) } });
   };
   const [first, second] = [0, 1].map(folded);

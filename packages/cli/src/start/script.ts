@@ -8,12 +8,19 @@ const vm = process.getBuiltinModule("node:vm");
 /** The names that a file's code is given, in the order of the arguments. */
 const PARAMETERS = "exports, require, __filename, importPackage";
 
-/**
- * Compiling a model is over in a second or two, and V8 would spend as long again inlining functions that then hardly
- * run. Bytecode is tied to the flags, so the build calls this too.
- */
+/** Compiling a model is over in a second or two, and V8 would spend as long again perfecting code that then hardly runs. */
+const FLAGS = [
+  "--max-inlined-bytecode-size-cumulative=200",
+  "--no-turbo-inline-array-builtins",
+  "--no-turbo-loop-peeling",
+];
+/** The last major version that is known to have the flags. V8 complains on stderr of one that it lacks. */
+const LAST_KNOWN_NODE = 24;
+
+/** Bytecode is tied to the flags, so the build calls this too. */
 export function tuneV8(): void {
-  setFlagsFromString("--max-inlined-bytecode-size-cumulative=200");
+  if (Number.parseInt(process.versions.node, 10) <= LAST_KNOWN_NODE)
+    for (const flag of FLAGS) setFlagsFromString(flag);
 }
 
 /** Only the same Node can be trusted with the bytecode. */

@@ -51,6 +51,8 @@ export interface ExecutableParts {
   /** The code of each of the plan's `vertexTypes`: the one part that is not data. */
   readonly vertexTypes: readonly VertexType[];
   readonly wholes: Wholes;
+  /** Whether the compute sets that whole forms stand for may have no code, as in a cache's entry. */
+  readonly needsWholes?: boolean;
   /** Whether these came from a user's file. Native code has no bounds trap, so none may follow such tables. */
   readonly isFromFile?: boolean;
   /**

@@ -11,6 +11,7 @@ import { Counters } from "../profile/counters.js";
 import { Runner } from "../runner/runner.js";
 import { Runtime } from "../runtime/runtime.js";
 import { Sanitizer } from "../sanitizer/sanitizer.js";
+import { invalidExecutable } from "../saved/container.js";
 import type { Settings } from "./options.js";
 import { stackWarnings } from "./stack-warnings.js";
 
@@ -29,7 +30,10 @@ function repeated(bytes: Uint8Array, length: number): Uint8Array {
   return result;
 }
 
-function linkFor({ compiled, vertexTypes, wholes }: ExecutableParts, settings: Settings): Linked {
+function linkFor(
+  { compiled, vertexTypes, wholes, needsWholes }: ExecutableParts,
+  settings: Settings,
+): Linked {
   if (settings.check) return link(compiled, vertexTypes, false);
   try {
     return link(
@@ -41,6 +45,7 @@ function linkFor({ compiled, vertexTypes, wholes }: ExecutableParts, settings: S
   } catch (error) {
     // Whole operands may pass the limit of the host's memory where each tile's share does not.
     if ((error as PoplarError).code !== "limit-exceeded") throw error;
+    if (needsWholes) throw invalidExecutable("has only whole forms, which do not fit", error);
     return link(compiled, vertexTypes, true);
   }
 }

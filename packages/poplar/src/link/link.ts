@@ -3,7 +3,7 @@ import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import type { CopyRange, Transfer } from "../compiled/copies.js";
 import type { Plan } from "../compiled/plan.js";
 import type { Step } from "../compiled/steps.js";
-import { NO_WHOLES, type Wholes } from "../compiled/wholes.js";
+import { NO_WHOLES } from "../compiled/wholes.js";
 import { type Type, typeNamed } from "../target/type.js";
 import type { VertexType } from "../vertex/vertex-type.js";
 import { type Addresses, Image } from "./image.js";
@@ -13,7 +13,7 @@ import { MoveList, type Table } from "./moves.js";
 import { placeOffTiles } from "./off-tiles.js";
 import { Shortcuts, scratchBytesNeeded } from "./shortcuts.js";
 import { type LinkedComputeSet, linkComputeSet } from "./vertices.js";
-import { linkWhole, wholeScratchBytes } from "./wholes.js";
+import { linkWhole, wholeScratchBytes, withoutCovered } from "./wholes.js";
 
 /** Moves between tiles and the host. The host's end of each is an offset into the tensor's bytes. */
 export interface LinkedTransfer extends Table {
@@ -53,14 +53,6 @@ function linkCopy({ copies }: Plan, image: Image, step: Step, loans: Loans | und
     if (!loans?.of(delivery.piece)) moves.add(copies, delivery, image.addressOf(delivery.piece), "to-buffer");
   for (const loan of loans?.by(step) ?? []) moves.addWords(loan.words, loan.values);
   return moves.finish();
-}
-
-/** The graph with no vertices in the compute sets that whole forms stand for. */
-function withoutCovered(compiled: CompiledGraph, { forms }: Wholes): CompiledGraph {
-  const computeSets = [...compiled.plan.computeSets];
-  for (const id of forms.flatMap((form) => form.computeSets))
-    computeSets[id] = { ...computeSets[id], groups: [], gathers: [] };
-  return { ...compiled, plan: { ...compiled.plan, computeSets } };
 }
 
 /**

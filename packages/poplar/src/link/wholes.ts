@@ -23,6 +23,14 @@ export function usableWholes({ plan }: CompiledGraph, wholes: Wholes, stochastic
   return { ...wholes, forms: wholes.forms.filter(({ groups }) => !groups.some(({ type }) => rounds[type])) };
 }
 
+/** The graph with no vertices in the compute sets that whole forms stand for. */
+export function withoutCovered(compiled: CompiledGraph, { forms }: Wholes): CompiledGraph {
+  const computeSets = [...compiled.plan.computeSets];
+  for (const id of forms.flatMap((form) => form.computeSets))
+    computeSets[id] = { ...computeSets[id], groups: [], gathers: [] };
+  return { ...compiled, plan: { ...compiled.plan, computeSets } };
+}
+
 /** The most that one form puts in the scratch area. */
 export function wholeScratchBytes({ forms }: Wholes): number {
   return forms.reduce((most, { operands }) => Math.max(most, sum(operands.map(scratchBytesOf))), 0);

@@ -152,5 +152,5 @@ export function readEntry(
     }
   }
   const initialValues = { [Symbol.iterator]: readValues };
-  return { parts: { ...fromContents({ root, blobs }, [], true), initialValues }, notes };
+  return { parts: { ...fromContents({ root, blobs }, [], true), initialValues, needsWholes: true }, notes };
 }

@@ -59,8 +59,11 @@ function ambiguous(name: string, remedy: string): PoplarError {
   );
 }
 
-/** Given `forCache`, this saves for a cache's entry, which holds only those variants of a kernel: the others are empty. */
-export function saveCode(types: readonly VertexType[], forCache?: readonly KernelVariant[]): SavedCode {
+/** A cache's entry holds only the variants that `variantsOf` gives for the type at an index: the others are empty. */
+export function saveCode(
+  types: readonly VertexType[],
+  variantsOf?: (type: number) => readonly KernelVariant[],
+): SavedCode {
   const scripts = new Set<string>();
   for (const signature of types.filter(isScript).map(signatureOf)) {
     const key = keyOf(signature);
@@ -69,7 +72,7 @@ export function saveCode(types: readonly VertexType[], forCache?: readonly Kerne
     scripts.add(key);
   }
   const binaries = new Map<CodeletBinary, number>();
-  const codelets = types.map(({ codelet }): SavedCodelet => {
+  const codelets = types.map(({ codelet }, type): SavedCodelet => {
     if (codelet.language === "typescript") return { kind: "script" };
     if (codelet.binary)
       return {
@@ -79,7 +82,9 @@ export function saveCode(types: readonly VertexType[], forCache?: readonly Kerne
         isCounted: codelet.isCounted ?? false,
       };
     const formOf = (variant: KernelVariant): Uint8Array =>
-      !forCache || forCache.some((each) => isSameVariant(each, variant)) ? codelet.code(variant) : LEFT_OUT;
+      !variantsOf || variantsOf(type).some((each) => isSameVariant(each, variant))
+        ? codelet.code(variant)
+        : LEFT_OUT;
     const formsOf = (stochasticRounding: boolean): KernelForms => ({
       fast: formOf({ isChecked: false, stochasticRounding }),
       checked: formOf({ isChecked: true, stochasticRounding }),

@@ -1,7 +1,9 @@
 /** An executable as bytes, and back. */
 import { PoplarError } from "../base/errors.js";
-import type { ExecutableParts } from "../compiled/compiled-graph.js";
+import type { CompiledGraph, ExecutableParts } from "../compiled/compiled-graph.js";
+import { NO_WHOLES, type Wholes } from "../compiled/wholes.js";
 import { estimateCosts } from "../compiler/cost/cost.js";
+import { usableWholes, withoutCovered } from "../link/wholes.js";
 import type { KernelVariant } from "../vertex/codelet.js";
 import type { VertexType } from "../vertex/vertex-type.js";
 import { checkWholes } from "./check-wholes.js";
@@ -11,13 +13,27 @@ import { type Contents, invalidExecutable, readContainer, writeContainer } from 
 import { SAVED_EXECUTABLE } from "./schema.js";
 import { restoreWholes, saveWholes } from "./wholes.js";
 
+/** For each vertex type, those of `variants` that run: an unchecked run takes whole forms in place of compute sets. */
+function variantsThatRun(
+  compiled: CompiledGraph,
+  wholes: Wholes,
+  variants: readonly KernelVariant[],
+): (type: number) => KernelVariant[] {
+  const types = variants.map(({ isChecked, stochasticRounding }) => {
+    const taken = isChecked ? NO_WHOLES : usableWholes(compiled, wholes, stochasticRounding);
+    const { computeSets } = withoutCovered(compiled, taken).plan;
+    return new Set(computeSets.flatMap(({ groups }) => groups.map(({ type }) => type)));
+  });
+  return (type) => variants.filter((_, i) => types[i].has(type));
+}
+
 /** Given `forCache`, the blobs are raw views of the executable's own tables, and the kernels have only those variants. */
 export function toContents(
   { compiled, vertexTypes, wholes, initialValues, options }: ExecutableParts,
   forCache?: readonly KernelVariant[],
 ): Contents {
   const groupCosts = compiled.costs.computeSets.map(({ groups }) => groups);
-  const code = saveCode(vertexTypes, forCache);
+  const code = saveCode(vertexTypes, forCache && variantsThatRun(compiled, wholes, forCache));
   const writer: BlobWriter = { blobs: new Map(), isRaw: forCache !== undefined };
   const root = SAVED_EXECUTABLE.write(
     {
