@@ -1,7 +1,7 @@
 /** Programs in which operations run whole, among all else that a graph can do. The oracle is the checked run. */
 import * as P from "@emu/poplar";
 import { range } from "@emu/poplar/internal";
-import { matMul } from "@emu/poplin";
+import { ConvParams, convolution, matMul } from "@emu/poplin";
 import { PoolingType, PoolParams, pool } from "@emu/popnn";
 import { add, addInPlace, expr, map, mapInPlace, mapWithOutput } from "@emu/popops";
 import { graphfn } from "@emu/poputil";
@@ -177,6 +177,38 @@ test.each([
     for (const part of parts) x = layer.call([x, part], prog);
   }
   expect(h.run([x], {}, waysOn("wasm")).wholeForms).toBe(2);
+});
+
+describe.each([
+  ["on no tile", false],
+  ["that nothing sets", true],
+])("windows may stride over a variable %s", (_, isMapped) => {
+  const WIDTH = 4;
+  /** Row `i` of the image holds `i`, and the middle row is the variable. */
+  function imageOf(h: Harness, height: number): P.Tensor {
+    const shape = [1, 1, 1, WIDTH];
+    const skipped = h.graph.addVariable(FLOAT, shape);
+    if (isMapped) h.graph.setTileMapping(skipped, 0);
+    const rowOf = (i: number) => h.input(FLOAT, shape, new Array(WIDTH).fill(i));
+    return P.concat(
+      range(height).map((i) => (i === (height - 1) / 2 ? skipped : rowOf(i))),
+      2,
+    );
+  }
+
+  test("in a pooling", () => {
+    const h = new Harness(1472);
+    const params = new PoolParams(PoolingType.MAX, [3, WIDTH], [1, 1], [2, 1], [0, 0], [0, 0], 1, 1, FLOAT);
+    expect(h.read(pool(h.graph, params, imageOf(h, 3), h.prog))).toEqual([0, 0, 0, 0, 2, 2, 2, 2]);
+  });
+
+  test("in a convolution", () => {
+    const h = new Harness(1472);
+    const params = new ConvParams(FLOAT, 1, [5, WIDTH], [2, 1], 1, 1, 1, {}, {}, { stride: [3, 1] });
+    const weights = h.input(FLOAT, [1, 1, 1, 2, 1], [1, 1]);
+    const out = convolution(h.graph, imageOf(h, 5), weights, params, false, h.prog);
+    expect(h.read(out)).toEqual([1, 1, 1, 1, 7, 7, 7, 7]);
+  });
 });
 
 /** A product of halves, in several steps, whose first row is `scale` times the others. */

@@ -20,7 +20,7 @@ import type {
 } from "../../state/whole-form.js";
 import { type HostValue, toBytes } from "../../target/host-data.js";
 import { lineBox } from "../../tensor/box.js";
-import { leavesOf } from "../../tensor/footprint.js";
+import { leavesOf, variablesOf } from "../../tensor/footprint.js";
 import { Tensor } from "../../tensor/tensor.js";
 import type { Variable } from "../../tensor/variable.js";
 import type { GeneratedCodelet } from "../../vertex/codelet.js";
@@ -68,6 +68,19 @@ function sliceOf(connection: WholeConnection): WholeSlice {
   if (connection instanceof Tensor) return { of: connection, begin: 0, length: connection.numElements() };
   const value = connection as WholeBuffer | WholeSlice;
   return "of" in value ? value : { of: value, begin: 0, length: value.length };
+}
+
+/** A window may span a variable that the tiles' vertices stride over, and that has no pieces if nothing else uses it. */
+function spansUnplaced({ pieces }: Planned, vertices: readonly WholeVertex[]): boolean {
+  const hasUnplaced = (variables: Iterable<Variable>): boolean =>
+    [...variables].some(({ id }) => !pieces.placements[id]);
+  const tensors = new Set<Tensor>();
+  for (const { fields } of vertices)
+    for (const connection of Object.values(fields)) {
+      const of = typeof connection === "object" && "of" in connection ? connection.of : connection;
+      if (of instanceof Tensor) tensors.add(of);
+    }
+  return [...tensors].some(({ view }) => hasUnplaced(leavesOf(view)) && hasUnplaced(variablesOf(view)));
 }
 
 class FormPlanner {
@@ -130,10 +143,10 @@ export function planWholes(lowered: Lowered, planned: Planned): Wholes {
     neverChanges: ({ view }) => [...leavesOf(view)].every(({ id }) => !changes[id]),
   };
   for (const { wholeForm } of ids.keys()) {
+    const all = wholeForm?.vertices(context) ?? [];
+    if (!wholeForm || all.length === 0 || spansUnplaced(planned, all)) continue;
     const byType = new Map<VertexType, WholeVertex[]>();
-    for (const vertex of wholeForm?.vertices(context) ?? [])
-      getOrCreate(byType, vertex.type, () => []).push(vertex);
-    if (!wholeForm || byType.size === 0) continue;
+    for (const vertex of all) getOrCreate(byType, vertex.type, () => []).push(vertex);
     const planner = new FormPlanner(copies);
     const groups = Array.from(byType, ([type, vertices]) => ({
       type: getOrCreate(types, type, () => types.size),
