@@ -6,7 +6,6 @@
 import { largest, roundUp, sum } from "../base/arithmetic.js";
 import { getOrCreate } from "../base/memo.js";
 import type { ExecutableParts } from "../compiled/compiled-graph.js";
-import type { Step } from "../compiled/steps.js";
 import type { KernelVariant } from "../vertex/codelet.js";
 import { crc32 } from "./checksum.js";
 import type { Json } from "./codec.js";
@@ -53,10 +52,6 @@ const HEADER = { checksum: 0, documentBytes: 1, tablesEnd: 2, fileBytes: 3, byte
 const ALIGN = 8;
 const PADDINGS = Array.from({ length: ALIGN }, (_, length) => new Uint8Array(length));
 
-function changesRounding({ operation }: Step): boolean {
-  return operation.kind === "host" && operation.action.kind === "rounding";
-}
-
 /** Describes each initial value, and lists the arrays that must be stored. */
 function placeValues(
   initialValues: Iterable<Uint8Array>,
@@ -85,10 +80,7 @@ export function writeEntry(
   { key, variant, known }: EntryContext,
   notes: unknown,
 ): Uint8Array[] {
-  const variants = parts.compiled.plan.steps.some(changesRounding)
-    ? [false, true].map((stochasticRounding) => ({ ...variant, stochasticRounding }))
-    : [variant];
-  const { root, blobs } = toContents({ ...parts, initialValues: [] }, variants);
+  const { root, blobs } = toContents({ ...parts, initialValues: [] }, variant);
   const { values, stored } = placeValues(parts.initialValues, known);
   const document: Document = { key, notes, root, blobLengths: blobs.map(({ length }) => length), values };
   const text = new TextEncoder().encode(JSON.stringify(document));

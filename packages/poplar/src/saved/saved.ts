@@ -1,6 +1,7 @@
 /** An executable as bytes, and back. */
 import { PoplarError } from "../base/errors.js";
 import type { CompiledGraph, ExecutableParts } from "../compiled/compiled-graph.js";
+import type { Step } from "../compiled/steps.js";
 import { NO_WHOLES, type Wholes } from "../compiled/wholes.js";
 import { estimateCosts } from "../compiler/cost/cost.js";
 import { usableWholes, withoutCovered } from "../link/wholes.js";
@@ -13,24 +14,29 @@ import { type Contents, invalidExecutable, readContainer, writeContainer } from 
 import { SAVED_EXECUTABLE } from "./schema.js";
 import { restoreWholes, saveWholes } from "./wholes.js";
 
-/** For each vertex type, those of `variants` that run: an unchecked run takes whole forms in place of compute sets. */
+function changesRounding({ operation }: Step): boolean {
+  return operation.kind === "host" && operation.action.kind === "rounding";
+}
+
+/** For each vertex type, the variants that may run in an engine that starts with `first`. Whole forms need none. */
 function variantsThatRun(
   compiled: CompiledGraph,
   wholes: Wholes,
-  variants: readonly KernelVariant[],
+  first: KernelVariant,
 ): (type: number) => KernelVariant[] {
-  const types = variants.map(({ isChecked, stochasticRounding }) => {
-    const taken = isChecked ? NO_WHOLES : usableWholes(compiled, wholes, stochasticRounding);
-    const { computeSets } = withoutCovered(compiled, taken).plan;
-    return new Set(computeSets.flatMap(({ groups }) => groups.map(({ type }) => type)));
-  });
-  return (type) => variants.filter((_, i) => types[i].has(type));
+  const taken = first.isChecked ? NO_WHOLES : usableWholes(compiled, wholes, first.stochasticRounding);
+  const { computeSets, steps } = withoutCovered(compiled, taken).plan;
+  const types = new Set(computeSets.flatMap(({ groups }) => groups.map(({ type }) => type)));
+  const variants = steps.some(changesRounding)
+    ? [false, true].map((stochasticRounding) => ({ ...first, stochasticRounding }))
+    : [first];
+  return (type) => (types.has(type) ? variants : []);
 }
 
-/** Given `forCache`, the blobs are raw views of the executable's own tables, and the kernels have only those variants. */
+/** Given the variant that a cache's entry starts with, the blobs are raw views of the executable's own tables. */
 export function toContents(
   { compiled, vertexTypes, wholes, initialValues, options }: ExecutableParts,
-  forCache?: readonly KernelVariant[],
+  forCache?: KernelVariant,
 ): Contents {
   const groupCosts = compiled.costs.computeSets.map(({ groups }) => groups);
   const code = saveCode(vertexTypes, forCache && variantsThatRun(compiled, wholes, forCache));

@@ -19,9 +19,9 @@ export interface SavedWholes extends Omit<Wholes, "types"> {
 
 export function saveWholes(
   { forms, copies, types }: Wholes,
-  forCache: readonly KernelVariant[] | undefined,
+  forCache: KernelVariant | undefined,
 ): SavedWholes | undefined {
-  if (forms.length === 0 || forCache?.every(({ isChecked }) => isChecked)) return undefined;
+  if (forms.length === 0 || forCache?.isChecked) return undefined;
   const kernels = types.map((type) => {
     const { code, rounds, wideCode } = type.codelet as GeneratedCodelet;
     return {
