@@ -18,7 +18,7 @@ export type Caches = "empty" | "kept";
 type Words<Data> = (data: Data, folder: string) => Promise<string[]>;
 
 /** `words` gives the program and its arguments. */
-export function command<Data>(label: string, words: Words<Data>, caches: Caches = "empty"): Side<Data> {
+export function command<Data>(label: string, words: Words<Data>, caches: Caches = "kept"): Side<Data> {
   return {
     label,
     async open(data) {

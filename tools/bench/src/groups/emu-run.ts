@@ -73,7 +73,7 @@ export const startUp: Group = {
     {
       name: "emu-run-mnist",
       prepare: async () => undefined,
-      sides: [node("emu run", runMnist), node("node", async () => ["--eval", "0"])],
+      sides: [node("emu run", runMnist, "empty"), node("node", async () => ["--eval", "0"])],
       tolerance: { absolute: 0 },
     },
   ],
