@@ -1,12 +1,6 @@
 /** One model's compiled programs on disk: what tells them apart, and what a session needs beside each executable. */
 import { Executable, PoplarError } from "@emu/poplar";
-import {
-  buildOf,
-  type EntryContext,
-  nodeModule,
-  RELEASE,
-  type readEngineOptions,
-} from "@emu/poplar/internal";
+import { buildOf, digestOf, type EntryContext, RELEASE, type readEngineOptions } from "@emu/poplar/internal";
 import { contentsOf } from "../ir/contents.js";
 import type { Anchor } from "./anchors.js";
 import type { CacheFolder } from "./cache-folder.js";
@@ -26,12 +20,6 @@ export interface CompiledModel {
 
 type Notes = Omit<CompiledModel, "executable">;
 
-function digestOf(parts: readonly (string | Uint8Array)[]): string {
-  const hash = nodeModule("node:crypto", "enableEngineCaching").createHash("sha256");
-  for (const part of parts) hash.update(part);
-  return hash.digest("hex");
-}
-
 export class EngineCache {
   readonly #digest: string;
   readonly #known: EntryContext["known"];
@@ -43,7 +31,7 @@ export class EngineCache {
   ) {
     const builds = LIBRARIES.map((name) => buildOf(`@emu/${name}`));
     const { text, constants } = contentsOf([RELEASE, builds, identity]);
-    this.#digest = digestOf([text]);
+    this.#digest = digestOf(text);
     this.#known = modelValues(constants);
   }
 
@@ -75,6 +63,6 @@ export class EngineCache {
     };
     const options = [variant, settings.halfOverflow, settings["debug.allowOutOfMemory"]];
     const { text, constants } = contentsOf([this.#digest, signature, options]);
-    return { key: digestOf([text, ...constants]), variant, known: this.#known };
+    return { key: digestOf(text, ...constants), variant, known: this.#known };
   }
 }

@@ -32,6 +32,13 @@ export function cacheFolder(name: string): string {
   return join(XDG_CACHE_HOME || join(nodeModule("node:os", "A cache").homedir(), ".cache"), "emu", name);
 }
 
+/** The SHA-256 of `parts` end to end, as a cache's key. */
+export function digestOf(...parts: readonly (string | Uint8Array)[]): string {
+  const hash = nodeModule("node:crypto", "A cache").createHash("sha256");
+  for (const part of parts) hash.update(part);
+  return hash.digest("hex");
+}
+
 /** The name of a file that is being written, or that a process was writing when it was killed. */
 export const TEMPORARY_FILE = /^\.emu-\d+-[0-9a-z]*\.tmp$/;
 

@@ -17,6 +17,7 @@ export { BoundedCache, getOrCreate } from "../base/memo.js";
 export { didYouMean } from "../base/nearest.js";
 export {
   cacheFolder,
+  digestOf,
   nodeModule,
   nodeProcess,
   writeFileWhole,

@@ -1,6 +1,6 @@
 /** Compiled kernels on disk. Each has its digest beside it, since loading a damaged library could end the process. */
 import { cacheLimit, trimCache } from "../base/cache-limit.js";
-import { cacheFolder, nodeModule, writeFileWhole } from "../base/node.js";
+import { cacheFolder, digestOf, nodeModule, writeFileWhole } from "../base/node.js";
 import { RELEASE } from "../base/release.js";
 import type { NativeEntry } from "./loader.js";
 import type { Toolchain } from "./toolchain.js";
@@ -32,12 +32,6 @@ function ifPossible(action: () => void): void {
 
 export function trimKernelCache(): void {
   if (maxBytes() > 0) ifPossible(() => trimCache(cacheFolder("kernels"), OWN_FILE, maxBytes()));
-}
-
-function digestOf(...parts: readonly (string | Uint8Array)[]): string {
-  const hash = nodeModule("node:crypto", PURPOSE).createHash("sha256");
-  for (const part of parts) hash.update(part);
-  return hash.digest("hex");
 }
 
 /** The library that one toolchain makes of one source. */
