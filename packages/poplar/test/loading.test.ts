@@ -93,6 +93,28 @@ test.each(STARTS)("a gathered weight that %s has a home: %s", (_, hasHome, start
   expect(weights.map(isHomeWritten)).toEqual([false, hasHome, false]);
 });
 
+test.for([
+  ["only as it was given", [true], true],
+  ["as it was given, and then in another order", [true, false], false],
+  ["in another order, and then as it was given", [false, true], false],
+])("a weight that is gathered %s", ([, orders, goesStraight]) => {
+  const graph = graphOf(4);
+  const prog = new Sequence();
+  const weight = variable(graph, FLOAT, [LENGTH], 1);
+  graph.setInitialValue(weight.reverse(0), valuesOf(0));
+  const shuffled = weight.reshape([2, 2]).transpose().flatten();
+  for (const [i, isAsGiven] of orders.entries())
+    addCopy(graph, prog, isAsGiven ? weight.reverse(0) : shuffled, `out ${i}`);
+  const executable = Executable.deserialize(compileGraph(graph, prog).serialize());
+  const engine = new Engine(executable);
+  engine.run();
+  expect(orders.map((_, i) => [...engine.readTensor(`out ${i}`)])).toEqual(
+    orders.map((isAsGiven) => (isAsGiven ? [1, 2, 3, 4] : [4, 2, 3, 1])),
+  );
+  const { linked } = new LoadedGraph(executable.parts, readEngineOptions({}));
+  expect("to" in linked.loading.passages[0]).toBe(goesStraight);
+});
+
 test("a cache's entry has the tiles' kernels for a program that turns random rounding off", () => {
   const graph = graphOf(4);
   const prog = new Sequence();

@@ -19,5 +19,8 @@ function requireFile(name: string): unknown {
   return loaded.get(name);
 }
 
+// Node's own modules have bytecode too, which V8 refuses once a flag has changed.
+for (const name of ["child_process", "crypto", "os", "worker_threads", "zlib"])
+  requirePackage(`node:${name}`);
 tuneV8();
 requireFile("./main.cjs");

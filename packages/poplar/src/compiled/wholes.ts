@@ -8,6 +8,8 @@ import { holderOfBuffers, type Plan } from "./plan.js";
 /** Elements in one run, for the vertices. Only a tensor has copies. */
 export interface WholeOperand extends Gather {
   readonly kind: "input" | "output" | "inout" | "temporary" | "table";
+  /** Whether it is an input with just the elements of an initial value, in their order. */
+  readonly isInitialValue?: boolean;
   /** A table's. */
   readonly words?: Int32Array | undefined;
 }

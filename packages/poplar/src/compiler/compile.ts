@@ -76,7 +76,7 @@ export function compile(
     host: hostEndsOf(graph),
     debug: recordContexts(lowered.debugIds),
   };
-  const wholes = planWholes(lowered, planned);
+  const wholes = planWholes(graph, lowered, planned);
   report(PERCENT.total);
   return { compiled, vertexTypes: [...lowered.vertexTypes.keys()], wholes, initialValues };
 }

@@ -109,8 +109,14 @@ export class LoadedGraph {
     for (const bytes of values) {
       const [transfer, passage] = [initialValues[next], loading?.passages[next]];
       next++;
-      if (transfer.bytes > 0) this.runner.write(transfer, repeated(bytes, transfer.bytes), passage?.base);
-      if (passage) this.runtime.move(passage.gathers, passage.base);
+      if (transfer.bytes === 0) continue;
+      const value = repeated(bytes, transfer.bytes);
+      if (!passage) this.runner.write(transfer, value);
+      else if ("to" in passage) this.runtime.transfers.put(value, passage.to);
+      else {
+        this.runtime.transfers.write(transfer, value, passage.base);
+        this.runtime.move(passage.gathers, passage.base);
+      }
     }
     for (const gathers of loading?.gathers ?? []) this.runtime.move(gathers);
   }

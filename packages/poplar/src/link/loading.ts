@@ -10,13 +10,11 @@ import type { Image } from "./image.js";
 import type { Loan } from "./loans.js";
 import { MoveList, type Table } from "./moves.js";
 
-/** Where one initial value goes. */
-export interface Passage {
-  /** What to add to each address of the variable. */
-  readonly base: number;
-  /** The gathers that read the variable, with that base. */
-  readonly gathers: Table;
-}
+/**
+ * Where one initial value goes. `base` is added to each address of the variable, also by the `gathers` that read the
+ * variable. If the one gather would only put the value together again, as for an embedding, the value goes straight `to` there.
+ */
+export type Passage = { readonly base: number; readonly gathers: Table } | { readonly to: number };
 
 export interface Loading {
   /** For each initial value that has no home. */
@@ -31,6 +29,8 @@ export class KeptGathers {
   /** By the one variable that they read, or `SEVERAL`. */
   readonly #moves = new Map<number, MoveList>();
   readonly #readWithOthers = new Set<number>();
+  /** By variable, the address of its only gather, if that has the order of the initial value. */
+  readonly #asGiven = new Map<number, number>();
 
   constructor(
     private readonly plan: Plan,
@@ -38,8 +38,18 @@ export class KeptGathers {
   ) {}
 
   /** With a `loan`, the gather reads what is lent to its variable. */
-  add(copies: Int32Array, gather: Gather, address: number, loan?: Loan): void {
-    const moves = this.#movesFor(loan?.lenders ?? holdersOf(this.plan.pieces, copies, [gather]));
+  add(
+    copies: Int32Array,
+    gather: Gather & { readonly isInitialValue?: boolean },
+    address: number,
+    loan?: Loan,
+  ): void {
+    const variables = loan?.lenders ?? holdersOf(this.plan.pieces, copies, [gather]);
+    if (variables.size > 1) for (const variable of variables) this.#readWithOthers.add(variable);
+    const key = variables.size === 1 ? [...variables][0] : SEVERAL;
+    if (gather.isInitialValue && !loan && !this.#moves.has(key)) this.#asGiven.set(key, address);
+    else this.#asGiven.delete(key);
+    const moves = getOrCreate(this.#moves, key, () => new MoveList(this.image));
     moves.add(copies, gather, address, "to-buffer", loan ?? this.image.atLoad);
   }
 
@@ -58,18 +68,12 @@ export class KeptGathers {
       return span?.bytes === plan.initialValues[i].bytes ? span : undefined;
     });
     const area = image.reserve(largest(spans.map((span) => span?.bytes ?? 0)));
-    const passages = spans.map((span, i) => {
+    const passages = spans.map((span, i): Passage | undefined => {
       if (!span) return undefined;
-      const gathers = (this.#moves.get(variables[i]) as MoveList).finish();
+      const [moves, to] = [this.#moves.get(variables[i]) as MoveList, this.#asGiven.get(variables[i])];
       this.#moves.delete(variables[i]);
-      return { base: area - span.address, gathers };
+      return to === undefined ? { base: area - span.address, gathers: moves.finish() } : { to };
     });
     return { passages, gathers: Array.from(this.#moves.values(), (moves) => moves.finish()) };
-  }
-
-  #movesFor(variables: ReadonlySet<number>): MoveList {
-    if (variables.size > 1) for (const variable of variables) this.#readWithOthers.add(variable);
-    const key = variables.size === 1 ? [...variables][0] : SEVERAL;
-    return getOrCreate(this.#moves, key, () => new MoveList(this.image));
   }
 }

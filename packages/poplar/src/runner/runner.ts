@@ -51,8 +51,8 @@ export class Runner implements HostContext {
   }
 
   /** Writes bytes from the host, which all hold values. */
-  write(transfer: LinkedTransfer, bytes: Uint8Array, base = 0): void {
-    this.runtime.transfers.write(transfer, bytes, base);
+  write(transfer: LinkedTransfer, bytes: Uint8Array): void {
+    this.runtime.transfers.write(transfer, bytes);
     this.observer?.written(transfer, true);
   }
 

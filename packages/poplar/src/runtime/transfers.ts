@@ -47,6 +47,11 @@ export class Transfers {
     memory.move(transfer, inOrder, base);
   }
 
+  /** Puts `data` in one run, outside the tiles. */
+  put(data: Uint8Array, address: number): void {
+    this.copy(this.memory.bytes, data, address);
+  }
+
   /** Sets each byte that `write` would to `value`, with `base` added to its address. */
   fill(transfer: LinkedTransfer, value: number, base: number): void {
     const { memory, staging } = this;

@@ -300,6 +300,7 @@ const wholes = record<SavedWholes>({
           first: number,
           end: number,
           bytes: number,
+          isInitialValue: added(undefined, or(undefined, flag)),
           words: or(undefined, int32s()),
         }),
       ),

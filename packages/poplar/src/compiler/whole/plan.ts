@@ -10,6 +10,7 @@ import {
   type WholeOperand,
   type Wholes,
 } from "../../compiled/wholes.js";
+import type { GraphState } from "../../state/graph-state.js";
 import { SLOT_WORDS } from "../../state/vertex-table.js";
 import type {
   WholeBuffer,
@@ -23,6 +24,7 @@ import { lineBox } from "../../tensor/box.js";
 import { leavesOf, variablesOf } from "../../tensor/footprint.js";
 import { Tensor } from "../../tensor/tensor.js";
 import type { Variable } from "../../tensor/variable.js";
+import { hashView, sameView, type View } from "../../tensor/view.js";
 import type { GeneratedCodelet } from "../../vertex/codelet.js";
 import type { FieldInfo, VertexType } from "../../vertex/vertex-type.js";
 import { CopyList } from "../exchange/copy-list.js";
@@ -87,7 +89,11 @@ class FormPlanner {
   readonly operands: WholeOperand[] = [];
   readonly #indices = new Map<Tensor | WholeBuffer, number>();
 
-  constructor(private readonly copies: CopyList) {}
+  /** `initialViews` are those of the initial values, by their hashes. */
+  constructor(
+    private readonly copies: CopyList,
+    private readonly initialViews: ReadonlyMap<number, View>,
+  ) {}
 
   group(type: VertexType, vertices: readonly WholeVertex[]): Omit<WholeGroup, "type"> {
     const codelet = type.codelet as GeneratedCodelet;
@@ -129,11 +135,14 @@ class FormPlanner {
     const { view, type } = of;
     if (view.length === 0) return { ...none, kind: "temporary", bytes: 0 };
     const range = this.copies.add(view, lineBox(0, 0, view.length), type.size);
-    return { ...none, ...range, kind: access as WholeOperand["kind"], bytes: view.length * type.size };
+    const initial = access === "input" ? this.initialViews.get(hashView(view)) : undefined;
+    const isInitialValue = initial && sameView(initial, view) && !of.containsAliases();
+    return { ...range, kind: access as WholeOperand["kind"], bytes: view.length * type.size, isInitialValue };
   }
 }
 
-export function planWholes(lowered: Lowered, planned: Planned): Wholes {
+export function planWholes(graph: GraphState, lowered: Lowered, planned: Planned): Wholes {
+  const initialViews = new Map(graph.initialValues.map(({ tensor: { view } }) => [hashView(view), view]));
   const copies = copyListFor(planned, [...lowered.vertexTypes.keys()]);
   const ids = new Map(lowered.computeSets.map(({ source, id }) => [source, id]));
   const types = new Map<VertexType, number>();
@@ -147,7 +156,7 @@ export function planWholes(lowered: Lowered, planned: Planned): Wholes {
     if (!wholeForm || all.length === 0 || spansUnplaced(planned, all)) continue;
     const byType = new Map<VertexType, WholeVertex[]>();
     for (const vertex of all) getOrCreate(byType, vertex.type, () => []).push(vertex);
-    const planner = new FormPlanner(copies);
+    const planner = new FormPlanner(copies, initialViews);
     const groups = Array.from(byType, ([type, vertices]) => ({
       type: getOrCreate(types, type, () => types.size),
       ...planner.group(type, vertices),
