@@ -20,7 +20,7 @@ import { planFor } from "./convolution.js";
 import type { PlanOptions } from "./options.js";
 import type { PlanningCache } from "./plan/planning-cache.js";
 
-function channelsOf(api: string, activations: Tensor): number {
+export function channelsOf(api: string, activations: Tensor): number {
   if (activations.rank() >= 2) return activations.dim(1);
   throw new PoplarError(
     "shape-mismatch",

@@ -22,7 +22,7 @@ function leadingPadding({ flip, paddingLower, paddingUpper }: InputTransform, di
   return flip[dim] ? paddingUpper[dim] : paddingLower[dim];
 }
 
-function axisOf(params: ConvParams, dim: number): Axis {
+export function axisOf(params: ConvParams, dim: number): Axis {
   const { inputTransform, kernelTransform, outputTransform } = params;
   const stride = outputTransform.stride[dim];
   const firstOutput = outputTransform.paddingLower[dim];
@@ -41,7 +41,7 @@ function axisOf(params: ConvParams, dim: number): Axis {
   };
 }
 
-function shapesOf(params: ConvParams): Record<"input" | "weights" | "output", number[]> {
+export function shapesOf(params: ConvParams): Record<"input" | "weights" | "output", number[]> {
   const { batchSize, numConvGroups, outputChannelsPerConvGroup, inputChannelsPerConvGroup } = params;
   return {
     input: [batchSize, params.getNumInputChans(), ...params.inputFieldShape],
@@ -73,12 +73,12 @@ export function planFor(
 }
 
 /** Dimension 0 of `tensor` is the batch, or for weights stands in for it, and the spatial ones follow. */
-function flipped(tensor: Tensor, flips: readonly boolean[]): Tensor {
+export function flipped(tensor: Tensor, flips: readonly boolean[]): Tensor {
   return flips.reduce((result, flip, dim) => (flip ? result.reverse(dim + 1) : result), tensor);
 }
 
 /** The transforms that are views. The rest are in the plan's axes. */
-function truncatedAndFlipped(
+export function truncatedAndFlipped(
   tensor: Tensor,
   { truncationLower, truncationUpper, flip }: InputTransform,
 ): Tensor {
@@ -87,7 +87,7 @@ function truncatedAndFlipped(
 }
 
 /** [batch, channels, field…] as [batch, field…, groups, channels of a group]. */
-function toChannelsLast(tensor: Tensor, groups: number, chans: number): Tensor {
+export function toChannelsLast(tensor: Tensor, groups: number, chans: number): Tensor {
   const last = tensor.rank() - 1;
   return tensor.dimRoll(1, last).reshapePartial(last, last + 1, [groups, chans]);
 }
@@ -98,22 +98,23 @@ function toChannelsFirst(tensor: Tensor): Tensor {
 }
 
 /** Where a problem's weights keep the groups, the output channels and the input channels. */
-function channelAxes(rank: number): number[] {
+export function channelAxes(rank: number): number[] {
   return [rank + 2, rank + 3, rank + 1];
 }
 
-function checkOperand(
+export function checkOperand(
+  api: string,
   name: string,
   tensor: Tensor,
   params: ConvParams,
   shape: readonly number[],
   layout: string,
 ): void {
-  checkElementType("convolution", name, tensor, [params.inputType]);
+  checkElementType(api, name, tensor, [params.inputType]);
   if (sameShape(tensor.shape(), shape)) return;
   throw new PoplarError(
     "shape-mismatch",
-    `convolution: ${name} is ${tensor}, but the parameters call for ${showShape(shape)}, which is ${layout}.`,
+    `${api}: ${name} is ${tensor}, but the parameters call for ${showShape(shape)}, which is ${layout}.`,
   );
 }
 
@@ -139,8 +140,8 @@ export function checkConvolution(
   const weightsShape = transposeAndFlipWeights
     ? shapes.weights.toSpliced(1, 2, inChans, outChans)
     : shapes.weights;
-  checkOperand("in", input, params, shapes.input, "[batch, channels, field…]");
-  checkOperand("weights", weights, params, weightsShape, `[groups, ${chans}, kernel…]`);
+  checkOperand("convolution", "in", input, params, shapes.input, "[batch, channels, field…]");
+  checkOperand("convolution", "weights", weights, params, weightsShape, `[groups, ${chans}, kernel…]`);
   return plan;
 }
 

@@ -1,4 +1,5 @@
 export { addCodelets } from "@emu/popops";
+export { getGradientParams, getWeightUpdateParams } from "./backward-params.js";
 export { addBias, createBiases } from "./bias.js";
 export {
   type CholeskyOptions,
@@ -58,3 +59,9 @@ export {
   triangularMask,
   triangularSolve,
 } from "./triangular-solve.js";
+export {
+  calculateWeightDeltas,
+  convolutionBiasUpdate,
+  convolutionWeightUpdate,
+  weightsTransposeChansFlipXY,
+} from "./weight-update.js";

@@ -30,7 +30,11 @@ export function pairsAlong(params: ConvParams, dim: number): number[][][] {
   return [...Array(paddingLower[dim]).fill([]), ...kept, ...Array(paddingUpper[dim]).fill([])];
 }
 
-export function convolve(params: ConvParams, input: ArrayLike<number>, weights: ArrayLike<number>): number[] {
+/** Visits every product, with the indices of its two factors and of the output that it is added to. */
+function forEachProduct(
+  params: ConvParams,
+  visit: (input: number, weight: number, output: number) => void,
+): number {
   let pixels = [[[0, 0]]];
   let [inputPixels, taps] = [1, 1];
   for (const [dim, size] of params.inputFieldShape.entries()) {
@@ -45,20 +49,38 @@ export function convolve(params: ConvParams, input: ArrayLike<number>, weights: 
     taps *= kernelSize;
   }
   const { numConvGroups: groups, inputChannelsPerConvGroup: ins, outputChannelsPerConvGroup: outs } = params;
-  const result = [];
+  let outputs = 0;
   for (let b = 0; b < params.batchSize; b++)
     for (let g = 0; g < groups; g++)
       for (let o = 0; o < outs; o++)
         for (const pairs of pixels) {
-          let sum = 0;
           for (let c = 0; c < ins; c++)
             for (const [i, k] of pairs)
-              sum +=
-                input[((b * groups + g) * ins + c) * inputPixels + i] *
-                weights[((g * outs + o) * ins + c) * taps + k];
-          result.push(sum);
+              visit(
+                ((b * groups + g) * ins + c) * inputPixels + i,
+                ((g * outs + o) * ins + c) * taps + k,
+                outputs,
+              );
+          outputs++;
         }
-  return result;
+  return outputs;
+}
+
+export function convolve(params: ConvParams, input: ArrayLike<number>, weights: ArrayLike<number>): number[] {
+  const sums: number[] = [];
+  const length = forEachProduct(params, (i, k, o) => {
+    sums[o] = (sums[o] ?? 0) + input[i] * weights[k];
+  });
+  return Array.from({ length }, (_, o) => sums[o] ?? 0);
+}
+
+export function gradients(params: ConvParams, input: number[], weights: number[], deltas: number[]) {
+  const found = { input: input.map(() => 0), weights: weights.map(() => 0) };
+  forEachProduct(params, (i, k, o) => {
+    found.input[i] += weights[k] * deltas[o];
+    found.weights[k] += input[i] * deltas[o];
+  });
+  return found;
 }
 
 export function multiply<V extends number | bigint>(

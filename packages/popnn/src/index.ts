@@ -1,9 +1,13 @@
 export { createNormBeta, createNormGamma, createNormParams } from "@emu/poplin";
 export { addCodelets, argMax, argMin, maxAndArgMax, minAndArgMin } from "@emu/popops";
+export { calcAccuracy, calcLoss, LossType } from "./loss.js";
 export * from "./named.js";
 export { NonLinearityType, nonLinearity, nonLinearityInPlace } from "./non-linearity.js";
+export { nonLinearityInputGradient } from "./non-linearity-gradient.js";
+export * from "./norms/gradients.js";
 export type { NormContext, NormOptions, StatisticsSettings } from "./norms/grouping.js";
 export * from "./norms/norms.js";
+export { poolInputGradient } from "./pooling/gradient.js";
 export { PoolingType, PoolParams } from "./pooling/params.js";
 export { type PoolOptions, pool } from "./pooling/pool.js";
 export * as gru from "./recurrent/gru.js";

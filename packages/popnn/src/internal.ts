@@ -1,7 +1,10 @@
 /** What the emulator's own packages need from this one. It may change in any release. */
+export { normBackward } from "./norms/backward.js";
 export { moments, type Normalised, normalise } from "./norms/normalise.js";
+export { poolWindowsGradient } from "./pooling/gradient.js";
 export { centredWindow, MAX_WINDOW, spanOf, type Window } from "./pooling/params.js";
 export { poolWindows } from "./pooling/pool.js";
+export { windowView } from "./pooling/window-view.js";
 export { type Activation, gruCell, lstmCell, simpleCell } from "./recurrent/cells.js";
 export { addLayer, type Cell, createGateWeights } from "./recurrent/layer.js";
 export { productOptionsOf } from "./recurrent/params.js";

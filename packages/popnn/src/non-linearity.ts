@@ -60,7 +60,7 @@ export function elementwiseNonLinearity(api: string, kind: NonLinearityType): (x
 }
 
 /** Checks a call, and returns what it computes. Halves are rounded once, at the end. */
-function definitionOf(
+export function definitionOf(
   api: string,
   graph: Graph,
   kind: NonLinearityType,

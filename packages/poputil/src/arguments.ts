@@ -1,5 +1,5 @@
 /** Checks that library calls make before they add anything to a graph. */
-import { Graph, PoplarError, Sequence, type Tensor, type Type } from "@emu/poplar";
+import { FLOAT, Graph, HALF, PoplarError, Sequence, type Tensor, type Type } from "@emu/poplar";
 import { checkInstance, show } from "@emu/poplar/internal";
 
 /** Checks the graph, and that each of `tensors` is one of its own. */
@@ -36,6 +36,14 @@ export function checkElementType(api: string, name: string, tensor: Tensor, allo
     "type-mismatch",
     `${api}: ${name} is ${tensor}, but must be ${allowed.join(" or ")}. Cast it first.`,
   );
+}
+
+/** A factor that is a number, or a tensor of one float or half. */
+export function checkScale(api: string, graph: Graph, name: string, scale: number | Tensor): void {
+  if (typeof scale === "number") return;
+  checkTensors(api, graph, { [name]: scale });
+  checkOneElement(api, name, scale);
+  checkElementType(api, name, scale, [FLOAT, HALF]);
 }
 
 export function checkWritable(api: string, name: string, tensor: Tensor): void {

@@ -4,6 +4,7 @@ export {
   checkElementType,
   checkFlags,
   checkOneElement,
+  checkScale,
   checkTensors,
   checkWritable,
 } from "./arguments.js";

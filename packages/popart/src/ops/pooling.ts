@@ -1,10 +1,17 @@
 /** Operators that slide a window over their input. */
 import { FLOAT, INT, LONGLONG, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
 import { checkInteger, product, range, rowMajorStrides } from "@emu/poplar/internal";
-import { viewRegion } from "@emu/poplar/internal/layout";
 import { PoolingType } from "@emu/popnn";
-import { centredWindow, keepDims, MAX_WINDOW, poolWindows, spanOf, type Window } from "@emu/popnn/internal";
-import { expr, map, Operation, pad, reduce } from "@emu/popops";
+import {
+  centredWindow,
+  keepDims,
+  MAX_WINDOW,
+  poolWindows,
+  spanOf,
+  type Window,
+  windowView,
+} from "@emu/popnn/internal";
+import { expr, map, Operation, reduce } from "@emu/popops";
 import { memoryOrder } from "@emu/poputil/internal";
 import { type AttributesOf, attr, invalidAttribute } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
@@ -57,30 +64,6 @@ function windowsOf(opx: Opx<AttributesOf<typeof WINDOW>>, countPadding = false):
   });
 }
 
-/** [batch, channels, ...outputs, ...kernel]: each window's elements, with `outside` where it leaves the input. */
-function windowView(opx: Opx<unknown>, t: Tensor, windows: readonly Window[], outside: number): Tensor {
-  const beyond = (w: Window, axis: number): number =>
-    Math.max(0, w.start + (w.outputs - 1) * w.stride + spanOf(w) - t.dim(axis + 2));
-  const padded = pad(
-    opx.graph(),
-    t,
-    [0, 0, ...windows.map((w) => -w.start)],
-    [0, 0, ...windows.map(beyond)],
-    outside,
-  );
-  const [batch, channel, ...field] = rowMajorStrides(padded.shape());
-  return viewRegion(padded, {
-    offset: 0,
-    sizes: [t.dim(0), t.dim(1), ...windows.map((w) => w.outputs), ...windows.map((w) => w.size)],
-    strides: [
-      batch,
-      channel,
-      ...windows.map((w, i) => field[i] * w.stride),
-      ...windows.map((w, i) => field[i] * w.dilation),
-    ],
-  });
-}
-
 /** Sets `Indices`: where in the whole input each maximum is first met, or −1 if its window holds no number. */
 function setMaxIndices(
   opx: Opx<{ storage_order: number }>,
@@ -93,9 +76,9 @@ function setMaxIndices(
   const plane = product(field);
   const ones = field.map(() => 1);
   const operands = [
-    windowView(opx, x, windows, 0),
+    windowView(opx.graph(), x, windows, 0),
     pooled.reshape([...pooled.shape(), ...ones]),
-    windowView(opx, opx.getConst("int32", [1, 1, ...field], range(plane)), windows, plane),
+    windowView(opx.graph(), opx.getConst("int32", [1, 1, ...field], range(plane)), windows, plane),
   ];
   const found = map(
     opx.graph(),

@@ -21,7 +21,7 @@ export interface NormOptions {
   readonly groupNormStridedChannelGrouping?: boolean | string;
 }
 
-const OPTIONS = { groupNormStridedChannelGrouping: option.flag(false) };
+export const OPTIONS = { groupNormStridedChannelGrouping: option.flag(false) };
 
 /** How every norm's call ends. */
 export type NormContext = [prog: Sequence, debugContext?: DebugContextLike, options?: NormOptions];
@@ -55,7 +55,7 @@ export function checkEpsilon(api: string, epsilon: number): void {
   );
 }
 
-function checkActivations(
+export function checkActivations(
   api: string,
   graph: Graph,
   acts: Tensor,
@@ -71,7 +71,7 @@ function checkActivations(
     );
 }
 
-function group(
+export function group(
   api: string,
   acts: Tensor,
   grouping: Grouping,
@@ -108,7 +108,7 @@ function group(
 }
 
 /** `t`, which must be a vector of the right length, in a shape that broadcasts. */
-function shaped(api: string, name: string, t: Tensor, shape: readonly number[]): Tensor {
+export function shaped(api: string, name: string, t: Tensor, shape: readonly number[]): Tensor {
   if (t.numElements() === product(shape)) return t.reshape(shape);
   throw new PoplarError(
     "shape-mismatch",
@@ -116,7 +116,7 @@ function shaped(api: string, name: string, t: Tensor, shape: readonly number[]):
   );
 }
 
-function perChannel(api: string, name: string, t: Tensor, acts: Tensor): Tensor {
+export function perChannel(api: string, name: string, t: Tensor, acts: Tensor): Tensor {
   return shaped(
     api,
     name,

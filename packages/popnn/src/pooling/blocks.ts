@@ -7,7 +7,7 @@ import { spanOf, type Window } from "./params.js";
 import { type Extent, type PoolKernel, poolVertex } from "./vertex.js";
 
 /** A whole form's vertices each read about this many elements, for threads to share. */
-const VERTEX_ELEMENTS = 2 ** 16;
+export const VERTEX_ELEMENTS = 2 ** 16;
 
 interface Reach {
   readonly from: number;
@@ -130,7 +130,7 @@ export function wholePool(
 }
 
 /** A block of `tensor` that is one run of its elements. */
-function sliceOf(
+export function sliceOf(
   tensor: Tensor,
   from: readonly number[],
   to: readonly number[],

@@ -44,7 +44,7 @@ export interface PoolOptions {
 const MAX_WINDOW_MEMORY = 1 / 64;
 
 /** How many of the first pixel's channels follow one another in memory. `t` has its channels last. */
-function channelRun(t: Tensor): number {
+export function channelRun(t: Tensor): number {
   let run = 1;
   forEachBox(viewRun(t, 0, t.dim(t.rank() - 1)), (_, box) => {
     if (box.to === 0) run = box.dims.find((dim) => dim.from === 1 && dim.to === 1)?.size ?? 1;
@@ -148,6 +148,31 @@ export function poolWindows(
   return debug.addOutput(isPlanar ? pooled.reshape(outShape) : pooled.dimRoll(rank - 1, 1));
 }
 
+export function checkPoolSettings(api: string, params: PoolParams, options: PoolOptions | undefined): void {
+  checkInstance(`${api}'s params`, params, PoolParams);
+  parseOptions(api, options, {}, [
+    "poolUseIntrospectiveMapping",
+    "optimizeForSpeed",
+    "useFloatPartialsWhereBeneficial",
+  ]);
+}
+
+export function checkPoolOperand(
+  api: string,
+  name: string,
+  t: Tensor,
+  params: PoolParams,
+  field: readonly number[],
+): void {
+  checkElementType(api, name, t, [params.dType]);
+  const shape = [params.batchSize, params.numChannels, ...field];
+  if (sameShape(t.shape(), shape)) return;
+  throw new PoplarError(
+    "shape-mismatch",
+    `${api}: ${name} is ${t}, but the params describe ${showShape(shape)}.`,
+  );
+}
+
 /** Pools `input`, which is [batchSize, numChannels, ...inputFieldShape]. `MAX` passes over NaNs. */
 export function pool(
   graph: Graph,
@@ -158,18 +183,7 @@ export function pool(
   options?: PoolOptions,
 ): Tensor {
   checkCall("pool", graph, { input }, prog);
-  checkInstance("pool's params", params, PoolParams);
-  parseOptions("pool", options, {}, [
-    "poolUseIntrospectiveMapping",
-    "optimizeForSpeed",
-    "useFloatPartialsWhereBeneficial",
-  ]);
-  checkElementType("pool", "input", input, [params.dType]);
-  const shape = [params.batchSize, params.numChannels, ...params.inputFieldShape];
-  if (!sameShape(input.shape(), shape))
-    throw new PoplarError(
-      "shape-mismatch",
-      `pool: input is ${input}, but the params describe ${showShape(shape)}.`,
-    );
+  checkPoolSettings("pool", params, options);
+  checkPoolOperand("pool", "input", input, params, params.inputFieldShape);
   return poolWindows(graph, params.poolingType, params.windows(), input, prog, debugContext);
 }

@@ -36,7 +36,7 @@ export interface PoolKernel {
 
 /** One dimension of a block. Positions count from the block's first input. */
 export type Extent<T> = [inputs: T, outputs: T, start: T, countedFrom: T, countedTo: T];
-const EXTENT_WORDS = 5;
+export const EXTENT_WORDS = 5;
 
 const LANES = 4;
 const MAX_UNROLLED_TAPS = 9;
@@ -49,7 +49,7 @@ interface Rows {
 }
 
 /** The first tap, and the one after the last, of a window at `start` that lie from `from` up to `to`. */
-function tapsWithin(
+export function tapsWithin(
   { size, dilation }: PoolKernel["windows"][0],
   start: I32,
   from: I32,

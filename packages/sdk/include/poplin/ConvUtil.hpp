@@ -12,4 +12,8 @@ unsigned getInputIndex(unsigned dim, unsigned outputIndex, unsigned kernelIndex,
 unsigned getKernelIndex(unsigned dim, unsigned outputIndex, unsigned inputIndex, const ConvParams &params,
                         EMU_CALLER);
 
+// The convolutions that give the gradients of the input, and of the weights.
+ConvParams getGradientParams(const ConvParams &params, EMU_CALLER);
+ConvParams getWeightUpdateParams(const ConvParams &fwdParams, EMU_CALLER);
+
 } // namespace poplin

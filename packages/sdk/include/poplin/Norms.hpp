@@ -31,4 +31,10 @@ poplar::Tensor normalise(poplar::Graph &graph, const poplar::Tensor &actsWhitene
                          const poplar::Tensor &gamma, const poplar::Tensor &beta,
                          poplar::program::Sequence &prog, const poplar::DebugContext &debugContext = {});
 
+/// The gradients of gamma and beta.
+std::pair<poplar::Tensor, poplar::Tensor>
+normParamGradients(poplar::Graph &graph, const poplar::Tensor &actsWhitened, const poplar::Tensor &gradsIn,
+                   poplar::program::Sequence &prog, const poplar::Type &partialsType = poplar::FLOAT,
+                   const poplar::DebugContext &debugContext = {});
+
 } // namespace poplin

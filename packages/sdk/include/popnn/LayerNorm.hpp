@@ -23,5 +23,42 @@ layerNormalise(poplar::Graph &graph, const poplar::Tensor &acts, const poplar::T
                poplar::program::Sequence &prog, const poplar::DebugContext &debugContext = {},
                const poplar::OptionFlags &options = {});
 
+// The gradients of gamma and beta.
+std::pair<poplar::Tensor, poplar::Tensor>
+layerNormParamGradients(poplar::Graph &graph, const poplar::Tensor &acts, const poplar::Tensor &gradsIn,
+                        const poplar::Tensor &mean, const poplar::Tensor &iStdDev,
+                        poplar::program::Sequence &prog, const poplar::Type &partialsType = poplar::FLOAT,
+                        const poplar::DebugContext &debugContext = {},
+                        const poplar::OptionFlags &options = {});
+std::pair<poplar::Tensor, poplar::Tensor> layerNormParamGradients(
+    poplar::Graph &graph, const poplar::Tensor &actsWhitened, const poplar::Tensor &gradsIn,
+    poplar::program::Sequence &prog, const poplar::Type &partialsType = poplar::FLOAT,
+    const poplar::DebugContext &debugContext = {}, const poplar::OptionFlags &options = {});
+
+// The gradient of the activations.
+poplar::Tensor
+layerNormGradients(poplar::Graph &graph, const poplar::Tensor &acts, const poplar::Tensor &gradsIn,
+                   const poplar::Tensor &mean, const poplar::Tensor &invStdDev, const poplar::Tensor &gamma,
+                   poplar::program::Sequence &prog, const poplar::Type &partialsType = poplar::FLOAT,
+                   const poplar::DebugContext &debugContext = {}, const poplar::OptionFlags &options = {});
+poplar::Tensor layerNormGradients(poplar::Graph &graph, const poplar::Tensor &actsWhitened,
+                                  const poplar::Tensor &gradsIn, const poplar::Tensor &invStdDev,
+                                  const poplar::Tensor &gamma, poplar::program::Sequence &prog,
+                                  const poplar::Type &partialsType = poplar::FLOAT,
+                                  const poplar::DebugContext &debugContext = {},
+                                  const poplar::OptionFlags &options = {});
+
+// These add `scale` times its delta to each of gamma and beta.
+void layerNormParamUpdate(poplar::Graph &graph, const poplar::Tensor &gammaDelta,
+                          const poplar::Tensor &betaDelta, float scale, const poplar::Tensor &gamma,
+                          const poplar::Tensor &beta, poplar::program::Sequence &prog,
+                          const poplar::DebugContext &debugContext = {},
+                          const poplar::OptionFlags &options = {});
+void layerNormParamUpdate(poplar::Graph &graph, const poplar::Tensor &gammaDelta,
+                          const poplar::Tensor &betaDelta, const poplar::Tensor &scale,
+                          const poplar::Tensor &gamma, const poplar::Tensor &beta,
+                          poplar::program::Sequence &prog, const poplar::DebugContext &debugContext = {},
+                          const poplar::OptionFlags &options = {});
+
 } // namespace ln
 } // namespace popnn

@@ -18,6 +18,11 @@ EMU_CALLS(nonLinearityInPlaceWithScaling)
 void nonLinearityInPlace(poplar::Graph &graph, NonLinearityType type, poplar::Tensor t, float &scaling,
                          poplar::program::Sequence &prog, const poplar::DebugContext &debugContext = {});
 
+/// `act` is the forward output, but for GELU, GELU_ERF and SWISH the input.
+poplar::Tensor nonLinearityInputGradient(poplar::Graph &graph, NonLinearityType type, poplar::Tensor act,
+                                         poplar::Tensor outGradient, poplar::program::Sequence &prog,
+                                         const poplar::DebugContext &debugContext = {});
+
 #define EMU_ACTIVATION(name, kind)                                                                           \
   poplar::Tensor name(poplar::Graph &graph, poplar::Tensor t, poplar::program::Sequence &prog,               \
                       const poplar::DebugContext &debugContext = {});                                        \

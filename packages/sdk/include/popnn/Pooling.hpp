@@ -39,5 +39,17 @@ poplar::Tensor pool(poplar::Graph &graph, const PoolParams &params, const poplar
                     poplar::program::Sequence &prog, const poplar::DebugContext &debugContext = {},
                     const poplar::OptionFlags &options = {});
 
+/// Each tie in a maximum gets the whole gradient, or with `useScaledGradient` a share.
+poplar::Tensor poolInputGradient(poplar::Graph &graph, const PoolParams &params, const poplar::Tensor &in,
+                                 const poplar::Tensor &pooled, const poplar::Tensor &pooledGradient,
+                                 bool useScaledGradient, poplar::program::Sequence &prog,
+                                 const poplar::DebugContext &debugContext = {},
+                                 const poplar::OptionFlags &options = {});
+/// For AVG and SUM.
+poplar::Tensor poolInputGradient(poplar::Graph &graph, const PoolParams &params, unsigned fwdChansPerGroup,
+                                 const poplar::Tensor &pooledGradient, poplar::program::Sequence &prog,
+                                 const poplar::DebugContext &debugContext = {},
+                                 const poplar::OptionFlags &options = {});
+
 } // namespace pooling
 } // namespace popnn

@@ -7,7 +7,7 @@ import {
   preplan,
   reportPlanInfo,
 } from "@emu/poplin";
-import { batchNormalise, batchNormStatistics, batchNormWhiten } from "@emu/popnn";
+import { batchNormalise, batchNormParamGradients, batchNormStatistics, batchNormWhiten } from "@emu/popnn";
 import type { Bindings, OutputStream } from "./binding.js";
 
 /** C++ writes a report to a stream, which comes first. */
@@ -37,6 +37,7 @@ export const POPLIN: Bindings = {
     "poplin::preplanMatMuls": (matmuls: Preplanned[1], cache: Preplanned[2]) => preplan([], matmuls, cache),
     "poplin::normStatistics": batchNormStatistics,
     "poplin::normWhiten": batchNormWhiten,
+    "poplin::normParamGradients": batchNormParamGradients,
     "poplin::normalise": batchNormalise,
   },
 };

@@ -1,0 +1,3 @@
+import { describeProgram } from "./support.js";
+
+describeProgram("backward.cpp");
