@@ -2,6 +2,7 @@
 
 export { isShredded } from "./elementwise/layout.js";
 export { storePacked } from "./elementwise/packed.js";
+export { derivative, substitute } from "./expr/calculus.js";
 export { type Float8Format, internalExpr, operatorExpr } from "./expr/internal.js";
 export { erf, exp, log } from "./math/index.js";
 export { polynomial } from "./math/lanes.js";

@@ -5,7 +5,8 @@ import { isNegative, modulo, power } from "./integer.js";
 import { type Operator, transcendental } from "./operator.js";
 import { UNARY } from "./unary.js";
 
-const GELU_SLOPE = Math.sqrt(8 / Math.PI);
+export const GELU_SLOPE = Math.sqrt(8 / Math.PI);
+export const GELU_CUBIC = 0.044715;
 
 /** The activations for which popnn has kernels of its own. */
 export const ACTIVATIONS = {
@@ -15,7 +16,7 @@ export const ACTIVATIONS = {
     arity: 1,
     cycles: [5, 1.25, 0],
     float(x) {
-      const slope = f32x4.add(f32x4.mul(f32x4.mul(x, x), 0.044715 * GELU_SLOPE), GELU_SLOPE);
+      const slope = f32x4.add(f32x4.mul(f32x4.mul(x, x), GELU_CUBIC * GELU_SLOPE), GELU_SLOPE);
       return f32x4.mul(x, math.sigmoid(f32x4.mul(x, slope)));
     },
   },
