@@ -55,7 +55,7 @@ interface Kind {
   readonly gates: number;
   readonly states: number;
   readonly defaultActivations: readonly string[];
-  cell(activations: Activation[], direction: number): Cell;
+  cell(activations: Activation[]): Cell;
   readonly roundState?: (opx: RecurrentOpx, state: Tensor, prog: Sequence) => Tensor;
 }
 
@@ -181,6 +181,7 @@ function growRecurrent(
       outputWeights: outputWeights.at(d),
       inputBiases: biases?.index([d, 0]),
       outputBiases: biases?.index([d, 1]),
+      peepholes: opx.getOptionalInTensor(P)?.at(d).reshape([3, hidden]),
       initialStates: initial.map((state) => state.at(d)),
       lengths: opx.getOptionalInTensor(SEQUENCE_LENS),
       reverse: direction === "reverse" || d === 1,
@@ -188,7 +189,7 @@ function growRecurrent(
       beforeWeighing: roundState && ((state: Tensor, body: Sequence) => roundState(opx, state, body)),
       planning,
     };
-    return addLayer(graph, layer, cell(activations[d], d), prog, debug);
+    return addLayer(graph, layer, cell(activations[d]), prog, debug);
   });
   const sequences = results.flatMap(({ sequence }) => sequence?.expand([1]) ?? []);
   const y = opx.hasOutput(0) ? concat(sequences, 1).dimRoll(2, layout ? 0 : 2) : undefined;
@@ -213,10 +214,8 @@ function lstm(roundState?: Kind["roundState"]) {
         defaultActivations: ["Sigmoid", "Tanh", "Tanh"],
         roundState,
         // The weights hold input, output, forget, candidate, and the peepholes the first three of those.
-        cell([gateActivation, candidateActivation, outputActivation], direction) {
-          const stored = opx.getOptionalInTensor(P)?.at(direction);
-          const p = stored?.reshape([3, stored.numElements() / 3]);
-          const peepholes = p && { input: p.at(0), output: p.at(1), forget: p.at(2) };
+        cell([gateActivation, candidateActivation, outputActivation]) {
+          const peepholes = opx.hasInput(P) ? { input: 0, output: 1, forget: 2 } : undefined;
           const coupled = opx.attrs.input_forget !== 0;
           return lstmCell({
             gates: [2, 0, 3, 1],

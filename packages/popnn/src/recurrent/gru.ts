@@ -1,7 +1,8 @@
-/** The `gru` namespace: gated recurrent units, forward. */
+/** The `gru` namespace: gated recurrent units. */
 import { type Graph, type Sequence, Tensor } from "@emu/poplar";
 import { checkInstance } from "@emu/poplar/internal";
 import { checkCall } from "@emu/poputil/internal";
+import { BackwardCall, type CheckedLayer } from "./backward-call.js";
 import { gruCell } from "./cells.js";
 import { addLayer } from "./layer.js";
 import {
@@ -43,7 +44,46 @@ export class GruParams extends RecurrentParams<BasicGruCellUnit> {
 /** An initial state, [batch, outputs]. Its values are yet to be set. */
 export const createInitialState = linearCreator("createInitialState", "state");
 
+function checkLayer(
+  api: string,
+  graph: Graph,
+  params: GruParams,
+  prog: Sequence,
+  stateInit: Tensor,
+  input: Tensor,
+  realTimeSteps: Tensor | undefined,
+  weights: GruWeights,
+  trailing: Trailing,
+): CheckedLayer {
+  const { resetAfter, varTimeSteps } = checkInstance(`${api}'s params`, params, GruParams);
+  checkCall(api, graph, {}, prog);
+  const call = new RecurrentCall(api, graph, params, trailing);
+  const lengths = realTimeSteps ?? varTimeSteps;
+  call.checkLayer({ stateInit }, input, weights, lengths);
+  const [inputBiases, outputBiases] = resetAfter
+    ? [0, 1].map((i) => weights.biases.dimRoll(1).at(i))
+    : [weights.biases];
+  const layer = {
+    input,
+    inputWeights: weights.inputWeights,
+    outputWeights: weights.outputWeights,
+    inputBiases,
+    outputBiases,
+    initialStates: [stateInit],
+    lengths: lengths?.flatten(),
+    fullSequence: params.outputFullSequence,
+    planning: call.planning,
+  };
+  const { gates, gateActivation, activation } = call;
+  return {
+    call,
+    layer,
+    cell: gruCell({ gates, gateActivation, candidateActivation: activation, resetAfter }),
+  };
+}
+
 type ForwardArguments = [weights: GruWeights, intermediates: null, prog: Sequence, ...Trailing];
+type TrainingArguments = [weights: GruWeights, intermediates: true, prog: Sequence, ...Trailing];
 
 /**
  * Runs a GRU over `input`, [steps, batch, inputs]. The output is [steps, batch, outputs] with
@@ -65,35 +105,107 @@ export function gruFwd(
   realTimeSteps: Tensor,
   ...rest: ForwardArguments
 ): Tensor;
+/** Either of those, and returns the intermediates that the backward pass needs. */
+export function gruFwd(
+  graph: Graph,
+  params: GruParams,
+  stateInit: Tensor,
+  input: Tensor,
+  ...rest: TrainingArguments | [realTimeSteps: Tensor, ...TrainingArguments]
+): [output: Tensor, intermediates: Tensor];
 export function gruFwd(
   graph: Graph,
   params: GruParams,
   stateInit: Tensor,
   input: Tensor,
   ...rest: unknown[]
-): Tensor {
-  const { resetAfter, varTimeSteps } = checkInstance("gruFwd's params", params, GruParams);
-  const lengths = rest[0] instanceof Tensor ? (rest.shift() as Tensor) : varTimeSteps;
-  const [weights, intermediates, prog, ...trailing] = rest as ForwardArguments;
-  checkCall("gruFwd", graph, {}, prog);
-  const call = new RecurrentCall("gruFwd", graph, params, trailing);
-  call.checkForward({ stateInit }, input, weights, lengths, intermediates);
-  const debug = call.begin({ stateInit, input, weights });
-  const [inputBiases, outputBiases] = resetAfter
-    ? [0, 1].map((i) => weights.biases.dimRoll(1).at(i))
-    : [weights.biases];
-  const layer = {
-    ...weights,
+): Tensor | Tensor[] {
+  const lengths = rest[0] instanceof Tensor ? (rest.shift() as Tensor) : undefined;
+  const [weights, wanted, prog, ...trailing] = rest as ForwardArguments;
+  const { call, layer, cell } = checkLayer(
+    "gruFwd",
+    graph,
+    params,
+    prog,
+    stateInit,
     input,
-    inputBiases,
-    outputBiases,
-    initialStates: [stateInit],
-    lengths: lengths?.flatten(),
-    fullSequence: params.outputFullSequence,
-    planning: call.planning,
-  };
-  const { gates, gateActivation, activation } = call;
-  const cell = gruCell({ gates, gateActivation, candidateActivation: activation, resetAfter });
-  const { sequence, finalStates } = addLayer(graph, layer, cell, prog, debug);
-  return debug.addOutput(sequence ?? finalStates[0]);
+    lengths,
+    weights,
+    trailing,
+  );
+  const training = call.wantsIntermediates(wanted);
+  const debug = call.begin({ stateInit, input, weights });
+  const { sequence, finalStates, intermediates } = addLayer(graph, { ...layer, training }, cell, prog, debug);
+  const output = debug.addOutput(sequence ?? finalStates[0]);
+  if (!intermediates) return output;
+  debug.addOutputs({ intermediates });
+  return [output, intermediates];
+}
+
+type OutputArguments = [output: Tensor, outputGrad: Tensor, ...Trailing];
+
+/** The arguments of `gruBwd` and `gruBwdWithWU`. */
+type GruBwdArguments = [
+  graph: Graph,
+  params: GruParams,
+  prog: Sequence,
+  stateInit: Tensor,
+  fwdIntermediates: Tensor,
+  weights: GruWeights,
+  input: Tensor,
+  ...rest: OutputArguments | [realTimeSteps: Tensor, ...OutputArguments],
+];
+
+function addBackward(
+  api: string,
+  ...[graph, params, prog, stateInit, fwdIntermediates, weights, input, ...rest]: GruBwdArguments
+): [call: BackwardCall, stateInitGrad: Tensor, inputGrad: Tensor | undefined, deltas: Tensor] {
+  const lengths = rest[2] instanceof Tensor ? (rest.shift() as Tensor) : undefined;
+  const [output, outputGrad, ...trailing] = rest as OutputArguments;
+  const checked = checkLayer(api, graph, params, prog, stateInit, input, lengths, weights, trailing);
+  const call = new BackwardCall(graph, params, prog, checked, { fwdIntermediates, output, outputGrad });
+  const found = params.outputFullSequence
+    ? call.addLoop(outputGrad, [])
+    : call.addLoop(undefined, [outputGrad]);
+  const [stateInitGrad] = found.initialStates;
+  call.debug.addOutputs({ stateInitGrad, inputGrad: found.input });
+  return [call, stateInitGrad, found.input, found.deltas];
+}
+
+/**
+ * Goes back through the steps of `gruFwd`, from the gradient of its output. Returns the gradients of the initial state
+ * and, with `calcInputGradients`, of the input; then what `gruWU` needs.
+ */
+export function gruBwd(
+  ...args: GruBwdArguments
+): [stateInitGrad: Tensor, inputGrad: Tensor | undefined, bwdIntermediates: Tensor] {
+  const [call, stateInitGrad, inputGrad, bwdIntermediates] = addBackward("gruBwd", ...args);
+  call.debug.addOutputs({ bwdIntermediates });
+  return [stateInitGrad, inputGrad, bwdIntermediates];
+}
+
+/** The gradients of the weights, from the intermediates of `gruFwd` and `gruBwd`. */
+export function gruWU(
+  graph: Graph,
+  params: GruParams,
+  prog: Sequence,
+  stateInit: Tensor,
+  fwdIntermediates: Tensor,
+  bwdIntermediates: Tensor,
+  weights: GruWeights,
+  input: Tensor,
+  output: Tensor,
+  ...rest: Trailing
+): GruWeights {
+  const checked = checkLayer("gruWU", graph, params, prog, stateInit, input, undefined, weights, rest);
+  const call = new BackwardCall(graph, params, prog, checked, { fwdIntermediates, bwdIntermediates, output });
+  return call.weights(bwdIntermediates);
+}
+
+/** `gruBwd` and then `gruWU`. */
+export function gruBwdWithWU(
+  ...args: GruBwdArguments
+): [stateInitGrad: Tensor, inputGrad: Tensor | undefined, weightsGrad: GruWeights] {
+  const [call, stateInitGrad, inputGrad, deltas] = addBackward("gruBwdWithWU", ...args);
+  return [stateInitGrad, inputGrad, call.weights(deltas)];
 }

@@ -4,7 +4,6 @@ import {
   concat,
   type DebugContextLike,
   type DebugInfo,
-  FLOAT,
   type Graph,
   Sequence,
   type Tensor,
@@ -23,8 +22,9 @@ import {
   map,
   mapInPlace,
 } from "@emu/popops";
+import { type Cell, Scope, type Trace, traceCell } from "./trace.js";
 
-const { _1, _2, _3, _4, Add, Cast, Lt, PlaceHolder, Select, Sub } = expr;
+const { _1, _2, _3, _4, Add, Cast, Lt, Select, Sub } = expr;
 
 /** How a layer's matrix products are planned. */
 export type Planning = readonly [options?: PlanOptions, cache?: PlanningCache | null];
@@ -40,6 +40,8 @@ export interface Layer {
   /** Each is [gates, outputs]. They go with the input's product and with the output's. */
   readonly inputBiases?: Tensor;
   readonly outputBiases?: Tensor;
+  /** [rows, outputs]: weights that the cell applies element by element. */
+  readonly peepholes?: Tensor;
   /** Each is [batch, outputs], and the first is the output. */
   readonly initialStates: readonly Tensor[];
   /** The steps of each sequence, [batch] or [1]. Past them, its states stay as they are and its output is 0. */
@@ -48,41 +50,51 @@ export interface Layer {
   readonly reverse?: boolean;
   /** Whether the output of every step is wanted. */
   readonly fullSequence: boolean;
+  /** Whether the intermediates are wanted. */
+  readonly training?: boolean;
   /** Gives what the output weights multiply in place of a state. */
   readonly beforeWeighing?: (state: Tensor, prog: Sequence) => Tensor;
   readonly planning?: Planning;
 }
-
-/** Gives an expression the elements of a tensor, as floats. */
-export type Read = (tensor: Tensor) => expr.Expr;
-
-/** An element-wise value of a time step. Nothing is computed until `evaluate` is given the term. */
-export type Term = (read: Read) => expr.Expr;
-
-/** What a cell works with during one time step. */
-export interface TimeStep {
-  readonly states: readonly Tensor[];
-  /** One gate's share of the weighted input, with its bias. */
-  fromInput(gate: number): Term;
-  /** Multiplies `state` by the output weights of these gates, and gives each one's share, with its bias. */
-  fromState(state: Tensor, gates: readonly number[]): Term[];
-  /** Computes a term in one fused `map`, rounding once. */
-  evaluate(term: Term): Tensor;
-}
-
-/** Returns the next states, as new tensors. */
-export type Cell = (timeStep: TimeStep) => Tensor[];
 
 /** What a layer computes. */
 export interface LayerResult {
   /** [steps, batch, outputs], if it was wanted. */
   readonly sequence: Tensor | undefined;
   readonly finalStates: Tensor[];
+  /** What the backward pass needs, [steps, values, batch, outputs], if it was wanted. */
+  readonly intermediates: Tensor | undefined;
 }
 
 /** [gates, inputs, outputs] as the matrix [inputs, gates × outputs]. */
-function asMatrix(weights: Tensor): Tensor {
+export function asMatrix(weights: Tensor): Tensor {
   return weights.dimShuffle([1, 0, 2]).flatten(1, 3);
+}
+
+/** These entries of one of a tensor's dimensions. */
+export function pick(t: Tensor, indices: readonly number[], dimension = 0): Tensor {
+  return concat(
+    indices.map((index) => t.slice(index, index + 1, dimension)),
+    dimension,
+  );
+}
+
+/** A tensor whose first dimension is time, laid out for taking one step at a time. */
+export function createSteps(graph: Graph, type: Type, shape: number[], debug: DebugContextLike): Tensor {
+  return createSliceableTensor(graph, type, shape, [0], [Math.min(shape[0], 1)], debug);
+}
+
+/** The entry of such a tensor at `time`. */
+export function stepOf(graph: Graph, t: Tensor, time: Tensor, body: Sequence, debug: DebugInfo): Tensor {
+  return (t.dim(0) === 1 ? t : dynamicSlice(graph, t, time, [0], [1], body, debug)).at(0);
+}
+
+export function traceLayer(layer: Layer, cell: Cell): Trace {
+  return traceCell(cell, {
+    states: layer.initialStates.length,
+    gates: layer.inputWeights.dim(0),
+    peepholes: layer.peepholes?.dim(0) ?? 0,
+  });
 }
 
 /** Weights of the shape [gates, inputs, outputs], laid out for multiplying `rows` rows by all the gates at once. */
@@ -105,37 +117,42 @@ export function createGateWeights(
   return matrix.reshape([inputs, gates, outputs]).dimShuffle([1, 0, 2]);
 }
 
-function makeTimeStep(
+/** Adds one step's statements to `body`, and returns the scope that has their values. */
+function addTimeStep(
   graph: Graph,
   layer: Layer,
+  trace: Trace,
   weighted: Tensor,
   states: Tensor[],
-  prog: Sequence,
+  body: Sequence,
   debug: DebugInfo,
-): TimeStep {
-  const { outputWeights, planning = [] } = layer;
+): Scope {
+  const { outputWeights, peepholes, planning = [] } = layer;
   const outputs = outputWeights.dim(2);
-  const share = (product: Tensor, index: number, bias: Tensor | undefined): Term => {
-    const columns = product.slice(index * outputs, (index + 1) * outputs, 1);
-    return (read) => (bias ? Add(read(columns), read(bias)) : read(columns));
+  const scope = new Scope(graph, weighted.elementType(), body, debug.child("cell"));
+  const share = (product: Tensor, index: number, bias: Tensor | undefined): expr.Expr => {
+    const columns = scope.read(product.slice(index * outputs, (index + 1) * outputs, 1));
+    return bias ? Add(columns, scope.read(bias)) : columns;
   };
-  return {
-    states,
-    fromInput: (gate) => share(weighted, gate, layer.inputBiases?.at(gate)),
-    fromState(state, gates) {
-      // In their stored order, the gates are the matrix that their weights were laid out for.
-      const stored = gates.toSorted((a, b) => a - b);
-      const weights = concat(stored.map((gate) => outputWeights.slice(gate, gate + 1)));
-      const rows = layer.beforeWeighing?.(state, prog) ?? state;
-      const product = matMul(graph, rows, asMatrix(weights), prog, debug.child("weighOutput"), ...planning);
-      return gates.map((gate) => share(product, stored.indexOf(gate), layer.outputBiases?.at(gate)));
-    },
-    evaluate(term) {
-      const operands: Tensor[] = [];
-      const value = term((tensor) => Cast(PlaceHolder(operands.push(tensor)), FLOAT));
-      return map(graph, Cast(value, weighted.elementType()), operands, prog, debug.child("cell"));
-    },
-  };
+  for (const [i, symbol] of trace.states.entries()) scope.bind(symbol, states[i]);
+  for (const [gate, symbol] of trace.inputs.entries())
+    scope.bind(symbol, share(weighted, gate, layer.inputBiases?.at(gate)));
+  if (peepholes) for (const [row, symbol] of trace.peepholes.entries()) scope.bind(symbol, peepholes.at(row));
+  for (const statement of trace.statements) {
+    if (statement.kind !== "product") {
+      // The cell goes on from a kept value before it is rounded, so training and inference give the same bits.
+      const { kind, symbol, value } = statement;
+      scope.bind(symbol, kind === "keep" ? value : scope.tensorOf(value));
+      continue;
+    }
+    const state = scope.tensorOf(statement.rows);
+    const rows = layer.beforeWeighing?.(state, body) ?? state;
+    const weights = asMatrix(pick(outputWeights, statement.gates));
+    const product = matMul(graph, rows, weights, body, debug.child("weighOutput"), ...planning);
+    for (const [i, gate] of statement.gates.entries())
+      scope.bind(statement.shares[i], share(product, i, layer.outputBiases?.at(gate)));
+  }
+  return scope;
 }
 
 /** Adds a layer whose arguments have been checked. */
@@ -150,16 +167,21 @@ export function addLayer(
   const [steps, batch] = input.shape();
   const [gates, , outputs] = inputWeights.shape();
   const type = input.elementType();
+  const trace = traceLayer(layer, cell);
   const create = (shape: number[], name: string): Tensor =>
-    createSliceableTensor(graph, type, shape, [0], [Math.min(shape[0], 1)], debug.child(name));
+    createSteps(graph, type, shape, debug.child(name));
   const states = layer.initialStates.map((initial) => {
     const state = create([1, batch, outputs], "state").at(0);
     prog.add(new Copy(initial, state, debug));
     return state;
   });
   const sequence = layer.fullSequence ? create([steps, batch, outputs], "output") : undefined;
-  if (steps * batch * outputs === 0) return { sequence, finalStates: states };
-  if (sequence) prog.add(new WriteUndef(sequence, debug));
+  const intermediates = layer.training
+    ? create([steps, trace.saved.length, batch, outputs], "intermediates")
+    : undefined;
+  const result = { sequence, finalStates: states, intermediates };
+  if (steps * batch * outputs === 0) return result;
+  for (const t of [sequence, intermediates]) if (t) prog.add(new WriteUndef(t, debug));
 
   const rows = input.flatten(0, 2);
   const product = matMul(graph, rows, asMatrix(inputWeights), prog, debug.child("weighInput"), ...planning);
@@ -171,8 +193,13 @@ export function addLayer(
     const body = new Sequence();
     // Going backwards, a short sequence keeps its initial states until the loop reaches its last step.
     const time = layer.reverse ? map(graph, Sub(steps - 1, _1), [counter], body, debug) : counter;
-    const current = steps === 1 ? weighted : dynamicSlice(graph, weighted, time, [0], [1], body, debug);
-    const next = cell(makeTimeStep(graph, layer, current.at(0), states, body, debug));
+    const current = stepOf(graph, weighted, time, body, debug);
+    const scope = addTimeStep(graph, layer, trace, current, states, body, debug);
+    if (intermediates) {
+      const saved = trace.saved.map((symbol) => scope.tensorOf(symbol).expand([0, 0]));
+      dynamicUpdate(graph, intermediates, concat(saved, 1), time, [0], [1], body, debug);
+    }
+    const next = trace.nextStates.map((symbol) => scope.tensorOf(symbol));
     const whileRunning = Select(_2, _1, Lt(_3, Cast(_4, UNSIGNED_INT)));
     for (const [i, state] of states.entries()) {
       if (lengths) mapInPlace(graph, whileRunning, [state, next[i], time, lengths], body, debug);
@@ -186,5 +213,5 @@ export function addLayer(
     return body;
   };
   prog.add(countedLoop(graph, steps, pass, debug));
-  return { sequence, finalStates: states };
+  return result;
 }

@@ -1,9 +1,17 @@
-/** The `lstm` namespace: long short-term memory, forward. */
-import { type DebugContextLike, type Graph, type Sequence, type Tensor, UNSIGNED_INT } from "@emu/poplar";
-import { checkInstance } from "@emu/poplar/internal";
-import { expr, mapInPlace, Operation, reduce, zero } from "@emu/popops";
-import { PoplibsOpDebugInfo } from "@emu/poputil";
+/** The `lstm` namespace: long short-term memory. */
+import {
+  type DebugContextLike,
+  type Graph,
+  PoplarError,
+  type Sequence,
+  Tensor,
+  UNSIGNED_INT,
+} from "@emu/poplar";
+import { checkInstance, show } from "@emu/poplar/internal";
+import { add, expr, mapInPlace, Operation, reduce, zero } from "@emu/popops";
+import { duplicate, PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall, checkWritable } from "@emu/poputil/internal";
+import { BackwardCall, type CheckedLayer } from "./backward-call.js";
 import { lstmCell } from "./cells.js";
 import { addLayer } from "./layer.js";
 import {
@@ -91,6 +99,39 @@ function zeroFinished(
     mapInPlace(graph, Select(_1, 0, ranToTheEnd), [state, lengths.expand([1]), longest], prog, debug);
 }
 
+function checkLayer(
+  api: string,
+  graph: Graph,
+  params: LstmParams,
+  prog: Sequence,
+  stateInit: LstmState,
+  input: Tensor,
+  weights: LstmWeights,
+  trailing: Trailing,
+): CheckedLayer {
+  checkCall(api, graph, {}, prog);
+  const call = new RecurrentCall(api, graph, checkInstance(`${api}'s params`, params, LstmParams), trailing);
+  const states = { output: stateInit?.output, cellState: stateInit?.cellState };
+  call.checkLayer(states, input, weights, params.varTimeSteps);
+  const layer = {
+    input,
+    inputWeights: weights.inputWeights,
+    outputWeights: weights.outputWeights,
+    inputBiases: weights.biases,
+    initialStates: Object.values(states),
+    lengths: params.varTimeSteps?.flatten(),
+    fullSequence: params.outputFullSequence,
+    planning: call.planning,
+  };
+  const cell = lstmCell({
+    gates: call.gates,
+    gateActivation: call.gateActivation,
+    candidateActivation: call.activation,
+    outputActivation: call.activation,
+  });
+  return { call, layer, cell };
+}
+
 /**
  * Runs an LSTM over `input`, [steps, batch, inputs]. Returns the output, which is [steps, batch, outputs] with
  * `outputFullSequence` and otherwise [batch, outputs], and the final cell state. A sequence that is shorter than the
@@ -105,36 +146,138 @@ export function lstmFwd(
   intermediates: null,
   prog: Sequence,
   ...rest: Trailing
-): [output: Tensor, cellState: Tensor] {
-  checkCall("lstmFwd", graph, {}, prog);
-  const call = new RecurrentCall(
-    "lstmFwd",
-    graph,
-    checkInstance("lstmFwd's params", params, LstmParams),
-    rest,
-  );
-  const states = { output: stateInit?.output, cellState: stateInit?.cellState };
-  call.checkForward(states, input, weights, params.varTimeSteps, intermediates);
+): [output: Tensor, cellState: Tensor];
+/** The same, and returns the intermediates that the backward pass needs. */
+export function lstmFwd(
+  graph: Graph,
+  params: LstmParams,
+  stateInit: LstmState,
+  input: Tensor,
+  weights: LstmWeights,
+  intermediates: true,
+  prog: Sequence,
+  ...rest: Trailing
+): [output: Tensor, cellState: Tensor, intermediates: Tensor];
+export function lstmFwd(
+  graph: Graph,
+  params: LstmParams,
+  stateInit: LstmState,
+  input: Tensor,
+  weights: LstmWeights,
+  wanted: true | null,
+  prog: Sequence,
+  ...rest: Trailing
+): Tensor[] {
+  const { call, layer, cell } = checkLayer("lstmFwd", graph, params, prog, stateInit, input, weights, rest);
+  const training = call.wantsIntermediates(wanted);
   const debug = call.begin({ stateInit, input, weights });
-  const layer = {
-    ...weights,
-    input,
-    inputBiases: weights.biases,
-    initialStates: Object.values(states),
-    lengths: params.varTimeSteps?.flatten(),
-    fullSequence: params.outputFullSequence,
-    planning: call.planning,
-  };
-  const cell = lstmCell({
-    gates: call.gates,
-    gateActivation: call.gateActivation,
-    candidateActivation: call.activation,
-    outputActivation: call.activation,
-  });
-  const { sequence, finalStates } = addLayer(graph, layer, cell, prog, debug);
+  const { sequence, finalStates, intermediates } = addLayer(graph, { ...layer, training }, cell, prog, debug);
   const [output, cellState] = [sequence ?? finalStates[0], finalStates[1]];
   const zeroed = [...(sequence ? [] : [output]), ...(params.preserveFinalState ? [] : [cellState])];
   if (layer.lengths) zeroFinished(graph, zeroed, layer.lengths, params.timeSteps, prog, debug);
-  debug.addOutputs({ output, cellState });
-  return [output, cellState];
+  debug.addOutputs({ output, cellState, ...(intermediates && { intermediates }) });
+  return intermediates ? [output, cellState, intermediates] : [output, cellState];
+}
+
+/** The arguments of `lstmBwd` and `lstmBwdWithWU`. */
+type LstmBwdArguments = [
+  graph: Graph,
+  params: LstmParams,
+  prog: Sequence,
+  stateInit: LstmState,
+  fwdIntermediates: Tensor,
+  weights: LstmWeights,
+  input: Tensor,
+  output: Tensor,
+  outputGrad: Tensor,
+  lastStepStateGrad?: Partial<LstmState> | Tensor | null,
+  ...rest: Trailing,
+];
+
+/** The gradients of the last output and the last cell state. A tensor alone is the latter. */
+function lastGradientsOf(api: string, call: RecurrentCall, given: unknown): (Tensor | undefined)[] {
+  if (typeof (given ?? {}) !== "object" || Array.isArray(given))
+    throw new PoplarError(
+      "invalid-argument",
+      `${api}: lastStepStateGrad must be an LstmState, the cell state's gradient or null, but is ${show(given)}.`,
+    );
+  const state: Partial<LstmState> = given instanceof Tensor ? { cellState: given } : (given ?? {});
+  return (["output", "cellState"] as const).map((name) => {
+    const gradient = state[name] ?? undefined;
+    if (gradient !== undefined) call.checkTensor(`lastStepStateGrad.${name}`, gradient, call.shapes.state);
+    return gradient;
+  });
+}
+
+function addBackward(
+  api: string,
+  ...[
+    graph,
+    params,
+    prog,
+    stateInit,
+    fwdIntermediates,
+    weights,
+    input,
+    output,
+    outputGrad,
+    last,
+    ...rest
+  ]: LstmBwdArguments
+): [call: BackwardCall, stateInitGrad: LstmState, inputGrad: Tensor | undefined, deltas: Tensor] {
+  const checked = checkLayer(api, graph, params, prog, stateInit, input, weights, rest);
+  const finals = lastGradientsOf(api, checked.call, last);
+  const call = new BackwardCall(graph, params, prog, checked, { fwdIntermediates, output, outputGrad });
+  const { fullSequence, lengths } = checked.layer;
+  const { debug } = call;
+  if (!fullSequence) finals[0] = finals[0] ? add(graph, finals[0], outputGrad, prog, debug) : outputGrad;
+  if (lengths) {
+    // No gradient passes through a final state that the forward pass set to 0.
+    for (const i of params.preserveFinalState ? [0] : [0, 1])
+      finals[i] &&= duplicate(graph, finals[i], prog, debug);
+    const zeroed = finals.slice(0, params.preserveFinalState ? 1 : 2).filter((t) => t !== undefined);
+    zeroFinished(graph, zeroed, lengths, params.timeSteps, prog, debug);
+  }
+  const found = call.addLoop(fullSequence ? outputGrad : undefined, finals);
+  const stateInitGrad = { output: found.initialStates[0], cellState: found.initialStates[1] };
+  debug.addOutputs({ stateInitGrad, inputGrad: found.input });
+  return [call, stateInitGrad, found.input, found.deltas];
+}
+
+/**
+ * Goes back through the steps of `lstmFwd`, from the gradients of its output and, if there are any, of its last state.
+ * Returns the gradients of the initial state and, with `calcInputGradients`, of the input; then what `lstmWU` needs.
+ */
+export function lstmBwd(
+  ...args: LstmBwdArguments
+): [stateInitGrad: LstmState, inputGrad: Tensor | undefined, bwdIntermediates: Tensor] {
+  const [call, stateInitGrad, inputGrad, bwdIntermediates] = addBackward("lstmBwd", ...args);
+  call.debug.addOutputs({ bwdIntermediates });
+  return [stateInitGrad, inputGrad, bwdIntermediates];
+}
+
+/** The gradients of the weights, from the intermediates of `lstmFwd` and `lstmBwd`. */
+export function lstmWU(
+  graph: Graph,
+  params: LstmParams,
+  prog: Sequence,
+  stateInit: LstmState,
+  fwdIntermediates: Tensor,
+  bwdIntermediates: Tensor,
+  weights: LstmWeights,
+  input: Tensor,
+  output: Tensor,
+  ...rest: Trailing
+): LstmWeights {
+  const checked = checkLayer("lstmWU", graph, params, prog, stateInit, input, weights, rest);
+  const call = new BackwardCall(graph, params, prog, checked, { fwdIntermediates, bwdIntermediates, output });
+  return call.weights(bwdIntermediates);
+}
+
+/** `lstmBwd` and then `lstmWU`. */
+export function lstmBwdWithWU(
+  ...args: LstmBwdArguments
+): [stateInitGrad: LstmState, inputGrad: Tensor | undefined, weightsGrad: LstmWeights] {
+  const [call, stateInitGrad, inputGrad, deltas] = addBackward("lstmBwdWithWU", ...args);
+  return [stateInitGrad, inputGrad, call.weights(deltas)];
 }

@@ -18,7 +18,7 @@ import { elementwiseNonLinearity, NonLinearityType } from "../non-linearity.js";
 import type { Activation } from "./cells.js";
 import { createGateWeights, type Planning } from "./layer.js";
 
-/** PopLibs' options that concern training or steer its own planner. They change nothing here. */
+/** PopLibs' options that steer its own planner, or what it keeps for training. They change nothing here. */
 const IGNORED = [
   "inferenceOnly",
   "preCalcWeights",
@@ -74,7 +74,7 @@ export abstract class RecurrentParams<Unit extends string = string> {
   recurrentActivation: NonLinearityType;
   /** Whether the output is that of every step, or only of the last. */
   outputFullSequence = true;
-  /** Accepted for programs that set it. There is no backward pass. */
+  /** Whether the backward pass gives the gradient of the input. */
   calcInputGradients = true;
   /** The order of the gates in the weights. */
   abstract cellOrder: readonly Unit[];
@@ -111,7 +111,7 @@ export abstract class RecurrentParams<Unit extends string = string> {
 
 /** A call whose parameters and options have been checked. */
 export class RecurrentCall {
-  readonly shapes: Readonly<Record<"input" | "state" | keyof RecurrentWeights, number[]>>;
+  readonly shapes: Readonly<Record<"input" | "output" | "state" | keyof RecurrentWeights, number[]>>;
   /** Where each of the cell's gates lies in the weights. */
   readonly gates: number[];
   readonly activation: Activation;
@@ -149,6 +149,7 @@ export class RecurrentCall {
     const [inputs, outputs] = sizes;
     this.shapes = {
       input: checkShape(api, [timeSteps, batchSize, inputs]),
+      output: [...(params.outputFullSequence ? [timeSteps] : []), batchSize, outputs],
       state: [batchSize, outputs],
       inputWeights: [units.length, inputs, outputs],
       outputWeights: [units.length, outputs, outputs],
@@ -161,32 +162,37 @@ export class RecurrentCall {
     matMulReportPlan(graph, dataType, this.shapes.state, [outputs, units.length * outputs], ...this.planning);
   }
 
-  /** Checks the arguments of a forward pass. */
-  checkForward(
+  checkTensor(name: string, tensor: Tensor, shape: readonly number[]): void {
+    const { api } = this;
+    checkTensors(api, this.graph, { [name]: tensor });
+    checkElementType(api, name, tensor, [this.params.dataType]);
+    if (!sameShape(tensor.shape(), shape))
+      throw new PoplarError(
+        "shape-mismatch",
+        `${api}: ${name} is ${tensor}, but params make it ${showShape(shape)}.`,
+      );
+  }
+
+  /** Checks what a forward call has in place of PopLibs' pointer to the intermediates. */
+  wantsIntermediates(intermediates: unknown): boolean {
+    if (typeof (intermediates ?? false) === "boolean") return intermediates === true;
+    throw new PoplarError(
+      "invalid-argument",
+      `${this.api}: intermediates is ${show(intermediates)}. Pass true to have them returned for training, or else null.`,
+    );
+  }
+
+  /** Checks the arguments that every pass takes. */
+  checkLayer(
     states: Readonly<Record<string, Tensor>>,
     input: Tensor,
     weights: RecurrentWeights,
     lengths: Tensor | undefined,
-    intermediates: unknown,
   ): void {
     const { api, graph, params, shapes } = this;
-    if (intermediates !== null && intermediates !== undefined)
-      throw new PoplarError(
-        "invalid-argument",
-        `${api}: intermediates are for training, which is absent. Pass null.`,
-      );
     const { inputWeights, outputWeights, biases } = Object(weights) as RecurrentWeights;
-    const tensors = { ...states, input, inputWeights, outputWeights, biases };
-    checkTensors(api, graph, tensors);
-    for (const [name, tensor] of Object.entries(tensors)) {
-      checkElementType(api, name, tensor, [params.dataType]);
-      const shape = shapes[name in states ? "state" : (name as "input")];
-      if (!sameShape(tensor.shape(), shape))
-        throw new PoplarError(
-          "shape-mismatch",
-          `${api}: ${name} is ${tensor}, but params make it ${showShape(shape)}.`,
-        );
-    }
+    for (const [name, tensor] of Object.entries({ ...states, input, inputWeights, outputWeights, biases }))
+      this.checkTensor(name, tensor, shapes[name in states ? "state" : (name as "input")]);
     if (lengths === undefined) return;
     checkTensors(api, graph, { timeSteps: lengths });
     checkElementType(api, "timeSteps", lengths, [UNSIGNED_INT, INT]);
