@@ -28,7 +28,7 @@ type Name = keyof typeof FUNCTIONS;
 
 const problems = fc.record({
   type: fc.constantFrom(FLOAT, HALF),
-  tiles: fc.constantFrom(...TILE_COUNTS),
+  tiles: fc.constantFrom(...TILE_COUNTS, 2, 3, 7, 16),
   steps: fc.constantFrom(3, 4, 2, 1, 0),
   batch: fc.integer({ min: 1, max: 3 }),
   inputs: fc.integer({ min: 1, max: 5 }),

@@ -68,16 +68,52 @@ poplar::Tensor createInitialState(poplar::Graph &graph, const GruParams &params,
                                   const poplar::OptionFlags &options = {},
                                   poplin::PlanningCache *cache = nullptr);
 
-/// Intermediates are for training, which is absent.
+/// The backward pass needs the intermediates; for inference, pass null.
 poplar::Tensor gruFwd(poplar::Graph &graph, const GruParams &params, const poplar::Tensor &stateInit,
-                      const poplar::Tensor &in, const GruWeights &weights, std::nullptr_t intermediates,
+                      const poplar::Tensor &in, const GruWeights &weights, poplar::Tensor *intermediates,
                       poplar::program::Sequence &prog, const poplar::DebugContext &debugContext = {},
                       const poplar::OptionFlags &options = {}, poplin::PlanningCache *cache = nullptr);
 poplar::Tensor gruFwd(poplar::Graph &graph, const GruParams &params, const poplar::Tensor &stateInit,
                       const poplar::Tensor &in, const poplar::Tensor &realTimeSteps,
-                      const GruWeights &weights, std::nullptr_t intermediates,
+                      const GruWeights &weights, poplar::Tensor *intermediates,
                       poplar::program::Sequence &prog, const poplar::DebugContext &debugContext = {},
                       const poplar::OptionFlags &options = {}, poplin::PlanningCache *cache = nullptr);
+
+/// The gradient of the initial state. Either of the pointers may be null.
+poplar::Tensor gruBwd(poplar::Graph &graph, const GruParams &params, poplar::program::Sequence &prog,
+                      const poplar::Tensor &fwdStateInit, const poplar::Tensor &fwdIntermediates,
+                      const GruWeights &weights, const poplar::Tensor &input, const poplar::Tensor &output,
+                      const poplar::Tensor &outputGrad, poplar::Tensor *inputGrad,
+                      poplar::Tensor *bwdIntermediates, const poplar::DebugContext &debugContext = {},
+                      const poplar::OptionFlags &options = {}, poplin::PlanningCache *cache = nullptr);
+poplar::Tensor gruBwd(poplar::Graph &graph, const GruParams &params, poplar::program::Sequence &prog,
+                      const poplar::Tensor &fwdStateInit, const poplar::Tensor &fwdIntermediates,
+                      const GruWeights &weights, const poplar::Tensor &input,
+                      const poplar::Tensor &realTimeSteps, const poplar::Tensor &output,
+                      const poplar::Tensor &outputGrad, poplar::Tensor *inputGrad,
+                      poplar::Tensor *bwdIntermediates, const poplar::DebugContext &debugContext = {},
+                      const poplar::OptionFlags &options = {}, poplin::PlanningCache *cache = nullptr);
+/// The gradients of the weights.
+GruWeights gruWU(poplar::Graph &graph, const GruParams &params, poplar::program::Sequence &prog,
+                 const poplar::Tensor &fwdStateInit, const poplar::Tensor &fwdIntermediates,
+                 const poplar::Tensor &bwdIntermediates, const GruWeights &weights,
+                 const poplar::Tensor &input, const poplar::Tensor &output,
+                 const poplar::DebugContext &debugContext = {}, const poplar::OptionFlags &options = {},
+                 poplin::PlanningCache *cache = nullptr);
+poplar::Tensor gruBwdWithWU(poplar::Graph &graph, const GruParams &params, poplar::program::Sequence &prog,
+                            const poplar::Tensor &fwdStateInit, const poplar::Tensor &fwdIntermediates,
+                            const GruWeights &weights, const poplar::Tensor &input,
+                            const poplar::Tensor &output, const poplar::Tensor &outputGrad,
+                            poplar::Tensor *inputGrad, GruWeights &weightsGrad,
+                            const poplar::DebugContext &debugContext = {},
+                            const poplar::OptionFlags &options = {}, poplin::PlanningCache *cache = nullptr);
+poplar::Tensor gruBwdWithWU(poplar::Graph &graph, const GruParams &params, poplar::program::Sequence &prog,
+                            const poplar::Tensor &fwdStateInit, const poplar::Tensor &fwdIntermediates,
+                            const GruWeights &weights, const poplar::Tensor &input,
+                            const poplar::Tensor &realTimeSteps, const poplar::Tensor &output,
+                            const poplar::Tensor &outputGrad, poplar::Tensor *inputGrad,
+                            GruWeights &weightsGrad, const poplar::DebugContext &debugContext = {},
+                            const poplar::OptionFlags &options = {}, poplin::PlanningCache *cache = nullptr);
 
 } // namespace gru
 } // namespace popnn

@@ -85,12 +85,54 @@ poplar::Tensor createInitialCellState(poplar::Graph &graph, const LstmParams &pa
 void zeroInitialState(poplar::Graph &graph, const LstmState &state, poplar::program::Sequence &prog,
                       const poplar::DebugContext &debugContext = {});
 
-/// The output, and the last cell state. Intermediates are for training, which is absent.
+/// The output, and the last cell state. The backward pass needs the intermediates; for inference, pass null.
 std::pair<poplar::Tensor, poplar::Tensor>
 lstmFwd(poplar::Graph &graph, const LstmParams &params, const LstmState &stateInit, const poplar::Tensor &in,
-        const LstmWeights &weights, std::nullptr_t intermediates, poplar::program::Sequence &prog,
+        const LstmWeights &weights, poplar::Tensor *intermediates, poplar::program::Sequence &prog,
         const poplar::DebugContext &debugContext = {}, const poplar::OptionFlags &options = {},
         poplin::PlanningCache *cache = nullptr);
+
+namespace detail {
+
+/// Stands for PopLibs' two overloads: a pointer to the last state's gradient, or to the last cell state's
+/// alone.
+struct LastStateGrad {
+  EMU_RECORD
+  LstmState state;
+
+  LastStateGrad() = default;
+  LastStateGrad(std::nullptr_t) {}
+  LastStateGrad(const LstmState *grad) : state(grad ? *grad : LstmState()) {}
+  LastStateGrad(const poplar::Tensor *grad) : state() {
+    if (grad)
+      state.cellState = *grad;
+  }
+};
+
+} // namespace detail
+
+/// The gradient of the initial state. Any of the pointers may be null.
+LstmState lstmBwd(poplar::Graph &graph, const LstmParams &params, poplar::program::Sequence &prog,
+                  const LstmState &fwdStateInit, const poplar::Tensor &fwdIntermediates,
+                  const LstmWeights &weights, const poplar::Tensor &input, const poplar::Tensor &output,
+                  const poplar::Tensor &outputGrad, const detail::LastStateGrad &lastStepStateGrad,
+                  poplar::Tensor *inputGrad, poplar::Tensor *bwdIntermediates,
+                  const poplar::DebugContext &debugContext = {}, const poplar::OptionFlags &options = {},
+                  poplin::PlanningCache *cache = nullptr);
+/// The gradients of the weights.
+LstmWeights lstmWU(poplar::Graph &graph, const LstmParams &params, poplar::program::Sequence &prog,
+                   const LstmState &fwdStateInit, const poplar::Tensor &fwdIntermediates,
+                   const poplar::Tensor &bwdIntermediates, const LstmWeights &weights,
+                   const poplar::Tensor &input, const poplar::Tensor &output,
+                   const poplar::DebugContext &debugContext = {}, const poplar::OptionFlags &options = {},
+                   poplin::PlanningCache *cache = nullptr);
+LstmState lstmBwdWithWU(poplar::Graph &graph, const LstmParams &params, poplar::program::Sequence &prog,
+                        const LstmState &fwdStateInit, const poplar::Tensor &fwdIntermediates,
+                        const LstmWeights &weights, const poplar::Tensor &input, const poplar::Tensor &output,
+                        const poplar::Tensor &outputGrad, const detail::LastStateGrad &lastStepStateGrad,
+                        poplar::Tensor *inputGrad, LstmWeights &weightsGrad,
+                        const poplar::DebugContext &debugContext = {},
+                        const poplar::OptionFlags &options = {}, poplin::PlanningCache *cache = nullptr);
 
 } // namespace lstm
 } // namespace popnn

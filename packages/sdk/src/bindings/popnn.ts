@@ -11,6 +11,7 @@ import {
 } from "@emu/popnn";
 import type { Cell } from "../bridge/peer.js";
 import type { Bindings } from "./binding.js";
+import { RECURRENT_CALLS } from "./recurrent.js";
 
 type Context = [prog: Sequence, debugContext?: DebugContext];
 
@@ -62,6 +63,7 @@ export const POPNN: Bindings = {
     BasicLstmCellUnit: (name: string | number) => String(name).replace(LSTM_UNIT, ""),
     BasicGruCellUnit: (name: string | number) => String(name).replace(GRU_UNIT, ""),
     "popnn::lstm::LstmParams": recurrent(lstm.LstmParams),
+    "popnn::lstm::detail::LastStateGrad": ({ state }: { state: Partial<lstm.LstmState> }) => state,
     "popnn::gru::GruParams": recurrent(gru.GruParams),
     "popnn::pooling::PoolParams": (fields: PoolParams) =>
       new PoolParams(
@@ -83,6 +85,7 @@ export const POPNN: Bindings = {
       lstm.getDefaultBasicLstmCellOrder().map((unit) => LSTM_UNIT + unit),
     "popnn::gru::getDefaultBasicGruCellOrder": () =>
       gru.getDefaultBasicGruCellOrder().map((unit) => GRU_UNIT + unit),
+    ...RECURRENT_CALLS,
     "popnn::topK"(
       graph: Graph,
       input: Tensor,

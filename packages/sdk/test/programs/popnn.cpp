@@ -170,6 +170,83 @@ TEST(lstms) {
   CHECK_THROWS(poputil::poplibs_error, "invalid-argument", lstm::createWeights(t.graph, params, ""));
 }
 
+/// The slope of `f` at `x`, by finite differences.
+float slope(const std::function<float(float)> &f, float x) { return (f(x + 0.01f) - f(x - 0.01f)) / 0.02f; }
+
+TEST(lstmGradients) {
+  Approximate t;
+  lstm::LstmParams params(FLOAT, 1, 1, {1, 1});
+  const lstm::LstmWeights weights = {t.floats({4, 1, 1}, inputWeights), t.floats({4, 1, 1}, outputWeights),
+                                     t.floats({4, 1}, biases)};
+  const lstm::LstmState state = {t.floats({1, 1}, {0.5}), t.floats({1, 1}, {2})};
+  const Tensor in = t.floats({1, 1, 1}, {-2}), outGrad = t.floats({1, 1, 1}, {1}),
+               cellGrad = t.floats({1, 1}, {0.5});
+  // The loss is the output, and `share` of the cell state. `shift` moves the forget gate's bias.
+  const auto loss = [](float x, float c, float shift, float share) {
+    c = logistic(weighed(0, x, 0.5) + shift) * c +
+        logistic(weighed(1, x, 0.5)) * std::tanh(weighed(2, x, 0.5));
+    return logistic(weighed(3, x, 0.5)) * std::tanh(c) + share * c;
+  };
+  Tensor kept, inGrad, deltas;
+  const Tensor out = lstm::lstmFwd(t.graph, params, state, in, weights, &kept, t.prog).first;
+  t.expect(lstm::lstmBwd(t.graph, params, t.prog, state, kept, weights, in, out, outGrad, nullptr, &inGrad,
+                         &deltas)
+               .cellState,
+           {slope([&](float c) { return loss(-2, c, 0, 0); }, 2)});
+  t.expect(inGrad, {slope([&](float x) { return loss(x, 2, 0, 0); }, -2)});
+  t.expect(lstm::lstmWU(t.graph, params, t.prog, state, kept, deltas, weights, in, out).biases[0],
+           {slope([&](float shift) { return loss(-2, 2, shift, 0); }, 0)});
+
+  const float biasGrad = slope([&](float shift) { return loss(-2, 2, shift, 0.5); }, 0);
+  const lstm::LstmState lastGrad = {Tensor(), cellGrad};
+  lstm::LstmWeights first, second;
+  lstm::lstmBwdWithWU(t.graph, params, t.prog, state, kept, weights, in, out, outGrad, &lastGrad, nullptr,
+                      first);
+  lstm::lstmBwdWithWU(t.graph, params, t.prog, state, kept, weights, in, out, outGrad, &cellGrad, &inGrad,
+                      second, "second");
+  t.expect(first.inputWeights[0], {-2 * biasGrad});
+  t.expect(second.outputWeights[0], {0.5f * biasGrad});
+  t.verify();
+
+  params.calcInputGradients = false;
+  CHECK_THROWS(poputil::poplibs_error, "invalid-argument",
+               lstm::lstmBwd(t.graph, params, t.prog, state, kept, weights, in, out, outGrad, nullptr,
+                             &inGrad, nullptr));
+}
+
+TEST(gruGradients) {
+  Approximate t;
+  const gru::GruParams params(FLOAT, 1, 2, {1, 1});
+  const gru::GruWeights weights = {t.floats({4, 1, 1}, inputWeights).slice(0, 3),
+                                   t.floats({4, 1, 1}, outputWeights).slice(0, 3),
+                                   t.floats({4, 1}, biases).slice(0, 3)};
+  const Tensor state = t.floats({1, 1}, {0.5}), in = t.floats({2, 1, 1}, inputs),
+               outGrad = t.floats({2, 1, 1}, {1, 1});
+  // `shift` moves the update gate's bias.
+  const auto step = [](float x, float h, float shift) {
+    const float update = logistic(weighed(1, x, h) + shift);
+    return update * h + (1 - update) * std::tanh(weighed(2, x, logistic(weighed(0, x, h)) * h));
+  };
+  const auto loss = [&](float h, float shift) {
+    return step(1, h, shift) + step(-2, step(1, h, shift), shift);
+  };
+  Tensor kept, inGrad, deltas;
+  Tensor out = gru::gruFwd(t.graph, params, state, in, weights, &kept, t.prog);
+  t.expect(gru::gruBwd(t.graph, params, t.prog, state, kept, weights, in, out, outGrad, nullptr, &deltas),
+           {slope([&](float h) { return loss(h, 0); }, 0.5)});
+  t.expect(gru::gruWU(t.graph, params, t.prog, state, kept, deltas, weights, in, out).biases[1],
+           {slope([&](float shift) { return loss(0.5, shift); }, 0)});
+
+  const Tensor length = t.variable<unsigned>(UNSIGNED_INT, {1}, {1});
+  gru::GruWeights weightsGrad;
+  out = gru::gruFwd(t.graph, params, state, in, length, weights, &kept, t.prog);
+  gru::gruBwdWithWU(t.graph, params, t.prog, state, kept, weights, in, length, out, outGrad, &inGrad,
+                    weightsGrad);
+  t.expect(inGrad, {slope([&](float x) { return step(x, 0.5, 0); }, 1), 0});
+  t.expect(weightsGrad.biases[1], {slope([&](float shift) { return step(1, 0.5, shift); }, 0)});
+  t.verify();
+}
+
 TEST(grus) {
   Approximate t;
   gru::GruParams params(FLOAT, 1, 2, {1, 1});
