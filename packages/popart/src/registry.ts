@@ -14,6 +14,7 @@ import { allNodes } from "./ir/walk.js";
 import { emuFamilies, graphcoreFamilies, microsoftFamilies, onnxFamilies } from "./ops/index.js";
 import type { AttributeSchema, Attributes } from "./opx/attributes.js";
 import type { OpDefinition, OpSchema, OpxClass } from "./opx/definition.js";
+import type { GradientRule } from "./opx/gradient.js";
 import type { OperatorIdentifier } from "./opx/op.js";
 import { Opx } from "./opx/opx.js";
 
@@ -95,6 +96,35 @@ export function registerOpx<A = Attributes>(
     family: "custom",
     definition: { inputs, outputs, attributes, opx: opx as unknown as OpxClass, custom: true },
   });
+}
+
+const gradients = new Map<string, { readonly version: number; readonly rule: GradientRule }[]>();
+
+/** Lets every training session differentiate the operator `opid` by `rule`. That goes before any rule of ours. */
+export function registerGradient<A = Attributes>(opid: OperatorIdentifier, rule: GradientRule<A>): void {
+  const { domain, type, version } = checkIdentifier("registerGradient", opid);
+  if (typeof rule !== "function")
+    throw new PoplarError(
+      "invalid-argument",
+      `registerGradient takes a function for its rule, not ${show(rule)}.`,
+    );
+  const versions = getOrCreate(gradients, keyOf(domain, type), () => []);
+  if (versions.some((other) => other.version === version))
+    throw new PoplarError(
+      "duplicate-handle",
+      `Version ${version} of the operator ${show(type)} in ${show(domain)} has a gradient registered already.`,
+    );
+  versions.push({ version, rule: rule as GradientRule });
+  versions.sort((a, b) => b.version - a.version);
+}
+
+/** The rule that a user has given for a node's operator. */
+export function findCustomGradient({ domain, type, opset }: Node): GradientRule | undefined {
+  return gradients.get(keyOf(domain, type))?.find(({ version }) => version <= opset)?.rule;
+}
+
+export function findGradient(node: Node): OpDefinition["gradient"] {
+  return findCustomGradient(node) ?? findDefinition(node)?.gradient;
 }
 
 /** Every registered operator, ours first. */

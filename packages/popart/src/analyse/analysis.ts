@@ -16,6 +16,8 @@ import { capturesOf } from "../ir/walk.js";
 import { checkOutputsSet, withoutTrailingGaps } from "../opx/base-devicex.js";
 import { checkCounts, createOpx } from "../opx/create.js";
 import type { OpDefinition } from "../opx/definition.js";
+import type { NodeWriter } from "../opx/node-writer.js";
+import type { Opx } from "../opx/opx.js";
 import { findDefinition, isOnnxOp } from "../registry.js";
 import { checkFits } from "../tensors/limits.js";
 import { Literal } from "../tensors/literal.js";
@@ -39,6 +41,8 @@ export interface Feed extends ModelTensor {
   readonly name: string;
   /** The elements in the run that is being compiled. Asking ties the program to those elements. */
   elements(): Literal;
+  /** A weight that is trained is analysed as an input. */
+  readonly isVariable?: boolean;
 }
 
 export interface AnalysedModel extends TypedGraph {
@@ -50,6 +54,7 @@ export interface AnalysisOptions {
   /** A new graph of the tiles that a user's operator will run on; by default, one tile. */
   readonly newCustomGraph?: () => Graph;
   readonly halfOverflow?: HalfOverflow;
+  readonly isTraining?: boolean;
   /** Hears of suspect numbers among the constants that are computed. */
   readonly onWarning?: (message: string) => void;
   readonly locate?: Locate;
@@ -83,7 +88,8 @@ export class Analysis {
   /** A tensor that no node makes. */
   declare(feed: Feed, dependence = dependenceOfFeed(feed)): TypedTensor {
     checkFits(feed);
-    const tensor = { name: feed.name, type: feed.type, dims: feed.dims, dependence };
+    const { name, type, dims, isVariable } = feed;
+    const tensor = { name, type, dims, dependence, ...(isVariable && { variable: {} }) };
     this.constants.give(tensor, () => feed.elements());
     return tensor;
   }
@@ -114,6 +120,21 @@ export class Analysis {
   /** The nodes that `op` becomes, and its outputs. Only subgraphs need `scope`. */
   analyseNode(op: Node, inputs: Tensors, scope = NO_NAMES): { nodes: TypedNode[]; outputs: Tensors } {
     return this.#collect(scope, (to) => ({ outputs: this.#add(op, inputs, to) }));
+  }
+
+  /** Adds to `into` the nodes that `write` writes in the name of `op`. `opx` reads the attributes of `op`. */
+  write<T>(op: Node, given: Tensors, into: TypedNode[], write: (nodes: NodeWriter, opx: () => Opx) => T): T {
+    const inputs = withoutTrailingGaps(given);
+    const opx = (): Opx => this.#newOpx(op, findDefinition(op) as OpDefinition, inputs, NO_NAMES);
+    const { nodes, result } = this.#collect(NO_NAMES, (to) => ({
+      result: this.#blame(op, () => write(this.#newWriter(op, inputs, to), opx)),
+    }));
+    for (const node of nodes) into.push(node);
+    return result;
+  }
+
+  #blame<T>(op: Node, action: () => T): T {
+    return blame(op, this.options.locate ?? (() => NOWHERE), action);
   }
 
   #collect<T>(scope: Scope, analyse: (to: Destination) => T): T & { nodes: TypedNode[] } {
@@ -159,7 +180,7 @@ export class Analysis {
       );
     const definition = findDefinition(op) as OpDefinition;
     const inputs = withoutTrailingGaps(given);
-    return blame(op, this.options.locate ?? (() => NOWHERE), () => {
+    return this.#blame(op, () => {
       if (!inputs.some(needsRules)) return this.#addAsItIs(op, definition, inputs, to);
       checkCounts(op, definition);
       if (op.type === "Identity" && isOnnxOp(op)) return inputs;
@@ -178,24 +199,40 @@ export class Analysis {
       checkOrdinary(inputs);
       return this.#keep(op, inputs, this.#probe(op, definition, inputs, to.scope), to);
     };
+    const trained = this.options.isTraining && this.#expand(op, definition, "inTraining", inputs, to);
+    if (trained) return trained;
     if (!definition.expand) return onTiles();
     return this.#control.decide(definition, {
       op,
       inputs,
       onTiles,
-      expanded: () => this.#expand(op, definition, inputs, to),
+      expanded: () => this.#expand(op, definition, "expand", inputs, to) as Tensors,
       padded: () => withBoundedBranches(op, this.#newWriter(op, inputs, to)) as Tensors | undefined,
     });
   }
 
-  #expand(op: Node, definition: OpDefinition, inputs: Tensors, to: Destination): Tensors {
-    const probe = this.#newProbe(op, definition, inputs, to.scope);
-    const outputs = definition.expand?.(
-      createOpx(op, definition, probe),
+  #expand(
+    op: Node,
+    definition: OpDefinition,
+    form: "expand" | "inTraining",
+    inputs: Tensors,
+    to: Destination,
+  ): Tensors | undefined {
+    const outputs = definition[form]?.(
+      this.#newOpx(op, definition, inputs, to.scope),
       this.#newWriter(op, inputs, to),
-    ) as Tensors;
-    checkOutputsSet(op, probe.wanted, outputs);
-    return outputs;
+    );
+    if (outputs)
+      checkOutputsSet(
+        op,
+        op.outputs.map((name) => name !== ""),
+        outputs,
+      );
+    return outputs as Tensors | undefined;
+  }
+
+  #newOpx(op: Node, definition: OpDefinition, inputs: Tensors, scope: Scope): Opx {
+    return createOpx(op, definition, this.#newProbe(op, definition, inputs, scope));
   }
 
   #newWriter(op: Node, inputs: Tensors, to: Destination): ExpansionWriter {

@@ -6,7 +6,7 @@ import type { NodeAttributes, NodeWriter, OperatorName } from "../opx/node-write
 import { missingInput } from "../opx/opx.js";
 import { NODE_OPTIONS } from "../opx/plan-options.js";
 import { toAttribute } from "../opx/write-attribute.js";
-import { findDefinition } from "../registry.js";
+import { checkSupported, findDefinition } from "../registry.js";
 import type { DataType } from "../tensors/data-type.js";
 import { Literal, type Scalar } from "../tensors/literal.js";
 
@@ -52,12 +52,12 @@ export class ExpansionWriter implements NodeWriter {
     inputs: Tensors,
     attributes: NodeAttributes = {},
   ): TypedTensor[] {
-    const id = {
-      domain: ONNX_DOMAIN,
-      opset: OPSET,
-      ...(typeof operator === "string" ? { type: operator } : operator),
-    };
-    const schema = findDefinition(id)?.attributes;
+    const named = typeof operator === "string" ? { type: operator } : operator;
+    const opset = "version" in named ? named.version : (named.opset ?? OPSET);
+    const id = { domain: named.domain || ONNX_DOMAIN, type: named.type, opset };
+    const definition = findDefinition(id);
+    if (!definition) checkSupported({ nodes: [{ ...this.op, ...id }] });
+    const schema = definition?.attributes;
     const given = Object.entries(attributes).flatMap(([name, value]): [string, Attribute][] => {
       if (value === undefined) return [];
       return [

@@ -13,6 +13,12 @@ import type { ModelSource } from "../onnx/source.js";
 import { writeModel } from "../onnx/write.js";
 import type { OperatorIdentifier } from "../opx/op.js";
 import { NODE_OPTIONS, type NodeOption } from "../opx/plan-options.js";
+import {
+  RECOMPUTE_ATTRIBUTE,
+  RECOMPUTE_TYPES,
+  type RecomputeType,
+  recomputeMarkOf,
+} from "../opx/recompute-mark.js";
 import { copyTensor } from "../opx/write-attribute.js";
 import { checkIdentifier, listOperators } from "../registry.js";
 import { type DataType, onnxCode } from "../tensors/data-type.js";
@@ -203,6 +209,36 @@ export class Builder {
     this.#setOption("setAvailableMemoryProportion", id, "__available_memory", availableMemoryProportion);
   }
 
+  /** Has the backward pass compute the outputs of the operator that makes `id` again, so that they need not be kept. */
+  recomputeOutputInBackwardPass(
+    id: TensorId | readonly TensorId[],
+    value: RecomputeType = "Recompute",
+  ): void {
+    const api = "recomputeOutputInBackwardPass";
+    const number = RECOMPUTE_TYPES.indexOf(value);
+    if (number < 0)
+      throw new PoplarError(
+        "invalid-argument",
+        `${api} takes one of ${RECOMPUTE_TYPES.join(", ")}, not ${show(value)}.`,
+      );
+    for (const at of [id].flat().map((each) => this.#graph.indexOfMaker(api, each)))
+      this.#setAttribute(at, RECOMPUTE_ATTRIBUTE, { kind: "int", value: BigInt(number) });
+  }
+
+  getRecomputeOutputInBackwardPass(id: TensorId): boolean {
+    const at = this.#graph.indexOfMaker("getRecomputeOutputInBackwardPass", id);
+    return recomputeMarkOf(this.#graph.nodes[at]) === "Recompute";
+  }
+
+  /** New ids for these tensors, which are kept for the backward pass whatever is recomputed. Go on from those. */
+  checkpointOutput(ids: readonly TensorId[]): TensorId[] {
+    for (const id of checkInstance("checkpointOutput's argument", ids, Array))
+      this.#graph.checkVisible("checkpointOutput", id);
+    const kept = ids.map((id) => this.aiOnnx.identity([id]));
+    this.recomputeOutputInBackwardPass(kept, "Checkpoint");
+    return kept;
+  }
+
   getInputTensorIds(): TensorId[] {
     return this.#graph.inputs.map(({ name }) => name);
   }
@@ -243,7 +279,6 @@ export class Builder {
   }
 
   #setOption(api: string, id: TensorId, name: NodeOption, value: string | number): void {
-    const { nodes } = this.#graph;
     const at = this.#graph.indexOfMaker(api, id);
     const { option } = NODE_OPTIONS[name];
     const parsed = option.parse(value);
@@ -253,6 +288,11 @@ export class Builder {
       typeof parsed === "number"
         ? { kind: "float", value: Math.fround(parsed) }
         : { kind: "string", value: String(value) };
+    this.#setAttribute(at, name, attribute);
+  }
+
+  #setAttribute(at: number, name: string, attribute: Attribute): void {
+    const { nodes } = this.#graph;
     nodes[at] = { ...nodes[at], attributes: new Map(nodes[at].attributes).set(name, attribute) };
   }
 

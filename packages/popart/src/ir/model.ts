@@ -53,6 +53,10 @@ export interface Node {
   readonly unreadable?: PoplarError;
   /** @internal Other nodes whose work a transform has put in this node's steps. */
   readonly fused?: readonly Node[];
+  /** @internal The part of a training step that the node is in, if not the forward pass. */
+  readonly pass?: "backward" | "update";
+  /** @internal Whether the node repeats one of the forward pass. */
+  readonly isRecomputed?: boolean;
 }
 
 /** A declared dimension: a size, a symbolic name, or `undefined` for any size. */

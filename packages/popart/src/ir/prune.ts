@@ -9,11 +9,14 @@ import {
 } from "./model.js";
 import { allNodes, definedNames, freeNamesOf, freshName, mapSubgraphs, readsOf } from "./walk.js";
 
+export function isAssign({ domain, type }: Node): boolean {
+  return domain === EMU_DOMAIN && type === "Assign";
+}
+
 /** Whether a node must run even if nothing reads its outputs. */
 export function hasEffect({ domain, type }: Node): boolean {
-  return (
-    (domain === GRAPHCORE_DOMAIN && type === "PrintTensor") || (domain === EMU_DOMAIN && type === "Print")
-  );
+  if (domain === EMU_DOMAIN) return type === "Print" || type === "Assign" || type === "SetSeed";
+  return domain === GRAPHCORE_DOMAIN && type === "PrintTensor";
 }
 
 /** Adds to `needed` all that its tensors, and the nodes with an effect, are computed from. */

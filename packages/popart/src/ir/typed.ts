@@ -33,6 +33,8 @@ export interface TypedTensor extends ModelTensor {
   readonly literal?: Literal;
   /** By default a tensor is stored, and never overwritten. */
   readonly storage?: Storage;
+  /** Set for an input that stays on the tiles, and that Assign changes. It is laid out `like` another, or by its first reader. */
+  readonly variable?: { readonly like?: TypedTensor };
 }
 
 /** `operand`: only within the node's expression. `weight`: in a layout of the operator's choice, if there is none yet. */
@@ -61,7 +63,7 @@ export interface TypedNode {
   readonly standsFor?: readonly Node[];
 }
 
-/** The model's graph, whose inputs are the feeds; or a body, whose inputs are its parameters. */
+/** The model's graph, whose inputs are the feeds and any variables; or a body, whose inputs are its parameters. */
 export interface TypedGraph {
   readonly inputs: readonly TypedTensor[];
   readonly outputs: readonly TypedTensor[];

@@ -17,6 +17,10 @@ class LayerDebugInfo extends DebugInfo {
   }
 }
 
+function passOf({ pass, isRecomputed }: Node): Record<string, ProfileValue> {
+  return { ...(pass && { pass }), ...(isRecomputed && { recomputed: true }) };
+}
+
 export class DebugTrail {
   constructor(
     private readonly graph: Graph,
@@ -31,18 +35,21 @@ export class DebugTrail {
   forNode(node: Node, opType: string): DebugInfo {
     const { name, domain, type, opset, inputs, outputs } = node;
     const values = { category: "op", opName: name, opType: type, domain, opset, inputs, outputs };
-    if (!node.fused) return this.#chain(node.origin, nameOf(node), values, { category: "op", opType });
+    const own = { category: "op", opType, ...passOf(node) };
+    const part = node.isRecomputed ? "recomputed" : node.pass === "backward" ? "gradient" : (node.pass ?? "");
+    if (!node.fused) return this.#chain(node.origin, nameOf(node), values, own, part);
     const fused = [...new Set([...node.fused, node].map(describeNode))];
     // The nodes of one expansion all have one name.
     const others = [...new Set(node.fused.map(nameOf))].filter((other) => other !== nameOf(node));
-    const suffix = others.length > 0 ? `with ${others.join(", ")}` : "";
-    return this.#chain(node.origin, nameOf(node), values, { category: "op", opType, fused }, suffix);
+    const suffix = [part, others.length > 0 && `with ${others.join(", ")}`].filter(Boolean).join(" ");
+    return this.#chain(node.origin, nameOf(node), values, { ...own, fused }, suffix);
   }
 
   /** For the copies around a call of an outlined body, which belong to none of the model's nodes. */
-  forCall({ name, origin, type }: Node): DebugInfo {
+  forCall(node: Node): DebugInfo {
+    const { name, origin, type } = node;
     const context = new DebugContext(name, "", this.calls.get(origin)?.location ?? this.location);
-    return new LayerDebugInfo(context, "popart", { category: "op", opType: type });
+    return new LayerDebugInfo(context, "popart", { category: "op", opType: type, ...passOf(node) });
   }
 
   forTensor(name: string, { type, dims }: ModelTensor): DebugInfo {

@@ -65,20 +65,25 @@ export function storeExpression(root: Value, maker: Maker, mayOverwrite: boolean
   const tensors = readOperands(maker, root, operands, into);
   const type = deviceType(root.type);
 
-  const overwritten = operands.findIndex(
-    (operand, i) =>
-      mayOverwrite &&
-      leaves.get(operand) === 1 &&
-      tensors[i].elementType() === type &&
-      sameShape(operand.dims, root.dims) &&
-      operand.isExclusive() &&
-      wholeVariablesOf(tensors[i]) !== undefined &&
-      !isShredded(maker.graph, tensors[i], tensors),
+  const overwritten = operands.findIndex((operand, i) =>
+    into
+      ? tensors[i] === into
+      : mayOverwrite &&
+        leaves.get(operand) === 1 &&
+        tensors[i].elementType() === type &&
+        sameShape(operand.dims, root.dims) &&
+        operand.isExclusive() &&
+        wholeVariablesOf(tensors[i]) !== undefined &&
+        !isShredded(maker.graph, tensors[i], tensors),
   );
   if (overwritten > 0)
     for (const list of [operands, tensors] as unknown[][]) list.unshift(...list.splice(overwritten, 1));
 
-  const exprs = new Map<Value, expr.Expr>(operands.map((operand, i) => [operand, expr.PlaceHolder(i + 1)]));
+  // A variable and what was assigned to it are two values in one tensor.
+  const distinct = [...new Set(tensors)];
+  const exprs = new Map<Value, expr.Expr>(
+    operands.map((operand, i) => [operand, expr.PlaceHolder(distinct.indexOf(tensors[i]) + 1)]),
+  );
   const exprOf = (value: Value): expr.Expr =>
     getOrCreate(exprs, value, () => {
       if (!computed.has(value)) return constantOf(value.source.literal as Literal);
@@ -93,15 +98,15 @@ export function storeExpression(root: Value, maker: Maker, mayOverwrite: boolean
     });
   const expression = exprOf(root);
 
+  if (overwritten >= 0) {
+    mapInPlace(maker.graph, expression, distinct, maker.prog, maker.debug.child());
+    return distinct[0];
+  }
   if (into) {
-    mapWithOutput(maker.graph, expression, tensors, into, maker.prog, maker.debug.child());
+    mapWithOutput(maker.graph, expression, distinct, into, maker.prog, maker.debug.child());
     return into;
   }
-  if (overwritten >= 0) {
-    mapInPlace(maker.graph, expression, tensors, maker.prog, maker.debug.child());
-    return tensors[0];
-  }
-  const result = map(maker.graph, expression, tensors, maker.prog, maker.debug.child());
+  const result = map(maker.graph, expression, distinct, maker.prog, maker.debug.child());
   if (result.elementType() === type) return broadcastToMatch(result, root.dims);
   throw new PoplarError(
     "type-mismatch",

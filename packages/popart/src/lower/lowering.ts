@@ -1,6 +1,7 @@
 /** Turns a typed graph into Poplar's, node by node. What to fold, fuse, inline or drop is decided before. */
 import { type Graph, Sequence } from "@emu/poplar";
 import { getOrCreate } from "@emu/poplar/internal";
+import type { Node } from "../ir/model.js";
 import type { TypedGraph, TypedNode, TypedTensor } from "../ir/typed.js";
 import type { InputCreator } from "../opx/devicex.js";
 import type { SessionPlanOptions } from "../opx/plan-options.js";
@@ -25,13 +26,17 @@ export class Lowering implements Surroundings {
   }
 
   /**
-   * Grows a model's nodes. The result gives the program, which starts by streaming the feeds in. Ask for the program
-   * after placing the outputs, since placing a value adds to the program that makes the value.
+   * Grows a model's nodes. The result gives the program of a pass: by default the forward one, which starts by streaming
+   * the feeds in. Ask for programs after placing the outputs, since placing a value adds to the program that makes the value.
    */
-  lowerModel({ inputs, nodes }: TypedGraph, onNode?: (done: number) => void): () => Sequence {
-    const feeds = inputs.map((feed) => {
+  lowerModel(
+    { inputs, nodes }: TypedGraph,
+    onNode?: (done: number) => void,
+  ): (pass?: Node["pass"]) => Sequence {
+    const feeds = inputs.map((input) => {
       const prog = new Sequence();
-      this.#values.set(feed, new Value(feed, { isFeed: true, prog }).standFor(feed));
+      const variable = input.variable && { like: input.variable.like && this.valueOf(input.variable.like) };
+      this.#values.set(input, new Value(input, { isFeed: !variable, variable, prog }).standFor(input));
       return prog;
     });
     const functions: Functions = new Map();
@@ -40,7 +45,13 @@ export class Lowering implements Surroundings {
       onNode?.(index + 1);
       return prog;
     });
-    return () => new Sequence([...feeds, ...programs]);
+    // A body that never runs may be a variable's only reader.
+    for (const input of inputs) {
+      const value = this.valueOf(input);
+      if (input.variable) this.placement.tensorOf(value, value.home);
+    }
+    return (pass) =>
+      new Sequence([...(pass ? [] : feeds), ...programs.filter((_, i) => nodes[i].op.pass === pass)]);
   }
 
   lowerBody({ inputs, nodes }: TypedGraph, values: readonly Value[], ipu: number | undefined): Sequence {

@@ -2,6 +2,7 @@ import { Copy, type DebugInfo, type Graph, PoplarError, type Sequence, type Tens
 import { getOrCreate, range } from "@emu/poplar/internal";
 import { blame } from "../ir/blame.js";
 import type { ModelGraph } from "../ir/model.js";
+import { isAssign } from "../ir/prune.js";
 import {
   Dependence,
   outputsOf,
@@ -186,8 +187,13 @@ export class NodeGrower extends BaseDevicex<Value> implements Maker {
   }
 
   #store(value: Value, mayOverwrite: boolean): void {
-    const into = value === this.outputs[0] ? this.layout?.(this.debug).reshape(value.dims) : undefined;
-    value.placed.set(this.ipu, storeExpression(value, this, mayOverwrite, into));
+    const variable = value === this.outputs[0] && isAssign(this.node) ? this.inputs[0] : undefined;
+    const laidOut = value === this.outputs[0] ? this.layout?.(this.debug).reshape(value.dims) : undefined;
+    const stored = storeExpression(value, this, mayOverwrite, variable ? this.use(variable) : laidOut);
+    // Another IPU has only a copy of a variable.
+    if (variable && stored !== variable.tensor)
+      this.prog.add(new Copy(stored, variable.tensor as Tensor, this.debug.child()));
+    value.placed.set(this.ipu, stored);
     value.expression = undefined;
   }
 }

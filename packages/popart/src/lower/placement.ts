@@ -25,6 +25,10 @@ export function feedHandle(name: string): string {
   return `input/${name}`;
 }
 
+export function variableHandle(name: string): string {
+  return `variable/${name}`;
+}
+
 /** The graph of one IPU; or, without one, of them all. */
 export function graphOfIpu(graph: Graph, ipu: number | undefined): Graph {
   const tiles = graph.getTarget().getTilesPerIPU();
@@ -75,8 +79,12 @@ export class Placement {
   }
 
   /** Makes `value` exist on `ipu`: a weight as an initial value, a feed by its stream, and the rest as a copy. */
-  #place(value: Value, ipu: number | undefined, create: InputCreator | undefined): Tensor {
-    const { literal, isFeed, maker, prog } = value.source;
+  #place(value: Value, ipu: number | undefined, wanted: InputCreator | undefined): Tensor {
+    const { literal, isFeed, variable, maker, prog } = value.source;
+    const like = variable?.like;
+    const create: InputCreator | undefined = like
+      ? (debug) => this.graphOf(ipu).clone(deviceType(value.type), this.tensorOf(like, ipu), debug)
+      : wanted;
     const { name = "" } = value;
     const debug = maker?.debug ?? this.trail.forTensor(name, value);
     const context = debug.child();
@@ -85,7 +93,10 @@ export class Placement {
     if (tensor.numElements() === 0) return tensor;
     // Not setInitialValue, which would copy every weight once more.
     if (literal) this.graph.setInitialBytes(tensor, literal.deviceBytes());
-    else if (isFeed && !value.tensor) {
+    else if (variable && !value.tensor) {
+      this.graph.createHostWrite(variableHandle(name), tensor);
+      this.graph.createHostRead(variableHandle(name), tensor);
+    } else if (isFeed && !value.tensor) {
       const stream = this.graph.addHostToDeviceFIFO(
         feedHandle(name),
         tensor.elementType(),

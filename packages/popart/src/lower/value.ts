@@ -24,6 +24,8 @@ export interface Maker {
 export interface Source {
   readonly literal?: Literal;
   readonly isFeed?: boolean;
+  /** For a variable, which the host writes and reads by a handle: the value whose layout it takes, if any. */
+  readonly variable?: { readonly like: Value | undefined };
   /** Each call of an outlined body fills its parameters. */
   readonly isParameter?: boolean;
   readonly maker?: Maker;

@@ -28,7 +28,7 @@ import { checkSupported } from "../registry.js";
 import { functionKey, inlineFunctions } from "./inline-functions.js";
 import { domainOf, type ImportRule, readOpsets, rivalImports, unknownVersions } from "./opsets.js";
 import { retagPackedFloats } from "./packed-floats.js";
-import { decode, type ExternalReader, openModel } from "./source.js";
+import { decode, type ExternalReader, type OpenModel, openModel } from "./source.js";
 import { readSparseTensor, readTensor } from "./tensor-proto.js";
 
 /** The attribute in which PopART records `virtualGraph`. */
@@ -219,6 +219,7 @@ function checkEndsAreTensors({ input, output }: GraphProto, graph: ModelGraph): 
 
 /** A model as it is read, with what is suspect in its file. */
 export interface ReadModel extends Model {
+  readonly file: OpenModel;
   readonly warnings: readonly string[];
   /** The graph at the last opset that each domain is imported at, if any of those is not the highest. */
   readonly atLastImports: ModelGraph | undefined;
@@ -229,7 +230,8 @@ export interface ReadModel extends Model {
  * bytes. `onBytes` is shown all that is read: the model, then each external tensor.
  */
 export function readModel(source: unknown, onBytes?: (bytes: Uint8Array) => void): ReadModel {
-  const { what, bytes, external } = openModel(source, onBytes);
+  const file = openModel(source, onBytes);
+  const { what, bytes, external } = file;
   onBytes?.(bytes);
   retagPackedFloats(bytes);
   const proto = decode(what, ModelProtoSchema, bytes, "invalid-model");
@@ -258,6 +260,7 @@ export function readModel(source: unknown, onBytes?: (bytes: Uint8Array) => void
       `The model has nodes of the domain ${show(domain)}, which it does not import. They run as opset 1.`,
   );
   return {
+    file,
     graph,
     opsets: readOpsets(opsetImport, "highest"),
     metadata: new Map(proto.metadataProps.map(({ key, value }) => [key, value])),

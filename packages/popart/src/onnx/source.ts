@@ -1,7 +1,7 @@
 /** Where a model's bytes come from, and what they are when they are not ONNX. */
 import { type DescMessage, fromBinary, type MessageShape } from "@bufbuild/protobuf";
 import { PoplarError } from "@emu/poplar";
-import { nodeModule, show } from "@emu/poplar/internal";
+import { getOrCreate, nodeModule, show } from "@emu/poplar/internal";
 
 /** ONNX bytes, or the path of a file that holds them. */
 export type ModelSource = string | Uint8Array | ArrayBuffer;
@@ -18,7 +18,7 @@ export interface OpenModel {
 }
 
 /** Protocol buffers cannot be larger. */
-const MAX_FILE_BYTES = 2 ** 31 - 1;
+export const MAX_FILE_BYTES = 2 ** 31 - 1;
 
 function reasonOf(cause: unknown): string {
   return (cause as NodeJS.ErrnoException).code ?? String(cause);
@@ -45,7 +45,7 @@ function externalReader(modelPath: string, onBytes?: (bytes: Uint8Array) => void
   const { dirname, isAbsolute, relative, resolve, sep } = nodeModule("node:path", "Reading external weights");
   const isInside = (folder: string, path: string): boolean =>
     !isAbsolute(relative(folder, path)) && relative(folder, path).split(sep)[0] !== "..";
-  return (what, location, offset, length) => {
+  const read: ExternalReader = (what, location, offset, length) => {
     const refuse = (problem: string): PoplarError =>
       new PoplarError("external-data", `${what} is stored in ${show(location)}, which ${problem}.`);
     const outside = "is outside the model's folder. Keep weight files beside the model";
@@ -70,6 +70,9 @@ function externalReader(modelPath: string, onBytes?: (bytes: Uint8Array) => void
       );
     }
   };
+  // A checkpoint asks for the parts again, when their files may have changed.
+  const parts = new Map<string, Uint8Array>();
+  return (what, ...part) => getOrCreate(parts, JSON.stringify(part), () => read(what, ...part));
 }
 
 export function openModel(source: unknown, onExternal?: (bytes: Uint8Array) => void): OpenModel {

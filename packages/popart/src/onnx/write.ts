@@ -74,7 +74,11 @@ function writeDim(dim: Dim): MessageInitShape<typeof TensorShapeProto_DimensionS
   };
 }
 
-function writeValueInfo({ name, typeCode, dims }: ValueInfo): MessageInitShape<typeof ValueInfoProtoSchema> {
+export function writeValueInfo({
+  name,
+  typeCode,
+  dims,
+}: ValueInfo): MessageInitShape<typeof ValueInfoProtoSchema> {
   if (typeCode === 0) return { name };
   const value = { elemType: typeCode, shape: dims && { dim: dims.map(writeDim) } };
   return { name, type: { value: { case: "tensorType", value } } };

@@ -23,7 +23,7 @@ import { onnxruntimeFusedOps } from "./onnxruntime/index.js";
 import { qLinearOps } from "./onnxruntime/qlinear.js";
 import { quantizedWeightOps } from "./onnxruntime/quantized-weights.js";
 import { poolingOps } from "./pooling.js";
-import { randomOps } from "./random.js";
+import { graphcoreRandomOps, randomOps } from "./random.js";
 import { quantizedRecurrentOps, recurrentOps } from "./recurrent.js";
 import { reductionOps } from "./reductions.js";
 import { samplingOps } from "./sampling/index.js";
@@ -31,6 +31,7 @@ import { sequenceSliceOps } from "./sequence-slice.js";
 import { shapeOps } from "./shape.js";
 import { signalOps } from "./signal/index.js";
 import { softmaxOps } from "./softmax.js";
+import { variableOps } from "./variables.js";
 
 /** The domain ai.onnx, by the manual's name for each family. */
 export const onnxFamilies = {
@@ -62,6 +63,7 @@ export const graphcoreFamilies = {
   Normalization: graphcoreNormalizationOps,
   "Element-wise": { ...graphcoreElementwiseOps, ...graphcoreArithmeticOps },
   Tensors: graphcoreTensorOps,
+  "Random numbers": graphcoreRandomOps,
   Debugging: printOps,
   Sequences: sequenceSliceOps,
   "Control flow": graphcoreControlOps,
@@ -78,4 +80,5 @@ export const emuFamilies = {
   "Made by the transforms": fusedLinearOps,
   "Made by expansions": { ...quantizedRecurrentOps, Print },
   "Made for bounded tensors": { ...primitiveOps, Release },
+  "Made for training": variableOps,
 };

@@ -1,9 +1,10 @@
 /** Random tensors, drawn on the tiles in every run. */
 import { FLOAT, PoplarError, type Sequence, type Tensor, UNSIGNED_INT } from "@emu/poplar";
-import { checkInteger, checkShape } from "@emu/poplar/internal";
+import { checkInteger, checkShape, sameShape, showShape } from "@emu/poplar/internal";
 import { expr, mapInPlace } from "@emu/popops";
 import { normal, uniform } from "@emu/poprand";
 import { mapTensorLinearly } from "@emu/poputil";
+import { broadcastShapes } from "@emu/poputil/internal";
 import { type AttributesOf, attr, invalidAttribute } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
 import type { NodeWriter } from "../opx/node-writer.js";
@@ -40,6 +41,9 @@ function floatTypeOf(opx: RandomOpx): DataType {
   return typeOf(opx, opx.hasInput(0) ? opx.inType(0) : "float32", Object.keys(EPSILONS));
 }
 
+/** In training: which stream a node draws from, of those that its second input is the seed of. */
+export const STREAM = "__stream";
+
 /** A node with a seed has a stream of its own, keyed by the seed and a count of its draws. Others use the tiles'. */
 function draw(
   opx: RandomOpx,
@@ -50,10 +54,24 @@ function draw(
 ): Tensor {
   const [graph, debug, { seed }] = [opx.graph(), opx.debugContext(), opx.attrs];
   const reference = opx.addVariable("float32", checkShape("Its shape", shape));
+  const stream = opx.devicex.node.attributes.get(STREAM);
+  // A value follows its tile, which must not depend on the rest of the model.
+  if (stream || seed !== undefined) mapTensorLinearly(graph, reference);
+  if (stream)
+    return distribution(
+      graph,
+      opx.getInTensor(1),
+      Number(stream.value),
+      reference,
+      FLOAT,
+      first,
+      second,
+      prog,
+      debug,
+    );
   if (seed === undefined) return distribution(graph, null, 0, reference, FLOAT, first, second, prog, debug);
   const key = graph.addVariable(UNSIGNED_INT, [2], opx.debugContext("seed"));
-  // A value follows its tile, which must not depend on the rest of the model.
-  for (const t of [key, reference]) mapTensorLinearly(graph, t);
+  mapTensorLinearly(graph, key);
   graph.setInitialValue(key, new Uint32Array(Float32Array.of(seed, 0).buffer));
   mapInPlace(graph, expr.Add(expr._1, 1), [key.slice(1, 2)], prog, debug);
   return distribution(graph, key, 0, reference, FLOAT, first, second, prog, debug);
@@ -80,6 +98,44 @@ function growUniform(opx: Opx<AttributesOf<typeof UNIFORM>>, prog: Sequence, sha
 function fractions(nodes: NodeWriter, shape: readonly number[]): ModelTensor {
   return nodes.add("RandomUniform", [], { shape, ...nodes.own("seed") });
 }
+
+const DROPOUT = { ratio: attr.float(0.5), seed: attr.int(), is_test: attr.int() };
+
+/** `byDefault` says whether a node with no `training_mode` drops anything. The mask is of `shape`, and is broadcast. */
+function dropout(
+  opx: Opx<{ readonly ratio: number }>,
+  nodes: NodeWriter,
+  byDefault: boolean,
+  shape: readonly number[] = opx.inShape(0),
+): ModelTensor[] {
+  const x = nodes.input(0);
+  const maskType = opx.opset < 10 ? x.type : "bool";
+  const isActive = opx.hasInput(2) ? Number(opx.getInValue(2).first()) !== 0 : byDefault;
+  const ratio = isActive ? (opx.hasInput(1) ? Number(opx.getInValue(1).first()) : opx.attrs.ratio) : 0;
+  if (ratio === 0) return [nodes.add("Identity", [x]), nodes.constant(Literal.of(maskType, x.dims, [1]))];
+  if (!(ratio > 0 && ratio < 1))
+    throw new PoplarError("invalid-argument", `Its ratio must be at least 0 and below 1, but is ${ratio}.`);
+  commonType(opx, "floats", [0]);
+  const isKept = nodes.add("GreaterOrEqual", [fractions(nodes, shape), nodes.scalar("float32", ratio)]);
+  const kept = nodes.add("Where", [isKept, x, nodes.scalar(x.type, 0)]);
+  return [nodes.add("Div", [kept, nodes.scalar(x.type, 1 - ratio)]), castTo(nodes, isKept, maskType)];
+}
+
+export const graphcoreRandomOps = {
+  ShapedDropout: defineOp({
+    attributes: { ...SHAPE, ratio: DROPOUT.ratio },
+    expand: (opx, nodes) => dropout(opx, nodes, false).slice(0, 1),
+    inTraining(opx, nodes) {
+      const [{ shape }, dims] = [opx.attrs, opx.inShape(0)];
+      if (sameShape(broadcastShapes("Its input and its shape", [dims, shape]), dims))
+        return dropout(opx, nodes, true, shape);
+      throw invalidAttribute(
+        "shape",
+        `is ${showShape(shape)}, which does not broadcast to the input's ${showShape(dims)}.`,
+      );
+    },
+  }),
+};
 
 export const randomOps = {
   RandomNormal: defineOp({
@@ -121,26 +177,9 @@ export const randomOps = {
   Dropout: defineOp({
     inputs: [1, 3],
     outputs: [1, 2],
-    attributes: { ratio: attr.float(), seed: attr.int(), is_test: attr.int() },
-    expand(opx, nodes) {
-      const [x, given] = [nodes.input(0), nodes.inputs[1]];
-      const isTraining = opx.hasInput(2) && Number(opx.getInValue(2).first()) !== 0;
-      const ratio = isTraining ? (given ? Number(opx.getInValue(1).first()) : 0.5) : 0;
-      if (ratio === 0)
-        return [
-          nodes.add("Identity", [x]),
-          nodes.constant(Literal.of(opx.opset < 10 ? x.type : "bool", x.dims, [1])),
-        ];
-      if (!(ratio > 0 && ratio < 1))
-        throw new PoplarError(
-          "invalid-argument",
-          `Its ratio must be at least 0 and below 1, but is ${ratio}.`,
-        );
-      commonType(opx, "floats", [0]);
-      const isKept = nodes.add("GreaterOrEqual", [fractions(nodes, x.dims), nodes.scalar("float32", ratio)]);
-      const kept = nodes.add("Where", [isKept, x, nodes.scalar(x.type, 0)]);
-      return [nodes.add("Div", [kept, nodes.scalar(x.type, 1 - ratio)]), isKept];
-    },
+    attributes: DROPOUT,
+    expand: (opx, nodes) => dropout(opx, nodes, false),
+    inTraining: (opx, nodes) => dropout(opx, nodes, !opx.attrs.is_test),
   }),
 
   Multinomial: defineOp({

@@ -14,7 +14,10 @@ import { argMax, argMin, expr, map, Operation, reduce } from "@emu/popops";
 import { cumulative, Repeats, reducePropagatingNaN } from "@emu/popops/internal";
 import { attr } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
+import type { Backward } from "../opx/gradient.js";
 import { normalizeAxes, normalizeAxis, type Opx } from "../opx/opx.js";
+import { reshaped } from "../opx/shorthands.js";
+import type { ModelTensor } from "../tensors/model-tensor.js";
 
 const { _1, Abs, Cast, Const, Divide, Log, Sqrt, Sub } = expr;
 
@@ -66,7 +69,16 @@ export function channelsFirstInput(opx: Opx<unknown>): Tensor {
   throw new PoplarError("invalid-shape", `The input must be [batch, channels, ...field], but is ${x}.`);
 }
 
-function reduceOp(grow: Reducer, axesInputSince = 18) {
+/** The gradient of a reduction over `axes`. Its `y` and `dy` keep those axes, and so broadcast against `x`. */
+type ReductionRule = (node: Backward<unknown>, axes: readonly number[]) => ModelTensor;
+
+function reducedAxes(opx: Opx<{ axes: readonly number[]; noop_with_empty_axes: number }>): number[] {
+  const { axes, noop_with_empty_axes } = opx.attrs;
+  const rank = opx.inShape(0).length;
+  return axes.length > 0 || noop_with_empty_axes ? normalizeAxes(axes, rank) : range(rank);
+}
+
+function reduceOp(grow: Reducer, rule?: ReductionRule, axesInputSince = 18) {
   return defineOp({
     inputs: [1, 2],
     attributes: {
@@ -74,16 +86,15 @@ function reduceOp(grow: Reducer, axesInputSince = 18) {
       keepdims: attr.int(1),
       noop_with_empty_axes: attr.int(0),
     },
-    grow(opx, prog) {
-      const { axes, keepdims, noop_with_empty_axes } = opx.attrs;
-      const rank = opx.inShape(0).length;
-      grow(
-        opx,
-        axes.length > 0 || noop_with_empty_axes ? normalizeAxes(axes, rank) : range(rank),
-        keepdims !== 0,
-        prog,
-      );
-    },
+    grow: (opx, prog) => grow(opx, reducedAxes(opx), opx.attrs.keepdims !== 0, prog),
+    gradient:
+      rule &&
+      ((node) => {
+        const axes = reducedAxes(node.opx);
+        const kept = node.x.dims.map((size, axis) => (axes.includes(axis) ? 1 : size));
+        const [y, dy] = [node.y, node.dy].map((t) => reshaped(node.nodes, t, kept));
+        return [rule({ ...node, y, dy }, axes)];
+      }),
   });
 }
 
@@ -121,12 +132,14 @@ function scanOp(since: number, op: "add" | "mul") {
 }
 
 export const reductionOps = {
-  ReduceSum: reduceOp(reducer({ op: Operation.ADD }), 13),
+  ReduceSum: reduceOp(reducer({ op: Operation.ADD }), ({ dy }) => dy, 13),
   ReduceSumSquare: reduceOp(reducer({ op: Operation.SQUARE_ADD })),
   ReduceProd: reduceOp(reducer({ op: Operation.MUL })),
   ReduceMin: reduceOp(reducer({ op: Operation.MIN })),
   ReduceMax: reduceOp(reducer({ op: Operation.MAX })),
-  ReduceMean: reduceOp(reduceMean),
+  ReduceMean: reduceOp(reduceMean, ({ x, dy, times }, axes) =>
+    times(dy, 1 / product(axes.map((axis) => x.dims[axis]))),
+  ),
   ReduceL1: reduceOp(
     reducer({ op: Operation.ADD, before: (x, type) => (type.kind === "unsigned" ? x : Abs(x)) }),
   ),

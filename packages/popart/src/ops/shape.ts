@@ -5,6 +5,7 @@ import { broadcastToMatch } from "@emu/poputil";
 import { broadcastShapes } from "@emu/poputil/internal";
 import { attr } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
+import { unchanged } from "../opx/gradient.js";
 import { normalizeAxes, normalizeAxis } from "../opx/opx.js";
 
 function mismatch(message: string): PoplarError {
@@ -50,7 +51,7 @@ function imageShape(x: Tensor, blocksize: number): number[] {
 }
 
 export const shapeOps = {
-  Identity: defineOp({ view: true, grow: (opx) => opx.getInTensor(0) }),
+  Identity: defineOp({ view: true, grow: (opx) => opx.getInTensor(0), gradient: unchanged }),
 
   Reshape: defineOp({
     inputs: [1, 2],

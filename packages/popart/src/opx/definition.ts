@@ -5,6 +5,7 @@ import type { DataType } from "../tensors/data-type.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import type { AttributeSchema, Attributes, AttributesOf } from "./attributes.js";
 import type { Devicex } from "./devicex.js";
+import type { DETACHED, OwnGradientRule } from "./gradient.js";
 import type { NodeWriter } from "./node-writer.js";
 import type { Op } from "./op.js";
 import { Opx } from "./opx.js";
@@ -41,6 +42,13 @@ export interface OpTraits<A = Attributes> {
   readonly inplace?: { readonly input: number; readonly opx: OpxClass<A> };
   /** How many outputs the Builder makes, where the node's attributes or inputs say. */
   readonly countOutputs?: (attributes: Partial<A>, numInputs: number) => number | undefined;
+  /** @internal An operator that is expanded needs none: the nodes of its expansion have theirs. */
+  readonly gradient?: OwnGradientRule<A> | typeof DETACHED;
+  /**
+   * @internal What a node stands for in a training session: a form that keeps more for the backward pass, or that changes
+   * variables. With `undefined` the node stays as it is, which must be the answer for the nodes that are written here.
+   */
+  readonly inTraining?: (opx: Opx<A>, nodes: NodeWriter) => ReturnType<Expand<A>> | undefined;
 }
 
 /** Writes the nodes that an operator stands for, and returns its outputs. */

@@ -2,6 +2,7 @@ import type { Attribute, ModelGraph } from "../ir/model.js";
 import type { DataType } from "../tensors/data-type.js";
 import type { Literal, Scalar } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
+import type { OperatorIdentifier } from "./op.js";
 
 /** Attributes by name: as a model holds them, or as a user writes them. An undefined attribute is left out. */
 export type NodeAttributes = Readonly<
@@ -13,7 +14,7 @@ export type NodeAttributes = Readonly<
 
 /** An operator. A bare type is one of ONNX's, in opset 21. */
 export type OperatorName =
-  string | { readonly type: string; readonly domain?: string; readonly opset?: number };
+  string | { readonly type: string; readonly domain?: string; readonly opset?: number } | OperatorIdentifier;
 
 export type Operands = readonly (ModelTensor | undefined)[];
 

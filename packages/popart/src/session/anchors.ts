@@ -10,13 +10,15 @@ import { type DataType, deviceType, fromOnnxCode, storageOf } from "../tensors/d
 import { checkFits } from "../tensors/limits.js";
 import { Literal } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
-import { AnchorReturnType, type DataFlow } from "./data-flow.js";
+import { AnchorReturnType, type Batching, type DataFlow, leadingDims } from "./data-flow.js";
 
 /** A returned tensor, with the type and the shape that the host gets. */
 export interface Anchor extends ModelTensor {
   readonly name: string;
-  /** Of every `period` transfers of the anchor's stream, the last is kept. */
+  /** Of every `period` batches that the anchor's stream sends, the last is kept. */
   readonly period: number;
+  /** The transfers of one batch. */
+  readonly microBatches: number;
   readonly isSummed: boolean;
   /** Whether every batch sends the tensor, and not only the end of the step. */
   readonly isSentEachBatch: boolean;
@@ -24,8 +26,13 @@ export interface Anchor extends ModelTensor {
   readonly shapeOf?: string;
 }
 
-/** A step is `before`, then `each` after every batch, then `after`. */
+/** A step is `before`, then `each` after every micro-batch, then `after`. */
 export type StepPrograms = Readonly<Record<"before" | "each" | "after", Sequence>>;
+
+interface Flow {
+  readonly dataFlow: DataFlow;
+  readonly batching: Batching;
+}
 
 export function anchorHandle({ name, shapeOf }: Anchor): string {
   return `${shapeOf === undefined ? "anchor" : "shape"}/${name}`;
@@ -40,17 +47,19 @@ function outputType({ name, typeCode }: ValueInfo, { type }: ModelTensor): DataT
   );
 }
 
-function anchorOf(output: ValueInfo, tensor: ModelTensor, { batchesPerStep, anchors }: DataFlow): Anchor {
+function anchorOf(output: ValueInfo, tensor: ModelTensor, { dataFlow, batching }: Flow): Anchor {
   const { name } = output;
-  const { kind, period } = (batchesPerStep > 1 && anchors.get(name)) || new AnchorReturnType("ALL");
-  const isStacked = batchesPerStep > 1 && (kind === "ALL" || kind === "EVERYN");
+  const isRepeated = leadingDims(batching).length > 0;
+  const { kind, period } = (isRepeated && dataFlow.anchors.get(name)) || new AnchorReturnType("ALL");
+  const isStacked = kind === "ALL" || kind === "EVERYN";
   const anchor = {
     name,
     type: outputType(output, tensor),
-    dims: isStacked ? [batchesPerStep / period, ...tensor.dims] : tensor.dims,
+    dims: isStacked ? [...leadingDims(batching, period), ...tensor.dims] : tensor.dims,
     period,
+    microBatches: batching.accumulationFactor,
     isSummed: kind === "SUM",
-    isSentEachBatch: isStacked || batchesPerStep === 1,
+    isSentEachBatch: isStacked,
   };
   checkFits(anchor);
   if (anchor.isSummed && anchor.type === "bool" && product(anchor.dims) > 0)
@@ -62,8 +71,8 @@ function anchorOf(output: ValueInfo, tensor: ModelTensor, { batchesPerStep, anch
 }
 
 /** An anchor for each of the typed graph's outputs. */
-export function anchorsOf(outputs: readonly ValueInfo[], model: AnalysedModel, dataFlow: DataFlow): Anchor[] {
-  const anchors = outputs.map((output, i) => anchorOf(output, model.outputs[i], dataFlow));
+export function anchorsOf(outputs: readonly ValueInfo[], model: AnalysedModel, flow: Flow): Anchor[] {
+  const anchors = outputs.map((output, i) => anchorOf(output, model.outputs[i], flow));
   const shapes = model.bounded.map((index, i) => {
     const { name, isSummed } = anchors[index];
     if (isSummed)
@@ -71,7 +80,7 @@ export function anchorsOf(outputs: readonly ValueInfo[], model: AnalysedModel, d
         "data-dependent-shape",
         `The size of the anchor ${show(name)} is known only at run time, so its batches have no sum. Return its FINAL batch, or reduce it in the model.`,
       );
-    return { ...anchorOf(undeclared(name), model.outputs[outputs.length + i], dataFlow), shapeOf: name };
+    return { ...anchorOf(undeclared(name), model.outputs[outputs.length + i], flow), shapeOf: name };
   });
   return [...anchors, ...shapes];
 }

@@ -4,6 +4,7 @@ import { feedHandle } from "../lower/placement.js";
 import { deviceType } from "../tensors/data-type.js";
 import { bytesOf, Literal, sameBytes } from "../tensors/literal.js";
 import { type ModelTensor, sameType } from "../tensors/model-tensor.js";
+import type { TrainingStep } from "../training/step.js";
 import { type Anchor, anchorHandle, trimmed } from "./anchors.js";
 
 /** What a program is compiled for. */
@@ -24,6 +25,7 @@ export class Compilation {
     private readonly signature: Signature,
     /** The feeds that the tiles read. */
     private readonly streamed: readonly string[],
+    readonly variables: TrainingStep["variables"],
   ) {
     this.anchors = sent.filter(({ shapeOf }) => shapeOf === undefined);
   }
@@ -45,7 +47,7 @@ export class Compilation {
     for (const name of this.streamed)
       this.engine.connectStream(feedHandle(name), (feeds.get(name) as Literal).deviceArray());
     const buffers = this.sent.map((anchor) => {
-      const { type, dims, period } = anchor;
+      const { type, dims, period, microBatches } = anchor;
       const buffer = new (storageOf(deviceType(type)))(product(dims));
       if (buffer.length === 0) return buffer;
       if (period === 1) this.engine.connectStream(anchorHandle(anchor), buffer);
@@ -53,7 +55,8 @@ export class Compilation {
         let transfers = 0;
         this.engine.connectStreamToCallback(anchorHandle(anchor), (data) => {
           const bytes = bytesOf(data as Uint8Array);
-          bytesOf(buffer).set(bytes, Math.floor(transfers++ / period) * bytes.length);
+          const kept = Math.floor(transfers / microBatches / period);
+          bytesOf(buffer).set(bytes, (kept * microBatches + (transfers++ % microBatches)) * bytes.length);
         });
       }
       return buffer;

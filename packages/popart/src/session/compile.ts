@@ -1,5 +1,6 @@
 /** Takes a model through PopART's stages and Poplar's compiler, for one set of shapes and of values that decide shapes. */
 import {
+  Block,
   compileGraph,
   type DebugInfo,
   Engine,
@@ -7,22 +8,26 @@ import {
   Graph,
   OutOfMemoryError,
   PoplarError,
+  type Program,
   Repeat,
   Sequence,
   type SourceLocation,
 } from "@emu/poplar";
-import { readEngineOptions, show } from "@emu/poplar/internal";
+import { product, readEngineOptions, show } from "@emu/poplar/internal";
 import { Analysis, type Feed } from "../analyse/analysis.js";
-import { type ModelGraph, undeclared } from "../ir/model.js";
+import { type ModelGraph, type Node, undeclared } from "../ir/model.js";
 import { prune } from "../ir/prune.js";
 import { allTypedNodes, type TypedGraph, tensorsReadBy } from "../ir/typed.js";
 import { allNodes } from "../ir/walk.js";
 import { DebugTrail } from "../lower/debug-trail.js";
 import { Lowering } from "../lower/lowering.js";
 import { feedHandle, graphOfIpu } from "../lower/placement.js";
-import { findDefinition } from "../registry.js";
+import { findCustomGradient, findDefinition } from "../registry.js";
 import { Literal } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
+import { identityOf } from "../training/optimizers/optimizer.js";
+import { StepBuilder, type TrainingStep } from "../training/step.js";
+import type { Transform } from "../transforms/patch.js";
 import { transformed } from "../transforms/pipeline.js";
 import {
   asAnnotated,
@@ -34,6 +39,7 @@ import {
 } from "../transforms/shard.js";
 import { type Anchor, anchorsOf, sendAnchor } from "./anchors.js";
 import { Compilation } from "./compilation.js";
+import { type Batching, leadingDims } from "./data-flow.js";
 import { type CompiledModel, EngineCache } from "./engine-cache.js";
 import { warnOfBadNodeOptions, withStridedGroups } from "./node-options.js";
 import type { Settings, VirtualGraphMode } from "./options.js";
@@ -55,11 +61,19 @@ interface Analysed {
   readonly analysis: Analysis;
   readonly graph: TypedGraph;
   readonly anchors: readonly Anchor[];
+  readonly variables: TrainingStep["variables"];
+  /** Gives the nodes their IPUs, unless they have them. */
+  readonly toIpus: Transform;
 }
 
 /** One batch of an input. If a shape asks for its elements, `decisive` gets the whole step's. */
-function feedOf(name: string, input: ModelTensor, batches: number, decisive: Map<string, Literal>): Feed {
-  const dims = input.dims.slice(batches > 1 ? 1 : 0);
+function feedOf(
+  name: string,
+  input: ModelTensor,
+  lead: readonly number[],
+  decisive: Map<string, Literal>,
+): Feed {
+  const dims = input.dims.slice(lead.length);
   const elements = (): Literal => {
     if (!(input instanceof Literal))
       throw new PoplarError(
@@ -67,7 +81,7 @@ function feedOf(name: string, input: ModelTensor, batches: number, decisive: Map
         `The input ${show(name)} decides a shape, so the model compiles only once it is fed.`,
       );
     const bytes = new Uint8Array(input.bytes);
-    const first = bytes.subarray(0, bytes.length / batches);
+    const first = bytes.subarray(0, bytes.length / product(lead));
     if (bytes.some((byte, i) => byte !== first[i % first.length]))
       throw new PoplarError(
         "data-dependent-shape",
@@ -91,6 +105,9 @@ export class ModelCompiler {
   readonly #mode: VirtualGraphMode;
   readonly #hasCustomOps: boolean;
   readonly #cache: EngineCache | undefined;
+  readonly #steps: StepBuilder | undefined;
+  /** What a step returns. */
+  readonly #outputs: ModelGraph["outputs"];
 
   constructor(
     given: ModelGraph,
@@ -105,35 +122,56 @@ export class ModelCompiler {
     const isStaged = mode === "Auto" && settings.target.getNumIPUs() > 1;
     this.#shardings =
       mode === "Manual" ? [asAnnotated] : isStaged ? [byWeights, shareAllIpus] : [shareAllIpus];
-    this.#model = mode === "Manual" ? completeAnnotations(prune(model)) : prune(model);
-    this.#hasCustomOps = allNodes(this.#model).some((node) => findDefinition(node)?.custom);
+    this.#outputs = model.outputs;
+    this.#steps = settings.training && new StepBuilder(model, settings.training);
+    const needed = this.#steps?.forward ?? prune(model);
+    this.#model = mode === "Manual" ? completeAnnotations(needed) : needed;
+    this.#hasCustomOps = allNodes(this.#model).some(
+      (node) => findDefinition(node)?.custom || (this.#steps && findCustomGradient(node)),
+    );
     this.#cache = this.#openCache();
+  }
+
+  /** The initializers that are a training step's variables. */
+  get weightIds(): ReadonlySet<string> {
+    return this.#steps?.weightIds ?? new Set();
+  }
+
+  /** Goes as far as a typed graph, and returns its variables. */
+  rehearse(inputs: ReadonlyMap<string, ModelTensor>): TrainingStep["variables"] {
+    return this.#analyse(this.#feedsOf(inputs, new Map()), this.#shardings[0], () => {}).variables;
+  }
+
+  #feedsOf(inputs: ReadonlyMap<string, ModelTensor>, decisive: Map<string, Literal>): Feed[] {
+    return [...inputs].map(([name, input]) =>
+      feedOf(name, input, leadingDims(this.settings.batching), decisive),
+    );
   }
 
   /** `inputs` has the types and shapes of a step's feeds; an input that is a literal has its elements too. */
   compile(inputs: ReadonlyMap<string, ModelTensor>, seed: number): Compilation {
-    const { dataFlow, engineOptions } = this.settings;
+    const { engineOptions } = this.settings;
     const decisive = new Map<string, Literal>();
-    const feeds = [...inputs].map(([name, input]) => feedOf(name, input, dataFlow.batchesPerStep, decisive));
+    const feeds = this.#feedsOf(inputs, decisive);
     const signature = {
       inputs: new Map([...inputs].map(([name, { type, dims }]) => [name, { type, dims }])),
       decisive,
     };
     // Every option is given, so that none is left over from the session that filled the cache.
     const options = readEngineOptions(engineOptions, { "prng.seed": seed });
-    const load = ({ executable, anchors }: CompiledModel): Compilation => {
+    const load = ({ executable, anchors }: CompiledModel, variables: Analysed["variables"]): Compilation => {
       const streamed = [...inputs.keys()].filter((name) => executable.hasStream(feedHandle(name)));
-      return new Compilation(new Engine(executable, options), anchors, signature, streamed);
+      return new Compilation(new Engine(executable, options), anchors, signature, streamed, variables);
     };
-    const fromCache = (): Compilation | undefined =>
+    const fromCache = (variables: Analysed["variables"]): Compilation | undefined =>
       this.#cache?.open(signature, options, (compiled) => {
         for (const message of compiled.warnings) this.settings.warn(message);
         this.#report(100);
-        return load(compiled);
+        return load(compiled, variables);
       });
 
-    // Only the analysis can say which feeds decide a shape. Mostly none does, and then a hit needs no analysis.
-    const early = fromCache();
+    // Only the analysis can say which feeds decide a shape. Mostly none does, and then a hit for inference needs no analysis.
+    const early = !this.#steps && fromCache([]);
     if (early) return early;
     const warnings = new Set<string>();
     const warn = (message: string): void => {
@@ -142,22 +180,23 @@ export class ModelCompiler {
     };
     const analysed = this.#analyse(feeds, this.#shardings[0], warn);
     if (hasDoubles(analysed.graph)) warn("The IPU has no double: float64 tensors are computed in float32.");
-    const late = decisive.size > 0 && fromCache();
+    const late = (decisive.size > 0 || this.#steps) && fromCache(analysed.variables);
     if (late) return late;
 
     const executable = this.#compileToFit(feeds, analysed, warn);
     const compiled = { executable, anchors: analysed.anchors, warnings: [...warnings] };
     this.#cache?.save(signature, options, compiled);
-    return load(compiled);
+    return load(compiled, analysed.variables);
   }
 
   #analyse(feeds: readonly Feed[], sharding: Sharding, onWarning: Settings["warn"]): Analysed {
-    const { dataFlow, engineOptions } = this.settings;
+    const { target, engineOptions } = this.settings;
     const { calls, location } = this.provenance;
     const analysis = new Analysis({
       // The IPUs are all alike, so the first stands for whichever a node is given later.
       newCustomGraph: () => graphOfIpu(this.#newGraph(), sharding === shareAllIpus ? undefined : 0),
       halfOverflow: readEngineOptions(engineOptions).halfOverflow,
+      isTraining: this.#steps !== undefined,
       onWarning,
       locate: (node) => calls.get(node.origin)?.location ?? location,
     });
@@ -167,20 +206,21 @@ export class ModelCompiler {
       inputs: feeds.map(({ name }) => undeclared(name)),
       initializers: new Map([...this.#model.initializers].filter(([name]) => !fed.has(name))),
     };
-    const graph = analysis.analyseModel(model, feeds);
-    const anchors = anchorsOf(model.outputs, graph, dataFlow);
-    return { analysis, graph, anchors };
+    const toIpus = shard(sharding, target.getNumIPUs());
+    // A node's gradient goes on the node's IPU, so training shards first.
+    const step = this.#steps?.build(analysis, model, feeds, toIpus);
+    const graph = step?.graph ?? analysis.analyseModel(model, feeds);
+    const anchors = anchorsOf(this.#outputs, graph, this.settings);
+    return { analysis, graph, anchors, variables: step?.variables ?? [], toIpus: step ? () => {} : toIpus };
   }
 
   /** The first form of the model that fits the tiles. */
   #compileToFit(feeds: readonly Feed[], first: Analysed, warn: Settings["warn"]): Executable {
-    const { target, outlineThreshold, switches, planOptions, hooks } = this.settings;
+    const { outlineThreshold, switches, planOptions, hooks } = this.settings;
     let refusal: OutOfMemoryError | undefined;
     for (const [i, sharding] of this.#shardings.entries()) {
       // A user's operator may make other shapes on other tiles.
-      const { analysis, graph, anchors } =
-        i === 0 || !this.#hasCustomOps ? first : this.#analyse(feeds, sharding, warn);
-      const toIpus = shard(sharding, target.getNumIPUs());
+      const { analysis, graph, anchors, toIpus } = i === 0 ? first : this.#analyse(feeds, sharding, warn);
       // Of one sharding's refusals the first is reported, since the later forms are not what the user asked for.
       refusal = undefined;
       for (const candidate of transformed(graph, analysis, toIpus, outlineThreshold, switches)) {
@@ -199,7 +239,7 @@ export class ModelCompiler {
   }
 
   #lowerAndCompile(model: TypedGraph, anchors: readonly Anchor[]): Executable {
-    const { dataFlow, engineOptions, planOptions } = this.settings;
+    const { batching, engineOptions, planOptions } = this.settings;
     const graph = this.#newGraph();
     // A loop of no turns, or a view that skips a weight, leaves variables that the user never asked for.
     graph.dropUnusedVariables();
@@ -211,13 +251,22 @@ export class ModelCompiler {
     const nodes = lowering.lowerModel(model, (done) => this.#report((GROWING * done) / model.nodes.length));
     const programs = { before: new Sequence(), each: new Sequence(), after: new Sequence() };
     for (const [i, anchor] of anchors.entries()) sendAnchor(anchor, model.outputs[i], lowering, programs);
-    const batch = new Sequence([nodes(), programs.each]);
-    const debug = lowering.trail.forSession("batchesPerStep");
-    const batches = dataFlow.batchesPerStep;
-    const step =
-      batches > 1
-        ? new Sequence([programs.before, new Repeat(batches, batch, debug), programs.after])
-        : batch;
+    const { trail } = lowering;
+    const repeated = (count: keyof Batching, body: Program): Program =>
+      batching[count] > 1 ? new Repeat(batching[count], body, trail.forSession(count)) : body;
+    const pass = (name?: Node["pass"]): Program =>
+      new Block(nodes(name), trail.forSession(name ?? "forward"));
+    const batch = this.#steps
+      ? [
+          repeated("accumulationFactor", new Sequence([pass(), pass("backward"), programs.each])),
+          pass("update"),
+        ]
+      : [nodes(), programs.each];
+    const step = new Sequence([
+      programs.before,
+      repeated("batchesPerStep", new Sequence(batch)),
+      programs.after,
+    ]);
     return compileGraph(graph, step, engineOptions, (done, total) =>
       this.#report(GROWING + ((100 - GROWING) * done) / total),
     );
@@ -234,7 +283,7 @@ export class ModelCompiler {
   }
 
   #openCache(): EngineCache | undefined {
-    const { cache, target, dataFlow, planOptions, outlineThreshold, switches } = this.settings;
+    const { cache, target, dataFlow, planOptions, outlineThreshold, switches, training } = this.settings;
     if (!cache) return undefined;
     if (this.#hasCustomOps) {
       cache.warn(
@@ -243,7 +292,12 @@ export class ModelCompiler {
       return undefined;
     }
     const { fingerprint, location } = this.provenance;
-    const options = [target, dataFlow, this.#mode, planOptions, outlineThreshold, switches];
+    const step = training && {
+      ...training,
+      optimizer: identityOf(training.optimizer),
+      outputs: this.#outputs,
+    };
+    const options = [target, dataFlow, this.#mode, planOptions, outlineThreshold, switches, step];
     return new EngineCache(cache, [this.#model, fingerprint, location, options]);
   }
 }

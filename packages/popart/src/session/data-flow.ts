@@ -80,3 +80,22 @@ export class PyStepIO {
     readonly anchors: Readonly<Record<string, HostTensor>>,
   ) {}
 }
+
+/** Weights by id: for `writeWeights` to read, or for `readWeights` to fill. They are kept by reference. */
+export class PyWeightsIO {
+  constructor(readonly weights: Readonly<Record<string, HostTensorLike>>) {}
+}
+
+/** How many batches a step has, and how many micro-batches each of those. */
+export interface Batching {
+  readonly batchesPerStep: number;
+  readonly accumulationFactor: number;
+}
+
+/** The dimensions that come before a feed's own, or before those of an anchor that keeps every `period`th batch. */
+export function leadingDims({ batchesPerStep, accumulationFactor }: Batching, period = 1): number[] {
+  return [
+    ...(batchesPerStep > 1 ? [batchesPerStep / period] : []),
+    ...(accumulationFactor > 1 ? [accumulationFactor] : []),
+  ];
+}

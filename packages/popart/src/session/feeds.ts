@@ -43,16 +43,23 @@ function checkFitsFloat(what: string, literal: Literal): void {
     );
 }
 
+const LEAD_NOTES = [
+  "",
+  ", where the first dimension counts the batches of a step",
+  ", where the first two dimensions count the batches of a step, and the micro-batches of each",
+];
+
 export class FeedChecker {
   constructor(
     private readonly required: readonly TensorDeclaration[],
     /** Inputs that have an initializer, which a feed may replace. */
     private readonly optional: readonly TensorDeclaration[],
     private readonly sizes: ReadonlyMap<string, number>,
-    private readonly batches: number,
+    /** The dimensions that count a step's batches and micro-batches. */
+    private readonly lead: readonly number[],
   ) {}
 
-  /** Each feed, in the model's order, with the dimension of the step's batches first if there are several. */
+  /** Each feed, in the model's order, with the leading dimensions first. */
   check(feeds: unknown): Map<string, Literal> {
     if (typeof feeds !== "object" || feeds === null || Array.isArray(feeds))
       throw new PoplarError(
@@ -84,7 +91,7 @@ export class FeedChecker {
       const input = [...this.required, ...this.optional].find((each) => each.name === name);
       if (!input || !isHostData(data)) return [name, data];
       const { type, dims } = fixedInfo(input, this.sizes);
-      return [name, { type, data, dims: this.batches > 1 ? [this.batches, ...dims] : dims }];
+      return [name, { type, data, dims: [...this.lead, ...dims] }];
     });
     return Object.fromEntries(entries);
   }
@@ -101,13 +108,13 @@ export class FeedChecker {
     if (type && type !== literal.type && !isBits)
       throw new PoplarError("type-mismatch", `${what} is ${literal.type}, but the model takes ${type}.`);
     if (literal.type === "float64") checkFitsFloat(what, literal);
-    const lead = this.batches > 1 ? [this.batches] : [];
+    const { lead } = this;
     const expected = [...lead, ...(dims ?? literal.dims.slice(lead.length))];
     if (
       expected.length !== literal.dims.length ||
       expected.some((dim, axis) => typeof dim === "number" && dim !== literal.dims[axis])
     ) {
-      const note = lead.length > 0 ? ", where the first dimension counts the batches of a step" : "";
+      const note = LEAD_NOTES[lead.length];
       throw new PoplarError(
         "shape-mismatch",
         `${what} has the dims ${showShape(literal.dims)}, but the model takes ${showDims(expected)}${note}.`,

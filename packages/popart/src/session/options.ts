@@ -8,6 +8,7 @@ import {
   option,
   type ParsedOptions,
   parseOptions,
+  readEngineOptions,
   show,
   vertexTypesOf,
   warnOnce,
@@ -20,15 +21,18 @@ import type { ModelGraph } from "../ir/model.js";
 import type { ModelSource } from "../onnx/source.js";
 import { PARTIALS_TYPE, type SessionPlanOptions } from "../opx/plan-options.js";
 import { TensorInfo } from "../tensors/tensor-info.js";
+import { Optimizer } from "../training/optimizers/optimizer.js";
+import type { StepSettings } from "../training/step.js";
+import { RECOMPUTATION_TYPES, type RecomputationType } from "../transforms/autodiff/recompute.js";
 import type { TransformSwitches } from "../transforms/pipeline.js";
 import { CacheFolder } from "./cache-folder.js";
-import { DataFlow } from "./data-flow.js";
+import { type Batching, DataFlow } from "./data-flow.js";
 import type { sessionAdvice } from "./remedies.js";
 
 /** How nodes are given to IPUs: all share them all, as `virtualGraph` said, or in stages of equal weights. */
 export type VirtualGraphMode = "Off" | "Manual" | "Auto";
 
-/** PopART's `SessionOptions`, as far as they concern inference. */
+/** PopART's `SessionOptions`. An `InferenceSession` passes over those that concern only training. */
 export interface SessionOptions {
   /** By default `Manual` if the model has virtual graphs, and otherwise `Auto`. */
   readonly virtualGraphMode?: VirtualGraphMode;
@@ -60,6 +64,15 @@ export interface SessionOptions {
   readonly groupNormStridedChannelGrouping?: boolean;
   /** Vertex types that custom operators add by name, as `graph.addCodelets` takes them. */
   readonly customCodelets?: readonly Codelets[];
+  /** Updates the weights once for every `accumulationFactor` micro-batches. Only for training. */
+  readonly enableGradientAccumulation?: boolean;
+  readonly accumulationFactor?: number;
+  /** How the micro-batches' gradients are combined; by default, `"Sum"`. */
+  readonly accumulationAndReplicationReductionType?: "Sum" | "Mean";
+  /** Whether a mean is taken last, which is the default, or all along, so that halves cannot overflow. */
+  readonly meanAccumulationAndReplicationReductionStrategy?: "Post" | "Running";
+  /** What the backward pass computes again, so that it need not be kept; by default, `"None"`. */
+  readonly autoRecomputation?: RecomputationType;
 }
 
 /** What a session is made from. */
@@ -81,6 +94,13 @@ export interface InferenceSessionOptions {
   readonly onWarning?: (message: string) => void;
   /** Hears how far compiling is: `done` rises to `total`. */
   readonly onProgress?: (done: number, total: number) => void;
+}
+
+/** What a training session is made from. */
+export interface TrainingSessionOptions extends InferenceSessionOptions {
+  /** The id of the tensor to minimise, which has one element. */
+  readonly loss: string;
+  readonly optimizer: Optimizer;
 }
 
 /** The key of a session's option that only the project's own tests set. */
@@ -107,6 +127,8 @@ export interface Settings {
   readonly target: Target;
   readonly engineOptions: EngineOptions;
   readonly dataFlow: DataFlow;
+  readonly batching: Batching;
+  readonly training: StepSettings | undefined;
   readonly dims: ReadonlyMap<string, number>;
   readonly inputShapeInfo: ReadonlyMap<string, TensorInfo>;
   readonly virtualGraphMode: VirtualGraphMode | undefined;
@@ -153,6 +175,12 @@ const SCHEMA = {
   onProgress: option.callback<(done: number, total: number) => void>(),
 };
 
+const TRAINING_SCHEMA = {
+  ...SCHEMA,
+  loss: anyOf<string>("a tensor's id", (value) => typeof value === "string"),
+  optimizer: anyOf<Optimizer>("an optimiser, such as SGD or Adam", (value) => value instanceof Optimizer),
+};
+
 const USER_SCHEMA = {
   virtualGraphMode: { ...option.oneOf("Off", "Manual", "Auto"), fallback: undefined } as Option<
     VirtualGraphMode | undefined
@@ -177,9 +205,15 @@ const USER_SCHEMA = {
   customCodelets: anyOf<Codelets[]>("an array of vertex types", Array.isArray),
   replicatedGraphCount: option.integer(1, 1, 1),
   syntheticDataMode: option.oneOf("Off"),
+  enableGradientAccumulation: option.flag(false),
+  accumulationFactor: option.integer(1, 1, 2 ** 31 - 1),
+  accumulationAndReplicationReductionType: option.oneOf("Sum", "Mean"),
+  meanAccumulationAndReplicationReductionStrategy: option.oneOf("Post", "Running"),
 };
 
-/** PopART's options that cannot change what inference returns. Norms and softmax are always the stable kind. */
+const TRAINING_USER_SCHEMA = { ...USER_SCHEMA, autoRecomputation: option.oneOf(...RECOMPUTATION_TYPES) };
+
+/** PopART's options that cannot change what a session returns. Norms and softmax are always the stable kind. */
 const IGNORED_USER_OPTIONS = [
   "constantWeights",
   "enablePipelining",
@@ -213,9 +247,9 @@ function cacheOf(
   return undefined;
 }
 
-function parsePlanOptions(user: ParsedOptions<typeof USER_SCHEMA>): SessionPlanOptions {
+function parsePlanOptions(what: string, user: ParsedOptions<typeof USER_SCHEMA>): SessionPlanOptions {
   const checked = (name: string, options: PlanOptions | undefined): PlanOptions | undefined => {
-    readSettings(`InferenceSession's ${name}`, options, undefined);
+    readSettings(`${what}'s ${name}`, options, undefined);
     return { ...options };
   };
   const partials = user.partialsTypeMatMuls as "float" | "half" | "";
@@ -226,21 +260,48 @@ function parsePlanOptions(user: ParsedOptions<typeof USER_SCHEMA>): SessionPlanO
   };
 }
 
-export function parseSettings(given: unknown): Settings {
-  const options = parseOptions("InferenceSession", given, SCHEMA, ["name", "patterns"]);
-  if (options.fnModel === undefined)
+function parseTraining(
+  { loss, optimizer }: ParsedOptions<typeof TRAINING_SCHEMA>,
+  user: ParsedOptions<typeof TRAINING_USER_SCHEMA>,
+  engineOptions: EngineOptions,
+): StepSettings {
+  if (loss === undefined || !optimizer)
     throw new PoplarError(
       "invalid-option",
-      "InferenceSession needs the option fnModel: ONNX bytes, or a path.",
+      `TrainingSession needs the option ${optimizer ? "loss: the id of a tensor of one element" : "optimizer, such as new SGD()"}.`,
     );
+  if (user.accumulationFactor > 1 && !user.enableGradientAccumulation)
+    throw new PoplarError(
+      "invalid-option",
+      `accumulationFactor is ${user.accumulationFactor}, but enableGradientAccumulation is off. Turn that on too.`,
+    );
+  const isRunning = user.meanAccumulationAndReplicationReductionStrategy === "Running";
+  const reduction =
+    user.accumulationAndReplicationReductionType === "Sum" ? "Sum" : isRunning ? "Running" : "Mean";
+  return {
+    loss,
+    optimizer: optimizer.settings,
+    accumulation: { factor: user.accumulationFactor, reduction },
+    recomputation: user.autoRecomputation,
+    roundsStochastically: readEngineOptions(engineOptions)["prng.enableStochasticRounding"],
+  };
+}
+
+export function parseSettings(what: "InferenceSession" | "TrainingSession", given: unknown): Settings {
+  const trains = what === "TrainingSession";
+  const schema = (trains ? TRAINING_SCHEMA : SCHEMA) as typeof TRAINING_SCHEMA;
+  const options = parseOptions(what, given, schema, ["name", "patterns"]);
+  if (options.fnModel === undefined)
+    throw new PoplarError("invalid-option", `${what} needs the option fnModel: ONNX bytes, or a path.`);
   if (options.target && options.deviceInfo)
-    throw new PoplarError("invalid-option", "InferenceSession takes a target or a deviceInfo, not both.");
-  const user = parseOptions(
-    "InferenceSession's userOptions",
-    options.userOptions,
-    USER_SCHEMA,
-    IGNORED_USER_OPTIONS,
-  );
+    throw new PoplarError("invalid-option", `${what} takes a target or a deviceInfo, not both.`);
+  const userSchema = (trains ? TRAINING_USER_SCHEMA : USER_SCHEMA) as typeof TRAINING_USER_SCHEMA;
+  const user = parseOptions(`${what}'s userOptions`, options.userOptions, userSchema, IGNORED_USER_OPTIONS);
+  if (user.enableGradientAccumulation && !trains)
+    throw new PoplarError(
+      "invalid-option",
+      `${what} has no gradients to accumulate. Turn enableGradientAccumulation off.`,
+    );
   const device = options.target ?? options.deviceInfo ?? Target.createIPUTarget();
   const dims = new Map(Object.entries(options.dims ?? {}));
   for (const [name, size] of dims)
@@ -255,16 +316,23 @@ export function parseSettings(given: unknown): Settings {
   const warn = warnOnce(options.onWarning ?? engineOptions.onWarning);
   const onProgress = options.onProgress ?? engineOptions.onProgress;
   const hooks = (given as { [HOOKS]?: SessionHooks })[HOOKS] ?? {};
+  const dataFlow = options.dataFlow ?? new DataFlow();
+  const training = trains ? parseTraining(options, user, engineOptions) : undefined;
   return {
     fnModel: options.fnModel,
     target: device instanceof Device ? device.getTarget() : device,
     engineOptions: { ...engineOptions, onWarning: engineOptions.onWarning ?? warn },
-    dataFlow: options.dataFlow ?? new DataFlow(),
+    dataFlow,
+    batching: {
+      batchesPerStep: dataFlow.batchesPerStep,
+      accumulationFactor: training?.accumulation.factor ?? 1,
+    },
+    training,
     dims,
     inputShapeInfo: new Map(Object.entries(options.inputShapeInfo ?? {})),
     virtualGraphMode: user.virtualGraphMode,
     cache: cacheOf(user, hooks, warn),
-    planOptions: parsePlanOptions(user),
+    planOptions: parsePlanOptions(what, user),
     outlineThreshold: user.enableOutlining ? user.outlineThreshold : Infinity,
     stridedGroups: user.groupNormStridedChannelGrouping,
     codelets: vertexTypesOf("customCodelets", user.customCodelets ?? []),

@@ -12,24 +12,28 @@ import { readCalls } from "../builder/debug-metadata.js";
 import { type ModelGraph, toValueInfo, undeclared, type ValueInfo } from "../ir/model.js";
 import { prune } from "../ir/prune.js";
 import { definedNames } from "../ir/walk.js";
-import { readModel } from "../onnx/read.js";
+import { type ReadModel, readModel } from "../onnx/read.js";
 import { checkSupported } from "../registry.js";
 import { fromOnnxCode } from "../tensors/data-type.js";
 import { type HostTensor, type HostTensorLike, toHostTensor, toLiteral } from "../tensors/host-tensor.js";
 import { checkFits } from "../tensors/limits.js";
 import { bytesOf, Literal } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
+import { TRAINING_FAULTS } from "../training/checks.js";
+import { differentiatedBy } from "../training/step.js";
 import type { Compilation } from "./compilation.js";
-import { ModelCompiler } from "./compile.js";
-import { PyStepIO } from "./data-flow.js";
+import { ModelCompiler, type Provenance } from "./compile.js";
+import { leadingDims, PyStepIO } from "./data-flow.js";
 import { FeedChecker, fixedInfo, type TensorDeclaration } from "./feeds.js";
 import { Fingerprint } from "./fingerprint.js";
-import { type InferenceSessionOptions, parseSettings, type Settings } from "./options.js";
+import type { Settings } from "./options.js";
 
 /** Each compilation that is kept holds the weights in its own tile memory. */
 const MAX_COMPILATIONS = 4;
 /** From the seed of one program to the next: far from the seeds that users count through. */
 const SEED_STRIDE = 0x9e3779b9;
+/** For free dimensions. A loss with an element for each sample is right at the first, and most windows fit the second. */
+const STAND_IN_SIZES = [1, 64];
 
 function declarationOf({ name, typeCode, dims }: ValueInfo): TensorDeclaration {
   return {
@@ -49,10 +53,21 @@ function checkNames(what: string, names: Iterable<string>, known: ReadonlySet<st
 }
 
 /** The model's graph with the session's input shapes, and with its anchors among the outputs. */
-function applySettings(graph: ModelGraph, { inputShapeInfo, dataFlow, dims }: Settings): ModelGraph {
+function applySettings(
+  graph: ModelGraph,
+  { inputShapeInfo, dataFlow, dims, training }: Settings,
+): ModelGraph {
+  const defined = definedNames(graph);
   checkNames("input", inputShapeInfo.keys(), new Set(graph.inputs.map(({ name }) => name)));
-  checkNames("tensor to anchor called", dataFlow.anchors.keys(), definedNames(graph));
-  const inputs = graph.inputs.map((input) => {
+  const anchored = Array.from(
+    dataFlow.anchors.keys(),
+    (name) => (training && differentiatedBy(name, defined)) ?? name,
+  );
+  checkNames("tensor to anchor called", anchored, defined);
+  checkNames("loss called", training ? [training.loss] : [], defined);
+  // A weight that is trained cannot be fed too.
+  const fed = graph.inputs.filter(({ name }) => !training || !graph.initializers.has(name));
+  const inputs = fed.map((input) => {
     const info = inputShapeInfo.get(input.name);
     return info ? toValueInfo(input.name, info) : input;
   });
@@ -63,7 +78,7 @@ function applySettings(graph: ModelGraph, { inputShapeInfo, dataFlow, dims }: Se
   );
   const outputs = new Map(graph.outputs.map((output) => [output.name, output]));
   for (const name of dataFlow.anchors.keys()) if (!outputs.has(name)) outputs.set(name, undeclared(name));
-  if (outputs.size === 0)
+  if (outputs.size === 0 && !training)
     throw new PoplarError(
       "invalid-model",
       "The model has no outputs. Call addOutputTensor, or anchor a tensor in a DataFlow.",
@@ -71,8 +86,17 @@ function applySettings(graph: ModelGraph, { inputShapeInfo, dataFlow, dims }: Se
   return { ...graph, inputs, outputs: [...outputs.values()] };
 }
 
-/** Runs an ONNX model on the emulated IPU. A session compiles for each set of shapes that it is fed. */
-export class InferenceSession {
+export function readSessionModel({ fnModel, cache }: Settings): ReadModel & Pick<Provenance, "fingerprint"> {
+  const fingerprint = cache && new Fingerprint();
+  return { ...readModel(fnModel, (bytes) => fingerprint?.add(bytes)), fingerprint: fingerprint?.finish() };
+}
+
+export function checkSeed(seed: number): number {
+  return checkInteger("setRandomSeed's seed", seed, 0, Number.MAX_SAFE_INTEGER);
+}
+
+/** What the sessions share. A session compiles for each set of shapes that it is fed. */
+export abstract class Session {
   /** What `run` must be fed. */
   readonly inputs: readonly TensorDeclaration[];
   /** What `run` returns: the model's outputs, then the anchors. */
@@ -86,13 +110,12 @@ export class InferenceSession {
   /** The one that was used last comes first. */
   #compilations: Compilation[] = [];
 
-  /** Reads and checks the model. One error lists every operator that an output needs, and that is not supported. */
-  constructor(options: InferenceSessionOptions) {
-    this.#settings = parseSettings(options);
-    const fingerprint = this.#settings.cache && new Fingerprint();
-    const model = readModel(this.#settings.fnModel, (bytes) => fingerprint?.add(bytes));
-    const graph = applySettings(this.#settings.hooks.rewrite?.(model.graph) ?? model.graph, this.#settings);
-    checkSupported(prune(graph));
+  /** @internal */
+  protected constructor(settings: Settings, model: ReturnType<typeof readSessionModel>) {
+    this.#settings = settings;
+    const graph = applySettings(settings.hooks.rewrite?.(model.graph) ?? model.graph, settings);
+    const loss = settings.training ? [undeclared(settings.training.loss)] : [];
+    checkSupported(prune({ ...graph, outputs: [...graph.outputs, ...loss] }));
     for (const warning of model.warnings) this.#settings.warn(warning);
     const inputs = graph.inputs.map(declarationOf);
     for (const { name, type, dims = [] } of inputs) {
@@ -105,14 +128,9 @@ export class InferenceSession {
     const optional = inputs.filter(({ name }) => graph.initializers.has(name));
     this.inputs = inputs.filter(({ name }) => !graph.initializers.has(name));
     this.outputs = graph.outputs.map(declarationOf);
-    this.#feeds = new FeedChecker(
-      this.inputs,
-      optional,
-      this.#settings.dims,
-      this.#settings.dataFlow.batchesPerStep,
-    );
+    this.#feeds = new FeedChecker(this.inputs, optional, this.#settings.dims, leadingDims(settings.batching));
     const calls = readCalls(model.metadata, this.#settings.warn);
-    const provenance = { fingerprint: fingerprint?.finish(), calls, location: new CallSite().location };
+    const provenance = { fingerprint: model.fingerprint, calls, location: new CallSite().location };
     const readings = model.atLastImports
       ? [graph, applySettings(model.atLastImports, this.#settings)]
       : [graph];
@@ -136,7 +154,7 @@ export class InferenceSession {
     }
   }
 
-  /** Does nothing: the weights are on the tiles once the model is compiled. */
+  /** Does nothing: the weights are on the tiles by the time that the model runs. */
   weightsFromHost(): void {}
 
   /** A zeroed host tensor for each output and anchor, for a `PyStepIO`. */
@@ -155,7 +173,7 @@ export class InferenceSession {
     this.#use(compilation);
     const arrays = feeds instanceof PyStepIO ? this.#checkAnchorArrays(feeds, compilation) : [];
     const start = compilation.engine.getTimeStamp();
-    const results = compilation.run(checked, arrays);
+    const results = this.around(compilation, () => compilation.run(checked, arrays));
     this.#cycles = compilation.engine.getTimeStamp().cycles - start.cycles;
     return Object.fromEntries([...results].map(([name, literal]) => [name, toHostTensor(literal)]));
   }
@@ -168,7 +186,7 @@ export class InferenceSession {
 
   /** Seeds the tiles' generators, which random operators and stochastic rounding draw from. The next run compiles. */
   setRandomSeed(seed: number): void {
-    this.#seed = checkInteger("setRandomSeed's seed", seed, 0, Number.MAX_SAFE_INTEGER);
+    this.#seed = checkSeed(seed);
     this.#keepOnly(0);
   }
 
@@ -187,6 +205,47 @@ export class InferenceSession {
     this.dispose();
   }
 
+  /** @internal What a session does around each step. */
+  protected around<T>(_: Compilation, step: () => T): T {
+    return step();
+  }
+
+  /** @internal */
+  protected get compiler(): ModelCompiler {
+    if (this.#compilers.length > 0) return this.#compilers[0];
+    throw new PoplarError("disposed", "The session is disposed. Make a new one.");
+  }
+
+  /**
+   * @internal Writes a training step without compiling it, to find what would be wrong at any size. Whatever else fails
+   * is left to the first run, which has the real sizes.
+   */
+  protected rehearse(): Compilation["variables"] {
+    for (const size of STAND_IN_SIZES) {
+      const withSizes = ({ dims, ...input }: TensorDeclaration): TensorDeclaration => ({
+        ...input,
+        dims: dims?.map((dim) =>
+          typeof dim === "number" ? dim : (this.#settings.dims.get(dim ?? "") ?? size),
+        ),
+      });
+      try {
+        return this.compiler.rehearse(this.#infosOf(this.inputs.map(withSizes)));
+      } catch (error) {
+        if (!(error instanceof PoplarError) || TRAINING_FAULTS.includes(error.code)) throw error;
+      }
+    }
+    return [];
+  }
+
+  #infosOf(inputs: readonly TensorDeclaration[]): Map<string, ModelTensor> {
+    return new Map(
+      inputs.map((input) => {
+        const { type, dims } = fixedInfo(input, this.#settings.dims);
+        return [input.name, { type, dims: [...leadingDims(this.#settings.batching), ...dims] }];
+      }),
+    );
+  }
+
   #keepOnly(count: number): void {
     for (const { engine } of this.#compilations.splice(count)) engine.dispose();
   }
@@ -196,21 +255,14 @@ export class InferenceSession {
   }
 
   #prepared(): Compilation {
-    if (this.#compilations.length > 0) return this.#compilations[0];
-    const batches = this.#settings.dataFlow.batchesPerStep;
-    const infos = this.inputs.map((input): [string, ModelTensor] => {
-      const { type, dims } = fixedInfo(input, this.#settings.dims);
-      return [input.name, { type, dims: batches > 1 ? [batches, ...dims] : dims }];
-    });
-    return this.#compile(new Map(infos));
+    return this.#compilations[0] ?? this.#compile(this.#infosOf(this.inputs));
   }
 
   #compile(inputs: ReadonlyMap<string, ModelTensor>): Compilation {
-    if (this.#compilers.length === 0)
-      throw new PoplarError("disposed", "The session is disposed. Make a new one.");
+    const readings = [this.compiler, ...this.#compilers.slice(1)];
     this.#keepOnly(MAX_COMPILATIONS - 1);
     const seed = this.#seed ?? readEngineOptions(this.#settings.engineOptions)["prng.seed"];
-    const compilation = this.#compileAnyReading(inputs, seed);
+    const compilation = this.#compileAnyReading(readings, inputs, seed);
     // Each program has its own generators. With one seed, a decoder whose shapes grow would draw alike for every token.
     this.#seed = (seed + SEED_STRIDE) % Number.MAX_SAFE_INTEGER;
     this.#use(compilation);
@@ -218,9 +270,13 @@ export class InferenceSession {
   }
 
   /** The first reading that compiles is the one for good. */
-  #compileAnyReading(inputs: ReadonlyMap<string, ModelTensor>, seed: number): Compilation {
+  #compileAnyReading(
+    readings: readonly ModelCompiler[],
+    inputs: ReadonlyMap<string, ModelTensor>,
+    seed: number,
+  ): Compilation {
     let failure: PoplarError | undefined;
-    for (const compiler of this.#compilers) {
+    for (const compiler of readings) {
       try {
         const compilation = compiler.compile(inputs, seed);
         if (failure)

@@ -1,5 +1,6 @@
 import { product, sum } from "@emu/poplar/internal";
 import { fusedWith } from "../ir/model.js";
+import { isAssign } from "../ir/prune.js";
 import { outputsOf, type TypedNode } from "../ir/typed.js";
 import type { Patch } from "./patch.js";
 
@@ -33,6 +34,9 @@ export function fuseElementwise(patch: Patch): void {
       // A tensor that the map broadcasts is stored, or the map would compute each of its elements many times.
       group.elements === elements &&
       group.nodes[0].op.ipu === node.op.ipu &&
+      // A later pass may have changed the variables that the expression reads.
+      group.nodes[0].op.pass === node.op.pass &&
+      !isAssign(node.op) &&
       group.size + repeats <= MAX_FUSED;
     if (joins) {
       group.size += repeats;

@@ -10,6 +10,7 @@ export function markInPlace(patch: Patch): void {
   // A body's parameters belong to the node that holds the body.
   for (const tensor of [...(patch.isBody ? [] : inputs), ...nodes.flatMap(outputsOf)]) {
     const readers = patch.readersOf(tensor);
-    if (!tensor.storage && readers.length === 1 && readers[0].node) patch.setStorage(tensor, "readOnce");
+    if (!tensor.storage && !tensor.variable && readers.length === 1 && readers[0].node)
+      patch.setStorage(tensor, "readOnce");
   }
 }

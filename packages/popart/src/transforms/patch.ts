@@ -2,7 +2,6 @@
 import { getOrCreate } from "@emu/poplar/internal";
 import type { Analysis } from "../analyse/analysis.js";
 import type { Constants } from "../analyse/constants.js";
-import { ExpansionWriter } from "../analyse/expansion.js";
 import type { Node } from "../ir/model.js";
 import { hasEffect } from "../ir/prune.js";
 import {
@@ -83,16 +82,7 @@ export class Patch {
   expandNode(node: TypedNode, write: (nodes: NodeWriter) => readonly ModelTensor[]): void {
     const written: TypedNode[] = [];
     const inputs = node.inputs.map((input) => input?.tensor);
-    const writer = new ExpansionWriter(node.op, inputs, {
-      add: (op, operands) => {
-        const { nodes, outputs } = this.analysis.analyseNode(op, operands);
-        written.push(...nodes);
-        return outputs;
-      },
-      inline: () => [],
-      valueOf: (tensor) => this.constants.valueOf(tensor),
-    });
-    this.#replace(node, written, write(writer));
+    this.#replace(node, written, this.analysis.write(node.op, inputs, written, write));
   }
 
   #replace(
@@ -154,7 +144,7 @@ export function findReaders({ nodes, outputs }: TypedGraph): Map<TypedTensor, Re
 }
 
 /** Drops the nodes whose outputs the tiles never read, such as those that only computed a shape. */
-function withoutDeadNodes(graph: TypedGraph): TypedGraph {
+export function withoutDeadNodes(graph: TypedGraph): TypedGraph {
   const needed = new Set(graph.outputs);
   const live = graph.nodes.toReversed().filter((node) => {
     const isRead = outputsOf(node).some((output) => needed.has(output));

@@ -4,7 +4,7 @@ import { sum } from "@emu/poplar/internal";
 import { describeNode, type ModelGraph } from "../ir/model.js";
 import { type TypedNode, type TypedTensor, tensorsReadBy } from "../ir/typed.js";
 import { subgraphsOf } from "../ir/walk.js";
-import { storedBytes } from "../tensors/stored-size.js";
+import { storedBytes, wideBytes } from "../tensors/stored-size.js";
 import type { Transform } from "./patch.js";
 
 /** Gives each node its IPU, or `undefined` for the tiles of all the IPUs. */
@@ -36,7 +36,8 @@ export const asAnnotated: Sharding = (nodes, numIPUs) =>
 
 /** Cuts the nodes, in order, into one stage for each IPU, with about equal weights in each. */
 export const byWeights: Sharding = (nodes, numIPUs) => {
-  const bytesOf = ({ literal }: TypedTensor): number => (literal ? storedBytes(literal) : 0);
+  const bytesOf = (tensor: TypedTensor): number =>
+    tensor.literal ? storedBytes(tensor.literal) : tensor.variable ? wideBytes(tensor) : 0;
   const costs = nodes.map((node) => 1 + sum(tensorsReadBy(node).map(bytesOf)));
   const total = sum(costs);
   let before = 0;

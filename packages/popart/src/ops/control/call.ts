@@ -4,8 +4,9 @@ import { ContentMap } from "../../ir/contents.js";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { GrownGraph } from "../../opx/devicex.js";
+import type { NodeWriter } from "../../opx/node-writer.js";
 import type { Opx } from "../../opx/opx.js";
-import { showType } from "../../tensors/model-tensor.js";
+import { type ModelTensor, showType } from "../../tensors/model-tensor.js";
 import { checkOutputCount } from "./iteration.js";
 
 /** PopART's Builder writes `num_outputs`, which the node's outputs already say. */
@@ -40,6 +41,12 @@ function growCalled(opx: CallOpx, prog: Sequence): void {
     if (opx.hasOutput(i)) opx.setOutTensor(i, opx.cloneNcopy(prog, tensor, "result"), type);
 }
 
+function inlined(opx: CallOpx, nodes: NodeWriter): ModelTensor[] {
+  checkOutputCount(opx.attrs.callee, opx.numOutputs());
+  const inputs = range(opx.numInputs()).map((index) => nodes.input(index));
+  return nodes.inline(opx.attrs.callee, inputs);
+}
+
 /** A callee is compiled once for each set of shapes, unless it reads outer tensors or an argument decides a shape. */
 export const callOp = defineOp({
   inputs: [0, Infinity],
@@ -48,9 +55,7 @@ export const callOp = defineOp({
   countOutputs: ({ callee }) => callee?.outputs.length,
   takes: "containers",
   grow: growCalled,
-  expand(opx, nodes) {
-    checkOutputCount(opx.attrs.callee, opx.numOutputs());
-    const inputs = range(opx.numInputs()).map((index) => nodes.input(index));
-    return nodes.inline(opx.attrs.callee, inputs);
-  },
+  expand: inlined,
+  // The backward pass needs what each call computes on the way. Outlining finds the equal calls again.
+  inTraining: inlined,
 });

@@ -13,6 +13,7 @@ import {
   inFloat,
   ofFloats,
   unary,
+  withGradient,
 } from "./declare.js";
 
 const {
@@ -62,7 +63,10 @@ export function withFactor(x: Expr, factor: number, type: DataType): [Expr, Expr
 }
 
 export const activationOps = {
-  Relu: unary(1, "numbers", (x) => ReluKeepingNaN(x)),
+  Relu: withGradient(
+    unary(1, "numbers", (x) => ReluKeepingNaN(x)),
+    ({ y, dy, apply, where }) => [where(apply("Greater", y, 0), dy, 0)],
+  ),
   LeakyRelu: inFloat(1, "floats", (x, { alpha }) => rectified(x, Mul(x, alpha)), { alpha: attr.float(0.01) }),
   ThresholdedRelu: inFloat(1, "floats", (x, { alpha }) => Select(x, 0, Gt(x, alpha)), {
     alpha: attr.float(1),
@@ -91,7 +95,9 @@ export const activationOps = {
   }),
 
   Sigmoid: ofFloats(1, Sigmoid),
-  Tanh: ofFloats(1, Tanh),
+  Tanh: withGradient(ofFloats(1, Tanh), ({ y, dy, times, minus, square }) => [
+    times(dy, minus(1, square(y))),
+  ]),
   HardSigmoid: inFloat(1, "floats", (x, { alpha, beta }) => hardSigmoid(x, alpha, beta), {
     alpha: attr.float(0.2),
     beta: attr.float(0.5),

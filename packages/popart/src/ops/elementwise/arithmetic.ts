@@ -18,6 +18,7 @@ import {
   legacyBroadcast,
   ofFloats,
   unary,
+  withGradient,
 } from "./declare.js";
 
 const { Add, And, Cast, Clamp, Const, Divide, Equal, IsNaN, Lt, Mul, NotEqual, Rem, Select, Square } = expr;
@@ -102,9 +103,12 @@ function limitsOf(type: DataType): [number | bigint, number | bigint] {
 }
 
 export const arithmeticOps = {
-  Add: binary(1, "numbers", Add),
-  Sub: binary(1, "numbers", expr.Sub),
-  Mul: binary(1, "numbers", Mul),
+  Add: withGradient(binary(1, "numbers", Add), ({ dy }) => [dy, dy]),
+  Sub: withGradient(binary(1, "numbers", expr.Sub), ({ dy, apply }) => [dy, apply("Neg", dy)]),
+  Mul: withGradient(binary(1, "numbers", Mul), ({ x, dy, input, times }) => [
+    times(dy, input(1)),
+    times(dy, x),
+  ]),
   Div: binary(1, "numbers", Divide),
 
   Mod: defineOp({

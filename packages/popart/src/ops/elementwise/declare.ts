@@ -4,7 +4,7 @@ import { checkInteger, range } from "@emu/poplar/internal";
 import { expr } from "@emu/popops";
 import { internalExpr } from "@emu/popops/internal";
 import { type AttributeSchema, type AttributesOf, attr } from "../../opx/attributes.js";
-import { defineOp, type OpDefinition } from "../../opx/definition.js";
+import { type Count, defineOp, type OpDefinition, type OpTraits } from "../../opx/definition.js";
 import type { Opx } from "../../opx/opx.js";
 import { type DataType, deviceType, isFloat } from "../../tensors/data-type.js";
 import { isNarrowFloat } from "../../tensors/narrow-floats.js";
@@ -83,6 +83,14 @@ export function inFloat<S extends AttributeSchema = Record<never, never>>(
   attributes = {} as S,
 ): OpDefinition<S, 1> {
   return unary(since, kind, (x, attrs) => apply(asFloat(x), attrs), attributes);
+}
+
+/** `definition`, with a gradient rule. */
+export function withGradient<S extends AttributeSchema, O extends Count>(
+  definition: OpDefinition<S, O>,
+  gradient: OpTraits<AttributesOf<S>>["gradient"],
+): OpDefinition<S, O> {
+  return { ...definition, gradient } as OpDefinition<S, O>;
 }
 
 /** Before opset 7, the second input can line up with the first from `axis` on, not from the last dimension. */

@@ -4,18 +4,16 @@ import { checkInteger, checkShape, MAX_ELEMENTS, show } from "@emu/poplar/intern
 import { cast, SortOrder, TopKParams, topKWithPermutation } from "@emu/popops";
 import { AttributeSpec, attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
+import { DETACHED } from "../../opx/gradient.js";
 import { normalizeAxes, normalizeAxis } from "../../opx/opx.js";
 import { zeros } from "../../opx/shorthands.js";
 import { fromOnnxCode } from "../../tensors/data-type.js";
 import { codeOfName, POPART_TYPES } from "../../tensors/tensor-info.js";
 import { shapeOps } from "../shape.js";
 
-const identity = defineOp({ elementwise: true, expand: (_, nodes) => [nodes.add("Identity", nodes.inputs)] });
-
 export const graphcoreTensorOps = {
-  /** It only stops gradients. */
-  Detach: identity,
-  Nop: identity,
+  Detach: defineOp({ elementwise: true, view: true, grow: (opx) => opx.getInTensor(0), gradient: DETACHED }),
+  Nop: defineOp({ elementwise: true, expand: (_, nodes) => [nodes.add("Identity", nodes.inputs)] }),
   DepthToSpace: shapeOps.DepthToSpace,
 
   Reshape: defineOp({

@@ -7,9 +7,12 @@ import { expr } from "@emu/popops";
 import { broadcastShapes } from "@emu/poputil/internal";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
+import type { Backward, Gradients } from "../../opx/gradient.js";
 import type { Opx } from "../../opx/opx.js";
 import { planOptionsOf } from "../../opx/plan-options.js";
+import { reshaped, transposed } from "../../opx/shorthands.js";
 import { deviceType } from "../../tensors/data-type.js";
+import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { commonType } from "../elementwise/declare.js";
 import type { Product } from "./product.js";
 
@@ -90,8 +93,42 @@ export function matMulProduct(
   };
 }
 
+/** The gradients of a product of batches of matrices. Batch axes that an operand lacks are summed within its product. */
+function productGradients({ nodes, input, dy, needs }: Backward<unknown>): Gradients {
+  const given = [input(0).dims, input(1).dims];
+  const shapes = [given[0], given[1].length === 1 ? [...given[1], 1] : given[1]];
+  const batch = broadcastShapes(
+    "Its inputs' batches",
+    shapes.map((shape) => shape.slice(0, -2)),
+  );
+  const [row, column] = [batch.length, batch.length + 1];
+  const [a, b] = shapes.map((shape) => [...new Array<number>(column + 1 - shape.length).fill(1), ...shape]);
+  const result = [...batch, a[row], b[column]];
+  /** Multiplies two tensors, each with the axis that it keeps, and sums the other and the batch axes that `target` lacks. */
+  const contract = (
+    target: readonly number[],
+    ...operands: [ModelTensor, readonly number[], number][]
+  ): ModelTensor => {
+    const [summed, kept] = [true, false].map((lacks) =>
+      range(row).filter((axis) => (target[axis] === 1) === lacks),
+    );
+    const [left, right] = operands.map(([tensor, shape, own], side) => {
+      const inner = [...summed, row + column - own];
+      const parts = [...kept.map((axis) => [axis]), ...(side === 0 ? [[own], inner] : [inner, [own]])];
+      const sizes = parts.map((axes) => product(axes.map((axis) => shape[axis])));
+      return reshaped(nodes, transposed(nodes, reshaped(nodes, tensor, shape), parts.flat()), sizes);
+    });
+    return nodes.add("MatMul", [left, right]);
+  };
+  return [
+    needs(0) && reshaped(nodes, contract(a, [dy, result, row], [input(1), b, row]), given[0]),
+    needs(1) && reshaped(nodes, contract(b, [input(0), a, column], [dy, result, column]), given[1]),
+  ];
+}
+
 export const MatMul = defineOp({
   inputs: 2,
+  gradient: productGradients,
   grow(opx, prog) {
     const type = deviceType(commonType(opx, "numbers"));
     const { createFirst, createSecond, apply } = matMulProduct(
@@ -113,6 +150,16 @@ export const Gemm = defineOp({
     transA: attr.int(0),
     transB: attr.int(0),
     broadcast: attr.int(),
+  },
+  gradient({ attrs: { alpha, beta, transA, transB }, x: a, input, dy, add, times, needs }) {
+    const b = input(1);
+    const gemm = (left: ModelTensor, right: ModelTensor, transA: unknown, transB: unknown): ModelTensor =>
+      add("Gemm", [left, right], { alpha, transA: Boolean(transA), transB: Boolean(transB) });
+    return [
+      needs(0) && (transA ? gemm(b, dy, transB, true) : gemm(dy, b, false, !transB)),
+      needs(1) && (transB ? gemm(dy, a, true, transA) : gemm(a, dy, !transA, false)),
+      times(dy, beta),
+    ];
   },
   grow(opx, prog) {
     const { alpha, beta, transA, transB } = opx.attrs;

@@ -32,6 +32,7 @@ function callOp(ops: readonly Node[]): Node {
     attributes: new Map(),
     ipu: first.ipu,
     origin: first.origin,
+    pass: first.pass,
   };
 }
 

@@ -1,6 +1,7 @@
 /** A graph's nodes in order, as the search for repeats sees them. */
 import { product, range, sum } from "@emu/poplar/internal";
 import { ContentMap } from "../../ir/contents.js";
+import { isAssign } from "../../ir/prune.js";
 import {
   isConstant,
   outputsOf,
@@ -35,9 +36,9 @@ function sharingValue({ form, inputs, outputs }: TypedNode): number {
 
 /** All that decides a node's code. */
 function describe({ op, inputs, outputs }: TypedNode): unknown {
-  const { domain, type, opset, attributes, ipu } = op;
+  const { domain, type, opset, attributes, ipu, pass } = op;
   return [
-    [domain, type, opset, attributes, ipu],
+    [domain, type, opset, attributes, ipu, pass],
     inputs.map(
       (input) => input && [showType(input.tensor), input.read, input.value, isConstant(input.tensor)],
     ),
@@ -45,10 +46,10 @@ function describe({ op, inputs, outputs }: TypedNode): unknown {
   ];
 }
 
-/** Three kinds of node cannot. A random operator keeps state of its own, as a user's may, and a body may read outer tensors. */
+/** A random operator keeps state of its own, as a user's may; a body may read outer tensors; and a parameter is no variable. */
 function canShareCode({ op, bodies }: TypedNode): boolean {
   const { custom, random } = findDefinition(op) ?? {};
-  return bodies.length === 0 && !custom && !random;
+  return bodies.length === 0 && !custom && !random && !isAssign(op);
 }
 
 export class Schedule {

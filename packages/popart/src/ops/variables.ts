@@ -1,0 +1,34 @@
+/** The operators by which a training step changes what outlives it. */
+import { setSeed } from "@emu/poprand";
+import { EMU_DOMAIN } from "../ir/model.js";
+import type { TypedTensor } from "../ir/typed.js";
+import { defineOp } from "../opx/definition.js";
+import type { NodeWriter } from "../opx/node-writer.js";
+import type { ModelTensor } from "../tensors/model-tensor.js";
+import { convert } from "./elementwise/declare.js";
+
+/** Whether `tensor` is one that `assign` can change. */
+export function isVariable(tensor: ModelTensor): boolean {
+  return (tensor as TypedTensor).variable !== undefined;
+}
+
+/** Overwrites a variable with `value`, which is broadcast and cast. Later nodes must read the result, and not `variable`. */
+export function assign(nodes: NodeWriter, variable: ModelTensor, value: ModelTensor): ModelTensor {
+  return nodes.add({ domain: EMU_DOMAIN, type: "Assign", opset: 1 }, [variable, value]);
+}
+
+export const variableOps = {
+  /** The lowering stores its expression in the first input's own memory. */
+  Assign: defineOp({
+    inputs: 2,
+    grow: (opx) => opx.setOutExpr(0, ([, value]) => convert(value, opx.inType(0)), [0, 1]),
+  }),
+
+  /** Restarts the tiles' generators, and passes the seed on. */
+  SetSeed: defineOp({
+    grow(opx, prog) {
+      setSeed(opx.graph(), opx.getInTensor(0), 0, prog, opx.debugContext());
+      return opx.getInTensor(0);
+    },
+  }),
+};

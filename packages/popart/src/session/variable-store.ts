@@ -1,0 +1,113 @@
+/**
+ * A training session's variables. The host has them as the last whole step left them, and an engine has only a copy. So
+ * neither a new program nor a run that fails can lose any.
+ */
+import { type Engine, PoplarError } from "@emu/poplar";
+import { product, type StorageArray, show, showShape, storageOf } from "@emu/poplar/internal";
+import { variableHandle } from "../lower/placement.js";
+import { deviceType } from "../tensors/data-type.js";
+import { bytesOf, Literal } from "../tensors/literal.js";
+import type { OptimizerSettings } from "../training/optimizers/optimizer.js";
+import type { TrainingStep } from "../training/step.js";
+import type { Origins, Variable } from "../training/variables.js";
+
+function deviceArrayOf(literal: Literal): StorageArray {
+  return new Literal(literal.type, literal.dims, bytesOf(literal.storage())).deviceArray();
+}
+
+/** Saved state in the type that the optimiser now keeps it in. */
+function fitted(saved: Literal, { name, type, dims }: Variable): Literal {
+  if (saved.length === product(dims))
+    return saved.type === type ? saved.reshape(dims) : Literal.of(type, dims, saved.values());
+  throw new PoplarError(
+    "invalid-checkpoint",
+    `The saved state ${show(name)} is ${saved}, but must be ${showShape(dims)}. Remove it from the model, to start it afresh.`,
+  );
+}
+
+export class VariableStore implements Origins {
+  /** The weights, and the state that no longer has its first value. A step overwrites the memory of those that it changes. */
+  readonly #values = new Map<string, Literal>();
+  /** The state of every step that has been built. */
+  readonly #state = new Map<string, Variable>();
+  /** What a checkpoint held, until a step says whether it is needed, and in what type. */
+  #restored: ReadonlyMap<string, Literal> = new Map();
+  readonly #buffers = new Map<string, StorageArray>();
+  /** The engine whose variables are current, but for those in `#changed`. */
+  #loaded: Engine | undefined;
+  readonly #changed = new Set<string>();
+  #loadedOptimizer: OptimizerSettings | undefined;
+
+  constructor(
+    public optimizer: OptimizerSettings,
+    readonly seed: number,
+  ) {}
+
+  readonly currentOf = (name: string): Literal =>
+    this.#values.get(name) ?? this.#restored.get(name) ?? (this.#state.get(name) as Variable).start(this);
+
+  set(name: string, value: Literal): void {
+    this.#values.set(name, value);
+    this.#changed.add(name);
+  }
+
+  /** The ids of what a checkpoint holds beside the weights. */
+  stateIds(): string[] {
+    return [...(this.#state.size > 0 ? this.#state : this.#restored).keys()];
+  }
+
+  /** Takes a checkpoint's state: all of it, or after an error none. */
+  restore(state: ReadonlyMap<string, Literal>): void {
+    this.#take([...this.#state.values()], state);
+    this.#restored = state;
+  }
+
+  /** Hears of a step's variables. */
+  learnOf(variables: readonly Variable[]): void {
+    const fresh = variables.filter(({ name, role }) => role === "state" && !this.#state.has(name));
+    this.#take(
+      fresh.filter(({ name }) => !this.#values.has(name)),
+      this.#restored,
+    );
+    for (const variable of fresh) this.#state.set(variable.name, variable);
+  }
+
+  #take(variables: readonly Variable[], state: ReadonlyMap<string, Literal>): void {
+    const taken = variables.flatMap((variable) => {
+      const saved = state.get(variable.name);
+      return saved ? [[variable.name, fitted(saved, variable)] as const] : [];
+    });
+    for (const [name, value] of taken) this.set(name, value);
+  }
+
+  /** Runs `step` on `engine`, and keeps what it has learnt. */
+  run<T>(engine: Engine, variables: TrainingStep["variables"], step: () => T): T {
+    if (engine !== this.#loaded) this.learnOf(variables);
+    for (const variable of variables) {
+      const { name, role } = variable;
+      const isStale =
+        role === "coefficient" ? this.optimizer !== this.#loadedOptimizer : this.#changed.has(name);
+      if (!isStale && engine === this.#loaded) continue;
+      const value = role === "weight" || role === "state" ? this.currentOf(name) : variable.start(this);
+      engine.writeTensor(variableHandle(name), deviceArrayOf(value));
+    }
+    this.#changed.clear();
+    this.#loadedOptimizer = this.optimizer;
+    this.#loaded = undefined;
+    const result = step();
+    for (const { name, type, dims, role, isAssigned } of variables) {
+      if (!isAssigned || role === "scratch") continue;
+      const buffer = this.#buffers.get(name) ?? new (storageOf(deviceType(type)))(product(dims));
+      this.#buffers.set(name, engine.readTensor(variableHandle(name), buffer));
+      this.#values.set(name, Literal.fromDevice(type, dims, bytesOf(buffer)));
+    }
+    this.#loaded = engine;
+    return result;
+  }
+
+  clear(): void {
+    for (const map of [this.#values, this.#state, this.#buffers]) map.clear();
+    this.#restored = new Map();
+    this.#loaded = undefined;
+  }
+}

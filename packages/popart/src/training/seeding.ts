@@ -1,0 +1,72 @@
+/**
+ * Makes a step's random numbers follow from one variable. So they don't depend on what was compiled or run before, and
+ * a checkpoint can hold them.
+ */
+import type { Analysis } from "../analyse/analysis.js";
+import { EMU_DOMAIN } from "../ir/model.js";
+import { allTypedNodes, type TypedNode, type TypedTensor } from "../ir/typed.js";
+import { STREAM } from "../ops/random.js";
+import { assign } from "../ops/variables.js";
+import { findDefinition } from "../registry.js";
+import { Literal } from "../tensors/literal.js";
+import { stepNode } from "./update.js";
+import type { VariableList } from "./variables.js";
+
+export const SEED_NAME = "RandomSeed___";
+
+/** From one micro-batch's seed to the next: odd, and far from the seeds that users count through. */
+const STRIDE = 0x9e3779b9;
+
+export function seedLiteral(seed: number): Literal {
+  return Literal.of("uint32", [2], [seed % 2 ** 32, Math.floor(seed / 2 ** 32)]);
+}
+
+const isRandom = ({ op }: TypedNode): boolean => findDefinition(op)?.random === true;
+
+/** A loop's turns must draw apart, so a node in a body uses the tiles' generators. */
+function withoutOwnSeeds(node: TypedNode): TypedNode {
+  const attributes = new Map(node.op.attributes);
+  if (isRandom(node)) attributes.delete("seed");
+  const bodies = node.bodies.map((body) => ({ ...body, nodes: body.nodes.map(withoutOwnSeeds) }));
+  return { ...node, op: { ...node.op, attributes }, bodies };
+}
+
+export function seeded(
+  forward: readonly TypedNode[],
+  roundsStochastically: boolean,
+  analysis: Analysis,
+  variables: VariableList,
+): readonly TypedNode[] {
+  const inner = allTypedNodes(forward.flatMap(({ bodies }) => bodies.flatMap(({ nodes }) => nodes)));
+  const usesGenerators =
+    roundsStochastically ||
+    inner.some(isRandom) ||
+    allTypedNodes(forward).some(({ op }) => findDefinition(op)?.custom);
+  if (!usesGenerators && !forward.some(isRandom)) return forward;
+  const seed = variables.declare({
+    name: SEED_NAME,
+    type: "uint32",
+    dims: [2],
+    role: "state",
+    start: (origins) => seedLiteral(origins.seed),
+  });
+  const first: TypedNode[] = [];
+  const key = analysis.write(stepNode(SEED_NAME, undefined), [], first, (nodes) => {
+    const next = assign(nodes, seed, nodes.add("Add", [seed, nodes.constant(seedLiteral(STRIDE))]));
+    if (usesGenerators) nodes.add({ domain: EMU_DOMAIN, type: "SetSeed", opset: 1 }, [next]);
+    return next as TypedTensor;
+  });
+  let streams = 0;
+  const keyed = (node: TypedNode): TypedNode => {
+    const attributes = new Map(node.op.attributes).set(STREAM, { kind: "int", value: BigInt(++streams) });
+    return {
+      ...node,
+      op: { ...node.op, attributes },
+      inputs: [node.inputs[0], { tensor: key, read: "tensor" }],
+    };
+  };
+  const rest = forward.map((node) =>
+    isRandom(node) ? keyed(node) : allTypedNodes([node]).some(isRandom) ? withoutOwnSeeds(node) : node,
+  );
+  return [...first, ...rest];
+}
