@@ -1,6 +1,6 @@
 /** What the emulator's own packages need from this one. It may change in any release. */
 export { normBackward } from "./norms/backward.js";
-export { moments, type Normalised, normalise } from "./norms/normalise.js";
+export { invStdDevOf, moments, type Normalised, normalise } from "./norms/normalise.js";
 export { poolWindowsGradient } from "./pooling/gradient.js";
 export { centredWindow, MAX_WINDOW, spanOf, type Window } from "./pooling/params.js";
 export { poolWindows } from "./pooling/pool.js";

@@ -1,21 +1,27 @@
 /** Operators that slide a window over their input. */
 import { FLOAT, INT, LONGLONG, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
-import { checkInteger, product, range, rowMajorStrides } from "@emu/poplar/internal";
+import { checkInteger, product, range, rowMajorStrides, sameShape, showShape } from "@emu/poplar/internal";
 import { PoolingType } from "@emu/popnn";
 import {
   centredWindow,
   keepDims,
   MAX_WINDOW,
   poolWindows,
+  poolWindowsGradient,
   spanOf,
   type Window,
   windowView,
 } from "@emu/popnn/internal";
 import { expr, map, Operation, reduce } from "@emu/popops";
 import { memoryOrder } from "@emu/poputil/internal";
+import { EMU_DOMAIN } from "../ir/model.js";
 import { type AttributesOf, attr, invalidAttribute } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
+import type { Backward, Gradients } from "../opx/gradient.js";
 import type { Opx } from "../opx/opx.js";
+import { castTo, reshaped } from "../opx/shorthands.js";
+import type { ModelTensor } from "../tensors/model-tensor.js";
+import { commonType } from "./elementwise/declare.js";
 import { channelsFirstInput, reduceMean } from "./reductions.js";
 import { autoPad, listOf, paddingOf, slidingAttributes } from "./sliding.js";
 
@@ -157,6 +163,56 @@ function sumChannels(opx: Opx<unknown>, t: Tensor, size: number, prog: Sequence)
     .dimShuffle(range(t.rank()).map((axis) => order.indexOf(axis)));
 }
 
+export const poolingGradientOps = {
+  /** It takes the forward input and output, which but for a maximum give only their shapes, and the output's gradient. */
+  PoolGrad: defineOp({
+    inputs: 3,
+    attributes: { ...WINDOW, count_include_pad: attr.int(0), kind: attr.oneOf("MAX", "AVG", "SUM") },
+    grow(opx, prog) {
+      const { kind, count_include_pad } = opx.attrs;
+      const windows = windowsOf(opx, count_include_pad !== 0);
+      const [batch, channels, ...field] = opx.inShape(0);
+      const shape = [batch, channels, ...windows.map(({ outputs }) => outputs)];
+      commonType(opx, "floats", kind === "MAX" ? [0, 1, 2] : [2]);
+      if (![1, 2].every((index) => sameShape(opx.inShape(index), shape)))
+        throw new PoplarError("shape-mismatch", `The output and its gradient must be ${showShape(shape)}.`);
+      const forward = kind === "MAX" ? { input: opx.getInTensor(0), pooled: opx.getInTensor(1) } : undefined;
+      return poolWindowsGradient(opx.graph(), kind, windows, field, opx.getInTensor(2), forward, prog, opx.debugContext());
+    },
+  }),
+};
+
+/** Takes `gradient`, which has the output's shape, back through the node's windows. */
+function throughWindows({ x, y, add, own }: Backward<unknown>, kind: PoolingType, gradient: ModelTensor): ModelTensor {
+  const attributes = { ...own(...Object.keys(WINDOW), "count_include_pad"), kind };
+  return add({ domain: EMU_DOMAIN, type: "PoolGrad", opset: 1 }, [x, y, gradient], attributes);
+}
+
+/** sign(x) · |x|^(p − 1) · Σ dy · y^(1 − p), where `sum` is over the windows that hold x. Zeros pass nothing. */
+function lpPoolGradient(node: Backward<{ p: number }>, sum: (terms: ModelTensor) => ModelTensor): Gradients {
+  const { attrs, nodes, apply, times, where } = node;
+  const [x, y, dy] = [node.x, node.y, node.dy].map((t) => castTo(nodes, t, "float32"));
+  const power = (t: ModelTensor, exponent: number): ModelTensor =>
+    where(apply("Equal", t, 0), 0, apply("Pow", apply("Abs", t), exponent));
+  const slope = attrs.p === 2 ? x : times(apply("Sign", x), power(x, attrs.p - 1));
+  return [times(slope, sum(times(dy, power(y, 1 - attrs.p))))];
+}
+
+function lrnGradient(node: Backward<Record<"alpha" | "beta" | "bias" | "size", number>>): Gradients {
+  const { nodes, apply, minus, over, plus, square, times } = node;
+  const { alpha, beta, bias, size } = node.attrs;
+  const [x, dy] = [node.x, node.dy].map((t) => castTo(nodes, t, "float32"));
+  const [batch, channels, ...field] = x.dims;
+  const meanOfNeighbours = (t: ModelTensor, before: number): ModelTensor => {
+    const window = { kernel_shape: [size, 1], pads: [before, 0, size - 1 - before, 0], count_include_pad: 1 };
+    return reshaped(nodes, nodes.add("AveragePool", [reshaped(nodes, t, [batch, 1, channels, product(field)])], window), x.dims);
+  };
+  const base = plus(times(meanOfNeighbours(square(x), Math.floor((size - 1) / 2)), alpha), bias);
+  const direct = times(dy, apply("Pow", base, -beta));
+  const shared = meanOfNeighbours(over(times(direct, x), base), Math.floor(size / 2));
+  return [minus(direct, times(x, shared, 2 * alpha * beta))];
+}
+
 export const poolingOps = {
   MaxPool: defineOp({
     outputs: [1, 2],
@@ -174,6 +230,7 @@ export const poolingOps = {
       if (opx.hasOutput(1)) setMaxIndices(opx, windows, pooled, prog);
       return pooled;
     },
+    gradient: (node) => [throughWindows(node, "MAX", node.dy)],
   }),
   AveragePool: defineOp({
     attributes: { ...WINDOW, count_include_pad: attr.int(0) },
@@ -181,6 +238,7 @@ export const poolingOps = {
       const windows = windowsOf(opx, opx.attrs.count_include_pad !== 0);
       return poolWindows(opx.graph(), PoolingType.AVG, windows, opx.getInTensor(0), prog, opx.debugContext());
     },
+    gradient: (node) => [throughWindows(node, "AVG", node.dy)],
   }),
   LpPool: defineOp({
     attributes: { ...WINDOW, p: attr.float(2) },
@@ -190,16 +248,21 @@ export const poolingOps = {
         poolWindows(opx.graph(), PoolingType.SUM, windows, powers, prog, opx.debugContext()),
       );
     },
+    gradient: (node) => lpPoolGradient(node, (terms) => throughWindows(node, "SUM", terms)),
   }),
   GlobalMaxPool: defineOp({
     grow: (opx, prog) => reduceField(opx, channelsFirstInput(opx), Operation.MAX, prog),
+    gradient: ({ x, y, dy, apply, where }) => [where(apply("Equal", x, y), dy, 0)],
   }),
   GlobalAveragePool: defineOp({
     grow: (opx, prog) => reduceMean(opx, fieldAxes(channelsFirstInput(opx)), true, prog),
+    // A half could not hold the size of a large field.
+    gradient: ({ x, dy, nodes, over }) => [over(castTo(nodes, dy, "float32"), product(x.dims.slice(2)))],
   }),
   GlobalLpPool: defineOp({
     attributes: { p: attr.float(2) },
     grow: (opx, prog) => growLpPool(opx, prog, (powers) => reduceField(opx, powers, Operation.ADD, prog)),
+    gradient: (node) => lpPoolGradient(node, (terms) => terms),
   }),
   LRN: defineOp({
     attributes: {
@@ -225,5 +288,6 @@ export const poolingOps = {
         [0, sumChannels(opx, squares, size, prog)],
       );
     },
+    gradient: lrnGradient,
   }),
 };

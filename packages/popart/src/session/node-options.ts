@@ -2,7 +2,7 @@
 import { show } from "@emu/poplar/internal";
 import { describeNode, GRAPHCORE_DOMAIN, type ModelGraph, type Node } from "../ir/model.js";
 import { allNodes, mapSubgraphs } from "../ir/walk.js";
-import { STRIDED_GROUPS } from "../ops/normalization.js";
+import { STRIDED_GROUPS } from "../ops/normalization/index.js";
 import { NODE_OPTIONS, type NodeOption, readNodeOption } from "../opx/plan-options.js";
 
 export function warnOfBadNodeOptions(graph: ModelGraph, warn: (message: string) => void): void {

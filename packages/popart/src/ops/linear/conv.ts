@@ -1,11 +1,13 @@
 /** Conv and ConvTranspose, and what the quantised convolutions share with them. */
 import { PoplarError, type Sequence, type Tensor, type Type } from "@emu/poplar";
-import { sameShape, show, showShape } from "@emu/poplar/internal";
-import { ConvParams, createInput, createWeights } from "@emu/poplin";
+import { range, sameShape, show, showShape } from "@emu/poplar/internal";
+import { ConvParams, calculateWeightDeltas, convolution, createInput, createWeights, getGradientParams } from "@emu/poplin";
 import { type Fused, fusedConvolution } from "@emu/poplin/internal";
 import { MAX_WINDOW } from "@emu/popnn/internal";
+import { EMU_DOMAIN } from "../../ir/model.js";
 import { type AttributesOf, attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
+import type { Backward, Gradients } from "../../opx/gradient.js";
 import type { Opx } from "../../opx/opx.js";
 import { planOptionsOf } from "../../opx/plan-options.js";
 import { deviceType, fromDeviceType } from "../../tensors/data-type.js";
@@ -149,7 +151,16 @@ function transposedParams(
   );
 }
 
-/** With `transposed`, the model's weights have their input channels before their output channels. */
+/** The model's weights as poplin has them. With `transposed`, the model has the input channels before the output channels. */
+function toGrouped(w: Tensor, { numConvGroups }: ConvParams, transposed: boolean): Tensor {
+  const grouped = w.reshapePartial(0, 1, [numConvGroups, w.dim(0) / numConvGroups]);
+  return transposed ? grouped.dimRoll(2, 1) : grouped;
+}
+
+function fromGrouped(weights: Tensor, transposed: boolean): Tensor {
+  return (transposed ? weights.dimRoll(2, 1) : weights).flatten(0, 2);
+}
+
 export function convProduct(opx: Opx<unknown>, params: ConvParams, transposed: boolean): Product<Fused> {
   const graph = opx.graph();
   // Planning takes time in proportion to the output's sides.
@@ -158,17 +169,14 @@ export function convProduct(opx: Opx<unknown>, params: ConvParams, transposed: b
     dims: [params.batchSize, params.getNumOutputChans(), ...params.getOutputFieldShape()],
   });
   const options = planOptionsOf(opx, "convolution");
-  const exchanged = (weights: Tensor): Tensor => (transposed ? weights.dimRoll(2, 1) : weights);
-  const grouped = (w: Tensor): Tensor =>
-    w.reshapePartial(0, 1, [params.numConvGroups, w.dim(0) / params.numConvGroups]);
   return {
     createFirst: (debug) => createInput(graph, params, debug, options),
-    createSecond: (debug) => exchanged(createWeights(graph, params, debug, options)).flatten(0, 2),
+    createSecond: (debug) => fromGrouped(createWeights(graph, params, debug, options), transposed),
     apply: (x, w, fused, prog) =>
       fusedConvolution(
         graph,
         x,
-        exchanged(grouped(w)),
+        toGrouped(w, params, transposed),
         params,
         false,
         fused,
@@ -201,6 +209,45 @@ export function growConv(
   return apply(opx.getInTensor(0, createFirst), opx.getInTensor(1, createSecond), fused, prog);
 }
 
+/** A gradient takes the forward input and weights, one of them only for its shape, and then the output's gradient. */
+function convGradientOp(grow: (opx: Opx<unknown>, params: ConvParams, transposed: boolean, prog: Sequence) => Tensor) {
+  return defineOp({
+    inputs: 3,
+    attributes: { ...transposeAttributes, transposed: attr.int(0) },
+    grow(opx, prog) {
+      const type = deviceType(commonType(opx, "floats"));
+      const given = [opx.attrs, opx.inShape(0), opx.inShape(1), type] as const;
+      const transposed = opx.attrs.transposed !== 0;
+      return grow(opx, transposed ? transposedParams(...given) : convParams(...given, type), transposed, prog);
+    },
+  });
+}
+
+export const convGradientOps = {
+  ConvDataGrad: convGradientOp((opx, params, transposed, prog) => {
+    const [graph, options] = [opx.graph(), planOptionsOf(opx, "convolution")];
+    const back = getGradientParams(params);
+    const dy = opx.getInTensor(2, (debug) => createInput(graph, back, debug, options));
+    const weights = toGrouped(opx.getInTensor(1), params, transposed);
+    return convolution(graph, dy, weights, back, true, prog, opx.debugContext(), options);
+  }),
+  ConvWeightsGrad: convGradientOp((opx, params, transposed, prog) => {
+    const [x, dy, options] = [opx.getInTensor(0), opx.getInTensor(2), planOptionsOf(opx, "convolution")];
+    return fromGrouped(calculateWeightDeltas(opx.graph(), dy, x, params, prog, opx.debugContext(), options), transposed);
+  }),
+};
+
+function convGradient({ x, dy, input, needs, own, nodes }: Backward<unknown>, transposed: boolean): Gradients {
+  const attributes = { ...own(...Object.keys(transposeAttributes)), transposed };
+  const by = (type: string) => nodes.add({ domain: EMU_DOMAIN, type, opset: 1 }, [x, input(1), dy], attributes);
+  const others = range(dy.dims.length).filter((axis) => axis !== 1);
+  return [
+    needs(0) && by("ConvDataGrad"),
+    needs(1) && by("ConvWeightsGrad"),
+    needs(2) && nodes.add("ReduceSum", [dy, nodes.ints(others)], { keepdims: 0 }),
+  ];
+}
+
 export const Conv = defineOp({
   inputs: [2, 3],
   attributes: convAttributes,
@@ -209,6 +256,7 @@ export const Conv = defineOp({
     const params = convParams(opx.attrs, opx.inShape(0), opx.inShape(1), type, type);
     return growConv(opx, params, false, { bias: readBias(opx, 2, params) }, prog);
   },
+  gradient: (node) => convGradient(node, false),
 });
 
 export const ConvTranspose = defineOp({
@@ -223,4 +271,5 @@ export const ConvTranspose = defineOp({
     );
     return growConv(opx, params, true, { bias: readBias(opx, 2, params) }, prog);
   },
+  gradient: (node) => convGradient(node, true),
 });
