@@ -1,18 +1,21 @@
 /** The gradient of a convolution's weights, as a product that sums over the batch and the field. */
-import { concat, type DebugInfo, type Graph, type Sequence, type Tensor } from "@emu/poplar";
+import { concat, type DebugInfo, FLOAT, type Graph, type Sequence, type Tensor } from "@emu/poplar";
 import { product, range, rowMajorStrides } from "@emu/poplar/internal";
 import { viewRegion } from "@emu/poplar/internal/layout";
-import { pad } from "@emu/popops";
+import { Operation, pad, reduce } from "@emu/popops";
 import { duplicate } from "@emu/poputil";
 import { mapOnNextTiles } from "@emu/poputil/internal";
 import { getGradientParams } from "./backward-params.js";
 import type { ConvParams } from "./conv-params.js";
 import { axisOf, channelAxes, flipped, toChannelsLast, truncatedAndFlipped } from "./convolution.js";
-import { lower } from "./lower/lower.js";
+import { lower, type Operands } from "./lower/lower.js";
 import { chooseTypes, type Settings } from "./options.js";
 import { describePlan } from "./plan/plan.js";
 import { getPlan } from "./plan/planning-cache.js";
-import { type Axis, batchAxis } from "./plan/problem.js";
+import { type Axis, batchAxis, isDepthwise, type Problem, type Types } from "./plan/problem.js";
+
+/** The longest kernel for `sumByRows`. The planner cannot share a kernel's taps among tiles. */
+const MAX_ROW = 512;
 
 /** `t` with zeros around it along `dim`. Each element of the edge has its own: one tile could not send them all. */
 function bordered(graph: Graph, t: Tensor, dim: number, [before, after]: number[], debug: DebugInfo): Tensor {
@@ -56,6 +59,94 @@ function windowsOf(graph: Graph, input: Tensor, axes: readonly Axis[], debug: De
   });
 }
 
+/** Both operands are [batch, field…, groups, chans], without what the transforms cut off. */
+interface DeltasCall {
+  readonly graph: Graph;
+  readonly settings: Settings;
+  readonly types: Types;
+  /** Of the forward pass. */
+  readonly axes: readonly Axis[];
+  readonly input: Tensor;
+  readonly deltas: Tensor;
+  readonly prog: Sequence;
+  readonly debug: DebugInfo;
+}
+
+function multiply(
+  { graph, settings, prog, debug }: DeltasCall,
+  problem: Problem,
+  operands: Operands,
+): Tensor {
+  const plan = getPlan(graph.getTarget(), problem, settings);
+  debug.setValue("plan", describePlan(plan));
+  return lower(graph, plan, operands, prog, debug);
+}
+
+/** One matrix product, with a row for each tap and input channel. */
+function sumAsMatrices(call: DeltasCall): Tensor {
+  const { graph, types, axes, input, deltas, debug } = call;
+  const [groups, outChans] = deltas.shape().slice(-2);
+  const rows = product(axes.map((axis) => axis.kernelSize)) * input.dim(input.rank() - 1);
+  const summed = product(deltas.shape().slice(0, -2));
+  return multiply(
+    call,
+    { types, axes: [batchAxis(rows)], groups, inChans: summed, outChans },
+    {
+      input: windowsOf(graph, input, axes, debug).reshape([rows, groups, summed]),
+      weights: deltas.reshape([1, summed, groups, outChans]),
+    },
+  );
+}
+
+/**
+ * A depthwise layer's matrices would have one column each. So every row of the output is the kernel of a depthwise
+ * convolution, whose vectors lie along the channels, and the rows' results are added up.
+ */
+function sumByRows(call: DeltasCall): Tensor {
+  const { graph, types, axes, input, deltas, prog, debug } = call;
+  const [outer, last] = [axes.slice(0, -1), axes[axes.length - 1]];
+  const [length, chans] = deltas.shape().slice(-3);
+  const rows = deltas.numElements() / (length * chans);
+  const taps = product(outer.map((axis) => axis.kernelSize));
+  const along: Axis = {
+    ...batchAxis(last.kernelSize),
+    inputSize: last.inputSize,
+    kernelSize: length,
+    origin: last.origin + last.firstOutput * last.stride,
+    stride: last.kernelDilation,
+    inputDilation: last.inputDilation,
+    kernelDilation: last.stride,
+  };
+  const groups = rows * chans;
+  const windows = windowsOf(graph, input, [...outer, batchAxis(last.inputSize)], debug);
+  const sums = multiply(
+    call,
+    {
+      types: { ...types, partials: FLOAT, output: FLOAT },
+      axes: [batchAxis(taps), along],
+      groups,
+      inChans: 1,
+      outChans: 1,
+    },
+    {
+      input: windows
+        .reshape([taps, chans, rows, last.inputSize])
+        .dimShuffle([0, 3, 2, 1])
+        .reshape([taps, last.inputSize, groups, 1]),
+      weights: deltas.reshape([rows, length, chans]).dimRoll(1).reshape([1, length, 1, groups, 1]),
+    },
+  );
+  return reduce(
+    graph,
+    sums.reshape([taps * last.kernelSize, rows, chans]),
+    types.output,
+    [1],
+    Operation.ADD,
+    prog,
+    debug,
+  );
+}
+
 function sumOverOutputs(
   graph: Graph,
   zDeltas: Tensor,
@@ -75,16 +166,11 @@ function sumOverOutputs(
     [0, ...axes.map((axis) => axis.firstOutput)],
     [params.batchSize, ...axes.map((axis) => axis.endOutput)],
   );
-  const [rows, summed] = [product(taps) * inChans, product(deltas.shape().slice(0, -2))];
   const types = chooseTypes("calculateWeightDeltas", params.inputType, params.outputType, settings);
-  const problem = { types, axes: [batchAxis(rows)], groups, inChans: summed, outChans };
-  const plan = getPlan(graph.getTarget(), problem, settings);
-  debug.setValue("plan", describePlan(plan));
-  const operands = {
-    input: windowsOf(graph, input, axes, debug).reshape([rows, groups, summed]),
-    weights: deltas.reshape([1, summed, groups, outChans]),
-  };
-  const sums = lower(graph, plan, operands, prog, debug).reshape([1, ...taps, inChans, groups, outChans]);
+  const call = { graph, settings, types, axes, input, deltas, prog, debug };
+  const rowLength = rank > 0 && deltas.numElements() > 0 ? deltas.dim(rank) : Infinity;
+  const sum = isDepthwise({ groups, inChans, outChans }) && rowLength <= MAX_ROW ? sumByRows : sumAsMatrices;
+  const sums = sum(call).reshape([1, ...taps, inChans, groups, outChans]);
   const { flip, truncationLower, truncationUpper } = params.kernelTransform;
   const isTruncated = [...truncationLower, ...truncationUpper].some((count) => count > 0);
   const kept = flipped(sums, flip);

@@ -52,7 +52,15 @@ test("both gradients agree with the oracle for every transform and type", () => 
       fc.boolean(),
       ({ params, partialsType }, tiles, awkward) => check(params, tiles, awkward, { partialsType }),
     ),
-    { seed: 2, numRuns: 50 },
+    { seed: 2, numRuns: 40 },
+  );
+});
+
+test("and for depthwise layers, which sum row by row", () => {
+  const depthwise = { inputChannelsPerConvGroup: 1, outputChannelsPerConvGroup: 1, numConvGroups: 5 };
+  fc.assert(
+    fc.property(floatParams, ({ params }) => check(Object.assign(params, depthwise), 4)),
+    { seed: 4, numRuns: 25 },
   );
 });
 

@@ -63,7 +63,11 @@ export function tapCount({ axes }: Problem): number {
 }
 
 /** Whether each channel is a group of its own, so that a vector's lanes are groups. */
-export function isDepthwise({ groups, inChans, outChans }: Problem): boolean {
+export function isDepthwise({
+  groups,
+  inChans,
+  outChans,
+}: Pick<Problem, "groups" | "inChans" | "outChans">): boolean {
   return groups > 1 && inChans === 1 && outChans === 1;
 }
 
