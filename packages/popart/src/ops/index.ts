@@ -17,12 +17,17 @@ import { Print, printOps } from "./graphcore/print.js";
 import { graphcoreTensorOps } from "./graphcore/tensors.js";
 import { dynamicSliceOps, indexingOps } from "./indexing/index.js";
 
+import { convGradientOps } from "./linear/conv.js";
 import { fusedLinearOps, linearOps } from "./linear/index.js";
-import { graphcoreNormalizationOps, normalizationOps } from "./normalization.js";
+import {
+  graphcoreNormalizationOps,
+  normalizationOps,
+  normalizationTrainingOps,
+} from "./normalization/index.js";
 import { onnxruntimeFusedOps } from "./onnxruntime/index.js";
 import { qLinearOps } from "./onnxruntime/qlinear.js";
 import { quantizedWeightOps } from "./onnxruntime/quantized-weights.js";
-import { poolingOps } from "./pooling.js";
+import { poolingGradientOps, poolingOps } from "./pooling.js";
 import { graphcoreRandomOps, randomOps } from "./random.js";
 import { quantizedRecurrentOps, recurrentOps } from "./recurrent.js";
 import { reductionOps } from "./reductions.js";
@@ -81,4 +86,9 @@ export const emuFamilies = {
   "Made by expansions": { ...quantizedRecurrentOps, Print },
   "Made for bounded tensors": { ...primitiveOps, Release },
   "Made for training": variableOps,
+  "Made for the gradients of layers": {
+    ...convGradientOps,
+    ...poolingGradientOps,
+    ...normalizationTrainingOps,
+  },
 };

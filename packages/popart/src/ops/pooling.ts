@@ -177,13 +177,26 @@ export const poolingGradientOps = {
       if (![1, 2].every((index) => sameShape(opx.inShape(index), shape)))
         throw new PoplarError("shape-mismatch", `The output and its gradient must be ${showShape(shape)}.`);
       const forward = kind === "MAX" ? { input: opx.getInTensor(0), pooled: opx.getInTensor(1) } : undefined;
-      return poolWindowsGradient(opx.graph(), kind, windows, field, opx.getInTensor(2), forward, prog, opx.debugContext());
+      return poolWindowsGradient(
+        opx.graph(),
+        kind,
+        windows,
+        field,
+        opx.getInTensor(2),
+        forward,
+        prog,
+        opx.debugContext(),
+      );
     },
   }),
 };
 
 /** Takes `gradient`, which has the output's shape, back through the node's windows. */
-function throughWindows({ x, y, add, own }: Backward<unknown>, kind: PoolingType, gradient: ModelTensor): ModelTensor {
+function throughWindows(
+  { x, y, add, own }: Backward<unknown>,
+  kind: PoolingType,
+  gradient: ModelTensor,
+): ModelTensor {
   const attributes = { ...own(...Object.keys(WINDOW), "count_include_pad"), kind };
   return add({ domain: EMU_DOMAIN, type: "PoolGrad", opset: 1 }, [x, y, gradient], attributes);
 }
@@ -205,7 +218,11 @@ function lrnGradient(node: Backward<Record<"alpha" | "beta" | "bias" | "size", n
   const [batch, channels, ...field] = x.dims;
   const meanOfNeighbours = (t: ModelTensor, before: number): ModelTensor => {
     const window = { kernel_shape: [size, 1], pads: [before, 0, size - 1 - before, 0], count_include_pad: 1 };
-    return reshaped(nodes, nodes.add("AveragePool", [reshaped(nodes, t, [batch, 1, channels, product(field)])], window), x.dims);
+    return reshaped(
+      nodes,
+      nodes.add("AveragePool", [reshaped(nodes, t, [batch, 1, channels, product(field)])], window),
+      x.dims,
+    );
   };
   const base = plus(times(meanOfNeighbours(square(x), Math.floor((size - 1) / 2)), alpha), bias);
   const direct = times(dy, apply("Pow", base, -beta));

@@ -1,7 +1,14 @@
 /** Conv and ConvTranspose, and what the quantised convolutions share with them. */
 import { PoplarError, type Sequence, type Tensor, type Type } from "@emu/poplar";
 import { range, sameShape, show, showShape } from "@emu/poplar/internal";
-import { ConvParams, calculateWeightDeltas, convolution, createInput, createWeights, getGradientParams } from "@emu/poplin";
+import {
+  ConvParams,
+  calculateWeightDeltas,
+  convolution,
+  createInput,
+  createWeights,
+  getGradientParams,
+} from "@emu/poplin";
 import { type Fused, fusedConvolution } from "@emu/poplin/internal";
 import { MAX_WINDOW } from "@emu/popnn/internal";
 import { EMU_DOMAIN } from "../../ir/model.js";
@@ -210,7 +217,9 @@ export function growConv(
 }
 
 /** A gradient takes the forward input and weights, one of them only for its shape, and then the output's gradient. */
-function convGradientOp(grow: (opx: Opx<unknown>, params: ConvParams, transposed: boolean, prog: Sequence) => Tensor) {
+function convGradientOp(
+  grow: (opx: Opx<unknown>, params: ConvParams, transposed: boolean, prog: Sequence) => Tensor,
+) {
   return defineOp({
     inputs: 3,
     attributes: { ...transposeAttributes, transposed: attr.int(0) },
@@ -218,7 +227,12 @@ function convGradientOp(grow: (opx: Opx<unknown>, params: ConvParams, transposed
       const type = deviceType(commonType(opx, "floats"));
       const given = [opx.attrs, opx.inShape(0), opx.inShape(1), type] as const;
       const transposed = opx.attrs.transposed !== 0;
-      return grow(opx, transposed ? transposedParams(...given) : convParams(...given, type), transposed, prog);
+      return grow(
+        opx,
+        transposed ? transposedParams(...given) : convParams(...given, type),
+        transposed,
+        prog,
+      );
     },
   });
 }
@@ -233,13 +247,20 @@ export const convGradientOps = {
   }),
   ConvWeightsGrad: convGradientOp((opx, params, transposed, prog) => {
     const [x, dy, options] = [opx.getInTensor(0), opx.getInTensor(2), planOptionsOf(opx, "convolution")];
-    return fromGrouped(calculateWeightDeltas(opx.graph(), dy, x, params, prog, opx.debugContext(), options), transposed);
+    return fromGrouped(
+      calculateWeightDeltas(opx.graph(), dy, x, params, prog, opx.debugContext(), options),
+      transposed,
+    );
   }),
 };
 
-function convGradient({ x, dy, input, needs, own, nodes }: Backward<unknown>, transposed: boolean): Gradients {
+function convGradient(
+  { x, dy, input, needs, own, nodes }: Backward<unknown>,
+  transposed: boolean,
+): Gradients {
   const attributes = { ...own(...Object.keys(transposeAttributes)), transposed };
-  const by = (type: string) => nodes.add({ domain: EMU_DOMAIN, type, opset: 1 }, [x, input(1), dy], attributes);
+  const by = (type: string) =>
+    nodes.add({ domain: EMU_DOMAIN, type, opset: 1 }, [x, input(1), dy], attributes);
   const others = range(dy.dims.length).filter((axis) => axis !== 1);
   return [
     needs(0) && by("ConvDataGrad"),

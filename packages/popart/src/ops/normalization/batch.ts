@@ -37,7 +37,11 @@ function axesOf(opx: Opx<BatchAttributes>): { axes: number[]; dims: number[] } {
   return { axes, dims: all.filter((axis) => !axes.includes(axis)) };
 }
 
-function growBatchNorm(opx: Opx<BatchAttributes>, { trains, isUnbiased, savesFloats }: Mode, prog: Sequence): void {
+function growBatchNorm(
+  opx: Opx<BatchAttributes>,
+  { trains, isUnbiased, savesFloats }: Mode,
+  prog: Sequence,
+): void {
   const { epsilon, momentum } = opx.attrs;
   const x = floating(opx.getInTensor(0));
   const { axes, dims } = axesOf(opx);
@@ -78,7 +82,12 @@ export const TrainingBatchNormalization = defineOp({
   gradient(node) {
     const { axes, dims } = axesOf(node.opx);
     const statistics = [node.output(3), node.output(4)];
-    return normGradient(node, { dims, epsilon: node.attrs.epsilon, parameterShape: onlyAlong(node.x.dims, axes), statistics });
+    return normGradient(node, {
+      dims,
+      epsilon: node.attrs.epsilon,
+      parameterShape: onlyAlong(node.x.dims, axes),
+      statistics,
+    });
   },
 });
 
@@ -89,7 +98,8 @@ function inTraining(nodes: NodeWriter, { trains, isUnbiased }: Mode): ModelTenso
   const attributes = { ...nodes.own("epsilon", "momentum", "spatial"), unbiased: isUnbiased };
   const [y, ...statistics] = nodes.addMany(5, operator, nodes.inputs, attributes);
   const stored = [nodes.input(3), nodes.input(4)];
-  for (const [i, variable] of stored.entries()) if (isVariable(variable)) assign(nodes, variable, statistics[i]);
+  for (const [i, variable] of stored.entries())
+    if (isVariable(variable)) assign(nodes, variable, statistics[i]);
   return [y, ...statistics.map((t, i) => castTo(nodes, t, stored[i % 2].type))];
 }
 
@@ -112,13 +122,21 @@ function inferenceGradient(node: Backward<BatchAttributes>): Gradients {
 
 /** Before opset 14, a node shows that it trains by having more outputs. */
 function onnxMode(opx: Opx<{ is_test: number; training_mode: number }>): Mode {
-  return { trains: opx.opset >= 14 ? opx.attrs.training_mode !== 0 : opx.numOutputs() > 1 && !opx.attrs.is_test };
+  return {
+    trains: opx.opset >= 14 ? opx.attrs.training_mode !== 0 : opx.numOutputs() > 1 && !opx.attrs.is_test,
+  };
 }
 
 export const BatchNormalization = defineOp({
   inputs: 5,
   outputs: [1, 5],
-  attributes: { ...EPSILON, is_test: attr.int(0), momentum: SHARED.momentum, spatial: attr.int(1), training_mode: attr.int(0) },
+  attributes: {
+    ...EPSILON,
+    is_test: attr.int(0),
+    momentum: SHARED.momentum,
+    spatial: attr.int(1),
+    training_mode: attr.int(0),
+  },
   countOutputs: ({ training_mode }) => (training_mode ? 3 : 1),
   grow: (opx, prog) => growBatchNorm(opx, onnxMode(opx), prog),
   inTraining: (opx, nodes) => inTraining(nodes, onnxMode(opx)),

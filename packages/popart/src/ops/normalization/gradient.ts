@@ -63,7 +63,10 @@ export const NormalizationGrad = defineOp({
       prog,
       opx.debugContext(),
     );
-    for (const [index, sums] of [[INPUT.scale, gamma], [INPUT.bias, beta]] as const)
+    for (const [index, sums] of [
+      [INPUT.scale, gamma],
+      [INPUT.bias, beta],
+    ] as const)
       if (sums) setFromFloats(opx, index, ([value]) => value, [sums.reshape(opx.inShape(index))], index);
     return [input];
   },
@@ -83,26 +86,43 @@ export interface NormForm {
 }
 
 /** What the input gets from the outputs after the first: the mean, if there is one, and the inverse deviation. */
-function throughStatistics(node: Backward<unknown>, input: ModelTensor, { dims, epsilon, isUncentred }: NormForm): ModelTensor {
+function throughStatistics(
+  node: Backward<unknown>,
+  input: ModelTensor,
+  { dims, epsilon, isUncentred }: NormForm,
+): ModelTensor {
   const { nodes, apply, minus, over, plus, square, times } = node;
   const x = castTo(nodes, input, "float32");
-  const kept = onlyAlong(x.dims, range(x.dims.length).filter((axis) => !dims.includes(axis)));
+  const kept = onlyAlong(
+    x.dims,
+    range(x.dims.length).filter((axis) => !dims.includes(axis)),
+  );
   const gradientOf = (index: number): ModelTensor =>
     node.hasOutputGradient(index)
       ? reshaped(nodes, castTo(nodes, node.outputGradient(index), "float32"), kept)
       : nodes.scalar("float32", 0);
-  const meanOf = (t: ModelTensor): ModelTensor => nodes.add("ReduceMean", [t, nodes.ints(dims)], { noop_with_empty_axes: 1 });
+  const meanOf = (t: ModelTensor): ModelTensor =>
+    nodes.add("ReduceMean", [t, nodes.ints(dims)], { noop_with_empty_axes: 1 });
   const centred = isUncentred ? x : minus(x, meanOf(x));
-  const slope = times(gradientOf(isUncentred ? 1 : 2), apply("Pow", plus(meanOf(square(centred)), epsilon), -1.5));
-  return over(minus(isUncentred ? 0 : gradientOf(1), times(slope, centred)), product(dims.map((dim) => x.dims[dim])));
+  const slope = times(
+    gradientOf(isUncentred ? 1 : 2),
+    apply("Pow", plus(meanOf(square(centred)), epsilon), -1.5),
+  );
+  return over(
+    minus(isUncentred ? 0 : gradientOf(1), times(slope, centred)),
+    product(dims.map((dim) => x.dims[dim])),
+  );
 }
 
 export function normGradient(node: Backward<unknown>, form: NormForm): Gradients {
   const { dims, epsilon, isUncentred, shape, parameterShape, statistics = [] } = form;
   const { nodes } = node;
-  const seenAs = (t: ModelTensor | undefined, as: readonly number[] | undefined) => (t && as ? reshaped(nodes, t, as) : t);
+  const seenAs = (t: ModelTensor | undefined, as: readonly number[] | undefined) =>
+    t && as ? reshaped(nodes, t, as) : t;
   const [x, dy] = [node.x, node.dy].map((t) => seenAs(t, shape) as ModelTensor);
-  const [scale, bias, ...kept] = [nodes.inputs[1], nodes.inputs[2], ...statistics].map((t) => seenAs(t, parameterShape));
+  const [scale, bias, ...kept] = [nodes.inputs[1], nodes.inputs[2], ...statistics].map((t) =>
+    seenAs(t, parameterShape),
+  );
   const found = nodes.addMany(
     bias ? 3 : scale ? 2 : 1,
     { domain: EMU_DOMAIN, type: "NormalizationGrad", opset: 1 },
@@ -111,5 +131,7 @@ export function normGradient(node: Backward<unknown>, form: NormForm): Gradients
   );
   if (kept.length === 0 && [1, 2].some(node.hasOutputGradient))
     found[0] = node.plus(castTo(nodes, found[0], "float32"), throughStatistics(node, x, form));
-  return found.map((gradient, index) => (parameterShape ? reshaped(nodes, gradient, node.input(index).dims) : gradient));
+  return found.map((gradient, index) =>
+    parameterShape ? reshaped(nodes, gradient, node.input(index).dims) : gradient,
+  );
 }

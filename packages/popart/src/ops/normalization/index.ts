@@ -47,7 +47,10 @@ export const STRIDED_GROUPS = "__strided_groups";
 type GroupAttributes = { epsilon: number; num_groups: number };
 
 /** The input's shape with its channels split into groups, the axis of the groups, and those of the scale and the bias. */
-function groupsOf(opx: Opx<GroupAttributes>, perChannel: boolean): { shape: number[]; kept: number; axes: number[] } {
+function groupsOf(
+  opx: Opx<GroupAttributes>,
+  perChannel: boolean,
+): { shape: number[]; kept: number; axes: number[] } {
   const [batch, channels, ...field] = opx.inShape(0);
   const groups = checkInteger(
     "num_groups",
@@ -77,9 +80,17 @@ function normaliseGroups(opx: Opx<GroupAttributes>, perChannel: boolean, prog: S
 }
 
 /** The gradient of `normaliseFrom`, whose `x` had this `shape`. */
-function gradientFrom(node: Backward<{ epsilon: number }>, { shape, kept, axes }: ReturnType<typeof groupsOf>): Gradients {
+function gradientFrom(
+  node: Backward<{ epsilon: number }>,
+  { shape, kept, axes }: ReturnType<typeof groupsOf>,
+): Gradients {
   const dims = range(shape.length).filter((axis) => axis !== 0 && axis !== kept);
-  return normGradient(node, { dims, epsilon: node.attrs.epsilon, shape, parameterShape: onlyAlong(shape, axes) });
+  return normGradient(node, {
+    dims,
+    epsilon: node.attrs.epsilon,
+    shape,
+    parameterShape: onlyAlong(shape, axes),
+  });
 }
 
 const LAYER = { ...EPSILON, axis: attr.int(-1), stash_type: attr.int(1) };
@@ -91,7 +102,8 @@ function trailingAxes(opx: Opx<{ axis: number }>): number[] {
 }
 
 function layerGradient(isUncentred: boolean): (node: Backward<AttributesOf<typeof LAYER>>) => Gradients {
-  return (node) => normGradient(node, { dims: trailingAxes(node.opx), epsilon: node.attrs.epsilon, isUncentred });
+  return (node) =>
+    normGradient(node, { dims: trailingAxes(node.opx), epsilon: node.attrs.epsilon, isUncentred });
 }
 
 /** MeanVarianceNormalization's axes. None stands for all. */
@@ -152,7 +164,13 @@ export const normalizationOps = {
     },
     gradient: layerGradient(false),
   }),
-  RMSNormalization: defineOp({ since: 23, inputs: 2, attributes: LAYER, grow: growRmsNorm, gradient: layerGradient(true) }),
+  RMSNormalization: defineOp({
+    since: 23,
+    inputs: 2,
+    attributes: LAYER,
+    grow: growRmsNorm,
+    gradient: layerGradient(true),
+  }),
   // onnxruntime's tools wrote it under this name, in ONNX's domain, before ONNX had it.
   SimplifiedLayerNormalization: defineOp({
     inputs: 2,

@@ -43,7 +43,12 @@ export function setFromFloats(
 }
 
 /** One over the root of the mean square of `x` along `dims`, as floats that broadcast against `x`. */
-export function inverseRms(opx: Opx<{ epsilon: number }>, x: Tensor, dims: readonly number[], prog: Sequence): Tensor {
+export function inverseRms(
+  opx: Opx<{ epsilon: number }>,
+  x: Tensor,
+  dims: readonly number[],
+  prog: Sequence,
+): Tensor {
   const squares = reduce(opx.graph(), x, FLOAT, dims, Operation.SQUARE_ADD, prog, opx.debugContext());
   const mean = Divide(_1, Const(product(dims.map((dim) => x.dim(dim))), FLOAT));
   return map(

@@ -17,15 +17,17 @@ const batchNorm = (settings) => (draw) => {
   };
 };
 
-const groupNorm = (settings, isPerGroup = false) => (draw) => {
-  const [num_groups, size] = [draw.int(1, 3), draw.int(2, 3)];
-  const dims = [isPerGroup ? num_groups : num_groups * size];
-  return {
-    inputs: [activations(draw, num_groups * size), draw.floats(dims), draw.floats(dims)],
-    attributes: { ...EPSILON, num_groups },
-    ...settings,
+const groupNorm =
+  (settings, isPerGroup = false) =>
+  (draw) => {
+    const [num_groups, size] = [draw.int(1, 3), draw.int(2, 3)];
+    const dims = [isPerGroup ? num_groups : num_groups * size];
+    return {
+      inputs: [activations(draw, num_groups * size), draw.floats(dims), draw.floats(dims)],
+      attributes: { ...EPSILON, num_groups },
+      ...settings,
+    };
   };
-};
 
 const layerNorm = (parameters, settings) => (draw) => {
   const dims = [...draw.shape(draw.int(0, 2), 3), draw.int(3, 5)];
