@@ -15,7 +15,7 @@ import { logicOps } from "./elementwise/logic.js";
 import { graphcoreArithmeticOps } from "./graphcore/arithmetic.js";
 import { Print, printOps } from "./graphcore/print.js";
 import { graphcoreTensorOps } from "./graphcore/tensors.js";
-import { dynamicSliceOps, indexingOps } from "./indexing/index.js";
+import { dynamicSliceOps, indexingGradientOps, indexingOps } from "./indexing/index.js";
 
 import { convGradientOps } from "./linear/conv.js";
 import { fusedLinearOps, linearOps } from "./linear/index.js";
@@ -85,6 +85,7 @@ export const emuFamilies = {
   "Made by the transforms": fusedLinearOps,
   "Made by expansions": { ...quantizedRecurrentOps, Print },
   "Made for bounded tensors": { ...primitiveOps, Release },
+  "Made for the gradients of indexing": indexingGradientOps,
   "Made for training": variableOps,
   "Made for the gradients of layers": {
     ...convGradientOps,

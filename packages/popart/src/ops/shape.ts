@@ -3,16 +3,18 @@ import { concat, PoplarError, type Tensor } from "@emu/poplar";
 import { checkInteger, product, range, show, showShape, sum } from "@emu/poplar/internal";
 import { broadcastToMatch } from "@emu/poputil";
 import { broadcastShapes } from "@emu/poputil/internal";
-import { attr } from "../opx/attributes.js";
+import { type AttributesOf, attr } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
-import { unchanged } from "../opx/gradient.js";
+import { type Backward, type Gradients, unchanged } from "../opx/gradient.js";
 import { normalizeAxes, normalizeAxis } from "../opx/opx.js";
+import { reshaped, sliced, transposed, zeros } from "../opx/shorthands.js";
+import { gradientOfRun, type Run, viewOfRun } from "./strided.js";
 
 function mismatch(message: string): PoplarError {
   return new PoplarError("shape-mismatch", message);
 }
 
-function reshaped(from: readonly number[], wanted: readonly number[], allowZero: boolean): number[] {
+function resolveShape(from: readonly number[], wanted: readonly number[], allowZero: boolean): number[] {
   const shape = wanted.map((size, axis) => (size === 0 && !allowZero ? from[axis] : size));
   const free = shape.indexOf(-1);
   if (free >= 0) shape[free] = product(from) / product(shape.with(free, 1));
@@ -21,21 +23,39 @@ function reshaped(from: readonly number[], wanted: readonly number[], allowZero:
   throw mismatch(`${showShape(from)} cannot be reshaped to ${show(wanted)}.`);
 }
 
-function sliceAxis(x: Tensor, axis: number, start: number, end: number, step: number): Tensor {
-  const size = x.dim(axis);
+const reshapedBack = ({ nodes, x, dy }: Backward<unknown>): Gradients => [reshaped(nodes, dy, x.dims)];
+
+function runOfSlice(size: number, start: number, end: number, step: number): Run {
   const clamp = (index: number, low: number, high: number): number =>
     Math.min(Math.max(index < 0 ? index + size : index, low), high);
   if (step === 0) throw new PoplarError("invalid-argument", "A step cannot be 0.");
-  if (size === 0) return x;
   // Backward, the slice runs from `start` down to just after `end`.
-  const [begin, stop] =
+  const [first, stop] =
     step > 0
       ? [clamp(start, 0, size), clamp(end, 0, size)]
-      : [clamp(end, -1, size - 1) + 1, clamp(start, 0, size - 1) + 1];
-  const part = x.slice(begin, Math.max(begin, stop), axis);
-  return stop <= begin
-    ? part
-    : (step > 0 ? part : part.reverse(axis)).subSample(Math.min(Math.abs(step), size), axis);
+      : [clamp(start, 0, size - 1), clamp(end, -1, size - 1)];
+  const count = size === 0 ? 0 : Math.max(0, Math.ceil((stop - first) / step));
+  return { first, step: count > 1 ? step : 1, count };
+}
+
+const sliceAttributes = {
+  starts: attr.ints().required().orInput(1, 10),
+  ends: attr.ints().required().orInput(2, 10),
+  axes: attr.ints().orInput(3, 10),
+  steps: attr.ints().orInput(4, 10),
+};
+
+/** Each axis that is sliced, with what is taken of the axis. */
+function runsOfSlice(dims: readonly number[], attrs: AttributesOf<typeof sliceAttributes>): [number, Run][] {
+  const { starts, ends, axes = range(starts.length), steps = starts.map(() => 1) } = attrs;
+  if ([ends, axes, steps].some((list) => list.length !== starts.length))
+    throw mismatch(
+      `Its starts ${show(starts)}, ends ${show(ends)}, axes ${show(axes)} and steps ${show(steps)} must be equally long.`,
+    );
+  return normalizeAxes(axes, dims.length).map((axis, i) => [
+    axis,
+    runOfSlice(dims[axis], starts[i], ends[i], steps[i]),
+  ]);
 }
 
 /** Equal parts, of which the last may be smaller. */
@@ -58,7 +78,8 @@ export const shapeOps = {
     attributes: { shape: attr.ints().required().orInput(1, 5), allowzero: attr.int(0) },
     view: true,
     grow: (opx) =>
-      opx.getInTensor(0).reshape(reshaped(opx.inShape(0), opx.attrs.shape, opx.attrs.allowzero !== 0)),
+      opx.getInTensor(0).reshape(resolveShape(opx.inShape(0), opx.attrs.shape, opx.attrs.allowzero !== 0)),
+    gradient: reshapedBack,
   }),
 
   Flatten: defineOp({
@@ -69,6 +90,7 @@ export const shapeOps = {
       const axis = checkInteger("Its axis", opx.attrs.axis, -shape.length, shape.length, "invalid-attribute");
       return opx.getInTensor(0).reshape([product(shape.slice(0, axis)), product(shape.slice(axis))]);
     },
+    gradient: reshapedBack,
   }),
 
   Squeeze: defineOp({
@@ -82,6 +104,7 @@ export const shapeOps = {
         ? x.squeeze(normalizeAxes(axes, x.rank()))
         : x.reshape(x.shape().filter((size) => size !== 1));
     },
+    gradient: reshapedBack,
   }),
 
   Unsqueeze: defineOp({
@@ -94,6 +117,7 @@ export const shapeOps = {
       for (const axis of axes.sort((a, b) => a - b)) shape.splice(axis, 0, 1);
       return opx.getInTensor(0).reshape(shape);
     },
+    gradient: reshapedBack,
   }),
 
   Transpose: defineOp({
@@ -102,6 +126,17 @@ export const shapeOps = {
     grow(opx) {
       const x = opx.getInTensor(0);
       return x.dimShuffle(opx.attrs.perm ?? range(x.rank()).reverse());
+    },
+    gradient({ nodes, attrs, dy }) {
+      const axes = range(dy.dims.length);
+      const perm = attrs.perm ?? axes.toReversed();
+      return [
+        transposed(
+          nodes,
+          dy,
+          axes.map((axis) => perm.indexOf(axis)),
+        ),
+      ];
     },
   }),
 
@@ -116,6 +151,16 @@ export const shapeOps = {
         ? all.filter((part) => part.numElements() > 0)
         : all;
       return concat(parts, normalizeAxis(opx.attrs.axis, parts[0].rank()));
+    },
+    gradient({ opx, nodes, attrs, dy, needs }) {
+      const axis = normalizeAxis(attrs.axis, dy.dims.length);
+      let end = 0;
+      return range(opx.numInputs()).map((index) => {
+        const dims = opx.inShape(index);
+        if (dims.includes(0)) return undefined;
+        end += dims[axis];
+        return needs(index) && sliced(nodes, dy, end - dims[axis], end, axis);
+      });
     },
   }),
 
@@ -140,29 +185,31 @@ export const shapeOps = {
         return x.slice(end - size, end, axis);
       });
     },
+    gradient({ opx, nodes, attrs, x, hasOutputGradient, outputGradient }) {
+      const axis = normalizeAxis(attrs.axis, x.dims.length);
+      const sizes = attrs.split?.length ? attrs.split : evenSplit(x.dims[axis], opx.numOutputs());
+      const parts = sizes.map((size, i) =>
+        hasOutputGradient(i) ? outputGradient(i) : zeros(nodes, x.type, x.dims.with(axis, size)),
+      );
+      return [nodes.add("Concat", parts, { axis })];
+    },
   }),
 
   Slice: defineOp({
     inputs: [1, 5],
-    attributes: {
-      starts: attr.ints().required().orInput(1, 10),
-      ends: attr.ints().required().orInput(2, 10),
-      axes: attr.ints().orInput(3, 10),
-      steps: attr.ints().orInput(4, 10),
-    },
+    attributes: sliceAttributes,
     view: true,
-    grow(opx) {
-      const { starts, ends, axes = range(starts.length), steps = starts.map(() => 1) } = opx.attrs;
-      if ([ends, axes, steps].some((list) => list.length !== starts.length))
-        throw mismatch(
-          `Its starts ${show(starts)}, ends ${show(ends)}, axes ${show(axes)} and steps ${show(steps)} must be equally long.`,
-        );
-      const x = opx.getInTensor(0);
-      return normalizeAxes(axes, x.rank()).reduce(
-        (part, axis, i) => sliceAxis(part, axis, starts[i], ends[i], steps[i]),
-        x,
-      );
-    },
+    grow: (opx) =>
+      runsOfSlice(opx.inShape(0), opx.attrs).reduce(
+        (t, [axis, run]) => viewOfRun(t, axis, run),
+        opx.getInTensor(0),
+      ),
+    gradient: ({ nodes, attrs, x, dy }) => [
+      runsOfSlice(x.dims, attrs).reduce(
+        (t, [axis, run]) => gradientOfRun(nodes, t, axis, run, x.dims[axis]),
+        dy,
+      ),
+    ],
   }),
 
   Expand: defineOp({
@@ -175,6 +222,7 @@ export const shapeOps = {
         opx.getInTensor(0),
         broadcastShapes("Its input and its shape", [opx.inShape(0), opx.attrs.shape]),
       ),
+    gradient: unchanged,
   }),
 
   Tile: defineOp({
@@ -189,6 +237,17 @@ export const shapeOps = {
       if (repeats.length !== x.rank())
         throw mismatch(`It needs a count for each axis of ${x}, but has ${show(repeats)}.`);
       return repeats.reduce((tiled, count, axis) => tiled.broadcast(count, axis), x);
+    },
+    gradient({ nodes, x, dy }) {
+      const copies = reshaped(
+        nodes,
+        dy,
+        x.dims.flatMap((size, axis) => [dy.dims[axis] / size, size]),
+      );
+      const axes = range(x.dims.length).flatMap((axis) => (dy.dims[axis] > x.dims[axis] ? [2 * axis] : []));
+      return [
+        axes.length > 0 ? reshaped(nodes, nodes.add("ReduceSum", [copies, nodes.ints(axes)]), x.dims) : dy,
+      ];
     },
   }),
 
@@ -208,6 +267,7 @@ export const shapeOps = {
           : x.reshape([n, c, size, size, h, w]).dimShuffle([0, 1, 4, 2, 5, 3]);
       return blocks.reshape([n, c, h * size, w * size]);
     },
+    gradient: ({ add, attrs, dy }) => [add("SpaceToDepth", [dy], attrs)],
   }),
 
   SpaceToDepth: defineOp({
@@ -223,5 +283,6 @@ export const shapeOps = {
       const blocks = x.reshape([n, c, h / size, size, w / size, size]).dimShuffle(order);
       return blocks.reshape([n, c * size ** 2, h / size, w / size]);
     },
+    gradient: ({ add, attrs, dy }) => [add("DepthToSpace", [dy], attrs)],
   }),
 };

@@ -1,12 +1,16 @@
 import { concat, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
 import { checkInteger, product, range, showShape } from "@emu/poplar/internal";
-import { createSliceableTensor, embedding, gather } from "@emu/popops";
+import { createSliceableTensor, embedding, gather, zero } from "@emu/popops";
 import type { UpdateOptions } from "@emu/popops/internal";
+import { EMU_DOMAIN } from "../../ir/model.js";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { InputCreator } from "../../opx/devicex.js";
+import type { Backward, Gradients } from "../../opx/gradient.js";
 import { normalizeAxis, type Opx } from "../../opx/opx.js";
+import { reshaped } from "../../opx/shorthands.js";
 import { deviceType } from "../../tensors/data-type.js";
+import { gradientOfRun, type Run, viewOfRun } from "../strided.js";
 import { asTables, checkInShape, getIndices, mismatch, readRows, rowsAt, writeRows } from "./rows.js";
 
 /** Constant indices past these limits are looked up like any others: a view would be slow to compile. */
@@ -15,13 +19,6 @@ const MAX_VIEW_INDICES = 2 ** 20;
 
 const reduction = attr.oneOf("none", "add", "mul", "max", "min");
 const COMBINE = { none: undefined, add: "add", mul: "mul", max: "nanMax", min: "nanMin" } as const;
-
-/** Indices that are evenly spaced. */
-interface Run {
-  readonly first: number;
-  step: number;
-  count: number;
-}
 
 function runsOf(indices: readonly number[]): Run[] {
   const runs: Run[] = [];
@@ -34,19 +31,26 @@ function runsOf(indices: readonly number[]): Run[] {
   return runs;
 }
 
-function viewOfRun(x: Tensor, axis: number, { first, step, count }: Run): Tensor {
-  const last = first + (count - 1) * step;
-  const span = x.slice(Math.min(first, last), Math.max(first, last) + 1, axis);
-  if (step === 0) return span.broadcast(count, axis);
-  return (step < 0 ? span.reverse(axis) : span).subSample(Math.abs(step), axis);
-}
-
 /** The runs of Gather's indices, if they are constant. */
 function constantRuns(opx: Opx<unknown>, size: number): Run[] | undefined {
   const indices = product(opx.inShape(1)) > MAX_VIEW_INDICES ? undefined : opx.getInConstant(1)?.numbers();
   for (const index of indices ?? [])
     checkInteger("Each of its indices", index, -size, size - 1, "invalid-index");
   return indices && runsOf(indices.map((index) => (index < 0 ? index + size : index)));
+}
+
+/** Lays out a tensor of `shape`, and of the first input's type, for `lookups` lookups along `axis`. */
+function tableCreator(
+  opx: Opx<unknown>,
+  shape: readonly number[],
+  axis: number,
+  lookups: number,
+): InputCreator {
+  return (debug) => {
+    const [graph, type] = [opx.graph(), deviceType(opx.inType(0))];
+    const plan = embedding.plan(graph, type, shape[axis], product(shape.with(axis, 1)), [lookups]);
+    return createSliceableTensor(graph, type, shape, [axis], [Math.min(1, shape[axis])], plan, {}, debug);
+  };
 }
 
 function growGather(opx: Opx<{ axis: number }>, prog: Sequence): Tensor {
@@ -58,15 +62,41 @@ function growGather(opx: Opx<{ axis: number }>, prog: Sequence): Tensor {
     const parts = [x.slice(0, 0, axis), ...runs.map((run) => viewOfRun(x, axis, run))];
     return concat(parts, axis).reshape(shape.toSpliced(axis, 1, ...opx.inShape(1)));
   }
-  const graph = opx.graph();
   const rows = rowsAt(opx, prog, [getIndices(opx, 1)], [shape[axis]]);
-  const create: InputCreator = (debug) => {
-    const type = deviceType(opx.inType(0));
-    const plan = embedding.plan(graph, type, shape[axis], product(shape.with(axis, 1)), [rows.numElements()]);
-    return createSliceableTensor(graph, type, shape, [axis], [Math.min(1, shape[axis])], plan, {}, debug);
-  };
-  return gather(graph, opx.getInTensor(0, create), rows, axis, prog, {}, opx.debugContext());
+  const table = opx.getInTensor(0, tableCreator(opx, shape, axis, rows.numElements()));
+  return gather(opx.graph(), table, rows, axis, prog, {}, opx.debugContext());
 }
+
+function gatherGradient({ opx, nodes, attrs, input, x, dy }: Backward<{ axis: number }>): Gradients {
+  const axis = normalizeAxis(attrs.axis, x.dims.length);
+  const slices = reshaped(nodes, dy, x.dims.with(axis, product(input(1).dims)));
+  const runs = constantRuns(opx, x.dims[axis]);
+  if (runs?.length === 1) return [gradientOfRun(nodes, slices, axis, runs[0], x.dims[axis])];
+  const operator = { domain: EMU_DOMAIN, type: "GatherGrad", opset: 1 };
+  return [nodes.add(operator, [slices, input(1)], { axis, size: x.dims[axis] })];
+}
+
+/** Adds each slice along `axis` to the entry that its index names, in a table of `size` entries that starts as zeros. */
+export const GatherGrad = defineOp({
+  inputs: 2,
+  attributes: { axis: attr.int(0), size: attr.int().required() },
+  grow(opx, prog) {
+    const axis = normalizeAxis(opx.attrs.axis, opx.inShape(0).length);
+    const shape = opx.inShape(0).with(axis, opx.attrs.size);
+    const rows = rowsAt(opx, prog, [getIndices(opx, 1)], [shape[axis]]).reshape([1, opx.inShape(0)[axis]]);
+    const table = tableCreator(opx, shape, axis, rows.numElements())(opx.devicex.debug);
+    zero(opx.graph(), table, prog, opx.debugContext());
+    writeRows(
+      opx,
+      prog,
+      asTables(table.dimRoll(axis, 0), 0, 1),
+      rows,
+      opx.getInTensor(0).dimRoll(axis, 0),
+      "add",
+    );
+    return table;
+  },
+});
 
 /** For the element-wise forms: each line of `data` along `axis` is a table, with the same line of the indices. */
 function elementLines(opx: Opx<{ axis: number }>, prog: Sequence, data: Tensor) {
@@ -139,7 +169,13 @@ function growScatterElements(opx: Opx<{ axis: number }>, prog: Sequence, name: k
 }
 
 export const gatherScatterOps = {
-  Gather: defineOp({ inputs: 2, attributes: { axis: attr.int(0) }, view: true, grow: growGather }),
+  Gather: defineOp({
+    inputs: 2,
+    attributes: { axis: attr.int(0) },
+    view: true,
+    grow: growGather,
+    gradient: gatherGradient,
+  }),
 
   GatherElements: defineOp({
     since: 11,

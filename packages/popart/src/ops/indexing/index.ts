@@ -1,4 +1,4 @@
-import { gatherScatterOps } from "./gather-scatter.js";
+import { GatherGrad, gatherScatterOps } from "./gather-scatter.js";
 import { padOps } from "./pad.js";
 import { selectionOps } from "./selection.js";
 import { TfIdfVectorizer } from "./tf-idf.js";
@@ -6,3 +6,5 @@ import { TfIdfVectorizer } from "./tf-idf.js";
 export { dynamicSliceOps } from "./dynamic-slice.js";
 
 export const indexingOps = { ...gatherScatterOps, ...selectionOps, ...padOps, TfIdfVectorizer };
+
+export const indexingGradientOps = { GatherGrad };
