@@ -29,7 +29,7 @@ import { qLinearOps } from "./onnxruntime/qlinear.js";
 import { quantizedWeightOps } from "./onnxruntime/quantized-weights.js";
 import { poolingGradientOps, poolingOps } from "./pooling.js";
 import { graphcoreRandomOps, randomOps } from "./random.js";
-import { quantizedRecurrentOps, recurrentOps } from "./recurrent.js";
+import { quantizedRecurrentOps, recurrentOps, recurrentTrainingOps } from "./recurrent/index.js";
 import { reductionOps } from "./reductions.js";
 import { samplingOps } from "./sampling/index.js";
 import { sequenceSliceOps } from "./sequence-slice.js";
@@ -91,5 +91,6 @@ export const emuFamilies = {
     ...convGradientOps,
     ...poolingGradientOps,
     ...normalizationTrainingOps,
+    ...recurrentTrainingOps,
   },
 };

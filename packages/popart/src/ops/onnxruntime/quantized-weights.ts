@@ -15,7 +15,7 @@ import { bytesOf, Literal } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { unpack } from "../../tensors/packing.js";
 import { commonType } from "../elementwise/declare.js";
-import { lstmAttributes } from "../recurrent.js";
+import { lstmAttributes } from "../recurrent/index.js";
 
 function unsignedType(bits: number): DataType {
   if (bits === 2 || bits === 4 || bits === 8) return `uint${bits}`;
