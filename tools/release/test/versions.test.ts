@@ -36,7 +36,7 @@ function install(project, name, version = RELEASE) {
       filter: (path) => !/\.(map|ts)$/.test(path),
     });
   if (version !== RELEASE)
-    for (const file of readdirSync(copy, { recursive: true }).filter((file) => /\.js(on)?$/.test(file)))
+    for (const file of readdirSync(copy, { recursive: true }).filter((file) => /\.(c?js|json)$/.test(file)))
       edit(join(copy, file), (text) => text.replaceAll(`"${RELEASE}"`, `"${version}"`));
   for (const dependency of declared.filter((own) => !own.startsWith("@emu/"))) {
     const link = join(copy, "node_modules", dependency);

@@ -300,8 +300,8 @@ const wholes = record<SavedWholes>({
           first: number,
           end: number,
           bytes: number,
-          isInitialValue: added(undefined, or(undefined, flag)),
           words: or(undefined, int32s()),
+          isInitialValue: added(undefined, or(undefined, flag)),
         }),
       ),
       groups: list(
