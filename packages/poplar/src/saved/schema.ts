@@ -2,7 +2,7 @@
  * A saved executable's document. The order of each record's fields, the number of each choice and the columns of each
  * table are the format: a change to any of them needs a new version. The fields that are `added` came with version 2,
  * but a step's `computeSetDebugId` with version 4. The host action `warn` came with version 3, and the
- * whole forms with version 5.
+ * whole forms with version 5, whose first files lack `isInitialValue`.
  */
 import type { Allocation, Liveness, Overheads } from "../compiled/allocation.js";
 import type {
