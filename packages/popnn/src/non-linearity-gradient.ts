@@ -76,6 +76,15 @@ const RULES: Partial<Record<NonLinearityType, Rule>> = {
   SWISH: fromInput(swishSlope),
 };
 
+/** `nonLinearityInputGradient` as an expression, for a function that works on each element alone. */
+export function elementwiseInputGradient(
+  kind: NonLinearityType,
+  act: expr.Expr,
+  gradient: expr.Expr,
+): expr.Expr {
+  return (RULES[kind] as Rule)(act, gradient);
+}
+
 /** The gradient of an activation's input. `act` is the forward output, but for `GELU`, `GELU_ERF` and `SWISH` the input. */
 export function nonLinearityInputGradient(
   graph: Graph,

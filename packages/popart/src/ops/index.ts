@@ -11,6 +11,7 @@ import { activationOps, graphcoreElementwiseOps } from "./elementwise/activation
 import { arithmeticOps } from "./elementwise/arithmetic.js";
 import { BitCast } from "./elementwise/bit-cast.js";
 import { conversionOps } from "./elementwise/conversions.js";
+import { NonLinearityGrad } from "./elementwise/gradients.js";
 import { logicOps } from "./elementwise/logic.js";
 import { graphcoreArithmeticOps } from "./graphcore/arithmetic.js";
 import { Print, printOps } from "./graphcore/print.js";
@@ -86,6 +87,7 @@ export const emuFamilies = {
   "Made by expansions": { ...quantizedRecurrentOps, Print },
   "Made for bounded tensors": { ...primitiveOps, Release },
   "Made for the gradients of indexing": indexingGradientOps,
+  "Gradients of activations": { NonLinearityGrad },
   "Made for training": variableOps,
   "Made for the gradients of layers": {
     ...convGradientOps,

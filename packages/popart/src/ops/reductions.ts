@@ -14,10 +14,11 @@ import { argMax, argMin, expr, map, Operation, reduce } from "@emu/popops";
 import { cumulative, Repeats, reducePropagatingNaN } from "@emu/popops/internal";
 import { attr } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
-import type { Backward } from "../opx/gradient.js";
+import type { Backward, Gradients } from "../opx/gradient.js";
 import { normalizeAxes, normalizeAxis, type Opx } from "../opx/opx.js";
-import { reshaped } from "../opx/shorthands.js";
+import { castTo, reshaped } from "../opx/shorthands.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
+import { widened } from "./elementwise/gradients.js";
 
 const { _1, Abs, Cast, Const, Divide, Log, Sqrt, Sub } = expr;
 
@@ -78,7 +79,7 @@ function reducedAxes(opx: Opx<{ axes: readonly number[]; noop_with_empty_axes: n
   return axes.length > 0 || noop_with_empty_axes ? normalizeAxes(axes, rank) : range(rank);
 }
 
-function reduceOp(grow: Reducer, rule?: ReductionRule, axesInputSince = 18) {
+function reduceOp(grow: Reducer, rule: ReductionRule, axesInputSince = 18) {
   return defineOp({
     inputs: [1, 2],
     attributes: {
@@ -87,16 +88,32 @@ function reduceOp(grow: Reducer, rule?: ReductionRule, axesInputSince = 18) {
       noop_with_empty_axes: attr.int(0),
     },
     grow: (opx, prog) => grow(opx, reducedAxes(opx), opx.attrs.keepdims !== 0, prog),
-    gradient:
-      rule &&
-      ((node) => {
-        const axes = reducedAxes(node.opx);
-        const kept = node.x.dims.map((size, axis) => (axes.includes(axis) ? 1 : size));
-        const [y, dy] = [node.y, node.dy].map((t) => reshaped(node.nodes, t, kept));
-        return [rule({ ...node, y, dy }, axes)];
-      }),
+    gradient(node) {
+      const axes = reducedAxes(node.opx);
+      const kept = node.x.dims.map((size, axis) => (axes.includes(axis) ? 1 : size));
+      const [y, dy] = [node.y, node.dy].map((t) => reshaped(node.nodes, t, kept));
+      return [rule({ ...node, y, dy }, axes)];
+    },
   });
 }
+
+/** Each element that equals the result gets the whole gradient. */
+const toExtremes: ReductionRule = ({ x, y, dy, apply, where }) => where(apply("Equal", x, y), dy, 0);
+
+/** `rule`, computed in float32. */
+function wide(rule: ReductionRule): ReductionRule {
+  return (node, axes) => rule(widened(node), axes);
+}
+
+/** The product of the other elements, which dividing the whole product would not give for a zero. */
+const productGradient: ReductionRule = ({ x, dy, nodes, apply, over, times, where }, axes) => {
+  const along = (type: string, t: ModelTensor): ModelTensor =>
+    nodes.add(type, [t, nodes.ints(axes)], { noop_with_empty_axes: 1 });
+  const isZero = apply("Equal", x, 0);
+  const [zero, factor] = [castTo(nodes, isZero, x.type), where(isZero, 1, x)];
+  const hasNoOtherZero = apply("Equal", along("ReduceSum", zero), zero);
+  return where(hasNoOtherZero, times(dy, over(along("ReduceProd", factor), factor)), 0);
+};
 
 function argOp(find: typeof argMax) {
   return defineOp({
@@ -117,7 +134,29 @@ function argOp(find: typeof argMax) {
   });
 }
 
-function scanOp(since: number, op: "add" | "mul") {
+type Scan = Backward<{ readonly exclusive: number; readonly reverse: number }>;
+
+/** For each element, the sum of `t` over the outputs that the element went into. */
+function sumOfLater({ add, input, attrs: { exclusive, reverse } }: Scan, t: ModelTensor): ModelTensor {
+  return add("CumSum", [t, input(1)], { exclusive, reverse: reverse === 0 });
+}
+
+/** Only a line's first zero has a gradient, which is found with a 1 in its place. */
+function runningProductGradient(node: Scan): Gradients {
+  const { x, y, dy, nodes, add, input, apply, over, times, where } = widened(node);
+  const isZero = apply("Equal", x, 0);
+  const zerosSoFar = add("CumSum", [castTo(nodes, isZero, x.type), input(1)], node.own("reverse"));
+  const isFirstZero = apply("And", isZero, apply("Equal", zerosSoFar, 1));
+  const products = add(
+    { type: "CumProd", opset: 26 },
+    [where(isFirstZero, 1, x), input(1)],
+    node.own("exclusive", "reverse"),
+  );
+  const atOthers = where(isZero, 0, over(sumOfLater(node, times(dy, y)), x));
+  return [where(isFirstZero, sumOfLater(node, times(dy, products)), atOthers)];
+}
+
+function scanOp(since: number, op: "add" | "mul", gradient: (node: Scan) => Gradients) {
   return defineOp({
     since,
     inputs: 2,
@@ -128,30 +167,38 @@ function scanOp(since: number, op: "add" | "mul") {
       const options = { exclusive: exclusive !== 0, reverse: reverse !== 0 };
       return cumulative(op, opx.graph(), x, normalizeAxis(axis, x.rank()), prog, opx.debugContext(), options);
     },
+    gradient,
   });
 }
 
 export const reductionOps = {
   ReduceSum: reduceOp(reducer({ op: Operation.ADD }), ({ dy }) => dy, 13),
-  ReduceSumSquare: reduceOp(reducer({ op: Operation.SQUARE_ADD })),
-  ReduceProd: reduceOp(reducer({ op: Operation.MUL })),
-  ReduceMin: reduceOp(reducer({ op: Operation.MIN })),
-  ReduceMax: reduceOp(reducer({ op: Operation.MAX })),
-  ReduceMean: reduceOp(reduceMean, ({ x, dy, times }, axes) =>
-    times(dy, 1 / product(axes.map((axis) => x.dims[axis]))),
+  ReduceSumSquare: reduceOp(reducer({ op: Operation.SQUARE_ADD }), ({ x, dy, times }) => times(dy, x, 2)),
+  ReduceProd: reduceOp(reducer({ op: Operation.MUL }), wide(productGradient)),
+  ReduceMin: reduceOp(reducer({ op: Operation.MIN }), toExtremes),
+  ReduceMax: reduceOp(reducer({ op: Operation.MAX }), toExtremes),
+  ReduceMean: reduceOp(
+    reduceMean,
+    wide(({ x, dy, over }, axes) => over(dy, product(axes.map((axis) => x.dims[axis])))),
   ),
   ReduceL1: reduceOp(
     reducer({ op: Operation.ADD, before: (x, type) => (type.kind === "unsigned" ? x : Abs(x)) }),
+    ({ x, dy, apply, times }) => times(dy, apply("Sign", x)),
   ),
   ReduceL2: reduceOp(
     reducer({ op: Operation.SQUARE_ADD, accumulator: inFloat, after: (total) => Sqrt(total) }),
+    wide(({ x, y, dy, apply, over, times, where }) => where(apply("Equal", y, 0), 0, times(dy, over(x, y)))),
   ),
-  ReduceLogSum: reduceOp(reducer({ op: Operation.ADD, accumulator: inFloat, after: (total) => Log(total) })),
+  ReduceLogSum: reduceOp(
+    reducer({ op: Operation.ADD, accumulator: inFloat, after: (total) => Log(total) }),
+    wide(({ y, dy, apply, over }) => over(dy, apply("Exp", y))),
+  ),
   ReduceLogSumExp: reduceOp(
     reducer({ op: Operation.LOG_ADD, accumulator: inFloat, before: (x) => Cast(x, FLOAT) }),
+    wide(({ x, y, dy, apply, minus, times }) => times(dy, apply("Exp", minus(x, y)))),
   ),
   ArgMax: argOp(argMax),
   ArgMin: argOp(argMin),
-  CumSum: scanOp(11, "add"),
-  CumProd: scanOp(26, "mul"),
+  CumSum: scanOp(11, "add", (node) => [sumOfLater(node, node.dy)]),
+  CumProd: scanOp(26, "mul", runningProductGradient),
 };

@@ -5,7 +5,10 @@ import { argMax, logSoftmax, softmax } from "@emu/popnn";
 import { expr, map, Operation, reduce } from "@emu/popops";
 import { type AttributesOf, attr } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
+import { type Backward, flat, type Gradients } from "../opx/gradient.js";
 import { normalizeAxis, type Opx } from "../opx/opx.js";
+import { castTo, counted, reshaped } from "../opx/shorthands.js";
+import type { ModelTensor } from "../tensors/model-tensor.js";
 import { channelsFirstInput } from "./reductions.js";
 
 const { _1, _2, _3, _4, Cast, Const, Divide, Equal, Mul, Neg, Select } = expr;
@@ -18,7 +21,32 @@ function alongAxis(opx: Opx<unknown>, x: Tensor, axis: number, apply: RowFunctio
   return apply(opx, x.dimRoll(axis, last), prog).dimRoll(last, axis);
 }
 
-function rowOp(apply: RowFunction) {
+/** The gradient of the input of a `RowFunction`. A row is the elements along `axes`. */
+type RowRule = (
+  node: Backward<unknown>,
+  y: ModelTensor,
+  dy: ModelTensor,
+  axes: readonly number[],
+) => ModelTensor;
+
+/** Each use has a cast of its own: a shared cast would be stored, where these fuse. */
+function wide({ nodes }: Backward<unknown>, t: ModelTensor): ModelTensor {
+  return castTo(nodes, t, "float32");
+}
+
+const softmaxGradient: RowRule = (node, y, dy, axes) => {
+  const { add, nodes, minus, times } = node;
+  const mean = add("ReduceSum", [times(wide(node, y), wide(node, dy)), nodes.ints(axes)]);
+  return times(wide(node, y), minus(wide(node, dy), mean));
+};
+
+const logSoftmaxGradient: RowRule = (node, y, dy, axes) => {
+  const { add, nodes, apply, minus, times } = node;
+  const total = add("ReduceSum", [wide(node, dy), nodes.ints(axes)]);
+  return minus(wide(node, dy), times(apply("Exp", wide(node, y)), total));
+};
+
+function rowOp(apply: RowFunction, rule?: RowRule) {
   return defineOp({
     attributes: { axis: attr.int() },
     grow(opx, prog) {
@@ -27,6 +55,12 @@ function rowOp(apply: RowFunction) {
       if (opx.opset >= 13) return alongAxis(opx, x, normalizeAxis(axis ?? -1, x.rank()), apply, prog);
       // Before that, a row is all the axes from `axis` on.
       return apply(opx, x.flatten(normalizeAxis(axis ?? 1, x.rank()), x.rank()), prog).reshape(x.shape());
+    },
+    gradient(node) {
+      if (!rule) return flat(node);
+      const { opx, attrs, y, dy } = node;
+      const first = normalizeAxis(attrs.axis ?? (opx.opset >= 13 ? -1 : 1), y.dims.length);
+      return [rule(node, y, dy, opx.opset >= 13 ? [first] : range(y.dims.length).slice(first))];
     },
   });
 }
@@ -101,15 +135,64 @@ function growLoss(opx: Opx<AttributesOf<typeof LOSS>>, logProbabilities: Tensor,
   );
 }
 
+/** What the gradient of a loss needs of each sample. All broadcast against the scores. */
+interface Samples {
+  /** Whether the sample's label is a class, and is not ignored. */
+  readonly counts: ModelTensor;
+  /** For each class, whether it is the label of a sample that counts. */
+  readonly isLabel: ModelTensor;
+  /** In float32, the gradient of the sample's negated log-probability. */
+  readonly share: ModelTensor;
+}
+
+/** As in PyTorch, the classes' weights are not trained. */
+function samplesOf(node: Backward<AttributesOf<typeof LOSS>>): Samples {
+  const { x, attrs, nodes, add, apply, over, times, where } = node;
+  const perSample = (t: ModelTensor): ModelTensor => reshaped(nodes, t, x.dims.with(1, 1));
+  const labels = perSample(node.input(1));
+  const isClass = apply("And", apply("GreaterOrEqual", labels, 0), apply("Less", labels, x.dims[1]));
+  const ignored = attrs.ignore_index ?? -1;
+  const counts =
+    ignored < 0 || ignored >= x.dims[1] ? isClass : where(apply("Equal", labels, ignored), 0, isClass);
+  const label = where(counts, castTo(nodes, labels, "int32"), -1);
+  const weight = node.hasInput(2)
+    ? where(counts, wide(node, add("Gather", [node.input(2), label])), 0)
+    : wide(node, counts);
+  const dy = wide(node, attrs.reduction === "none" ? perSample(node.dy) : node.dy);
+  return {
+    counts,
+    isLabel: apply("Equal", label, counted(nodes, "int32", x.dims[1], x.dims.length - 2)),
+    share: times(weight, attrs.reduction === "mean" ? over(dy, add("ReduceSum", [weight])) : dy),
+  };
+}
+
+function crossEntropyGradient(node: Backward<AttributesOf<typeof LOSS>>): Gradients {
+  const { apply, minus, plus, times, where } = node;
+  const logProbabilities = node.output(1);
+  const terms: ModelTensor[] = [];
+  if (node.hasOutputGradient(0)) {
+    const { counts, isLabel, share } = samplesOf(node);
+    const error = minus(apply("Exp", wide(node, logProbabilities)), wide(node, isLabel));
+    terms.push(where(counts, times(error, share), 0));
+  }
+  if (node.hasOutputGradient(1))
+    terms.push(logSoftmaxGradient(node, logProbabilities, node.outputGradient(1), [1]));
+  return [plus(...terms)];
+}
+
 export const softmaxOps = {
-  Softmax: rowOp((opx, rows, prog) => softmax(opx.graph(), rows, prog, opx.debugContext())),
-  LogSoftmax: rowOp(logSoftmaxRows),
+  Softmax: rowOp((opx, rows, prog) => softmax(opx.graph(), rows, prog, opx.debugContext()), softmaxGradient),
+  LogSoftmax: rowOp(logSoftmaxRows, logSoftmaxGradient),
   Hardmax: rowOp(hardmaxRows),
   NegativeLogLikelihoodLoss: defineOp({
     since: 12,
     inputs: [2, 3],
     attributes: LOSS,
     grow: (opx, prog) => growLoss(opx, channelsFirstInput(opx), prog),
+    gradient(node) {
+      const { isLabel, share } = samplesOf(node);
+      return [node.where(isLabel, node.apply("Neg", share), 0)];
+    },
   }),
   SoftmaxCrossEntropyLoss: defineOp({
     since: 12,
@@ -121,5 +204,8 @@ export const softmaxOps = {
       growLoss(opx, logProbabilities, prog);
       if (opx.hasOutput(1)) opx.setOutTensor(1, logProbabilities);
     },
+    inTraining: (opx, nodes) =>
+      opx.hasOutput(1) ? undefined : nodes.addMany(2, "SoftmaxCrossEntropyLoss", nodes.inputs, opx.attrs),
+    gradient: crossEntropyGradient,
   }),
 };

@@ -2,10 +2,14 @@ import { HALF, LONGLONG, type Sequence, type Tensor } from "@emu/poplar";
 import { ceilDiv, HALF_MAX, integerRange, range } from "@emu/poplar/internal";
 import { expr, map } from "@emu/popops";
 import { internalExpr } from "@emu/popops/internal";
+import type { Term } from "../../opx/arithmetic.js";
 import { attr } from "../../opx/attributes.js";
 import { defineOp, type OpDefinition } from "../../opx/definition.js";
+import { type Backward, flat, type Gradients } from "../../opx/gradient.js";
 import type { Opx } from "../../opx/opx.js";
+import { castTo } from "../../opx/shorthands.js";
 import { type DataType, deviceType, isFloat } from "../../tensors/data-type.js";
+import type { ModelTensor } from "../../tensors/model-tensor.js";
 import {
   alignedSecond,
   asFloat,
@@ -20,6 +24,7 @@ import {
   unary,
   withGradient,
 } from "./declare.js";
+import { ofTwo, slope, widened } from "./gradients.js";
 
 const { Add, And, Cast, Clamp, Const, Divide, Equal, IsNaN, Lt, Mul, NotEqual, Rem, Select, Square } = expr;
 
@@ -95,6 +100,54 @@ function integerPower(x: Expr, y: Expr, exponentType: DataType): Expr {
   return Select(exact, Cast(expr.Pow(asFloat(x), asFloat(y)), LONGLONG), Equal(expr.Trunc(y), y));
 }
 
+function hasOneExponent(opx: Opx<unknown>): boolean {
+  return opx.inShape(1).every((size) => size === 1);
+}
+
+function constantExponent(opx: Opx<unknown>): number | undefined {
+  const exponent = hasOneExponent(opx) ? opx.getInConstant(1) : undefined;
+  return exponent && Math.fround(Number(exponent.first()));
+}
+
+function powerGradients(node: Backward<unknown>, exponent: ModelTensor): Gradients {
+  const { x, y, dy, apply, minus, times, where } = widened(node);
+  if (constantExponent(node.opx) === 2) return [times(dy, x, 2)];
+  const n = castTo(node.nodes, exponent, "float32");
+  // Both formulas would multiply zero by infinity where x is 0.
+  const staysZero = apply("And", apply("Equal", x, 0), apply("GreaterOrEqual", n, 0));
+  return [
+    where(apply("Equal", n, 0), 0, times(dy, n, apply("Pow", x, minus(n, 1)))),
+    node.needs(1) && where(staysZero, 0, times(dy, y, apply("Log", x))),
+  ];
+}
+
+/** Each input that equals the output gets the whole gradient. */
+function toExtremes({ nodes, y, dy, apply, where }: Backward<unknown>): Gradients {
+  return nodes.inputs.map((input) => input && where(apply("Equal", input, y), dy, 0));
+}
+
+/** An element that is exactly at a bound passes nothing on. */
+function clipGradients(node: Backward<{ readonly min?: number; readonly max?: number }>): Gradients {
+  const { x, y, dy, attrs, nodes, apply, where } = node;
+  const [low, high] = [nodes.inputs[1] ?? attrs.min, nodes.inputs[2] ?? attrs.max];
+  const belowHigh = (t: ModelTensor): ModelTensor =>
+    high === undefined ? t : where(apply("Less", y, high), t, 0);
+  return [
+    belowHigh(low === undefined ? dy : where(apply("Greater", y, low), dy, 0)),
+    node.needs(1) && belowHigh(where(apply("Less", x, y), dy, 0)),
+    node.needs(2) && where(apply("Greater", apply("Max", x, low ?? x), y), dy, 0),
+  ];
+}
+
+/** 1 / sqrt((a + b)(a − b)), which keeps its precision where a² − b² would cancel. */
+function overRootOfSquares(
+  { apply, minus, over, plus, times }: Backward<unknown>,
+  a: Term,
+  b: Term,
+): ModelTensor {
+  return over(1, apply("Sqrt", times(plus(a, b), minus(a, b))));
+}
+
 /** The bounds that Clip has by default. */
 function limitsOf(type: DataType): [number | bigint, number | bigint] {
   if (!isFloat(type)) return integerRange(deviceType(type));
@@ -103,13 +156,22 @@ function limitsOf(type: DataType): [number | bigint, number | bigint] {
 }
 
 export const arithmeticOps = {
-  Add: withGradient(binary(1, "numbers", Add), ({ dy }) => [dy, dy]),
-  Sub: withGradient(binary(1, "numbers", expr.Sub), ({ dy, apply }) => [dy, apply("Neg", dy)]),
-  Mul: withGradient(binary(1, "numbers", Mul), ({ x, dy, input, times }) => [
-    times(dy, input(1)),
-    times(dy, x),
-  ]),
-  Div: binary(1, "numbers", Divide),
+  Add: withGradient(
+    binary(1, "numbers", Add),
+    ofTwo(({ dy }) => [dy, dy]),
+  ),
+  Sub: withGradient(
+    binary(1, "numbers", expr.Sub),
+    ofTwo(({ dy, apply }) => [dy, apply("Neg", dy)]),
+  ),
+  Mul: withGradient(
+    binary(1, "numbers", Mul),
+    ofTwo(({ x, dy, times }, b) => [times(dy, b), times(dy, x)]),
+  ),
+  Div: withGradient(
+    binary(1, "numbers", Divide),
+    ofTwo(({ y, dy, apply, over, times }, b) => [over(dy, b), apply("Neg", times(over(dy, b), y))]),
+  ),
 
   Mod: defineOp({
     since: 10,
@@ -121,6 +183,10 @@ export const arithmeticOps = {
       const floored = isFloat(type) ? flooredRemainder : internalExpr.Mod;
       opx.setOutExpr(0, ([a, b]) => convert((opx.attrs.fmod ? Rem : floored)(a, b), type), [0, 1]);
     },
+    gradient: ({ x, y, dy, input, apply, minus, over, times }) => [
+      dy,
+      times(dy, apply("Round", over(minus(y, x), input(1)))),
+    ],
   }),
 
   Pow: defineOp({
@@ -129,26 +195,26 @@ export const arithmeticOps = {
     elementwise: true,
     grow(opx) {
       const [type, exponentType] = [0, 1].map((index) => commonType(opx, "numbers", [index]));
-      const isSingle = opx.inShape(1).every((size) => size === 1);
-      const exponent = isSingle ? opx.getInConstant(1) : undefined;
+      const exponent = constantExponent(opx);
       const power = ([x, y]: Expr[]): Expr => {
         if (!isFloat(type)) return integerPower(x, y, exponentType);
         const [base, raised] = [x, y].map(asFloat);
-        return isSingle
-          ? singlePower(base, raised, exponent && Math.fround(Number(exponent.first())))
-          : expr.Pow(base, raised);
+        return hasOneExponent(opx) ? singlePower(base, raised, exponent) : expr.Pow(base, raised);
       };
       opx.setOutExpr(0, (operands) => convert(power(operands), type), [
         0,
         alignedSecond(opx, opx.attrs.axis),
       ]);
     },
+    gradient: ofTwo(powerGradients),
   }),
 
-  Sum: variadic(total),
-  Mean: variadic(total, Divide),
-  Max: variadic(folding(internalExpr.MaxKeepingNaN)),
-  Min: variadic(folding(internalExpr.MinKeepingNaN)),
+  Sum: withGradient(variadic(total), ({ nodes, dy }) => nodes.inputs.map(() => dy)),
+  Mean: withGradient(variadic(total, Divide), ({ nodes: { inputs }, dy, over }) =>
+    inputs.map(() => over(dy, inputs.filter(Boolean).length)),
+  ),
+  Max: withGradient(variadic(folding(internalExpr.MaxKeepingNaN)), toExtremes),
+  Min: withGradient(variadic(folding(internalExpr.MinKeepingNaN)), toExtremes),
 
   Clip: defineOp({
     inputs: [1, 3],
@@ -165,30 +231,76 @@ export const arithmeticOps = {
       };
       opx.setOutExpr(0, clip, given);
     },
+    gradient: clipGradients,
   }),
 
-  Abs: unary(1, "numbers", (x) => expr.Abs(x)),
-  Neg: unary(1, "numbers", (x) => expr.Neg(x)),
-  Sign: unary(9, "numbers", (x, _, type) =>
-    isFloat(type) ? Select(x, expr.Signum(x), IsNaN(x)) : expr.Signum(x),
+  Abs: withGradient(
+    unary(1, "numbers", (x) => expr.Abs(x)),
+    ({ x, dy, apply, times }) => [times(dy, apply("Sign", x))],
   ),
-  Ceil: ofFloats(1, expr.Ceil),
-  Floor: ofFloats(1, expr.Floor),
-  Round: ofFloats(11, expr.NearbyInt),
-  Reciprocal: ofFloats(1, expr.Inv),
-  Sqrt: ofFloats(1, expr.Sqrt),
-  Exp: ofFloats(1, expr.Exp),
-  Log: ofFloats(1, expr.Log),
-  Erf: inFloat(9, "numbers", (x) => expr.Erf(x)),
-  Sin: ofFloats(7, expr.Sin),
-  Cos: ofFloats(7, expr.Cos),
-  Tan: ofFloats(7, expr.Tan),
-  Asin: ofFloats(7, expr.Asin),
-  Acos: ofFloats(7, internalExpr.Acos),
-  Atan: ofFloats(7, internalExpr.Atan),
-  Sinh: ofFloats(9, internalExpr.Sinh),
-  Cosh: ofFloats(9, internalExpr.Cosh),
-  Asinh: ofFloats(9, internalExpr.Asinh),
-  Acosh: ofFloats(9, internalExpr.Acosh),
-  Atanh: ofFloats(9, internalExpr.Atanh),
+  Neg: withGradient(
+    unary(1, "numbers", (x) => expr.Neg(x)),
+    ({ dy, apply }) => [apply("Neg", dy)],
+  ),
+  Sign: withGradient(
+    unary(9, "numbers", (x, _, type) =>
+      isFloat(type) ? Select(x, expr.Signum(x), IsNaN(x)) : expr.Signum(x),
+    ),
+    flat,
+  ),
+  Ceil: withGradient(ofFloats(1, expr.Ceil), flat),
+  Floor: withGradient(ofFloats(1, expr.Floor), flat),
+  Round: withGradient(ofFloats(11, expr.NearbyInt), flat),
+  Reciprocal: withGradient(ofFloats(1, expr.Inv), ({ y, dy, times }) => [times(dy, y, y, -1)]),
+  Sqrt: withGradient(ofFloats(1, expr.Sqrt), ({ y, dy, over, times }) => [over(dy, times(y, 2))]),
+  Exp: withGradient(ofFloats(1, expr.Exp), ({ y, dy, times }) => [times(dy, y)]),
+  Log: withGradient(ofFloats(1, expr.Log), ({ x, dy, over }) => [over(dy, x)]),
+  Erf: withGradient(
+    inFloat(9, "numbers", (x) => expr.Erf(x)),
+    slope(({ x, apply, times }) => times(apply("Exp", times(x, x, -1)), 2 / Math.sqrt(Math.PI))),
+  ),
+  Sin: withGradient(
+    ofFloats(7, expr.Sin),
+    slope(({ x, apply }) => apply("Cos", x)),
+  ),
+  Cos: withGradient(
+    ofFloats(7, expr.Cos),
+    slope(({ x, apply }) => apply("Neg", apply("Sin", x))),
+  ),
+  Tan: withGradient(
+    ofFloats(7, expr.Tan),
+    slope(({ y, plus, square }) => plus(square(y), 1)),
+  ),
+  Asin: withGradient(
+    ofFloats(7, expr.Asin),
+    slope((node) => overRootOfSquares(node, 1, node.x)),
+  ),
+  Acos: withGradient(
+    ofFloats(7, internalExpr.Acos),
+    slope((node) => node.apply("Neg", overRootOfSquares(node, 1, node.x))),
+  ),
+  Atan: withGradient(
+    ofFloats(7, internalExpr.Atan),
+    slope(({ x, over, plus, square }) => over(1, plus(square(x), 1))),
+  ),
+  Sinh: withGradient(
+    ofFloats(9, internalExpr.Sinh),
+    slope(({ x, apply }) => apply("Cosh", x)),
+  ),
+  Cosh: withGradient(
+    ofFloats(9, internalExpr.Cosh),
+    slope(({ x, apply }) => apply("Sinh", x)),
+  ),
+  Asinh: withGradient(
+    ofFloats(9, internalExpr.Asinh),
+    slope(({ x, apply, over, plus, square }) => over(1, apply("Sqrt", plus(square(x), 1)))),
+  ),
+  Acosh: withGradient(
+    ofFloats(9, internalExpr.Acosh),
+    slope((node) => overRootOfSquares(node, node.x, 1)),
+  ),
+  Atanh: withGradient(
+    ofFloats(9, internalExpr.Atanh),
+    slope(({ x, minus, over, plus, times }) => over(1, times(plus(1, x), minus(1, x)))),
+  ),
 };

@@ -12,6 +12,7 @@ import {
 import { expr, map, Operation, reduce } from "@emu/popops";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
+import { unchanged } from "../../opx/gradient.js";
 import { normalizeAxis, type Opx } from "../../opx/opx.js";
 import { type DataType, deviceType, fromOnnxCode, isFloat, rangeOf } from "../../tensors/data-type.js";
 import { isPacked } from "../../tensors/packing.js";
@@ -122,6 +123,7 @@ export const conversionOps = {
     attributes: { to: attr.typeCode().required(), ...rounding },
     elementwise: true,
     grow: (opx) => setCast(opx, fromOnnxCode("Its output", opx.attrs.to)),
+    gradient: unchanged,
   }),
 
   CastLike: defineOp({
@@ -130,6 +132,7 @@ export const conversionOps = {
     attributes: rounding,
     elementwise: true,
     grow: (opx) => setCast(opx, opx.inType(1)),
+    gradient: unchanged,
   }),
 
   QuantizeLinear: defineOp({

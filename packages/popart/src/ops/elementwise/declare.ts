@@ -96,19 +96,18 @@ export function withGradient<S extends AttributeSchema, O extends Count>(
 /** Before opset 7, the second input can line up with the first from `axis` on, not from the last dimension. */
 export const legacyBroadcast = { broadcast: attr.int(), axis: attr.int() };
 
+/** How many dimensions of the first input follow the second, if that lines up with it from `axis` on. */
+export function trailingAxes(opx: Opx<unknown>, axis: number | undefined): number {
+  const [rank, shape] = [opx.inShape(0).length, opx.inShape(1)];
+  if (axis === undefined || shape.every((size) => size === 1)) return 0;
+  const last = rank - shape.length;
+  return last - checkInteger("Its axis", axis < 0 ? axis + rank : axis, 0, last, "invalid-attribute");
+}
+
 /** The second input as an operand whose first dimension lines up with `axis` of the first, if there is one. */
 export function alignedSecond(opx: Opx<unknown>, axis: number | undefined): number | Tensor {
-  const [rank, shape] = [opx.inShape(0).length, opx.inShape(1)];
-  if (axis === undefined || shape.every((size) => size === 1)) return 1;
-  const first = checkInteger(
-    "Its axis",
-    axis < 0 ? axis + rank : axis,
-    0,
-    rank - shape.length,
-    "invalid-attribute",
-  );
-  const ones = new Array<number>(rank - first - shape.length).fill(1);
-  return ones.length === 0 ? 1 : opx.getInTensor(1).reshape([...shape, ...ones]);
+  const ones = new Array<number>(trailingAxes(opx, axis)).fill(1);
+  return ones.length === 0 ? 1 : opx.getInTensor(1).reshape([...opx.inShape(1), ...ones]);
 }
 
 /** An operator on two tensors of one type. Its result has that type, unless `outType` says otherwise. */

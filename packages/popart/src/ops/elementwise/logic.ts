@@ -44,6 +44,7 @@ export const logicOps = {
       const type = commonType(opx, "any type", [1, 2]);
       opx.setOutExpr(0, ([condition, a, b]) => expr.Select(a, b, condition), [0, 1, 2], type);
     },
+    gradient: ({ x: condition, dy, where }) => [undefined, where(condition, dy, 0), where(condition, 0, dy)],
   }),
 
   IsNaN: defineOp({

@@ -2,7 +2,10 @@
 import { expr } from "@emu/popops";
 import { attr } from "../../opx/attributes.js";
 import { defineOp, type OpDefinition } from "../../opx/definition.js";
+import { flat } from "../../opx/gradient.js";
+import { castTo } from "../../opx/shorthands.js";
 import { isFloat } from "../../tensors/data-type.js";
+import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { withFactor } from "../elementwise/activations.js";
 import {
   asFloat,
@@ -13,7 +16,9 @@ import {
   givenInputs,
   ofFloats,
   unary,
+  withGradient,
 } from "../elementwise/declare.js";
+import { ofTwo, slope, widened } from "../elementwise/gradients.js";
 
 /** ONNX's Mod, whose result has the dividend's sign with `fmod`, and the divisor's without. */
 function modulo(fmod: number): OpDefinition<Record<never, never>, 1> {
@@ -26,11 +31,26 @@ function modulo(fmod: number): OpDefinition<Record<never, never>, 1> {
 
 export const graphcoreArithmeticOps = {
   /** Ties go away from zero, where ONNX's Round and NearbyInt take them to even. */
-  Round: ofFloats(1, expr.Round),
-  NearbyInt: ofFloats(1, expr.NearbyInt),
-  Expm1: ofFloats(1, expr.Expm1),
-  Log1p: ofFloats(1, expr.Log1p),
-  Atan2: binary(1, "floats", expr.Atan2),
+  Round: withGradient(ofFloats(1, expr.Round), flat),
+  NearbyInt: withGradient(ofFloats(1, expr.NearbyInt), flat),
+  Expm1: withGradient(
+    ofFloats(1, expr.Expm1),
+    slope(({ y, plus }) => plus(y, 1)),
+  ),
+  Log1p: withGradient(
+    ofFloats(1, expr.Log1p),
+    slope(({ x, over, plus }) => over(1, plus(x, 1))),
+  ),
+  Atan2: withGradient(
+    binary(1, "floats", expr.Atan2),
+    ofTwo((node, second) => {
+      const { x: a, dy, apply, over, plus, square, times, where } = widened(node);
+      const b = castTo(node.nodes, second, "float32");
+      const squares = plus(square(a), square(b));
+      const share = where(apply("Equal", squares, 0), 0, over(dy, squares));
+      return [times(share, b), times(share, a, -1)];
+    }),
+  ),
   Fmod: modulo(1),
   Remainder: modulo(0),
   BitwiseAnd: binary(1, "integers", expr.BitwiseAnd),
@@ -63,6 +83,15 @@ export const graphcoreArithmeticOps = {
         return convert(expr.Add(a, b), type);
       };
       opx.setOutExpr(0, build, given);
+    },
+    gradient({ dy, attrs, nodes, times }) {
+      const [a, b, scaleA = attrs.scale0, scaleB = attrs.scale1] = nodes.inputs;
+      const wide = (t: ModelTensor): ModelTensor => castTo(nodes, t, "float32");
+      return [scaleA, scaleB, a, b]
+        .slice(0, nodes.inputs.length)
+        .map((other) =>
+          other === undefined ? undefined : times(wide(dy), typeof other === "number" ? other : wide(other)),
+        );
     },
   }),
 };

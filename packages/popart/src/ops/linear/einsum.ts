@@ -4,9 +4,12 @@ import { matMulGrouped } from "@emu/poplin";
 import { cast, mul, Operation, reduce } from "@emu/popops";
 import { attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
+import type { Backward, Gradients } from "../../opx/gradient.js";
 import type { Opx } from "../../opx/opx.js";
 import { planOptionsOf } from "../../opx/plan-options.js";
+import { counted, reshaped } from "../../opx/shorthands.js";
 import { deviceType, isFloat } from "../../tensors/data-type.js";
+import type { ModelTensor } from "../../tensors/model-tensor.js";
 
 /** A tensor with a label on each dimension. The dimensions of an ellipsis are ".0", ".1"…, from the right. */
 interface Operand {
@@ -15,6 +18,7 @@ interface Operand {
 }
 
 const TERM = /^([a-zA-Z]*)(\.\.\.)?([a-zA-Z]*)$/;
+const LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 const MAX_OPERANDS = 64;
 
 /** The labels of each input and of the output. */
@@ -149,6 +153,53 @@ class Contraction {
   }
 }
 
+/** An input's gradient is the contraction of the output's gradient with the other inputs. */
+function einsumGradients(node: Backward<{ readonly equation: string }>): Gradients {
+  const { nodes, apply, where } = node;
+  const operands = nodes.inputs.map((_, i) => node.input(i));
+  const { inputs, output } = parseEquation(
+    node.attrs.equation,
+    operands.map(({ dims }) => dims.length),
+  );
+  // Dimensions of size 1 are dropped, since they broadcast. Those of an ellipsis get letters.
+  const [tensors, terms] = [
+    [...operands, node.dy],
+    [...inputs, output],
+  ];
+  const kept = terms.map((labels, i) => labels.filter((_, dim) => tensors[i].dims[dim] !== 1));
+  const squeezed = tensors.map((t) =>
+    reshaped(
+      nodes,
+      t,
+      t.dims.filter((size) => size !== 1),
+    ),
+  );
+  const distinct = [...new Set(kept.flat())];
+  const spell = (labels: readonly string[]): string =>
+    labels.map((label) => LETTERS[distinct.indexOf(label)]).join("");
+  return operands.map(({ dims }, i) => {
+    if (!node.needs(i)) return undefined;
+    const others = kept.toSpliced(i, 1);
+    const firsts = inputs[i].map((label) => inputs[i].indexOf(label));
+    // Along a label that no other term has, the gradient is the same everywhere.
+    const varies = (label: string, dim: number): boolean =>
+      firsts[dim] === dim && dims[dim] !== 1 && others.some((labels) => labels.includes(label));
+    const equation = `${others.map(spell).join(",")}->${spell(inputs[i].filter(varies))}`;
+    const sums = node.add("Einsum", squeezed.toSpliced(i, 1), { equation });
+    const positions = (dim: number): ModelTensor => counted(nodes, "int32", dims[dim], dims.length - 1 - dim);
+    // A repeated label reads only a diagonal.
+    return firsts.reduce(
+      (gradient, first, dim) =>
+        first === dim ? gradient : where(apply("Equal", positions(first), positions(dim)), gradient, 0),
+      reshaped(
+        nodes,
+        sums,
+        inputs[i].map((label, dim) => (varies(label, dim) ? dims[dim] : 1)),
+      ),
+    );
+  });
+}
+
 export const Einsum = defineOp({
   since: 12,
   inputs: [1, MAX_OPERANDS],
@@ -170,4 +221,5 @@ export const Einsum = defineOp({
     const result = new Contraction(opx, prog, sizesOf(operands), output).of(operands.map(simplify));
     return isSmall ? cast(opx.graph(), result, deviceType(type), prog, opx.debugContext()) : result;
   },
+  gradient: einsumGradients,
 });
