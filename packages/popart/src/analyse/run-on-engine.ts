@@ -17,7 +17,7 @@ export interface FoldingOptions {
 function load(node: TypedNode, options: FoldingOptions): Engine {
   const graph = new Graph(Target.createCPUTarget());
   const lowering = new Lowering(graph);
-  const nodes = [{ ...node, op: { ...node.op, ipu: undefined } }];
+  const nodes = [{ ...node, op: { ...node.op, ipu: undefined, pass: undefined } }];
   const program = lowering.lowerModel({ inputs: [], outputs: outputsOf(node), nodes });
   for (const [i, output] of node.outputs.entries())
     if (output)
