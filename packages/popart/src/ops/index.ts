@@ -32,7 +32,7 @@ import { poolingGradientOps, poolingOps } from "./pooling.js";
 import { graphcoreRandomOps, randomOps } from "./random.js";
 import { quantizedRecurrentOps, recurrentOps, recurrentTrainingOps } from "./recurrent/index.js";
 import { reductionOps } from "./reductions.js";
-import { samplingOps } from "./sampling/index.js";
+import { samplingGradientOps, samplingOps } from "./sampling/index.js";
 import { sequenceSliceOps } from "./sequence-slice.js";
 import { shapeOps } from "./shape.js";
 import { signalOps } from "./signal/index.js";
@@ -86,8 +86,8 @@ export const emuFamilies = {
   "Made by the transforms": fusedLinearOps,
   "Made by expansions": { ...quantizedRecurrentOps, Print },
   "Made for bounded tensors": { ...primitiveOps, Release },
-  "Made for the gradients of indexing": indexingGradientOps,
   "Gradients of activations": { NonLinearityGrad },
+  "Made for the gradients of indexing and resampling": { ...indexingGradientOps, ...samplingGradientOps },
   "Made for training": variableOps,
   "Made for the gradients of layers": {
     ...convGradientOps,

@@ -1,10 +1,15 @@
 import { INT, type Sequence, type Tensor, UNSIGNED_INT } from "@emu/poplar";
 import { sequenceSlice } from "@emu/popops";
+import { GRAPHCORE_DOMAIN } from "../ir/model.js";
 import { type AttributesOf, attr } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
 import type { Devicex } from "../opx/devicex.js";
+import type { Backward, Gradients } from "../opx/gradient.js";
 import type { Op } from "../opx/op.js";
 import { Opx } from "../opx/opx.js";
+import { counted, reshaped, sliced } from "../opx/shorthands.js";
+import { Literal } from "../tensors/literal.js";
+import { gatheredBack } from "./indexing/gather-scatter.js";
 
 const IN = { source: 0, destination: 1, n: 2, sourceOffset: 3, destOffset: 4 } as const;
 
@@ -63,11 +68,30 @@ export class SequenceSliceInplaceOpx extends Opx<SequenceSliceAttributes> {
   }
 }
 
+/** Slicing back would lose all but one of the reads of a row that several slices share, so the rows are summed instead. */
+function gradient({ nodes, attrs, apply, where, x, dy }: Backward<SequenceSliceAttributes>): Gradients {
+  const [[spare], [length]] = [x.dims, dy.dims];
+  // For each row of the output, its row of the source; or else a spare one.
+  const rows = nodes.add({ domain: GRAPHCORE_DOMAIN, type: "SequenceSlice", opset: 1 }, [
+    counted(nodes, "int32", spare),
+    nodes.constant(Literal.of("int32", [length], [spare])),
+    ...nodes.inputs.slice(IN.n),
+  ]);
+  const sums = gatheredBack(nodes, reshaped(nodes, dy, x.dims.with(0, length)), 0, spare + 1, rows);
+  const isKept = reshaped(
+    nodes,
+    apply("Equal", rows, spare),
+    dy.dims.map((size, axis) => (axis === 0 ? size : 1)),
+  );
+  return [sliced(nodes, sums, 0, spare, 0), !attrs.zeroUnused && where(isKept, dy, 0)];
+}
+
 export const sequenceSliceOps = {
   SequenceSlice: defineOp({
     inputs: 5,
     attributes,
     opx: SequenceSliceOpx,
     inplace: { input: IN.destination, opx: SequenceSliceInplaceOpx },
+    gradient,
   }),
 };

@@ -27,6 +27,7 @@ export const primitiveOps = {
       const masked = map(opx.graph(), Select(_2, _3, _1), opx.getInTensors(), prog, opx.debugContext());
       opx.setOutTensor(0, masked, opx.inType(1));
     },
+    gradient: ({ where, x, dy }) => [undefined, where(x, dy, 0), where(x, 0, dy)],
   }),
 
   TruePositions: defineOp({

@@ -9,7 +9,10 @@ import { normalizeAxes, normalizeAxis } from "../../opx/opx.js";
 import { zeros } from "../../opx/shorthands.js";
 import { fromOnnxCode } from "../../tensors/data-type.js";
 import { codeOfName, POPART_TYPES } from "../../tensors/tensor-info.js";
+import { elementsBack } from "../indexing/gather-scatter.js";
+import { withIndices } from "../indexing/selection.js";
 import { shapeOps } from "../shape.js";
+import { gradientOfRun, reversed } from "../strided.js";
 
 export const graphcoreTensorOps = {
   Detach: defineOp({ elementwise: true, view: true, grow: (opx) => opx.getInTensor(0), gradient: DETACHED }),
@@ -35,6 +38,9 @@ export const graphcoreTensorOps = {
       const x = opx.getInTensor(0);
       return normalizeAxes(opx.attrs.dimensions, x.rank()).reduce((t, axis) => t.reverse(axis), x);
     },
+    gradient: ({ nodes, attrs, dy }) => [
+      normalizeAxes(attrs.dimensions, dy.dims.length).reduce((t, axis) => reversed(nodes, t, axis), dy),
+    ],
   }),
 
   Subsample: defineOp({
@@ -46,6 +52,13 @@ export const graphcoreTensorOps = {
         throw invalidAttribute("strides", `must be ${x.rank()} positive numbers, but is ${show(strides)}.`);
       return strides.reduce((t, stride, axis) => t.subSample(Math.min(stride, MAX_ELEMENTS), axis), x);
     },
+    gradient: ({ nodes, attrs, x, dy }) => [
+      attrs.strides.reduce(
+        (t, step, axis) =>
+          gradientOfRun(nodes, t, axis, { first: 0, step, count: dy.dims[axis] }, x.dims[axis]),
+        dy,
+      ),
+    ],
   }),
 
   /** It gives zeros even where `init_type` leaves the elements undefined. The other two are notes for training. */
@@ -93,5 +106,7 @@ export const graphcoreTensorOps = {
       if (opx.hasOutput(1))
         opx.setOutTensor(1, cast(graph, indices, INT, prog, opx.debugContext()).dimRoll(last, axis), "int32");
     },
+    inTraining: withIndices,
+    gradient: ({ nodes, attrs, output, x, dy }) => [elementsBack(nodes, x, output(1), dy, attrs.axis)],
   }),
 };

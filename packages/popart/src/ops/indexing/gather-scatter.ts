@@ -7,20 +7,24 @@ import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { InputCreator } from "../../opx/devicex.js";
 import type { Backward, Gradients } from "../../opx/gradient.js";
+import type { NodeWriter } from "../../opx/node-writer.js";
 import { normalizeAxis, type Opx } from "../../opx/opx.js";
-import { reshaped } from "../../opx/shorthands.js";
+import { castTo, reshaped, sliced, zeros } from "../../opx/shorthands.js";
 import { deviceType } from "../../tensors/data-type.js";
+import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { gradientOfRun, type Run, viewOfRun } from "../strided.js";
 import { asTables, checkInShape, getIndices, mismatch, readRows, rowsAt, writeRows } from "./rows.js";
 
 /** Constant indices past these limits are looked up like any others: a view would be slow to compile. */
 const MAX_VIEW_RUNS = 256;
 const MAX_VIEW_INDICES = 2 ** 20;
+/** Each run adds a padded view of the whole gradient. */
+const MAX_SUMMED_RUNS = 4;
 
 const reduction = attr.oneOf("none", "add", "mul", "max", "min");
 const COMBINE = { none: undefined, add: "add", mul: "mul", max: "nanMax", min: "nanMin" } as const;
 
-function runsOf(indices: readonly number[]): Run[] {
+export function runsOf(indices: readonly number[]): Run[] {
   const runs: Run[] = [];
   for (const index of indices) {
     const run = runs.at(-1);
@@ -67,13 +71,29 @@ function growGather(opx: Opx<{ axis: number }>, prog: Sequence): Tensor {
   return gather(opx.graph(), table, rows, axis, prog, {}, opx.debugContext());
 }
 
+/** The gradient of an axis of `size` entries, from that of the `slices` at `indices`. Constant indices have `runs`. */
+export function gatheredBack(
+  nodes: NodeWriter,
+  slices: ModelTensor,
+  axis: number,
+  size: number,
+  indices: ModelTensor,
+  runs?: readonly Run[],
+): ModelTensor {
+  if (!runs || runs.length > MAX_SUMMED_RUNS)
+    return nodes.add({ domain: EMU_DOMAIN, type: "GatherGrad", opset: 1 }, [slices, indices], { axis, size });
+  let end = 0;
+  const terms = runs.map((run) => {
+    end += run.count;
+    return gradientOfRun(nodes, sliced(nodes, slices, end - run.count, end, axis), axis, run, size);
+  });
+  return terms.reduce((a, b) => nodes.add("Add", [a, b]));
+}
+
 function gatherGradient({ opx, nodes, attrs, input, x, dy }: Backward<{ axis: number }>): Gradients {
   const axis = normalizeAxis(attrs.axis, x.dims.length);
   const slices = reshaped(nodes, dy, x.dims.with(axis, product(input(1).dims)));
-  const runs = constantRuns(opx, x.dims[axis]);
-  if (runs?.length === 1) return [gradientOfRun(nodes, slices, axis, runs[0], x.dims[axis])];
-  const operator = { domain: EMU_DOMAIN, type: "GatherGrad", opset: 1 };
-  return [nodes.add(operator, [slices, input(1)], { axis, size: x.dims[axis] })];
+  return [gatheredBack(nodes, slices, axis, x.dims[axis], input(1), constantRuns(opx, x.dims[axis]))];
 }
 
 /** Adds each slice along `axis` to the entry that its index names, in a table of `size` entries that starts as zeros. */
@@ -168,6 +188,60 @@ function growScatterElements(opx: Opx<{ axis: number }>, prog: Sequence, name: k
   return data;
 }
 
+/** Adds each slice to the one that its tuple names, in a tensor of `shape` that starts as zeros. */
+export const GatherNDGrad = defineOp({
+  inputs: 2,
+  attributes: { batch_dims: attr.int(0), shape: attr.ints().required() },
+  grow(opx, prog) {
+    const data = opx.addVariable(opx.inType(0), opx.attrs.shape);
+    zero(opx.graph(), data, prog, opx.debugContext());
+    const { tables, rows } = tupleRows(opx, prog, data, opx.attrs.batch_dims);
+    writeRows(opx, prog, tables, rows, opx.getInTensor(0), "add");
+    return data;
+  },
+});
+
+/** The gradient of the `x` whose elements along `axis` were taken at `indices`. */
+export function elementsBack(
+  nodes: NodeWriter,
+  x: ModelTensor,
+  indices: ModelTensor,
+  dy: ModelTensor,
+  axis: number,
+): ModelTensor {
+  return nodes.add("ScatterElements", [zeros(nodes, x.type, x.dims), indices, dy], {
+    axis,
+    reduction: "add",
+  });
+}
+
+/** For the scatters of elements, which have an `axis`, and for ScatterND. */
+function scatterGradient(node: Backward<{ axis?: number; reduction?: keyof typeof COMBINE }>): Gradients {
+  const { nodes, input, x, dy, apply, times, over, where } = node;
+  const { axis, reduction: kind = "none" } = node.attrs;
+  const [form, indices, updates] = [axis === undefined ? "ND" : "Elements", input(1), input(2)];
+  const read = (t: ModelTensor): ModelTensor => nodes.add(`Gather${form}`, [t, indices], { axis });
+  const write = (t: ModelTensor, values: ModelTensor, how: string): ModelTensor =>
+    nodes.add(`Scatter${form}`, [t, indices, values], { axis, reduction: how });
+  const counted = (flags: ModelTensor): ModelTensor => castTo(nodes, flags, "int32");
+  if (kind === "none") return [write(dy, zeros(nodes, x.type, updates.dims), kind), undefined, read(dy)];
+  if (kind === "add") return [dy, undefined, read(dy)];
+  if (kind === "mul") {
+    // The product of the other factors, without dividing by a zero.
+    const isZero = apply("Equal", updates, 0);
+    const factors = where(isZero, 1, updates);
+    const zeroCounts = read(write(zeros(nodes, "int32", x.dims), counted(isZero), "add"));
+    const others = over(read(write(x, factors, kind)), factors);
+    const isOnlyZero = apply("Equal", zeroCounts, counted(isZero));
+    return [write(dy, updates, kind), undefined, where(isOnlyZero, times(read(dy), others), 0)];
+  }
+  // Ties share the gradient, as in PyTorch.
+  const [isKept, isTaken] = [apply("Equal", x, node.y), apply("Equal", updates, read(node.y))];
+  const ties = apply("Max", write(counted(isKept), counted(isTaken), "add"), 1);
+  const share = over(dy, castTo(nodes, ties, x.type));
+  return [where(isKept, share, 0), undefined, where(isTaken, read(share), 0)];
+}
+
 export const gatherScatterOps = {
   Gather: defineOp({
     inputs: 2,
@@ -185,6 +259,7 @@ export const gatherScatterOps = {
       const { tables, rows, restore } = elementLines(opx, prog, opx.getInTensor(0));
       return restore(readRows(opx, prog, tables, rows));
     },
+    gradient: ({ nodes, attrs, input, x, dy }) => [elementsBack(nodes, x, input(1), dy, attrs.axis)],
   }),
 
   GatherND: defineOp({
@@ -203,6 +278,12 @@ export const gatherScatterOps = {
       const { tables, rows, shape } = tupleRows(opx, prog, data, batchDims);
       return readRows(opx, prog, tables, rows).reshape(shape);
     },
+    gradient: ({ add, attrs, input, x, dy }) => [
+      add({ domain: EMU_DOMAIN, type: "GatherNDGrad", opset: 1 }, [dy, input(1)], {
+        ...attrs,
+        shape: x.dims,
+      }),
+    ],
   }),
 
   Scatter: defineOp({
@@ -210,6 +291,7 @@ export const gatherScatterOps = {
     inputs: 3,
     attributes: { axis: attr.int(0) },
     grow: (opx, prog) => growScatterElements(opx, prog, "none"),
+    gradient: scatterGradient,
   }),
 
   ScatterElements: defineOp({
@@ -217,6 +299,7 @@ export const gatherScatterOps = {
     inputs: 3,
     attributes: { axis: attr.int(0), reduction },
     grow: (opx, prog) => growScatterElements(opx, prog, opx.attrs.reduction),
+    gradient: scatterGradient,
   }),
 
   ScatterND: defineOp({
@@ -229,5 +312,6 @@ export const gatherScatterOps = {
       writeRows(opx, prog, tables, rows, getUpdates(opx, shape), combineOf(opx, opx.attrs.reduction));
       return data;
     },
+    gradient: scatterGradient,
   }),
 };

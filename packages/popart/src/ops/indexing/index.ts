@@ -1,4 +1,4 @@
-import { GatherGrad, gatherScatterOps } from "./gather-scatter.js";
+import { GatherGrad, GatherNDGrad, gatherScatterOps } from "./gather-scatter.js";
 import { padOps } from "./pad.js";
 import { selectionOps } from "./selection.js";
 import { TfIdfVectorizer } from "./tf-idf.js";
@@ -7,4 +7,4 @@ export { dynamicSliceOps } from "./dynamic-slice.js";
 
 export const indexingOps = { ...gatherScatterOps, ...selectionOps, ...padOps, TfIdfVectorizer };
 
-export const indexingGradientOps = { GatherGrad };
+export const indexingGradientOps = { GatherGrad, GatherNDGrad };

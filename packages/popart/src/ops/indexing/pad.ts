@@ -2,9 +2,12 @@
 import { concat, type Tensor } from "@emu/poplar";
 import { ceilDiv, checkInteger, MAX_ELEMENTS, range, show } from "@emu/poplar/internal";
 import { pad, padding } from "@emu/popops";
-import { attr, invalidAttribute } from "../../opx/attributes.js";
+import { type AttributesOf, attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
+import type { Backward, Gradients } from "../../opx/gradient.js";
 import { normalizeAxes } from "../../opx/opx.js";
+import { counted, zeros } from "../../opx/shorthands.js";
+import { gatheredBack, runsOf } from "./gather-scatter.js";
 import { mismatch } from "./rows.js";
 
 const mode = attr.oneOf("constant", "reflect", "edge", "wrap");
@@ -37,38 +40,66 @@ function padFromItself(
   return padPeriodically(x, period, axis, before, after);
 }
 
+const attributes = {
+  mode,
+  pads: attr.ints().orInput(1, 11),
+  paddings: attr.ints(),
+  value: attr.float(0),
+  axes: attr.ints().orInput(3, 18),
+};
+
+/** The axes that are named, and what is added before and after each axis of `dims`. */
+function amountsOf(dims: readonly number[], attrs: AttributesOf<typeof attributes>) {
+  const { paddings, pads = paddings } = attrs;
+  const axes = normalizeAxes(attrs.axes ?? range(dims.length), dims.length);
+  if (pads?.length !== 2 * axes.length)
+    throw invalidAttribute("pads", `must hold ${2 * axes.length} amounts, but is ${show(pads)}.`);
+  const [lower, upper] = [0, axes.length].map((side) =>
+    dims.map((size, axis) => {
+      const amount = axes.includes(axis) ? pads[side + axes.indexOf(axis)] : 0;
+      return checkInteger(`The padding of axis ${axis}`, amount, -size, MAX_ELEMENTS, "invalid-attribute");
+    }),
+  );
+  return { axes, lower, upper };
+}
+
+function padGradient({
+  nodes,
+  attrs,
+  needs,
+  where,
+  x,
+  dy,
+}: Backward<AttributesOf<typeof attributes>>): Gradients {
+  const { axes, lower, upper } = amountsOf(x.dims, attrs);
+  if (attrs.mode === "constant") {
+    const amounts = [...lower, ...upper];
+    const isPadding =
+      needs(2) &&
+      nodes.add("Pad", [zeros(nodes, "bool", x.dims), nodes.ints(amounts), nodes.scalar("bool", 1)]);
+    const cropped = nodes.add("Pad", [dy, nodes.ints(amounts.map((amount) => 0 - amount))]);
+    return [cropped, undefined, isPadding && where(isPadding, dy, 0)];
+  }
+  const unpadded = axes.reduce((t, axis) => {
+    const [size, amounts] = [x.dims[axis], [lower[axis], upper[axis]]];
+    if (amounts.every((amount) => amount === 0)) return t;
+    // Padding the positions tells where each entry came from.
+    const indices = nodes.add("Pad", [counted(nodes, "int32", size), nodes.ints(amounts)], {
+      mode: attrs.mode,
+    });
+    return gatheredBack(nodes, t, axis, size, indices, runsOf(nodes.valueOf(indices).numbers()));
+  }, dy);
+  return [unpadded];
+}
+
 export const padOps = {
   Pad: defineOp({
     inputs: [1, 4],
-    attributes: {
-      mode,
-      pads: attr.ints().orInput(1, 11),
-      paddings: attr.ints(),
-      value: attr.float(0),
-      axes: attr.ints().orInput(3, 18),
-    },
+    attributes,
     view: true,
     grow(opx) {
-      const x = opx.getInTensor(0);
-      const { paddings, pads = paddings, mode: kind } = opx.attrs;
-      const axes = normalizeAxes(opx.attrs.axes ?? range(x.rank()), x.rank());
-      if (pads?.length !== 2 * axes.length)
-        throw invalidAttribute("pads", `must hold ${2 * axes.length} amounts, but is ${show(pads)}.`);
-      const [lower, upper] = [0, axes.length].map((side) =>
-        x
-          .shape()
-          .map((size, axis) =>
-            axes.includes(axis)
-              ? checkInteger(
-                  `The padding of axis ${axis}`,
-                  pads[side + axes.indexOf(axis)],
-                  -size,
-                  MAX_ELEMENTS,
-                  "invalid-attribute",
-                )
-              : 0,
-          ),
-      );
+      const [x, kind] = [opx.getInTensor(0), opx.attrs.mode];
+      const { axes, lower, upper } = amountsOf(x.shape(), opx.attrs);
       if (kind !== "constant")
         return axes.reduce((t, axis) => padFromItself(t, axis, lower[axis], upper[axis], kind), x);
       // Some exporters pass an empty tensor for a value that they leave out.
@@ -81,6 +112,7 @@ export const padOps = {
         given ? opx.getInTensor(2) : opx.getConst(opx.inType(0), [], opx.attrs.value),
       );
     },
+    gradient: padGradient,
   }),
 
   CenterCropPad: defineOp({
@@ -101,5 +133,6 @@ export const padOps = {
       const upper = growth.map((amount, axis) => amount - lower[axis]);
       return pad(opx.graph(), x, lower, upper, opx.getConst(opx.inType(0), [], 0));
     },
+    gradient: ({ nodes, x, dy }) => [nodes.add("CenterCropPad", [dy, nodes.ints(x.dims)])],
   }),
 };

@@ -110,6 +110,7 @@ export function writeRows(
   rows: Tensor,
   updates: Tensor,
   combine?: UpdateOptions["combine"],
+  paddingIndex?: number,
 ): void {
   const debug = new PoplibsOpDebugInfo(opx.graph(), opx.debugContext(), "updateRows", {
     tables,
@@ -118,5 +119,6 @@ export function writeRows(
   });
   updateRows(opx.graph(), tables, rows, updates.reshape([...rows.shape(), tables.dim(2)]), prog, debug, {
     combine,
+    paddingIndex,
   });
 }

@@ -1,12 +1,17 @@
 /** Operators that choose elements by their position or their rank. */
 import { LONGLONG, UNSIGNED_INT } from "@emu/poplar";
-import { checkInteger, checkShape, MAX_ELEMENTS, showShape } from "@emu/poplar/internal";
+import { checkInteger, checkShape, MAX_ELEMENTS, product, showShape } from "@emu/poplar/internal";
 import { cast, expr, SortOrder, TopKParams, topKWithPermutation } from "@emu/popops";
 import { attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
-import { normalizeAxis } from "../../opx/opx.js";
+import type { NodeWriter } from "../../opx/node-writer.js";
+import { normalizeAxis, type Opx } from "../../opx/opx.js";
+import { reshaped } from "../../opx/shorthands.js";
 import { deviceType, fromOnnxCode } from "../../tensors/data-type.js";
+import { Literal } from "../../tensors/literal.js";
+import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { compute } from "../compute.js";
+import { elementsBack } from "./gather-scatter.js";
 import {
   asTables,
   checkInShape,
@@ -19,6 +24,12 @@ import {
 } from "./rows.js";
 
 const { Cast, Equal, Gte, Lt, Lte, Select, Sub } = expr;
+
+/** The gradient of chosen values needs their indices, even where the model does not read those. */
+export function withIndices(opx: Opx<unknown>, nodes: NodeWriter): ModelTensor[] | undefined {
+  if (opx.hasOutput(1)) return undefined;
+  return nodes.addMany(2, opx.getOp().opid, nodes.inputs, nodes.own(...Object.keys(opx.attrs as object)));
+}
 
 export const selectionOps = {
   OneHot: defineOp({
@@ -48,6 +59,16 @@ export const selectionOps = {
         opx.inType(2),
       );
     },
+    gradient({ opx, nodes, attrs, input, where, dy }) {
+      const flags = nodes.constant(Literal.of("bool", [2], [0, 1]));
+      const isOn = nodes.add({ type: "OneHot", opset: opx.opset }, [input(0), input(1), flags], {
+        axis: attrs.axis,
+      });
+      const sums = [where(isOn, 0, dy), where(isOn, dy, 0)].map((part) =>
+        nodes.add("ReduceSum", [reshaped(nodes, part, [product(dy.dims)])]),
+      );
+      return [undefined, undefined, nodes.add("Concat", sums, { axis: 0 })];
+    },
   }),
 
   TopK: defineOp({
@@ -75,6 +96,8 @@ export const selectionOps = {
         : undefined;
       return [values, wide].map((t) => t?.dimRoll(last, axis));
     },
+    inTraining: withIndices,
+    gradient: ({ nodes, attrs, output, x, dy }) => [elementsBack(nodes, x, output(1), dy, attrs.axis)],
   }),
 
   Trilu: defineOp({
@@ -98,6 +121,7 @@ export const selectionOps = {
         k,
       ]);
     },
+    gradient: ({ nodes, attrs, dy }) => [nodes.add("Trilu", nodes.inputs.with(0, dy), attrs)],
   }),
 
   EyeLike: defineOp({
@@ -137,5 +161,6 @@ export const selectionOps = {
         .reshape(x.shape())
         .dimRoll(0, batchAxis);
     },
+    gradient: ({ add, attrs, input, dy }) => [add("ReverseSequence", [dy, input(1)], attrs)],
   }),
 };

@@ -1,7 +1,10 @@
-import { gridOps } from "./grid.js";
+import { GridSampleGrad, gridOps } from "./grid.js";
 import { MaxRoiPool } from "./max-roi-pool.js";
 import { resizeOps } from "./resize.js";
-import { roiAlignOps } from "./roi-align.js";
-import { windowOps } from "./windows.js";
+import { RoiAlignGrad, roiAlignOps } from "./roi-align.js";
+import { Resample } from "./transposed-taps.js";
+import { DeformConvGrad, windowOps } from "./windows.js";
 
 export const samplingOps = { ...resizeOps, ...gridOps, ...roiAlignOps, MaxRoiPool, ...windowOps };
+
+export const samplingGradientOps = { Resample, GridSampleGrad, RoiAlignGrad, DeformConvGrad };

@@ -4,6 +4,7 @@ import { cast, expr, pad } from "@emu/popops";
 import { resample, type Taps } from "@emu/popops/internal";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
+import type { Backward, Gradients } from "../../opx/gradient.js";
 import { normalizeAxes, type Opx } from "../../opx/opx.js";
 import { compute } from "../compute.js";
 import { axisRange, mismatch } from "../indexing/rows.js";
@@ -16,6 +17,7 @@ import {
   type ResizedAxis,
   ROUNDINGS,
 } from "./resize-taps.js";
+import { type AxisTaps, resampledBack } from "./transposed-taps.js";
 
 const attributes = {
   mode: attr.oneOf("nearest", "linear", "cubic"),
@@ -40,6 +42,13 @@ const attributes = {
 type ResizeOpx = Opx<AttributesOf<typeof attributes>>;
 /** The taps of each entry of an axis. One that lies outside the input has none. */
 type Sampler = (axis: ResizedAxis) => (Taps | undefined)[];
+
+interface Resizing {
+  readonly axes: readonly (ResizedAxis | undefined)[];
+  readonly sampler: Sampler;
+  /** For what lies outside the input. */
+  readonly fill?: number;
+}
 
 const WHOLE = [0, 1] as const;
 
@@ -75,14 +84,23 @@ function sized(
   });
 }
 
+function tapsOf({ axes, sampler }: Resizing): AxisTaps {
+  return axes.map((axis) => {
+    const taps = axis && sampler(axis);
+    const isSame =
+      taps?.length === axis?.from &&
+      taps?.every((own, i) => own?.indices.length === 1 && own.indices[0] === i);
+    return isSame ? undefined : taps;
+  });
+}
+
+function resizeGradient({ nodes, x, dy }: Backward<unknown>, resizing: Resizing): Gradients {
+  return [resampledBack(nodes, dy, tapsOf(resizing), x.dims)];
+}
+
 /** Resamples the axes that change, and surrounds the result with `fill` where it lies outside the input. */
-function growResize(
-  opx: Opx<unknown>,
-  prog: Sequence,
-  axes: readonly (ResizedAxis | undefined)[],
-  sampler: Sampler,
-  fill = 0,
-): Tensor {
+function growResize(opx: Opx<unknown>, prog: Sequence, resizing: Resizing): Tensor {
+  const { axes, fill = 0 } = resizing;
   const x = opx.getInTensor(0);
   const shape = checkShape(
     "Its output",
@@ -90,14 +108,8 @@ function growResize(
   );
   if (shape.includes(0)) return opx.addVariable(opx.inType(0), shape);
   if (x.numElements() === 0) throw mismatch(`Its input, ${x}, has nothing to make ${show(shape)} from.`);
-  const samples = axes.map((axis) => axis && sampler(axis));
-  const taps = samples.map((all, dim) => {
-    const inside = all?.filter((entry) => entry !== undefined);
-    const same =
-      inside?.length === x.dim(dim) &&
-      inside.every(({ indices }, i) => indices.length === 1 && indices[0] === i);
-    return same ? undefined : inside;
-  });
+  const samples = tapsOf(resizing);
+  const taps = samples.map((all) => all?.filter((entry) => entry !== undefined));
   const [graph, type] = [opx.graph(), x.elementType()];
   const inFloat = !type.isFloatingPoint() && taps.some((along) => along?.[0]?.weights);
   const given = inFloat ? cast(graph, x, FLOAT, prog, opx.debugContext()) : x;
@@ -113,14 +125,14 @@ function growResize(
 }
 
 /** Upsample, and Resize in opset 10: no half pixels, and the nearest entry is found as onnxruntime finds it. */
-function growLegacy(opx: Opx<{ mode: string }>, prog: Sequence, scales: readonly number[]): Tensor {
-  return growResize(opx, prog, scaled(opx.inShape(0), scales), (axis) =>
+function legacyResizing(opx: Opx<{ mode: string }>, scales: readonly number[]): Resizing {
+  const sampler: Sampler = (axis) =>
     axisRange(axis.to).map((i) => {
       const x = COORDINATES.asymmetric(i, axis);
       if (opx.attrs.mode !== "nearest") return filterTaps(x, axis.from, LINEAR, 1, false);
       return nearestTaps(x, axis.from, axis.exact < axis.from ? Math.ceil : Math.floor);
-    }),
-  );
+    });
+  return { axes: scaled(opx.inShape(0), scales), sampler };
 }
 
 function samplerOf({ attrs }: ResizeOpx): Sampler {
@@ -159,28 +171,36 @@ function resizedAxes(opx: ResizeOpx): (ResizedAxis | undefined)[] {
   });
 }
 
+function resizingOf(opx: ResizeOpx): Resizing {
+  if (opx.opset < 11) return legacyResizing(opx, opx.getInValue(1).numbers());
+  return { axes: resizedAxes(opx), sampler: samplerOf(opx), fill: opx.attrs.extrapolation_value };
+}
+
+const upsampleAttributes = {
+  mode: attr.oneOf("nearest", "linear", "bilinear"),
+  scales: attr.floats().orInput(1, 9),
+  height_scale: attr.float(),
+  width_scale: attr.float(),
+};
+
+function upsamplingOf(opx: Opx<AttributesOf<typeof upsampleAttributes>>): Resizing {
+  const { scales, height_scale: height, width_scale: width } = opx.attrs;
+  return legacyResizing(opx, scales ?? (height && width ? [1, 1, height, width] : []));
+}
+
 export const resizeOps = {
   Resize: defineOp({
     since: 10,
     inputs: [1, 4],
     attributes,
-    grow: (opx, prog) =>
-      opx.opset < 11
-        ? growLegacy(opx, prog, opx.getInValue(1).numbers())
-        : growResize(opx, prog, resizedAxes(opx), samplerOf(opx), opx.attrs.extrapolation_value),
+    grow: (opx, prog) => growResize(opx, prog, resizingOf(opx)),
+    gradient: (node) => resizeGradient(node, resizingOf(node.opx)),
   }),
 
   Upsample: defineOp({
     inputs: [1, 2],
-    attributes: {
-      mode: attr.oneOf("nearest", "linear", "bilinear"),
-      scales: attr.floats().orInput(1, 9),
-      height_scale: attr.float(),
-      width_scale: attr.float(),
-    },
-    grow(opx, prog) {
-      const { scales, height_scale: height, width_scale: width } = opx.attrs;
-      return growLegacy(opx, prog, scales ?? (height && width ? [1, 1, height, width] : []));
-    },
+    attributes: upsampleAttributes,
+    grow: (opx, prog) => growResize(opx, prog, upsamplingOf(opx)),
+    gradient: (node) => resizeGradient(node, upsamplingOf(node.opx)),
   }),
 };

@@ -78,4 +78,12 @@ export default {
     inputs: [floats([int(1, 2), int(1, 3), 2 * int(1, 2), 2 * int(1, 2)])],
     attributes: { blocksize: 2 },
   }),
+  "ai.graphcore:Reverse": ({ shape, floats, shuffled, int }) => ({
+    inputs: [floats(shape(3))],
+    attributes: { dimensions: shuffled([0, 1, -1]).slice(int(0, 2)) },
+  }),
+  "ai.graphcore:Subsample": ({ shape, floats }) => ({
+    inputs: [floats(shape(3, 5))],
+    attributes: { strides: shape(3, 3) },
+  }),
 } satisfies GradientCases;
