@@ -10,6 +10,8 @@ export interface Runner {
   /** The outputs, where `run` does not return them. */
   outputs?(): Tensors;
   profile?(): Profile;
+  /** The estimated cycles of the last run. */
+  cycles?(): number;
   /** Where the work is done by another process, that one's peak memory in the last run. */
   peakBytes?(): number;
   dispose?(): unknown;

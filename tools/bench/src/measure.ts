@@ -9,6 +9,8 @@ export interface Warm {
   tiles?: number;
   /** Of each side, where all do their work in other processes. */
   peakBytes?: number[];
+  /** Estimated, where all sides are emulated. */
+  cycles?: number[];
 }
 
 /** What a new process takes to import a side, load the work and do it once. */
@@ -84,8 +86,10 @@ export async function measureWarm<Data>(
     }
     const profile = runners[0].profile?.();
     const peaks = runners.flatMap((runner) => runner.peakBytes?.() ?? []);
+    const cycles = runners.flatMap((runner) => runner.cycles?.() ?? []);
     return {
       runMs,
+      cycles: cycles.length === sides.length ? cycles : undefined,
       tiles: profile && (await heaviestTiles(profile)),
       peakBytes: peaks.length === sides.length ? peaks : undefined,
     };

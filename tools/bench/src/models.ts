@@ -111,6 +111,7 @@ export function emu(
         run: () => session.run(feeds),
         isTiered: true,
         profile: () => session.getProfile(),
+        cycles: () => session.getCycleCount(),
         dispose: () => session.dispose(),
       };
     },

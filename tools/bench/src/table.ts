@@ -34,6 +34,7 @@ export function formatTables(labels: string[], measurements: Measurement[]): str
     if (pick(measurements[0]).length > 0)
       tables.push([[title, ...labels], ...measurements.map((each) => [each.name, ...cells(pick(each))])]);
   };
+  addIfMeasured("estimated cycles, thousands", ({ cycles = [] }) => cycles.map((count) => count / 1000));
   addIfMeasured("first result, ms", ({ cold }) => cold.map(({ firstMs }) => firstMs));
   addIfMeasured("peak memory, MiB", ({ peakBytes, cold }) =>
     (peakBytes ?? cold.map((each) => each.peakBytes)).map((bytes) => bytes / 2 ** 20),

@@ -4,6 +4,7 @@ import type { Group } from "./benchmark.js";
 import { firstRun, secondRun } from "./groups/emu-run.js";
 import { bert } from "./groups/half.js";
 import { networks, wasm } from "./groups/networks.js";
+import { training } from "./groups/training.js";
 import { geometricMean, type Measurement } from "./table.js";
 
 /** What was measured of a group at one thread count. */
@@ -23,13 +24,14 @@ interface Target {
   /** One benchmark, in place of all the group's. */
   only?: string;
   /** By default, the run time. */
-  of?: "peakBytes";
+  of?: "peakBytes" | "cycles";
   /** Makes one ratio of the benchmarks'. By default, their geometric mean. */
   combine?: (ratios: number[]) => number;
   atMost: number;
 }
 
 const NATIVE = { group: networks, over: "onnxruntime-node" };
+const TRAINING = { group: training, threads: 1, over: "inference" };
 const RELEASED = { group: firstRun, over: "released" };
 
 const firstRunOf = (title: string, name: string, atMost: number): Target => ({
@@ -90,6 +92,8 @@ export const TARGETS: Target[] = [
     of: "peakBytes",
     atMost: 1,
   },
+  { measure: "a training step of ResNet-50 over its inference: run time", ...TRAINING, atMost: 4 },
+  { measure: "a training step of ResNet-50 over its inference: estimated cycles", ...TRAINING, of: "cycles", atMost: 4 },
 ];
 
 /** Nothing, unless all that the target covers was measured. */

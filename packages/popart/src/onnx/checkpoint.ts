@@ -41,7 +41,7 @@ export function readCheckpointNotes(metadata: ReadonlyMap<string, string>): Chec
   if (notes.version === VERSION && typeof notes.optimizer === "string") return { optimizer: notes.optimizer };
   const isLater = typeof notes.version === "number" && notes.version > VERSION;
   throw new PoplarError(
-    "invalid-checkpoint",
+    isLater ? "unsupported-version" : "invalid-checkpoint",
     isLater
       ? `The checkpoint is of version ${notes.version}, but this release reads up to ${VERSION}. Upgrade emu.`
       : `The model's metadata ${KEY} is damaged: ${show(text)}. Remove it, to take the state as it is.`,

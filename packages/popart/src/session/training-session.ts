@@ -68,7 +68,7 @@ export class TrainingSession extends Session {
     const ids = arrays ? [...this.#checked("readWeights", arrays).keys()] : [...this.#weightIds()];
     for (const id of arrays ? ids : []) {
       const { data } = (arrays as PyWeightsIO["weights"])[id];
-      if (!ArrayBuffer.isView(data))
+      if (!("buffer" in data))
         throw new PoplarError(
           "invalid-argument",
           `readWeights: the array for ${show(id)} must be a typed array.`,

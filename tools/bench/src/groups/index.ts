@@ -10,6 +10,7 @@ import { outlining } from "./outlining.js";
 import { cppCalls, cppHost, scale } from "./programs.js";
 import { sanitizer } from "./sanitizer.js";
 import { slicing } from "./sequence-slice.js";
+import { longTraining, training } from "./training.js";
 
 /** Every group, in the order of the report. */
 export const GROUPS: Group[] = [
@@ -18,6 +19,8 @@ export const GROUPS: Group[] = [
   bert,
   firstRun,
   secondRun,
+  training,
+  longTraining,
   batch,
   outlining,
   operators,
