@@ -11,7 +11,10 @@ const SIZE = 5;
 function linear(type = "float32", size = SIZE, start = (i) => random(i, [size], type)) {
   const builder = new Builder();
   const terms = IDS.map((id, i) =>
-    builder.aiOnnx.mul([builder.addInitializedInputTensor(start(i), id), builder.addInputTensor(type, [size], `d${id}`)]),
+    builder.aiOnnx.mul([
+      builder.addInitializedInputTensor(start(i), id),
+      builder.addInputTensor(type, [size], `d${id}`),
+    ]),
   );
   const loss = builder.aiOnnx.reducesum([builder.aiOnnx.add(terms)]);
   return { fnModel: builder.getModelProto(), loss };
@@ -26,20 +29,37 @@ const ORACLES = {
     state.v = s.map((each, i) => momentum * (state.v?.[i] ?? 0) + (1 - dampening) * each);
     return w.map((each, i) => each - learningRate * (nesterov ? s[i] + momentum * state.v[i] : state.v[i]));
   },
-  Adam(w, g, state, { learningRate, weightDecay, beta1, beta2, eps, maxWeightNorm }, { mode, weightDecayMode }) {
+  Adam(
+    w,
+    g,
+    state,
+    { learningRate, weightDecay, beta1, beta2, eps, maxWeightNorm },
+    { mode, weightDecayMode },
+  ) {
     state.t = (state.t ?? 0) + 1;
     state.m = g.map((each, i) => beta1 * (state.m?.[i] ?? 0) + (1 - beta1) * each);
     const old = (i) => beta2 * (state.v?.[i] ?? 0);
-    state.v = g.map((each, i) => (mode === "AdaMax" ? Math.max(old(i), Math.abs(each)) : old(i) + (1 - beta2) * each ** 2));
+    state.v = g.map((each, i) =>
+      mode === "AdaMax" ? Math.max(old(i), Math.abs(each)) : old(i) + (1 - beta2) * each ** 2,
+    );
     const bias = (beta) => (mode.endsWith("NoBias") ? 1 : 1 - beta ** state.t);
     const u = w.map((each, i) => {
       const spread = mode === "AdaMax" ? state.v[i] : Math.sqrt(state.v[i] / bias(beta2));
-      return state.m[i] / bias(beta1) / (spread + eps) + (weightDecayMode === "Decay" ? weightDecay * each : 0);
+      return (
+        state.m[i] / bias(beta1) / (spread + eps) + (weightDecayMode === "Decay" ? weightDecay * each : 0)
+      );
     });
-    const trust = mode.startsWith("Lamb") && maxWeightNorm > 0 ? Math.min(norm(w), maxWeightNorm) / norm(u) : 1;
+    const trust =
+      mode.startsWith("Lamb") && maxWeightNorm > 0 ? Math.min(norm(w), maxWeightNorm) / norm(u) : 1;
     return w.map((each, i) => each - learningRate * trust * u[i]);
   },
-  Adaptive(w, g, state, { learningRate, weightDecay, alpha, momentum, eps }, { mode, weightDecayMode, rmspropTFVariant }) {
+  Adaptive(
+    w,
+    g,
+    state,
+    { learningRate, weightDecay, alpha, momentum, eps },
+    { mode, weightDecayMode, rmspropTFVariant },
+  ) {
     return w.map((each, i) => {
       state[i] ??= { v1: 0, v2: 0, v3: 0 };
       const [own, s] = [state[i], g[i]];
@@ -66,15 +86,27 @@ const DRAWS = {
   SGD(pick, accumulatorAndMomentum) {
     const nesterov = pick(0, 1);
     const dampening = nesterov ? 0 : pick(0, 0.3);
-    return [{ momentum: pick(0, 0.5, 0.9), dampening, velocityScaling: pick(1, 8), nesterov }, { accumulatorAndMomentum }];
+    return [
+      { momentum: pick(0, 0.5, 0.9), dampening, velocityScaling: pick(1, 8), nesterov },
+      { accumulatorAndMomentum },
+    ];
   },
   Adam: (pick, mode) => [
-    { beta1: pick(0, 0.8, 0.9), beta2: pick(0.9, 0.999), eps: pick(1e-6, 0.1), maxWeightNorm: pick(0, 0.5, 10) },
+    {
+      beta1: pick(0, 0.8, 0.9),
+      beta2: pick(0.9, 0.999),
+      eps: pick(1e-6, 0.1),
+      maxWeightNorm: pick(0, 0.5, 10),
+    },
     { mode, weightDecayMode: pick(...DECAY_MODES), scaledOptimizerState: pick(false, true) },
   ],
   Adaptive: (pick, mode) => [
     { alpha: pick(0.5, 0.9), momentum: pick(0, 0.7), eps: pick(1e-6, 0.1) },
-    { mode, weightDecayMode: pick(...DECAY_MODES), rmspropTFVariant: mode.endsWith("RMSProp") && pick(false, true) },
+    {
+      mode,
+      weightDecayMode: pick(...DECAY_MODES),
+      rmspropTFVariant: mode.endsWith("RMSProp") && pick(false, true),
+    },
   ],
 };
 
@@ -92,8 +124,12 @@ test.each(MODES)("%s %s follows its formula, with any values, clipping and accum
     const values = { ...drawn, learningRate: 0.05, weightDecay: pick(0, 0.2), lossScaling: pick(1, 64) };
     const ofB = pick({}, { learningRate: 0.2, weightDecay: 0.1 });
     const group = pick(undefined, ["a"], IDS);
-    const clipNormSettings = group ? [group === IDS ? ClipNormSettings.clipAllWeights(1) : ClipNormSettings.clipWeights(group, 1)] : [];
-    const isConst = Object.fromEntries(Object.keys(values).map((key) => [key, key !== "learningRate" && pick(false, true)]));
+    const clipNormSettings = group
+      ? [group === IDS ? ClipNormSettings.clipAllWeights(1) : ClipNormSettings.clipWeights(group, 1)]
+      : [];
+    const isConst = Object.fromEntries(
+      Object.keys(values).map((key) => [key, key !== "learningRate" && pick(false, true)]),
+    );
     const optimizerOf = () => {
       const written = Object.entries(values).map(([key, value]) => [
         key === "lossScaling" || key === "nesterov" ? key : `default${key[0].toUpperCase()}${key.slice(1)}`,
@@ -134,19 +170,29 @@ test.each(MODES)("%s %s follows its formula, with any values, clipping and accum
       const joint = norm(gradients.filter((_, i) => group?.includes(IDS[i])).flat());
       weights = weights.map((w, i) => {
         const scale = group?.includes(IDS[i]) ? 1 / Math.max(1, joint) : 1;
-        return ORACLES[kind](w, gradients[i].map((g) => g * scale), states[i], own()[i], options);
+        return ORACLES[kind](
+          w,
+          gradients[i].map((g) => g * scale),
+          states[i],
+          own()[i],
+          options,
+        );
       });
     }
     const got = IDS.flatMap((id) => numbers(session.readWeights()[id]));
     const errors = weights.flat().map((want, i) => Math.abs(got[i] - want));
-    expect(Math.max(...errors), JSON.stringify({ values, options, ofB, group, factor, reduction })).toBeLessThan(2e-6);
+    expect(
+      Math.max(...errors),
+      JSON.stringify({ values, options, ofB, group, factor, reduction }),
+    ).toBeLessThan(2e-6);
   }
 });
 
 test("a new momentum acts at once if the velocity is Separate, and a step late if it is Combined", () => {
   const feeds = { da: floats([1], [1]), db: floats([1], [0]) };
   const after = (accumulatorAndMomentum) => {
-    const sgd = (defaultMomentum) => new SGD({ defaultLearningRate: 1, defaultMomentum }, { accumulatorAndMomentum });
+    const sgd = (defaultMomentum) =>
+      new SGD({ defaultLearningRate: 1, defaultMomentum }, { accumulatorAndMomentum });
     using session = trainer({ ...linear("float32", 1, () => floats([1], [0])), optimizer: sgd(0.5) });
     session.run(feeds);
     session.updateOptimizerFromHost(sgd(0.25));
@@ -180,7 +226,11 @@ describe("weights of float16", () => {
     const tiny = builder.aiOnnx.constant([], { value: tensor("float16", [1], [2 ** -14]) });
     const loss = builder.aiOnnx.mul([builder.aiOnnx.mul([w, tiny]), tiny]);
     const after = (lossScaling) => {
-      using session = trainer({ fnModel: builder.getModelProto(), loss, optimizer: new ConstSGD(2 ** 20, 0, lossScaling) });
+      using session = trainer({
+        fnModel: builder.getModelProto(),
+        loss,
+        optimizer: new ConstSGD(2 ** 20, 0, lossScaling),
+      });
       session.run();
       return numbers(session.readWeights().w);
     };
@@ -191,7 +241,11 @@ describe("weights of float16", () => {
     [new Adam(), "Accl2___a", "float32"],
     [new Adam({}, { accl2Type: "FLOAT16" }), "Accl2___a", "float16"],
     [new SGD({ defaultMomentum: 0.5 }), "Accl___a", "float16"],
-    [new SGD({ defaultMomentum: 0.5 }, { accl1Type: "FLOAT", accumulatorAndMomentum: "Separate" }), "Accl1___a", "float32"],
+    [
+      new SGD({ defaultMomentum: 0.5 }, { accl1Type: "FLOAT", accumulatorAndMomentum: "Separate" }),
+      "Accl1___a",
+      "float32",
+    ],
   ])("have state of PopART's type %#", (optimizer, id, type) => {
     using session = trainer({ ...linear("float16"), optimizer });
     session.run({ da: random(1, [SIZE], "float16"), db: random(2, [SIZE], "float16") });
@@ -215,19 +269,46 @@ test.each([
   [() => new Adam({}, { mode: "AdamW" }), /"mode" must be/],
   [() => new Adam().insertSpecific("w", { defaultEps: 1 }), /no option "defaultEps"/],
   [() => new Adaptive({}, { mode: "AdaGrad", rmspropTFVariant: true }), /is for RMSProp/],
-  [() => new SGD({}, { clipNormSettings: [ClipNormSettings.clipAllWeights(1), ClipNormSettings.clipWeights(["a"], 1)] }), /only entry/],
-  [() => new SGD({}, { clipNormSettings: [1, 2].map((max) => ClipNormSettings.clipWeights(["a"], max)) }), /"a" is in two/],
+  [
+    () =>
+      new SGD(
+        {},
+        { clipNormSettings: [ClipNormSettings.clipAllWeights(1), ClipNormSettings.clipWeights(["a"], 1)] },
+      ),
+    /only entry/,
+  ],
+  [
+    () => new SGD({}, { clipNormSettings: [1, 2].map((max) => ClipNormSettings.clipWeights(["a"], max)) }),
+    /"a" is in two/,
+  ],
 ])("bad values are refused %#", (make, message) => {
-  expect(make).toThrow(expect.objectContaining({ code: "invalid-option", message: expect.stringMatching(message) }));
+  expect(make).toThrow(
+    expect.objectContaining({ code: "invalid-option", message: expect.stringMatching(message) }),
+  );
 });
 
 test.each([
   [new Adam(), /it is Adam, not SGD/],
-  [new SGD({ defaultLearningRate: [0.1, true], defaultMomentum: [0.9, true] }), /defaultLearningRate is const/],
-  [new SGD({ defaultLearningRate: 0.1, defaultMomentum: [0.8, true] }), /defaultMomentum is 0.8, not the fixed 0.9/],
-  [new SGD({ defaultLearningRate: 0.1, defaultMomentum: [0.9, true] }, { clipNormSettings: [ClipNormSettings.clipAllWeights(1)] }), /clipNormSettings differs/],
+  [
+    new SGD({ defaultLearningRate: [0.1, true], defaultMomentum: [0.9, true] }),
+    /defaultLearningRate is const/,
+  ],
+  [
+    new SGD({ defaultLearningRate: 0.1, defaultMomentum: [0.8, true] }),
+    /defaultMomentum is 0.8, not the fixed 0.9/,
+  ],
+  [
+    new SGD(
+      { defaultLearningRate: 0.1, defaultMomentum: [0.9, true] },
+      { clipNormSettings: [ClipNormSettings.clipAllWeights(1)] },
+    ),
+    /clipNormSettings differs/,
+  ],
 ])("an optimiser that needs another program is refused %#", (optimizer, message) => {
-  using session = trainer({ ...linear(), optimizer: new SGD({ defaultLearningRate: 0.1, defaultMomentum: [0.9, true] }) });
+  using session = trainer({
+    ...linear(),
+    optimizer: new SGD({ defaultLearningRate: 0.1, defaultMomentum: [0.9, true] }),
+  });
   expect(() => session.updateOptimizerFromHost(optimizer)).toThrow(
     expect.objectContaining({ code: "incompatible-optimizer", message: expect.stringMatching(message) }),
   );

@@ -6,7 +6,16 @@ import { SWITCHES } from "../src/internal.js";
 import { bitsOf, tensor } from "./run-op.js";
 
 export const random = (seed, dims, type = "float32", size = 1) =>
-  tensor(type, dims, randomFloats(seed, dims.reduce((a, b) => a * b, 1), -size, size));
+  tensor(
+    type,
+    dims,
+    randomFloats(
+      seed,
+      dims.reduce((a, b) => a * b, 1),
+      -size,
+      size,
+    ),
+  );
 
 /** Layers of `width` with tanh, and a mean squared error. `between` may add to each layer. */
 export function network({ layers = 2, width = 4, batch = 2, type = "float32", between = (_, x) => x } = {}) {

@@ -69,10 +69,14 @@ describe("weights and state survive", () => {
   test("a run that fails after some of its batches have been learnt", () => {
     const options = { dataFlow: new DataFlow(2), userOptions: { enableFloatingPointChecks: true } };
     using session = trainer({ ...model, optimizer: adam(), ...options });
-    const pair = (step, second = batchAt(step + 1).x.data) => ({ x: floats([2, 2, 4], [...batchAt(step).x.data, ...second]) });
+    const pair = (step, second = batchAt(step + 1).x.data) => ({
+      x: floats([2, 2, 4], [...batchAt(step).x.data, ...second]),
+    });
     session.run(pair(0));
     const before = session.getModelProto();
-    expect(() => session.run(pair(2, new Array(8).fill(Infinity)))).toThrow(/"MatMul\/convolve".*makes a NaN/);
+    expect(() => session.run(pair(2, new Array(8).fill(Infinity)))).toThrow(
+      /"MatMul\/convolve".*makes a NaN/,
+    );
     expect(session.getModelProto()).toEqual(before);
     session.run(pair(2));
     expect(bitsOfAll(session.readWeights())).toEqual(straight());
@@ -81,7 +85,11 @@ describe("weights and state survive", () => {
 
 describe("a checkpoint", () => {
   test.each([
-    ["momentum and decay", {}, () => ({ optimizer: new SGD({ defaultMomentum: 0.9, defaultWeightDecay: 0.1 }) })],
+    [
+      "momentum and decay",
+      {},
+      () => ({ optimizer: new SGD({ defaultMomentum: 0.9, defaultWeightDecay: 0.1 }) }),
+    ],
     ["dropout", { between: dropout }, () => ({ optimizer: adam() })],
     ["stochastic rounding", { type: "float16" }, () => ({ userOptions: { enableStochasticRounding: true } })],
   ])("resumes with the same bits: %s", (_, shape, options) => {
@@ -107,7 +115,10 @@ describe("a checkpoint", () => {
     const fnModel = session.getModelProto();
     const state = ["Accl1___", "Accl2___", "Step___"].flatMap((prefix) => [`${prefix}w0`, `${prefix}b0`]);
     expect([...readModel(fnModel).graph.initializers.keys()].sort()).toEqual([...state, "b0", "w0"].sort());
-    using inference = new InferenceSession({ fnModel, target: Target.createIPUTarget(1, "ipu2", { tilesPerIPU: 4 }) });
+    using inference = new InferenceSession({
+      fnModel,
+      target: Target.createIPUTarget(1, "ipu2", { tilesPerIPU: 4 }),
+    });
     expectClose(inference.run(batchAt(1)), session.run(batchAt(1)));
   });
 
@@ -117,7 +128,12 @@ describe("a checkpoint", () => {
     const weights = train(first, 0, 1);
     const warnings = [];
     const optimizer = new SGD({ defaultMomentum: 0.9 }, { accumulatorAndMomentum: "Separate" });
-    using second = trainer({ ...model, fnModel: first.getModelProto(), optimizer, onWarning: (text) => warnings.push(text) });
+    using second = trainer({
+      ...model,
+      fnModel: first.getModelProto(),
+      optimizer,
+      onWarning: (text) => warnings.push(text),
+    });
     using plain = trainer({ ...model, optimizer });
     plain.writeWeights(first.readWeights());
     expect(bitsOfAll(second.readWeights())).toEqual(weights);
@@ -137,14 +153,21 @@ describe("a checkpoint", () => {
   test("of a later version is refused", () => {
     const model = network();
     const text = Buffer.from(trainer(model).getModelProto()).toString("latin1");
-    const fnModel = Buffer.from(text.replace('{"version":1,"optimizer"', '{"version":2,"optimizer"'), "latin1");
+    const fnModel = Buffer.from(
+      text.replace('{"version":1,"optimizer"', '{"version":2,"optimizer"'),
+      "latin1",
+    );
     expect(() => trainer({ ...model, fnModel })).toThrow(fails("unsupported-version", /version 2/));
   });
 
   test("of version 1 still resumes", () => {
     const fnModel = readFileSync(new URL("fixtures/checkpoint-1.onnx", import.meta.url));
     // The loss is w · x. One step of x = 1 has taken w from 0 to −1, and left a velocity of 1 to decay by a half.
-    using session = trainer({ fnModel, loss: "loss:0", optimizer: new SGD({ defaultLearningRate: 1, defaultMomentum: 0.5 }) });
+    using session = trainer({
+      fnModel,
+      loss: "loss:0",
+      optimizer: new SGD({ defaultLearningRate: 1, defaultMomentum: 0.5 }),
+    });
     session.run({ x: floats([1], [1]) });
     expect(numbers(session.readWeights().w)).toEqual([-2.5]);
   });
@@ -183,7 +206,11 @@ describe("recomputation", () => {
   const measured = (model, autoRecomputation) => {
     using session = trainer({ ...model, userOptions: { autoRecomputation } });
     const weights = train(session, 0, 2, [256, 8]);
-    return { weights, fullest: Math.max(...session.getProfile().memory.byTile), cycles: session.getCycleCount() };
+    return {
+      weights,
+      fullest: Math.max(...session.getProfile().memory.byTile),
+      cycles: session.getCycleCount(),
+    };
   };
   const expectSaving = (got, plain) => {
     expect(got.weights).toEqual(plain.weights);
@@ -191,9 +218,13 @@ describe("recomputation", () => {
     expect(got.cycles).toBeGreaterThan(plain.cycles);
   };
 
-  test.each(["Standard", "RecomputeAll"])("%s lowers the fullest tile, and changes no bit, with dropout too", (type) => {
-    for (const model of [deep(), deep(dropout)]) expectSaving(measured(model, type), measured(model, "None"));
-  });
+  test.each(["Standard", "RecomputeAll"])(
+    "%s lowers the fullest tile, and changes no bit, with dropout too",
+    (type) => {
+      for (const model of [deep(), deep(dropout)])
+        expectSaving(measured(model, type), measured(model, "None"));
+    },
+  );
 
   test("keeps the checkpoints that are made by hand", () => {
     const model = deep((builder, x, i) => (i % 4 === 3 ? builder.checkpointOutput([x])[0] : x));
@@ -228,20 +259,33 @@ describe("dropout", () => {
     const x = builder.addInputTensor("FLOAT", [size / 2, 2], "x");
     const y = drop(builder, x);
     const loss = builder.aiOnnx.reducesum([y]);
-    const session = trainer({ fnModel: builder.getModelProto(), loss, dataFlow: new DataFlow(1, [y, "Gradient___x"]) });
-    const step = () => Object.values(session.run({ x: floats([size / 2, 2], new Array(size).fill(1)) })).map(numbers);
+    const session = trainer({
+      fnModel: builder.getModelProto(),
+      loss,
+      dataFlow: new DataFlow(1, [y, "Gradient___x"]),
+    });
+    const step = () =>
+      Object.values(session.run({ x: floats([size / 2, 2], new Array(size).fill(1)) })).map(numbers);
     return { session, step };
   }
   const constant = (builder, ...value) => builder.aiOnnx.constant([], { value: tensor(...value) });
   const inBranch = (builder, x) =>
-    builder.aiOnnx.if([builder.aiOnnx.greater([builder.aiOnnx.reducesum([x]), constant(builder, "float32", [], [0])])], {
-      then_branch: subgraph(builder, 0, (body) => [body.aiOnnx.dropout([x, constant(body, "float32", [], [0.25])], { numOutputs: 1 })[0]]),
-      else_branch: subgraph(builder, 0, () => [x]),
-    })[0];
+    builder.aiOnnx.if(
+      [builder.aiOnnx.greater([builder.aiOnnx.reducesum([x]), constant(builder, "float32", [], [0])])],
+      {
+        then_branch: subgraph(builder, 0, (body) => [
+          body.aiOnnx.dropout([x, constant(body, "float32", [], [0.25])], { numOutputs: 1 })[0],
+        ]),
+        else_branch: subgraph(builder, 0, () => [x]),
+      },
+    )[0];
 
   test.each([
     ["an attribute", (b, x) => b.aiOnnx.dropout([x], { ratio: 0.25, numOutputs: 1 })[0], { "ai.onnx": 10 }],
-    ["an initializer", (b, x) => b.aiOnnx.dropout([x, b.addInitializedInputTensor(floats([], [0.25]))], { numOutputs: 1 })[0]],
+    [
+      "an initializer",
+      (b, x) => b.aiOnnx.dropout([x, b.addInitializedInputTensor(floats([], [0.25]))], { numOutputs: 1 })[0],
+    ],
     ["a branch", inBranch],
     ["a shape", (b, x) => b.aiGraphcore.shapeddropout([x], { shape: [size / 2, 1], ratio: 0.25 })],
   ])("with its ratio in %s has one mask for both passes, and a new one in each step", (_, drop, opsets) => {
@@ -258,7 +302,9 @@ describe("dropout", () => {
   });
 
   test("is off where training_mode says so", () => {
-    const { step } = dropping((b, x) => b.aiOnnx.dropout([x, "", constant(b, "bool", [], [0])], { numOutputs: 1 })[0]);
+    const { step } = dropping(
+      (b, x) => b.aiOnnx.dropout([x, "", constant(b, "bool", [], [0])], { numOutputs: 1 })[0],
+    );
     expect(new Set(step().flat())).toEqual(new Set([1]));
   });
 });
@@ -288,25 +334,44 @@ test("one weight's update does not reach another's gradient, or an output", () =
   expect(session.readWeights()).toEqual({ a: floats([1], [-1]), b: floats([1], [1]) });
 });
 
-test.each(["Auto", "Off", "Manual"])("two IPUs learn what one does, with virtualGraphMode %s", (virtualGraphMode) => {
-  // The first weight is read on both IPUs.
-  const model = network({
-    layers: 4,
-    between: (builder, x, i) => builder.virtualGraph(i >> 1, () => builder.aiOnnx.matmul([x, "w0"])),
-  });
-  const optimizer = new Adam({ defaultLearningRate: 0.01 }, { clipNormSettings: [ClipNormSettings.clipAllWeights(0.1)] });
-  using one = trainer({ ...model, optimizer, userOptions: { virtualGraphMode: "Off" } });
-  const target = Target.createIPUTarget(2, "ipu2", { tilesPerIPU: 4 });
-  using two = trainer({ ...model, optimizer, target, userOptions: { virtualGraphMode } });
-  for (const session of [one, two]) train(session, 0, 3);
-  expectClose(two.readWeights(), one.readWeights());
-});
+test.each(["Auto", "Off", "Manual"])(
+  "two IPUs learn what one does, with virtualGraphMode %s",
+  (virtualGraphMode) => {
+    // The first weight is read on both IPUs.
+    const model = network({
+      layers: 4,
+      between: (builder, x, i) => builder.virtualGraph(i >> 1, () => builder.aiOnnx.matmul([x, "w0"])),
+    });
+    const optimizer = new Adam(
+      { defaultLearningRate: 0.01 },
+      { clipNormSettings: [ClipNormSettings.clipAllWeights(0.1)] },
+    );
+    using one = trainer({ ...model, optimizer, userOptions: { virtualGraphMode: "Off" } });
+    const target = Target.createIPUTarget(2, "ipu2", { tilesPerIPU: 4 });
+    using two = trainer({ ...model, optimizer, target, userOptions: { virtualGraphMode } });
+    for (const session of [one, two]) train(session, 0, 3);
+    expectClose(two.readWeights(), one.readWeights());
+  },
+);
 
 test("a cached program trains as a new one does, and is for one optimiser", () => {
   const [model, cachePath] = [network({ between: dropout }), temporaryFolder()];
   const after = (rate, isConst, enableEngineCaching = true) =>
-    train(trainer({ ...model, optimizer: new SGD({ defaultLearningRate: [rate, isConst] }), userOptions: { enableEngineCaching, cachePath } }), 0, 2);
-  for (const [rate, isConst] of [[0.1, false], [0.2, false], [0.1, true], [0.2, true]])
+    train(
+      trainer({
+        ...model,
+        optimizer: new SGD({ defaultLearningRate: [rate, isConst] }),
+        userOptions: { enableEngineCaching, cachePath },
+      }),
+      0,
+      2,
+    );
+  for (const [rate, isConst] of [
+    [0.1, false],
+    [0.2, false],
+    [0.1, true],
+    [0.2, true],
+  ])
     expect(after(rate, isConst)).toEqual(after(rate, isConst, false));
   expect(readdirSync(cachePath)).toHaveLength(3);
 });
@@ -327,7 +392,13 @@ describe("a custom operator", () => {
   };
   const modelOf = (opid) => {
     const builder = new Builder();
-    const [loss] = builder.customOp(opid, [builder.addInitializedInputTensor(floats([1], [3]), "w")], 1, {}, "mine");
+    const [loss] = builder.customOp(
+      opid,
+      [builder.addInitializedInputTensor(floats([1], [3]), "w")],
+      1,
+      {},
+      "mine",
+    );
     return { fnModel: builder.getModelProto(), loss, optimizer: new ConstSGD(1) };
   };
 
@@ -359,27 +430,46 @@ describe("errors", () => {
     return { fnModel: builder.getModelProto(), loss };
   }
 
-  test.each([2, "batch"])("name every operator with no gradient as the session is made, at a batch of %s", (batch) => {
-    const model = withWeight(floats([2, 2]), (onnx, x, w, builder) => {
-      const body = subgraph(builder, 3, ({ aiOnnx }, [, goesOn, v]) => [goesOn, aiOnnx.mul([v, v])]);
-      const [looped] = onnx.loop([onnx.constant([], { value: ints(2) }), "", onnx.det([w], {}, "first")], { body }, "second");
-      return onnx.reducesum([onnx.mul([x, looped])]);
-    }, batch);
-    expect(() => trainer(model)).toThrow(fails("no-gradient", /Det "first", Loop "second"\. /));
-  });
+  test.each([2, "batch"])(
+    "name every operator with no gradient as the session is made, at a batch of %s",
+    (batch) => {
+      const model = withWeight(
+        floats([2, 2]),
+        (onnx, x, w, builder) => {
+          const body = subgraph(builder, 3, ({ aiOnnx }, [, goesOn, v]) => [goesOn, aiOnnx.mul([v, v])]);
+          const [looped] = onnx.loop(
+            [onnx.constant([], { value: ints(2) }), "", onnx.det([w], {}, "first")],
+            { body },
+            "second",
+          );
+          return onnx.reducesum([onnx.mul([x, looped])]);
+        },
+        batch,
+      );
+      expect(() => trainer(model)).toThrow(fails("no-gradient", /Det "first", Loop "second"\. /));
+    },
+  );
 
   test("refuse a loss that is not one float", () => {
     expect(() => trainer(withWeight(floats([2]), (onnx, x, w) => onnx.mul([x, w])))).toThrow(
       fails("invalid-loss", /is float32\[2, 2\], but must be one/),
     );
-    expect(() => trainer(withWeight(floats([2]), (onnx, _, w) => onnx.argmax([w])))).toThrow(fails("invalid-loss", /int64/));
-    expect(() => trainer({ ...network(), loss: "los" })).toThrow(fails("unknown-tensor", /no loss called "los"/));
-    expect(() => trainer({ ...network(), loss: undefined })).toThrow(fails("invalid-option", /needs the option loss/));
+    expect(() => trainer(withWeight(floats([2]), (onnx, _, w) => onnx.argmax([w])))).toThrow(
+      fails("invalid-loss", /int64/),
+    );
+    expect(() => trainer({ ...network(), loss: "los" })).toThrow(
+      fails("unknown-tensor", /no loss called "los"/),
+    );
+    expect(() => trainer({ ...network(), loss: undefined })).toThrow(
+      fails("invalid-option", /needs the option loss/),
+    );
   });
 
   test("refuse an integer weight, but not a shape or indices", () => {
     const scaled = (onnx, x, w) => onnx.reducesum([onnx.mul([x, onnx.cast([w], { to: "float32" })])]);
-    expect(() => trainer(withWeight(ints(1, 2), scaled))).toThrow(fails("integer-weight", /"w" is int64\[2\]/));
+    expect(() => trainer(withWeight(ints(1, 2), scaled))).toThrow(
+      fails("integer-weight", /"w" is int64\[2\]/),
+    );
     for (const type of ["reshape", "gather"]) {
       using session = trainer(withWeight(ints(1, -1), (onnx, x, w) => onnx.reducesum([onnx[type]([x, w])])));
       expect(session.readWeights()).toEqual({});
@@ -389,15 +479,23 @@ describe("errors", () => {
   test("refuse ids and tensors that the model does not have, and change nothing", () => {
     const optimizer = new SGD();
     optimizer.insertSpecific("w9", { learningRate: 1 });
-    expect(() => trainer({ ...network(), optimizer })).toThrow(fails("unknown-weight", /insertSpecific.*"w9"/));
-    expect(() => trainer({ ...network(), dataFlow: new DataFlow(1, ["Gradient___w9"]) })).toThrow(fails("unknown-tensor", /w9/));
+    expect(() => trainer({ ...network(), optimizer })).toThrow(
+      fails("unknown-weight", /insertSpecific.*"w9"/),
+    );
+    expect(() => trainer({ ...network(), dataFlow: new DataFlow(1, ["Gradient___w9"]) })).toThrow(
+      fails("unknown-tensor", /w9/),
+    );
     using session = trainer(network());
     const before = session.readWeights();
     const b0 = floats([4]);
     expect(() => session.writeWeights({ b0, w9: b0 })).toThrow(fails("unknown-weight", /"w9"/));
-    expect(() => session.writeWeights({ b0, w0: b0 })).toThrow(fails("shape-mismatch", /"w0" is float32\[4, 4\]/));
+    expect(() => session.writeWeights({ b0, w0: b0 })).toThrow(
+      fails("shape-mismatch", /"w0" is float32\[4, 4\]/),
+    );
     expect(() => session.writeWeights({ b0: ints(1, 2, 3, 4) })).toThrow(fails("type-mismatch", /int64/));
-    expect(() => session.run(batchAt(0, [3, 4]))).toThrow(fails("shape-mismatch", /"x" has the dims \[3, 4\]/));
+    expect(() => session.run(batchAt(0, [3, 4]))).toThrow(
+      fails("shape-mismatch", /"x" has the dims \[3, 4\]/),
+    );
     expect(session.readWeights()).toEqual(before);
     session.dispose();
     expect(() => session.readWeights()).toThrow(fails("disposed", /disposed/));

@@ -93,7 +93,12 @@ export const TARGETS: Target[] = [
     atMost: 1,
   },
   { measure: "a training step of ResNet-50 over its inference: run time", ...TRAINING, atMost: 4 },
-  { measure: "a training step of ResNet-50 over its inference: estimated cycles", ...TRAINING, of: "cycles", atMost: 4 },
+  {
+    measure: "a training step of ResNet-50 over its inference: estimated cycles",
+    ...TRAINING,
+    of: "cycles",
+    atMost: 4,
+  },
 ];
 
 /** Nothing, unless all that the target covers was measured. */

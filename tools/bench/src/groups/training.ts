@@ -16,7 +16,9 @@ const trainingStep: Side<Problem> = {
     const { Builder, SGD, TrainingSession } = await import("@emu/popart");
     const builder = new Builder(model);
     const label = builder.addInputTensor("INT32", [BATCH], "label");
-    const [loss] = builder.aiOnnx.softmaxcrossentropyloss([builder.getOutputTensorIds()[0], label], { numOutputs: 1 });
+    const [loss] = builder.aiOnnx.softmaxcrossentropyloss([builder.getOutputTensorIds()[0], label], {
+      numOutputs: 1,
+    });
     const session = new TrainingSession({
       fnModel: builder.getModelProto(),
       loss,
@@ -58,13 +60,28 @@ export const training: Group = {
 };
 
 const digitsFor = (epochs: number): Side<undefined> =>
-  node(`${epochs * STEPS_PER_EPOCH} steps`, async (_, folder) => {
-    const { requireShared } = await import("@emu/conformance");
-    const digits = requireShared("training/digits");
-    const command = [join(REPOSITORY, "packages", "cli", "bin", "emu.js"), "train", join(digits, "model.onnx")];
-    const settings = `--loss loss --lr 0.02 --momentum 0.9 --epochs ${epochs}`.split(" ");
-    return [...command, "--data", join(digits, "train.npz"), ...settings, "--save", join(folder, "trained.onnx")];
-  }, "empty");
+  node(
+    `${epochs * STEPS_PER_EPOCH} steps`,
+    async (_, folder) => {
+      const { requireShared } = await import("@emu/conformance");
+      const digits = requireShared("training/digits");
+      const command = [
+        join(REPOSITORY, "packages", "cli", "bin", "emu.js"),
+        "train",
+        join(digits, "model.onnx"),
+      ];
+      const settings = `--loss loss --lr 0.02 --momentum 0.9 --epochs ${epochs}`.split(" ");
+      return [
+        ...command,
+        "--data",
+        join(digits, "train.npz"),
+        ...settings,
+        "--save",
+        join(folder, "trained.onnx"),
+      ];
+    },
+    "empty",
+  );
 
 export const longTraining: Group = {
   name: "long-training",

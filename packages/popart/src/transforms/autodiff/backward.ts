@@ -83,7 +83,10 @@ function fitted(nodes: NodeWriter, gradient: ModelTensor, index: number): ModelT
 /** The gradients that `rule` gives for the inputs that need one, each with its input. */
 export function applyRule(rule: (node: Backward) => Gradients, node: Backward): [TypedTensor, TypedTensor][] {
   const gradients = rule(node);
-  if (!Array.isArray(gradients) || gradients.some((gradient) => gradient && !("dependence" in Object(gradient))))
+  if (
+    !Array.isArray(gradients) ||
+    gradients.some((gradient) => gradient && !("dependence" in Object(gradient)))
+  )
     throw new PoplarError(
       "invalid-argument",
       `Its gradient rule must return an array with a tensor, or nothing, for each input, but returns ${show(gradients)}.`,
