@@ -1,3 +1,5 @@
+export type { Pass } from "./analysis/passes.js";
+export type { KeptVariable, PassCycles, TrainingLayer, TrainingSummary } from "./analysis/training.js";
 export {
   type BasisChange,
   type Change,
@@ -8,3 +10,4 @@ export {
 export { type HtmlOptions, renderHtml } from "./html.js";
 export { renderTrace } from "./perfetto.js";
 export { parseProfile } from "./read/parse.js";
+export { summariseTraining } from "./training.js";

@@ -14,6 +14,7 @@ import {
   MARKUP,
   outOfMemoryProfile,
   profileOf,
+  trainingProfile,
 } from "./profiles.js";
 
 const executablePath = findChromium();
@@ -57,6 +58,7 @@ test.for([
   ["a graph that doesn't fit", outOfMemoryProfile, "dark", /Does not fit/, 5],
   ["stacks that overflow", () => asIfCpp(COUNTED, 2 ** 20), "light", /May not fit.*Compute \(counted\)/s, 5],
   ["a failed check", faultyProfile, "dark", /1 finding/, 6],
+  ["a training step", trainingProfile, "dark", /Fits/, 6],
   ["an empty graph", emptyProfile, "light", /Nothing stands out/, 5],
 ])("every view of %s opens", async ([, make, scheme, verdict, views]) => {
   const page = await open(make(), scheme);
@@ -76,6 +78,26 @@ test("names stay text", async () => {
   await show(page, "Operations");
   await rowsOf(page).toContain(`${MARKUP}Expand`);
   expect([await page.title(), await page.locator("img").count()]).toEqual([MARKUP, 0]);
+});
+
+test("a training step has its passes apart, and what is kept", async () => {
+  const page = await open(trainingProfile({ first: MARKUP }));
+  await show(page, "Training");
+  await shows(page, /Kept for the backward pass\s+40 B.*Forward.*Recomputation.*Backward.*Update/s);
+  await rowsOf(page).toEqual(["secondExpand", "w", `${MARKUP}Expand`, `${MARKUP}/out`]);
+  expect(await page.locator("img").count()).toBe(0);
+  await show(page, "Operations");
+  await rowsOf(page).toEqual(
+    expect.arrayContaining([
+      "secondExpand",
+      "second recomputedExpand",
+      "second gradientExpand",
+      "w updateExpand",
+    ]),
+  );
+  await show(page, "Liveness");
+  await page.getByRole("button", { name: "Go to the backward pass" }).click();
+  await shows(page, /live at point 2/);
 });
 
 test("a large profile is compressed, and opens", async () => {

@@ -1,4 +1,5 @@
 import {
+  Block,
   Copy,
   DebugContext,
   DebugInfo,
@@ -95,3 +96,34 @@ export function asIfCpp(change, stacks = 0) {
 }
 
 export const COUNTED = ({ cycles }) => ({ counted: 1, declared: 0, countedCycles: cycles });
+
+/**
+ * A training step, labelled as PopART does, after `runs` runs. In the forward pass, `first` makes 40 bytes that the
+ * backward pass reads, and `second` makes 80 that the backward pass makes again.
+ */
+export function trainingProfile({ first = "first", runs = 2 } = {}) {
+  const graph = new Graph(Target.createIPUTarget(1, "ipu2", { tilesPerIPU: 4 }));
+  const weight = graph.addConstant(FLOAT, [400], 1, "w");
+  graph.setTileMapping(weight, 0);
+  const blocks = { forward: new Sequence(), backward: new Sequence(), update: new Sequence() };
+  const node = (name, suffix, values, input, length, tile) => {
+    const debug = context(context("", name, "onnx", {}), suffix, "popart", { opType: "Expand", ...values });
+    const out = graph.addVariable(FLOAT, [length], new DebugContext(debug, "out"));
+    graph.setTileMapping(out, tile);
+    const cs = graph.addComputeSet(new DebugContext(debug, "spread"));
+    graph.setTileMapping(graph.addVertex(cs, Fill, { in: input, out }), tile);
+    blocks[values.pass ?? "forward"].add(new Execute(cs));
+    return out;
+  };
+  const kept = node(first, "", {}, weight, 10, 0);
+  node("second", "", {}, kept, 20, 1);
+  const again = node("second", "recomputed", { pass: "backward", recomputed: true }, kept, 20, 1);
+  const gradient = node("second", "gradient", { pass: "backward" }, again, 30, 1);
+  node("w", "update", { pass: "update" }, gradient, 50, 1);
+  const passes = Object.entries(blocks).map(
+    ([name, body]) => new Block(body, context("", name, "popart", { category: "session" })),
+  );
+  const engine = new Engine(graph, new Sequence(passes));
+  for (let i = 0; i < runs; i++) engine.run();
+  return engine.getProfile();
+}

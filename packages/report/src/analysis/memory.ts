@@ -55,6 +55,11 @@ export function nameOf({ kind, name }: VariableRecord): string {
   return kind === "buffers" ? `${name || "<unnamed>"} (exchange buffers)` : name || "<unnamed>";
 }
 
+/** Buffers have neither. */
+export function typeAndShapeOf({ type, shape }: VariableRecord): string {
+  return shape ? `${type} [${shape.join(", ")}]` : "";
+}
+
 /** What one tile holds, or all of them, largest first. */
 export function occupantsOf({ variables }: Profile, tile?: number): Occupant[] {
   const occupy = (variable: VariableRecord): Occupant =>

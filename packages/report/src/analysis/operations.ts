@@ -78,6 +78,10 @@ function isTensor({ values }: DebugRecord): boolean {
   return values.category === "variable";
 }
 
+function isInLaterPass({ layer, values }: DebugRecord): boolean {
+  return layer === "popart" && values.pass !== undefined;
+}
+
 function rowFor(context: DebugRecord, outer: DebugRecord, outerRow: Operation): Operation {
   const [from, to] = [outer, context].map(({ layer }) => NODE_LAYERS.indexOf(layer));
   if (from < 0 || to <= from) return create(context.name, context.location, outerRow);
@@ -90,14 +94,22 @@ function rowFor(context: DebugRecord, outer: DebugRecord, outerRow: Operation): 
 /** Each context's row. */
 function rowsOf(debug: readonly DebugRecord[]): Operation[] {
   const rows: Operation[] = [];
+  // A gradient or an update shares its builder call with a forward node or a weight, but not its row.
+  const later = new Set(debug.flatMap((context) => (isInLaterPass(context) ? [context.parentId] : [])));
   for (const context of debug) {
-    const { name, location, parentId } = context;
+    const { id, name, location, parentId } = context;
+    const outer = rows[(parentId ?? 0) - 1];
     const row =
-      parentId === null ? create(name, location) : rowFor(context, debug[parentId - 1], rows[parentId - 1]);
+      parentId === null
+        ? create(name, location)
+        : later.has(id)
+          ? create(name || outer.contexts[0].name, location, outer.parent)
+          : rowFor(context, debug[parentId - 1], outer);
     row.contexts.push(context);
     row.kind = kindOf(context) || row.kind;
-    // A fused node's context names the other nodes.
-    row.name = context.values.fused ? `${row.name} ${context.name}`.trim() : row.name || context.name;
+    // A fused node's context names the other nodes, and a later pass's names the pass.
+    const isSuffix = context.values.fused || (isInLaterPass(context) && parentId !== null);
+    row.name = isSuffix ? `${row.name} ${name}`.trim() : row.name || name;
     rows.push(row);
   }
   return rows;

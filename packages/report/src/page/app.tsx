@@ -10,9 +10,11 @@ import { MemoryView } from "./views/memory.js";
 import { OperationsView } from "./views/operations.js";
 import { SummaryView } from "./views/summary.js";
 import { TraceView } from "./views/trace.js";
+import { TrainingView } from "./views/training.js";
 
 const VIEWS = [
   { id: "summary", name: "Summary", View: SummaryView },
+  { id: "training", name: "Training", View: TrainingView },
   { id: "memory", name: "Memory", View: MemoryView },
   { id: "liveness", name: "Liveness", View: LivenessView },
   { id: "trace", name: "Trace", View: TraceView },
@@ -34,7 +36,8 @@ export function App({ report }: { report: Report }): JSX.Element {
   // Canvases read their colours as they draw, so the theme must be set before they do.
   document.documentElement.dataset.theme = dark ? "dark" : "light";
 
-  const views = VIEWS.filter(({ id }) => id !== "findings" || findings.length > 0);
+  const absent = [findings.length === 0 && "findings", !report.training && "training"];
+  const views = VIEWS.filter(({ id }) => !absent.includes(id));
   const current = views.find(({ id }) => `#${id}` === hash) ?? views[0];
   const go = (id: string): void => {
     location.hash = id;

@@ -3,6 +3,7 @@ import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { analyseOperations, type Operation, type Operations } from "../analysis/operations.js";
 import { layOut, runsOf, type Timeline } from "../analysis/timeline.js";
+import { analyseTraining, type TrainingSummary } from "../analysis/training.js";
 
 /** A profile, with what several views derive from it. */
 export interface Report {
@@ -10,6 +11,7 @@ export interface Report {
   readonly operations: Operations;
   readonly timeline: Timeline;
   readonly runs: number;
+  readonly training: TrainingSummary | undefined;
 }
 
 /** What the views share: the report, and the tile and the operation that the reader has chosen. */
@@ -27,6 +29,7 @@ export function analyse(profile: Profile): Report {
     operations: analyseOperations(profile),
     timeline: layOut(profile),
     runs: runsOf(profile),
+    training: analyseTraining(profile),
   };
 }
 

@@ -8,6 +8,7 @@ import {
   type Occupant,
   seriesAt,
   seriesOf,
+  typeAndShapeOf,
 } from "../../analysis/memory.js";
 import { formatBytes } from "../../analysis/units.js";
 import { usePage } from "../report.js";
@@ -45,7 +46,7 @@ export function OccupantTable({ occupants }: { occupants: readonly Occupant[] })
     { heading: "Size", value: ({ bytes }) => bytes, cell: ({ bytes }) => formatBytes(bytes) },
     {
       heading: "Type and shape",
-      value: ({ variable: { type, shape } }) => (shape ? `${type} [${shape.join(", ")}]` : ""),
+      value: ({ variable }) => typeAndShapeOf(variable),
     },
     {
       heading: "Live at points",

@@ -33,6 +33,21 @@ export function Card({
   );
 }
 
+export function Figure({
+  label,
+  value,
+  detail,
+  tone = "",
+}: Record<"label" | "value" | "detail", string> & { tone?: string }): JSX.Element {
+  return (
+    <section class={`card figure ${tone}`}>
+      <h2>{label}</h2>
+      <strong>{value}</strong>
+      <span class="muted">{detail}</span>
+    </section>
+  );
+}
+
 export function Swatch({ colour }: { colour: string }): JSX.Element {
   return <span class="swatch" style={{ background: `var(--${colour})` }} />;
 }

@@ -10,7 +10,7 @@ import { Card, OperationLink, Swatch, TilePicker } from "../parts/widgets.js";
 import { clamp, usePage } from "../report.js";
 
 export function LivenessView(): JSX.Element {
-  const { profile, operations, tile } = usePage();
+  const { profile, operations, tile, training } = usePage();
   const [oneTile, setOneTile] = useState(false);
   const [withAlways, setWithAlways] = useState(true);
   const [chosen, choose] = useState<number>();
@@ -28,6 +28,7 @@ export function LivenessView(): JSX.Element {
   );
   const peak = bytes.indexOf(largest(bytes));
   const point = chosen ?? peak;
+  const backward = training?.kept.point;
   const top = 1.08 * bytes[peak] || 1;
   const step = profile.steps[profile.liveness.steps[point]];
   const pointAt = ({ x }: Point): number => Math.floor(x * points);
@@ -54,6 +55,11 @@ export function LivenessView(): JSX.Element {
         <input type="checkbox" checked={oneTile} onChange={() => setOneTile(!oneTile)} /> One tile only
       </label>
       {oneTile && <TilePicker />}
+      {backward !== undefined && (
+        <button type="button" disabled={point === backward} onClick={() => choose(backward)}>
+          Go to the backward pass
+        </button>
+      )}
       <button type="button" disabled={point === peak} onClick={() => choose(undefined)}>
         Go to the peak
       </button>

@@ -10,26 +10,11 @@ import { counted, formatBytes, formatLarge, formatSeconds, formatShare } from ".
 import { TileBreakdown } from "../parts/occupants.js";
 import { drawColumns, drawLimit, Plot, type Point, type Surface, ticks, upward } from "../parts/plot.js";
 import { type Column, Table } from "../parts/table.js";
-import { Breakdown, Card, CyclesBar, NotRunNote, OperationLink } from "../parts/widgets.js";
+import { Breakdown, Card, CyclesBar, Figure, NotRunNote, OperationLink } from "../parts/widgets.js";
 import { usePage } from "../report.js";
 
 const TOP_OPERATIONS = 8;
 const TOP_VERTEX_TYPES = 8;
-
-function Figure({
-  label,
-  value,
-  detail,
-  tone = "",
-}: Record<"label" | "value" | "detail", string> & { tone?: string }): JSX.Element {
-  return (
-    <section class={`card figure ${tone}`}>
-      <h2>{label}</h2>
-      <strong>{value}</strong>
-      <span class="muted">{detail}</span>
-    </section>
-  );
-}
 
 function MemoryVerdict(): JSX.Element {
   const { profile } = usePage();

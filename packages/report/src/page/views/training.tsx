@@ -1,0 +1,170 @@
+import { largest, withCommas } from "@emu/poplar/internal";
+import type { JSX } from "preact";
+import { typeAndShapeOf } from "../../analysis/memory.js";
+import type { Operation } from "../../analysis/operations.js";
+import { PASS_NAMES, type Pass } from "../../analysis/passes.js";
+import {
+  cyclesOf,
+  type KeptVariable,
+  type TrainingLayer,
+  type TrainingSummary,
+} from "../../analysis/training.js";
+import { counted, formatBytes, formatLocation, formatShare } from "../../analysis/units.js";
+import { type Column, Table } from "../parts/table.js";
+import {
+  Bar,
+  Breakdown,
+  Card,
+  Figure,
+  NotRunNote,
+  OperationLink,
+  type Share,
+  Source,
+} from "../parts/widgets.js";
+import { usePage } from "../report.js";
+
+const PAGE_ROWS = 12;
+const PASSES = Object.keys(PASS_NAMES) as Pass[];
+
+function sharesOf(cycles: TrainingLayer["cycles"]): Share[] {
+  return PASSES.map((pass) => ({ name: PASS_NAMES[pass], colour: pass, value: cycles[pass] }));
+}
+
+function Layers({ training: { layers, cycles } }: { training: TrainingSummary }): JSX.Element {
+  const { operations } = usePage();
+  const most = largest(layers.map(cyclesOf));
+  const measure = (
+    heading: string,
+    value: (layer: TrainingLayer) => number,
+    format: (value: number) => string,
+  ): Column<TrainingLayer> => ({
+    heading,
+    value,
+    cell: (layer) => (value(layer) > 0 ? format(value(layer)) : ""),
+  });
+  const columns: Column<TrainingLayer>[] = [
+    {
+      heading: "Layer",
+      value: ({ name }) => name,
+      cell: ({ name, kind, debugId }) => (
+        <span class="name">
+          <OperationLink operation={operations.of(debugId)} text={name} />
+          {kind !== "" && <span class="kind">{kind}</span>}
+        </span>
+      ),
+    },
+    {
+      heading: "Share",
+      value: cyclesOf,
+      cell: (layer) =>
+        cyclesOf(layer) > 0 && (
+          <span class="meter">
+            <Bar shares={sharesOf(layer.cycles)} whole={most} />
+            <span class="share">{formatShare(cyclesOf(layer), cycles.total)}</span>
+          </span>
+        ),
+    },
+    ...PASSES.filter((pass) => cycles[pass] > 0).map((pass) =>
+      measure(PASS_NAMES[pass], (layer) => layer.cycles[pass], withCommas),
+    ),
+    measure("Kept", ({ keptBytes }) => keptBytes, formatBytes),
+  ];
+  return (
+    <Table
+      label="Layers"
+      columns={columns}
+      rows={(compare) => layers.toSorted(compare)}
+      sortBy={1}
+      pageRows={PAGE_ROWS}
+    />
+  );
+}
+
+function KeptVariables({ kept }: Pick<TrainingSummary, "kept">): JSX.Element {
+  const { profile, operations } = usePage();
+  const operationOf = ({ variable }: KeptVariable): Operation =>
+    operations.of(profile.variables[variable].debugId);
+  const columns: Column<KeptVariable>[] = [
+    {
+      heading: "Variable",
+      value: ({ name }) => name,
+      cell: (each) => (
+        <span class="name">
+          <OperationLink operation={operationOf(each)} text={each.name} />
+        </span>
+      ),
+    },
+    {
+      heading: "Made by",
+      value: ({ layer }) => layer,
+      cell: ({ layer }) => (
+        <span class="name" title={layer}>
+          <span class="text">{layer}</span>
+        </span>
+      ),
+    },
+    { heading: "Size", value: ({ bytes }) => bytes, cell: ({ bytes }) => formatBytes(bytes) },
+    {
+      heading: `On tile ${kept.fullestTile}`,
+      value: ({ bytesOnFullestTile }) => bytesOnFullestTile,
+      cell: ({ bytesOnFullestTile }) => (bytesOnFullestTile > 0 ? formatBytes(bytesOnFullestTile) : ""),
+    },
+    {
+      heading: "Type and shape",
+      value: ({ variable }) => typeAndShapeOf(profile.variables[variable]),
+    },
+    {
+      heading: "Source",
+      value: (each) => formatLocation(operationOf(each).location),
+      cell: (each) => <Source location={operationOf(each).location} />,
+    },
+  ];
+  return (
+    <Table
+      label="Kept variables"
+      columns={columns}
+      rows={(compare) => kept.variables.toSorted(compare)}
+      sortBy={2}
+      pageRows={PAGE_ROWS}
+    />
+  );
+}
+
+export function TrainingView(): JSX.Element | null {
+  const { profile, training, runs } = usePage();
+  if (!training) return null;
+  const { cycles, kept } = training;
+  const onTile = profile.memory.byTile[kept.fullestTile];
+  const transfers = { name: "Inputs and outputs", colour: "host", value: cycles.transfers };
+  return (
+    <>
+      <NotRunNote />
+      <div class="figures">
+        <Figure
+          label="Estimated cycles of a step"
+          value={withCommas(cycles.total)}
+          detail={runs > 0 ? `the mean of ${counted(runs, "run")}` : "one pass"}
+        />
+        <Figure
+          label="Kept for the backward pass"
+          value={formatBytes(kept.bytes)}
+          detail={`in ${counted(kept.variables.length, "variable")}`}
+        />
+        <Figure
+          label="Kept on the fullest tile"
+          value={formatBytes(kept.bytesOnFullestTile)}
+          detail={`tile ${kept.fullestTile}, ${formatShare(kept.bytesOnFullestTile, onTile)} of its ${formatBytes(onTile)}`}
+        />
+      </div>
+      <Card title="Estimated cycles of a step, by pass">
+        <Breakdown shares={[...sharesOf(cycles), transfers]} format={withCommas} />
+      </Card>
+      <Card title="Layers and weights, in estimated cycles of a step">
+        <Layers training={training} />
+      </Card>
+      <Card title="Born in the forward pass, and still live when the backward pass starts">
+        <KeptVariables kept={kept} />
+      </Card>
+    </>
+  );
+}
