@@ -6,12 +6,14 @@ import { addPopcCommand, popcVersion } from "./commands/popc.js";
 import { addReportCommand } from "./commands/report.js";
 import { addRunCommand } from "./commands/run.js";
 import { addSdkCommand } from "./commands/sdk.js";
+import { addTrainCommand } from "./commands/train.js";
 import { EXIT_WRONG_CALL, reportError } from "./terminal/errors.js";
 import { type Streams, Terminal } from "./terminal/terminal.js";
 
 /** Each declares its arguments, and imports its work only once it runs. */
 const COMMANDS = [
   addRunCommand,
+  addTrainCommand,
   addReportCommand,
   addDiffCommand,
   addPopcCommand,

@@ -10,10 +10,15 @@ export function integerFrom(least: number): (text: string) => number {
   };
 }
 
-export function nonNegative(text: string): number {
-  if (text.trim() !== "" && Number(text) >= 0 && Number(text) < Infinity) return Number(text);
-  throw new InvalidArgumentError("It must be a number of at least 0.");
+/** A parser of the finite numbers that `accepts`, which `range` describes. */
+export function numberIn(range: string, accepts: (value: number) => boolean): (text: string) => number {
+  return (text) => {
+    if (text.trim() !== "" && Number.isFinite(Number(text)) && accepts(Number(text))) return Number(text);
+    throw new InvalidArgumentError(`It must be a number ${range}.`);
+  };
 }
+
+export const nonNegative = numberIn("of at least 0", (value) => value >= 0);
 
 /** Collects the values of a repeated option. */
 export function repeated(text: string, earlier: string[] = []): string[] {

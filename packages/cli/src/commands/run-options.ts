@@ -2,10 +2,25 @@ import { FINDING_CODES } from "@emu/poplar/internal";
 import { type Command, Option } from "commander";
 import { assignments, integerFrom, listOf, newPath, optionValue, repeated } from "./arguments.js";
 
-/** Adds the options of every command that runs a model. */
+export function dimOption(): Option {
+  return new Option("--dim <name=n>", "the size of a symbolic dimension; repeat it for others").argParser(
+    assignments(integerFrom(0)),
+  );
+}
+
+/** Adds the options of the commands that run a model once. */
 export function withRunOptions(command: Command): Command {
+  return withSessionOptions(
+    command
+      .option("--outputs <dir>", "write one .npy file for each output", newPath)
+      .option("--fp16", "convert a float32 model to float16")
+      .option("--anchor <name>", "also return this inner tensor; repeat it for others", repeated),
+  );
+}
+
+/** Adds the options for the target, checks and reports. */
+export function withSessionOptions(command: Command): Command {
   return command
-    .option("--outputs <dir>", "write one .npy file for each output", newPath)
     .addOption(
       new Option("--target <arch>", "the kind of IPU").choices(["ipu1", "ipu2", "ipu21"]).default("ipu2"),
     )
@@ -18,8 +33,6 @@ export function withRunOptions(command: Command): Command {
         "float",
       ]),
     )
-    .option("--fp16", "convert a float32 model to float16")
-    .option("--anchor <name>", "also return this inner tensor; repeat it for others", repeated)
     .option(
       "--option <key=value>",
       "an engine's or a session's option, as JSON if it is nested; repeat it for others",
@@ -38,5 +51,6 @@ export function withRunOptions(command: Command): Command {
     )
     .option("--profile <file.json>", "write the profile, even of a model that does not fit", newPath)
     .option("--report <file.html>", "write the profile as a page, likewise", newPath)
+    .option("--trace <file.json>", "write the profile as a trace that Perfetto opens, likewise", newPath)
     .option("--json", "print the summary as JSON");
 }

@@ -2,8 +2,8 @@ import { type Command, Option } from "commander";
 import type { FeedOptions } from "../run/feeds.js";
 import type { RunOptions } from "../run/options.js";
 import type { Terminal } from "../terminal/terminal.js";
-import { assignments, existingPath, integerFrom, nonNegative } from "./arguments.js";
-import { withRunOptions } from "./run-options.js";
+import { assignments, existingPath, nonNegative } from "./arguments.js";
+import { dimOption, withRunOptions } from "./run-options.js";
 
 export function addRunCommand(program: Command, terminal: Terminal): void {
   const command = program
@@ -16,11 +16,7 @@ export function addRunCommand(program: Command, terminal: Terminal): void {
     .argument("<model.onnx>", "the model", existingPath)
     .option("--inputs <dir|file.npz>", "files or arrays named after the inputs, or input_0.pb…", existingPath)
     .option("--input <name=file>", "one input's file; repeat it for others", assignments(existingPath))
-    .option(
-      "--dim <name=n>",
-      "the size of a symbolic dimension; repeat it for others",
-      assignments(integerFrom(0)),
-    )
+    .addOption(dimOption())
     .option("--compare", "hold the outputs to the output_N files beside the inputs")
     .addOption(
       new Option(

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { TensorDeclaration } from "@emu/popart";
+import type { DataType, Literal, TensorDeclaration } from "@emu/popart";
 import { toHostTensor } from "@emu/popart/internal";
 import { PoplarError } from "@emu/poplar";
 import { show } from "@emu/poplar/internal";
@@ -41,6 +41,18 @@ export function foldersOf(feeds: readonly Feed[], { inputs }: FeedOptions): stri
   ];
 }
 
+/** Decodes an input's tensor as `type`, with a note of any conversion. */
+export function readInput(
+  name: string,
+  type: DataType,
+  { path, stored }: Found,
+  terminal: Terminal,
+): Literal {
+  const { tensor, note } = stored.read(type);
+  if (note) terminal.tell(`note: The input ${show(name)} in ${show(path)}: ${note}.`);
+  return tensor;
+}
+
 /** A feed for each input: from `--input`, or else from `--inputs`, or else random. */
 export async function gatherFeeds(
   inputs: readonly TensorDeclaration[],
@@ -64,8 +76,7 @@ export async function gatherFeeds(
   const read = inputs.map(({ name, type = "float32", dims = [] }): Feed | undefined => {
     const file = found.get(name);
     if (!file) return undefined;
-    const { tensor, note } = file.stored.read(type);
-    if (note) terminal.tell(`note: The input ${show(name)} in ${show(file.path)}: ${note}.`);
+    const tensor = readInput(name, type, file, terminal);
     for (const [axis, dim] of dims.entries())
       if (typeof dim === "string" && !sizes.has(dim)) sizes.set(dim, tensor.dims[axis] ?? 1);
     return { name, tensor: toHostTensor(tensor), source: `from ${file.path}`, path: file.path };

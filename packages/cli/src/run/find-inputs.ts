@@ -56,7 +56,8 @@ function twice(name: string, first: unknown, second: unknown): PoplarError {
   );
 }
 
-async function findInArchive(names: readonly string[], path: string): Promise<Map<string, Found>> {
+/** An array that is for no input is an error. */
+export async function findInArchive(names: readonly string[], path: string): Promise<Map<string, Found>> {
   const inputOf = matcher(names);
   const found = new Map<string, Found>();
   for (const stored of await openTensorFile(path)) {

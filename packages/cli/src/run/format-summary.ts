@@ -1,12 +1,16 @@
 import { isFloat } from "@emu/popart/internal";
 import { showShape } from "@emu/poplar/internal";
-import { columns, duration, grouped, rounded } from "../terminal/format.js";
+import { columns, duration, grouped, percent, rounded } from "../terminal/format.js";
 import { printable } from "../terminal/terminal.js";
 import { describeComparison } from "./compare.js";
-import type { JsonValue, OutputSummary, Summary } from "./summary.js";
+import type { JsonValue, OutputSummary, SessionSummary, TensorSummary } from "./summary.js";
 
-const percent = (part: number, whole: number): string =>
-  `${rounded(whole === 0 ? 0 : (100 * part) / whole, 2)}%`;
+/** A label, and its text. */
+export type Row = readonly string[];
+
+function heading({ name, type, dims }: TensorSummary): string {
+  return `${printable(name)}: ${type} ${showShape(dims)}`;
+}
 
 function describeOutput({ type, values, statistics, argMax, file, comparison }: OutputSummary): string[] {
   const real = (value: JsonValue): string => (typeof value === "number" ? rounded(value) : value);
@@ -25,11 +29,20 @@ function describeOutput({ type, values, statistics, argMax, file, comparison }: 
   return lines;
 }
 
-/** The summary, for people. */
-export function formatSummary(summary: Summary): string {
+export function outputRows(outputs: readonly OutputSummary[]): Row[] {
+  return outputs.flatMap((output) => [
+    ["Output", heading(output)],
+    ...describeOutput(output).map((line) => ["", `  ${line}`]),
+  ]);
+}
+
+/** The summary, for people. `results` follow the inputs, and `costs` the cycles. */
+export function formatSummary(
+  summary: SessionSummary,
+  results: readonly Row[],
+  costs: readonly Row[] = [],
+): string {
   const { target, fullestTile, cycles } = summary;
-  const heading = ({ name, type, dims }: OutputSummary): string =>
-    `${printable(name)}: ${type} ${showShape(dims)}`;
   const host = summary.exchange.hostCycles;
   const parts = {
     compute: cycles.compute,
@@ -46,10 +59,7 @@ export function formatSummary(summary: Summary): string {
     ["Model", printable(summary.model)],
     ["Target", `${target.numIPUs} × ${target.arch}, ${grouped(target.tilesPerIPU)} tiles each`],
     ...summary.inputs.map((input) => ["Input", `${heading(input)}, ${printable(input.source)}`]),
-    ...summary.outputs.flatMap((output) => [
-      ["Output", heading(output)],
-      ...describeOutput(output).map((line) => ["", `  ${line}`]),
-    ]),
+    ...results,
     [
       "Fullest tile",
       `tile ${fullestTile.tile}: ${grouped(fullestTile.bytes)} of ${grouped(target.bytesPerTile)} bytes (${percent(fullestTile.bytes, target.bytesPerTile)})`,
@@ -62,6 +72,7 @@ export function formatSummary(summary: Summary): string {
       "Estimated cycles",
       `${grouped(cycles.total)}, or ${duration(cycles.total / target.clockHz)}: ${shares.join(", ")}`,
     ],
+    ...costs,
     ...(summary.basis.length > 0 ? [["Vertex cycles", summary.basis.join(", ")]] : []),
     ...(summary.checked ? [["Sanitizer", findings]] : []),
     ...(summary.report === undefined ? [] : [["Report", printable(summary.report)]]),

@@ -21,5 +21,6 @@ export interface RunOptions {
   tolerance?: number;
   profile?: string;
   report?: string;
+  trace?: string;
   json?: boolean;
 }

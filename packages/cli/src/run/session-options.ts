@@ -1,7 +1,7 @@
 /** Turns the command line's flags into a session's options. */
 import type { SessionOptions } from "@emu/popart";
 import { SESSION_OPTION_KEYS } from "@emu/popart/internal";
-import { didYouMean, ENGINE_OPTION_KEYS, show } from "@emu/poplar/internal";
+import { didYouMean, ENGINE_OPTION_KEYS, readEngineOptions, show } from "@emu/poplar/internal";
 import { UsageError } from "../terminal/errors.js";
 import type { RunOptions } from "./options.js";
 
@@ -39,4 +39,10 @@ export function userOptionsOf(options: RunOptions): SessionOptions {
   merge("convolutionOptions", { partialsType: partials });
   if (options.cache === false) session.enableEngineCaching = false;
   return { ...session, ...(partials && { partialsTypeMatMuls: partials }) };
+}
+
+/** The engine's options, once a session has accepted them. */
+export function engineSettingsOf(options: RunOptions): ReturnType<typeof readEngineOptions> {
+  const { enableFloatingPointChecks, engineOptions } = userOptionsOf(options);
+  return readEngineOptions({ floatingPointChecks: enableFloatingPointChecks, ...engineOptions });
 }

@@ -2,6 +2,8 @@ import type { DataType, HostTensor, Literal } from "@emu/popart";
 import { isFloat } from "@emu/popart/internal";
 import type { Profile } from "@emu/poplar";
 import { type CycleSource, largest, range, sourcesOf, vertexTotals } from "@emu/poplar/internal";
+import type { RunOptions } from "./options.js";
+import { engineSettingsOf } from "./session-options.js";
 
 /** A value as JSON can hold it. NaN, the infinities and integers beyond 2^53 are strings. */
 export type JsonValue = number | string;
@@ -15,7 +17,7 @@ export interface Feed {
   path?: string;
 }
 
-interface TensorSummary {
+export interface TensorSummary {
   name: string;
   type: DataType;
   dims: readonly number[];
@@ -43,12 +45,11 @@ export interface OutputSummary extends TensorSummary {
   comparison?: Comparison;
 }
 
-/** What `emu run` prints. With `--json`, it prints this. */
-export interface Summary
+/** What is printed of any session. */
+export interface SessionSummary
   extends Pick<Profile, "target" | "cycles" | "exchange" | "exchangeBytes" | "vertices" | "tilesUsed"> {
   model: string;
   inputs: (TensorSummary & { source: string })[];
-  outputs: OutputSummary[];
   fullestTile: { tile: number; bytes: number };
   /** Where the vertices' cycles come from. */
   basis: CycleSource[];
@@ -57,6 +58,11 @@ export interface Summary
   tolerated?: number;
   /** Where the page was written. */
   report?: string;
+}
+
+/** What `emu run` prints. With `--json`, it prints this. */
+export interface Summary extends SessionSummary {
+  outputs: OutputSummary[];
 }
 
 const MAX_VALUES = 16;
@@ -111,10 +117,9 @@ export function summariseOutput(name: string, tensor: Literal, file: string | un
 export function summarise(
   model: string,
   feeds: readonly Feed[],
-  outputs: OutputSummary[],
   profile: Profile,
-  checked: boolean,
-): Summary {
+  options: RunOptions,
+): SessionSummary {
   const { target, memory, cycles, exchange, exchangeBytes, vertices, tilesUsed } = profile;
   const bytes = largest(memory.byTile);
   const inputs = feeds.map(({ name, tensor: { type, dims }, source }) => ({ name, type, dims, source }));
@@ -125,7 +130,6 @@ export function summarise(
     model,
     target,
     inputs,
-    outputs,
     fullestTile,
     tilesUsed,
     vertices,
@@ -133,7 +137,8 @@ export function summarise(
     exchange,
     basis,
     exchangeBytes,
-    checked,
+    checked: engineSettingsOf(options).check,
     tolerated,
+    report: options.report,
   };
 }

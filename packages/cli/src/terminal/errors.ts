@@ -3,6 +3,8 @@ import type { Terminal } from "./terminal.js";
 
 const EXIT_FAILED = 1;
 export const EXIT_WRONG_CALL = 2;
+/** What a shell reports after Ctrl-C. */
+const EXIT_INTERRUPTED = 130;
 
 /** A mistake in the command line itself. It is not a `PoplarError`, so that raising it loads no emulator. */
 export class UsageError extends Error {
@@ -13,6 +15,9 @@ export class UsageError extends Error {
     super(message);
   }
 }
+
+/** The user stopped the command, which has tidied up. The message says what became of the work. */
+export class Interruption extends Error {}
 
 interface Coded {
   code: string;
@@ -27,6 +32,10 @@ function isCoded(error: unknown): error is Coded {
 
 /** Prints an error, or each of the sanitizer's findings, with a code and no stack. Returns the exit status. */
 export function reportError(terminal: Terminal, error: unknown): number {
+  if (error instanceof Interruption) {
+    terminal.tell(error.message);
+    return EXIT_INTERRUPTED;
+  }
   const problems = isCoded(error)
     ? (error.findings ?? [error])
     : [{ code: "internal-error", message: `${error}. This is a bug in emu; EMU_DEBUG=1 shows where.` }];

@@ -8,6 +8,15 @@ export function rounded(value: number, digits = 5): string {
   return String(Number(value.toPrecision(digits)));
 }
 
+export function percent(part: number, whole: number): string {
+  return `${rounded(whole === 0 ? 0 : (100 * part) / whole, 2)}%`;
+}
+
+/** `3 steps`, or `1 step`. */
+export function counted(count: number, noun: string): string {
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
 /** Seconds, in the unit that suits them. */
 export function duration(seconds: number): string {
   const [scale, unit] = seconds >= 1 ? [1, "s"] : seconds >= 1e-3 ? [1e3, "ms"] : [1e6, "µs"];

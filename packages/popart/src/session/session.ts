@@ -63,8 +63,8 @@ function applySettings(
     dataFlow.anchors.keys(),
     (name) => (training && differentiatedBy(name, defined)) ?? name,
   );
-  checkNames("tensor to anchor called", anchored, defined);
   checkNames("loss called", training ? [training.loss] : [], defined);
+  checkNames("tensor to anchor called", anchored, defined);
   // A weight that is trained cannot be fed too.
   const fed = graph.inputs.filter(({ name }) => !training || !graph.initializers.has(name));
   const inputs = fed.map((input) => {
