@@ -1,4 +1,5 @@
 /** What the emulator's own packages need from this one. It may change in any release. */
+export { ctcLikelihood } from "./ctc.js";
 export { elementwiseInputGradient } from "./non-linearity-gradient.js";
 export { normBackward } from "./norms/backward.js";
 export { invStdDevOf, moments, type Normalised, normalise } from "./norms/normalise.js";

@@ -10,7 +10,12 @@ function countOf(count: Operator["definition"]["inputs"]): string {
   return least === most ? `${least}` : `${least} to ${most}`;
 }
 
-const COLUMNS = ["operator", "from opset", "inputs", "outputs", "attributes"];
+const COLUMNS = ["operator", "from opset", "inputs", "outputs", "gradient", "attributes"];
+
+function gradientOf({ gradient, expand, inTraining }: Operator["definition"]): string {
+  if (gradient) return typeof gradient === "function" ? "yes" : gradient;
+  return expand || inTraining ? "by parts" : "";
+}
 
 function row({ type, version, definition }: Operator): string[] {
   const attributes = Object.keys(definition.attributes ?? {}).map((name) => `\`${name}\``);
@@ -19,6 +24,7 @@ function row({ type, version, definition }: Operator): string[] {
     String(version),
     countOf(definition.inputs),
     countOf(definition.outputs),
+    gradientOf(definition),
     attributes.join(", "),
   ];
 }
@@ -40,6 +46,13 @@ PopART runs these ${operators.length} operators. Each follows the version of its
 selects, up to opset 27, and later opsets where its meaning is unchanged. The attributes include those that
 some versions take as inputs. A model that uses any other operator gets one error that lists them all;
 \`registerOpx\` adds your own. [The conformance runner](../tools/conformance/README.md) tests them.
+
+| gradient | in a [training session](training.md) |
+| -------- | --------------------- |
+| yes      | The operator has a rule. |
+| by parts | The operator stands for other nodes, or holds them. It has a gradient if they have. |
+| detached | Its outputs count as constants. |
+| (blank)  | It has none, and needs none unless it makes floats on the way from the weights to the loss. |
 
 ${sections.join("\n\n")}
 `;

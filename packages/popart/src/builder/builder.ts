@@ -29,7 +29,7 @@ import { BuilderVarDebugInfo } from "./debug-info.js";
 import { DEBUG_KEY, writeCalls } from "./debug-metadata.js";
 import { GraphDraft } from "./draft.js";
 import { declareTypes } from "./infer/declare-types.js";
-import type { AiGraphcore, AiOnnx, TensorId } from "./methods.js";
+import { type AiGraphcore, type AiOnnx, methodOf, type TensorId } from "./methods.js";
 import { type BuilderOptions, DEFAULT_OPSETS, isSource, startDraft } from "./start.js";
 
 type CustomOpArguments = [
@@ -305,7 +305,7 @@ export class Builder {
       (operator) => operator.domain === domain && !operator.definition.custom,
     );
     const entries = own.map(({ type, version: since, definition }) => {
-      const api = type.toLowerCase();
+      const { api, isSingle } = methodOf(type, definition);
       const method = (
         inputs: unknown,
         given: unknown = {},
@@ -317,7 +317,7 @@ export class Builder {
             "unsupported-operator",
             `${api}: ${type} exists from opset ${since}, but this builder has opset ${version}.`,
           );
-        const hasCount = definition.outputs !== 1 && Object.hasOwn(Object(given), "numOutputs");
+        const hasCount = !isSingle && Object.hasOwn(Object(given), "numOutputs");
         const { numOutputs, ...rest } = Object(given);
         const call = {
           api,
@@ -328,7 +328,7 @@ export class Builder {
           debugContext,
         };
         const outputs = addNode(this.#graph, call, Builder.#graphOf);
-        return definition.outputs === 1 ? outputs[0] : outputs;
+        return isSingle ? outputs[0] : outputs;
       };
       return [api, method];
     });

@@ -26,9 +26,9 @@ type Written<T> = T extends Literal
 
 type WrittenAttributes<S extends AttributeSchema> = { readonly [K in keyof S]?: Written<S[K]["fallback"]> };
 
-type Method<D> =
+type Method<D, Type> =
   D extends OpDefinition<infer S, infer O>
-    ? O extends 1
+    ? (Type extends keyof typeof NAMED_METHODS ? 1 : O) extends 1
       ? (
           inputs: readonly TensorId[],
           attributes?: WrittenAttributes<S>,
@@ -45,10 +45,22 @@ type Intersection<U> = (U extends unknown ? (each: U) => void : never) extends (
   ? I
   : never;
 
-type Methods<Ops> = { readonly [K in keyof Ops & string as Lowercase<K>]: Method<Ops[K]> };
+/** The operators whose methods PopART does not name by their types in lower case. Each returns only the first output. */
+const NAMED_METHODS = { L1: "l1loss", Nll: "nllloss", Ctc: "ctcloss" } as const;
+
+type MethodName<T extends string> = T extends keyof typeof NAMED_METHODS
+  ? (typeof NAMED_METHODS)[T]
+  : Lowercase<T>;
+
+export function methodOf(type: string, { outputs }: OpDefinition): { api: string; isSingle: boolean } {
+  const named: string | undefined = NAMED_METHODS[type as keyof typeof NAMED_METHODS];
+  return { api: named ?? type.toLowerCase(), isSingle: named !== undefined || outputs === 1 };
+}
+
+type Methods<Ops> = { readonly [K in keyof Ops & string as MethodName<K>]: Method<Ops[K], K> };
 
 /** ONNX's operators, by their names in lower case. */
 export type AiOnnx = Methods<Intersection<(typeof onnxFamilies)[keyof typeof onnxFamilies]>>;
 
-/** Graphcore's operators, by their names in lower case. */
+/** Graphcore's operators, by their names in lower case. L1, Nll and Ctc are `l1loss`, `nllloss` and `ctcloss`. */
 export type AiGraphcore = Methods<Intersection<(typeof graphcoreFamilies)[keyof typeof graphcoreFamilies]>>;

@@ -14,12 +14,13 @@ import { conversionOps } from "./elementwise/conversions.js";
 import { NonLinearityGrad } from "./elementwise/gradients.js";
 import { logicOps } from "./elementwise/logic.js";
 import { graphcoreArithmeticOps } from "./graphcore/arithmetic.js";
-import { Print, printOps } from "./graphcore/print.js";
+import { Print, PrintGradient, printOps } from "./graphcore/print.js";
 import { graphcoreTensorOps } from "./graphcore/tensors.js";
 import { dynamicSliceOps, indexingGradientOps, indexingOps } from "./indexing/index.js";
 
 import { convGradientOps } from "./linear/conv.js";
 import { fusedLinearOps, linearOps } from "./linear/index.js";
+import { graphcoreLossOps, lossPartOps } from "./losses/graphcore.js";
 import {
   graphcoreNormalizationOps,
   normalizationOps,
@@ -70,6 +71,7 @@ export const graphcoreFamilies = {
   "Element-wise": { ...graphcoreElementwiseOps, ...graphcoreArithmeticOps },
   Tensors: graphcoreTensorOps,
   "Random numbers": graphcoreRandomOps,
+  Losses: graphcoreLossOps,
   Debugging: printOps,
   Sequences: sequenceSliceOps,
   "Control flow": graphcoreControlOps,
@@ -86,8 +88,9 @@ export const emuFamilies = {
   "Made by the transforms": fusedLinearOps,
   "Made by expansions": { ...quantizedRecurrentOps, Print },
   "Made for bounded tensors": { ...primitiveOps, Release },
-  "Gradients of activations": { NonLinearityGrad },
   "Made for the gradients of indexing and resampling": { ...indexingGradientOps, ...samplingGradientOps },
+  "Made for losses": lossPartOps,
+  "Made for element-wise gradients": { NonLinearityGrad, PrintGradient },
   "Made for training": variableOps,
   "Made for the gradients of layers": {
     ...convGradientOps,

@@ -1,5 +1,5 @@
 /** The softmax family, and the losses that follow it. */
-import { FLOAT, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
+import { FLOAT, PoplarError, type Sequence, type Tensor, UNSIGNED_INT } from "@emu/poplar";
 import { range, sameShape, showShape } from "@emu/poplar/internal";
 import { argMax, logSoftmax, softmax } from "@emu/popnn";
 import { expr, map, Operation, reduce } from "@emu/popops";
@@ -7,11 +7,13 @@ import { type AttributesOf, attr } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
 import { type Backward, flat, type Gradients } from "../opx/gradient.js";
 import { normalizeAxis, type Opx } from "../opx/opx.js";
-import { castTo, counted, reshaped } from "../opx/shorthands.js";
+import { castTo, reshaped, zeros } from "../opx/shorthands.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
+import { compute } from "./compute.js";
+import { asTables, NO_ROW, narrowed, readRows } from "./indexing/rows.js";
 import { channelsFirstInput } from "./reductions.js";
 
-const { _1, _2, _3, _4, Cast, Const, Divide, Equal, Mul, Neg, Select } = expr;
+const { _1, _2, And, Cast, Divide, Equal, Gte, Lt, Mul, NotEqual, Select, Sub } = expr;
 
 /** Works along the last axis, and keeps the shape. */
 type RowFunction = (opx: Opx<unknown>, rows: Tensor, prog: Sequence) => Tensor;
@@ -83,8 +85,10 @@ function hardmaxRows(opx: Opx<unknown>, rows: Tensor, prog: Sequence): Tensor {
 }
 
 const LOSS = { ignore_index: attr.int(), reduction: attr.oneOf("mean", "sum", "none") };
-/** Stands for the ignored class, so that no label matches it. */
-const NO_CLASS = -(2 ** 31);
+
+function isClassOf(label: number | undefined, classes: number): label is number {
+  return label !== undefined && label >= 0 && label < classes;
+}
 
 /** Sets the first output to the loss of `logProbabilities`, with the labels and weights of inputs 1 and 2. */
 function growLoss(opx: Opx<AttributesOf<typeof LOSS>>, logProbabilities: Tensor, prog: Sequence): void {
@@ -102,34 +106,31 @@ function growLoss(opx: Opx<AttributesOf<typeof LOSS>>, logProbabilities: Tensor,
   if (labelType !== "int32" && labelType !== "int64")
     throw new PoplarError("type-mismatch", `The labels must be int32 or int64, but are ${labelType}.`);
 
-  const perClass = shape.slice(1).map((size, axis) => (axis === 0 ? size : 1));
-  const operands = [
-    opx.getInTensor(1).expand([1]),
-    opx.getConst(
-      labelType,
-      perClass,
-      range(classes).map((id) => (id === ignore_index ? NO_CLASS : id)),
-    ),
-    opx.getOptionalInTensor(2)?.reshape(perClass) ?? opx.getConst("float32", [], 1),
-  ];
-  const dims = reduction === "none" ? [1] : range(shape.length);
-  const sumAtLabels = (term: expr.Expr, ...more: Tensor[]): Tensor => {
-    const terms = map(
-      opx.graph(),
-      Select(term, Const(0), Equal(_1, _2)),
-      [...operands, ...more],
-      prog,
-      opx.debugContext(),
-    );
-    return reduce(opx.graph(), terms, dims, Operation.ADD, prog, opx.debugContext());
-  };
-  const weight = Cast(_3, FLOAT);
-  const totals = [sumAtLabels(Neg(Mul(weight, Cast(_4, FLOAT))), logProbabilities)];
-  if (reduction === "mean") totals.push(sumAtLabels(weight));
+  const labels = opx.getInTensor(1);
+  const rows = compute(opx, prog, [labels], ([given]) => {
+    const label = narrowed(given, labels);
+    const isClass = And(Gte(label, 0), Lt(label, classes));
+    const counts = isClassOf(ignore_index, classes) ? And(isClass, NotEqual(label, ignore_index)) : isClass;
+    return Cast(Select(label, -1, counts), UNSIGNED_INT);
+  });
+  const [samples, last] = [rows.numElements(), shape.length - 1];
+  const lookUp = (tables: Tensor, lookups: readonly number[]): Tensor =>
+    readRows(opx, prog, tables, rows.reshape(lookups), NO_ROW).reshape(rows.shape());
+  const picked = lookUp(asTables(logProbabilities.dimRoll(1, last), last, last + 1), [samples, 1]);
+  const weights = opx.hasInput(2)
+    ? lookUp(asTables(opx.getInTensor(2), 0, 1), [1, samples])
+    : compute(opx, prog, [rows], ([row]) => Cast(NotEqual(row, NO_ROW), FLOAT));
+  const losses = compute(opx, prog, [picked, weights], ([log, weight]) =>
+    Sub(0, Mul(Cast(weight, FLOAT), Cast(log, FLOAT))),
+  );
+  const sumOf = (t: Tensor): Tensor =>
+    reduce(opx.graph(), t, FLOAT, range(last), Operation.ADD, prog, opx.debugContext());
+  const totals =
+    reduction === "none" ? [losses] : [losses, ...(reduction === "mean" ? [weights] : [])].map(sumOf);
   const type = logProbabilities.elementType();
   opx.setOutExpr(
     0,
-    ([loss, weights]) => Cast(weights ? Divide(loss, weights) : loss, type),
+    ([loss, weight]) => Cast(weight ? Divide(loss, weight) : loss, type),
     totals,
     opx.inType(0),
   );
@@ -139,9 +140,9 @@ function growLoss(opx: Opx<AttributesOf<typeof LOSS>>, logProbabilities: Tensor,
 interface Samples {
   /** Whether the sample's label is a class, and is not ignored. */
   readonly counts: ModelTensor;
-  /** For each class, whether it is the label of a sample that counts. */
-  readonly isLabel: ModelTensor;
-  /** In float32, the gradient of the sample's negated log-probability. */
+  /** The label, or 0 if the sample does not count. */
+  readonly label: ModelTensor;
+  /** In float32, the gradient of the sample's negated log-probability: 0 if the sample does not count. */
   readonly share: ModelTensor;
 }
 
@@ -151,32 +152,41 @@ function samplesOf(node: Backward<AttributesOf<typeof LOSS>>): Samples {
   const perSample = (t: ModelTensor): ModelTensor => reshaped(nodes, t, x.dims.with(1, 1));
   const labels = perSample(node.input(1));
   const isClass = apply("And", apply("GreaterOrEqual", labels, 0), apply("Less", labels, x.dims[1]));
-  const ignored = attrs.ignore_index ?? -1;
-  const counts =
-    ignored < 0 || ignored >= x.dims[1] ? isClass : where(apply("Equal", labels, ignored), 0, isClass);
-  const label = where(counts, castTo(nodes, labels, "int32"), -1);
+  const ignored = attrs.ignore_index;
+  const counts = isClassOf(ignored, x.dims[1]) ? where(apply("Equal", labels, ignored), 0, isClass) : isClass;
+  const label = where(counts, castTo(nodes, labels, "int32"), 0);
   const weight = node.hasInput(2)
     ? where(counts, wide(node, add("Gather", [node.input(2), label])), 0)
     : wide(node, counts);
   const dy = wide(node, attrs.reduction === "none" ? perSample(node.dy) : node.dy);
-  return {
-    counts,
-    isLabel: apply("Equal", label, counted(nodes, "int32", x.dims[1], x.dims.length - 2)),
-    share: times(weight, attrs.reduction === "mean" ? over(dy, add("ReduceSum", [weight])) : dy),
-  };
+  const share = times(weight, attrs.reduction === "mean" ? over(dy, add("ReduceSum", [weight])) : dy);
+  return { counts, label, share: where(counts, share, 0) };
+}
+
+/** `t`, with each sample's one of `values` at its label. */
+function withAtLabels(
+  { add, nodes }: Backward<unknown>,
+  t: ModelTensor,
+  label: ModelTensor,
+  values: ModelTensor,
+): ModelTensor {
+  return add("ScatterElements", [t, label, castTo(nodes, values, t.type)], { axis: 1 });
 }
 
 function crossEntropyGradient(node: Backward<AttributesOf<typeof LOSS>>): Gradients {
-  const { apply, minus, plus, times, where } = node;
-  const logProbabilities = node.output(1);
+  const { x, nodes, add, apply, minus, plus, times, where } = node;
+  const logs = node.output(1);
   const terms: ModelTensor[] = [];
   if (node.hasOutputGradient(0)) {
-    const { counts, isLabel, share } = samplesOf(node);
-    const error = minus(apply("Exp", wide(node, logProbabilities)), wide(node, isLabel));
-    terms.push(where(counts, times(error, share), 0));
+    const { counts, label, share } = samplesOf(node);
+    // The scores of a sample that does not count may all be −infinity, and its probabilities NaN.
+    const shared = (errors: ModelTensor): ModelTensor => where(counts, times(errors, share), 0);
+    const probabilities = (t: ModelTensor): ModelTensor => apply("Exp", wide(node, t));
+    const atLabels = shared(minus(probabilities(add("GatherElements", [logs, label], { axis: 1 })), 1));
+    terms.push(withAtLabels(node, castTo(nodes, shared(probabilities(logs)), x.type), label, atLabels));
   }
   if (node.hasOutputGradient(1))
-    terms.push(logSoftmaxGradient(node, logProbabilities, node.outputGradient(1), [1]));
+    terms.push(castTo(nodes, logSoftmaxGradient(node, logs, node.outputGradient(1), [1]), x.type));
   return [plus(...terms)];
 }
 
@@ -190,8 +200,9 @@ export const softmaxOps = {
     attributes: LOSS,
     grow: (opx, prog) => growLoss(opx, channelsFirstInput(opx), prog),
     gradient(node) {
-      const { isLabel, share } = samplesOf(node);
-      return [node.where(isLabel, node.apply("Neg", share), 0)];
+      const { x, nodes, apply } = node;
+      const { label, share } = samplesOf(node);
+      return [withAtLabels(node, zeros(nodes, x.type, x.dims), label, apply("Neg", share))];
     },
   }),
   SoftmaxCrossEntropyLoss: defineOp({

@@ -10,7 +10,7 @@ import { type AttributeSpec, invalidAttribute } from "./attributes.js";
 export type GraphOf = (value: unknown) => ModelGraph | undefined;
 
 /** The attributes that name the type of an output. */
-export const OUTPUT_TYPE_ATTRIBUTES = ["to", "dtype", "output_datatype", "output_dtype"];
+export const OUTPUT_TYPE_ATTRIBUTES = ["to", "dtype", "output_datatype", "output_dtype", "outDataType"];
 
 /** Attributes that hold the number of a type, for which its name will do. */
 const TYPE_ATTRIBUTES = [...OUTPUT_TYPE_ATTRIBUTES, "precision", "stash_type"];

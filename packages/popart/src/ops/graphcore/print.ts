@@ -1,8 +1,10 @@
 import { PrintTensor, PrintTensorFmt } from "@emu/poplar";
 import { checkInteger } from "@emu/poplar/internal";
 import { EMU_DOMAIN } from "../../ir/model.js";
-import { attr } from "../../opx/attributes.js";
+import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
+import type { NodeWriter, OperatorName } from "../../opx/node-writer.js";
+import type { Opx } from "../../opx/opx.js";
 
 /** The last three are the codes of characters. */
 const attributes = {
@@ -45,13 +47,40 @@ export const Print = defineOp({
   },
 });
 
+/** Passes its input on, and prints the gradient on its way back. */
+export const PrintGradient = defineOp({
+  attributes,
+  elementwise: true,
+  view: true,
+  grow: (opx) => opx.getInTensor(0),
+  gradient({ attrs, dy, add }) {
+    add(emuOperator("Print"), [dy], attrs);
+    return [dy];
+  },
+});
+
+function emuOperator(type: string): OperatorName {
+  return { domain: EMU_DOMAIN, type, opset: 1 };
+}
+
+/** Writes the node that prints the input, and returns its title. */
+function printInput(opx: Opx<AttributesOf<typeof attributes>>, nodes: NodeWriter): string {
+  const title = opx.attrs.title || opx.devicex.node.inputs[0];
+  nodes.add(emuOperator("Print"), nodes.inputs, { ...opx.attrs, title });
+  return title;
+}
+
 export const printOps = {
   PrintTensor: defineOp({
     attributes,
     expand(opx, nodes) {
-      const title = opx.attrs.title || opx.devicex.node.inputs[0];
-      nodes.add({ domain: EMU_DOMAIN, type: "Print", opset: 1 }, nodes.inputs, { ...opx.attrs, title });
+      printInput(opx, nodes);
       return [nodes.add("Identity", nodes.inputs)];
+    },
+    inTraining(opx, nodes) {
+      if (!opx.attrs.print_gradient) return undefined;
+      const title = `${printInput(opx, nodes)}_gradient`;
+      return [nodes.add(emuOperator("PrintGradient"), nodes.inputs, { ...opx.attrs, title })];
     },
   }),
 };
