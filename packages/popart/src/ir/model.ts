@@ -57,6 +57,11 @@ export interface Node {
   readonly pass?: "backward" | "update";
   /** @internal Whether the node repeats one of the forward pass. */
   readonly isRecomputed?: boolean;
+  /**
+   * @internal Whether the outputs are held as if a later node read them. Recomputation then changes no fusion and no
+   * layout, and so no sum's order.
+   */
+  readonly isPinned?: boolean;
 }
 
 /** A declared dimension: a size, a symbolic name, or `undefined` for any size. */

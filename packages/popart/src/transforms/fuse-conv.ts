@@ -61,6 +61,7 @@ export function fuseConv(patch: Patch): void {
       type: "FusedConv",
       opset: 1,
       attributes,
+      isPinned: last.op.isPinned,
     };
     patch.replaceNode(last, op, [x, weights, bias, addend]);
   }

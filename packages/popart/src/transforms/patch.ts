@@ -138,6 +138,7 @@ export function findReaders({ nodes, outputs }: TypedGraph): Map<TypedTensor, Re
   for (const node of nodes) {
     for (const input of node.inputs) if (input?.read) add(input.tensor, { node, read: input.read });
     for (const tensor of node.bodies.flatMap(capturedBy)) add(tensor, { read: "tensor" });
+    if (node.op.isPinned) for (const tensor of outputsOf(node)) add(tensor, { read: "tensor" });
   }
   for (const tensor of outputs) add(tensor, { read: "tensor" });
   return readers;

@@ -162,7 +162,7 @@ export function findLocalStage(graph: Graph, lines: Tensor): LocalStage | undefi
   if (!boxes) return undefined;
 
   const held: HeldLines[] = [];
-  const runs: Run[] = [];
+  const runs: (Run & { readonly place: number })[] = [];
   const shapes = new Map<Box["dims"], BoxShape | undefined>();
   let partials = 0;
   for (const { tile, box } of boxes) {
@@ -171,11 +171,14 @@ export function findLocalStage(graph: Graph, lines: Tensor): LocalStage | undefi
     const { shape, sizes, strides } = found;
     held.push({ tile, shape, region: { offset: box.from, sizes, strides } });
     const output = Math.floor(box.from / length);
+    const place = box.from % length;
     for (const run of found.runs)
-      runs.push({ output: output + run.output, partial: partials + run.partial, length: run.length });
+      runs.push({ output: output + run.output, partial: partials + run.partial, length: run.length, place });
     partials += shape[0] * shape[2];
   }
 
+  // In the order of the elements, a sum is the same whichever tiles the rest of the program has left for its input.
+  runs.sort((a, b) => a.place - b.place);
   const stretches = stack(runs, limit);
   if (!stretches) return undefined;
   const depth = largest(stretches.map(({ firsts }) => firsts.length));

@@ -26,6 +26,9 @@ export type Marks = typeof recomputeMarkOf;
 /** The least memory needs about the root of the number of layers, and each count that is tried costs a pass over the nodes. */
 const MAX_SEGMENTS = 24;
 
+/** A tensor that the backward pass reads anyway is the better checkpoint: another might have been fused or overwritten. */
+const NEW_CHECKPOINT_COST = 4;
+
 /** The most bytes that are live at once, if no expression is fused. */
 function peakOf({ nodes, outputs }: TypedGraph): number {
   const ends = new Map(outputs.map((output) => [output, nodes.length]));
@@ -48,6 +51,8 @@ function peakOf({ nodes, outputs }: TypedGraph): number {
 class Recomputation {
   readonly forward: readonly TypedNode[];
   readonly #later: readonly TypedNode[];
+  /** The forward nodes that the backward pass reads. */
+  readonly #kept: ReadonlySet<TypedNode>;
   readonly #makers = new Map<TypedTensor, TypedNode>();
   /** For each forward node, the place of the last forward node that reads it; or else its own. */
   readonly #lastReads: number[];
@@ -64,6 +69,7 @@ class Recomputation {
       for (const output of outputsOf(node)) this.#makers.set(output, node);
       for (const maker of this.makersOf(node)) this.#lastReads[places.get(maker) as number] = at;
     }
+    this.#kept = new Set(this.#later.flatMap((node) => this.makersOf(node)));
   }
 
   makersOf(node: TypedNode): TypedNode[] {
@@ -82,14 +88,15 @@ class Recomputation {
     }
     const copies = new Map<TypedTensor, TypedTensor>();
     const copyOf = (tensor: TypedTensor): TypedTensor => copies.get(tensor) ?? tensor;
-    const nodes = [...this.forward];
+    const pinned = (node: TypedNode): Node => (this.#kept.has(node) ? { ...node.op, isPinned: true } : node.op);
+    const nodes = this.forward.map((node) => (repeated.has(node) ? { ...node, op: pinned(node) } : node));
     for (const reader of this.#later) {
       const needed = new Set([reader]);
       for (const node of needed)
         for (const maker of this.makersOf(node)) if (repeated.delete(maker)) needed.add(maker);
       for (const node of needed.size > 1 ? this.forward.filter((each) => needed.has(each)) : []) {
         for (const output of outputsOf(node)) copies.set(output, { ...output });
-        const op: Node = { ...node.op, pass: "backward", isRecomputed: true };
+        const op: Node = { ...pinned(node), pass: "backward", isRecomputed: true };
         const outputs = node.outputs.map((output) => output && copyOf(output));
         nodes.push({ ...substitute(node, copyOf), op, outputs });
       }
@@ -106,13 +113,14 @@ class Recomputation {
   /** Cuts into `count` segments that keep about as much each, where the fewest bytes cross. */
   *cutsOf(counts: readonly number[]): Generator<number[]> {
     const bytes = this.forward.map((node) => sum(outputsOf(node).map(wideBytes)));
-    const isKept = new Set(this.#later.flatMap((node) => this.makersOf(node)));
     const [kept, crossing] = [[0], [0]];
     const ending = new Array<number>(bytes.length).fill(0);
     for (const [at, node] of this.forward.entries()) {
-      ending[this.#lastReads[at]] += bytes[at];
-      kept.push(kept[at] + (isKept.has(node) ? bytes[at] : 0));
-      crossing.push(crossing[at] + bytes[at] - ending[at]);
+      const isKept = this.#kept.has(node);
+      const cost = bytes[at] * (isKept ? 1 : NEW_CHECKPOINT_COST);
+      ending[this.#lastReads[at]] += cost;
+      kept.push(kept[at] + (isKept ? bytes[at] : 0));
+      crossing.push(crossing[at] + cost - ending[at]);
     }
     for (const count of counts) {
       const share = kept[bytes.length] / count;
