@@ -1,8 +1,10 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
 import { Target } from "@emu/poplar";
 import { expr, map } from "@emu/popops";
+import { ModelProtoSchema } from "onnx-buf";
 import { describe, expect, onTestFinished, test } from "vitest";
 import {
   Adam,
@@ -150,6 +152,53 @@ describe("a checkpoint", () => {
     expect(readdirSync(folder, { recursive: true })).toEqual(["trained.onnx"]);
   });
 
+  test("holds all of an old model whose weights were sparse, or in a file that is gone", () => {
+    const folder = temporaryFolder();
+    const outside = (offset) => ({
+      dataType: 1,
+      dims: [1n],
+      dataLocation: 1,
+      externalData: Object.entries({ location: "weights.bin", offset }).map(([key, value]) => ({
+        key,
+        value,
+      })),
+    });
+    const sparse = {
+      dims: [1n],
+      values: { name: "b", dataType: 1, dims: [1n], floatData: [5] },
+      indices: { dataType: 7, dims: [1n], int64Data: [0n] },
+    };
+    const graph = {
+      input: [{ name: "a" }],
+      output: [{ name: "loss" }],
+      initializer: [{ name: "a", ...outside("0") }],
+      sparseInitializer: [sparse],
+      node: [
+        { opType: "Constant", output: ["c"], attribute: [{ name: "value", type: 4, t: outside("4") }] },
+        { opType: "Mul", input: ["a", "c"], output: ["product"] },
+        { opType: "Add", input: ["product", "b"], output: ["loss"] },
+      ],
+    };
+    const proto = create(ModelProtoSchema, {
+      irVersion: 3n,
+      opsetImport: [{ version: 8n }],
+      docString: "kept",
+      graph,
+    });
+    writeFileSync(join(folder, "model.onnx"), toBinary(ModelProtoSchema, proto));
+    writeFileSync(join(folder, "weights.bin"), Float32Array.of(2, 3));
+    const optimizer = new SGD({ defaultLearningRate: 1, defaultMomentum: 0.5 });
+    using session = trainer({ fnModel: join(folder, "model.onnx"), loss: "loss", optimizer });
+    rmSync(join(folder, "weights.bin"));
+    expect(numbers(session.run().loss)).toEqual([11]);
+    const fnModel = session.getModelProto();
+    expect(numbers(trainer({ fnModel, loss: "loss", optimizer }).run().loss)).toEqual([-1 * 3 + 4]);
+    const saved = fromBinary(ModelProtoSchema, fnModel);
+    const namesOf = (list) => list.map(({ name }) => name).sort();
+    expect(namesOf(saved.graph.input)).toEqual(namesOf(saved.graph.initializer));
+    expect([saved.docString, saved.graph.sparseInitializer]).toEqual(["kept", []]);
+  });
+
   test("of a later version is refused", () => {
     const model = network();
     const text = Buffer.from(trainer(model).getModelProto()).toString("latin1");
@@ -202,10 +251,10 @@ describe("accumulation", () => {
 });
 
 describe("recomputation", () => {
-  const deep = (between) => network({ layers: 16, width: 8, batch: 256, between });
+  const deep = (between) => network({ layers: 8, width: 8, batch: 512, between });
   const measured = (model, autoRecomputation) => {
     using session = trainer({ ...model, userOptions: { autoRecomputation } });
-    const weights = train(session, 0, 2, [256, 8]);
+    const weights = train(session, 0, 1, [512, 8]);
     return {
       weights,
       fullest: Math.max(...session.getProfile().memory.byTile),
@@ -227,7 +276,7 @@ describe("recomputation", () => {
   );
 
   test("keeps the checkpoints that are made by hand", () => {
-    const model = deep((builder, x, i) => (i % 4 === 3 ? builder.checkpointOutput([x])[0] : x));
+    const model = deep((builder, x, i) => (i % 3 === 2 ? builder.checkpointOutput([x])[0] : x));
     expectSaving(measured(model, "RecomputeAll"), measured(model, "None"));
   });
 
@@ -471,8 +520,12 @@ describe("errors", () => {
       fails("integer-weight", /"w" is int64\[2\]/),
     );
     for (const type of ["reshape", "gather"]) {
-      using session = trainer(withWeight(ints(1, -1), (onnx, x, w) => onnx.reducesum([onnx[type]([x, w])])));
+      const warnings = [];
+      const model = withWeight(ints(1, -1), (onnx, x, w) => onnx.reducesum([onnx[type]([x, w])]));
+      using session = trainer({ ...model, onWarning: (text) => warnings.push(text) });
+      session.prepareDevice();
       expect(session.readWeights()).toEqual({});
+      expect(warnings).toEqual([expect.stringMatching(/nothing is learnt/)]);
     }
   });
 

@@ -104,22 +104,25 @@ export function calcAccuracy(
 
 type Batch = [modelOutputs: Tensor, expected: Tensor, loss: Tensor, deltas: Tensor];
 type Scales = [deltasScale: Tensor, modelOutputScaling: Tensor];
-type Tail = [lossType: LossType, debugContext?: DebugContextLike];
+type LossTail = [lossType: LossType, debugContext?: DebugContextLike];
 
 /** A program that writes each sample's `loss`, and `deltas`: `modelOutputs` less the one-hot encoding of `expected`. */
-export function calcLoss(graph: Graph, ...rest: [...Batch, ...Tail]): Sequence;
+export function calcLoss(graph: Graph, ...rest: [...Batch, ...LossTail]): Sequence;
 /** The same, and `calcAccuracy`. */
-export function calcLoss(graph: Graph, ...rest: [...Batch, numCorrect: Tensor, ...Tail]): Sequence;
+export function calcLoss(graph: Graph, ...rest: [...Batch, numCorrect: Tensor, ...LossTail]): Sequence;
 /** For cross entropy, the outputs are `modelOutputScaling` times the probabilities, and the deltas are scaled by `deltasScale`. */
-export function calcLoss(graph: Graph, ...rest: [...Batch, ...Scales, ...Tail]): Sequence;
+export function calcLoss(graph: Graph, ...rest: [...Batch, ...Scales, ...LossTail]): Sequence;
 /** The same, and `calcAccuracy`. */
-export function calcLoss(graph: Graph, ...rest: [...Batch, ...Scales, numCorrect: Tensor, ...Tail]): Sequence;
+export function calcLoss(
+  graph: Graph,
+  ...rest: [...Batch, ...Scales, numCorrect: Tensor, ...LossTail]
+): Sequence;
 export function calcLoss(graph: Graph, ...rest: unknown[]): Sequence {
   const api = "calcLoss";
   const [modelOutputs, expected, loss, deltas] = rest.splice(0, 4) as Batch;
   const scales = (rest[1] instanceof Tensor ? rest.splice(0, 2) : []) as Tensor[];
   const numCorrect = rest[0] instanceof Tensor ? (rest.shift() as Tensor) : undefined;
-  const [lossType, debugContext] = rest as Tail;
+  const [lossType, debugContext] = rest as LossTail;
   const tensors = { modelOutputs, expected, loss, deltas, ...(numCorrect && { numCorrect }) };
   checkTensors(api, graph, tensors);
   if (!Object.hasOwn(LossType, lossType))

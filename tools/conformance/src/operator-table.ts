@@ -12,19 +12,22 @@ function countOf(count: Operator["definition"]["inputs"]): string {
 
 const COLUMNS = ["operator", "from opset", "inputs", "outputs", "gradient", "attributes"];
 
-function gradientOf({ gradient, expand, inTraining }: Operator["definition"]): string {
+function gradientOf({ type, definition: { gradient, expand, inTraining } }: Operator): string {
+  // A Loop is expanded only where its shapes vary.
+  if (type === "Loop") return "";
   if (gradient) return typeof gradient === "function" ? "yes" : gradient;
   return expand || inTraining ? "by parts" : "";
 }
 
-function row({ type, version, definition }: Operator): string[] {
+function row(operator: Operator): string[] {
+  const { type, version, definition } = operator;
   const attributes = Object.keys(definition.attributes ?? {}).map((name) => `\`${name}\``);
   return [
     type,
     String(version),
     countOf(definition.inputs),
     countOf(definition.outputs),
-    gradientOf(definition),
+    gradientOf(operator),
     attributes.join(", "),
   ];
 }

@@ -90,8 +90,11 @@ export function writeCheckpoint(
     ...tensorsOf(graph),
     ...proto.functions.flatMap(({ node }) => tensorsOfNodes(node)),
   ]) {
-    if (tensor?.dataLocation === TensorProto_DataLocation.EXTERNAL)
-      Object.assign(tensor, writeTensor(tensor.name, readTensor(show(tensor.name), tensor, file.external)));
+    if (tensor?.dataLocation === TensorProto_DataLocation.EXTERNAL) {
+      tensor.rawData = writeTensor("", readTensor(show(tensor.name), tensor, file.external)).rawData;
+      tensor.dataLocation = TensorProto_DataLocation.DEFAULT;
+      tensor.externalData = [];
+    }
     size += tensor?.rawData.length ?? 0;
   }
   if (size > MAX_FILE_BYTES)

@@ -208,7 +208,7 @@ export class ModelCompiler {
     };
     const toIpus = shard(sharding, target.getNumIPUs());
     // A node's gradient goes on the node's IPU, so training shards first.
-    const step = this.#steps?.build(analysis, model, feeds, toIpus);
+    const step = this.#steps?.build(analysis, model, feeds, toIpus, onWarning);
     const graph = step?.graph ?? analysis.analyseModel(model, feeds);
     const anchors = anchorsOf(this.#outputs, graph, this.settings);
     return { analysis, graph, anchors, variables: step?.variables ?? [], toIpus: step ? () => {} : toIpus };

@@ -71,7 +71,13 @@ export class StepBuilder {
   }
 
   /** `model` is `forward` with `feeds` for its inputs. */
-  build(analysis: Analysis, model: ModelGraph, feeds: readonly Feed[], shard: Transform): TrainingStep {
+  build(
+    analysis: Analysis,
+    model: ModelGraph,
+    feeds: readonly Feed[],
+    shard: Transform,
+    warn: (message: string) => void,
+  ): TrainingStep {
     const analysed = this.#analyse(analysis, model, feeds);
     const { inputs, outputs, nodes } = rewrite(withoutDeadNodes(analysed), shard, analysis);
     const lossAt = model.outputs.length - 1;
@@ -123,6 +129,10 @@ export class StepBuilder {
       return gradient ? [{ weight, gradient, ipu: homes.get(weight) }] : [];
     });
     if (trained.length > 0) update.write(trained);
+    else if (anchored.length === 0)
+      warn(
+        `No gradient of the loss ${show(this.settings.loss)} reaches a weight, so nothing is learnt. Weights are floating-point initializers.`,
+      );
     const results = outputs.map((t, at) =>
       this.#anchored.has(at) ? (backward.gradients.get(t) ?? zerosLike(t)) : t,
     );

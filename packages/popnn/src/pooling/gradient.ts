@@ -181,7 +181,7 @@ function sharedAmongTies(
   return map(graph, Cast(share, gradient.elementType()), [gradient, counts], prog, debug);
 }
 
-type Tail = [prog: Sequence, debugContext?: DebugContextLike, options?: PoolOptions];
+type PoolTail = [prog: Sequence, debugContext?: DebugContextLike, options?: PoolOptions];
 
 /** The gradient of `pool`'s input. Each tie in a maximum gets the whole gradient, or with `useScaledGradient` a share. */
 export function poolInputGradient(
@@ -191,7 +191,7 @@ export function poolInputGradient(
   pooled: Tensor,
   pooledGradient: Tensor,
   useScaledGradient: boolean,
-  ...tail: Tail
+  ...tail: PoolTail
 ): Tensor;
 /** The same for `AVG` and `SUM`, which need no activations. `fwdChansPerGroup` is PopLibs' hint for the layout, and changes nothing. */
 export function poolInputGradient(
@@ -199,7 +199,7 @@ export function poolInputGradient(
   params: PoolParams,
   fwdChansPerGroup: number,
   pooledGradient: Tensor,
-  ...tail: Tail
+  ...tail: PoolTail
 ): Tensor;
 export function poolInputGradient(graph: Graph, params: PoolParams, ...rest: unknown[]): Tensor {
   const api = "poolInputGradient";
@@ -208,7 +208,7 @@ export function poolInputGradient(graph: Graph, params: PoolParams, ...rest: unk
   if (!forward) checkInteger(`${api}'s fwdChansPerGroup`, rest.shift(), 0, MAX_ELEMENTS);
   const pooledGradient = rest.shift() as Tensor;
   const useScaledGradient = forward ? (rest.shift() as boolean) : false;
-  const [prog, debugContext, options] = rest as Tail;
+  const [prog, debugContext, options] = rest as PoolTail;
   checkCall(api, graph, { ...forward, pooledGradient }, prog);
   checkFlags(api, { useScaledGradient });
   checkPoolSettings(api, params, options);

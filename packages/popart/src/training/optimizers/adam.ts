@@ -15,9 +15,9 @@ import {
 } from "./optimizer.js";
 import type { Formula, Update } from "./update.js";
 
-type Key = "learningRate" | "weightDecay" | "beta1" | "beta2" | "eps" | "maxWeightNorm";
+type AdamKey = "learningRate" | "weightDecay" | "beta1" | "beta2" | "eps" | "maxWeightNorm";
 
-export type AdamValues = DefaultValues<Key>;
+export type AdamValues = DefaultValues<AdamKey>;
 
 export type AdamMode = "Adam" | "AdamNoBias" | "AdaMax" | "Lamb" | "LambNoBias";
 
@@ -46,8 +46,8 @@ const LEAST_LOGARITHM = -100;
 
 /** 1 − beta^step. Subtracting the power itself would leave few of its digits. */
 function biasOf(
-  { nodes, coefficient, times, apply }: Update<Key>,
-  beta: Key,
+  { nodes, coefficient, times, apply }: Update<AdamKey>,
+  beta: AdamKey,
   step: ModelTensor,
 ): ModelTensor {
   const logarithm = coefficient(`log ${beta}`, (value) => Math.max(LEAST_LOGARITHM, Math.log(value(beta))));
@@ -59,7 +59,7 @@ function biasOf(
 
 /** Lamb's factor for a step of `change`. */
 function trustOf(
-  { nodes, weight, coefficient, apply, over, where }: Update<Key>,
+  { nodes, weight, coefficient, apply, over, where }: Update<AdamKey>,
   change: ModelTensor,
 ): ModelTensor {
   const [weightNorm, changeNorm] = [weight.get(), change].map((t) =>
@@ -74,11 +74,11 @@ function trustOf(
   return over(where(hasZero, 1, limited), where(hasZero, 1, changeNorm));
 }
 
-function methodOf(given: unknown): Method<Key> {
+function methodOf(given: unknown): Method<AdamKey> {
   const options = parseOptions("Adam", given, SCHEMA);
   const { mode, scaledOptimizerState } = options;
   const decays = options.weightDecayMode === "Decay";
-  const scale: Formula<Key> = (value) => (scaledOptimizerState ? value("lossScaling") : 1);
+  const scale: Formula<AdamKey> = (value) => (scaledOptimizerState ? value("lossScaling") : 1);
   return {
     name: "Adam",
     stateKind: `${mode === "AdaMax" ? mode : "Adam"}${scaledOptimizerState ? " scaled" : ""}`,
@@ -95,8 +95,8 @@ function methodOf(given: unknown): Method<Key> {
     isStateScaled: scaledOptimizerState,
     update(update) {
       const { weight, coefficient, accumulator, combine, apply, plus, minus, times, over, square } = update;
-      const hyper = (key: Key) => coefficient(key, (value) => value(key));
-      const rest = (key: Key) => coefficient(`1 - ${key}`, (value) => 1 - value(key));
+      const hyper = (key: AdamKey) => coefficient(key, (value) => value(key));
+      const rest = (key: AdamKey) => coefficient(`1 - ${key}`, (value) => 1 - value(key));
       const gradient = (): ModelTensor => times(update.gradient(), coefficient("scale", scale));
       const first = accumulator("Accl1___", options.accl1Type ?? undefined);
       const second = accumulator("Accl2___", options.accl2Type ?? undefined);
@@ -108,7 +108,7 @@ function methodOf(given: unknown): Method<Key> {
       );
       const counter = mode.endsWith("NoBias") ? undefined : update.counter("Step___");
       const step = counter?.set(plus(counter.get(), 1));
-      const unbiased = (t: ModelTensor, beta: Key): ModelTensor =>
+      const unbiased = (t: ModelTensor, beta: AdamKey): ModelTensor =>
         step ? over(t, biasOf(update, beta, step)) : t;
       const spread = mode === "AdaMax" ? second.get() : apply("Sqrt", unbiased(second.get(), "beta2"));
       const eps = coefficient("eps", (value) => value("eps") * scale(value));
@@ -123,7 +123,7 @@ function methodOf(given: unknown): Method<Key> {
 }
 
 /** Adam, AdamW, AdaMax or Lamb, by `mode`. */
-export class Adam extends Optimizer<Key> {
+export class Adam extends Optimizer<AdamKey> {
   constructor(values?: AdamValues, options?: AdamOptions) {
     super(methodOf(options), values);
   }

@@ -14,9 +14,9 @@ import {
 } from "./optimizer.js";
 import type { Slot } from "./update.js";
 
-type Key = "learningRate" | "weightDecay" | "alpha" | "momentum" | "eps";
+type AdaptiveKey = "learningRate" | "weightDecay" | "alpha" | "momentum" | "eps";
 
-export type AdaptiveValues = DefaultValues<Key>;
+export type AdaptiveValues = DefaultValues<AdaptiveKey>;
 
 export type AdaptiveMode = "RMSProp" | "CenteredRMSProp" | "AdaGrad" | "AdaDelta";
 
@@ -41,7 +41,7 @@ const SCHEMA = {
   rmspropTFVariant: option.flag(false),
 };
 
-function methodOf(given: unknown): Method<Key> {
+function methodOf(given: unknown): Method<AdaptiveKey> {
   const options = parseOptions("Adaptive", given, SCHEMA);
   const { mode, rmspropTFVariant } = options;
   if (rmspropTFVariant && !mode.endsWith("RMSProp"))
@@ -105,7 +105,7 @@ function methodOf(given: unknown): Method<Key> {
 }
 
 /** RMSProp, AdaGrad or AdaDelta, by `mode`. */
-export class Adaptive extends Optimizer<Key> {
+export class Adaptive extends Optimizer<AdaptiveKey> {
   constructor(values?: AdaptiveValues, options?: AdaptiveOptions) {
     super(methodOf(options), values);
   }

@@ -14,9 +14,9 @@ import {
 } from "./optimizer.js";
 import type { Formula } from "./update.js";
 
-type Key = "learningRate" | "weightDecay" | "momentum" | "dampening" | "velocityScaling" | "nesterov";
+type SGDKey = "learningRate" | "weightDecay" | "momentum" | "dampening" | "velocityScaling" | "nesterov";
 
-export type SGDValues = DefaultValues<Exclude<Key, "nesterov">> & {
+export type SGDValues = DefaultValues<Exclude<SGDKey, "nesterov">> & {
   readonly nesterov?: OptimizerValue | boolean | readonly [value: boolean, isConst: boolean];
 };
 
@@ -33,10 +33,10 @@ const SCHEMA = {
   accl1Type: accumulatorType(null),
 };
 
-const gain: Formula<Key> = (value) => (1 - value("dampening")) * value("velocityScaling");
-const decayGain: Formula<Key> = (value) => value("weightDecay") && gain(value) * value("weightDecay");
+const gain: Formula<SGDKey> = (value) => (1 - value("dampening")) * value("velocityScaling");
+const decayGain: Formula<SGDKey> = (value) => value("weightDecay") && gain(value) * value("weightDecay");
 
-function methodOf(given: unknown): Method<Key> {
+function methodOf(given: unknown): Method<SGDKey> {
   const options = parseOptions("SGD", given, SCHEMA);
   const isCombined = options.accumulatorAndMomentum === "Combined";
   return {
@@ -56,7 +56,7 @@ function methodOf(given: unknown): Method<Key> {
     update({ weight, gradient, coefficient, accumulator, combine }) {
       const momentum = coefficient("momentum", (value) => value("momentum"));
       /** The weight after a step of plain descent at `rate`, as terms. */
-      const descended = (rate: Formula<Key>): Parameters<typeof combine> => [
+      const descended = (rate: Formula<SGDKey>): Parameters<typeof combine> => [
         [1, weight.get],
         [
           coefficient("decayRate", (value) => value("weightDecay") && -rate(value) * value("weightDecay")),
@@ -77,7 +77,7 @@ function methodOf(given: unknown): Method<Key> {
       ];
       const before: Parameters<typeof combine> = isCombined ? [[1, velocity.get]] : carried();
       velocity.set(combine(...before, [coefficient("gain", gain), gradient]));
-      const velocityRate: Formula<Key> = (value) =>
+      const velocityRate: Formula<SGDKey> = (value) =>
         (-value("learningRate") / value("velocityScaling")) * (value("nesterov") ? value("momentum") : 1);
       weight.set(
         combine(...descended((value) => value("nesterov") && value("learningRate")), [
@@ -91,7 +91,7 @@ function methodOf(given: unknown): Method<Key> {
 }
 
 /** Stochastic gradient descent, with momentum if that is not a const 0. */
-export class SGD extends Optimizer<Key> {
+export class SGD extends Optimizer<SGDKey> {
   constructor(values?: SGDValues, options?: SGDOptions) {
     super(methodOf(options), values);
   }

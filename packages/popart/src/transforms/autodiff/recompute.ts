@@ -88,7 +88,8 @@ class Recomputation {
     }
     const copies = new Map<TypedTensor, TypedTensor>();
     const copyOf = (tensor: TypedTensor): TypedTensor => copies.get(tensor) ?? tensor;
-    const pinned = (node: TypedNode): Node => (this.#kept.has(node) ? { ...node.op, isPinned: true } : node.op);
+    const pinned = (node: TypedNode): Node =>
+      this.#kept.has(node) ? { ...node.op, isPinned: true } : node.op;
     const nodes = this.forward.map((node) => (repeated.has(node) ? { ...node, op: pinned(node) } : node));
     for (const reader of this.#later) {
       const needed = new Set([reader]);
