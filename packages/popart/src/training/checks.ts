@@ -2,7 +2,14 @@
 import { PoplarError } from "@emu/poplar";
 import { didYouMean, product, show } from "@emu/poplar/internal";
 import { describeNode, type ModelGraph, type Node } from "../ir/model.js";
-import { allTypedNodes, outputsOf, type TypedNode, type TypedTensor, tensorsReadBy } from "../ir/typed.js";
+import {
+  allTypedNodes,
+  constantTensor,
+  outputsOf,
+  type TypedNode,
+  type TypedTensor,
+  tensorsReadBy,
+} from "../ir/typed.js";
 import { allNodes } from "../ir/walk.js";
 import { isFloat } from "../tensors/data-type.js";
 import { showType } from "../tensors/model-tensor.js";
@@ -18,6 +25,12 @@ export const TRAINING_FAULTS: readonly string[] = [
 
 const MAX_NAMED = 10;
 
+/** The input that holds packed weights, which the operator's expansion replaces by a constant of its own. */
+const PACKED_INPUTS = new Map([
+  ["MatMulNBits", 1],
+  ["GatherBlockQuantized", 0],
+]);
+
 export function checkLoss(name: string, loss: TypedTensor, isBounded: boolean): void {
   if (isFloat(loss.type) && product(loss.dims) === 1 && !isBounded) return;
   const advice = isFloat(loss.type) ? "Reduce it, as with ReduceMean" : "No gradient passes through integers";
@@ -31,6 +44,12 @@ export function checkLoss(name: string, loss: TypedTensor, isBounded: boolean): 
 export function checkWeightTypes(model: ModelGraph, nodes: readonly TypedNode[], loss: TypedTensor): void {
   const isInteger = ({ type }: TypedTensor): boolean => !isFloat(type) && type !== "bool";
   const sources = new Map<TypedTensor, TypedTensor>();
+  const packed = new Map<string, TypedTensor>();
+  for (const { type, origin, inputs } of allNodes(model)) {
+    const name = inputs[PACKED_INPUTS.get(type) ?? -1];
+    const literal = model.initializers.get(name);
+    if (literal) packed.set(origin, constantTensor(name, literal));
+  }
   const sourceOf = (tensor: TypedTensor): TypedTensor | undefined => {
     const { name, literal, dims } = tensor;
     const isWeight =
@@ -44,7 +63,8 @@ export function checkWeightTypes(model: ModelGraph, nodes: readonly TypedNode[],
       const takesNumbers =
         isInteger(output) || (isFloat(output.type) && /^(Cast|Dequantize)/.test(node.op.type));
       const passed = takesNumbers ? read : tensorsReadBy(node).filter(({ type }) => isFloat(type));
-      const source = output.type !== "bool" && passed.map(sourceOf).find(Boolean);
+      const source =
+        output.type !== "bool" && (passed.map(sourceOf).find(Boolean) ?? packed.get(node.op.origin));
       if (source) sources.set(output, source);
     }
   }
