@@ -7,7 +7,8 @@ import { type AttributesOf, attr } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
 import { type Backward, type Gradients, unchanged } from "../opx/gradient.js";
 import { normalizeAxes, normalizeAxis } from "../opx/opx.js";
-import { reshaped, sliced, transposed, zeros } from "../opx/shorthands.js";
+import { reshaped, sliced, transposed } from "../opx/shorthands.js";
+import { spreadZeros } from "./partial-gradients.js";
 import { gradientOfRun, type Run, viewOfRun } from "./strided.js";
 
 function mismatch(message: string): PoplarError {
@@ -189,7 +190,7 @@ export const shapeOps = {
       const axis = normalizeAxis(attrs.axis, x.dims.length);
       const sizes = attrs.split?.length ? attrs.split : evenSplit(x.dims[axis], opx.numOutputs());
       const parts = sizes.map((size, i) =>
-        hasOutputGradient(i) ? outputGradient(i) : zeros(nodes, x.type, x.dims.with(axis, size)),
+        hasOutputGradient(i) ? outputGradient(i) : spreadZeros(nodes, x.type, x.dims.with(axis, size)),
       );
       return [nodes.add("Concat", parts, { axis })];
     },

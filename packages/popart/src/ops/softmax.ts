@@ -7,10 +7,11 @@ import { type AttributesOf, attr } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
 import { type Backward, flat, type Gradients } from "../opx/gradient.js";
 import { normalizeAxis, type Opx } from "../opx/opx.js";
-import { castTo, reshaped, zeros } from "../opx/shorthands.js";
+import { castTo, reshaped } from "../opx/shorthands.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import { compute } from "./compute.js";
 import { asTables, NO_ROW, narrowed, readRows } from "./indexing/rows.js";
+import { spreadZeros } from "./partial-gradients.js";
 import { channelsFirstInput } from "./reductions.js";
 
 const { _1, _2, And, Cast, Divide, Equal, Gte, Lt, Mul, NotEqual, Select, Sub } = expr;
@@ -37,9 +38,12 @@ function wide({ nodes }: Backward<unknown>, t: ModelTensor): ModelTensor {
 }
 
 const softmaxGradient: RowRule = (node, y, dy, axes) => {
-  const { add, nodes, minus, times } = node;
-  const mean = add("ReduceSum", [times(wide(node, y), wide(node, dy)), nodes.ints(axes)]);
-  return times(wide(node, y), minus(wide(node, dy), mean));
+  const { add, nodes, apply, minus, times, where } = node;
+  // A row that is all masked is NaN, which PyTorch's attention then replaces by zeros. No gradient comes to it, or leaves it.
+  const weighed = (term: () => ModelTensor): ModelTensor =>
+    where(apply("Equal", term(), 0), 0, times(wide(node, y), term()));
+  const mean = add("ReduceSum", [weighed(() => wide(node, dy)), nodes.ints(axes)]);
+  return weighed(() => minus(wide(node, dy), mean));
 };
 
 const logSoftmaxGradient: RowRule = (node, y, dy, axes) => {
@@ -202,7 +206,7 @@ export const softmaxOps = {
     gradient(node) {
       const { x, nodes, apply } = node;
       const { label, share } = samplesOf(node);
-      return [withAtLabels(node, zeros(nodes, x.type, x.dims), label, apply("Neg", share))];
+      return [withAtLabels(node, spreadZeros(nodes, x.type, x.dims), label, apply("Neg", share))];
     },
   }),
   SoftmaxCrossEntropyLoss: defineOp({

@@ -1,8 +1,9 @@
 /** Evenly spaced entries of an axis: the view that takes them out, and the padded view that puts them back. */
 import type { Tensor } from "@emu/poplar";
 import type { NodeWriter } from "../opx/node-writer.js";
-import { reshaped } from "../opx/shorthands.js";
+import { reshaped, sliced } from "../opx/shorthands.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
+import { spreadZeros } from "./partial-gradients.js";
 
 /** Indices that are evenly spaced. */
 export interface Run {
@@ -19,16 +20,13 @@ export function viewOfRun(x: Tensor, axis: number, { first, step, count }: Run):
   return (step < 0 ? span.reverse(axis) : span).subSample(Math.abs(step), axis);
 }
 
-/** `t` between zeros along `axis`. A negative amount crops. */
-export function padded(
-  nodes: NodeWriter,
-  t: ModelTensor,
-  before: number,
-  after: number,
-  axis: number,
-): ModelTensor {
-  if (before === 0 && after === 0) return t;
-  return nodes.add("Pad", [t, nodes.ints([before, after]), undefined, nodes.ints([axis])]);
+/** `t` between zeros along `axis`. A negative `after` crops. */
+function padded(nodes: NodeWriter, t: ModelTensor, before: number, after: number, axis: number): ModelTensor {
+  const kept = after < 0 ? sliced(nodes, t, 0, after, axis) : t;
+  const zeros = (count: number): ModelTensor[] =>
+    count > 0 ? [spreadZeros(nodes, t.type, t.dims.with(axis, count))] : [];
+  const parts = [...zeros(before), kept, ...zeros(after)];
+  return parts.length > 1 ? nodes.add("Concat", parts, { axis }) : kept;
 }
 
 export function reversed(nodes: NodeWriter, t: ModelTensor, axis: number): ModelTensor {

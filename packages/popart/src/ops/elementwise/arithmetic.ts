@@ -236,7 +236,8 @@ export const arithmeticOps = {
 
   Abs: withGradient(
     unary(1, "numbers", (x) => expr.Abs(x)),
-    ({ x, dy, apply, times }) => [times(dy, apply("Sign", x))],
+    // As in PyTorch, NaN passes nothing. The padding of a bounded tensor may hold one.
+    ({ x, dy, apply, times, where }) => [where(apply("IsNaN", x), 0, times(dy, apply("Sign", x)))],
   ),
   Neg: withGradient(
     unary(1, "numbers", (x) => expr.Neg(x)),

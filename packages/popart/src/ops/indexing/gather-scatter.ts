@@ -9,9 +9,10 @@ import type { InputCreator } from "../../opx/devicex.js";
 import type { Backward, Gradients } from "../../opx/gradient.js";
 import type { NodeWriter } from "../../opx/node-writer.js";
 import { normalizeAxis, type Opx } from "../../opx/opx.js";
-import { castTo, reshaped, sliced, zeros } from "../../opx/shorthands.js";
+import { castTo, reshaped, sliced } from "../../opx/shorthands.js";
 import { deviceType } from "../../tensors/data-type.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
+import { spreadZeros } from "../partial-gradients.js";
 import { gradientOfRun, type Run, viewOfRun } from "../strided.js";
 import { asTables, checkInShape, getIndices, mismatch, readRows, rowsAt, writeRows } from "./rows.js";
 
@@ -209,7 +210,7 @@ export function elementsBack(
   dy: ModelTensor,
   axis: number,
 ): ModelTensor {
-  return nodes.add("ScatterElements", [zeros(nodes, x.type, x.dims), indices, dy], {
+  return nodes.add("ScatterElements", [spreadZeros(nodes, x.type, x.dims), indices, dy], {
     axis,
     reduction: "add",
   });
@@ -224,13 +225,14 @@ function scatterGradient(node: Backward<{ axis?: number; reduction?: keyof typeo
   const write = (t: ModelTensor, values: ModelTensor, how: string): ModelTensor =>
     nodes.add(`Scatter${form}`, [t, indices, values], { axis, reduction: how });
   const counted = (flags: ModelTensor): ModelTensor => castTo(nodes, flags, "int32");
-  if (kind === "none") return [write(dy, zeros(nodes, x.type, updates.dims), kind), undefined, read(dy)];
+  if (kind === "none")
+    return [write(dy, spreadZeros(nodes, x.type, updates.dims), kind), undefined, read(dy)];
   if (kind === "add") return [dy, undefined, read(dy)];
   if (kind === "mul") {
     // The product of the other factors, without dividing by a zero.
     const isZero = apply("Equal", updates, 0);
     const factors = where(isZero, 1, updates);
-    const zeroCounts = read(write(zeros(nodes, "int32", x.dims), counted(isZero), "add"));
+    const zeroCounts = read(write(spreadZeros(nodes, "int32", x.dims), counted(isZero), "add"));
     const others = over(read(write(x, factors, kind)), factors);
     const isOnlyZero = apply("Equal", zeroCounts, counted(isZero));
     return [write(dy, updates, kind), undefined, where(isOnlyZero, times(read(dy), others), 0)];

@@ -1,3 +1,4 @@
+import { Accumulate, Zeros } from "../partial-gradients.js";
 import { GatherGrad, GatherNDGrad, gatherScatterOps } from "./gather-scatter.js";
 import { padOps } from "./pad.js";
 import { selectionOps } from "./selection.js";
@@ -7,4 +8,4 @@ export { dynamicSliceOps } from "./dynamic-slice.js";
 
 export const indexingOps = { ...gatherScatterOps, ...selectionOps, ...padOps, TfIdfVectorizer };
 
-export const indexingGradientOps = { GatherGrad, GatherNDGrad };
+export const indexingGradientOps = { GatherGrad, GatherNDGrad, Zeros, Accumulate };

@@ -7,12 +7,13 @@ import { arithmeticOf } from "../../opx/arithmetic.js";
 import { attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { NodeWriter } from "../../opx/node-writer.js";
-import { castTo, counted, reshaped, zeros } from "../../opx/shorthands.js";
+import { castTo, counted, reshaped } from "../../opx/shorthands.js";
 import { fromOnnxCode, isFloat } from "../../tensors/data-type.js";
 import { Literal } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { commonType } from "../elementwise/declare.js";
 import { checkInShape } from "../indexing/rows.js";
+import { spreadZeros } from "../partial-gradients.js";
 import { integerInput, reduced, reduction } from "./reduction.js";
 
 const LIKELIHOOD = { domain: EMU_DOMAIN, type: "CtcLikelihood", opset: 1 };
@@ -89,10 +90,14 @@ export const Ctc = defineOp({
     const terms = attrs.reduction === "Mean" ? over(losses, labels) : losses;
     const gradient =
       shares &&
-      nodes.add("ScatterElements", [zeros(nodes, "float32", opx.inShape(0)), indices, apply("Neg", shares)], {
-        axis: 2,
-        reduction: "add",
-      });
+      nodes.add(
+        "ScatterElements",
+        [spreadZeros(nodes, "float32", opx.inShape(0)), indices, apply("Neg", shares)],
+        {
+          axis: 2,
+          reduction: "add",
+        },
+      );
     return [reduced(nodes, terms, attrs.reduction), gradient].map((t) => t && castTo(nodes, t, type));
   },
 });

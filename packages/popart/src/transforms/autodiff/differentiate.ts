@@ -1,7 +1,7 @@
 /** Reverse-mode differentiation of typed nodes. The result is ordinary nodes, which the other transforms then improve. */
 import { product } from "@emu/poplar/internal";
 import type { Analysis } from "../../analyse/analysis.js";
-import type { Node } from "../../ir/model.js";
+import { EMU_DOMAIN, type Node } from "../../ir/model.js";
 import {
   constantTensor,
   outputsOf,
@@ -17,6 +17,10 @@ import { Literal } from "../../tensors/literal.js";
 import { isOnnx } from "../match.js";
 import { applyRule, backwardOf } from "./backward.js";
 import { backwardIf } from "./branches.js";
+
+/** A map keeps all its terms alive at once, and each slice of a tensor gives a term of the whole tensor's size. */
+const MAX_FUSED_TERMS = 4;
+const ACCUMULATE = { domain: EMU_DOMAIN, type: "Accumulate", opset: 1 };
 
 export function zerosLike({ name, type, dims }: TypedTensor): TypedTensor {
   return constantTensor(name, Literal.of(type, dims, product(dims) > 0 ? [0] : []));
@@ -38,6 +42,7 @@ export class Differentiation {
   /** A tensor that no gradient reaches has no entry. */
   readonly gradients = new Map<TypedTensor, TypedTensor>();
   readonly #varying: Set<TypedTensor>;
+  readonly #terms = new Map<TypedTensor, number>();
 
   /** Finds the gradients of `sources`. `lacking` gets the nodes on the way that have no rule. */
   constructor(
@@ -53,8 +58,11 @@ export class Differentiation {
   contribute(tensor: TypedTensor, gradient: TypedTensor, op: Node): void {
     if (!this.#varying.has(tensor)) return;
     const earlier = this.gradients.get(tensor);
+    const terms = (this.#terms.get(tensor) ?? 0) + 1;
+    this.#terms.set(tensor, terms);
+    const add = terms > MAX_FUSED_TERMS ? ACCUMULATE : "Add";
     const sum =
-      earlier && this.analysis.write(op, [], this.nodes, (nodes) => nodes.add("Add", [earlier, gradient]));
+      earlier && this.analysis.write(op, [], this.nodes, (nodes) => nodes.add(add, [earlier, gradient]));
     this.gradients.set(tensor, (sum as TypedTensor | undefined) ?? gradient);
   }
 
