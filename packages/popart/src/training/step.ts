@@ -31,6 +31,11 @@ export function differentiatedBy(name: string, defined: ReadonlySet<string>): st
   return name.startsWith(prefix) && !defined.has(name) ? name.slice(prefix.length) : undefined;
 }
 
+/** PyTorch's dynamo exporter saves a program's numbers, such as exponents and epsilons, as initializers of these names. */
+function isExportersScalar({ name, dims }: TypedTensor): boolean {
+  return dims.length === 0 && /^(val_\d+|scalar_tensor_default(_\d+)?)$/.test(name);
+}
+
 /** All that decides a step, beside the model and its feeds. */
 export interface StepSettings {
   readonly loss: string;
@@ -102,8 +107,11 @@ export class StepBuilder {
     const { optimizer, accumulation, recomputation, roundsStochastically } = this.settings;
     const forward = seeded(withDrawsOutsideBranches(nodes), roundsStochastically, analysis, variables);
     const update = new UpdateWriter(analysis, variables, optimizer, accumulation);
+    const trainable = weights.filter(
+      (weight) => !isExportersScalar(weight) || optimizer.specific.has(weight.name),
+    );
     const anchored = [...this.#anchored].map((at) => outputs[at]);
-    const backward = new Differentiation(analysis, forward, [...weights, ...anchored]);
+    const backward = new Differentiation(analysis, forward, [...trainable, ...anchored]);
     const start = stepNode(
       this.settings.loss,
       "backward",
@@ -124,7 +132,7 @@ export class StepBuilder {
     const homes = new Map(
       forward.toReversed().flatMap((node) => tensorsReadBy(node).map((t) => [t, node.op.ipu])),
     );
-    const trained = weights.flatMap((weight): TrainedWeight[] => {
+    const trained = trainable.flatMap((weight): TrainedWeight[] => {
       const gradient = backward.gradients.get(weight);
       return gradient ? [{ weight, gradient, ipu: homes.get(weight) }] : [];
     });

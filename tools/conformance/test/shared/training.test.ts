@@ -1,5 +1,5 @@
 // Each export gets a loss, and its weights' gradients are held to a central difference along a seeded direction.
-import { Builder, ConstSGD, DataFlow, InferenceSession, Literal, TrainingSession } from "@emu/popart";
+import { Adam, Builder, ConstSGD, DataFlow, InferenceSession, Literal, TrainingSession } from "@emu/popart";
 import { isFloat, SWITCHES, toHostTensor, toLiteral } from "@emu/popart/internal";
 import { Target } from "@emu/poplar";
 import { hasShared, seededRandom } from "@emu/testing";
@@ -36,11 +36,11 @@ async function withLoss(testCase, next) {
     return aiOnnx.reducesum([weighed], { keepdims: 0 });
   });
   const loss = aiOnnx.sum(terms);
-  const open = (anchors) =>
+  const open = (anchors, optimizer = new ConstSGD(0.1)) =>
     new TrainingSession({
       fnModel: builder.getModelProto(),
       loss,
-      optimizer: new ConstSGD(0.1),
+      optimizer,
       dataFlow: new DataFlow(1, anchors),
       target,
       engineOptions: { threads: 1, check: true },
@@ -63,6 +63,18 @@ describe.skipIf(!hasShared)("training the exports", () => {
         using session = open(outputIds);
         session.run(feeds);
       }).toThrow(expect.objectContaining({ code: "integer-weight" }));
+    });
+
+  for (const testCase of cases.filter(({ name }) => name === "llama_kv-dynamo"))
+    test(`${testCase.name} learns, and keeps its exponents and epsilons`, async () => {
+      const { open, feeds, lossOf, outputIds } = await withLoss(testCase, seededRandom(1));
+      using session = open(outputIds, new Adam({ defaultLearningRate: 1e-3, defaultWeightDecay: 0.1 }));
+      const scalars = () => Object.values(session.readWeights()).filter(({ dims }) => dims.length === 0);
+      const before = scalars();
+      const losses = [0, 1, 2].map(() => lossOf(session.run(feeds)));
+      expect(losses[2]).toBeLessThan(losses[0]);
+      expect(before).toHaveLength(5);
+      expect(scalars()).toEqual(before);
     });
 
   for (const testCase of cases.filter((each) => !isQuantised(each)))
