@@ -14,7 +14,7 @@ import { asTables, NO_ROW, narrowed, readRows } from "./indexing/rows.js";
 import { spreadZeros } from "./partial-gradients.js";
 import { channelsFirstInput } from "./reductions.js";
 
-const { _1, _2, And, Cast, Divide, Equal, Gte, Lt, Mul, NotEqual, Select, Sub } = expr;
+const { _1, _2, Cast, Divide, Equal, Gte, Lt, Mul, Select, Sub } = expr;
 
 /** Works along the last axis, and keeps the shape. */
 type RowFunction = (opx: Opx<unknown>, rows: Tensor, prog: Sequence) => Tensor;
@@ -113,9 +113,11 @@ function growLoss(opx: Opx<AttributesOf<typeof LOSS>>, logProbabilities: Tensor,
   const labels = opx.getInTensor(1);
   const rows = compute(opx, prog, [labels], ([given]) => {
     const label = narrowed(given, labels);
-    const isClass = And(Gte(label, 0), Lt(label, classes));
-    const counts = isClassOf(ignore_index, classes) ? And(isClass, NotEqual(label, ignore_index)) : isClass;
-    return Cast(Select(label, -1, counts), UNSIGNED_INT);
+    // Only an ignored label names no row in silence. Any other that is no class is an index out of range.
+    const row = Select(label, classes, Gte(label, 0));
+    if (ignore_index === undefined) return Cast(row, UNSIGNED_INT);
+    const ignored = Math.max(-(2 ** 31), Math.min(ignore_index, 2 ** 31 - 1));
+    return Cast(Select(-1, row, Equal(label, ignored)), UNSIGNED_INT);
   });
   const [samples, last] = [rows.numElements(), shape.length - 1];
   const lookUp = (tables: Tensor, lookups: readonly number[]): Tensor =>
@@ -123,7 +125,7 @@ function growLoss(opx: Opx<AttributesOf<typeof LOSS>>, logProbabilities: Tensor,
   const picked = lookUp(asTables(logProbabilities.dimRoll(1, last), last, last + 1), [samples, 1]);
   const weights = opx.hasInput(2)
     ? lookUp(asTables(opx.getInTensor(2), 0, 1), [1, samples])
-    : compute(opx, prog, [rows], ([row]) => Cast(NotEqual(row, NO_ROW), FLOAT));
+    : compute(opx, prog, [rows], ([row]) => Cast(Lt(row, classes), FLOAT));
   const losses = compute(opx, prog, [picked, weights], ([log, weight]) =>
     Sub(0, Mul(Cast(weight, FLOAT), Cast(log, FLOAT))),
   );

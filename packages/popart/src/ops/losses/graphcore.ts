@@ -58,7 +58,10 @@ export const graphcoreLossOps = {
       const rows = reshaped(nodes, nodes.input(0), [product(dims), classes]);
       const picked = apply(
         "Neg",
-        nodes.add("NegativeLogLikelihoodLoss", [rows, labels], { reduction: "none" }),
+        nodes.add("NegativeLogLikelihoodLoss", [rows, labels], {
+          reduction: "none",
+          ignore_index: attrs.ignoreIndex,
+        }),
       );
       const logs = attrs.inputIsLogProbability
         ? castTo(nodes, picked, "float32")
