@@ -144,12 +144,37 @@ describe("a checkpoint", () => {
     expect(readModel(second.getModelProto()).graph.initializers.has("Accl2___w0")).toBe(false);
   });
 
+  test("replaces all the state of a session that is reset to it, where a plain model leaves the state", () => {
+    const model = network({ layers: 1 });
+    using other = trainer({ ...model, optimizer: adam() });
+    train(other, 0, 1);
+    const afterReset = (fnModel) => {
+      using session = trainer(model);
+      train(session, 0, 1);
+      session.resetHostWeights(fnModel);
+      return train(session, 1, 2);
+    };
+    const fnModel = other.getModelProto();
+    expect(afterReset(fnModel)).toEqual(train(trainer({ ...model, fnModel }), 1, 2));
+    expect(afterReset(model.fnModel)).not.toEqual(train(trainer(model), 1, 2));
+  });
+
+  test("holds no stale velocity from before the momentum was turned off", () => {
+    const model = network({ layers: 1 });
+    using first = trainer(model);
+    train(first, 0, 1);
+    using second = trainer({ ...model, fnModel: first.getModelProto(), optimizer: new SGD() });
+    train(second, 1, 2);
+    expect([...readModel(second.getModelProto()).graph.initializers.keys()]).toEqual(["w0", "b0"]);
+  });
+
   test("that cannot be written leaves nothing behind", () => {
     const folder = temporaryFolder();
     using session = trainer(network());
     mkdirSync(join(folder, "trained.onnx"));
     expect(() => session.modelToHost(join(folder, "trained.onnx"))).toThrow(fails("write-failed", /trained/));
     expect(readdirSync(folder, { recursive: true })).toEqual(["trained.onnx"]);
+    expect(() => session.modelToHost(undefined)).toThrow(fails("invalid-argument", /path/));
   });
 
   test("holds all of an old model whose weights were sparse, or in a file that is gone", () => {
@@ -370,6 +395,56 @@ test("Detach and Constant nodes freeze, even against weight decay, and a frozen 
   session.writeWeights({ a: floats([1, 1], [0]), b: floats([1, 1], [1]) });
   session.run();
   expect(session.readWeights()).toEqual({ a: floats([1, 1], [-3]), b: floats([1, 1], [1]) });
+});
+
+test.each(["float32", "float16", "bfloat16"])("a mask of %s survives weight decay", (type) => {
+  const mask = tensor(type, [4], [0, 0, -Infinity, 0]);
+  const between = (builder, x) =>
+    builder.aiOnnx.softmax([builder.aiOnnx.add([x, builder.addInitializedInputTensor(mask, "mask")])]);
+  const optimizer = new Adam({ defaultWeightDecay: 0.01 });
+  using session = trainer({ ...network({ layers: 1, type, between }), optimizer });
+  const before = session.readWeights();
+  train(session, 0, 2, [2, 4], type);
+  const after = session.readWeights();
+  expect(after.mask).toEqual(before.mask);
+  expect(after.w0).not.toEqual(before.w0);
+  expect(numbers(after.w0).every(Number.isFinite)).toBe(true);
+});
+
+test.each([1, 2])("a weight's FINAL anchor is as a step of %d batches leaves it", (batches) => {
+  using session = trainer({ ...network({ layers: 1 }), dataFlow: new DataFlow(batches, { w0: "FINAL" }) });
+  const { w0 } = session.run(batchAt(0, batches > 1 ? [batches, 2, 4] : [2, 4]));
+  expect(w0).toEqual(session.readWeights().w0);
+});
+
+describe("running statistics", () => {
+  const normed = (through = (_, id) => id) =>
+    network({
+      layers: 4,
+      between(builder, x, i) {
+        const ids = ["scale", "shift", "mean", "variance"];
+        if (i === 0) for (const id of ids) builder.addInitializedInputTensor(floats([4], [1, 2, 3, 4]), id);
+        const inputs = [x, ...ids.map((id) => through(builder, id))];
+        const attributes = { numOutputs: 3, training_mode: 1, epsilon: 0.1 };
+        return builder.aiOnnx.batchnormalization(inputs, attributes, `norm${i}`)[0];
+      },
+    });
+
+  test("that norms on two IPUs share get every update", () => {
+    const warnings = [];
+    using one = trainer({ ...normed(), onWarning: (text) => warnings.push(text) });
+    using two = trainer({ ...normed(), target: Target.createIPUTarget(2, "ipu2", { tilesPerIPU: 4 }) });
+    for (const session of [one, two]) train(session, 0, 2);
+    expectClose(two.readWeights(), one.readWeights());
+    expect(warnings).toEqual([]);
+  });
+
+  test("that another node makes get a warning", () => {
+    const warnings = [];
+    const model = normed((builder, id) => builder.aiOnnx.identity([id]));
+    trainer({ ...model, onWarning: (text) => warnings.push(text) }).prepareDevice();
+    expect(warnings).toEqual([expect.stringMatching(/BatchNormalization "norm0", .* are not updated/)]);
+  });
 });
 
 test("one weight's update does not reach another's gradient, or an output", () => {

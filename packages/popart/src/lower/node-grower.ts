@@ -193,6 +193,7 @@ export class NodeGrower extends BaseDevicex<Value> implements Maker {
     // Another IPU has only a copy of a variable.
     if (variable && stored !== variable.tensor)
       this.prog.add(new Copy(stored, variable.tensor as Tensor, this.debug.child()));
+    if (variable) variable.isAssigned = true;
     value.placed.set(this.ipu, stored);
     value.expression = undefined;
   }

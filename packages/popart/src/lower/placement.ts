@@ -62,7 +62,12 @@ export class Placement {
     const { literal } = value.source;
     const isFirstUse = !reader.used.has(value);
     reader.used.add(value);
-    if (!literal || !isStoredNarrow(literal)) return this.tensorOf(value, reader.ipu, create);
+    if (!literal || !isStoredNarrow(literal)) {
+      const tensor = this.tensorOf(value, reader.ipu, create);
+      if (isFirstUse && value.isAssigned && reader.ipu !== value.home)
+        reader.prog.add(new Copy(value.tensor as Tensor, tensor, reader.debug.child()));
+      return tensor;
+    }
     const { tensor, fill } = this.#widened(value, literal, reader.ipu, create);
     if (isFirstUse) reader.prog.add(fill);
     return tensor;

@@ -57,6 +57,8 @@ export class Value implements ModelTensor {
   /** A tensor that stays inside an operator has no name. */
   name: string | undefined;
   isReadOnce = false;
+  /** For a variable: whether a node has changed the original, so that the copies on other IPUs are stale. */
+  isAssigned = false;
   /** Set until the value is stored. A fused value never is. */
   expression: Expression | undefined;
   /** Where the value is on the tiles, by IPU. The first entry is the original. */

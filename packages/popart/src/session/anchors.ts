@@ -50,7 +50,10 @@ function outputType({ name, typeCode }: ValueInfo, { type }: ModelTensor): DataT
 function anchorOf(output: ValueInfo, tensor: ModelTensor, { dataFlow, batching }: Flow): Anchor {
   const { name } = output;
   const isRepeated = leadingDims(batching).length > 0;
-  const { kind, period } = (isRepeated && dataFlow.anchors.get(name)) || new AnchorReturnType("ALL");
+  const asked = dataFlow.anchors.get(name);
+  // One batch is its own sum.
+  const { kind, period } =
+    asked && (isRepeated || asked.kind !== "SUM") ? asked : new AnchorReturnType("ALL");
   const isStacked = kind === "ALL" || kind === "EVERYN";
   const anchor = {
     name,

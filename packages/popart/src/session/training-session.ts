@@ -51,7 +51,7 @@ export class TrainingSession extends Session {
     this.#savedStateIds = new Set(stateIn(model.graph).keys());
     for (const id of this.#weightIds()) this.#store.set(id, model.graph.initializers.get(id) as Literal);
     checkOptimizerIds(optimizer, this.#weightIds());
-    this.#store.restore(this.#usableState(model.graph, model.metadata));
+    this.#restore(model.graph, model.metadata);
     this.#store.learnOf(this.rehearse());
   }
 
@@ -94,7 +94,7 @@ export class TrainingSession extends Session {
     if (!ignoreWeightsInModelWithoutCorrespondingHostWeight) checkWeightIds("resetHostWeights", unknown, ids);
     const weights = [...graph.initializers].filter(([id]) => ids.has(id));
     for (const [id, value] of weights) this.#checkLike("resetHostWeights", id, value);
-    this.#store.restore(this.#usableState(graph, metadata));
+    this.#restore(graph, metadata);
     for (const [id, value] of weights) this.#store.set(id, value);
   }
 
@@ -127,6 +127,8 @@ export class TrainingSession extends Session {
 
   /** Writes `getModelProto()` to a file, whole or not at all. */
   modelToHost(path: string): void {
+    if (typeof path !== "string")
+      throw new PoplarError("invalid-argument", `modelToHost takes a file's path, not ${show(path)}.`);
     writeFileWhole(path, this.getModelProto());
   }
 
@@ -145,16 +147,16 @@ export class TrainingSession extends Session {
   }
 
   /** Another kind of optimiser gives the same names another meaning. */
-  #usableState(graph: ModelGraph, metadata: ReadonlyMap<string, string>): Map<string, Literal> {
+  #restore(graph: ModelGraph, metadata: ReadonlyMap<string, string>): void {
     const state = stateIn(graph);
     const { stateKind } = this.#store.optimizer.method;
-    const saved = readCheckpointNotes(metadata)?.optimizer ?? stateKind;
-    if (saved === stateKind) return state;
-    if ([...state.keys()].some((id) => id !== SEED_NAME))
+    const saved = readCheckpointNotes(metadata)?.optimizer;
+    const usable = [...state].filter(([id]) => id === SEED_NAME || (saved ?? stateKind) === stateKind);
+    if (usable.length < state.size)
       this.#warn(
         `The model holds the state of the optimiser ${show(saved)}, so ${show(stateKind)} starts afresh.`,
       );
-    return new Map([...state].filter(([id]) => id === SEED_NAME));
+    this.#store.restore(new Map(usable), saved !== undefined);
   }
 
   #checked(api: string, given: unknown): Map<string, Literal> {

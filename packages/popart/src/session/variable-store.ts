@@ -32,6 +32,7 @@ export class VariableStore implements Origins {
   readonly #state = new Map<string, Variable>();
   /** What a checkpoint held, until a step says whether it is needed, and in what type. */
   #restored: ReadonlyMap<string, Literal> = new Map();
+  #knowsStep = false;
   readonly #buffers = new Map<string, StorageArray>();
   /** The engine whose variables are current, but for those in `#changed`. */
   #loaded: Engine | undefined;
@@ -53,13 +54,15 @@ export class VariableStore implements Origins {
 
   /** The ids of what a checkpoint holds beside the weights. */
   stateIds(): string[] {
-    return [...(this.#state.size > 0 ? this.#state : this.#restored).keys()];
+    return [...(this.#knowsStep ? this.#state : this.#restored).keys()];
   }
 
-  /** Takes a checkpoint's state: all of it, or after an error none. */
-  restore(state: ReadonlyMap<string, Literal>): void {
+  /** Takes a model's state: all of it, or after an error none. What a checkpoint lacks starts afresh. */
+  restore(state: ReadonlyMap<string, Literal>, isCheckpoint: boolean): void {
     this.#take([...this.#state.values()], state);
     this.#restored = state;
+    for (const name of isCheckpoint ? this.#state.keys() : [])
+      if (!state.has(name) && this.#values.delete(name)) this.#changed.add(name);
   }
 
   /** Hears of a step's variables. */
@@ -70,6 +73,7 @@ export class VariableStore implements Origins {
       this.#restored,
     );
     for (const variable of fresh) this.#state.set(variable.name, variable);
+    this.#knowsStep ||= variables.length > 0;
   }
 
   #take(variables: readonly Variable[], state: ReadonlyMap<string, Literal>): void {
@@ -88,7 +92,7 @@ export class VariableStore implements Origins {
       const isStale =
         role === "coefficient" ? this.optimizer !== this.#loadedOptimizer : this.#changed.has(name);
       if (!isStale && engine === this.#loaded) continue;
-      const value = role === "weight" || role === "state" ? this.currentOf(name) : variable.start(this);
+      const value = role === "state" ? this.currentOf(name) : variable.start(this);
       engine.writeTensor(variableHandle(name), deviceArrayOf(value));
     }
     this.#changed.clear();

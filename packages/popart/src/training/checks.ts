@@ -6,6 +6,7 @@ import {
   allTypedNodes,
   constantTensor,
   outputsOf,
+  type TypedGraph,
   type TypedNode,
   type TypedTensor,
   tensorsReadBy,
@@ -76,15 +77,40 @@ export function checkWeightTypes(model: ModelGraph, nodes: readonly TypedNode[],
     );
 }
 
-/** `lacking` may be nodes of an expansion, which go by the model's node that they stand for. */
+/** `ops` may be nodes of an expansion, which go by the model's node that they stand for. */
+function listOf(model: ModelGraph, ops: readonly Node[]): string {
+  const written = new Map(allNodes(model).map((node) => [node.origin, node]));
+  const names = [...new Set(ops.map((op) => describeNode(written.get(op.origin) ?? op)))];
+  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
+  return `${names.slice(0, MAX_NAMED).join(", ")}${more}`;
+}
+
+/** A running statistic that a node computes, as by a Cast of an initializer, has no variable for its new value. */
+export function warnOfLostStatistics(
+  model: ModelGraph,
+  { inputs, nodes }: TypedGraph,
+  warn: (message: string) => void,
+): void {
+  const given = new Set(inputs);
+  const lost = allTypedNodes(nodes).filter(
+    (node) =>
+      node.op.type === "TrainingBatchNormalization" &&
+      node.inputs.slice(3).some((input) => input && !input.tensor.literal && !given.has(input.tensor)),
+  );
+  if (lost.length > 0)
+    warn(
+      `The running mean and variance of ${listOf(
+        model,
+        lost.map(({ op }) => op),
+      )} are not updated, since other nodes make them. Give the initializers straight to the norm.`,
+    );
+}
+
 export function checkRules(model: ModelGraph, lacking: readonly Node[]): void {
   if (lacking.length === 0) return;
-  const written = new Map(allNodes(model).map((node) => [node.origin, node]));
-  const names = [...new Set(lacking.toReversed().map((op) => describeNode(written.get(op.origin) ?? op)))];
-  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
   throw new PoplarError(
     "no-gradient",
-    `The way from the weights to the loss has operators with no gradient: ${names.slice(0, MAX_NAMED).join(", ")}${more}. ` +
+    `The way from the weights to the loss has operators with no gradient: ${listOf(model, lacking.toReversed())}. ` +
       "Put a Detach before each, export the model without them, or give them rules with registerGradient.",
   );
 }

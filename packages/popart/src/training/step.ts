@@ -10,11 +10,12 @@ import { arithmeticOf } from "../opx/arithmetic.js";
 import { recomputeMarkOf } from "../opx/recompute-mark.js";
 import { castTo, reshaped } from "../opx/shorthands.js";
 import { isFloat } from "../tensors/data-type.js";
+import { Literal } from "../tensors/literal.js";
 import { withDrawsOutsideBranches } from "../transforms/autodiff/branches.js";
 import { Differentiation, zerosLike } from "../transforms/autodiff/differentiate.js";
 import { type RecomputationType, recompute } from "../transforms/autodiff/recompute.js";
 import { rewrite, type Transform, withoutDeadNodes } from "../transforms/patch.js";
-import { checkLoss, checkRules, checkWeightTypes } from "./checks.js";
+import { checkLoss, checkRules, checkWeightTypes, warnOfLostStatistics } from "./checks.js";
 import type { OptimizerSettings } from "./optimizers/optimizer.js";
 import { seeded } from "./seeding.js";
 import { type Accumulation, stepNode, type TrainedWeight, UpdateWriter } from "./update.js";
@@ -32,8 +33,17 @@ export function differentiatedBy(name: string, defined: ReadonlySet<string>): st
 }
 
 /** PyTorch's dynamo exporter saves a program's numbers, such as exponents and epsilons, as initializers of these names. */
-function isExportersScalar({ name, dims }: TypedTensor): boolean {
+function isExportersScalar(name: string, { dims }: Literal): boolean {
   return dims.length === 0 && /^(val_\d+|scalar_tensor_default(_\d+)?)$/.test(name);
+}
+
+/** Such an initializer is a mask or a bound, of which any weight decay would make NaN. */
+function hasInfinity(literal: Literal): boolean {
+  const elements = literal.storage() as ArrayLike<unknown> & { includes(element: unknown): boolean };
+  return [-Infinity, Infinity].some((value) => {
+    const encoded = Literal.of(literal.type, [], [value]);
+    return encoded.first() === value && elements.includes(encoded.storage()[0]);
+  });
 }
 
 /** All that decides a step, beside the model and its feeds. */
@@ -59,6 +69,8 @@ export class StepBuilder {
   readonly #anchored: ReadonlySet<number>;
   /** The floating-point initializers, but for those that have been found to decide a shape or the like. */
   readonly weightIds: Set<string>;
+  /** Those of them that are not trained. */
+  readonly #fixed: ReadonlySet<string>;
 
   constructor(
     model: ModelGraph,
@@ -73,6 +85,12 @@ export class StepBuilder {
       ([, { type, length }]) => isFloat(type) && length > 0,
     );
     this.weightIds = new Set(weights.map(([name]) => name));
+    const fixed = weights.filter(
+      ([name, literal]) => isExportersScalar(name, literal) || hasInfinity(literal),
+    );
+    this.#fixed = new Set(
+      fixed.map(([name]) => name).filter((name) => !settings.optimizer.specific.has(name)),
+    );
   }
 
   /** `model` is `forward` with `feeds` for its inputs. */
@@ -89,6 +107,7 @@ export class StepBuilder {
     const loss = outputs[lossAt];
     checkWeightTypes(model, nodes, loss);
     checkLoss(this.settings.loss, loss, analysed.bounded.includes(lossAt));
+    warnOfLostStatistics(model, { inputs, outputs, nodes }, warn);
     for (const at of this.#anchored)
       this.#checkAnchored(model.outputs[at].name, outputs[at], analysed.bounded.includes(at));
 
@@ -107,9 +126,7 @@ export class StepBuilder {
     const { optimizer, accumulation, recomputation, roundsStochastically } = this.settings;
     const forward = seeded(withDrawsOutsideBranches(nodes), roundsStochastically, analysis, variables);
     const update = new UpdateWriter(analysis, variables, optimizer, accumulation);
-    const trainable = weights.filter(
-      (weight) => !isExportersScalar(weight) || optimizer.specific.has(weight.name),
-    );
+    const trainable = weights.filter(({ name }) => !this.#fixed.has(name));
     const anchored = [...this.#anchored].map((at) => outputs[at]);
     const backward = new Differentiation(analysis, forward, [...trainable, ...anchored]);
     const start = stepNode(
