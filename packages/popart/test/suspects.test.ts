@@ -90,18 +90,6 @@ describe("an index", () => {
     ["ScatterND", [floats([3, 5]), ints(0, index), floats([])]],
   ];
 
-  test.each(["NegativeLogLikelihoodLoss", "SoftmaxCrossEntropyLoss"])(
-    "that is a label of %s must be a class, or the ignored one",
-    (type) => {
-      const labelled = (label, attributes) => warningsOf(type, [floats([2, 5]), ints(4, label)], attributes);
-      for (const label of [5n, -1n, -100n, 2n ** 32n + 1n]) {
-        for (const attributes of [{}, { ignore_index: 0 }])
-          expect(labelled(label, attributes)).toEqual([expect.stringContaining("index is out of range")]);
-        expect(labelled(label, { ignore_index: Number(label) })).toEqual([]);
-      }
-    },
-  );
-
   test.each([5n, -6n, 2n ** 32n + 1n, -(2n ** 32n)])("of %d into 5 entries is one warning", (index) => {
     for (const [type, inputs] of cases(index)) {
       const words = `index is out of range in the node ${type} "suspect"`;

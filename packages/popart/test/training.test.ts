@@ -574,6 +574,36 @@ describe("errors", () => {
     },
   );
 
+  test.each(["negativeloglikelihoodloss", "softmaxcrossentropyloss"])(
+    "%s reports a label that is no class",
+    (type) => {
+      const warningsOf = (label, attributes) => {
+        const model = withWeight(
+          floats([2]),
+          (onnx, x, w) =>
+            [
+              onnx[type]([onnx.mul([x, w]), onnx.constant([], { value: ints(1, label) })], attributes),
+            ].flat()[0],
+        );
+        const warnings = [];
+        using session = trainer({
+          ...model,
+          engineOptions: { check: false },
+          onWarning: (text) => warnings.push(text),
+        });
+        session.run({ x: floats([2, 2]) });
+        return warnings;
+      };
+      for (const label of [2, -100, 2 ** 32 + 1]) {
+        for (const attributes of [{}, { ignore_index: 0 }])
+          expect(warningsOf(label, attributes)).toContainEqual(
+            expect.stringContaining("index is out of range"),
+          );
+        expect(warningsOf(label, { ignore_index: label })).toEqual([]);
+      }
+    },
+  );
+
   test("refuse a loss that is not one float", () => {
     expect(() => trainer(withWeight(floats([2]), (onnx, x, w) => onnx.mul([x, w])))).toThrow(
       fails("invalid-loss", /is float32\[2, 2\], but must be one/),

@@ -14,7 +14,7 @@ import { asTables, NO_ROW, narrowed, readRows } from "./indexing/rows.js";
 import { spreadZeros } from "./partial-gradients.js";
 import { channelsFirstInput } from "./reductions.js";
 
-const { _1, _2, Cast, Divide, Equal, Gte, Lt, Mul, Select, Sub } = expr;
+const { _1, _2, And, Cast, Divide, Equal, Gte, Lt, Mul, NotEqual, Select, Sub } = expr;
 
 /** Works along the last axis, and keeps the shape. */
 type RowFunction = (opx: Opx<unknown>, rows: Tensor, prog: Sequence) => Tensor;
@@ -113,11 +113,9 @@ function growLoss(opx: Opx<AttributesOf<typeof LOSS>>, logProbabilities: Tensor,
   const labels = opx.getInTensor(1);
   const rows = compute(opx, prog, [labels], ([given]) => {
     const label = narrowed(given, labels);
-    // Only an ignored label names no row in silence. Any other that is no class is an index out of range.
-    const row = Select(label, classes, Gte(label, 0));
-    if (ignore_index === undefined) return Cast(row, UNSIGNED_INT);
-    const ignored = Math.max(-(2 ** 31), Math.min(ignore_index, 2 ** 31 - 1));
-    return Cast(Select(-1, row, Equal(label, ignored)), UNSIGNED_INT);
+    const isClass = And(Gte(label, 0), Lt(label, classes));
+    const counts = isClassOf(ignore_index, classes) ? And(isClass, NotEqual(label, ignore_index)) : isClass;
+    return Cast(Select(label, -1, counts), UNSIGNED_INT);
   });
   const [samples, last] = [rows.numElements(), shape.length - 1];
   const lookUp = (tables: Tensor, lookups: readonly number[]): Tensor =>
@@ -125,7 +123,7 @@ function growLoss(opx: Opx<AttributesOf<typeof LOSS>>, logProbabilities: Tensor,
   const picked = lookUp(asTables(logProbabilities.dimRoll(1, last), last, last + 1), [samples, 1]);
   const weights = opx.hasInput(2)
     ? lookUp(asTables(opx.getInTensor(2), 0, 1), [1, samples])
-    : compute(opx, prog, [rows], ([row]) => Cast(Lt(row, classes), FLOAT));
+    : compute(opx, prog, [rows], ([row]) => Cast(NotEqual(row, NO_ROW), FLOAT));
   const losses = compute(opx, prog, [picked, weights], ([log, weight]) =>
     Sub(0, Mul(Cast(weight, FLOAT), Cast(log, FLOAT))),
   );
@@ -146,7 +144,7 @@ function growLoss(opx: Opx<AttributesOf<typeof LOSS>>, logProbabilities: Tensor,
 interface Samples {
   /** Whether the sample's label is a class, and is not ignored. */
   readonly counts: ModelTensor;
-  /** The label, or 0 if the sample does not count. */
+  /** The label; 0 for an ignored one; and for any other that is no class, an index that is reported as out of range. */
   readonly label: ModelTensor;
   /** In float32, the gradient of the sample's negated log-probability: 0 if the sample does not count. */
   readonly share: ModelTensor;
@@ -160,7 +158,9 @@ function samplesOf(node: Backward<AttributesOf<typeof LOSS>>): Samples {
   const isClass = apply("And", apply("GreaterOrEqual", labels, 0), apply("Less", labels, x.dims[1]));
   const ignored = attrs.ignore_index;
   const counts = isClassOf(ignored, x.dims[1]) ? where(apply("Equal", labels, ignored), 0, isClass) : isClass;
-  const label = where(counts, castTo(nodes, labels, "int32"), 0);
+  const stray = nodes.scalar("int32", x.dims[1]);
+  const uncounted = ignored === undefined ? stray : where(apply("Equal", labels, ignored), 0, stray);
+  const label = where(counts, castTo(nodes, labels, "int32"), uncounted);
   const weight = node.hasInput(2)
     ? where(counts, wide(node, add("Gather", [node.input(2), label])), 0)
     : wide(node, counts);
