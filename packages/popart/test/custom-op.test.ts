@@ -1,9 +1,12 @@
 import { FLOAT, type Sequence } from "@emu/poplar";
 import { expr, mapInPlace } from "@emu/popops";
 import { thrownBy } from "@emu/testing";
-import { expect, test } from "vitest";
+import { afterAll, expect, test, vi } from "vitest";
 import { attr, Builder, Literal, Opx, registerOpx } from "../src/index.js";
 import { floats, ints, numbers, open, runOp, subgraph } from "./run-op.js";
+
+// Test files share their modules, and the last tests here replace built-in operators for good.
+afterAll(() => void vi.resetModules());
 
 const opid = (type: string, version = 1) => ({ domain: "com.acme", type, version });
 const run = (type: string, attributes = {}, options = {}) =>
