@@ -32,6 +32,7 @@ export interface KeptVariable {
   readonly bytesOnFullestTile: number;
 }
 
+/** Where the cycles of a training step go, and what its backward pass keeps in memory. */
 export interface TrainingSummary {
   /** Of one run. `transfers` is the feeds and the anchors, which are in no pass. */
   readonly cycles: PassCycles & { readonly transfers: number; readonly total: number };

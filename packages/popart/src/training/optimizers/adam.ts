@@ -17,10 +17,13 @@ import type { Formula, Update } from "./update.js";
 
 type AdamKey = "learningRate" | "weightDecay" | "beta1" | "beta2" | "eps" | "maxWeightNorm";
 
+/** `Adam`'s hyperparameters, by PopART's keys. */
 export type AdamValues = DefaultValues<AdamKey>;
 
+/** The `NoBias` modes leave the moments' bias uncorrected, and `Lamb` scales each step to its weight's norm. */
 export type AdamMode = "Adam" | "AdamNoBias" | "AdaMax" | "Lamb" | "LambNoBias";
 
+/** What `Adam` takes beside its hyperparameters. */
 export interface AdamOptions extends OptimizerOptions {
   readonly mode?: AdamMode;
   /** By default `"Decay"`, which makes Adam AdamW. */

@@ -16,10 +16,13 @@ import type { Slot } from "./update.js";
 
 type AdaptiveKey = "learningRate" | "weightDecay" | "alpha" | "momentum" | "eps";
 
+/** `Adaptive`'s hyperparameters, by PopART's keys. */
 export type AdaptiveValues = DefaultValues<AdaptiveKey>;
 
+/** How `Adaptive` finds each element's rate. */
 export type AdaptiveMode = "RMSProp" | "CenteredRMSProp" | "AdaGrad" | "AdaDelta";
 
+/** What `Adaptive` takes beside its hyperparameters. */
 export interface AdaptiveOptions extends OptimizerOptions {
   readonly mode?: AdaptiveMode;
   readonly weightDecayMode?: WeightDecayMode;

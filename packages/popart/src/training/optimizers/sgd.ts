@@ -16,10 +16,12 @@ import type { Formula } from "./update.js";
 
 type SGDKey = "learningRate" | "weightDecay" | "momentum" | "dampening" | "velocityScaling" | "nesterov";
 
+/** `SGD`'s hyperparameters, by PopART's keys. */
 export type SGDValues = DefaultValues<Exclude<SGDKey, "nesterov">> & {
   readonly nesterov?: OptimizerValue | boolean | readonly [value: boolean, isConst: boolean];
 };
 
+/** What `SGD` takes beside its hyperparameters. */
 export interface SGDOptions extends OptimizerOptions {
   /** `"Combined"`, the default, keeps the next step's velocity, so a new momentum, dampening or decay acts a step late. */
   readonly accumulatorAndMomentum?: "Combined" | "Separate";
