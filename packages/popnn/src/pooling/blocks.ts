@@ -7,7 +7,7 @@ import { spanOf, type Window } from "./params.js";
 import { type Extent, type PoolKernel, poolVertex } from "./vertex.js";
 
 /** A whole form's vertices each read about this many elements, for threads to share. */
-export const VERTEX_ELEMENTS = 2 ** 16;
+const VERTEX_ELEMENTS = 2 ** 16;
 
 interface Reach {
   readonly from: number;
@@ -89,6 +89,21 @@ function inputsOf(
   return { from, to, geometry };
 }
 
+/** Cuts `shape` into a whole form's blocks: some planes, or a band of one plane. An input's plane has `plane` elements. */
+export function bandsOf(shape: readonly number[], plane: number): { begin: number[]; end: number[] }[] {
+  const [planes, rows, ...inner] = shape;
+  const planesEach = ceilDiv(VERTEX_ELEMENTS, plane);
+  const rowsEach = ceilDiv(rows, ceilDiv(plane, VERTEX_ELEMENTS));
+  const bands: { begin: number[]; end: number[] }[] = [];
+  for (let first = 0; first < planes; first += planesEach)
+    for (let row = 0; row < rows; row += rowsEach)
+      bands.push({
+        begin: [first, row, ...inner.map(() => 0)],
+        end: [Math.min(planes, first + planesEach), Math.min(rows, row + rowsEach), ...inner],
+      });
+  return bands;
+}
+
 /** The whole form: a vertex for some planes, or for a band of one plane. All read one gather and fill one scatter. */
 export function wholePool(
   kernel: Omit<PoolKernel, "channels" | "windows"> & { readonly windows: readonly Window[] },
@@ -96,37 +111,24 @@ export function wholePool(
   out: Tensor,
 ): WholeVertex[] {
   const [shape, outShape] = [input.shape(), out.shape()];
-  const [planes, rows] = outShape;
   const channels = shape[shape.length - 1];
   const plane = product(shape.slice(1));
   if (plane === 0 || kernel.windows.length === 0) return [];
   const type = poolVertex({ ...kernel, channels });
-  const planesEach = ceilDiv(VERTEX_ELEMENTS, plane);
-  const rowsEach = ceilDiv(rows, ceilDiv(plane, VERTEX_ELEMENTS));
-  const zeros = outShape.slice(2).map(() => 0);
-  const reach = inputsOf(kernel.windows, shape, [0, 0, ...zeros], outShape);
+  const zeros = outShape.map(() => 0);
+  const reach = inputsOf(kernel.windows, shape, zeros, outShape);
   const read = input.slice(reach.from, reach.to);
-  const vertices: WholeVertex[] = [];
-  for (let first = 0; first < planes; first += planesEach) {
-    for (let row = 0; row < rows; row += rowsEach) {
-      const begin = [first, row, ...zeros];
-      const end = [
-        Math.min(planes, first + planesEach),
-        Math.min(rows, row + rowsEach),
-        ...outShape.slice(2),
-      ];
-      const { from, to, geometry } = inputsOf(kernel.windows, shape, begin, end);
-      const [inFrom, inTo] = [from, to].map((corner) => corner.map((at, axis) => at - reach.from[axis]));
-      const fields = {
-        in: sliceOf(read, inFrom, inTo),
-        out: sliceOf(out, begin, end),
-        planes: end[0] - first,
-        geometry: Int32Array.from(geometry),
-      };
-      vertices.push({ type, fields });
-    }
-  }
-  return vertices;
+  return bandsOf(outShape, plane).map(({ begin, end }) => {
+    const { from, to, geometry } = inputsOf(kernel.windows, shape, begin, end);
+    const [inFrom, inTo] = [from, to].map((corner) => corner.map((at, axis) => at - reach.from[axis]));
+    const fields = {
+      in: sliceOf(read, inFrom, inTo),
+      out: sliceOf(out, begin, end),
+      planes: end[0] - begin[0],
+      geometry: Int32Array.from(geometry),
+    };
+    return { type, fields };
+  });
 }
 
 /** A block of `tensor` that is one run of its elements. */

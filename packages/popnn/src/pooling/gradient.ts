@@ -8,12 +8,12 @@ import {
   type Sequence,
   Tensor,
 } from "@emu/poplar";
-import { ceilDiv, checkInteger, checkShape, MAX_ELEMENTS, product, range } from "@emu/poplar/internal";
+import { checkInteger, checkShape, MAX_ELEMENTS, product, range } from "@emu/poplar/internal";
 import { addWholeForm, type WholeVertex } from "@emu/poplar/internal/kernel";
 import { expr, map, Operation, reduce } from "@emu/popops";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { addBlockGrid, checkCall, checkElementType, checkFlags, TileBalancer } from "@emu/poputil/internal";
-import { sliceOf, VERTEX_ELEMENTS } from "./blocks.js";
+import { bandsOf, sliceOf } from "./blocks.js";
 import { type GradientKernel, gradientVertex, oppositeWindow } from "./gradient-vertex.js";
 import { PoolingType, type PoolParams, spanOf, type Window } from "./params.js";
 import { planPooling } from "./plan.js";
@@ -61,34 +61,26 @@ function wholeGradient(
   { gradient, forward }: Operands,
   out: Tensor,
 ): WholeVertex[] {
-  const [planes, rows, ...inner] = out.shape();
-  const plane = rows * product(inner);
-  const zeros = inner.map(() => 0);
-  const reach = outputsOver(windows, [0, 0, ...zeros], out.shape());
+  const shape = out.shape();
+  const zeros = shape.map(() => 0);
+  const reach = outputsOver(windows, zeros, shape);
   const [gradients, pooled] = [gradient, forward?.pooled].map((t) => t?.slice(reach.from, reach.to));
   if (!gradients?.numElements()) return [];
-  const planesEach = ceilDiv(VERTEX_ELEMENTS, plane);
-  const rowsEach = ceilDiv(rows, ceilDiv(plane, VERTEX_ELEMENTS));
+  const type = gradientVertex(kernel);
   const none = new Int32Array(0);
-  const vertices: WholeVertex[] = [];
-  for (let first = 0; first < planes; first += planesEach) {
-    for (let row = 0; row < rows; row += rowsEach) {
-      const begin = [first, row, ...zeros];
-      const end = [Math.min(planes, first + planesEach), Math.min(rows, row + rowsEach), ...inner];
-      const { from, to, geometry } = outputsOver(windows, begin, end);
-      const [outFrom, outTo] = [from, to].map((corner) => corner.map((at, axis) => at - reach.from[axis]));
-      const fields = {
-        in: forward ? sliceOf(forward.input, begin, end) : none,
-        pooled: pooled ? sliceOf(pooled, outFrom, outTo) : none,
-        gradient: sliceOf(gradients, outFrom, outTo),
-        out: sliceOf(out, begin, end),
-        planes: end[0] - first,
-        geometry,
-      };
-      vertices.push({ type: gradientVertex(kernel), fields });
-    }
-  }
-  return vertices;
+  return bandsOf(shape, product(shape.slice(1))).map(({ begin, end }) => {
+    const { from, to, geometry } = outputsOver(windows, begin, end);
+    const [outFrom, outTo] = [from, to].map((corner) => corner.map((at, axis) => at - reach.from[axis]));
+    const fields = {
+      in: forward ? sliceOf(forward.input, begin, end) : none,
+      pooled: pooled ? sliceOf(pooled, outFrom, outTo) : none,
+      gradient: sliceOf(gradients, outFrom, outTo),
+      out: sliceOf(out, begin, end),
+      planes: end[0] - begin[0],
+      geometry,
+    };
+    return { type, fields };
+  });
 }
 
 /**
