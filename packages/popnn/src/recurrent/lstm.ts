@@ -233,9 +233,9 @@ function addBackward(
   if (!fullSequence) finals[0] = finals[0] ? add(graph, finals[0], outputGrad, prog, debug) : outputGrad;
   if (lengths) {
     // No gradient passes through a final state that the forward pass set to 0.
-    for (const i of params.preserveFinalState ? [0] : [0, 1])
-      finals[i] &&= duplicate(graph, finals[i], prog, debug);
-    const zeroed = finals.slice(0, params.preserveFinalState ? 1 : 2).filter((t) => t !== undefined);
+    const cleared = params.preserveFinalState ? [0] : [0, 1];
+    for (const i of cleared) finals[i] &&= duplicate(graph, finals[i], prog, debug);
+    const zeroed = cleared.flatMap((i) => finals[i] ?? []);
     zeroFinished(graph, zeroed, lengths, params.timeSteps, prog, debug);
   }
   const found = call.addLoop(fullSequence ? outputGrad : undefined, finals);
