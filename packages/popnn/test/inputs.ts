@@ -10,6 +10,17 @@ export const placements = fc.record({
 });
 export type Placement = typeof placements extends fc.Arbitrary<infer T> ? T : never;
 
+/** One dimension of a pooling's field, with its window. */
+export const axis = (longest: number, widest: number, shortest = 0) =>
+  fc.record({
+    length: fc.integer({ min: shortest, max: longest }),
+    size: fc.integer({ min: 1, max: widest }),
+    stride: fc.integer({ min: 1, max: 3 }),
+    lower: fc.integer({ min: -1, max: 3 }),
+    upper: fc.integer({ min: -1, max: 3 }),
+    dilation: fc.constantFrom(1, 1, 2),
+  });
+
 /** Values from −4 to 4 that the type holds exactly. */
 export function valuesFor(type: Type, length: number, seed: number): number[] {
   const scale = type.isFloatingPoint() ? 64 : 1;

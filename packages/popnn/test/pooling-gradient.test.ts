@@ -4,7 +4,7 @@ import { expectClose, Harness, hasCCompiler, thrownBy, type Way, waysOn } from "
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { PoolingType, PoolParams, pool, poolInputGradient } from "../src/index.js";
-import { indicesOf, type Placement, place, placements, valuesFor } from "./inputs.js";
+import { axis, indicesOf, type Placement, place, placements, valuesFor } from "./inputs.js";
 
 function oracle(params: PoolParams, values: number[], gradient: number[], isShared: boolean): number[] {
   const { batchSize, numChannels, inputFieldShape: field, stride, dilation, poolingType } = params;
@@ -59,16 +59,6 @@ function check(placement: Placement, params: PoolParams, isShared: boolean, ways
     absolute,
   );
 }
-
-const axis = (longest: number, widest: number) =>
-  fc.record({
-    length: fc.integer({ min: 0, max: longest }),
-    size: fc.integer({ min: 1, max: widest }),
-    stride: fc.integer({ min: 1, max: 3 }),
-    lower: fc.integer({ min: -1, max: 3 }),
-    upper: fc.integer({ min: -1, max: 3 }),
-    dilation: fc.constantFrom(1, 1, 2),
-  });
 
 test("poolInputGradient agrees with a loop over every window", () => {
   const property = fc.property(

@@ -5,7 +5,7 @@ import { expectClose, Harness, thrownBy } from "@emu/testing";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { PoolingType, PoolParams, pool } from "../src/index.js";
-import { indicesOf, place, placements } from "./inputs.js";
+import { axis, indicesOf, place, placements } from "./inputs.js";
 
 function oracle(params: PoolParams, values: number[]): number[] {
   const { batchSize, numChannels, inputFieldShape: field, stride, dilation } = params;
@@ -28,15 +28,6 @@ function oracle(params: PoolParams, values: number[]): number[] {
   });
 }
 
-const axis = (longest: number, widest: number) =>
-  fc.record({
-    length: fc.integer({ min: 0, max: longest }),
-    size: fc.integer({ min: 1, max: widest }),
-    stride: fc.integer({ min: 1, max: 3 }),
-    lower: fc.integer({ min: -1, max: 3 }),
-    upper: fc.integer({ min: -1, max: 3 }),
-    dilation: fc.constantFrom(1, 1, 2),
-  });
 const fields = fc.oneof(
   fc.tuple(axis(90, 12)),
   fc.tuple(axis(16, 3), axis(24, 4)),

@@ -5,16 +5,9 @@ import { Harness, hasCCompiler, randomFloats, type Way, waysOn } from "@emu/test
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { PoolingType, PoolParams, pool } from "../src/index.js";
+import { axis as anyAxis } from "./inputs.js";
 
-const axis = (longest: number, widest: number) =>
-  fc.record({
-    length: fc.integer({ min: 2 * widest + 1, max: longest }),
-    size: fc.integer({ min: 1, max: widest }),
-    stride: fc.integer({ min: 1, max: 3 }),
-    lower: fc.integer({ min: -1, max: 3 }),
-    upper: fc.integer({ min: -1, max: 3 }),
-    dilation: fc.constantFrom(1, 1, 2),
-  });
+const axis = (longest: number, widest: number) => anyAxis(longest, widest, 2 * widest + 1);
 type Axis = ReturnType<typeof axis> extends fc.Arbitrary<infer T> ? T : never;
 
 function check(tiles: number, kind: PoolingType, type: Type, planes: number[], axes: Axis[], ways: Way[]) {
