@@ -62,8 +62,6 @@ interface Analysed {
   readonly graph: TypedGraph;
   readonly anchors: readonly Anchor[];
   readonly variables: TrainingStep["variables"];
-  /** Gives the nodes their IPUs, unless they have them. */
-  readonly toIpus: Transform;
 }
 
 /** One batch of an input. If a shape asks for its elements, `decisive` gets the whole step's. */
@@ -206,21 +204,22 @@ export class ModelCompiler {
       inputs: feeds.map(({ name }) => undeclared(name)),
       initializers: new Map([...this.#model.initializers].filter(([name]) => !fed.has(name))),
     };
-    const toIpus = shard(sharding, target.getNumIPUs());
     // A node's gradient goes on the node's IPU, so training shards first.
-    const step = this.#steps?.build(analysis, model, feeds, toIpus, onWarning);
+    const step = this.#steps?.build(analysis, model, feeds, shard(sharding, target.getNumIPUs()), onWarning);
     const graph = step?.graph ?? analysis.analyseModel(model, feeds);
     const anchors = anchorsOf(this.#outputs, graph, this.settings);
-    return { analysis, graph, anchors, variables: step?.variables ?? [], toIpus: step ? () => {} : toIpus };
+    return { analysis, graph, anchors, variables: step?.variables ?? [] };
   }
 
   /** The first form of the model that fits the tiles. */
   #compileToFit(feeds: readonly Feed[], first: Analysed, warn: Settings["warn"]): Executable {
-    const { outlineThreshold, switches, planOptions, hooks } = this.settings;
+    const { target, outlineThreshold, switches, planOptions, hooks } = this.settings;
     let refusal: OutOfMemoryError | undefined;
     for (const [i, sharding] of this.#shardings.entries()) {
-      // A user's operator may make other shapes on other tiles.
-      const { analysis, graph, anchors, toIpus } = i === 0 ? first : this.#analyse(feeds, sharding, warn);
+      // A user's operator may make other shapes on other tiles, and a training step has its IPUs already.
+      const isAnalysed = i === 0 || !(this.#hasCustomOps || this.#steps);
+      const { analysis, graph, anchors } = isAnalysed ? first : this.#analyse(feeds, sharding, warn);
+      const toIpus: Transform = this.#steps ? () => {} : shard(sharding, target.getNumIPUs());
       // Of one sharding's refusals the first is reported, since the later forms are not what the user asked for.
       refusal = undefined;
       for (const candidate of transformed(graph, analysis, toIpus, outlineThreshold, switches)) {
