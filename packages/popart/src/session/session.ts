@@ -212,8 +212,13 @@ export abstract class Session {
 
   /** @internal */
   protected get compiler(): ModelCompiler {
-    if (this.#compilers.length > 0) return this.#compilers[0];
-    throw new PoplarError("disposed", "The session is disposed. Make a new one.");
+    this.#checkOpen();
+    return this.#compilers[0];
+  }
+
+  #checkOpen(): void {
+    if (this.#compilers.length === 0)
+      throw new PoplarError("disposed", "The session is disposed. Make a new one.");
   }
 
   /**
@@ -259,10 +264,10 @@ export abstract class Session {
   }
 
   #compile(inputs: ReadonlyMap<string, ModelTensor>): Compilation {
-    const readings = [this.compiler, ...this.#compilers.slice(1)];
+    this.#checkOpen();
     this.#keepOnly(MAX_COMPILATIONS - 1);
     const seed = this.#seed ?? readEngineOptions(this.#settings.engineOptions)["prng.seed"];
-    const compilation = this.#compileAnyReading(readings, inputs, seed);
+    const compilation = this.#compileAnyReading(inputs, seed);
     // Each program has its own generators. With one seed, a decoder whose shapes grow would draw alike for every token.
     this.#seed = (seed + SEED_STRIDE) % Number.MAX_SAFE_INTEGER;
     this.#use(compilation);
@@ -270,13 +275,9 @@ export abstract class Session {
   }
 
   /** The first reading that compiles is the one for good. */
-  #compileAnyReading(
-    readings: readonly ModelCompiler[],
-    inputs: ReadonlyMap<string, ModelTensor>,
-    seed: number,
-  ): Compilation {
+  #compileAnyReading(inputs: ReadonlyMap<string, ModelTensor>, seed: number): Compilation {
     let failure: PoplarError | undefined;
-    for (const compiler of readings) {
+    for (const compiler of this.#compilers) {
       try {
         const compilation = compiler.compile(inputs, seed);
         if (failure)

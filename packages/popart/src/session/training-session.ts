@@ -48,10 +48,11 @@ export class TrainingSession extends Session {
     this.#warn = settings.warn;
     this.#initializerIds = new Set(model.graph.initializers.keys());
     this.#store = new VariableStore(optimizer, readEngineOptions(settings.engineOptions)["prng.seed"]);
-    this.#savedStateIds = new Set(stateIn(model.graph).keys());
+    const state = stateIn(model.graph);
+    this.#savedStateIds = new Set(state.keys());
     for (const id of this.#weightIds()) this.#store.set(id, model.graph.initializers.get(id) as Literal);
     checkOptimizerIds(optimizer, this.#weightIds());
-    this.#restore(model.graph, model.metadata);
+    this.#restore(state, model.metadata);
     this.#store.learnOf(this.rehearse());
   }
 
@@ -63,18 +64,10 @@ export class TrainingSession extends Session {
    * name the optimiser's state too.
    */
   readWeights(io?: PyWeightsIO): Record<string, HostTensor> {
-    const arrays =
-      io === undefined ? undefined : checkInstance("readWeights' argument", io, PyWeightsIO).weights;
-    const ids = arrays ? [...this.#checked("readWeights", arrays).keys()] : [...this.#weightIds()];
-    for (const id of arrays ? ids : []) {
-      const { data } = (arrays as PyWeightsIO["weights"])[id];
-      if (!("buffer" in data))
-        throw new PoplarError(
-          "invalid-argument",
-          `readWeights: the array for ${show(id)} must be a typed array.`,
-        );
-      bytesOf(data as Uint8Array).set(bytesOf(this.#store.currentOf(id).storage()));
-    }
+    const ids =
+      io === undefined
+        ? [...this.#weightIds()]
+        : this.#fill(checkInstance("readWeights' argument", io, PyWeightsIO));
     return Object.fromEntries(ids.map((id) => [id, toHostTensor(copyOf(this.#store.currentOf(id)))]));
   }
 
@@ -94,7 +87,7 @@ export class TrainingSession extends Session {
     if (!ignoreWeightsInModelWithoutCorrespondingHostWeight) checkWeightIds("resetHostWeights", unknown, ids);
     const weights = [...graph.initializers].filter(([id]) => ids.has(id));
     for (const [id, value] of weights) this.#checkLike("resetHostWeights", id, value);
-    this.#restore(graph, metadata);
+    this.#restore(state, metadata);
     for (const [id, value] of weights) this.#store.set(id, value);
   }
 
@@ -147,8 +140,7 @@ export class TrainingSession extends Session {
   }
 
   /** Another kind of optimiser gives the same names another meaning. */
-  #restore(graph: ModelGraph, metadata: ReadonlyMap<string, string>): void {
-    const state = stateIn(graph);
+  #restore(state: ReadonlyMap<string, Literal>, metadata: ReadonlyMap<string, string>): void {
     const { stateKind } = this.#store.optimizer.method;
     const saved = readCheckpointNotes(metadata)?.optimizer;
     const usable = [...state].filter(([id]) => id === SEED_NAME || (saved ?? stateKind) === stateKind);
@@ -157,6 +149,21 @@ export class TrainingSession extends Session {
         `The model holds the state of the optimiser ${show(saved)}, so ${show(stateKind)} starts afresh.`,
       );
     this.#store.restore(new Map(usable), saved !== undefined);
+  }
+
+  /** Returns the ids that it has read. */
+  #fill({ weights }: PyWeightsIO): string[] {
+    const ids = [...this.#checked("readWeights", weights).keys()];
+    for (const id of ids) {
+      const { data } = weights[id];
+      if (!("buffer" in data))
+        throw new PoplarError(
+          "invalid-argument",
+          `readWeights: the array for ${show(id)} must be a typed array.`,
+        );
+      bytesOf(data as Uint8Array).set(bytesOf(this.#store.currentOf(id).storage()));
+    }
+    return ids;
   }
 
   #checked(api: string, given: unknown): Map<string, Literal> {
