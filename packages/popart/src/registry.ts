@@ -146,6 +146,11 @@ export function isOnnxOp(node: Node): boolean {
   return node.domain === ONNX_DOMAIN && !findDefinition(node)?.custom;
 }
 
+/** Whether each run of `node` gives other outputs. */
+export function isRandomOp(node: Node): boolean {
+  return findDefinition(node)?.random === true;
+}
+
 /** Throws if a node could not be read. */
 export function checkReadable(graph: Pick<ModelGraph, "nodes">): void {
   for (const { unreadable } of allNodes(graph)) if (unreadable) throw unreadable;

@@ -12,7 +12,7 @@ import {
 import { prune } from "../ir/prune.js";
 import { allNames, allNodes, freshName, mapSubgraphs, readsOf, subgraphsOf } from "../ir/walk.js";
 import { OUTPUT_TYPE_ATTRIBUTES } from "../opx/write-attribute.js";
-import { findDefinition } from "../registry.js";
+import { isRandomOp } from "../registry.js";
 import { onnxCode } from "../tensors/data-type.js";
 import { bytesOf, Literal } from "../tensors/literal.js";
 
@@ -134,8 +134,7 @@ class Converter {
         if (outputs[i] !== name) nodes.push(castNode("CastLike", [outputs[i], node.inputs[0]], name, node));
 
       const read = readsOnlyShape(node) ? [] : readsOf(node).map((name) => statics.get(name));
-      const isStatic =
-        !read.includes(undefined) && subgraphsOf(node).length === 0 && !findDefinition(node)?.random;
+      const isStatic = !read.includes(undefined) && subgraphsOf(node).length === 0 && !isRandomOp(node);
       const hasFloats = attributes !== undefined || read.some((each) => each?.hasFloats);
       for (const name of node.outputs) {
         if (isStatic && name !== "") statics.set(name, { source: node, hasFloats });

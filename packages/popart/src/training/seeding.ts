@@ -7,7 +7,7 @@ import { EMU_DOMAIN } from "../ir/model.js";
 import { allTypedNodes, type TypedNode, type TypedTensor } from "../ir/typed.js";
 import { STREAM } from "../ops/random.js";
 import { assign } from "../ops/variables.js";
-import { findDefinition } from "../registry.js";
+import { findDefinition, isRandomOp } from "../registry.js";
 import { Literal } from "../tensors/literal.js";
 import { stepNode } from "./update.js";
 import type { VariableList } from "./variables.js";
@@ -21,7 +21,7 @@ export function seedLiteral(seed: number): Literal {
   return Literal.of("uint32", [2], [seed % 2 ** 32, Math.floor(seed / 2 ** 32)]);
 }
 
-const isRandom = ({ op }: TypedNode): boolean => findDefinition(op)?.random === true;
+const isRandom = ({ op }: TypedNode): boolean => isRandomOp(op);
 
 /** A loop's turns must draw apart, so a node in a body uses the tiles' generators. */
 function withoutOwnSeeds(node: TypedNode): TypedNode {

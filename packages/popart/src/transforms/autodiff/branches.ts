@@ -2,13 +2,12 @@
 import { type Attribute, type Node, undeclared } from "../../ir/model.js";
 import { hasEffect } from "../../ir/prune.js";
 import { Dependence, type TypedGraph, type TypedNode, tensorsReadBy } from "../../ir/typed.js";
-import { findDefinition } from "../../registry.js";
+import { isRandomOp } from "../../registry.js";
 import { isOnnx } from "../match.js";
 
 /** `nodes`, with the random numbers of each If's branches drawn before the If: so both passes see the same. */
 export function withDrawsOutsideBranches(nodes: readonly TypedNode[], ipu?: number): TypedNode[] {
-  const isDraw = (node: TypedNode): boolean =>
-    findDefinition(node.op)?.random === true && tensorsReadBy(node).length === 0;
+  const isDraw = (node: TypedNode): boolean => isRandomOp(node.op) && tensorsReadBy(node).length === 0;
   return nodes.flatMap((node) => {
     if (!isOnnx(node, "If")) return [node];
     const home = ipu ?? node.op.ipu;

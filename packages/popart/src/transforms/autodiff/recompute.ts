@@ -12,7 +12,7 @@ import {
   tensorsReadBy,
 } from "../../ir/typed.js";
 import type { recomputeMarkOf } from "../../opx/recompute-mark.js";
-import { findDefinition } from "../../registry.js";
+import { findDefinition, isRandomOp } from "../../registry.js";
 import { wideBytes } from "../../tensors/stored-size.js";
 
 export const RECOMPUTATION_TYPES = ["None", "Standard", "NormOnly", "Pipeline", "RecomputeAll"] as const;
@@ -137,10 +137,9 @@ class Recomputation {
 
   /** A user's operator may be random too. What reads a draw is kept in the draw's place: a mask is smaller. */
   #canRepeat(node: TypedNode): boolean {
-    const isRandom = ({ op }: TypedNode): boolean => findDefinition(op)?.random === true;
-    const isPure = (each: TypedNode): boolean =>
-      !isRandom(each) && !findDefinition(each.op)?.custom && !hasEffect(each.op);
-    return allTypedNodes([node]).every(isPure) && !this.makersOf(node).some(isRandom);
+    const isPure = ({ op }: TypedNode): boolean =>
+      !isRandomOp(op) && !findDefinition(op)?.custom && !hasEffect(op);
+    return allTypedNodes([node]).every(isPure) && !this.makersOf(node).some(({ op }) => isRandomOp(op));
   }
 }
 
