@@ -17,12 +17,7 @@ import { showType } from "../tensors/model-tensor.js";
 import type { OptimizerSettings } from "./optimizers/optimizer.js";
 
 /** The codes of the errors here, which no other shapes would mend. */
-export const TRAINING_FAULTS: readonly string[] = [
-  "invalid-loss",
-  "integer-weight",
-  "no-gradient",
-  "unknown-weight",
-];
+export const TRAINING_FAULTS: readonly string[] = ["invalid-loss", "integer-weight", "no-gradient"];
 
 const MAX_NAMED = 10;
 

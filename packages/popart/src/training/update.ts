@@ -178,8 +178,9 @@ export class UpdateWriter {
           clipping,
         ),
       counter: (prefix) => slotOf(nodes, this.#zeroed(prefix + weight.name, "state", "float32")),
-      accumulator: (prefix, type = weight.type, multiple = () => 0) => {
+      accumulator: (prefix, asked, multiple = () => 0) => {
         const { name, dims } = weight;
+        const type = asked ?? weight.type;
         const start = ({ optimizer, currentOf }: Origins): Literal => {
           const by = evaluate(multiple, optimizer, name);
           return Literal.of(

@@ -101,8 +101,8 @@ function methodOf(given: unknown): Method<AdamKey> {
       const hyper = (key: AdamKey) => coefficient(key, (value) => value(key));
       const rest = (key: AdamKey) => coefficient(`1 - ${key}`, (value) => 1 - value(key));
       const gradient = (): ModelTensor => times(update.gradient(), coefficient("scale", scale));
-      const first = accumulator("Accl1___", options.accl1Type ?? undefined);
-      const second = accumulator("Accl2___", options.accl2Type ?? undefined);
+      const first = accumulator("Accl1___", options.accl1Type);
+      const second = accumulator("Accl2___", options.accl2Type);
       first.set(combine([hyper("beta1"), first.get], [rest("beta1"), gradient]));
       second.set(
         mode === "AdaMax"

@@ -69,7 +69,7 @@ function methodOf(given: unknown): Method<AdaptiveKey> {
       const [rate, alpha, momentum, eps] = (["learningRate", "alpha", "momentum", "eps"] as const).map(
         (key) => coefficient(key, (value) => value(key)),
       );
-      const state = (n: 1 | 2 | 3): Slot => accumulator(`Accl${n}___`, options[`accl${n}Type`] ?? undefined);
+      const state = (n: 1 | 2 | 3): Slot => accumulator(`Accl${n}___`, options[`accl${n}Type`]);
       const average = (slot: Slot, t: ModelTensor): ModelTensor =>
         slot.set(
           combine([alpha, slot.get], [coefficient("1 - alpha", (value) => 1 - value("alpha")), () => t]),

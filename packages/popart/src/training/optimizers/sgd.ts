@@ -71,8 +71,8 @@ function methodOf(given: unknown): Method<SGDKey> {
         return;
       }
       const velocity = isCombined
-        ? accumulator("Accl___", options.accl1Type ?? undefined, decayGain)
-        : accumulator("Accl1___", options.accl1Type ?? undefined);
+        ? accumulator("Accl___", options.accl1Type, decayGain)
+        : accumulator("Accl1___", options.accl1Type);
       const carried = (): Parameters<typeof combine> => [
         [momentum, velocity.get],
         [coefficient("decayGain", decayGain), weight.get],

@@ -23,8 +23,8 @@ export interface Update<K extends string> extends Arithmetic {
   gradient(): ModelTensor;
   /** A plain number if `formula` reads only const values, and otherwise a scalar that the host can change. */
   coefficient(name: string, formula: Formula<K>): Term;
-  /** State that is like the weight, by default in type too. It starts as zeros, or as the weight times `start`. */
-  accumulator(prefix: string, type: DataType | undefined, start?: Formula<K>): Slot;
+  /** State that is like the weight, with `null` in type too. It starts as zeros, or as the weight times `start`. */
+  accumulator(prefix: string, type: DataType | null, start?: Formula<K>): Slot;
   /** A scalar of state, which starts at 0. */
   counter(prefix: string): Slot;
   /** The sum of each coefficient times its term. A term whose coefficient is the number 0 is not written. */
