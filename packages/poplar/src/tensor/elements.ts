@@ -3,11 +3,12 @@ import { rowMajorStrides } from "../base/arithmetic.js";
 import { PoplarError } from "../base/errors.js";
 import { getOrCreate } from "../base/memo.js";
 import type { Box } from "./box.js";
+import { sameView } from "./compare-views.js";
 import { unshuffledView, variablesOf } from "./footprint.js";
 import { resolveByTile, wholeVariablesOf as wholeVariablesOfView } from "./regions.js";
 import { Tensor } from "./tensor.js";
 import type { Variable } from "./variable.js";
-import { type BoxVisitor, depthOf, resolve, sameView } from "./view.js";
+import { type BoxVisitor, depthOf, resolve } from "./view.js";
 
 /** Shuffles that nest this deep cut a tensor into boxes of a few elements. */
 const TANGLED_DEPTH = 3;

@@ -1,12 +1,13 @@
 import { product, range, rowMajorStrides, sum } from "../base/arithmetic.js";
 import { checkArray, checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
 import { checkDeviceType, QUARTER_METADATA, type Type } from "../target/type.js";
+import { equalViews } from "./compare-views.js";
 import { hasAliases, variablesOf, viewsOverlap } from "./footprint.js";
 import { Interval, type IntervalLike, isIntervalList, toInterval } from "./interval.js";
 import { runsOf } from "./runs.js";
 import { checkShape, MAX_ELEMENTS, sameShape, showShape } from "./shape.js";
 import { type VariableInterval, VariableRef } from "./variable-ref.js";
-import { concatView, equalViews, resolve, stridedView, subView, type View } from "./view.js";
+import { concatView, resolve, stridedView, subView, type View } from "./view.js";
 
 /** How `upsample` fills the new elements. */
 export const UpsampleMethod = { REPEAT: "REPEAT" } as const;

@@ -1,8 +1,9 @@
 /** A copy between a variable and its clone is the same in any order, and in the variable's own order it is a few long runs. */
 import { lastAtMost } from "../../base/arithmetic.js";
+import { sameView } from "../../tensor/compare-views.js";
 import { leavesOf } from "../../tensor/footprint.js";
 import type { Variable } from "../../tensor/variable.js";
-import { type Concat, concatView, runView, sameView, subView, type View } from "../../tensor/view.js";
+import { type Concat, concatView, runView, subView, type View } from "../../tensor/view.js";
 
 interface Ends {
   readonly from: View;

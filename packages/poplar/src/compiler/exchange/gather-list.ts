@@ -1,5 +1,6 @@
 import type { Gather } from "../../compiled/copies.js";
-import { hashView, sameView, type View } from "../../tensor/view.js";
+import { hashView, sameView } from "../../tensor/compare-views.js";
+import type { View } from "../../tensor/view.js";
 import type { CopyList } from "./copy-list.js";
 
 export interface OpenGather extends Gather {

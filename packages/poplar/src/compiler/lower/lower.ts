@@ -15,6 +15,7 @@ import { EMPTY_NODE } from "../../program/program.js";
 import type { ComputeSet } from "../../state/compute-set.js";
 import type { GraphState } from "../../state/graph-state.js";
 import type { HostEndpoint, HostFunction } from "../../state/host-io.js";
+import { equalViews } from "../../tensor/compare-views.js";
 import {
   countElements,
   type Footprint,
@@ -23,7 +24,7 @@ import {
   viewsOverlap,
 } from "../../tensor/footprint.js";
 import type { Tensor } from "../../tensor/tensor.js";
-import { concatView, equalViews } from "../../tensor/view.js";
+import { concatView } from "../../tensor/view.js";
 import { checkConflicts } from "./conflicts.js";
 import { lowerTable } from "./groups.js";
 import type { Lowered, LoweredComputeSet, LoweredProgram, Writes } from "./lowered.js";

@@ -21,10 +21,11 @@ import type {
 } from "../../state/whole-form.js";
 import { type HostValue, toBytes } from "../../target/host-data.js";
 import { lineBox } from "../../tensor/box.js";
+import { hashView, sameView } from "../../tensor/compare-views.js";
 import { leavesOf, variablesOf } from "../../tensor/footprint.js";
 import { Tensor } from "../../tensor/tensor.js";
 import type { Variable } from "../../tensor/variable.js";
-import { hashView, sameView, type View } from "../../tensor/view.js";
+import type { View } from "../../tensor/view.js";
 import type { GeneratedCodelet } from "../../vertex/codelet.js";
 import type { FieldInfo, VertexType } from "../../vertex/vertex-type.js";
 import { CopyList } from "../exchange/copy-list.js";
