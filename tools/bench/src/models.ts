@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { NodeSpec, ReferenceOptions, Seeded, Tensors } from "@emu/conformance";
-import type { SessionOptions } from "@emu/popart";
+import type { InferenceSession, SessionOptions, TrainingSession } from "@emu/popart";
 import type { EngineOptions } from "@emu/poplar";
-import type { Benchmark, Side } from "./benchmark.js";
+import type { Benchmark, Runner, Side } from "./benchmark.js";
 
 /** An ONNX model and its inputs. */
 export interface Problem {
@@ -92,6 +92,16 @@ export async function bertBase(): Promise<Problem> {
   };
 }
 
+export function runnerOf(session: InferenceSession | TrainingSession, feeds: Tensors): Runner {
+  return {
+    run: () => session.run(feeds),
+    isTiered: true,
+    profile: () => session.getProfile(),
+    cycles: () => session.getCycleCount(),
+    dispose: () => session.dispose(),
+  };
+}
+
 /** The emulator, on a whole IPU. */
 export function emu(
   label = "emu",
@@ -107,13 +117,7 @@ export function emu(
         userOptions,
         engineOptions: { ...options, threads },
       });
-      return {
-        run: () => session.run(feeds),
-        isTiered: true,
-        profile: () => session.getProfile(),
-        cycles: () => session.getCycleCount(),
-        dispose: () => session.dispose(),
-      };
+      return runnerOf(session, feeds);
     },
   };
 }

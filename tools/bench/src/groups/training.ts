@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Tensors } from "@emu/conformance";
 import { REPOSITORY } from "@emu/testing";
 import type { Benchmark, Group, Side } from "../benchmark.js";
-import { emu, type Problem } from "../models.js";
+import { emu, type Problem, runnerOf } from "../models.js";
 import { node } from "../processes.js";
 
 const BATCH = 2;
@@ -25,15 +25,11 @@ const trainingStep: Side<Problem> = {
       optimizer: new SGD({ defaultLearningRate: 1e-3 }),
       engineOptions: { threads },
     });
-    const batch = { ...feeds, [label]: { type: "int32", data: Int32Array.of(1, 2), dims: [BATCH] } };
-    return {
-      // The first step's outputs are from before any update, and so are inference's.
-      run: () => session.run(batch),
-      isTiered: true,
-      profile: () => session.getProfile(),
-      cycles: () => session.getCycleCount(),
-      dispose: () => session.dispose(),
-    };
+    // The first step's outputs are from before any update, and so are inference's.
+    return runnerOf(session, {
+      ...feeds,
+      [label]: { type: "int32", data: Int32Array.of(1, 2), dims: [BATCH] },
+    });
   },
 };
 
