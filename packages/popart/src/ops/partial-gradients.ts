@@ -1,13 +1,13 @@
 /** For gradients that reach only part of a tensor: the zeros around each, and the sum of many. */
 import { product } from "@emu/poplar/internal";
 import { addInPlace, zero } from "@emu/popops";
-import { EMU_DOMAIN } from "../ir/model.js";
 import { attr } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
 import type { NodeWriter } from "../opx/node-writer.js";
 import { zeros } from "../opx/shorthands.js";
 import { type DataType, fromOnnxCode, onnxCode } from "../tensors/data-type.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
+import { emuOperator } from "./emu-operator.js";
 
 /** Sending more from one tile takes longer than a step that writes them. */
 const MAX_SENT = 1024;
@@ -36,7 +36,7 @@ export const Accumulate = defineOp({
 /** Zeros that will be copied. A constant lies on one tile, which would have to send each of them. */
 export function spreadZeros(nodes: NodeWriter, type: DataType, dims: readonly number[]): ModelTensor {
   if (product(dims) <= MAX_SENT) return zeros(nodes, type, dims);
-  return nodes.add({ domain: EMU_DOMAIN, type: "Zeros", opset: 1 }, [], {
+  return nodes.add(emuOperator("Zeros"), [], {
     dtype: onnxCode(type),
     shape: dims,
   });

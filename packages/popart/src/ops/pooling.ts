@@ -14,7 +14,6 @@ import {
 } from "@emu/popnn/internal";
 import { expr, map, Operation, reduce } from "@emu/popops";
 import { memoryOrder } from "@emu/poputil/internal";
-import { EMU_DOMAIN } from "../ir/model.js";
 import { type AttributesOf, attr, invalidAttribute } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
 import type { Backward, Gradients } from "../opx/gradient.js";
@@ -22,6 +21,7 @@ import type { Opx } from "../opx/opx.js";
 import { castTo, reshaped } from "../opx/shorthands.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import { commonType } from "./elementwise/declare.js";
+import { emuOperator } from "./emu-operator.js";
 import { channelsFirstInput, reduceMean } from "./reductions.js";
 import { autoPad, listOf, paddingOf, slidingAttributes } from "./sliding.js";
 
@@ -198,7 +198,7 @@ function throughWindows(
   gradient: ModelTensor,
 ): ModelTensor {
   const attributes = { ...own(...Object.keys(WINDOW), "count_include_pad"), kind };
-  return add({ domain: EMU_DOMAIN, type: "PoolGrad", opset: 1 }, [x, y, gradient], attributes);
+  return add(emuOperator("PoolGrad"), [x, y, gradient], attributes);
 }
 
 /** sign(x) · |x|^(p − 1) · Σ dy · y^(1 − p), where `sum` is over the windows that hold x. Zeros pass nothing. */

@@ -1,11 +1,11 @@
 /** The operators by which a training step changes what outlives it. */
 import { setSeed } from "@emu/poprand";
-import { EMU_DOMAIN } from "../ir/model.js";
 import type { TypedTensor } from "../ir/typed.js";
 import { defineOp } from "../opx/definition.js";
 import type { NodeWriter } from "../opx/node-writer.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import { convert } from "./elementwise/declare.js";
+import { emuOperator } from "./emu-operator.js";
 
 /** Whether `tensor` is one that `assign` can change. */
 export function isVariable(tensor: ModelTensor): boolean {
@@ -14,7 +14,7 @@ export function isVariable(tensor: ModelTensor): boolean {
 
 /** Overwrites a variable with `value`, which is broadcast and cast. Later nodes must read the result, and not `variable`. */
 export function assign(nodes: NodeWriter, variable: ModelTensor, value: ModelTensor): ModelTensor {
-  return nodes.add({ domain: EMU_DOMAIN, type: "Assign", opset: 1 }, [variable, value]);
+  return nodes.add(emuOperator("Assign"), [variable, value]);
 }
 
 export const variableOps = {

@@ -2,12 +2,12 @@
 import { range } from "@emu/poplar/internal";
 import { NonLinearityType } from "@emu/popnn";
 import { elementwiseInputGradient } from "@emu/popnn/internal";
-import { EMU_DOMAIN } from "../../ir/model.js";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Backward, Gradients, OwnGradientRule } from "../../opx/gradient.js";
 import { castTo, reshaped } from "../../opx/shorthands.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
+import { emuOperator } from "../emu-operator.js";
 import { asFloat, convert, trailingAxes } from "./declare.js";
 
 /** `node`, with its tensors in float32, so that a half's steps neither overflow nor add up errors. The casts fuse. */
@@ -44,7 +44,7 @@ export function throughNonLinearity(
   kind: NonLinearityType,
   act: ModelTensor,
 ): Gradients {
-  return [add({ domain: EMU_DOMAIN, type: "NonLinearityGrad", opset: 1 }, [act, dy], { kind })];
+  return [add(emuOperator("NonLinearityGrad"), [act, dy], { kind })];
 }
 
 const { SIGMOID, TANH, GELU, GELU_ERF, SWISH } = NonLinearityType;

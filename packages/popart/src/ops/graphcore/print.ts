@@ -1,10 +1,10 @@
 import { PrintTensor, PrintTensorFmt } from "@emu/poplar";
 import { checkInteger } from "@emu/poplar/internal";
-import { EMU_DOMAIN } from "../../ir/model.js";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
-import type { NodeWriter, OperatorName } from "../../opx/node-writer.js";
+import type { NodeWriter } from "../../opx/node-writer.js";
 import type { Opx } from "../../opx/opx.js";
+import { emuOperator } from "../emu-operator.js";
 
 /** The last three are the codes of characters. */
 const attributes = {
@@ -58,10 +58,6 @@ export const PrintGradient = defineOp({
     return [dy];
   },
 });
-
-function emuOperator(type: string): OperatorName {
-  return { domain: EMU_DOMAIN, type, opset: 1 };
-}
 
 /** Writes the node that prints the input, and returns its title. */
 function printInput(opx: Opx<AttributesOf<typeof attributes>>, nodes: NodeWriter): string {

@@ -2,7 +2,6 @@ import { concat, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
 import { checkInteger, product, range, showShape } from "@emu/poplar/internal";
 import { createSliceableTensor, embedding, gather, zero } from "@emu/popops";
 import type { UpdateOptions } from "@emu/popops/internal";
-import { EMU_DOMAIN } from "../../ir/model.js";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { InputCreator } from "../../opx/devicex.js";
@@ -12,6 +11,7 @@ import { normalizeAxis, type Opx } from "../../opx/opx.js";
 import { castTo, reshaped, sliced } from "../../opx/shorthands.js";
 import { deviceType } from "../../tensors/data-type.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
+import { emuOperator } from "../emu-operator.js";
 import { spreadZeros } from "../partial-gradients.js";
 import { gradientOfRun, type Run, viewOfRun } from "../strided.js";
 import { asTables, checkInShape, getIndices, mismatch, readRows, rowsAt, writeRows } from "./rows.js";
@@ -82,7 +82,7 @@ export function gatheredBack(
   runs?: readonly Run[],
 ): ModelTensor {
   if (!runs || runs.length > MAX_SUMMED_RUNS)
-    return nodes.add({ domain: EMU_DOMAIN, type: "GatherGrad", opset: 1 }, [slices, indices], { axis, size });
+    return nodes.add(emuOperator("GatherGrad"), [slices, indices], { axis, size });
   let end = 0;
   const terms = runs.map((run) => {
     end += run.count;
@@ -281,7 +281,7 @@ export const gatherScatterOps = {
       return readRows(opx, prog, tables, rows).reshape(shape);
     },
     gradient: ({ add, attrs, input, x, dy }) => [
-      add({ domain: EMU_DOMAIN, type: "GatherNDGrad", opset: 1 }, [dy, input(1)], {
+      add(emuOperator("GatherNDGrad"), [dy, input(1)], {
         ...attrs,
         shape: x.dims,
       }),

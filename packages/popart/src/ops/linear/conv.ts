@@ -11,7 +11,6 @@ import {
 } from "@emu/poplin";
 import { type Fused, fusedConvolution } from "@emu/poplin/internal";
 import { MAX_WINDOW } from "@emu/popnn/internal";
-import { EMU_DOMAIN } from "../../ir/model.js";
 import { type AttributesOf, attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Backward, Gradients } from "../../opx/gradient.js";
@@ -20,6 +19,7 @@ import { planOptionsOf } from "../../opx/plan-options.js";
 import { deviceType, fromDeviceType } from "../../tensors/data-type.js";
 import { checkFits } from "../../tensors/limits.js";
 import { commonType } from "../elementwise/declare.js";
+import { emuOperator } from "../emu-operator.js";
 import { autoPad, leadingShare, listOf, paddingOf, slidingAttributes } from "../sliding.js";
 import type { Product } from "./product.js";
 
@@ -259,8 +259,7 @@ function convGradient(
   transposed: boolean,
 ): Gradients {
   const attributes = { ...own(...Object.keys(transposeAttributes)), transposed };
-  const by = (type: string) =>
-    nodes.add({ domain: EMU_DOMAIN, type, opset: 1 }, [x, input(1), dy], attributes);
+  const by = (type: string) => nodes.add(emuOperator(type), [x, input(1), dy], attributes);
   const others = range(dy.dims.length).filter((axis) => axis !== 1);
   return [
     needs(0) && by("ConvDataGrad"),

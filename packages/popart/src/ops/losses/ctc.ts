@@ -2,7 +2,6 @@
 import { checkInteger } from "@emu/poplar/internal";
 import { ctcLikelihood } from "@emu/popnn/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { EMU_DOMAIN } from "../../ir/model.js";
 import { arithmeticOf } from "../../opx/arithmetic.js";
 import { attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
@@ -12,11 +11,12 @@ import { fromOnnxCode, isFloat } from "../../tensors/data-type.js";
 import { Literal } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { commonType } from "../elementwise/declare.js";
+import { emuOperator } from "../emu-operator.js";
 import { checkInShape } from "../indexing/rows.js";
 import { spreadZeros } from "../partial-gradients.js";
 import { integerInput, reduced, reduction } from "./reduction.js";
 
-const LIKELIHOOD = { domain: EMU_DOMAIN, type: "CtcLikelihood", opset: 1 };
+const LIKELIHOOD = emuOperator("CtcLikelihood");
 
 /** Each target's log-likelihood. The second output is that output's gradient by the emissions. */
 export const CtcLikelihood = defineOp({

@@ -2,13 +2,13 @@
 import { HALF_MAX, product } from "@emu/poplar/internal";
 import { expr } from "@emu/popops";
 import { internalExpr } from "@emu/popops/internal";
-import { EMU_DOMAIN } from "../../ir/model.js";
 import { arithmeticOf } from "../../opx/arithmetic.js";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { castTo, reshaped, scaled } from "../../opx/shorthands.js";
 import { asFloat, commonType } from "../elementwise/declare.js";
 import { widened } from "../elementwise/gradients.js";
+import { emuOperator } from "../emu-operator.js";
 import { checkInShape, mismatch } from "../indexing/rows.js";
 import { Ctc, CtcLikelihood } from "./ctc.js";
 import { floatInput, integerInput, reduced, reduction } from "./reduction.js";
@@ -65,7 +65,7 @@ export const graphcoreLossOps = {
       );
       const logs = attrs.inputIsLogProbability
         ? castTo(nodes, picked, "float32")
-        : nodes.add({ domain: EMU_DOMAIN, type: "FlooredLog", opset: 1 }, [picked]);
+        : nodes.add(emuOperator("FlooredLog"), [picked]);
       const all = apply("Neg", logs);
       const isIgnored =
         attrs.ignoreIndex === undefined ? undefined : apply("Equal", labels, attrs.ignoreIndex);

@@ -3,7 +3,6 @@ import { FLOAT, PoplarError, type Sequence } from "@emu/poplar";
 import { product, range } from "@emu/poplar/internal";
 import { moments } from "@emu/popnn/internal";
 import { expr, map } from "@emu/popops";
-import { EMU_DOMAIN } from "../../ir/model.js";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Backward, Gradients } from "../../opx/gradient.js";
@@ -11,6 +10,7 @@ import type { NodeWriter } from "../../opx/node-writer.js";
 import type { Opx } from "../../opx/opx.js";
 import { castTo, reshaped } from "../../opx/shorthands.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
+import { emuOperator } from "../emu-operator.js";
 import { assign, isVariable } from "../variables.js";
 import { normGradient } from "./gradient.js";
 import { EPSILON, floating, onlyAlong, parameter, setFromFloats } from "./operands.js";
@@ -94,7 +94,7 @@ export const TrainingBatchNormalization = defineOp({
 /** A node that trains also writes the running statistics to their variables. */
 function inTraining(nodes: NodeWriter, { trains, isUnbiased }: Mode): ModelTensor[] | undefined {
   if (!trains) return undefined;
-  const operator = { domain: EMU_DOMAIN, type: "TrainingBatchNormalization", opset: 1 };
+  const operator = emuOperator("TrainingBatchNormalization");
   const attributes = { ...nodes.own("epsilon", "momentum", "spatial"), unbiased: isUnbiased };
   const [y, ...statistics] = nodes.addMany(5, operator, nodes.inputs, attributes);
   const stored = [nodes.input(3), nodes.input(4)];

@@ -3,13 +3,13 @@ import type { Sequence, Tensor } from "@emu/poplar";
 import { product, range } from "@emu/poplar/internal";
 import { invStdDevOf, normalise, normBackward } from "@emu/popnn/internal";
 import { broadcastToMatch } from "@emu/poputil";
-import { EMU_DOMAIN } from "../../ir/model.js";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Backward, Gradients } from "../../opx/gradient.js";
 import { normalizeAxes, type Opx } from "../../opx/opx.js";
 import { castTo, reshaped } from "../../opx/shorthands.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
+import { emuOperator } from "../emu-operator.js";
 import { EPSILON, floating, inverseRms, onlyAlong, setFromFloats } from "./operands.js";
 
 const INPUT = { x: 0, scale: 1, bias: 2, gradient: 3, mean: 4, variance: 5 };
@@ -125,7 +125,7 @@ export function normGradient(node: Backward<unknown>, form: NormForm): Gradients
   );
   const found = nodes.addMany(
     bias ? 3 : scale ? 2 : 1,
-    { domain: EMU_DOMAIN, type: "NormalizationGrad", opset: 1 },
+    emuOperator("NormalizationGrad"),
     [x, scale, bias, dy, ...kept],
     { axes: dims, epsilon, centred: !isUncentred },
   );

@@ -4,7 +4,6 @@
  */
 import { PoplarError } from "@emu/poplar";
 import { ceilDiv, checkInteger, MAX_ELEMENTS, product, range, showShape } from "@emu/poplar/internal";
-import { EMU_DOMAIN } from "../../ir/model.js";
 import { attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp, type OpDefinition } from "../../opx/definition.js";
 import type { NodeWriter } from "../../opx/node-writer.js";
@@ -15,6 +14,7 @@ import { bytesOf, Literal } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { unpack } from "../../tensors/packing.js";
 import { commonType } from "../elementwise/declare.js";
+import { emuOperator } from "../emu-operator.js";
 import { lstmAttributes } from "../recurrent/index.js";
 
 function unsignedType(bits: number): DataType {
@@ -176,7 +176,7 @@ const DynamicQuantizeLSTM = defineOp({
       );
     };
     const inputs = [x, weightsOf(1, 8), weightsOf(2, 10), ...nodes.inputs.slice(3, 8)];
-    const operator = { domain: EMU_DOMAIN, type: "RoundedStateLSTM", opset: 1 };
+    const operator = emuOperator("RoundedStateLSTM");
     return nodes.addMany(opx.numOutputs(), operator, inputs, nodes.own(...Object.keys(lstmAttributes)));
   },
 });

@@ -1,11 +1,11 @@
 /** ONNX's recurrent operators, and the forms that they take in training. */
 import { range } from "@emu/poplar/internal";
 import { gruCell, lstmCell, simpleCell } from "@emu/popnn/internal";
-import { EMU_DOMAIN } from "../../ir/model.js";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Opx } from "../../opx/opx.js";
 import { roundDynamically } from "../elementwise/conversions.js";
+import { emuOperator } from "../emu-operator.js";
 import { differentiableInputs, growRecurrentGradient, INTERMEDIATES } from "./gradient.js";
 import { COMMON, growRecurrent, INITIAL_H, type Kind, P, type RecurrentOpx } from "./layers.js";
 
@@ -59,7 +59,6 @@ function declare<S extends typeof COMMON, const N extends number>(
   kindOf: (opx: Opx<AttributesOf<S>>) => Kind,
 ) {
   const names = Object.keys(attributes);
-  const emu = (name: string) => ({ domain: EMU_DOMAIN, type: name, opset: 1 });
   const common = (opx: Opx<AttributesOf<S>>): RecurrentOpx => opx as unknown as RecurrentOpx;
   return {
     plain: defineOp({
@@ -70,7 +69,7 @@ function declare<S extends typeof COMMON, const N extends number>(
       grow: (opx, prog) => growRecurrent(common(opx), prog, kindOf(opx)),
       inTraining: (opx, nodes) =>
         nodes
-          .addMany(outputs + 1, emu(`Training${type}`), nodes.inputs, nodes.own(...names))
+          .addMany(outputs + 1, emuOperator(`Training${type}`), nodes.inputs, nodes.own(...names))
           .slice(0, opx.numOutputs()),
     }),
     training: defineOp({
@@ -85,7 +84,12 @@ function declare<S extends typeof COMMON, const N extends number>(
         );
         const indices = differentiableInputs(common(opx));
         const operands = [...forward, output(outputs), ...given];
-        const found = nodes.addMany(indices.length, emu(`${type}Grad`), operands, nodes.own(...names));
+        const found = nodes.addMany(
+          indices.length,
+          emuOperator(`${type}Grad`),
+          operands,
+          nodes.own(...names),
+        );
         return forward.map((_, index) => found[indices.indexOf(index)]);
       },
     }),

@@ -1,7 +1,6 @@
 import { concat, FLOAT, type Sequence, type Tensor } from "@emu/poplar";
 import { checkShape, product, range, show } from "@emu/poplar/internal";
 import { expr } from "@emu/popops";
-import { EMU_DOMAIN } from "../../ir/model.js";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Opx } from "../../opx/opx.js";
@@ -9,6 +8,7 @@ import { reshaped, transposed } from "../../opx/shorthands.js";
 import { deviceType } from "../../tensors/data-type.js";
 import { Literal } from "../../tensors/literal.js";
 import { compute } from "../compute.js";
+import { emuOperator } from "../emu-operator.js";
 import { axisRange, checkInShape, mismatch } from "../indexing/rows.js";
 import { addTotals, Corners, setFloatOutput, spatialShapeOf } from "./interpolate.js";
 
@@ -101,7 +101,7 @@ export const gridOps = {
       ["input", "grid"].map(
         (of, i) =>
           needs(i) &&
-          nodes.add({ domain: EMU_DOMAIN, type: "GridSampleGrad", opset: 1 }, [...nodes.inputs, dy], {
+          nodes.add(emuOperator("GridSampleGrad"), [...nodes.inputs, dy], {
             ...attrs,
             of,
           }),

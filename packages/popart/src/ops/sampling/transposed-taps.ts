@@ -1,11 +1,11 @@
 /** The gradient of a resampling is another, in which each entry takes back from those that were made of it. */
 import { range } from "@emu/poplar/internal";
 import { resample, type Taps } from "@emu/popops/internal";
-import { EMU_DOMAIN } from "../../ir/model.js";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { NodeWriter } from "../../opx/node-writer.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
+import { emuOperator } from "../emu-operator.js";
 
 /** For each axis that changes, the taps of each of its entries. An entry with none is a constant. */
 export type AxisTaps = readonly (readonly (Taps | undefined)[] | undefined)[];
@@ -44,7 +44,7 @@ export function resampledBack(
 ): ModelTensor {
   // Shrinking first leaves less to do, and outer axes have the longer rows.
   const axes = range(dims.length).sort((a, b) => dims[a] / dy.dims[a] - dims[b] / dy.dims[b]);
-  const operator = { domain: EMU_DOMAIN, type: "Resample", opset: 1 };
+  const operator = emuOperator("Resample");
   return axes.reduce((t, axis) => {
     const own = taps[axis];
     return own ? nodes.add(operator, [t], { axis, ...attributesOf(own, dims[axis]) }) : t;

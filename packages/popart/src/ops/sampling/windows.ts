@@ -4,13 +4,13 @@ import { checkInteger, checkShape, MAX_ELEMENTS, product, range, show } from "@e
 import { matMulGrouped } from "@emu/poplin";
 import { expr, Operation, pad, reduce, zero } from "@emu/popops";
 import { resample, type Taps } from "@emu/popops/internal";
-import { EMU_DOMAIN } from "../../ir/model.js";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Backward, Gradients } from "../../opx/gradient.js";
 import type { Opx } from "../../opx/opx.js";
 import { reshaped, transposed } from "../../opx/shorthands.js";
 import { compute } from "../compute.js";
+import { emuOperator } from "../emu-operator.js";
 import { axisRange, checkInShape, getIndices, mismatch, rowsAt, writeRows } from "../indexing/rows.js";
 import { listOf, slidingAttributes } from "../sliding.js";
 import { addTotals, Corners, imageShapeOf, type SampledAxis, spatialShapeOf } from "./interpolate.js";
@@ -223,7 +223,7 @@ export const DeformConvGrad = defineOp({
 });
 
 function deformGradient({ nodes, attrs, needs, dy }: Backward<DeformAttributes>): Gradients {
-  const operator = { domain: EMU_DOMAIN, type: "DeformConvGrad", opset: 1 };
+  const operator = emuOperator("DeformConvGrad");
   const ofBias = () =>
     nodes.add("ReduceSum", [dy, nodes.ints(range(dy.dims.length).toSpliced(1, 1))], { keepdims: 0 });
   return range(5).map(
