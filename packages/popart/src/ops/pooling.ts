@@ -21,6 +21,7 @@ import type { Opx } from "../opx/opx.js";
 import { castTo, reshaped } from "../opx/shorthands.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import { commonType } from "./elementwise/declare.js";
+import { widened } from "./elementwise/gradients.js";
 import { emuOperator } from "./emu-operator.js";
 import { channelsFirstInput, reduceMean } from "./reductions.js";
 import { autoPad, listOf, paddingOf, slidingAttributes } from "./sliding.js";
@@ -203,8 +204,7 @@ function throughWindows(
 
 /** sign(x) · |x|^(p − 1) · Σ dy · y^(1 − p), where `sum` is over the windows that hold x. Zeros pass nothing. */
 function lpPoolGradient(node: Backward<{ p: number }>, sum: (terms: ModelTensor) => ModelTensor): Gradients {
-  const { attrs, nodes, apply, times, where } = node;
-  const [x, y, dy] = [node.x, node.y, node.dy].map((t) => castTo(nodes, t, "float32"));
+  const { x, y, dy, attrs, apply, times, where } = widened(node);
   const power = (t: ModelTensor, exponent: number): ModelTensor =>
     where(apply("Equal", t, 0), 0, apply("Pow", apply("Abs", t), exponent));
   const slope = attrs.p === 2 ? x : times(apply("Sign", x), power(x, attrs.p - 1));

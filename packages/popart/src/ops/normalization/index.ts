@@ -8,7 +8,7 @@ import { type AttributesOf, attr, invalidAttribute } from "../../opx/attributes.
 import { defineOp } from "../../opx/definition.js";
 import type { Backward, Gradients } from "../../opx/gradient.js";
 import { normalizeAxes, normalizeAxis, type Opx } from "../../opx/opx.js";
-import { castTo } from "../../opx/shorthands.js";
+import { widened } from "../elementwise/gradients.js";
 import { channelsFirstInput } from "../reductions.js";
 import { BatchNormalization, GraphcoreBatchNormalization, TrainingBatchNormalization } from "./batch.js";
 import { NormalizationGrad, normGradient } from "./gradient.js";
@@ -201,8 +201,7 @@ export const normalizationOps = {
       setFromFloats(opx, 0, divide, [x, keepDims(totals, x, dims)]);
     },
     gradient(node) {
-      const { attrs, nodes, apply, minus, over, times, where } = node;
-      const [x, y, dy] = [node.x, node.y, node.dy].map((t) => castTo(nodes, t, "float32"));
+      const { x, y, dy, attrs, nodes, apply, minus, over, times, where } = widened(node);
       const axes = nodes.ints([attrs.axis]);
       const norm = nodes.add(`ReduceL${attrs.p}`, [x, axes]);
       const along = times(attrs.p === 1 ? apply("Sign", x) : y, nodes.add("ReduceSum", [times(dy, y), axes]));
