@@ -14,10 +14,12 @@ import { MAX_WINDOW } from "@emu/popnn/internal";
 import { type AttributesOf, attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Backward, Gradients } from "../../opx/gradient.js";
+import type { NodeWriter } from "../../opx/node-writer.js";
 import type { Opx } from "../../opx/opx.js";
 import { planOptionsOf } from "../../opx/plan-options.js";
 import { deviceType, fromDeviceType } from "../../tensors/data-type.js";
 import { checkFits } from "../../tensors/limits.js";
+import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { commonType } from "../elementwise/declare.js";
 import { emuOperator } from "../emu-operator.js";
 import { autoPad, leadingShare, listOf, paddingOf, slidingAttributes } from "../sliding.js";
@@ -254,17 +256,21 @@ export const convGradientOps = {
   }),
 };
 
+/** The sum of `dy` over every axis but the channels. */
+export function biasGradient(nodes: NodeWriter, dy: ModelTensor): ModelTensor {
+  return nodes.add("ReduceSum", [dy, nodes.ints(range(dy.dims.length).toSpliced(1, 1))], { keepdims: 0 });
+}
+
 function convGradient(
   { x, dy, input, needs, own, nodes }: Backward<unknown>,
   transposed: boolean,
 ): Gradients {
   const attributes = { ...own(...Object.keys(transposeAttributes)), transposed };
   const by = (type: string) => nodes.add(emuOperator(type), [x, input(1), dy], attributes);
-  const others = range(dy.dims.length).filter((axis) => axis !== 1);
   return [
     needs(0) && by("ConvDataGrad"),
     needs(1) && by("ConvWeightsGrad"),
-    needs(2) && nodes.add("ReduceSum", [dy, nodes.ints(others)], { keepdims: 0 }),
+    needs(2) && biasGradient(nodes, dy),
   ];
 }
 

@@ -12,6 +12,7 @@ import { reshaped, transposed } from "../../opx/shorthands.js";
 import { compute } from "../compute.js";
 import { emuOperator } from "../emu-operator.js";
 import { axisRange, checkInShape, getIndices, mismatch, rowsAt, writeRows } from "../indexing/rows.js";
+import { biasGradient } from "../linear/conv.js";
 import { listOf, slidingAttributes } from "../sliding.js";
 import { addTotals, Corners, imageShapeOf, type SampledAxis, spatialShapeOf } from "./interpolate.js";
 import { resampledBack } from "./transposed-taps.js";
@@ -224,12 +225,12 @@ export const DeformConvGrad = defineOp({
 
 function deformGradient({ nodes, attrs, needs, dy }: Backward<DeformAttributes>): Gradients {
   const operator = emuOperator("DeformConvGrad");
-  const ofBias = () =>
-    nodes.add("ReduceSum", [dy, nodes.ints(range(dy.dims.length).toSpliced(1, 1))], { keepdims: 0 });
   return range(5).map(
     (of) =>
       needs(of) &&
-      (of === 3 ? ofBias() : nodes.add(operator, nodes.inputs.toSpliced(3, 1, dy), { ...attrs, of })),
+      (of === 3
+        ? biasGradient(nodes, dy)
+        : nodes.add(operator, nodes.inputs.toSpliced(3, 1, dy), { ...attrs, of })),
   );
 }
 
