@@ -2,17 +2,10 @@
 import { Target } from "@emu/poplar";
 import { seededRandom } from "@emu/testing";
 import { expect, test } from "vitest";
-import {
-  Builder,
-  ConstSGD,
-  DataFlow,
-  type HostTensor,
-  InferenceSession,
-  TensorInfo,
-  TrainingSession,
-} from "../../src/index.js";
-import { isFloat, SWITCHES } from "../../src/internal.js";
-import { bitsOf, numbers, tensor } from "../run-op.js";
+import { Builder, type HostTensor, InferenceSession, TensorInfo } from "../../src/index.js";
+import { isFloat } from "../../src/internal.js";
+import { numbers, tensor } from "../run-op.js";
+import { runStep } from "./run-gradient.js";
 
 const STEP = 2 ** -7;
 /** Of the largest gradient. Central differences in float32 are good to about a tenth of this. */
@@ -117,20 +110,7 @@ function checkGradient(
   );
   const loss = terms.reduce((a, b) => builder.aiOnnx.add([a, b]));
   const anchors = Object.keys(feeds).map((id) => `Gradient___${id}`);
-  const [checked, unchecked] = [true, false].map((check) => {
-    using session = new TrainingSession({
-      fnModel: builder.getModelProto(),
-      loss,
-      optimizer: new ConstSGD(0.1),
-      dataFlow: new DataFlow(1, anchors),
-      target: Target.createIPUTarget(1, "ipu2", { tilesPerIPU: 4 }),
-      engineOptions: { threads: 1, backend: "wasm", check },
-      [SWITCHES]: { verifies: true },
-    });
-    const results = session.run(feeds);
-    return anchors.map((anchor) => results[anchor]);
-  });
-  expect(unchecked.map(bitsOf)).toEqual(checked.map(bitsOf));
+  const checked = runStep(builder, loss, feeds, anchors);
 
   for (const [i, [id, input]] of Object.entries(feeds).entries()) {
     expect(checked[i].dims).toEqual(input.dims);
