@@ -3,7 +3,7 @@ import { Target } from "@emu/poplar";
 import { expectClose } from "@emu/testing";
 import { expect, test } from "vitest";
 import { Builder, ConstSGD, DataFlow, TrainingSession } from "../../src/index.js";
-import { numbers, tensor } from "../run-op.js";
+import { floats, numbers, tensor } from "../run-op.js";
 import normalization from "./cases/normalization.js";
 import windows from "./cases/windows.js";
 import { draws, operatorOf } from "./finite-differences.js";
@@ -39,8 +39,6 @@ function train(key, { inputs, attributes = {}, opset = 21, outputs = 1 }, factor
     weights: ids.map((id) => numbers(weights[id])),
   };
 }
-
-const floats = (dims, values) => tensor("float32", dims, values);
 
 test.each([
   ["BatchNormalization", { outputs: 3, attributes: { training_mode: 1, momentum: 0.75 } }, 1.75, 7.25],

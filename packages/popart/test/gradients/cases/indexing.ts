@@ -1,7 +1,5 @@
-import { tensor } from "../../run-op.js";
+import { ints, tensor } from "../../run-op.js";
 import type { GradientCases } from "../finite-differences.js";
-
-const ints = (values) => tensor("int64", [values.length], values);
 
 const REDUCTIONS = ["none", "add", "mul", "max", "min"];
 
@@ -44,9 +42,9 @@ const pad =
   ({ floats, int, pick }) => ({
     inputs: [
       floats([int(3, 4), 2, int(3, 5)]),
-      ints([int(-1, 2), int(-1, 3), int(-1, 2), pick(0, 1, 2, 17)]),
+      ints(int(-1, 2), int(-1, 3), int(-1, 2), pick(0, 1, 2, 17)),
       mode === "constant" ? floats([]) : undefined,
-      ints([0, -1]),
+      ints(0, -1),
     ],
     attributes: { mode },
   });
@@ -86,7 +84,7 @@ export default {
   },
   "Gather of evenly spaced entries": ({ floats, int }) => {
     const step = int(-2, 2);
-    return { inputs: [floats([2, 7]), ints([3 - step, 3, 3 + step])], attributes: { axis: 1 } };
+    return { inputs: [floats([2, 7]), ints(3 - step, 3, 3 + step)], attributes: { axis: 1 } };
   },
   "Gather of scattered entries": ({ floats, indices }) => ({
     inputs: [floats([2, 5, 2]), indices([4, 5], -5, 4)],
@@ -121,7 +119,7 @@ export default {
     attributes: { pads: [int(0, 2), 0, 1, int(0, 2)], mode: pick("constant", "reflect"), value: 2 },
     opset: 9,
   }),
-  CenterCropPad: ({ shape, floats }) => ({ inputs: [floats(shape(2, 6)), ints(shape(2, 6))] }),
+  CenterCropPad: ({ shape, floats }) => ({ inputs: [floats(shape(2, 6)), ints(...shape(2, 6))] }),
   OneHot: ({ shape, floats, indices, int, pick }) => ({
     inputs: [indices(shape(2), -4, 4), tensor("int64", [], [3]), floats([2])],
     attributes: { axis: int(-3, 2) },
@@ -130,7 +128,7 @@ export default {
   TopK: ({ shape, apart, int }) => {
     const [dims, axis] = [shape(3), int(-3, 2)];
     return {
-      inputs: [apart(dims), ints([int(1, dims.at(axis))])],
+      inputs: [apart(dims), ints(int(1, dims.at(axis)))],
       attributes: { axis, largest: int(0, 1) },
       outputs: 2,
     };

@@ -1,14 +1,13 @@
-import { tensor } from "../../run-op.js";
+import { ints, tensor } from "../../run-op.js";
 import type { GradientCases } from "../finite-differences.js";
 
-const ints = (values) => tensor("int64", [values.length], values);
 const reals = (values) => tensor("float32", [values.length], values);
 const mapped = (t, change) => ({ ...t, data: t.data.map(change) });
 
 const resize =
   (mode) =>
   ({ shape, floats, int, pick }) => ({
-    inputs: [floats([1, 2, ...shape(2, 6)]), undefined, undefined, ints([1, 2, ...shape(2, 9)])],
+    inputs: [floats([1, 2, ...shape(2, 6)]), undefined, undefined, ints(1, 2, ...shape(2, 9))],
     attributes: {
       mode,
       coordinate_transformation_mode: pick("half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"),
@@ -53,7 +52,7 @@ export default {
   "Resize linear": resize("linear"),
   "Resize cubic": resize("cubic"),
   "Resize of a region": ({ floats }) => ({
-    inputs: [floats([4, 5]), reals([-0.3, 0.2, 0.8, 1.4]), undefined, ints([5, 4])],
+    inputs: [floats([4, 5]), reals([-0.3, 0.2, 0.8, 1.4]), undefined, ints(5, 4)],
     fixed: [1],
     attributes: {
       mode: "linear",
@@ -80,7 +79,7 @@ export default {
   AffineGrid: ({ shape, floats, int }) => {
     const rank = int(2, 3);
     return {
-      inputs: [floats([2, rank, rank + 1]), ints([2, 1, ...shape(rank, 3)])],
+      inputs: [floats([2, rank, rank + 1]), ints(2, 1, ...shape(rank, 3))],
       attributes: { align_corners: int(0, 1) },
     };
   },
@@ -88,7 +87,7 @@ export default {
     const [stride, pad] = [int(1, 2), int(0, 1)];
     const places = (Math.floor((2 + pad) / stride) + 1) * 2;
     return {
-      inputs: [floats([2, 12, places]), ints([4, 6]), ints([2, 3])],
+      inputs: [floats([2, 12, places]), ints(4, 6), ints(2, 3)],
       attributes: { strides: [stride, 1], dilations: [1, 2], pads: [pad, 0, 0, 0] },
     };
   },
@@ -96,7 +95,7 @@ export default {
     inputs: [
       floats([1, 2, 2, 2]),
       tensor("int64", [1, 2, 2, 2], shuffled([...Array(32).keys()]).slice(0, 8)),
-      ints([1, 2, int(4, 5), int(4, 5)]),
+      ints(1, 2, int(4, 5), int(4, 5)),
     ],
     attributes: { kernel_shape: [2, 2], strides: [2, 2] },
   }),

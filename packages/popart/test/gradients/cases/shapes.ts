@@ -1,17 +1,15 @@
-import { tensor } from "../../run-op.js";
+import { ints } from "../../run-op.js";
 import type { GradientCases } from "../finite-differences.js";
-
-const ints = (values) => tensor("int64", [values.length], values);
 
 export default {
   Identity: ({ shape, floats, int }) => ({ inputs: [floats(shape(int(0, 3)))] }),
   Reshape: ({ shape, floats, shuffled }) => {
     const dims = shape();
-    return { inputs: [floats(dims), ints(shuffled([...dims, -1]))] };
+    return { inputs: [floats(dims), ints(...shuffled([...dims, -1]))] };
   },
   Flatten: ({ shape, floats, int }) => ({ inputs: [floats(shape(3))], attributes: { axis: int(-3, 3) } }),
   Squeeze: ({ shape, floats, pick }) => ({
-    inputs: [floats([1, ...shape(), 1]), ...pick([], [ints([-1])])],
+    inputs: [floats([1, ...shape(), 1]), ...pick([], [ints(-1)])],
   }),
   Unsqueeze: ({ shape, floats }) => ({ inputs: [floats(shape())], attributes: { axes: [-1, 0] }, opset: 11 }),
   Transpose: ({ shape, floats, shuffled, next }) => ({
@@ -28,7 +26,7 @@ export default {
   Split: ({ shape, floats, int }) => {
     const [sizes, axis] = [[int(1, 3), int(0, 2), int(1, 3)], int(-2, 1)];
     return {
-      inputs: [floats(shape(2).with(axis, sizes[0] + sizes[1] + sizes[2])), ints(sizes)],
+      inputs: [floats(shape(2).with(axis, sizes[0] + sizes[1] + sizes[2])), ints(...sizes)],
       attributes: { axis },
       outputs: 3,
       read: [0, 2].slice(int(0, 1)),
@@ -49,7 +47,7 @@ export default {
     return {
       inputs: [
         floats([int(5, 8), 5, int(5, 8)]),
-        ...[starts, ends, shuffled([0, 1, -1]).slice(1), steps].map(ints),
+        ...[starts, ends, shuffled([0, 1, -1]).slice(1), steps].map((list) => ints(...list)),
       ],
     };
   },
@@ -60,11 +58,11 @@ export default {
   }),
   Expand: ({ shape, floats, broadcastOf }) => {
     const dims = shape();
-    return { inputs: [floats(broadcastOf(dims)), ints(dims)] };
+    return { inputs: [floats(broadcastOf(dims)), ints(...dims)] };
   },
   Tile: ({ shape, floats, int }) => {
     const rank = int(1, 3);
-    return { inputs: [floats(shape(rank, 3)), ints(shape(rank, 3))] };
+    return { inputs: [floats(shape(rank, 3)), ints(...shape(rank, 3))] };
   },
   DepthToSpace: ({ shape, floats, int, pick }) => ({
     inputs: [floats(shape(4, 2).with(1, 4 * int(2, 3)))],
