@@ -3,8 +3,8 @@
  * a checkpoint can hold them.
  */
 import type { Analysis } from "../analyse/analysis.js";
-import { EMU_DOMAIN } from "../ir/model.js";
 import { allTypedNodes, type TypedNode, type TypedTensor } from "../ir/typed.js";
+import { emuOperator } from "../ops/emu-operator.js";
 import { STREAM } from "../ops/random.js";
 import { assign } from "../ops/variables.js";
 import { findDefinition, isRandomOp } from "../registry.js";
@@ -53,7 +53,7 @@ export function seeded(
   const first: TypedNode[] = [];
   const key = analysis.write(stepNode(SEED_NAME, undefined), [], first, (nodes) => {
     const next = assign(nodes, seed, nodes.add("Add", [seed, nodes.constant(seedLiteral(STRIDE))]));
-    if (usesGenerators) nodes.add({ domain: EMU_DOMAIN, type: "SetSeed", opset: 1 }, [next]);
+    if (usesGenerators) nodes.add(emuOperator("SetSeed"), [next]);
     return next as TypedTensor;
   });
   let streams = 0;

@@ -1,8 +1,9 @@
 /** Writes what follows the backward pass: accumulating, clipping, and each weight's update. */
 import { getOrCreate } from "@emu/poplar/internal";
 import type { Analysis } from "../analyse/analysis.js";
-import { EMU_DOMAIN, type Node } from "../ir/model.js";
+import type { Node } from "../ir/model.js";
 import type { TypedNode, TypedTensor } from "../ir/typed.js";
+import { emuOperator } from "../ops/emu-operator.js";
 import { assign } from "../ops/variables.js";
 import { arithmeticOf, type Term } from "../opx/arithmetic.js";
 import type { NodeWriter } from "../opx/node-writer.js";
@@ -31,7 +32,7 @@ export interface TrainedWeight {
 
 /** What nodes that stand for none of the model's are known by. */
 export function stepNode(name: string, pass: Node["pass"], ipu?: number): Node {
-  const operator = { domain: EMU_DOMAIN, type: "Update", opset: 1 };
+  const operator = emuOperator("Update");
   return { name, ...operator, inputs: [], outputs: [], attributes: new Map(), origin: name, pass, ipu };
 }
 

@@ -1,7 +1,7 @@
 /** Reverse-mode differentiation of typed nodes. The result is ordinary nodes, which the other transforms then improve. */
 import { product } from "@emu/poplar/internal";
 import type { Analysis } from "../../analyse/analysis.js";
-import { EMU_DOMAIN, type Node } from "../../ir/model.js";
+import type { Node } from "../../ir/model.js";
 import {
   constantTensor,
   outputsOf,
@@ -10,6 +10,7 @@ import {
   type TypedTensor,
   tensorsReadBy,
 } from "../../ir/typed.js";
+import { emuOperator } from "../../ops/emu-operator.js";
 import { DETACHED } from "../../opx/gradient.js";
 import { findGradient } from "../../registry.js";
 import { isFloat } from "../../tensors/data-type.js";
@@ -20,7 +21,7 @@ import { backwardIf } from "./branches.js";
 
 /** A map keeps all its terms alive at once, and each slice of a tensor gives a term of the whole tensor's size. */
 const MAX_FUSED_TERMS = 4;
-const ACCUMULATE = { domain: EMU_DOMAIN, type: "Accumulate", opset: 1 };
+const ACCUMULATE = emuOperator("Accumulate");
 
 export function zerosLike({ name, type, dims }: TypedTensor): TypedTensor {
   return constantTensor(name, Literal.of(type, dims, product(dims) > 0 ? [0] : []));
