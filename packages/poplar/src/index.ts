@@ -42,9 +42,16 @@ export { Copy, Execute, WriteUndef } from "./program/data.js";
 export { Abort, AbortOnCondition, ErrorProgram, PrintTensor, Sync, SyncType } from "./program/host.js";
 export { type FloatFormat, PrintTensorFmt } from "./program/print-format.js";
 export { GraphFunction, Program } from "./program/program.js";
+export { AssumeEqualAcrossReplicas, CrossReplicaCopy, type ReplicaMap } from "./program/replicas.js";
 export type { Codelets } from "./state/codelet-registry.js";
 export { ComputeSet, FieldRef, VertexRef } from "./state/compute-set.js";
-export { DataStream, HostFunction, type HostFunctionArgument, RemoteBuffer } from "./state/host-io.js";
+export {
+  DataStream,
+  HostFunction,
+  type HostFunctionArgument,
+  RemoteBuffer,
+  ReplicatedStreamMode,
+} from "./state/host-io.js";
 export type { Arch } from "./target/architectures.js";
 export { convertFromDeviceType, convertToDeviceType } from "./target/convert.js";
 export { Device, DeviceManager, IPUModel } from "./target/device.js";
@@ -52,6 +59,7 @@ export type { HalfOverflow } from "./target/half.js";
 export { copyDeviceHalfToFloat, copyFloatToDeviceHalf } from "./target/half-arrays.js";
 export type { HostArray, HostData, HostValue } from "./target/host-data.js";
 export { type QuarterFormat, QuarterMetadata } from "./target/quarter.js";
+export { ReplicationFactor, replicationFactor } from "./target/replication.js";
 export { Target, TargetType } from "./target/target.js";
 export {
   BOOL,

@@ -8,6 +8,13 @@ export class PoplarError extends Error {
     this.name = new.target.name;
     this.code = code;
   }
+
+  /** @internal Puts words in front of the message, also in the stack, by which an uncaught error is printed. */
+  prefix(words: string): void {
+    const { message, stack = "" } = this;
+    this.message = words + message;
+    this.stack = stack.replace(message, () => this.message);
+  }
 }
 
 /** A short rendering of any value that a user passed, for a message. */

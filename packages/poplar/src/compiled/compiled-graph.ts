@@ -19,6 +19,11 @@ export interface HostElements {
   readonly numElements: number;
 }
 
+export interface HostStream extends HostElements {
+  /** Whether every replica receives the same data. */
+  readonly isBroadcast: boolean;
+}
+
 export interface RemoteRows extends HostElements {
   readonly repeats: number;
 }
@@ -30,13 +35,24 @@ export interface HostSignature {
 
 /** The host's ends, by handle. */
 export interface HostEnds {
-  readonly streams: ReadonlyMap<string, HostElements>;
+  readonly streams: ReadonlyMap<string, HostStream>;
   readonly remoteBuffers: ReadonlyMap<string, RemoteRows>;
   readonly functions: ReadonlyMap<string, HostSignature>;
 }
 
+export interface Replication {
+  /** The replicas of all the instances. */
+  readonly factor: number;
+  /** Whether an engine runs only its instance's share. */
+  readonly isDistributed: boolean;
+  /** The places in the plan's `initialValues` of the constants that hold their replica's index. */
+  readonly indices: readonly number[];
+}
+
 export interface CompiledGraph {
+  /** One replica's. */
   readonly machine: Machine;
+  readonly replication: Replication;
   readonly plan: Plan;
   readonly allocation: Allocation;
   readonly costs: Costs;

@@ -89,6 +89,14 @@ export function addHolders(
   }
 }
 
+/** The tile of a transfer's first element, such as a predicate. */
+export function tileOfScalar(
+  { pieces, copies }: { readonly pieces: { readonly tiles: Int32Array }; readonly copies: Int32Array },
+  { first }: CopyRange,
+): number {
+  return pieces.tiles[copies[first * COPY.words + COPY.piece]];
+}
+
 /** A byte of a piece. */
 export interface PieceByte {
   readonly piece: number;

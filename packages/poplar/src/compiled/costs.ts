@@ -24,7 +24,11 @@ export interface ComputeSetCost {
 }
 
 /** A stretch in which the tiles all do one kind of thing. Compute that follows the data has 0: runs count its cycles. */
-export type Phase = { readonly cycles: number } & (
+export type Phase = {
+  readonly cycles: number;
+  /** Where there are several IPUs, and none waits for another. Without this, all start together and end together. */
+  readonly cyclesByIpu?: Float64Array;
+} & (
   | { readonly kind: "sync" }
   | { readonly kind: "exchange"; readonly traffic: Traffic }
   | { readonly kind: "link" | "host"; readonly bytes: number }
@@ -34,7 +38,6 @@ export type Phase = { readonly cycles: number } & (
 /** One run of a step, apart from its children. A loop's or a branch's is one test of its predicate. */
 export interface StepCost {
   readonly phases: readonly Phase[];
-  readonly total: number;
 }
 
 export interface Costs {

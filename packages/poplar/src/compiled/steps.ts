@@ -1,5 +1,5 @@
 /** Each distinct program as one step of a flat list, with children before parents. */
-import type { HostActionOn } from "../program/host-action.js";
+import type { HostActionOn, ReplicaAction } from "../program/host-action.js";
 import type { Delivery, Gather, Transfer } from "./copies.js";
 import type { VertexGroup } from "./groups.js";
 import type { Traffic } from "./traffic.js";
@@ -42,6 +42,11 @@ export interface Step {
   readonly fromTiles: readonly Transfer[];
   /** What comes from the host, or what a `WriteUndef` covers. */
   readonly toTiles: readonly Transfer[];
+}
+
+/** What a step exchanges with other replicas, if anything. */
+export function replicaActionOf({ operation }: Step): ReplicaAction | undefined {
+  return operation.kind === "host" && operation.action.kind === "replicas" ? operation.action : undefined;
 }
 
 export interface CompiledComputeSet {

@@ -28,7 +28,10 @@ function hostEndsOf({ streams, remoteBuffers, hostFunctions }: GraphState): Host
     numElements,
   });
   return {
-    streams: mapValues(streams, elementsOf),
+    streams: mapValues(streams, (stream) => ({
+      ...elementsOf(stream),
+      isBroadcast: stream.replicatedMode() === "BROADCAST",
+    })),
     remoteBuffers: mapValues(remoteBuffers, (buffer) => ({
       ...elementsOf(buffer),
       repeats: buffer.getRepeats(),
@@ -70,6 +73,11 @@ export function compile(
   );
   const compiled = {
     machine,
+    replication: {
+      factor: graph.replication.value,
+      isDistributed: graph.replication.isDistributed,
+      indices: [...graph.replicaIndices],
+    },
     plan,
     allocation,
     costs,

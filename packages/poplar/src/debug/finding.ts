@@ -26,6 +26,8 @@ export interface Finding {
   readonly message: string;
   /** The first tile that it happened on. */
   readonly tile: number;
+  /** The first replica, if the graph has several. */
+  readonly replica?: number;
   /** How often it happened. */
   readonly count: number;
   /** Empty, as `computeSet` is, where a program's predicate is at fault. */

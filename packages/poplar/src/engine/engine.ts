@@ -1,9 +1,14 @@
 import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
 import { type TextSink, writerOf } from "../base/text-sink.js";
 import type { ProgressCallback } from "../compiler/compile.js";
-import { SanitizerError } from "../debug/finding.js";
 import type { Graph } from "../graph/graph.js";
-import { exactBytes, findHandle, findMetadata, type HostCallback } from "../host/host-link.js";
+import {
+  exactBytes,
+  findHandle,
+  findMetadata,
+  findRemoteBuffer,
+  type HostCallback,
+} from "../host/host-link.js";
 import type { HostMemory, StreamCallback, StreamCallbackObject } from "../host/stream-ends.js";
 import { buildExecutionProfile } from "../profile/execution.js";
 import type { ExecutionProfile, GraphProfile, Profile } from "../profile/format.js";
@@ -31,6 +36,15 @@ function destination(what: string, type: Type, bytes: number, into: HostArray | 
     "shape-mismatch",
     `${what} has ${bytes / type.size} elements, so it is read into a typed array of that length, not ${show(into)} of ${into.length}.`,
   );
+}
+
+function describeTensor(handle: string, replicas: number): string {
+  return `The tensor ${show(handle)}${replicas > 1 ? `, over ${replicas} replicas,` : ""}`;
+}
+
+/** The arguments after a handle: a callback, which a replica's index may come before. */
+function replicaAndCallback<T>([first, second]: readonly unknown[]): [number | undefined, T] {
+  return typeof first === "number" && second !== undefined ? [first, second as T] : [undefined, first as T];
 }
 
 /** Runs compiled programs on emulated tiles. Variables keep their values across runs and programs. */
@@ -69,7 +83,8 @@ export class Engine {
 
   /** Checks that a device is the machine that the graph was built for. An engine runs without this too. */
   load(device: Device): void {
-    const { machine } = this.#open("load").compiled;
+    const { compiled, runners } = this.#open("load");
+    const machine = { ...compiled.machine, numIPUs: runners.length * compiled.machine.numIPUs };
     const given = checkInstance("load's device", device, Device).getTarget().machine;
     if (
       given.arch === machine.arch &&
@@ -85,21 +100,14 @@ export class Engine {
     );
   }
 
-  /** Runs one of the programs that it was made with. */
+  /** Runs one of the programs that it was made with, on every replica. */
   run(index = 0): void {
     const loaded = this.#idle("run");
-    const { programs } = loaded.compiled.plan;
-    const program =
-      programs[
-        checkInteger("The index of the program to run", index, 0, programs.length - 1, "invalid-index")
-      ];
+    const { length } = loaded.compiled.plan.programs;
+    checkInteger("The index of the program to run", index, 0, length - 1, "invalid-index");
     this.#running = true;
-    loaded.counters.countProgram(index);
     try {
-      loaded.run(program);
-    } catch (error) {
-      if (error instanceof SanitizerError) loaded.counters.keep(error.findings);
-      throw error;
+      loaded.run(index);
     } finally {
       this.#running = false;
       this.#autoReport?.changed();
@@ -111,101 +119,135 @@ export class Engine {
     this.run(index);
   }
 
-  /** Writes a tensor that `createHostWrite` named, from the type's own typed array or a plain array. */
+  /**
+   * Writes a tensor that `createHostWrite` named, from the type's own typed array or a plain array. The values are
+   * those of each of this process's replicas in turn.
+   */
   writeTensor(handle: string, values: HostData): void;
   /** The same for the bits of quarters, which also sets the tensor's metadata. */
   writeTensor(handle: string, metadata: QuarterMetadata, values: HostData): void;
   writeTensor(handle: string, second: HostData | QuarterMetadata, third?: HostData): void {
-    const { linked, runner } = this.#open("writeTensor");
+    const { linked, runners } = this.#open("writeTensor");
     const transfer = findHandle(linked.hostWrites, "host write", handle, "createHostWrite");
     const values = second instanceof QuarterMetadata ? (third as HostData) : second;
-    const bytes = exactBytes(
-      `The tensor ${show(handle)}`,
-      transfer.type,
-      transfer.bytes / transfer.type.size,
-      values,
-    );
-    if (second instanceof QuarterMetadata)
-      runner.write(findMetadata(linked.hostWrites, handle, transfer.type), Uint8Array.of(second.getBinary()));
-    runner.write(transfer, bytes);
+    const { type, numElements } = this.describeHostWrite(handle);
+    const bytes = exactBytes(describeTensor(handle, runners.length), type, numElements, values);
+    for (const [replica, runner] of runners.entries()) {
+      if (second instanceof QuarterMetadata)
+        runner.write(findMetadata(linked.hostWrites, handle, type), Uint8Array.of(second.getBinary()));
+      runner.write(transfer, bytes.subarray(replica * transfer.bytes, (replica + 1) * transfer.bytes));
+    }
   }
 
-  /** A copy of a tensor that `createHostRead` named, in a new array or in `into`. */
+  /** A copy of a tensor that `createHostRead` named, in a new array or in `into`: each of this process's replicas' in turn. */
   readTensor<A extends HostArray = HostArray>(handle: string, into?: A): A {
-    const { linked, runtime, runner } = this.#open("readTensor");
+    const { linked, runners } = this.#open("readTensor");
     const transfer = findHandle(linked.hostReads, "host read", handle, "createHostRead");
-    const bytes = runtime.transfers.read(
-      transfer,
-      destination(`The tensor ${show(handle)}`, transfer.type, transfer.bytes, into),
-    );
-    runner.observer?.sent(transfer, `the tensor ${show(handle)}`);
+    const what = describeTensor(handle, runners.length);
+    const bytes = destination(what, transfer.type, runners.length * transfer.bytes, into);
+    for (const [replica, { runtime, observer }] of runners.entries()) {
+      runtime.transfers.read(
+        transfer,
+        bytes.subarray(replica * transfer.bytes, (replica + 1) * transfer.bytes),
+      );
+      observer?.sent(transfer, `the tensor ${show(handle)}`);
+    }
     return into ?? (toHostArray(transfer.type, bytes) as A);
   }
 
-  /** The format and scale of the quarters that `readTensor` gives. */
+  /** The format and scale of the quarters that `readTensor` gives; with several replicas, of the first one's. */
   readTensorMetadata(handle: string): QuarterMetadata {
-    const { linked, runtime, runner } = this.#open("readTensorMetadata");
+    const { linked, runners } = this.#open("readTensorMetadata");
+    const [{ runtime, observer }] = runners;
     const { type } = findHandle(linked.hostReads, "host read", handle, "createHostRead");
     const transfer = findMetadata(linked.hostReads, handle, type);
-    runner.observer?.sent(transfer, `the metadata of ${show(handle)}`);
+    observer?.sent(transfer, `the metadata of ${show(handle)}`);
     return QuarterMetadata.fromBinary(runtime.transfers.read(transfer)[0]);
   }
 
-  /** Keeps `array` by reference. Each copy takes its next elements, wrapping at the end, across runs. */
+  /**
+   * Keeps `array` by reference. Each copy takes its next elements, wrapping at the end, across runs. Unless the stream is
+   * broadcast, a copy has elements for each of this process's replicas in turn.
+   */
   connectStream(handle: string, array: HostData): void {
-    this.#open("connectStream").host.connectStream(handle, array);
+    this.#open("connectStream").connections.connectStream(handle, array);
   }
 
-  /** Has each copy call `callback`, with a buffer to fill or to read. */
+  /** Has each copy call `callback`, with a buffer to fill or to read: once for each replica, unless the stream is broadcast. */
   connectStreamToCallback<A extends HostArray = HostArray>(
     handle: string,
     callback: StreamCallback<A> | StreamCallbackObject<A>,
-  ): void {
-    this.#open("connectStreamToCallback").host.connectStreamToCallback(handle, callback as StreamCallback);
+  ): void;
+  /** The same for one replica, counted from this process's first. */
+  connectStreamToCallback<A extends HostArray = HostArray>(
+    handle: string,
+    replica: number,
+    callback: StreamCallback<A> | StreamCallbackObject<A>,
+  ): void;
+  connectStreamToCallback(handle: string, ...rest: unknown[]): void {
+    const { connections } = this.#open("connectStreamToCallback");
+    connections.connectStreamToCallback(handle, ...replicaAndCallback<StreamCallback>(rest));
   }
 
   /** @internal `connectStream`, for a host that is another process. */
   connectStreamToMemory(handle: string, memory: HostMemory): void {
-    this.#open("connectStream").host.connectStreamToMemory(handle, memory);
+    this.#open("connectStream").connections.connectStreamToMemory(handle, memory);
   }
 
   /** @internal What `writeTensor` takes, for a host that has only an address. */
   describeHostWrite(handle: string): { type: Type; numElements: number } {
-    const { linked } = this.#open("writeTensor");
+    const { linked, runners } = this.#open("writeTensor");
     const { type, bytes } = findHandle(linked.hostWrites, "host write", handle, "createHostWrite");
-    return { type, numElements: bytes / type.size };
+    return { type, numElements: (runners.length * bytes) / type.size };
   }
 
   /** @internal What `copyToRemoteBuffer` takes. */
   describeRemoteRow(handle: string): { type: Type; numElements: number } {
-    const { type, numElements } = this.#open("copyToRemoteBuffer").host.findRemoteBuffer(handle);
+    const { type, numElements } = findRemoteBuffer(this.#open("copyToRemoteBuffer").compiled.host, handle);
     return { type: typeNamed(type), numElements };
   }
 
-  connectHostFunction(handle: string, callback: HostCallback): void {
-    this.#open("connectHostFunction").host.connectHostFunction(handle, callback);
+  /** Every replica calls `callback`. */
+  connectHostFunction(handle: string, callback: HostCallback): void;
+  /** One replica does, counted from this process's first. */
+  connectHostFunction(handle: string, replica: number, callback: HostCallback): void;
+  connectHostFunction(handle: string, ...rest: unknown[]): void {
+    const { connections } = this.#open("connectHostFunction");
+    connections.connectHostFunction(handle, ...replicaAndCallback<HostCallback>(rest));
   }
 
-  /** Writes one row of a remote buffer. The arguments are in Poplar's order: the source first. */
-  copyToRemoteBuffer(values: HostData, handle: string, repeatIndex = 0): void {
-    const { host, runner } = this.#open("copyToRemoteBuffer");
-    const { type, numElements } = host.findRemoteBuffer(handle);
-    const bytes = exactBytes(`A row of ${show(handle)}`, typeNamed(type), numElements, values);
+  /** Writes one row of one replica's remote buffer. The arguments are in Poplar's order: the source first. */
+  copyToRemoteBuffer(values: HostData, handle: string, repeatIndex = 0, replica = 0): void {
+    const { connections, runners } = this.#open("copyToRemoteBuffer");
+    const { host, observer } = runners[connections.checkReplica(replica)];
+    const { type, numElements } = this.describeRemoteRow(handle);
+    const bytes = exactBytes(`A row of ${show(handle)}`, type, numElements, values);
     host.remoteRow(handle, repeatIndex).set(bytes);
-    runner.observer?.wroteRemote(handle, repeatIndex);
+    observer?.wroteRemote(handle, repeatIndex);
   }
 
-  /** A copy of one row of a remote buffer, in a new array or in `into`. */
-  copyFromRemoteBuffer<A extends HostArray = HostArray>(handle: string, repeatIndex?: number): A;
-  copyFromRemoteBuffer<A extends HostArray>(handle: string, into: A, repeatIndex?: number): A;
-  copyFromRemoteBuffer(handle: string, second?: number | HostArray, third?: number): HostArray {
-    const [into, repeatIndex] = typeof second === "object" ? [second, third] : [undefined, second];
-    const { host, runner } = this.#open("copyFromRemoteBuffer");
-    const type = typeNamed(host.findRemoteBuffer(handle).type);
-    const row = host.remoteRow(handle, repeatIndex ?? 0);
+  /** A copy of one row of one replica's remote buffer, in a new array or in `into`. */
+  copyFromRemoteBuffer<A extends HostArray = HostArray>(
+    handle: string,
+    repeatIndex?: number,
+    replica?: number,
+  ): A;
+  copyFromRemoteBuffer<A extends HostArray>(
+    handle: string,
+    into: A,
+    repeatIndex?: number,
+    replica?: number,
+  ): A;
+  copyFromRemoteBuffer(handle: string, ...rest: (number | HostArray | undefined)[]): HostArray {
+    const into = typeof rest[0] === "object" ? (rest.shift() as HostArray) : undefined;
+    const [repeatIndex = 0, replica = 0] = rest as number[];
+    const { connections, runners } = this.#open("copyFromRemoteBuffer");
+    const { host, observer } = runners[connections.checkReplica(replica)];
+    const { type } = this.describeRemoteRow(handle);
+    const row = host.remoteRow(handle, repeatIndex);
     const bytes = destination(`A row of ${show(handle)}`, type, row.length, into);
     bytes.set(row);
-    runner.observer?.readRemote(handle, repeatIndex ?? 0);
+    observer?.readRemote(handle, repeatIndex);
     return into ?? toHostArray(type, bytes);
   }
 
@@ -218,8 +260,8 @@ export class Engine {
   /** @internal Poplar has a stream for each of the two. */
   setPrinter(source: "tensors" | "vertices", sink: TextSink): void {
     const write = writerOf("setPrintTensorStream", sink);
-    const { runner } = this.#open("setPrintTensorStream");
-    runner[source === "tensors" ? "print" : "printForVertex"] = (line) => write(`${line}\n`);
+    for (const { printers } of this.#open("setPrintTensorStream").runners)
+      printers[source] = (line) => write(`${line}\n`);
   }
 
   /** What the graph needs, and what the runs so far have cost. */
@@ -250,12 +292,12 @@ export class Engine {
 
   /** Counts later runs in the profile, as a new engine does. */
   enableExecutionProfiling(): void {
-    this.#idle("enableExecutionProfiling").counters.enabled = true;
+    this.#idle("enableExecutionProfiling").counters.clocks.isCounting = true;
   }
 
   /** Leaves later runs out of the profile. */
   disableExecutionProfiling(): void {
-    this.#idle("disableExecutionProfiling").counters.enabled = false;
+    this.#idle("disableExecutionProfiling").counters.clocks.isCounting = false;
   }
 
   /** Forgets the runs so far, and their findings. */
@@ -266,7 +308,7 @@ export class Engine {
 
   /** This moment, for `reportTiming`. */
   getTimeStamp(): TimerTimePoint {
-    return { hostSeconds: performance.now() / 1000, cycles: this.#open("getTimeStamp").counters.clock };
+    return { hostSeconds: performance.now() / 1000, cycles: this.#open("getTimeStamp").counters.clocks.now };
   }
 
   /** The time between two stamps: on the host, and as estimated for the IPU. */
@@ -276,7 +318,7 @@ export class Engine {
 
   /** Frees the tiles' memory. Calling it again does nothing. */
   dispose(): void {
-    if (this.#loaded) this.#idle("dispose").runtime.dispose();
+    if (this.#loaded) this.#idle("dispose").dispose();
     this.#autoReport?.flush();
     this.#loaded = this.#autoReport = undefined;
   }

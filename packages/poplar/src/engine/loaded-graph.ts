@@ -1,16 +1,21 @@
 import type { PoplarError } from "../base/errors.js";
 import { getOrCreate } from "../base/memo.js";
-import { type WarningCallback, warnOnce } from "../base/warnings.js";
+import { warnOnce } from "../base/warnings.js";
 import type { CompiledGraph, ExecutableParts } from "../compiled/compiled-graph.js";
 import type { Plan } from "../compiled/plan.js";
 import type { HostAction } from "../compiled/steps.js";
-import { HostLink } from "../host/host-link.js";
+import { SanitizerError } from "../debug/finding.js";
+import { Connections } from "../host/connections.js";
+import type { ReplicaLink } from "../host/host-link.js";
 import { type Linked, link } from "../link/link.js";
 import { usableWholes } from "../link/wholes.js";
 import { Counters } from "../profile/counters.js";
+import { localReplicas } from "../replicas/job.js";
+import { Lockstep } from "../replicas/lockstep.js";
 import { Runner } from "../runner/runner.js";
 import { Runtime } from "../runtime/runtime.js";
 import { Sanitizer } from "../sanitizer/sanitizer.js";
+import type { Audience } from "../sanitizer/tolerance.js";
 import { invalidExecutable } from "../saved/container.js";
 import type { Settings } from "./options.js";
 import { stackWarnings } from "./stack-warnings.js";
@@ -54,78 +59,114 @@ function linkFor(
 export class LoadedGraph {
   readonly compiled: CompiledGraph;
   readonly linked: Linked;
-  readonly runtime: Runtime;
-  readonly host: HostLink;
+  readonly connections: Connections;
+  /** One for each replica of this process. They share the tables, and each has its own memory. */
+  readonly runners: readonly Runner[];
+  /** Of the replica that the profile follows, with the findings of all. */
   readonly counters: Counters;
-  readonly runner: Runner;
-  readonly warn: WarningCallback;
+  readonly #lockstep: Lockstep;
   readonly #hostActions = new Map<number, HostAction[]>();
 
   constructor(parts: ExecutableParts, settings: Settings) {
     const { compiled, initialValues } = parts;
     this.compiled = compiled;
-    this.warn = warnOnce(settings.onWarning);
-    for (const warning of stackWarnings(compiled, settings["target.workerStackSizeInBytes"]))
-      this.warn(warning);
+    const local = localReplicas(compiled.replication);
+    const warn = warnOnce(settings.onWarning);
+    for (const warning of stackWarnings(compiled, settings["target.workerStackSizeInBytes"])) warn(warning);
     this.linked = linkFor(parts, settings);
-    const rounding = {
-      halfOverflow: settings.halfOverflow,
-      stochasticRounding: settings["prng.enableStochasticRounding"],
-    };
+    this.connections = new Connections(compiled.host, local.count, settings["exchange.enablePrefetch"]);
+    const audience: Audience = { keep: (findings) => this.counters.keep(findings), warn, warned: new Set() };
+    this.runners = this.connections.links.map((link, i) =>
+      this.#newRunner(parts, settings, local.first + i, link, audience),
+    );
+    this.linked.image.chunks.length = 0;
+    const profiled = (settings["profiler.replicaToProfile"] ?? local.first) - local.first;
+    this.counters = (this.runners[profiled] ?? this.runners[0]).counters;
+    this.#lockstep = new Lockstep(compiled, local, this.runners);
+    this.#load(initialValues);
+    for (const { runtime } of this.runners) runtime.startTiming();
+  }
+
+  run(program: number): void {
+    const { plan } = this.compiled;
+    const actions = getOrCreate(this.#hostActions, program, () =>
+      hostActionsOf(plan, plan.programs[program]),
+    );
+    this.counters.countProgram(program);
+    for (const action of actions) this.connections.checkConnected(action);
+    try {
+      this.#lockstep.run(
+        program,
+        actions.some(({ kind }) => kind === "replicas"),
+      );
+    } catch (error) {
+      this.connections.realign();
+      if (error instanceof SanitizerError) this.counters.keep(error.findings);
+      throw error;
+    } finally {
+      for (const { counters } of this.runners) counters.clocks.meet();
+    }
+  }
+
+  dispose(): void {
+    for (const { runtime } of this.runners) runtime.dispose();
+  }
+
+  #newRunner(
+    { isFromFile }: ExecutableParts,
+    settings: Settings,
+    replica: number,
+    link: ReplicaLink,
+    audience: Audience,
+  ): Runner {
+    const { compiled, linked } = this;
     const sanitizer = settings.check
-      ? new Sanitizer(compiled, this.linked, settings, {
-          keep: (findings) => this.counters.keep(findings),
-          warn: this.warn,
-        })
+      ? new Sanitizer(
+          compiled,
+          linked,
+          settings,
+          audience,
+          compiled.replication.factor > 1 ? replica : undefined,
+        )
       : undefined;
-    this.runtime = new Runtime(compiled, this.linked, {
+    const runtime = new Runtime(compiled, linked, {
       threads: settings.threads,
-      backend: settings.check || parts.isFromFile ? "wasm" : settings.backend,
-      rounding,
+      backend: settings.check || isFromFile ? "wasm" : settings.backend,
+      rounding: {
+        halfOverflow: settings.halfOverflow,
+        stochasticRounding: settings["prng.enableStochasticRounding"],
+      },
       seed: settings["prng.seed"],
+      replica,
       maxVertexCycles: settings.maxVertexCycles ?? Infinity,
       checks: sanitizer?.imports,
     });
-    sanitizer?.attach(this.runtime);
-    this.host = new HostLink(compiled.host, settings["exchange.enablePrefetch"]);
-    this.counters = new Counters(compiled);
-    this.runner = new Runner(
-      compiled,
-      this.linked,
-      this.runtime,
-      this.host,
-      this.counters,
-      settings.maxSteps,
-      sanitizer,
-      this.warn,
-    );
-    this.#load(initialValues);
-    this.runtime.startTiming();
+    sanitizer?.attach(runtime);
+    const counters = new Counters(compiled, replica);
+    return new Runner(compiled, linked, runtime, link, counters, settings.maxSteps, sanitizer, audience.warn);
   }
 
   #load(values: Iterable<Uint8Array>): void {
     const { initialValues, loading } = this.linked;
+    const indices = new Set(this.compiled.replication.indices);
     let next = 0;
     for (const bytes of values) {
-      const [transfer, passage] = [initialValues[next], loading?.passages[next]];
+      const [transfer, passage, isIndex] = [initialValues[next], loading?.passages[next], indices.has(next)];
       next++;
       if (transfer.bytes === 0) continue;
-      const value = repeated(bytes, transfer.bytes);
-      if (!passage) this.runner.write(transfer, value);
-      else if ("to" in passage) this.runtime.transfers.put(value, passage.to);
-      else {
-        this.runtime.transfers.write(transfer, value, passage.base);
-        this.runtime.move(passage.gathers, passage.base);
+      const common = repeated(bytes, transfer.bytes);
+      for (const runner of this.runners) {
+        const { runtime, counters } = runner;
+        const value = isIndex ? new Uint8Array(Uint32Array.of(counters.replica).buffer) : common;
+        if (!passage) runner.write(transfer, value);
+        else if ("to" in passage) runtime.transfers.put(value, passage.to);
+        else {
+          runtime.transfers.write(transfer, value, passage.base);
+          runtime.move(passage.gathers, passage.base);
+        }
       }
     }
-    for (const gathers of loading?.gathers ?? []) this.runtime.move(gathers);
-  }
-
-  run(program: number): void {
-    for (const action of getOrCreate(this.#hostActions, program, () =>
-      hostActionsOf(this.compiled.plan, program),
-    ))
-      this.host.checkConnected(action);
-    this.runner.run(program);
+    for (const { runtime } of this.runners)
+      for (const gathers of loading?.gathers ?? []) runtime.move(gathers);
   }
 }

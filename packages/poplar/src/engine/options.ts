@@ -45,6 +45,8 @@ export interface EngineOptions {
   readonly "prng.enableStochasticRounding"?: Flag;
   /** Seeds every tile's random number generator. */
   readonly "prng.seed"?: number | string;
+  /** The replica whose runs the profile counts; by default, this process's first. */
+  readonly "profiler.replicaToProfile"?: number | string;
   /** Writes profile.json, and report.html where @emu/report is installed. */
   readonly "autoReport.all"?: Flag;
   /** Where `autoReport.all` writes; by default, the current folder. */
@@ -74,6 +76,13 @@ const stackBytes: Option<number | undefined> = {
   parse: (value) => option.integer(0, 0).parse(value) || Number.MAX_SAFE_INTEGER,
 };
 
+/** Any value is accepted here too. One that is none of the engine's replicas means the first. */
+const replicaIndex: Option<number | undefined> = {
+  expected: "a replica's index",
+  fallback: undefined,
+  parse: (value) => option.integer(0, 0).parse(value) ?? 0,
+};
+
 const SCHEMA = {
   threads: option.integer(undefined, 1, MAX_THREADS),
   backend: option.oneOf("auto", "wasm", "native"),
@@ -92,6 +101,7 @@ const SCHEMA = {
   "exchange.enablePrefetch": option.lenientFlag(true),
   "prng.enableStochasticRounding": option.flag(false),
   "prng.seed": option.integer(0, 0),
+  "profiler.replicaToProfile": replicaIndex,
   "autoReport.all": option.flag(false),
   "autoReport.directory": option.text("."),
 };
@@ -107,7 +117,7 @@ const IGNORED = Object.entries({
   exchange: "multicastPolicy streamBufferOverlap",
   opt: "enableInlining enableMultiAccessCopies enableSkipSyncs enableSwSyncs internalExchangeOptimisationTarget limitVertexStateToLower256K maxCompilationThreads maxComputeSetsPerLoweredCopy maxLinkerThreads useAutoloader",
   profiler:
-    "blocks.filter blocks.implicit.streamCopy format includeFlopEstimates perExecutionStreamCopyCycles programs.filter replicaToProfile useUnstableFormat",
+    "blocks.filter blocks.implicit.streamCopy format includeFlopEstimates perExecutionStreamCopyCycles programs.filter useUnstableFormat",
   streamCallbacks: "maxLookahead multiThreadMode numaAware numWorkerThreads",
   target:
     "deterministicWorkers extendedMemory gatewayMode gatewayWriteCombining hostSyncTimeout maxStreamCallbackThreadsPerNumaNode saveArchive saveOutputComputeGraph " +

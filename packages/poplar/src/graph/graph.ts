@@ -12,13 +12,15 @@ import {
   HostFunction,
   type HostFunctionArgument,
   RemoteBuffer,
+  type ReplicatedStreamMode,
   register,
 } from "../state/host-io.js";
 import { Device } from "../target/device.js";
 import { type HostData, type HostValue, isHostData, toBytes } from "../target/host-data.js";
 import { DEFAULT_QUARTER_METADATA } from "../target/quarter.js";
+import { type ReplicationFactor, replicationFactor, shareOf } from "../target/replication.js";
 import { Target } from "../target/target.js";
-import { checkDeviceType, QUARTER_METADATA, Type } from "../target/type.js";
+import { checkDeviceType, QUARTER_METADATA, Type, UNSIGNED_INT } from "../target/type.js";
 import { concat } from "../tensor/concat.js";
 import { type Interval, type IntervalLike, toInterval } from "../tensor/interval.js";
 import { reorderViews, sortedRegionsOf } from "../tensor/runs.js";
@@ -51,16 +53,26 @@ export class Graph {
   #window: TileWindow;
   #topLevel: Graph = this;
 
-  /** A graph for a target or a device; by default, one ipu2. */
-  constructor(target: Target | Device = Target.createIPUTarget()) {
-    const own =
-      target instanceof Device ? target.getTarget() : checkInstance("A graph's target", target, Target);
-    this.state = new GraphState(own);
+  /** A graph for a target or a device; by default, one ipu2. Replicas share the IPUs out, and the graph is built for one. */
+  constructor(
+    target: Target | Device = Target.createIPUTarget(),
+    factor: ReplicationFactor = replicationFactor(1),
+  ) {
+    const own = shareOf(
+      target instanceof Device ? target.getTarget() : checkInstance("A graph's target", target, Target),
+      factor,
+    );
+    this.state = new GraphState(own, factor);
     this.#window = new TileWindow(own);
   }
 
   getTarget(): Target {
     return this.#window.target;
+  }
+
+  /** How many replicas run the graph, in all processes. */
+  getReplicationFactor(): number {
+    return this.state.replication.value;
   }
 
   /** The same graph, seen through the first `numTilesPerIPU` tiles of each IPU, a range of tiles, or a list. */
@@ -136,6 +148,13 @@ export class Graph {
       metadata,
       debugContext,
     );
+  }
+
+  /** Adds an unsigned scalar that holds the index of its replica. It is mapped like any constant. */
+  addReplicationIndexConstant(debugContext?: DebugContextLike): Tensor {
+    const index = this.addConstant(UNSIGNED_INT, [], 0, debugContext ?? "replicationIndex");
+    this.state.replicaIndices.push(this.state.initialValues.length - 1);
+    return index;
   }
 
   /** A new tensor of the same shape, with each element on the same tile. */
@@ -406,8 +425,27 @@ export class Graph {
     );
   }
 
-  addHostToDeviceFIFO(handle: string, type: Type, numElements: number, options?: StreamOptions): DataStream {
-    return this.#addStream(new DataStream(this.state, handle, type, numElements, "host-to-device"), options);
+  /** `numElements` is for one replica. */
+  addHostToDeviceFIFO(handle: string, type: Type, numElements: number, options?: StreamOptions): DataStream;
+  addHostToDeviceFIFO(
+    handle: string,
+    type: Type,
+    numElements: number,
+    mode?: ReplicatedStreamMode,
+    options?: StreamOptions,
+  ): DataStream;
+  addHostToDeviceFIFO(
+    handle: string,
+    type: Type,
+    numElements: number,
+    fourth?: ReplicatedStreamMode | StreamOptions,
+    fifth?: StreamOptions,
+  ): DataStream {
+    const [mode, options] = typeof fourth === "string" ? [fourth, fifth] : [undefined, fourth ?? fifth];
+    return this.#addStream(
+      new DataStream(this.state, handle, type, numElements, "host-to-device", mode),
+      options,
+    );
   }
 
   addDeviceToHostFIFO(handle: string, type: Type, numElements: number, options?: StreamOptions): DataStream {

@@ -1,23 +1,13 @@
-/** The host's ends of streams, remote buffers and host functions. */
+/** One replica's ends of streams, remote buffers and host functions. */
 
-import { checkCallback } from "../base/callbacks.js";
-import { checkInteger, PoplarError, show, unreachable } from "../base/errors.js";
+import { checkInteger, PoplarError, show } from "../base/errors.js";
 import { getOrCreate } from "../base/memo.js";
 import { didYouMean } from "../base/nearest.js";
-import type { HostElements, HostEnds, HostSignature, RemoteRows } from "../compiled/compiled-graph.js";
+import type { HostEnds, HostSignature, RemoteRows } from "../compiled/compiled-graph.js";
 import { metadataHandleOf } from "../compiled/plan.js";
-import type { HostAction } from "../compiled/steps.js";
 import { type HostArray, type HostData, isHostData, toBytes, toHostArray } from "../target/host-data.js";
 import { type Type, typeNamed } from "../target/type.js";
-import {
-  arrayEnd,
-  callbackEnd,
-  type HostMemory,
-  memoryEnd,
-  type StreamCallback,
-  type StreamCallbackObject,
-  type StreamEnd,
-} from "./stream-ends.js";
+import type { StreamEnd } from "./stream-ends.js";
 
 /** A remote buffer may be larger than any array, and is often used sparsely, so rows get memory a page at a time. */
 const REMOTE_PAGE_BYTES = 2 ** 16;
@@ -64,87 +54,56 @@ export function exactBytes(what: string, type: Type, length: number, data: HostD
   return bytes;
 }
 
-export class HostLink {
-  readonly #streams = new Map<string, StreamEnd>();
-  readonly #functions = new Map<string, HostCallback>();
+export function findRemoteBuffer({ remoteBuffers }: HostEnds, handle: string): RemoteRows {
+  return findHandle(remoteBuffers, "remote buffer", handle, "addRemoteBuffer");
+}
+
+export function findFunction({ functions }: HostEnds, handle: string): HostSignature {
+  return findHandle(functions, "host function", handle, "addHostFunction");
+}
+
+/** The host as one replica sees it. */
+export class ReplicaLink {
+  readonly streams = new Map<string, { readonly end: StreamEnd; turns: number }>();
+  readonly functions = new Map<string, HostCallback>();
   readonly #remotePages = new Map<string, Map<number, Uint8Array>>();
 
+  /** `replica` counts from the engine's first. */
   constructor(
     private readonly ends: HostEnds,
-    private readonly mayPrefetch: boolean,
+    private readonly replica: number,
   ) {}
 
-  connectStream(handle: string, array: HostData): void {
-    this.#streams.set(handle, arrayEnd(handle, this.#findStream(handle), array));
+  /** The bytes of the next copy from a stream. */
+  take(handle: string): Uint8Array {
+    const { end, turn } = this.#next(handle);
+    return end.take(turn, this.replica);
   }
 
-  connectStreamToCallback(handle: string, callback: StreamCallback | StreamCallbackObject): void {
-    this.#streams.set(handle, callbackEnd(handle, this.#findStream(handle), callback, this.mayPrefetch));
-  }
-
-  connectStreamToMemory(handle: string, memory: HostMemory): void {
-    this.#streams.set(handle, memoryEnd(handle, this.#findStream(handle), memory));
-  }
-
-  connectHostFunction(handle: string, callback: HostCallback): void {
-    const call = checkCallback(`the host function ${show(handle)}`, callback);
-    this.#findFunction(handle);
-    this.#functions.set(handle, call);
-  }
-
-  checkConnected(action: HostAction): void {
-    switch (action.kind) {
-      case "stream":
-        if (this.#streams.has(action.stream)) return;
-        throw new PoplarError(
-          "stream-not-connected",
-          `The stream ${show(action.stream)} is not connected. Call connectStream or connectStreamToCallback before run.`,
-        );
-      case "function":
-        if (this.#functions.has(action.function)) return;
-        throw new PoplarError(
-          "stream-not-connected",
-          `The host function ${show(action.function)} is not connected. Call connectHostFunction before run.`,
-        );
-      case "remote":
-      case "print":
-      case "abort":
-      case "warn":
-      case "stamp":
-      case "rounding":
-      case "sync":
-        return;
-      default:
-        unreachable(action);
-    }
-  }
-
-  stream(handle: string): StreamEnd {
-    return this.#streams.get(handle) as StreamEnd;
+  /** Has `fill` write the bytes of the next copy to a stream. */
+  give(handle: string, fill: (bytes: Uint8Array) => void): void {
+    const { end, turn } = this.#next(handle);
+    end.give(turn, this.replica, fill);
   }
 
   /** Runs a host function, and returns the bytes of its outputs. */
   call(handle: string, inputs: readonly Uint8Array[]): Uint8Array[] {
     const what = `the host function ${show(handle)}`;
-    const signature = this.#findFunction(handle);
+    const signature = findFunction(this.ends, handle);
     const types = signature.outputs.map(({ type }) => typeNamed(type));
     const outputs = types.map((type, i) =>
       toHostArray(type, new Uint8Array(signature.outputs[i].numElements * type.size)),
     );
-    this.#functions.get(handle)?.(
+    this.functions.get(handle)?.(
       inputs.map((bytes, i) => toHostArray(typeNamed(signature.inputs[i].type), bytes)),
       outputs,
     );
     return outputs.map((output, i) => toBytes(what, types[i], output));
   }
 
-  findRemoteBuffer(handle: string): RemoteRows {
-    return findHandle(this.ends.remoteBuffers, "remote buffer", handle, "addRemoteBuffer");
-  }
-
   /** A view of one row of a remote buffer. A row starts as zeros. */
   remoteRow(handle: string, row: number): Uint8Array {
-    const { type, numElements, repeats } = this.findRemoteBuffer(handle);
+    const { type, numElements, repeats } = findRemoteBuffer(this.ends, handle);
     checkInteger(`The row of the remote buffer ${show(handle)}`, row, 0, repeats - 1, "invalid-index");
     const bytes = numElements * typeNamed(type).size;
     const rowsPerPage = Math.min(repeats, Math.ceil(REMOTE_PAGE_BYTES / bytes));
@@ -154,11 +113,8 @@ export class HostLink {
     return page.subarray(begin, begin + bytes);
   }
 
-  #findStream(handle: string): HostElements {
-    return findHandle(this.ends.streams, "stream", handle, "addHostToDeviceFIFO or addDeviceToHostFIFO");
-  }
-
-  #findFunction(handle: string): HostSignature {
-    return findHandle(this.ends.functions, "host function", handle, "addHostFunction");
+  #next(handle: string): { end: StreamEnd; turn: number } {
+    const stream = this.streams.get(handle) as { end: StreamEnd; turns: number };
+    return { end: stream.end, turn: stream.turns++ };
   }
 }

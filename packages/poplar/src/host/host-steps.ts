@@ -1,12 +1,14 @@
 /** The steps that the host takes part in. */
 import { PoplarError, show, unreachable } from "../base/errors.js";
 import { type CompiledGraph, describeStep } from "../compiled/compiled-graph.js";
+import { tileOfScalar } from "../compiled/copies.js";
 import type { HostAction, Step } from "../compiled/steps.js";
 import type { LinkedStep, LinkedTransfer } from "../link/link.js";
+import type { ReplicaAction } from "../program/host-action.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { toValues } from "../target/host-data.js";
 import { QuarterMetadata } from "../target/quarter.js";
-import type { HostLink } from "./host-link.js";
+import type { ReplicaLink } from "./host-link.js";
 import { formatTensor } from "./print-tensor.js";
 
 /** What a host step tells whoever watches a run. */
@@ -26,11 +28,11 @@ export interface HostObserver {
 /** What a host step works with. */
 export interface HostContext {
   readonly runtime: Runtime;
-  readonly host: HostLink;
+  readonly host: ReplicaLink;
   readonly compiled: CompiledGraph;
   readonly observer: HostObserver | undefined;
-  /** The cycles so far. */
-  clock(): number;
+  /** The cycles so far, by the clock of a tile's IPU. */
+  timeOn(tile: number): number;
   write(transfer: LinkedTransfer, bytes: Uint8Array): void;
   print(line: string): void;
   warn(message: string): void;
@@ -70,15 +72,20 @@ function copyRemote(
   observer?.copiedRemote(handle, indices, rows[0]?.length ?? 0, step);
 }
 
-export function runHostStep(context: HostContext, step: Step, action: HostAction, linked: LinkedStep): void {
+export function runHostStep(
+  context: HostContext,
+  step: Step,
+  action: Exclude<HostAction, ReplicaAction>,
+  linked: LinkedStep,
+): void {
   const { runtime, host, observer } = context;
   const { fromTiles, toTiles } = linked;
   switch (action.kind) {
     case "stream":
-      if (toTiles.length > 0) context.write(toTiles[0], host.stream(action.stream).take());
+      if (toTiles.length > 0) context.write(toTiles[0], host.take(action.stream));
       else {
         observer?.sent(fromTiles[0], `the stream ${show(action.stream)}`);
-        host.stream(action.stream).give((bytes) => runtime.transfers.read(fromTiles[0], bytes));
+        host.give(action.stream, (bytes) => runtime.transfers.read(fromTiles[0], bytes));
       }
       return;
     case "remote":
@@ -124,7 +131,8 @@ export function runHostStep(context: HostContext, step: Step, action: HostAction
     case "stamp": {
       const since =
         fromTiles.length > 0 ? new BigUint64Array(runtime.transfers.read(fromTiles[0]).buffer)[0] : 0n;
-      context.write(toTiles[0], new Uint8Array(BigUint64Array.of(BigInt(context.clock()) - since).buffer));
+      const now = BigInt(context.timeOn(tileOfScalar(context.compiled.plan, step.toTiles[0])));
+      context.write(toTiles[0], new Uint8Array(BigUint64Array.of(now - since).buffer));
       return;
     }
     case "rounding":

@@ -1,6 +1,7 @@
 /** The host's end of one stream: an array, a callback, or the memory of another process. */
 import { checkCallback, guarded } from "../base/callbacks.js";
 import { PoplarError, show } from "../base/errors.js";
+import { getOrCreate } from "../base/memo.js";
 import type { HostElements } from "../compiled/compiled-graph.js";
 import {
   type HostArray,
@@ -33,31 +34,49 @@ export interface HostMemory {
   write(offset: number, bytes: Uint8Array): void;
 }
 
-/** One end of a stream. */
+/** One end of a stream. Each replica counts its copies, and says which `turn` it has come to. */
 export interface StreamEnd {
-  /** The bytes of the next copy to the device. */
-  take(): Uint8Array;
-  /** Has `fill` write the bytes of the next copy from the device. */
-  give(fill: (bytes: Uint8Array) => void): void;
+  /** The bytes of a copy to the device. */
+  take(turn: number, replica: number): Uint8Array;
+  /** Has `fill` write the bytes of a copy from the device. */
+  give(turn: number, replica: number, fill: (bytes: Uint8Array) => void): void;
+  /** Drops what is kept for replicas that are behind. */
+  forget?(): void;
 }
 
-/** Returns a function that gives the first element of each copy in turn, in a buffer of `total` that wraps. */
-function cursor(what: string, length: number, total: number): () => number {
-  if (length > 0 && (total === 0 || total % length !== 0)) {
-    throw new PoplarError(
-      "shape-mismatch",
-      `${what} moves ${length} elements at a time, so its buffer must hold a multiple of that, not ${total}.`,
-    );
-  }
-  let position = 0;
-  return () => {
-    const begin = position;
-    position = begin + length >= total ? 0 : begin + length;
-    return begin;
+type Cursor = (turn: number, replica: number) => number;
+
+/** Finds a copy's first element in a buffer of `total` that wraps, where each turn has `lanes` replicas' side by side. */
+function cursor(what: string, length: number, lanes: number, total: number): Cursor {
+  if (length === 0) return () => 0;
+  const turns = total / (lanes * length);
+  if (turns > 0 && Number.isInteger(turns))
+    return (turn, replica) => ((turn % turns) * lanes + replica) * length;
+  const each = lanes > 1 ? ` (${length} for each of ${lanes} replicas)` : "";
+  throw new PoplarError(
+    "shape-mismatch",
+    `${what} moves ${lanes * length} elements at a time${each}, so its buffer must hold a multiple of that, not ${total}.`,
+  );
+}
+
+/** Takes each copy from `end` once, and keeps it until all the `replicas` have had it. */
+export function broadcastEnd(end: StreamEnd, replicas: number): StreamEnd {
+  const kept = new Map<number, { readonly bytes: Uint8Array; left: number }>();
+  return {
+    ...end,
+    take(turn) {
+      const copy = getOrCreate(kept, turn, () => ({
+        bytes: new Uint8Array(end.take(turn, 0)),
+        left: replicas,
+      }));
+      if (--copy.left === 0) kept.delete(turn);
+      return copy.bytes;
+    },
+    forget: () => kept.clear(),
   };
 }
 
-export function arrayEnd(handle: string, stream: HostElements, array: HostData): StreamEnd {
+export function arrayEnd(handle: string, stream: HostElements, lanes: number, array: HostData): StreamEnd {
   const what = `The stream ${show(handle)}`;
   const type = typeNamed(stream.type);
   const length = stream.numElements;
@@ -65,28 +84,28 @@ export function arrayEnd(handle: string, stream: HostElements, array: HostData):
     throw new PoplarError("invalid-argument", `${what} takes an array, not ${show(array)}.`);
   const bytes = sharedBytes(what, type, array);
   const total = array.length;
-  const next = cursor(what, length, total);
-  const advance = (): number => {
+  const next = cursor(what, length, lanes, total);
+  const advance: Cursor = (turn, replica) => {
     if (array.length !== total)
       throw new PoplarError(
         "shape-mismatch",
         `${what} was connected to ${total} elements, which are now ${array.length}. Connect it again.`,
       );
-    return next();
+    return next(turn, replica);
   };
   const window = (shared: Uint8Array, begin: number): Uint8Array =>
     shared.subarray(begin * type.size, (begin + length) * type.size);
   return {
-    take() {
-      const begin = advance();
+    take(turn, replica) {
+      const begin = advance(turn, replica);
       return toBytes(
         what,
         type,
         bytes ? toHostArray(type, window(bytes, begin)) : (array as HostValue[]).slice(begin, begin + length),
       );
     },
-    give(fill) {
-      const begin = advance();
+    give(turn, replica, fill) {
+      const begin = advance(turn, replica);
       const into = bytes ? window(bytes, begin) : new Uint8Array(length * type.size);
       fill(into);
       if (!bytes)
@@ -95,19 +114,29 @@ export function arrayEnd(handle: string, stream: HostElements, array: HostData):
   };
 }
 
-export function memoryEnd(handle: string, stream: HostElements, memory: HostMemory): StreamEnd {
+export function memoryEnd(
+  handle: string,
+  stream: HostElements,
+  lanes: number,
+  memory: HostMemory,
+): StreamEnd {
   const what = `The stream ${show(handle)}`;
   const type = typeNamed(stream.type);
   const bytes = new Uint8Array(stream.numElements * type.size);
-  const next = cursor(what, stream.numElements, (memory.byteLength ?? bytes.length) / type.size);
+  const next = cursor(
+    what,
+    stream.numElements,
+    lanes,
+    (memory.byteLength ?? lanes * bytes.length) / type.size,
+  );
   return {
-    take() {
-      memory.read(next() * type.size, bytes);
+    take(turn, replica) {
+      memory.read(next(turn, replica) * type.size, bytes);
       return toBytes(what, type, toHostArray(type, bytes));
     },
-    give(fill) {
+    give(turn, replica, fill) {
       fill(bytes);
-      memory.write(next() * type.size, bytes);
+      memory.write(next(turn, replica) * type.size, bytes);
     },
   };
 }
@@ -135,7 +164,7 @@ export function callbackEnd(
       copy(mayPrefetch);
       return toBytes(what, type, buffer);
     },
-    give(fill) {
+    give(_turn, _replica, fill) {
       fill(bytes);
       copy(false);
     },

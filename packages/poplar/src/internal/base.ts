@@ -45,7 +45,10 @@ export {
   vertexTotals,
 } from "../profile/cycle-sources.js";
 export { printable, withCommas } from "../profile/text.js";
+export type { Route } from "../program/host-action.js";
 export type { StandIns } from "../program/node.js";
+export { ReplicaExchange } from "../program/replicas.js";
+export { currentJob, type Job, joinJob, type Place } from "../replicas/job.js";
 export { suspectWarning } from "../runner/suspect-warnings.js";
 export type { EntryContext, EntryFile } from "../saved/cache-entry.js";
 export { HEADER_BYTES, savedLength } from "../saved/container.js";
@@ -63,6 +66,7 @@ export {
   toValues,
 } from "../target/host-data.js";
 export { QUARTER_FORMATS } from "../target/quarter.js";
+export { distributedFactor, MAX_REPLICAS } from "../target/replication.js";
 export { DATA_PATH_BYTES } from "../target/target.js";
 export { checkDeviceType, DEVICE_TYPES, integerRange, wrapInteger } from "../target/type.js";
 export { toInterval } from "../tensor/interval.js";

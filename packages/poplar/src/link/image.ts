@@ -101,6 +101,20 @@ export class Image implements Addresses {
     return address;
   }
 
+  /** The same as `reserve`, for what one engine adds after linking. */
+  extension(): { readonly size: number; reserve(bytes: number, align?: number): number } {
+    const extension = {
+      size: this.#top,
+      reserve(bytes: number, align = CACHE_LINE): number {
+        const address = roundUp(extension.size, align);
+        extension.size = address + bytes;
+        if (extension.size > MAX_BYTES) throw tooLarge();
+        return address;
+      },
+    };
+    return extension;
+  }
+
   /** Puts data in the image, and returns its address. */
   add(data: Int32Array | Uint8Array): number {
     const address = this.reserve(data.byteLength, 16);

@@ -35,6 +35,8 @@ export interface Linked {
   readonly image: Image;
   /** Memory outside the tiles, for one step's gathers or one transfer's staging. */
   readonly scratch: number;
+  /** In a checked run, what to add to an address on the tiles to find its shadow. */
+  readonly shadowOffset: number;
   readonly steps: readonly LinkedStep[];
   readonly computeSets: readonly LinkedComputeSet[];
   readonly hostReads: ReadonlyMap<string, LinkedTransfer>;
@@ -125,6 +127,7 @@ export function link(
   return {
     image,
     scratch,
+    shadowOffset: takeShortcuts ? 0 : image.reserve(image.tilesEnd - image.tilesBegin) - image.tilesBegin,
     steps,
     computeSets,
     hostReads,

@@ -7,8 +7,10 @@ import { computeSetIn } from "../compiled/plan.js";
 import type { Step } from "../compiled/steps.js";
 import { columnIn, TRAFFIC, totalIn } from "../compiled/traffic.js";
 import { exchangeCyclesByTile } from "../compiler/cost/exchange.js";
+import { slowestByIpu } from "../compiler/cost/ipus.js";
 import { callOf } from "../debug/records.js";
 import type { Machine } from "../target/architectures.js";
+import { type CyclesByKind, noCycles } from "./clocks.js";
 import type { Counters, MeasuredCompute } from "./counters.js";
 import { addFigures, type VertexTypeFigures } from "./cycle-sources.js";
 import type {
@@ -76,21 +78,30 @@ function exchangeRecord(machine: Machine, { cycles, traffic }: Phase & { kind: "
   };
 }
 
-function cycleCounts({ compute, exchange, link, host, sync }: Record<Phase["kind"], number>): CycleCounts {
+function phaseRecord(
+  compiled: CompiledGraph,
+  { cyclesByIpu, ...phase }: Phase,
+  measured: MeasuredCompute | undefined,
+  runs: number,
+): PhaseRecord {
+  const own = cyclesByIpu && { cyclesByIpu: [...cyclesByIpu] };
+  if (phase.kind === "exchange") return { ...exchangeRecord(compiled.machine, phase), ...own };
+  if (phase.kind !== "compute") return { ...phase, ...own };
+  const record = computeRecord(compiled, phase.computeSet, measured, runs);
+  if (!own || !record.followsData) return { ...record, ...own };
+  const { tiles, cyclesByTile } = compiled.costs.computeSets[phase.computeSet];
+  const means = measured?.cyclesByIpu?.map((all) => all / runs);
+  return { ...record, cyclesByIpu: [...(means ?? slowestByIpu(compiled.machine, tiles, cyclesByTile))] };
+}
+
+function cycleCounts({ compute, exchange, link, host, sync }: CyclesByKind): CycleCounts {
   return { total: compute + exchange + link + host + sync, compute, exchange: exchange + link + host, sync };
 }
 
 export function buildExecutionProfile(compiled: CompiledGraph, counters: Counters): ExecutionProfile {
   const { machine, plan, costs, debug } = compiled;
-  const perKind = (): Record<Phase["kind"], number> => ({
-    compute: 0,
-    exchange: 0,
-    link: 0,
-    host: 0,
-    sync: 0,
-  });
-  const allCycles = perKind();
-  const allBytes = perKind();
+  const { elapsed, byIpu } = counters.clocks;
+  const allBytes = noCycles();
   let flops = 0;
   const phases: PhaseRecord[] = [];
   // Steps that run the same compute set share its records.
@@ -98,19 +109,18 @@ export function buildExecutionProfile(compiled: CompiledGraph, counters: Counter
 
   const stepRecord = (step: Step): StepRecord => {
     const runs = counters.runs[step.id];
-    const cycles = perKind();
+    const cycles = { ...noCycles(), sync: counters.waits.get(step) ?? 0 };
     const own = costs.steps[step.id].phases.map((phase) => {
       const measured = phase.kind === "compute" ? counters.measured.get(step) : undefined;
-      const index = getOrCreate(indices, measured ?? phase, () => {
-        if (phase.kind === "compute") phases.push(computeRecord(compiled, phase.computeSet, measured, runs));
-        else phases.push(phase.kind === "exchange" ? exchangeRecord(machine, phase) : { ...phase });
-        return phases.length - 1;
-      });
+      const index = getOrCreate(
+        indices,
+        measured ?? phase,
+        () => phases.push(phaseRecord(compiled, phase, measured, runs)) - 1,
+      );
       const record = phases[index];
       const spent =
         measured && record.kind === "compute" && record.followsData ? measured.cycles : phase.cycles * runs;
       cycles[phase.kind] += spent;
-      allCycles[phase.kind] += spent;
       if ("bytes" in record) allBytes[phase.kind] += record.bytes * runs;
       if ("flops" in record) flops += record.flops * runs;
       return index;
@@ -129,12 +139,14 @@ export function buildExecutionProfile(compiled: CompiledGraph, counters: Counter
   };
   const steps = plan.steps.map(stepRecord);
   return {
-    cycles: cycleCounts(allCycles),
+    cycles: cycleCounts(elapsed),
+    ...(machine.numIPUs > 1 && { ipus: byIpu.map(cycleCounts) }),
+    ...(compiled.replication.factor > 1 && { replica: counters.replica }),
     exchangeBytes: allBytes.exchange,
     exchange: {
-      internalCycles: allCycles.exchange,
-      linkCycles: allCycles.link,
-      hostCycles: allCycles.host,
+      internalCycles: elapsed.exchange,
+      linkCycles: elapsed.link,
+      hostCycles: elapsed.host,
       linkBytes: allBytes.link,
       hostBytes: allBytes.host,
     },

@@ -58,10 +58,17 @@ export interface VertexTypeRecord {
   readonly countedCycles?: number;
 }
 
-/** A compute set's vertices running. Where `followsData`, cycles are the mean of the runs. */
-export interface ComputePhase {
-  readonly kind: "compute";
+/** What every phase has. */
+export interface PhaseCycles {
+  /** Of the slowest tile. */
   readonly cycles: number;
+  /** Each IPU's part, where there are several and none waits for another. Otherwise all start and end the phase together. */
+  readonly cyclesByIpu?: number[];
+}
+
+/** A compute set's vertices running. Where `followsData`, cycles are the mean of the runs. */
+export interface ComputePhase extends PhaseCycles {
+  readonly kind: "compute";
   readonly cyclesByTile: TileSeries;
   readonly followsData: boolean;
   /** Present while such a phase has not run. Counted vertices then have 0 cycles, and `cycles` functions the default. */
@@ -73,9 +80,8 @@ export interface ComputePhase {
 }
 
 /** Data moving between tiles, and within them. */
-export interface ExchangePhase {
+export interface ExchangePhase extends PhaseCycles {
   readonly kind: "exchange";
-  readonly cycles: number;
   readonly cyclesByTile: TileSeries;
   /** Received from other tiles. A byte that many tiles receive counts once for each, also in `sentByTile`. */
   readonly bytes: number;
@@ -89,8 +95,8 @@ export interface ExchangePhase {
 export type PhaseRecord =
   | ComputePhase
   | ExchangePhase
-  | { readonly kind: "link" | "host"; readonly cycles: number; readonly bytes: number }
-  | { readonly kind: "sync"; readonly cycles: number };
+  | (PhaseCycles & { readonly kind: "link" | "host"; readonly bytes: number })
+  | (PhaseCycles & { readonly kind: "sync" });
 
 /** One distinct program, however often it runs. */
 export interface StepRecord {
@@ -113,12 +119,15 @@ export interface StepRecord {
 /** What compiling a graph decided. */
 export interface GraphProfile {
   readonly version: 1;
+  /** One replica's. */
   readonly target: {
     readonly arch: Arch;
     readonly numIPUs: number;
     readonly tilesPerIPU: number;
     readonly bytesPerTile: number;
     readonly clockHz: number;
+    /** The replication factor, if that is not 1. */
+    readonly replicas?: number;
   };
   readonly memory: {
     /** The bytes that each tile needs, gaps and stacks included. */
@@ -142,7 +151,12 @@ export interface GraphProfile {
 
 /** What the runs so far have cost. */
 export interface ExecutionProfile {
+  /** The time that has passed. Where IPUs work side by side, only the slowest one's steps count. */
   readonly cycles: CycleCounts;
+  /** With several IPUs, the cycles of the phases that each took part in. For the rest of `cycles` that IPU waited. */
+  readonly ipus?: CycleCounts[];
+  /** With several replicas, the one whose runs these are. */
+  readonly replica?: number;
   /** Received from other tiles. */
   readonly exchangeBytes: number;
   /** The three parts of `cycles.exchange`; the part of `exchangeBytes` that crossed IPUs; the host's bytes. */

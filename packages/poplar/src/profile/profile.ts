@@ -21,12 +21,13 @@ function mark(used: Uint8Array, tiles: Int32Array): void {
 export function buildGraphProfile(compiled: CompiledGraph): GraphProfile {
   const { arch, numIPUs, tilesPerIPU, bytesPerTile, clockHz } = compiled.machine;
   const { computeSets } = compiled.plan;
+  const replicas = compiled.replication.factor;
   const groups = computeSets.flatMap((computeSet) => computeSet.groups);
   const used = new Uint8Array(numIPUs * tilesPerIPU);
   for (const { tiles } of compiled.costs.computeSets) mark(used, tiles);
   return {
     version: 1,
-    target: { arch, numIPUs, tilesPerIPU, bytesPerTile, clockHz },
+    target: { arch, numIPUs, tilesPerIPU, bytesPerTile, clockHz, ...(replicas > 1 && { replicas }) },
     vertices: sum(groups.map(({ tiles }) => tiles.length)),
     edges: sum(groups.map(({ edgeLengths }) => edgeLengths.length)),
     computeSets: computeSets.length,

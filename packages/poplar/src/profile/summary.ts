@@ -54,18 +54,19 @@ function bytes(count: number): string {
 
 function targetSection({ target, memory }: Profile): string[] {
   const tiles = memory.byTile.length;
-  const total = `${withCommas((tiles * target.bytesPerTile) / KB ** 2, 1)} MB`;
+  const { replicas = 1 } = target;
+  const memoryOf = (count: number): string => `${withCommas((count * target.bytesPerTile) / KB ** 2, 1)} MB`;
   const rows = [
-    ["Number of IPUs", withCommas(target.numIPUs)],
+    ["Number of IPUs", withCommas(replicas * target.numIPUs)],
     ["Tiles per IPU", withCommas(target.tilesPerIPU)],
-    ["Total Tiles", withCommas(tiles)],
+    ["Total Tiles", withCommas(replicas * tiles)],
     ["Memory Per-Tile", `${withCommas(target.bytesPerTile / KB, 1)} kB`],
-    ["Total Memory", total],
+    ["Total Memory", memoryOf(replicas * tiles)],
     ["Clock Speed (approx)", `${withCommas(target.clockHz / 1e6, 1)} MHz`],
-    ["Number of Replicas", "1"],
+    ["Number of Replicas", withCommas(replicas)],
     ["IPUs per Replica", withCommas(target.numIPUs)],
     ["Tiles per Replica", withCommas(tiles)],
-    ["Memory per Replica", total],
+    ["Memory per Replica", memoryOf(tiles)],
   ];
   return section("Target", fields(rows));
 }

@@ -33,10 +33,15 @@ function describeEnd(end: Tensor | HostEndpoint): string {
     : `${show(end.handle())}, of ${end.numElements()} ${end.elementType()}`;
 }
 
-function checkEnds(from: Tensor | HostEndpoint, to: Tensor | HostEndpoint, rows = 1): void {
+export function checkEnds(
+  from: Tensor | HostEndpoint,
+  to: Tensor | HostEndpoint,
+  rows = 1,
+  api = "Copy",
+): void {
   const length = (end: Tensor | HostEndpoint): number =>
     end.numElements() * (end instanceof Tensor ? 1 : rows);
-  const ends = (): string => `Copy from ${describeEnd(from)} to ${describeEnd(to)}`;
+  const ends = (): string => `${api} from ${describeEnd(from)} to ${describeEnd(to)}`;
   if (from.elementType() !== to.elementType())
     throw new PoplarError("type-mismatch", `${ends()}: the types differ. Use popops' cast to convert.`);
   if (length(from) !== length(to))
@@ -46,15 +51,23 @@ function checkEnds(from: Tensor | HostEndpoint, to: Tensor | HostEndpoint, rows 
     );
 }
 
-function tensorCopy(from: Tensor, to: Tensor): ProgramBody {
-  checkEnds(from, to);
+/** A quarter's metadata travels with it. Metadata that both ends share need travel only to another replica. */
+export function withMetadata(
+  from: Tensor,
+  to: Tensor,
+  crossesReplicas = false,
+): { from: Tensor; to: Tensor } {
   const [source, destination] = [from.metadata, to.metadata];
-  if (!source || !destination || destination.containsConstant() || source.intersectsWith(destination))
-    return { kind: "copy", from, to };
-  // A quarter's metadata travels with it.
+  if (!source || !destination || destination.containsConstant()) return { from, to };
+  if (!crossesReplicas && source.intersectsWith(destination)) return { from, to };
   const join = (data: Tensor, metadata: Tensor): Tensor =>
     concat(data.reinterpret(metadata.type).flatten(), metadata.flatten());
-  return { kind: "copy", from: join(from, source), to: join(to, destination) };
+  return { from: join(from, source), to: join(to, destination) };
+}
+
+function tensorCopy(from: Tensor, to: Tensor): ProgramBody {
+  checkEnds(from, to);
+  return { kind: "copy", ...withMetadata(from, to) };
 }
 
 function hostCopy(

@@ -1,6 +1,22 @@
 import type { RoundingMode } from "../vertex/rounding.js";
 import type { PrintTensorFmt } from "./print-format.js";
 
+/** One row's way from a replica to a replica. */
+export interface Route {
+  readonly from: number;
+  readonly fromRow: number;
+  readonly to: number;
+  readonly toRow: number;
+}
+
+/** Carries rows of the tensor that is read to rows of the one that is written, on other replicas. */
+export interface ReplicaAction {
+  readonly kind: "replicas";
+  readonly fromRows: number;
+  readonly toRows: number;
+  readonly routes: readonly Route[];
+}
+
 /** What the host does between reading some tensors and writing others. A graph and an executable name the host's ends differently. */
 export type HostActionOn<Stream, Buffer, Fn> =
   | { readonly kind: "stream"; readonly stream: Stream }
@@ -21,4 +37,6 @@ export type HostActionOn<Stream, Buffer, Fn> =
   /** Writes the cycles so far; or, given an earlier stamp to read, the cycles since. */
   | { readonly kind: "stamp" }
   | { readonly kind: "rounding"; readonly mode: Partial<RoundingMode> }
-  | { readonly kind: "sync"; readonly global: boolean };
+  | { readonly kind: "sync"; readonly global: boolean }
+  /** The IPU-Links do this, but to the emulator another replica is as far away as the host. */
+  | ReplicaAction;

@@ -1,6 +1,7 @@
 import { largest, sum } from "../base/arithmetic.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import type { CompiledComputeSet } from "../compiled/steps.js";
+import { slowestByIpu } from "../compiler/cost/ipus.js";
 import { scheduleTiles } from "../compiler/cost/vertices.js";
 import type { VertexRecords } from "../link/vertices.js";
 import { emptyMeasure, type MeasuredCompute } from "../profile/counters.js";
@@ -23,7 +24,7 @@ export class CycleMeter {
     const { groups, tiles } = compiled.costs.computeSets[computeSet.id];
     this.cycles = groups.map(({ cycles, followsData }) => (followsData ? cycles.slice() : cycles));
     this.#tiles = tiles;
-    this.#latest = emptyMeasure(tiles.length, groups.length);
+    this.#latest = emptyMeasure(tiles.length, groups.length, compiled.machine.numIPUs);
   }
 
   /** Takes the figures of a group that has just run. A TypeScript vertex has put its own in `cycles`. */
@@ -41,6 +42,8 @@ export class CycleMeter {
     this.#hasChanged = false;
     scheduleTiles(this.compiled.plan, this.#tiles, this.computeSet.groups, this.cycles, latest.byTile);
     latest.cycles = largest(latest.byTile);
+    if (latest.cyclesByIpu)
+      slowestByIpu(this.compiled.machine, this.#tiles, latest.byTile, latest.cyclesByIpu);
     for (let i = 0; i < this.cycles.length; i++) latest.byGroup[i] = sum(this.cycles[i]);
     return latest;
   }

@@ -12,6 +12,10 @@ export interface RunObserver extends HostObserver {
   moved(table: Table): void;
   /** The host wrote some bytes, or a `WriteUndef` gave them up. */
   written(transfer: LinkedTransfer, isDefined: boolean): void;
+  /** A tensor is going to other replicas. Fills `shadows` with what must go with its bytes. */
+  leaving(transfer: LinkedTransfer, shadows: Uint8Array): void;
+  /** A tensor came from other replicas. */
+  arrived(transfer: LinkedTransfer, shadows: Uint8Array): void;
   /** Wraps the vertices of a compute set. */
   computeSet(computeSet: CompiledComputeSet, run: () => void): void;
   /** The vertices of one type in that compute set are about to run. */

@@ -2,15 +2,15 @@
 import { PoplarError, unreachable } from "../base/errors.js";
 import { type CompiledGraph, describeStep } from "../compiled/compiled-graph.js";
 import { computeSetIn } from "../compiled/plan.js";
-import type { CompiledComputeSet, Step } from "../compiled/steps.js";
+import { type CompiledComputeSet, type Operation, replicaActionOf, type Step } from "../compiled/steps.js";
 import { callOf, describeOrigin } from "../debug/records.js";
-import type { HostLink } from "../host/host-link.js";
+import type { ReplicaLink } from "../host/host-link.js";
 import { type HostContext, readValues, runHostStep } from "../host/host-steps.js";
 import { SUSPECTS, SUSPECTS_WORD, type Suspect } from "../kernel/suspects.js";
 import type { Linked, LinkedTransfer } from "../link/link.js";
 import type { Table } from "../link/moves.js";
 import type { VertexRecords } from "../link/vertices.js";
-import type { Counters } from "../profile/counters.js";
+import type { Counters, MeasuredCompute } from "../profile/counters.js";
 import type { Runtime, VertexTrap } from "../runtime/runtime.js";
 import { runScriptVertices } from "../script/script-vertices.js";
 import { isCounted } from "../vertex/codelet.js";
@@ -19,9 +19,18 @@ import { CycleMeter } from "./cycle-meter.js";
 import type { RunObserver } from "./observer.js";
 import { suspectWarning } from "./suspect-warnings.js";
 
+/**
+ * One replica's run, which can stop and resume. It stops before each exchange between replicas, which its driver then
+ * makes. With several replicas it also stops after each step of the host's.
+ */
+export type Walk = Generator<Step, undefined>;
+
 export class Runner implements HostContext {
-  print: (line: string) => void = (line) => console.log(line);
-  printForVertex = this.print;
+  /** Where the lines of `PrintTensor` and of vertices go. */
+  readonly printers: Record<"tensors" | "vertices", (line: string) => void> = {
+    tensors: (line) => console.log(line),
+    vertices: (line) => console.log(line),
+  };
   /** For each compute set, if any of its vertices report their cycles. */
   readonly #meters: (CycleMeter | undefined)[];
   #stepsLeft = Infinity;
@@ -30,10 +39,10 @@ export class Runner implements HostContext {
 
   constructor(
     readonly compiled: CompiledGraph,
-    private readonly linked: Linked,
+    readonly linked: Linked,
     readonly runtime: Runtime,
-    readonly host: HostLink,
-    private readonly counters: Counters,
+    readonly host: ReplicaLink,
+    readonly counters: Counters,
     private readonly maxSteps: number | undefined,
     readonly observer: RunObserver | undefined,
     readonly warn: (message: string) => void,
@@ -46,8 +55,14 @@ export class Runner implements HostContext {
     );
   }
 
-  clock(): number {
-    return this.counters.clock;
+  print(line: string, source: "tensors" | "vertices" = "tensors"): void {
+    this.printers[source](
+      this.compiled.replication.factor > 1 ? `[replica ${this.counters.replica}] ${line}` : line,
+    );
+  }
+
+  timeOn(tile: number): number {
+    return this.counters.clocks.timeOn(Math.floor(tile / this.compiled.machine.tilesPerIPU));
   }
 
   /** Writes bytes from the host, which all hold values. */
@@ -56,63 +71,70 @@ export class Runner implements HostContext {
     this.observer?.written(transfer, true);
   }
 
-  run(program: number): void {
+  /** Starts a run of a program's step. Any earlier walk is given up. */
+  walk(program: number): Walk {
     this.#stepsLeft = this.maxSteps ?? Infinity;
     this.#loops = [];
     // A run that an error ended may have left some.
     this.runtime.words[SUSPECTS_WORD] = 0;
-    this.#run(program);
+    return this.#walk([program]);
   }
 
-  #run(id: number): void {
+  /** Runs steps in order. Only a step that has children costs a generator of its own. */
+  *#walk(ids: readonly number[]): Walk {
     const { plan } = this.compiled;
-    const step = plan.steps[id];
-    const { operation, children } = step;
-    const linked = this.linked.steps[id];
-    if (operation.kind !== "sequence") this.#spendStep();
-    if (operation.kind !== "while") this.counters.count(step);
-    switch (operation.kind) {
-      case "sequence":
-      case "call":
-        for (const child of children) this.#run(child);
-        return;
-      case "execute":
-        this.#execute(step, computeSetIn(plan, step, operation.computeSet));
-        return;
-      case "copy":
-        if (linked.moves) this.#move(linked.moves);
-        return;
-      case "writeUndef":
-        this.observer?.written(linked.toTiles[0], false);
-        return;
-      case "host":
-        runHostStep(this, step, operation.action, linked);
-        return;
-      case "repeat":
-        this.#loop(step, children[0], (turns) => turns < operation.count);
-        return;
-      case "while":
-        this.#loop(step, children[1], () => {
-          this.#run(children[0]);
-          this.counters.count(step);
-          return (this.#control(step) !== 0) === operation.goOnIf;
-        });
-        return;
-      case "switch":
-        // A value with no case gives −1, which is the default's place.
-        this.#run(children.at(operation.values.indexOf(this.#control(step))) as number);
-        return;
-      default:
-        unreachable(operation);
+    for (let i = 0; i < ids.length; i++) {
+      const step = plan.steps[ids[i]];
+      const { operation, children } = step;
+      const linked = this.linked.steps[step.id];
+      if (operation.kind !== "sequence") this.#spendStep();
+      if (replicaActionOf(step)) yield step;
+      if (operation.kind !== "while") this.counters.count(step);
+      switch (operation.kind) {
+        case "sequence":
+        case "call":
+          if (children.length > 0) yield* this.#walk(children);
+          break;
+        case "execute":
+          this.#execute(step, computeSetIn(plan, step, operation.computeSet));
+          break;
+        case "copy":
+          if (linked.moves) this.#move(linked.moves);
+          break;
+        case "writeUndef":
+          this.observer?.written(linked.toTiles[0], false);
+          break;
+        case "host":
+          if (operation.action.kind === "replicas") break;
+          runHostStep(this, step, operation.action, linked);
+          if (this.compiled.replication.factor > 1) yield step;
+          break;
+        case "repeat":
+        case "while":
+          yield* this.#loop(step, operation);
+          break;
+        case "switch":
+          // A value with no case gives −1, which is the default's place.
+          yield* this.#walk([children.at(operation.values.indexOf(this.#control(step))) as number]);
+          break;
+        default:
+          unreachable(operation);
+      }
     }
   }
 
-  #loop(step: Step, body: number, goOn: (turns: number) => boolean): void {
+  *#loop(step: Step, operation: Operation & { kind: "repeat" | "while" }): Walk {
+    const [condition, body] = [step.children.slice(0, -1), step.children.slice(-1)];
     const loop = { step, turns: 0 };
     this.#loops.push(loop);
-    for (; goOn(loop.turns); loop.turns++) {
+    for (; operation.kind === "while" || loop.turns < operation.count; loop.turns++) {
+      if (operation.kind === "while") {
+        yield* this.#walk(condition);
+        this.counters.count(step);
+        if ((this.#control(step) !== 0) !== operation.goOnIf) break;
+      }
       this.#spendStep();
-      this.#run(body);
+      yield* this.#walk(body);
     }
     this.#loops.pop();
   }
@@ -149,23 +171,24 @@ export class Runner implements HostContext {
     const { before, whole, vertices, after } = this.linked.computeSets[id];
     const { groups } = this.compiled.costs.computeSets[id];
     const meter = this.#meters[id];
-    const start = this.counters.startOfCompute(step);
     const runGroups = (): void => {
       for (let i = 0; i < vertices.length; i++) {
-        this.#runGroup(computeSet, vertices[i], meter?.cycles[i] ?? groups[i].cycles, start);
+        this.#runGroup(computeSet, vertices[i], meter?.cycles[i] ?? groups[i].cycles);
         meter?.read(i, vertices[i], this.runtime.words);
       }
     };
     this.#move(before);
     for (const records of whole) this.runtime.runWhole(records);
+    let measured: MeasuredCompute | undefined;
     try {
       if (this.observer) this.observer.computeSet(computeSet, runGroups);
       else runGroups();
+      measured = meter?.finish();
     } finally {
+      this.counters.finishCompute(step, measured);
       if (this.runtime.printed.length > 0) this.#showPrinted();
     }
     this.#move(after);
-    if (meter) this.counters.measure(step, id, meter.finish());
     if (this.runtime.words[SUSPECTS_WORD] !== 0) this.#warnOfSuspects(computeSet);
   }
 
@@ -179,15 +202,10 @@ export class Runner implements HostContext {
 
   #showPrinted(): void {
     for (const { tile, text } of this.runtime.printed.splice(0).sort((a, b) => a.tile - b.tile))
-      this.printForVertex(`[tile ${tile}] ${text}`);
+      this.print(`[tile ${tile}] ${text}`, "vertices");
   }
 
-  #runGroup(
-    { debugId }: CompiledComputeSet,
-    records: VertexRecords,
-    cycles: Float64Array,
-    start: number,
-  ): void {
+  #runGroup({ debugId }: CompiledComputeSet, records: VertexRecords, cycles: Float64Array): void {
     const { runtime } = this;
     const { type } = records;
     const { tiles } = records.group;
@@ -195,7 +213,7 @@ export class Runner implements HostContext {
     this.observer?.group(records);
     const failure: (VertexTrap & { cause?: unknown }) | undefined =
       codelet.language === "wasm"
-        ? runtime.runVertices(records, codelet, start)
+        ? runtime.runVertices(records, codelet, this.timeOn(tiles[0]))
         : runScriptVertices(runtime, records, cycles, this.observer?.scripts);
     if (failure) {
       const message = `The ${describeVertex(type, callOf(this.compiled.debug, debugId))} failed on tile ${tiles[failure.vertex]}: ${failure.message}.`;

@@ -35,6 +35,8 @@ export interface RuntimeOptions {
   readonly backend: Backend;
   readonly rounding: RoundingMode;
   readonly seed: number;
+  /** Each replica's tiles draw their own random numbers. */
+  readonly replica: number;
   readonly maxVertexCycles: number;
   /** In a checked run, the functions that the checked code imports. They run on one thread. */
   readonly checks: WebAssembly.ModuleImports | undefined;
@@ -109,13 +111,13 @@ export class Runtime implements BinaryHost {
   #current = new Map<GeneratedCodelet, LoadedKernel>();
   #isTiming = false;
 
-  /** Nothing more can be reserved in the image after this. */
   constructor(
     compiled: CompiledGraph,
     private readonly linked: Linked,
     private readonly options: RuntimeOptions,
   ) {
     const { image } = linked;
+    const room = image.extension();
     this.threads = chooseThreads(linked, options);
     const sharedMemory = this.threads > 1;
     if (sharedMemory) startThreads(this.threads);
@@ -126,27 +128,28 @@ export class Runtime implements BinaryHost {
       ])
       .map(({ scratchBytes }) => scratchBytes);
     this.#scratchStride = SCRATCH_HEADER + roundUp(largest(wanted), SCRATCH_HEADER);
-    this.#scratch = image.reserve(this.threads * this.#scratchStride) + SCRATCH_HEADER;
+    this.#scratch = room.reserve(this.threads * this.#scratchStride) + SCRATCH_HEADER;
     this.scratches = range(this.threads).map((thread) => this.#scratch + thread * this.#scratchStride);
     const formOf = (binary: CodeletBinary): Uint8Array => (options.checks ? binary.checked : binary.fast);
     const statics = [...binariesOf(linked)].map((binary) => ({
       binary,
-      address: image.reserve(staticBytesOf(formOf(binary)), STATIC_ALIGN),
+      address: room.reserve(staticBytesOf(formOf(binary)), STATIC_ALIGN),
     }));
 
-    this.#memory = acquireMemory(image.size, sharedMemory);
+    this.#memory = acquireMemory(room.size, sharedMemory);
     this.bytes = new Uint8Array(this.#memory.buffer);
     this.words = new Uint32Array(this.#memory.buffer);
     this.transfers = new Transfers(this, linked.scratch, hostCopier(sharedMemory));
     this.#kernels = new KernelTable(this.#memory, sharedMemory, options.backend, options.checks);
     if (sharedMemory) forgotten.register(this, this.#kernels, this);
-    for (const { address, bytes } of image.chunks.splice(0)) this.bytes.set(bytes, address);
+    for (const { address, bytes } of image.chunks) this.bytes.set(bytes, address);
     for (const tile of range(image.tileOrigins.length)) {
       const at = image.contexts + tile * TILE_CONTEXT.bytes;
+      const inPod = options.replica * image.tileOrigins.length + tile;
       this.words[(at + TILE_CONTEXT.tile) / 4] = tile;
-      this.words[(at + TILE_CONTEXT.key) / 4] = scramble(scramble(options.seed) + tile + 1);
+      this.words[(at + TILE_CONTEXT.key) / 4] = scramble(scramble(options.seed) + inPod + 1);
       this.words[(at + TILE_CONTEXT.key) / 4 + 1] = scramble(
-        scramble(Math.floor(options.seed / 2 ** 32) + 1) ^ tile,
+        scramble(Math.floor(options.seed / 2 ** 32) + 1) ^ inPod,
       );
     }
     this.#rounding = options.rounding;

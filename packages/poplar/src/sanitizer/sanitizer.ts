@@ -40,16 +40,17 @@ export class Sanitizer implements RunObserver {
   #runtime!: Runtime;
   #computeSet!: CompiledComputeSet;
 
-  /** The sanitizer reserves its shadow in the image, so it is made before the runtime, which is then attached. */
+  /** The runtime needs the imports, so it is made after the sanitizer, and then attached. `replica` is named in findings. */
   constructor(
     private readonly compiled: CompiledGraph,
     private readonly linked: Linked,
     private readonly options: SanitizerOptions,
     audience: Audience,
+    replica: number | undefined,
   ) {
-    this.#shadow = new Shadow(linked.image);
+    this.#shadow = new Shadow(linked);
     this.#unwritten = new UnwrittenOutputs(this.#shadow, linked, compiled.debug, audience.warn);
-    const log = new FaultLog(compiled, new Tolerance(options.tolerateFindings, audience));
+    const log = new FaultLog(compiled, new Tolerance(options.tolerateFindings, audience, replica));
     this.#rules = new Rules(this.#shadow, log, compiled.debug, options.floatingPointChecks);
     this.imports = checkImports(this.#rules);
     this.scripts = new ScriptChecks(this.#rules);
@@ -66,6 +67,16 @@ export class Sanitizer implements RunObserver {
 
   written(transfer: LinkedTransfer, isDefined: boolean): void {
     this.#runtime.transfers.fill(transfer, isDefined ? DEFINED : 0, this.#shadow.offset);
+  }
+
+  leaving(transfer: LinkedTransfer, shadows: Uint8Array): void {
+    this.#runtime.transfers.read(transfer, shadows, this.#shadow.offset);
+    this.#unwritten.leave(shadows);
+  }
+
+  arrived(transfer: LinkedTransfer, shadows: Uint8Array): void {
+    this.#unwritten.arrive(shadows);
+    this.#runtime.transfers.write(transfer, shadows, this.#shadow.offset);
   }
 
   copiedRemote(handle: string, rows: readonly number[], rowBytes: number, step: LinkedStep): void {

@@ -2,6 +2,7 @@ import { IntList } from "../base/int-list.js";
 import { getOrCreate } from "../base/memo.js";
 import { DEFINED, MAILBOX } from "../kernel/mailbox.js";
 import type { Image } from "../link/image.js";
+import type { Linked } from "../link/link.js";
 import type { VertexRecords } from "../link/vertices.js";
 import { forEachRow } from "../vertex/codelet.js";
 import type { Access } from "../vertex/fields.js";
@@ -53,8 +54,11 @@ export class Shadow {
   words: Uint32Array = new Uint32Array(0);
   readonly #outputs = new Map<VertexRecords, Uint32Array>();
 
-  constructor(private readonly image: Image) {
-    this.offset = image.reserve(image.tilesEnd - image.tilesBegin) - image.tilesBegin;
+  readonly image: Image;
+
+  constructor({ image, shadowOffset }: Linked) {
+    this.image = image;
+    this.offset = shadowOffset;
   }
 
   attach(bytes: Uint8Array, words: Uint32Array, checksFloats: boolean): void {

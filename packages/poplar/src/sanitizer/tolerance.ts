@@ -6,16 +6,16 @@ export interface Audience {
   /** Keeps findings for the profile. */
   keep(findings: readonly Finding[]): void;
   readonly warn: WarningCallback;
+  /** The bugs that have had their warning. A message has counts, elements and a replica, which differ for one bug. */
+  readonly warned: Set<string>;
 }
 
 /** Decides whether findings stop the run. */
 export class Tolerance {
-  /** A message has counts and elements, which change from run to run of one bug. */
-  readonly #warned = new Set<string>();
-
   constructor(
     private readonly codes: readonly FindingCode[],
     private readonly audience: Audience,
+    private readonly replica: number | undefined,
   ) {}
 
   allows(code: FindingCode): boolean {
@@ -23,13 +23,19 @@ export class Tolerance {
   }
 
   /** Warns of the findings that are tolerated, and throws the others. */
-  judge(findings: readonly Finding[]): void {
+  judge(given: readonly Finding[]): void {
+    const { replica } = this;
+    const findings = given.map((finding) =>
+      replica === undefined
+        ? finding
+        : { ...finding, message: `Replica ${replica}: ${finding.message}`, replica },
+    );
     const tolerated = findings.filter(({ code }) => this.allows(code));
     this.audience.keep(tolerated);
     for (const finding of tolerated) {
       const key = keyOf(finding);
-      if (this.#warned.has(key)) continue;
-      this.#warned.add(key);
+      if (this.audience.warned.has(key)) continue;
+      this.audience.warned.add(key);
       this.audience.warn(`${finding.code}: ${finding.message}`);
     }
     const fatal = findings.filter(({ code }) => !this.allows(code));

@@ -78,6 +78,15 @@ export class UnwrittenOutputs {
     }
   }
 
+  /** Each replica numbers its own marks, so those that leave lose their names. */
+  leave(shadows: Uint8Array): void {
+    for (let at = 0; this.isAny && at < shadows.length; at++) if (isMark(shadows[at])) shadows[at] = UNNAMED;
+  }
+
+  arrive(shadows: Uint8Array): void {
+    this.isAny ||= shadows.includes(UNNAMED);
+  }
+
   /** A library's kernel leaves only padding and scratch unwritten, and its user could do nothing about that. */
   #isWatched({ type }: VertexRecords): boolean {
     return this.#canMark && !isGenerated(type.codelet);

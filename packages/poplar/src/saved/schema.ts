@@ -2,7 +2,7 @@
  * A saved executable's document. The order of each record's fields, the number of each choice and the columns of each
  * table are the format: a change to any of them needs a new version. The fields that are `added` came with version 2,
  * but a step's `computeSetDebugId` with version 4. The host action `warn` came with version 3, and the
- * whole forms with version 5, whose first files lack `isInitialValue`.
+ * whole forms with version 5, whose first files lack `isInitialValue`. Replication came with version 6.
  */
 import type { Allocation, Liveness, Overheads } from "../compiled/allocation.js";
 import type {
@@ -11,7 +11,9 @@ import type {
   HostElements,
   HostEnds,
   HostSignature,
+  HostStream,
   RemoteRows,
+  Replication,
 } from "../compiled/compiled-graph.js";
 import { COPY, type CopyRange, type Transfer } from "../compiled/copies.js";
 import type { GroupCost } from "../compiled/costs.js";
@@ -156,6 +158,7 @@ const hostAction = kinds<HostAction>({
   rounding: [6, { mode: roundingChange }],
   sync: [7, { global: flag }],
   warn: [8, { message: text }],
+  replicas: [9, { fromRows: number, toRows: number, routes: rows("from", "fromRow", "to", "toRow") }],
 });
 
 const step = record<Step>({
@@ -270,7 +273,7 @@ const groupCost = record<GroupCost>({
 const hostElements = record<HostElements>({ type: text, numElements: number });
 
 const hostEnds = record<HostEnds>({
-  streams: byName(hostElements),
+  streams: byName(record<HostStream>({ type: text, numElements: number, isBroadcast: added(false, flag) })),
   remoteBuffers: byName(record<RemoteRows>({ type: text, numElements: number, repeats: number })),
   functions: byName(record<HostSignature>({ inputs: list(hostElements), outputs: list(hostElements) })),
 });
@@ -346,4 +349,8 @@ export const SAVED_EXECUTABLE = record<SavedExecutable>({
   initialValues: list(bytes),
   options: json("object"),
   wholes: added(undefined, or(undefined, wholes)),
+  replication: added<Replication>(
+    { factor: 1, isDistributed: false, indices: [] },
+    record({ factor: number, isDistributed: flag, indices: numbers }),
+  ),
 });

@@ -1,5 +1,6 @@
 import { checkInstance, PoplarError } from "../base/errors.js";
 import { type DebugContextLike, DebugInfo } from "../debug/debug-info.js";
+import type { ReplicationFactor } from "../target/replication.js";
 import type { Target } from "../target/target.js";
 import type { Type } from "../target/type.js";
 import { Tensor } from "../tensor/tensor.js";
@@ -31,7 +32,14 @@ export class GraphState {
   /** Whether a variable that no program uses must fit too. Not where a framework, and no user, chose to add it. */
   keepsUnused = true;
 
-  constructor(readonly target: Target) {}
+  /** The places in `initialValues` of the constants that hold their replica's index. */
+  readonly replicaIndices: number[] = [];
+
+  /** `target` is one replica's. */
+  constructor(
+    readonly target: Target,
+    readonly replication: ReplicationFactor,
+  ) {}
 
   addVariable(
     type: Type,

@@ -30,6 +30,11 @@ export class HostEndpoint {
   }
 }
 
+/** Whether each replica has a stream of its own from the host, or all receive the data of one. */
+export const ReplicatedStreamMode = { REPLICATE: "REPLICATE", BROADCAST: "BROADCAST" } as const;
+/** One of `ReplicatedStreamMode`'s values. */
+export type ReplicatedStreamMode = (typeof ReplicatedStreamMode)[keyof typeof ReplicatedStreamMode];
+
 /** A FIFO between the host and the device. */
 export class DataStream extends HostEndpoint {
   /** @internal */
@@ -39,8 +44,18 @@ export class DataStream extends HostEndpoint {
     type: Type,
     numElements: number,
     readonly direction: "host-to-device" | "device-to-host",
+    private readonly mode: ReplicatedStreamMode = "REPLICATE",
   ) {
     super(owner, handle, type, numElements);
+    if (!Object.hasOwn(ReplicatedStreamMode, mode))
+      throw new PoplarError(
+        "invalid-argument",
+        `The mode of the stream ${show(handle)} must be "REPLICATE" or "BROADCAST", but is ${show(mode)}.`,
+      );
+  }
+
+  replicatedMode(): ReplicatedStreamMode {
+    return this.mode;
   }
 }
 

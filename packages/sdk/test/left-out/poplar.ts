@@ -10,6 +10,10 @@ export default {
   ),
   ...each("QuarterMetadata.decode QuarterMetadata.encode", "convertFromDeviceType and convertToDeviceType"),
   ...each("VariableRef.compare VariableRef.equals", "operators"),
+  ...each(
+    "AssumeEqualAcrossReplicas CrossReplicaCopy ReplicationFactor replicationFactor ReplicatedStreamMode DataStream.replicatedMode Graph.getReplicationFactor Graph.addReplicationIndexConstant",
+    "not bound yet",
+  ),
   "Engine.dispose": "the destructor",
   GraphFunction: "Function",
   ...each(

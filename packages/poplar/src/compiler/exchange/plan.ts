@@ -20,6 +20,7 @@ import { simplifiedEnds } from "./copy-ends.js";
 import { byPiece, CopyList } from "./copy-list.js";
 import { type ComputeSetPlan, OperandPlanner, type PlanningContext } from "./operands.js";
 import { type Packing, PieceList } from "./piece-list.js";
+import { replicaTraffic } from "./replica-traffic.js";
 import { TrafficCounter } from "./traffic.js";
 import { planTransfer } from "./transfer.js";
 
@@ -56,7 +57,12 @@ function planAccesses(context: PlanningContext, { operation, accesses }: Lowered
   const { reads, writes } = accesses;
   if (operation.kind === "copy") return planCopy(context, reads[0], writes[0]);
   const transfer = (tensor: Tensor): Transfer => planTransfer(context.copies, tensor);
-  return { ...NOTHING, fromTiles: reads.map(transfer), toTiles: writes.map(transfer) };
+  const [fromTiles, toTiles] = [reads.map(transfer), writes.map(transfer)];
+  const traffic =
+    operation.kind === "host" && operation.action.kind === "replicas"
+      ? replicaTraffic(context.inward, operation.action, fromTiles[0], toTiles[0])
+      : NO_TRAFFIC;
+  return { ...NOTHING, fromTiles, toTiles, traffic };
 }
 
 function idsOf(writes: Writes): number[] {

@@ -1,4 +1,4 @@
-import { COPY, copyBytes } from "../../compiled/copies.js";
+import { COPY, type CopyRange, copyBytes } from "../../compiled/copies.js";
 import { NO_TRAFFIC, TRAFFIC, type Traffic, totalIn } from "../../compiled/traffic.js";
 import type { Machine } from "../../target/architectures.js";
 import type { CopyList } from "./copy-list.js";
@@ -17,6 +17,13 @@ function takeRows(counts: Uint32Array, tiles: Int32Array): Uint32Array {
   }
   return rows;
 }
+
+/** For bytes that cross replicas, or stay: the columns that count the bytes, and the one that counts their messages. */
+const SHARE_COLUMNS = {
+  sent: [[TRAFFIC.sent, TRAFFIC.driven, TRAFFIC.linkSent], TRAFFIC.sends],
+  received: [[TRAFFIC.received, TRAFFIC.linkReceived], TRAFFIC.receives],
+  local: [[TRAFFIC.local], TRAFFIC.localCopies],
+} as const;
 
 /** Adds up one exchange at a time. */
 export class TrafficCounter {
@@ -84,6 +91,23 @@ export class TrafficCounter {
     }
     this.#counts[this.#row(a) + TRAFFIC.paired] += bytes;
     this.#counts[this.#row(b) + TRAFFIC.paired] += bytes;
+  }
+
+  /** Counts `share` of the bytes that some copies take from each tile, or bring there, in an exchange between replicas. */
+  countShare({ first, end }: CopyRange, way: keyof typeof SHARE_COLUMNS, share: number): void {
+    if (share === 0) return;
+    const { data } = this.copies;
+    const bytesByTile = new Map<number, number>();
+    for (let copy = first; copy < end; copy++) {
+      const tile = this.pieces.tiles[data[copy * COPY.words + COPY.piece]];
+      bytesByTile.set(tile, (bytesByTile.get(tile) ?? 0) + copyBytes(data, copy));
+    }
+    const [byteColumns, messages] = SHARE_COLUMNS[way];
+    for (const [tile, bytes] of bytesByTile) {
+      const row = this.#row(tile);
+      for (const column of byteColumns) this.#counts[row + column] += Math.max(1, Math.round(bytes * share));
+      this.#counts[row + messages]++;
+    }
   }
 
   /** Returns what was counted, and starts afresh. */

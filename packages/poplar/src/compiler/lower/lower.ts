@@ -1,9 +1,11 @@
 /** The first stage: checks the programs, and flattens them into a list. */
+import { largest } from "../../base/arithmetic.js";
 import { PoplarError, show, unreachable } from "../../base/errors.js";
 import { getOrCreate } from "../../base/memo.js";
 import type { HostAction } from "../../compiled/steps.js";
 import { describeProgram } from "../../debug/debug-info.js";
 import { numberContexts } from "../../debug/streamer.js";
+import type { ReplicaAction } from "../../program/host-action.js";
 import {
   type Accesses,
   accessesOf,
@@ -134,11 +136,16 @@ class Lowering {
       }
       case "writeUndef":
         return { operation: { kind: "writeUndef" }, writes: checkUndefinable(describe, node.tensor) };
-      case "host":
+      case "host": {
+        const action = this.#hostAction(node.label, node.action);
+        const writes = checkWritable(describe, accesses.writes);
+        // A replica that receives nothing keeps what its destination held.
+        const mayKeep = action.kind === "replicas" && !this.#reachesAll(describe, action);
         return {
-          operation: { kind: "host", action: this.#hostAction(node.label, node.action) },
-          writes: checkWritable(describe, accesses.writes),
+          operation: { kind: "host", action },
+          writes: mayKeep ? new Map(Array.from(writes.keys(), (variable) => [variable, "part"])) : writes,
         };
+      }
       case "repeat":
         return { operation: { kind: "repeat", count: node.count } };
       case "while":
@@ -148,6 +155,17 @@ class Lowering {
       default:
         return unreachable(node);
     }
+  }
+
+  /** Whether every replica receives. Routes that name a replica which the graph lacks are refused. */
+  #reachesAll(describe: () => string, { routes }: ReplicaAction): boolean {
+    const factor = this.graph.replication.value;
+    const last = largest(routes.flatMap(({ from, to }) => [from, to]));
+    if (last < factor) return new Set(routes.map(({ to }) => to)).size === factor;
+    throw new PoplarError(
+      "invalid-index",
+      `${describe()} names replica ${last}, but the graph's replication factor is ${factor}. Pass replicationFactor(${last + 1}) or more to new Graph.`,
+    );
   }
 
   #hostAction(label: string, request: HostRequest): HostAction {
@@ -167,6 +185,7 @@ class Lowering {
       case "stamp":
       case "rounding":
       case "sync":
+      case "replicas":
         return request;
       default:
         return unreachable(request);
