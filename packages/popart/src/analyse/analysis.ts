@@ -148,7 +148,7 @@ export class Analysis {
     graph: ModelGraph,
     inputs: readonly TypedTensor[],
     to: Destination,
-    parent?: Pick<Node, "ipu">,
+    parent?: Pick<Node, "ipu" | "stageMark">,
   ): TypedTensor[] {
     if (inputs.length !== graph.inputs.length)
       throw new PoplarError(
@@ -164,7 +164,8 @@ export class Analysis {
     for (const [name, literal] of graph.initializers) define(name, constantTensor(name, literal));
     for (const [i, { name }] of graph.inputs.entries()) define(name, inputs[i]);
     for (const op of graph.nodes) {
-      const outputs = this.#add(parent ? { ...op, ipu: parent.ipu } : op, op.inputs.map(inner.scope), inner);
+      const placed = parent ? { ...op, ipu: parent.ipu, stageMark: parent.stageMark } : op;
+      const outputs = this.#add(placed, op.inputs.map(inner.scope), inner);
       for (const [i, name] of op.outputs.entries()) if (name !== "") define(name, outputs[i] as TypedTensor);
     }
     return graph.outputs.map(({ name }) => inner.scope(name) as TypedTensor);

@@ -72,6 +72,7 @@ function planNode(
     outputs: [],
     attributes: written,
     ipu: graph.model.ipu,
+    stageMark: graph.model.stageMark,
     origin: "",
   };
   for (const id of [...inputs, ...capturesOf(draft)]) if (id !== "") graph.checkVisible("Its inputs", id);

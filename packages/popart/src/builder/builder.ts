@@ -171,26 +171,15 @@ export class Builder {
   /** Puts the operator that makes `id` on IPU `index`. */
   virtualGraph(id: TensorId, index: number): void;
   virtualGraph<T>(first: number | TensorId, second: (() => T) | number): T | undefined {
-    const { model, nodes } = this.#graph;
-    const ipu = checkInteger(
-      "virtualGraph's index",
-      typeof first === "string" ? second : first,
-      0,
-      2 ** 31 - 1,
-    );
-    if (typeof first === "string") {
-      const at = this.#graph.indexOfMaker("virtualGraph", first);
-      nodes[at] = { ...nodes[at], ipu };
-      return undefined;
-    }
-    const outer = model.ipu;
-    checkInstance("virtualGraph's body", second, Function);
-    model.ipu = ipu;
-    try {
-      return (second as () => T)();
-    } finally {
-      model.ipu = outer;
-    }
+    return this.#place("virtualGraph", "ipu", first, second);
+  }
+
+  /** Runs `body`, putting the operators that it adds in the pipeline's stage `index`. */
+  pipelineStage<T>(index: number, body: () => T): T;
+  /** Puts the operator that makes `id` in the pipeline's stage `index`. */
+  pipelineStage(id: TensorId, index: number): void;
+  pipelineStage<T>(first: number | TensorId, second: (() => T) | number): T | undefined {
+    return this.#place("pipelineStage", "stageMark", first, second);
   }
 
   /** Sets the type, `"FLOAT"` or `"HALF"`, in which the product or convolution that makes `id` holds its sums. */
@@ -276,6 +265,30 @@ export class Builder {
 
   static #graphOf(value: unknown): ModelGraph | undefined {
     return value instanceof Builder ? value.#graph.toGraph() : undefined;
+  }
+
+  /** Sets `key` for the maker of one tensor, or for all that a body adds. */
+  #place<T>(
+    api: string,
+    key: "ipu" | "stageMark",
+    first: number | TensorId,
+    second: (() => T) | number,
+  ): T | undefined {
+    const { model, nodes } = this.#graph;
+    const index = checkInteger(`${api}'s index`, typeof first === "string" ? second : first, 0, 2 ** 31 - 1);
+    if (typeof first === "string") {
+      const at = this.#graph.indexOfMaker(api, first);
+      nodes[at] = { ...nodes[at], [key]: index };
+      return undefined;
+    }
+    const outer = model[key];
+    checkInstance(`${api}'s body`, second, Function);
+    model[key] = index;
+    try {
+      return (second as () => T)();
+    } finally {
+      model[key] = outer;
+    }
   }
 
   #setOption(api: string, id: TensorId, name: NodeOption, value: string | number): void {

@@ -16,6 +16,7 @@ export class ModelDraft {
   readonly nameScopes: string[] = [];
   readonly inference = new Inference();
   ipu: number | undefined;
+  stageMark: number | undefined;
   /** For each name, a number below which all its variants are taken. */
   readonly #numbers = new Map<string, number>();
 

@@ -45,6 +45,10 @@ export interface Node {
   readonly attributes: ReadonlyMap<string, Attribute>;
   /** The IPU that `virtualGraph` put it on. */
   readonly ipu?: number;
+  /** @internal The number that `pipelineStage` gave it. */
+  readonly stageMark?: number;
+  /** @internal The stage that runs it, in a step that is pipelined. An update has none. */
+  readonly stage?: number;
   /** The tensor whose builder call it goes back to: its first output's name in the file. */
   readonly origin: string;
   /** Which of several model-local functions of one name it calls. */
@@ -106,6 +110,20 @@ export function toValueInfo(name: string, info: TensorInfo): ValueInfo {
 /** A node with no name goes by its output. */
 export function nameOf(node: Node): string {
   return node.name || node.origin;
+}
+
+/** Where a node runs. Marks count even with no pipeline, so that `enablePipelining` changes no layout, and so no sum's order. */
+export function placeOf({
+  ipu,
+  stage,
+  stageMark,
+}: Node): [ipu: number | undefined, stage: number | undefined] {
+  return [ipu, stage ?? stageMark];
+}
+
+export function runTogether(a: Node, b: Node): boolean {
+  const other = placeOf(b);
+  return placeOf(a).every((part, i) => part === other[i]);
 }
 
 /** `node`, doing the work of `others` too. */

@@ -71,6 +71,35 @@ export interface TypedGraph {
   readonly nodes: readonly TypedNode[];
   /** Whether several calls share this body. Each call names the nodes by their places, so none may be added or dropped. */
   readonly isOutlined?: boolean;
+  /** For a model whose nodes run in stages. */
+  readonly pipeline?: Pipeline;
+}
+
+/** Where one stage's tensor is needed later: an IPU, and the stages there that read the tensor, in order. */
+export interface Stop {
+  readonly ipu: number;
+  readonly readers: readonly number[];
+}
+
+/** How a feed, or a tensor that one stage makes, reaches the later stages. */
+export interface Route {
+  readonly tensor: TypedTensor;
+  /** The stage that makes the tensor, or that the host streams the tensor to. */
+  readonly from: number;
+  readonly stops: readonly Stop[];
+  /** Whether all micro-batches of a batch have the same elements, so that none need wait in a ring. */
+  readonly isSteady: boolean;
+}
+
+/** In cycle `c`, stage `s` works on micro-batch `c − s`. */
+export interface Pipeline {
+  /** How many micro-batches pass before the pipeline is empty again. */
+  readonly depth: number;
+  /** Each stage's IPU. A stage that has nothing left to do has none. */
+  readonly ipus: readonly (number | undefined)[];
+  readonly routes: readonly Route[];
+  /** For each of the model's outputs, the stage after which the output is ready. */
+  readonly outputStages: readonly number[];
 }
 
 export function constantTensor(name: string, literal: Literal): TypedTensor {

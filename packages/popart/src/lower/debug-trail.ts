@@ -58,8 +58,11 @@ export class DebugTrail {
   }
 
   /** For what the session adds around the model. */
-  forSession(name: string): DebugInfo {
-    return new LayerDebugInfo(new DebugContext(name, "", this.location), "popart", { category: "session" });
+  forSession(name: string, values: Readonly<Record<string, ProfileValue>> = {}): DebugInfo {
+    return new LayerDebugInfo(new DebugContext(name, "", this.location), "popart", {
+      category: "session",
+      ...values,
+    });
   }
 
   #chain(

@@ -13,6 +13,8 @@ import { Value } from "./value.js";
 
 type Functions = Map<TypedGraph, OutlinedFunction>;
 
+export type PassPrograms = (pass?: Node["pass"], stage?: number) => Sequence;
+
 export class Lowering implements Surroundings {
   readonly placement: Placement;
   readonly #values = new Map<TypedTensor, Value>();
@@ -27,16 +29,14 @@ export class Lowering implements Surroundings {
 
   /**
    * Grows a model's nodes. The result gives the program of a pass: by default the forward one, which starts by streaming
-   * the feeds in. Ask for programs after placing the outputs, since placing a value adds to the program that makes the value.
+   * the feeds in. Of a pipeline it gives one stage's part of a pass, with no feeds. Ask for programs after placing the outputs, since placing a value adds to the program that makes the value.
    */
-  lowerModel(
-    { inputs, nodes }: TypedGraph,
-    onNode?: (done: number) => void,
-  ): (pass?: Node["pass"]) => Sequence {
+  lowerModel({ inputs, nodes, pipeline }: TypedGraph, onNode?: (done: number) => void): PassPrograms {
     const feeds = inputs.map((input) => {
       const prog = new Sequence();
       const variable = input.variable && { like: input.variable.like && this.valueOf(input.variable.like) };
-      this.#values.set(input, new Value(input, { isFeed: !variable, variable, prog }).standFor(input));
+      const source = { isFeed: !variable, isPipelined: pipeline && !variable, variable, prog };
+      this.#values.set(input, new Value(input, source).standFor(input));
       return prog;
     });
     const functions: Functions = new Map();
@@ -50,8 +50,10 @@ export class Lowering implements Surroundings {
       const value = this.valueOf(input);
       if (input.variable) this.placement.tensorOf(value, value.home);
     }
-    return (pass) =>
-      new Sequence([...(pass ? [] : feeds), ...programs.filter((_, i) => nodes[i].op.pass === pass)]);
+    return (pass, stage) => {
+      const own = programs.filter((_, i) => nodes[i].op.pass === pass && nodes[i].op.stage === stage);
+      return new Sequence([...(pass || stage !== undefined ? [] : feeds), ...own]);
+    };
   }
 
   lowerBody({ inputs, nodes }: TypedGraph, values: readonly Value[], ipu: number | undefined): Sequence {

@@ -36,6 +36,8 @@ export function graphOfIpu(graph: Graph, ipu: number | undefined): Graph {
 }
 
 export class Placement {
+  /** The constants and variables that are placed so far. No micro-batch has these to itself. */
+  readonly weights: Tensor[] = [];
   readonly #graphs = new Map<number | undefined, Graph>();
 
   constructor(
@@ -54,7 +56,11 @@ export class Placement {
 
   /** A stored value on the tiles of `ipu`. If the value is not there yet, `create` may give it a layout. */
   tensorOf(value: Value, ipu: number | undefined, create?: InputCreator): Tensor {
-    return getOrCreate(value.placed, ipu, () => this.#place(value, ipu, create));
+    return getOrCreate(value.placed, ipu, () => {
+      const tensor = this.#place(value, ipu, create);
+      if (value.source.literal || value.source.variable) this.weights.push(tensor);
+      return tensor;
+    });
   }
 
   /** `tensorOf`, for the steps that `reader` adds next. A constant that is stored narrow is widened for each reader. */
@@ -71,6 +77,16 @@ export class Placement {
     const { tensor, fill } = this.#widened(value, literal, reader.ipu, create);
     if (isFirstUse) reader.prog.add(fill);
     return tensor;
+  }
+
+  /** Adds a feed's stream, and returns the step that fills `tensor` from the stream. */
+  streamIn(name: string, tensor: Tensor, debug: DebugContextLike): Copy {
+    const stream = this.graph.addHostToDeviceFIFO(
+      feedHandle(name),
+      tensor.elementType(),
+      tensor.numElements(),
+    );
+    return new Copy(stream, tensor, debug);
   }
 
   #widened(value: Value, literal: Literal, ipu: number | undefined, create?: InputCreator): Widened {
@@ -101,14 +117,12 @@ export class Placement {
     else if (variable && !value.tensor) {
       this.graph.createHostWrite(variableHandle(name), tensor);
       this.graph.createHostRead(variableHandle(name), tensor);
-    } else if (isFeed && !value.tensor) {
-      const stream = this.graph.addHostToDeviceFIFO(
-        feedHandle(name),
-        tensor.elementType(),
-        tensor.numElements(),
+    } else if (!value.isCarried)
+      prog?.add(
+        isFeed && !value.tensor
+          ? this.streamIn(name, tensor, context)
+          : new Copy(value.tensor as Tensor, tensor, context),
       );
-      prog?.add(new Copy(stream, tensor, context));
-    } else prog?.add(new Copy(value.tensor as Tensor, tensor, context));
     return tensor;
   }
 

@@ -24,6 +24,8 @@ export interface Maker {
 export interface Source {
   readonly literal?: Literal;
   readonly isFeed?: boolean;
+  /** For a feed: whether a pipeline decides when and where it arrives. */
+  readonly isPipelined?: boolean;
   /** For a variable, which the host writes and reads by a handle: the value whose layout it takes, if any. */
   readonly variable?: { readonly like: Value | undefined };
   /** Each call of an outlined body fills its parameters. */
@@ -89,6 +91,11 @@ export class Value implements ModelTensor {
   /** The IPU of the original. */
   get home(): number | undefined {
     return this.placed.keys().next().value;
+  }
+
+  /** Whether a pipeline fills the value's tensors on other IPUs, and not the program that makes the value. */
+  get isCarried(): boolean {
+    return this.source.isPipelined || this.source.maker?.node.stage !== undefined;
   }
 
   /** Whether the one reader may overwrite the value: no weight, and nothing that others read, shares its memory. */

@@ -92,6 +92,7 @@ function instantiate(call: Node, { body, defaults }: ModelFunction, taken: Set<s
     outputs: node.outputs.map(rename),
     attributes: new Map([...mapSubgraphs(node, copyGraph).attributes].flatMap(bind)),
     ipu: call.ipu,
+    stageMark: call.stageMark,
     origin: call.origin,
     unreadable: node.unreadable ?? call.unreadable,
   });

@@ -33,6 +33,7 @@ import { readSparseTensor, readTensor } from "./tensor-proto.js";
 
 /** The attribute in which PopART records `virtualGraph`. */
 export const IPU_ATTRIBUTE = "__ipu_number";
+export const STAGE_ATTRIBUTE = "__pipeline_stage";
 
 interface Context {
   readonly opsets: ReadonlyMap<string, number>;
@@ -117,8 +118,11 @@ function readNode(proto: NodeProto, context: Context): Node {
   // Nothing needs the type of what an empty Optional does not hold.
   const given = proto.attribute.filter(({ name }) => proto.opType !== "Optional" || name !== "type");
   const { attributes, unreadable } = readAttributes(proto.name || proto.opType, given, context);
-  const ipu = attributes.get(IPU_ATTRIBUTE);
-  attributes.delete(IPU_ATTRIBUTE);
+  const [ipu, stageMark] = [IPU_ATTRIBUTE, STAGE_ATTRIBUTE].map((name) => {
+    const attribute = attributes.get(name);
+    attributes.delete(name);
+    return attribute?.kind === "int" ? Number(attribute.value) : undefined;
+  });
   if (!context.opsets.has(domainOf(proto))) context.unimported.add(domainOf(proto));
   return {
     name: proto.name,
@@ -128,7 +132,8 @@ function readNode(proto: NodeProto, context: Context): Node {
     inputs: proto.input,
     outputs: readOutputs(proto),
     attributes,
-    ipu: ipu?.kind === "int" ? Number(ipu.value) : undefined,
+    ipu,
+    stageMark,
     origin: proto.output.find((name) => name !== "") ?? "",
     overload: proto.overload,
     unreadable,

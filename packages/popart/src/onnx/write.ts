@@ -17,7 +17,7 @@ import {
   ONNX_DOMAIN,
   type ValueInfo,
 } from "../ir/model.js";
-import { IPU_ATTRIBUTE } from "./read.js";
+import { IPU_ATTRIBUTE, STAGE_ATTRIBUTE } from "./read.js";
 import { writeTensor } from "./tensor-proto.js";
 
 /** The opsets that came with new types, and so with the IR versions from 10 on. */
@@ -56,6 +56,8 @@ function writeAttribute([name, { kind, value }]: readonly [string, Attribute]): 
 function writeNode(node: Node): MessageInitShape<typeof NodeProtoSchema> {
   const attributes = new Map(node.attributes);
   if (node.ipu !== undefined) attributes.set(IPU_ATTRIBUTE, { kind: "int", value: BigInt(node.ipu) });
+  if (node.stageMark !== undefined)
+    attributes.set(STAGE_ATTRIBUTE, { kind: "int", value: BigInt(node.stageMark) });
   return {
     name: node.name,
     domain: writeDomain(node.domain),

@@ -1,6 +1,7 @@
 /** The operators by which a training step changes what outlives it. */
 import { setSeed } from "@emu/poprand";
 import type { TypedTensor } from "../ir/typed.js";
+import { attr } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
 import type { NodeWriter } from "../opx/node-writer.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
@@ -24,10 +25,14 @@ export const variableOps = {
     grow: (opx) => opx.setOutExpr(0, ([, value]) => convert(value, opx.inType(0)), [0, 1]),
   }),
 
+  /** What was assigned to a variable, in memory of its own. */
+  Snapshot: defineOp({ grow: (opx, prog) => opx.cloneNcopy(prog, opx.getInTensor(0)) }),
+
   /** Restarts the tiles' generators, and passes the seed on. */
   SetSeed: defineOp({
+    attributes: { modifier: attr.int(0) },
     grow(opx, prog) {
-      setSeed(opx.graph(), opx.getInTensor(0), 0, prog, opx.debugContext());
+      setSeed(opx.graph(), opx.getInTensor(0), opx.attrs.modifier, prog, opx.debugContext());
       return opx.getInTensor(0);
     },
   }),

@@ -4,8 +4,8 @@ import { product, rowMajorStrides, show, showShape } from "@emu/poplar/internal"
 import { expr, mapInPlace, zero } from "@emu/popops";
 import type { AnalysedModel } from "../analyse/analysis.js";
 import { undeclared, type ValueInfo } from "../ir/model.js";
-import type { TypedTensor } from "../ir/typed.js";
 import type { Lowering } from "../lower/lowering.js";
+import type { Value } from "../lower/value.js";
 import { type DataType, deviceType, fromOnnxCode, storageOf } from "../tensors/data-type.js";
 import { checkFits } from "../tensors/limits.js";
 import { Literal } from "../tensors/literal.js";
@@ -114,23 +114,27 @@ export function trimmed(name: string, padded: Literal, shapes: Literal): Literal
   return new Literal(padded.type, dims, bytes);
 }
 
-/** Adds the steps that send `output` to the host. */
+/** Adds the steps that send `value` to the host. */
 export function sendAnchor(
   anchor: Anchor,
-  output: TypedTensor,
-  lowering: Lowering,
+  value: Value,
+  { placement, trail }: Lowering,
   programs: StepPrograms,
 ): void {
-  if (product(output.dims) === 0) return;
-  const { placement, trail } = lowering;
+  if (product(value.dims) === 0) return;
   const { graph } = placement;
-  const value = lowering.valueOf(output);
   const debug = trail.forTensor(anchor.name, value).child("anchor");
   let tensor = placement.tensorOf(value, value.home);
   if (anchor.isSummed) {
     const total = placement.addVariable(value.home, value, debug);
     zero(graph, total, programs.before, debug);
-    mapInPlace(graph, expr.Add(expr._1, expr._2), [total, tensor], programs.each, debug);
+    mapInPlace(
+      placement.graphOf(value.home),
+      expr.Add(expr._1, expr._2),
+      [total, tensor],
+      programs.each,
+      debug,
+    );
     tensor = total;
   }
   const stream = graph.addDeviceToHostFIFO(anchorHandle(anchor), tensor.elementType(), tensor.numElements());

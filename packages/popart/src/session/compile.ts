@@ -1,6 +1,5 @@
 /** Takes a model through PopART's stages and Poplar's compiler, for one set of shapes and of values that decide shapes. */
 import {
-  Block,
   compileGraph,
   type DebugInfo,
   Engine,
@@ -8,14 +7,11 @@ import {
   Graph,
   OutOfMemoryError,
   PoplarError,
-  type Program,
-  Repeat,
-  Sequence,
   type SourceLocation,
 } from "@emu/poplar";
 import { product, readEngineOptions, show } from "@emu/poplar/internal";
 import { Analysis, type Feed } from "../analyse/analysis.js";
-import { type ModelGraph, type Node, undeclared } from "../ir/model.js";
+import { type ModelGraph, undeclared } from "../ir/model.js";
 import { prune } from "../ir/prune.js";
 import { allTypedNodes, type TypedGraph, tensorsReadBy } from "../ir/typed.js";
 import { allNodes } from "../ir/walk.js";
@@ -29,6 +25,9 @@ import { identityOf } from "../training/optimizers/optimizer.js";
 import { StepBuilder, type TrainingStep } from "../training/step.js";
 import type { Transform } from "../transforms/patch.js";
 import { transformed } from "../transforms/pipeline.js";
+import { withPipeline } from "../transforms/pipelining/routes.js";
+import { stageForward } from "../transforms/pipelining/stages.js";
+import { stageStep } from "../transforms/pipelining/training.js";
 import {
   asAnnotated,
   byWeights,
@@ -37,13 +36,15 @@ import {
   shard,
   shareAllIpus,
 } from "../transforms/shard.js";
-import { type Anchor, anchorsOf, sendAnchor } from "./anchors.js";
+import { type Anchor, anchorsOf } from "./anchors.js";
 import { Compilation } from "./compilation.js";
-import { type Batching, leadingDims } from "./data-flow.js";
+import { leadingDims } from "./data-flow.js";
 import { type CompiledModel, EngineCache } from "./engine-cache.js";
 import { warnOfBadNodeOptions, withStridedGroups } from "./node-options.js";
 import type { Settings, VirtualGraphMode } from "./options.js";
+import { depthOf, pipelinedOr } from "./pipelining.js";
 import { findRemedies, sessionAdvice } from "./remedies.js";
+import { stepProgram } from "./step-program.js";
 
 /** The percentage of compiling that growing the operators takes. */
 const GROWING = 50;
@@ -181,14 +182,19 @@ export class ModelCompiler {
     const late = (decisive.size > 0 || this.#steps) && fromCache(analysed.variables);
     if (late) return late;
 
-    const executable = this.#compileToFit(feeds, analysed, warn);
+    const executable = this.#compileStep(feeds, analysed, warn);
     const compiled = { executable, anchors: analysed.anchors, warnings: [...warnings] };
     this.#cache?.save(signature, options, compiled);
     return load(compiled, analysed.variables);
   }
 
-  #analyse(feeds: readonly Feed[], sharding: Sharding, onWarning: Settings["warn"]): Analysed {
-    const { target, engineOptions } = this.settings;
+  #analyse(
+    feeds: readonly Feed[],
+    sharding: Sharding,
+    onWarning: Settings["warn"],
+    toIpus = shard(sharding, this.settings.target.getNumIPUs()),
+  ): Analysed {
+    const { engineOptions } = this.settings;
     const { calls, location } = this.provenance;
     const analysis = new Analysis({
       // The IPUs are all alike, so the first stands for whichever a node is given later.
@@ -205,35 +211,69 @@ export class ModelCompiler {
       initializers: new Map([...this.#model.initializers].filter(([name]) => !fed.has(name))),
     };
     // A node's gradient goes on the node's IPU, so training shards first.
-    const step = this.#steps?.build(analysis, model, feeds, shard(sharding, target.getNumIPUs()), onWarning);
+    const step = this.#steps?.build(analysis, model, feeds, toIpus, onWarning);
     const graph = step?.graph ?? analysis.analyseModel(model, feeds);
     const anchors = anchorsOf(this.#outputs, graph, this.settings);
     return { analysis, graph, anchors, variables: step?.variables ?? [] };
   }
 
-  /** The first form of the model that fits the tiles. */
+  /** The pipeline, if one is asked for and can be built; or else the plain step. */
+  #compileStep(feeds: readonly Feed[], first: Analysed, warn: Settings["warn"]): Executable {
+    const plain = (): Executable => this.#compileToFit(feeds, first, warn);
+    return this.settings.pipelining
+      ? pipelinedOr(() => this.#compilePipeline(feeds, first, warn), plain, this.#steps !== undefined, warn)
+      : plain();
+  }
+
+  #compilePipeline(feeds: readonly Feed[], first: Analysed, warn: Settings["warn"]): Executable {
+    const { target, batching } = this.settings;
+    const depth = depthOf(batching, this.#steps !== undefined);
+    const [sharding] = this.#shardings;
+    const toStages = stageForward(sharding, target.getNumIPUs());
+    // What is recomputed follows the stages, so a training step is built again.
+    const analysed = this.#steps ? this.#analyse(feeds, sharding, warn, toStages) : first;
+    return this.#compileForms(analysed, this.#steps ? stageStep : toStages, (form) =>
+      withPipeline(form, depth),
+    );
+  }
+
+  /** The first sharding that fits the tiles. */
   #compileToFit(feeds: readonly Feed[], first: Analysed, warn: Settings["warn"]): Executable {
-    const { target, outlineThreshold, switches, planOptions, hooks } = this.settings;
+    const { target, planOptions, hooks } = this.settings;
     let refusal: OutOfMemoryError | undefined;
     for (const [i, sharding] of this.#shardings.entries()) {
       // A user's operator may make other shapes on other tiles, and a training step has its IPUs already.
       const isAnalysed = i === 0 || !(this.#hasCustomOps || this.#steps);
-      const { analysis, graph, anchors } = isAnalysed ? first : this.#analyse(feeds, sharding, warn);
-      const toIpus: Transform = this.#steps ? () => {} : shard(sharding, target.getNumIPUs());
-      // Of one sharding's refusals the first is reported, since the later forms are not what the user asked for.
-      refusal = undefined;
-      for (const candidate of transformed(graph, analysis, toIpus, outlineThreshold, switches)) {
-        try {
-          return this.#lowerAndCompile(candidate, anchors);
-        } catch (error) {
-          if (!(error instanceof OutOfMemoryError)) throw error;
-          refusal ??= error;
-        }
+      const analysed = isAnalysed ? first : this.#analyse(feeds, sharding, warn);
+      try {
+        return this.#compileForms(analysed, this.#steps ? () => {} : shard(sharding, target.getNumIPUs()));
+      } catch (error) {
+        if (!(error instanceof OutOfMemoryError)) throw error;
+        refusal = error;
       }
     }
     const isPlaced = this.#mode === "Manual";
     const attempt = { graph: first.graph, declared: this.#model.inputs, feeds, planOptions, isPlaced };
     refusal?.advise((hooks.advise ?? sessionAdvice)(findRemedies(refusal, attempt)));
+    throw refusal;
+  }
+
+  /** The first form that fits. Of the refusals the first is thrown, since the later forms are not what the user asked for. */
+  #compileForms(
+    { analysis, graph, anchors }: Analysed,
+    toIpus: Transform,
+    finish = (form: TypedGraph): TypedGraph => form,
+  ): Executable {
+    const { outlineThreshold, switches } = this.settings;
+    let refusal: OutOfMemoryError | undefined;
+    for (const form of transformed(graph, analysis, toIpus, outlineThreshold, switches)) {
+      try {
+        return this.#lowerAndCompile(finish(form), anchors);
+      } catch (error) {
+        if (!(error instanceof OutOfMemoryError)) throw error;
+        refusal ??= error;
+      }
+    }
     throw refusal;
   }
 
@@ -247,25 +287,15 @@ export class ModelCompiler {
       new DebugTrail(graph, this.provenance.calls, this.provenance.location),
       planOptions,
     );
-    const nodes = lowering.lowerModel(model, (done) => this.#report((GROWING * done) / model.nodes.length));
-    const programs = { before: new Sequence(), each: new Sequence(), after: new Sequence() };
-    for (const [i, anchor] of anchors.entries()) sendAnchor(anchor, model.outputs[i], lowering, programs);
-    const { trail } = lowering;
-    const repeated = (count: keyof Batching, body: Program): Program =>
-      batching[count] > 1 ? new Repeat(batching[count], body, trail.forSession(count)) : body;
-    const pass = (name?: Node["pass"]): Program =>
-      new Block(nodes(name), trail.forSession(name ?? "forward"));
-    const batch = this.#steps
-      ? [
-          repeated("accumulationFactor", new Sequence([pass(), pass("backward"), programs.each])),
-          pass("update"),
-        ]
-      : [nodes(), programs.each];
-    const step = new Sequence([
-      programs.before,
-      repeated("batchesPerStep", new Sequence(batch)),
-      programs.after,
-    ]);
+    const passes = lowering.lowerModel(model, (done) => this.#report((GROWING * done) / model.nodes.length));
+    const step = stepProgram({
+      model,
+      lowering,
+      passes,
+      anchors,
+      batching,
+      trains: this.#steps !== undefined,
+    });
     return compileGraph(graph, step, engineOptions, (done, total) =>
       this.#report(GROWING + ((100 - GROWING) * done) / total),
     );
@@ -282,7 +312,8 @@ export class ModelCompiler {
   }
 
   #openCache(): EngineCache | undefined {
-    const { cache, target, dataFlow, planOptions, outlineThreshold, switches, training } = this.settings;
+    const { cache, target, dataFlow, pipelining, planOptions, outlineThreshold, switches, training } =
+      this.settings;
     if (!cache) return undefined;
     if (this.#hasCustomOps) {
       cache.warn(
@@ -296,7 +327,7 @@ export class ModelCompiler {
       optimizer: identityOf(training.optimizer),
       outputs: this.#outputs,
     };
-    const options = [target, dataFlow, this.#mode, planOptions, outlineThreshold, switches, step];
+    const options = [target, dataFlow, this.#mode, pipelining, planOptions, outlineThreshold, switches, step];
     return new EngineCache(cache, [this.#model, fingerprint, location, options]);
   }
 }

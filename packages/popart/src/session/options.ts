@@ -36,6 +36,8 @@ export type VirtualGraphMode = "Off" | "Manual" | "Auto";
 export interface SessionOptions {
   /** By default `Manual` if the model has virtual graphs, and otherwise `Auto`. */
   readonly virtualGraphMode?: VirtualGraphMode;
+  /** Has the IPUs work on several micro-batches at once, each in another stage. What prevents that is a warning. */
+  readonly enablePipelining?: boolean;
   readonly engineOptions?: EngineOptions;
   /** Short for the engine option `floatingPointChecks`. */
   readonly enableFloatingPointChecks?: boolean;
@@ -132,6 +134,7 @@ export interface Settings {
   readonly dims: ReadonlyMap<string, number>;
   readonly inputShapeInfo: ReadonlyMap<string, TensorInfo>;
   readonly virtualGraphMode: VirtualGraphMode | undefined;
+  readonly pipelining: boolean;
   readonly cache: CacheFolder | undefined;
   readonly planOptions: SessionPlanOptions;
   /** Infinite if nothing is outlined. */
@@ -199,6 +202,7 @@ const USER_SCHEMA = {
   matmulOptions: PLAN_OPTIONS,
   convolutionOptions: PLAN_OPTIONS,
   lstmOptions: PLAN_OPTIONS,
+  enablePipelining: option.lenientFlag(false),
   enableOutlining: option.lenientFlag(true),
   outlineThreshold: option.number(1, -Infinity, Infinity),
   groupNormStridedChannelGrouping: option.flag(false),
@@ -216,7 +220,6 @@ const TRAINING_USER_SCHEMA = { ...USER_SCHEMA, autoRecomputation: option.oneOf(.
 /** PopART's options that cannot change what a session returns. Norms and softmax are always the stable kind. */
 const IGNORED_USER_OPTIONS = [
   "constantWeights",
-  "enablePipelining",
   "instrumentWithHardwareCycleCounter",
   "autoRecomputation",
   "enableStableNorm",
@@ -331,6 +334,7 @@ export function parseSettings(what: "InferenceSession" | "TrainingSession", give
     dims,
     inputShapeInfo: new Map(Object.entries(options.inputShapeInfo ?? {})),
     virtualGraphMode: user.virtualGraphMode,
+    pipelining: user.enablePipelining,
     cache: cacheOf(user, hooks, warn),
     planOptions: parsePlanOptions(what, user),
     outlineThreshold: user.enableOutlining ? user.outlineThreshold : Infinity,

@@ -1,5 +1,5 @@
 import { product, sameShape } from "@emu/poplar/internal";
-import { EMU_DOMAIN, fusedWith } from "../ir/model.js";
+import { EMU_DOMAIN, fusedWith, runTogether } from "../ir/model.js";
 import type { TypedNode, TypedTensor } from "../ir/typed.js";
 import { isChannelVector } from "../ops/linear/fused-conv.js";
 import { inputsOf, isOnnx, soleReaderOf } from "./match.js";
@@ -38,7 +38,7 @@ export function fuseConv(patch: Patch): void {
   const merged = new Set<TypedNode>();
   const nextAfter = (node: TypedNode): TypedNode | undefined => {
     const reader = soleReaderOf(node, patch);
-    return reader && !merged.has(reader) && reader.op.ipu === node.op.ipu ? reader : undefined;
+    return reader && !merged.has(reader) && runTogether(reader.op, node.op) ? reader : undefined;
   };
   // Where two convolutions are added, the later one takes the addition.
   for (const conv of patch.graph.nodes.toReversed()) {

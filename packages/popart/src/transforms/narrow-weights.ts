@@ -1,6 +1,7 @@
 /** Keeps quantised weights narrow. The tiles widen each one in every run, just before it is read and where it is read. */
 import { getOrCreate, largest, product, sum } from "@emu/poplar/internal";
 import { FREE_ELEMENTS } from "../analyse/constants.js";
+import { runTogether } from "../ir/model.js";
 import {
   Dependence,
   isConstant,
@@ -90,14 +91,15 @@ export function widenAtReaders(patch: Patch): void {
 export function deferWidenings(patch: Patch): void {
   const parameters = new Set(patch.isBody ? patch.graph.inputs : []);
   const widenings = findWidenings(patch, (tensor) => tensor.literal !== undefined || parameters.has(tensor));
-  const ipus = new Map<TypedNode, number | undefined>();
+  const lastReaders = new Map<TypedNode, TypedNode>();
   const deferredViews = new Set<TypedNode>();
   for (const [tensor, { node }] of [...widenings].reverse()) {
     const [{ node: reader, read }, another] = patch.readersOf(tensor);
     if (!reader || another) continue;
-    const ipu = ipus.get(reader) ?? reader.op.ipu;
-    ipus.set(node, ipu);
-    if (ipu !== node.op.ipu) patch.editNode(node, { op: { ...node.op, ipu } });
+    const last = lastReaders.get(reader) ?? reader;
+    lastReaders.set(node, last);
+    const { ipu, stage, stageMark } = last.op;
+    if (!runTogether(node.op, last.op)) patch.editNode(node, { op: { ...node.op, ipu, stage, stageMark } });
     if (read !== "weight" && !deferredViews.has(reader)) continue;
     patch.setStorage(tensor, "deferred");
     if (node.form !== "expression") deferredViews.add(node);

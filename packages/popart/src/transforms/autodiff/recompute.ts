@@ -11,6 +11,7 @@ import {
   type TypedTensor,
   tensorsReadBy,
 } from "../../ir/typed.js";
+import { STREAM } from "../../ops/random.js";
 import type { recomputeMarkOf } from "../../opx/recompute-mark.js";
 import { findDefinition, isRandomOp } from "../../registry.js";
 import { wideBytes } from "../../tensors/stored-size.js";
@@ -48,10 +49,15 @@ function peakOf({ nodes, outputs }: TypedGraph): number {
   return largest(changes.map((change) => (live += change)));
 }
 
+/** In a pipeline, a stage computes only its own tensors again. The rest of what it reads are its inputs. */
+function inOneStage(maker: TypedNode | undefined, reader: TypedNode): boolean {
+  return maker?.op.stage === reader.op.stage;
+}
+
 class Recomputation {
   readonly forward: readonly TypedNode[];
   readonly #later: readonly TypedNode[];
-  /** The forward nodes that the backward pass reads. */
+  /** The forward nodes that the backward pass, or another stage, reads. */
   readonly #kept: ReadonlySet<TypedNode>;
   readonly #makers = new Map<TypedTensor, TypedNode>();
   /** For each forward node, the place of the last forward node that reads it; or else its own. */
@@ -60,6 +66,8 @@ class Recomputation {
   constructor(
     private readonly graph: TypedGraph,
     private readonly marks: Marks,
+    /** Whether random numbers are drawn again from their seed. */
+    private readonly redraws: boolean,
   ) {
     this.forward = graph.nodes.filter(({ op }) => !op.pass);
     this.#later = graph.nodes.filter(({ op }) => op.pass);
@@ -69,7 +77,10 @@ class Recomputation {
       for (const output of outputsOf(node)) this.#makers.set(output, node);
       for (const maker of this.makersOf(node)) this.#lastReads[places.get(maker) as number] = at;
     }
-    this.#kept = new Set(this.#later.flatMap((node) => this.makersOf(node)));
+    const kept = graph.nodes.flatMap((node) =>
+      this.makersOf(node).filter((maker) => node.op.pass || !inOneStage(maker, node)),
+    );
+    this.#kept = new Set(kept);
   }
 
   makersOf(node: TypedNode): TypedNode[] {
@@ -88,20 +99,23 @@ class Recomputation {
     }
     const copies = new Map<TypedTensor, TypedTensor>();
     const copyOf = (tensor: TypedTensor): TypedTensor => copies.get(tensor) ?? tensor;
+    const readingCopies = (node: TypedNode): TypedNode =>
+      substitute(node, (tensor) => (inOneStage(this.#makers.get(tensor), node) ? copyOf(tensor) : tensor));
     const pinned = (node: TypedNode): Node =>
       this.#kept.has(node) ? { ...node.op, isPinned: true } : node.op;
     const nodes = this.forward.map((node) => (repeated.has(node) ? { ...node, op: pinned(node) } : node));
     for (const reader of this.#later) {
       const needed = new Set([reader]);
       for (const node of needed)
-        for (const maker of this.makersOf(node)) if (repeated.delete(maker)) needed.add(maker);
+        for (const maker of this.makersOf(node))
+          if (inOneStage(maker, node) && repeated.delete(maker)) needed.add(maker);
       for (const node of needed.size > 1 ? this.forward.filter((each) => needed.has(each)) : []) {
         for (const output of outputsOf(node)) copies.set(output, { ...output });
         const op: Node = { ...pinned(node), pass: "backward", isRecomputed: true };
         const outputs = node.outputs.map((output) => output && copyOf(output));
-        nodes.push({ ...substitute(node, copyOf), op, outputs });
+        nodes.push({ ...readingCopies(node), op, outputs });
       }
-      nodes.push(substitute(reader, copyOf));
+      nodes.push(readingCopies(reader));
     }
     return { ...this.graph, nodes };
   }
@@ -137,16 +151,22 @@ class Recomputation {
 
   /** A user's operator may be random too. What reads a draw is kept in the draw's place: a mask is smaller. */
   #canRepeat(node: TypedNode): boolean {
-    const isPure = ({ op }: TypedNode): boolean =>
-      !isRandomOp(op) && !findDefinition(op)?.custom && !hasEffect(op);
-    return allTypedNodes([node]).every(isPure) && !this.makersOf(node).some(({ op }) => isRandomOp(op));
+    const drawsOnce = ({ op }: TypedNode): boolean =>
+      isRandomOp(op) && !(this.redraws && op.attributes.has(STREAM));
+    const isPure = (each: TypedNode): boolean =>
+      !drawsOnce(each) && !findDefinition(each.op)?.custom && !hasEffect(each.op);
+    return allTypedNodes([node]).every(isPure) && !this.makersOf(node).some(drawsOnce);
   }
 }
 
 /** `graph` has its forward nodes first, and no dead nodes. */
 export function recompute(graph: TypedGraph, type: RecomputationType, marks: Marks): TypedGraph {
-  const recomputation = new Recomputation(graph, marks);
+  const stages = type === "Pipeline" ? graph.nodes.flatMap(({ op }) => op.stage ?? []) : [];
+  const recomputation = new Recomputation(graph, marks, stages.length > 0);
   const { forward } = recomputation;
+  // The last stage goes back at once, so nothing of that stage waits.
+  const last = largest(stages);
+  if (stages.length > 0) return recomputation.repeating(({ op }) => (op.stage ?? last) < last);
   if (type === "None") return recomputation.repeating(() => false);
   if (type === "NormOnly") {
     const isNorm = ({ op }: TypedNode): boolean => op.type.endsWith("Normalization");

@@ -31,6 +31,7 @@ function callOp(ops: readonly Node[]): Node {
     outputs: [],
     attributes: new Map(),
     ipu: first.ipu,
+    stage: first.stage,
     origin: first.origin,
     pass: first.pass,
   };

@@ -1,6 +1,7 @@
 /** A graph's nodes in order, as the search for repeats sees them. */
 import { product, range, sum } from "@emu/poplar/internal";
 import { ContentMap } from "../../ir/contents.js";
+import { placeOf, runTogether } from "../../ir/model.js";
 import { isAssign } from "../../ir/prune.js";
 import {
   isConstant,
@@ -36,9 +37,9 @@ function sharingValue({ form, inputs, outputs }: TypedNode): number {
 
 /** All that decides a node's code. */
 function describe({ op, inputs, outputs }: TypedNode): unknown {
-  const { domain, type, opset, attributes, ipu, pass } = op;
+  const { domain, type, opset, attributes, pass } = op;
   return [
-    [domain, type, opset, attributes, ipu, pass],
+    [domain, type, opset, attributes, placeOf(op), pass],
     inputs.map(
       (input) => input && [showType(input.tensor), input.read, input.value, isConstant(input.tensor)],
     ),
@@ -77,11 +78,11 @@ export class Schedule {
     this.#broadcastEnds = this.#followBroadcasts(outputs);
   }
 
-  /** A function runs on one IPU, takes and returns only stored tensors, and would write out a broadcast that it returned. */
+  /** A function runs in one stage of one IPU, takes and returns only stored tensors, and would write out a broadcast that it returned. */
   canBeFunction({ begin, length }: Stretch): boolean {
     const end = begin + length;
     const suits = ({ op }: TypedNode, i: number): boolean =>
-      op.ipu === this.nodes[begin].op.ipu && this.#broadcastEnds[begin + i] < end;
+      runTogether(op, this.nodes[begin].op) && this.#broadcastEnds[begin + i] < end;
     return this.cuts[begin] + this.cuts[end] < Infinity && this.nodes.slice(begin, end).every(suits);
   }
 
