@@ -64,6 +64,9 @@ importers:
       '@emu/popc':
         specifier: workspace:*
         version: link:../packages/popc
+      '@emu/popdist':
+        specifier: workspace:*
+        version: link:../packages/popdist
       '@emu/poplar':
         specifier: workspace:*
         version: link:../packages/poplar
@@ -119,6 +122,9 @@ importers:
       '@emu/popc':
         specifier: workspace:*
         version: link:../popc
+      '@emu/popdist':
+        specifier: workspace:*
+        version: link:../popdist
       '@emu/poplar':
         specifier: workspace:*
         version: link:../poplar
@@ -229,6 +235,31 @@ importers:
       vitest:
         specifier: 'catalog:'
         version: 4.1.12(@types/node@20.19.43)(vite@8.4.5(@types/node@20.19.43)(esbuild@0.28.2))
+
+  packages/popdist:
+    devDependencies:
+      '@emu/poplar':
+        specifier: workspace:*
+        version: link:../poplar
+      '@emu/testing':
+        specifier: workspace:*
+        version: link:../../tools/testing
+      '@types/node':
+        specifier: 'catalog:'
+        version: 20.19.43
+      fast-check:
+        specifier: 'catalog:'
+        version: 4.11.1
+      typescript:
+        specifier: 'catalog:'
+        version: 7.1.2
+      vitest:
+        specifier: 'catalog:'
+        version: 4.1.12(@types/node@20.19.43)(vite@8.4.5(@types/node@20.19.43)(esbuild@0.28.2))
+    optionalDependencies:
+      koffi:
+        specifier: ^3.3.6
+        version: 3.3.6
 
   packages/poplar:
     dependencies:
@@ -465,6 +496,9 @@ importers:
       '@emu/popc':
         specifier: workspace:*
         version: link:../../packages/popc
+      '@emu/popdist':
+        specifier: workspace:*
+        version: link:../../packages/popdist
       '@emu/poplar':
         specifier: workspace:*
         version: link:../../packages/poplar

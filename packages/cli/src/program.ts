@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import { addDemoCommand } from "./commands/demo.js";
 import { addDiffCommand } from "./commands/diff.js";
 import { addPopcCommand, popcVersion } from "./commands/popc.js";
+import { addPoprunCommand, markProgram } from "./commands/poprun.js";
 import { addReportCommand } from "./commands/report.js";
 import { addRunCommand } from "./commands/run.js";
 import { addSdkCommand } from "./commands/sdk.js";
@@ -17,6 +18,7 @@ const COMMANDS = [
   addReportCommand,
   addDiffCommand,
   addPopcCommand,
+  addPoprunCommand,
   addSdkCommand,
   addDemoCommand,
 ];
@@ -39,7 +41,7 @@ export async function runCli(args: readonly string[], streams: Streams = process
     });
   for (const addCommand of COMMANDS) addCommand(program, terminal);
   try {
-    await program.parseAsync(args, { from: "user" });
+    await program.parseAsync(args[0] === "poprun" ? markProgram(program, args) : args, { from: "user" });
     return 0;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_WRONG_CALL;

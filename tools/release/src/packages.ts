@@ -17,6 +17,7 @@ export interface Package {
 export const LOWEST_FIRST = [
   "poplar",
   "popc",
+  "popdist",
   "poputil",
   "popops",
   "poplin",

@@ -25,7 +25,7 @@ describe.each(PACKAGES)("$name", (own) => {
     expect(
       own.layers.filter((layer) => LOWEST_FIRST.indexOf(layer) >= LOWEST_FIRST.indexOf(own.name)),
     ).toEqual([]);
-    if (own.name === "popc" || own.name === "report") expect(own.layers).toEqual(["poplar"]);
+    if (["popc", "popdist", "report"].includes(own.name)) expect(own.layers).toEqual(["poplar"]);
   });
 
   test("imports only what it declares", () => {

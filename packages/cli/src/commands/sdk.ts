@@ -1,11 +1,9 @@
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import type { Command } from "commander";
+import { quotedIfNeeded } from "../poprun/shell-words.js";
 import type { Terminal } from "../terminal/terminal.js";
 import { newPath } from "./arguments.js";
-
-const quote = (path: string): string =>
-  /^[\w/.-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
 
 export function addSdkCommand(program: Command, terminal: Terminal): void {
   program
@@ -21,6 +19,6 @@ export function addSdkCommand(program: Command, terminal: Terminal): void {
       const manifest = createRequire(import.meta.url).resolve("@emu/cli/package.json");
       terminal.tell("Building the library.");
       await writeSdk(dir, { emu: join(dirname(manifest), "bin", "emu.js") });
-      terminal.tell(`Wrote the SDK. To use it: source ${quote(resolve(dir, "enable.sh"))}`);
+      terminal.tell(`Wrote the SDK. To use it: source ${quotedIfNeeded(resolve(dir, "enable.sh"))}`);
     });
 }

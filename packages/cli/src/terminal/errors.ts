@@ -17,7 +17,25 @@ export class UsageError extends Error {
 }
 
 /** The user stopped the command, which has tidied up. The message says what became of the work. */
-export class Interruption extends Error {}
+export class Interruption extends Error {
+  constructor(
+    message: string,
+    readonly status = EXIT_INTERRUPTED,
+  ) {
+    super(message);
+  }
+}
+
+/** A program that the command ran has failed, and the command takes its exit status. */
+export class ProgramFailure extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
 
 interface Coded {
   code: string;
@@ -34,13 +52,14 @@ function isCoded(error: unknown): error is Coded {
 export function reportError(terminal: Terminal, error: unknown): number {
   if (error instanceof Interruption) {
     terminal.tell(error.message);
-    return EXIT_INTERRUPTED;
+    return error.status;
   }
   const problems = isCoded(error)
     ? (error.findings ?? [error])
     : [{ code: "internal-error", message: `${error}. This is a bug in emu; EMU_DEBUG=1 shows where.` }];
   for (const { code, message } of problems) terminal.tell(`error [${code}]: ${message}`);
   if (process.env.EMU_DEBUG) terminal.tell(inspect(error));
+  if (error instanceof ProgramFailure) return error.status;
   // The engine knows the limits of such options as --threads.
   const isWrongCall = error instanceof UsageError || problems[0].code === "invalid-option";
   return isWrongCall ? EXIT_WRONG_CALL : EXIT_FAILED;

@@ -29,6 +29,11 @@ export class Terminal {
     this.writeLines(this.streams.stderr, text);
   }
 
+  /** Passes on what the user's own program wrote, as it is. */
+  relay(stream: keyof Streams, text: string): void {
+    this.streams[stream].write(text);
+  }
+
   /** Shows one line until the next write replaces it, if stderr is a terminal. */
   progress(text: string): void {
     const { stderr } = this.streams;

@@ -91,3 +91,13 @@ export async function runCommand(project) {
   expect(two.equals(one)).toBe(true);
   expect(readFileSync(join(project, "report.html"), "utf8")).toMatch(/^<!doctype html>/i);
 }
+
+/** Has the installed command run two instances, which find koffi and each other. */
+export async function runInstances(project) {
+  const program =
+    'import { allGather, getInstanceIndex } from "@emu/popdist"; console.log(allGather(Int8Array.of(getInstanceIndex())).join());';
+  writeFileSync(join(project, "instance.js"), program);
+  const emu = join(project, "node_modules", ".bin", "emu");
+  const printed = await run(project, emu, "poprun", "--num-replicas=2", "--num-instances=2", "instance.js");
+  expect(printed.split("\n").sort()).toEqual(["", "[1,0]<stdout>:0,1", "[1,1]<stdout>:0,1"]);
+}

@@ -2,7 +2,15 @@ import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { PACKAGES } from "../../src/packages.js";
-import { emptyProject, makeScratch, run, runCommand, runReadmeExample, tool } from "./support.js";
+import {
+  emptyProject,
+  makeScratch,
+  run,
+  runCommand,
+  runInstances,
+  runReadmeExample,
+  tool,
+} from "./support.js";
 
 const scratch = makeScratch();
 const tarball = (name) => join(scratch, `${name}.tgz`);
@@ -53,7 +61,7 @@ describe.each(PACKAGES)("$name", ({ name, layers }) => {
       ...[name, ...layers].map(tarball),
     );
     await runReadmeExample(project, name);
-    if (name === "cli") await runCommand(project);
+    if (name === "cli") await Promise.all([runCommand(project), runInstances(project)]);
   });
 });
 
