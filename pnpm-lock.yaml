@@ -58,6 +58,9 @@ importers:
       '@emu/cli':
         specifier: workspace:*
         version: link:../packages/cli
+      '@emu/gcl':
+        specifier: workspace:*
+        version: link:../packages/gcl
       '@emu/popart':
         specifier: workspace:*
         version: link:../packages/popart
@@ -116,6 +119,9 @@ importers:
         specifier: ^0.8.2
         version: 0.8.4
     devDependencies:
+      '@emu/gcl':
+        specifier: workspace:*
+        version: link:../gcl
       '@emu/popart':
         specifier: workspace:*
         version: link:../popart
@@ -172,6 +178,33 @@ importers:
         specifier: ^3.3.6
         version: 3.3.6
 
+  packages/gcl:
+    devDependencies:
+      '@emu/poplar':
+        specifier: workspace:*
+        version: link:../poplar
+      '@emu/popops':
+        specifier: workspace:*
+        version: link:../popops
+      '@emu/poputil':
+        specifier: workspace:*
+        version: link:../poputil
+      '@emu/testing':
+        specifier: workspace:*
+        version: link:../../tools/testing
+      '@types/node':
+        specifier: 'catalog:'
+        version: 20.19.43
+      fast-check:
+        specifier: 'catalog:'
+        version: 4.11.1
+      typescript:
+        specifier: 'catalog:'
+        version: 7.1.2
+      vitest:
+        specifier: 'catalog:'
+        version: 4.1.12(@types/node@20.19.43)(vite@8.4.5(@types/node@20.19.43)(esbuild@0.28.2))
+
   packages/popart:
     dependencies:
       '@bufbuild/protobuf':
@@ -181,6 +214,9 @@ importers:
         specifier: 1.20.0-1
         version: 1.20.0-1
     devDependencies:
+      '@emu/gcl':
+        specifier: workspace:*
+        version: link:../gcl
       '@emu/poplar':
         specifier: workspace:*
         version: link:../poplar
@@ -445,6 +481,9 @@ importers:
 
   packages/sdk:
     devDependencies:
+      '@emu/gcl':
+        specifier: workspace:*
+        version: link:../gcl
       '@emu/popc':
         specifier: workspace:*
         version: link:../popc
@@ -490,6 +529,9 @@ importers:
       '@emu/docs':
         specifier: workspace:*
         version: link:../../docs
+      '@emu/gcl':
+        specifier: workspace:*
+        version: link:../../packages/gcl
       '@emu/popart':
         specifier: workspace:*
         version: link:../../packages/popart

@@ -20,6 +20,7 @@ export const LOWEST_FIRST = [
   "popdist",
   "poputil",
   "popops",
+  "gcl",
   "poplin",
   "poprand",
   "popnn",

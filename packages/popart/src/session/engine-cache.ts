@@ -7,7 +7,7 @@ import type { CacheFolder } from "./cache-folder.js";
 import type { Signature } from "./compilation.js";
 import { modelValues } from "./model-values.js";
 
-const LIBRARIES = ["poplar", "poputil", "popops", "poplin", "poprand", "popnn", "popart"];
+const LIBRARIES = ["poplar", "poputil", "popops", "poplin", "gcl", "poprand", "popnn", "popart"];
 
 type EngineSettings = ReturnType<typeof readEngineOptions>;
 
