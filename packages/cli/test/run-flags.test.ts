@@ -37,6 +37,17 @@ test("the summary has host transfer apart from exchange", async () => {
   expect(Number(shares[2])).toBeCloseTo((100 * exchange.hostCycles) / cycles.total, 0);
 });
 
+test("replicas share a file of the model's shape, or each take a row of a larger one", async () => {
+  const replicas = "--option enableReplicatedGraphs=true --option replicatedGraphCount=2 --ipus 2 --json";
+  const expected = { "in/output_0.npy": npy("float32", [1, 2], [-1000, -1000]) };
+  const shared = (await run(`${replicas} --compare`, expected)).json();
+  expect(shared.target).toMatchObject({ numIPUs: 2, replicas: 2 });
+  expect(shared.outputs[0]).toMatchObject({ dims: [2, 1, 2], comparison: { passed: true } });
+  const rows = { ...expected, "in/input_0.npy": npy("float32", [2, 1, 2], [400, 600, 1, 2]) };
+  const own = await run(`${replicas} --compare`, rows);
+  expect([own.status, own.json().outputs[0].values]).toEqual([1, [-1000, -1000, -3, -3]]);
+});
+
 test("--anchor adds outputs, and names the nearest tensor", async () => {
   const { outputs } = (await run("--anchor product:0 --anchor x --json")).json();
   expect(outputs.map(({ values }) => values)).toEqual([

@@ -59,6 +59,7 @@ test.each([
   ["--optimizer adam", new Adam({ defaultLearningRate: 0.001 }), 1],
   ["--optimizer adam --momentum 0.5", new Adam({ defaultLearningRate: 0.001, defaultBeta1: 0.5 }), 1],
   [ACCUMULATE, plain(), 4],
+  ["--option enableReplicatedGraphs=true --option replicatedGraphCount=4", plain(), 4],
   ["--check --option autoRecomputation=Standard", plain(), 1],
 ])("gives a session's losses and checkpoint: %s", async (args, optimizer, factor) => {
   const { train, read } = project();
@@ -123,7 +124,7 @@ describe("--shuffle", () => {
       ["label", Literal.of("int64", [24], ids)],
       ["scalar", Literal.of("float32", [], [7])],
     ]);
-    const batches = new Batches({ arrays, count: 24, batchSize: 3 }, 2, 0);
+    const batches = new Batches({ arrays, count: 24, batchSize: 3 }, 2, 1, 0);
     const orders = [1, 2, 3].map((epoch) =>
       [...batches.inEpoch(epoch)].flatMap((indices) => {
         const [x, label, scalar] = batches.feedsOf(indices).values();

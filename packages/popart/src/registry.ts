@@ -151,6 +151,11 @@ export function isRandomOp(node: Node): boolean {
   return findDefinition(node)?.random === true;
 }
 
+/** Whether `node` runs in step with other replicas. */
+export function isCollective(node: Node): boolean {
+  return findDefinition(node)?.collective !== undefined;
+}
+
 /** Throws if a node could not be read. */
 export function checkReadable(graph: Pick<ModelGraph, "nodes">): void {
   for (const { unreadable } of allNodes(graph)) if (unreadable) throw unreadable;

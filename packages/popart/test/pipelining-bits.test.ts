@@ -1,3 +1,4 @@
+import { Target } from "@emu/poplar";
 import fc from "fast-check";
 import { test } from "vitest";
 import { Adam, ClipNormSettings, DataFlow, InferenceSession, SGD } from "../src/index.js";
@@ -66,4 +67,37 @@ test("a pipeline learns the bits that its stages do in turn", () => {
     );
   };
   fc.assert(fc.property(stagings, trainings, same), { seed: 1, numRuns: 8 });
+});
+
+test("replicas of a pipeline learn the bits that replicas of its stages do", () => {
+  const same = (staging, { optimizer, batches: _, ...options }) => {
+    const { fnModel, loss, stages, anchors, feeds } = staged(staging);
+    const accumulationFactor = 2 * stages - 1 + staging.spare;
+    const replicated = { enableReplicatedGraphs: true, replicatedGraphCount: 2 };
+    expectSameBothWays(
+      (enablePipelining, onWarning) =>
+        trainer({
+          fnModel,
+          loss,
+          target: Target.createIPUTarget(2 * 3, "ipu2", { tilesPerIPU: staging.tiles }),
+          optimizer: OPTIMIZERS[optimizer](),
+          dataFlow: new DataFlow(1, anchors),
+          engineOptions: { check: staging.check },
+          userOptions: {
+            ...options,
+            ...replicated,
+            enablePipelining,
+            enableGradientAccumulation: true,
+            accumulationFactor,
+          },
+          onWarning,
+        }),
+      (session) =>
+        [
+          ...[0, 1].map((step) => session.run(feeds(step, [accumulationFactor, 2]))),
+          session.readWeights(),
+        ].map(bitsOfAll),
+    );
+  };
+  fc.assert(fc.property(stagings, trainings, same), { seed: 2, numRuns: 5 });
 });

@@ -24,7 +24,7 @@ export function withSessionOptions(command: Command): Command {
     .addOption(
       new Option("--target <arch>", "the kind of IPU").choices(["ipu1", "ipu2", "ipu21"]).default("ipu2"),
     )
-    .option("--ipus <n>", "spread the model over this many IPUs", integerFrom(1), 1)
+    .option("--ipus <n>", "spread the model, or each of its replicas, over this many IPUs", integerFrom(1), 1)
     .option("--tiles <n>", "tiles of each IPU (default: all)", integerFrom(1))
     .option("--threads <n>", "host threads (default: as many as help)", integerFrom(1))
     .addOption(

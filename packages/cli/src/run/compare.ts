@@ -58,15 +58,23 @@ function distance(got: number | bigint, want: number | bigint): number {
   return Number.isNaN(difference) ? Infinity : difference;
 }
 
-export function compare(got: Literal, { path: file, stored }: Found, tolerance: number): Comparison {
+/** A file with no dimension for the replicas holds what each of them should give. */
+export function compare(
+  got: Literal,
+  { path: file, stored }: Found,
+  tolerance: number,
+  replicas = 1,
+): Comparison {
   // Reading floats at the output's own precision would hide a part of the error.
   const want = stored.read(isFloat(got.type) && !isNarrowFloat(got.type) ? "float64" : got.type).tensor;
-  if (!sameShape(got.dims, want.dims)) return { file, passed: false, dims: want.dims };
+  const isForEach = replicas > 1 && sameShape(got.dims.slice(1), want.dims);
+  if (!isForEach && !sameShape(got.dims, want.dims)) return { file, passed: false, dims: want.dims };
   const [gots, wants] = [got.values(), want.values()];
   let [error, scale] = [0, 0];
-  for (let i = 0; i < wants.length; i++) {
-    error = Math.max(error, distance(gots[i], wants[i]));
-    const size = Math.abs(Number(wants[i]));
+  for (let i = 0; i < gots.length; i++) {
+    const wanted = wants[i % wants.length];
+    error = Math.max(error, distance(gots[i], wanted));
+    const size = Math.abs(Number(wanted));
     if (size > scale && size < Infinity) scale = size;
   }
   const allowed = tolerance * scale;

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { DataType, Literal, TensorDeclaration } from "@emu/popart";
-import { toHostTensor } from "@emu/popart/internal";
+import { type DataType, Literal, type TensorDeclaration } from "@emu/popart";
+import { bytesOf, toHostTensor, toLiteral } from "@emu/popart/internal";
 import { PoplarError } from "@emu/poplar";
 import { show } from "@emu/poplar/internal";
 import { UsageError } from "../terminal/errors.js";
@@ -53,6 +53,20 @@ export function readInput(
   return tensor;
 }
 
+/** `feeds` with a first dimension for the replicas. A feed that has only its input's own dimensions goes to them all. */
+export function forReplicas(feeds: Feed[], inputs: readonly TensorDeclaration[], replicas: number): Feed[] {
+  return feeds.map((feed) => {
+    const declared = inputs.find(({ name }) => name === feed.name)?.dims;
+    if (replicas === 1 || (declared && feed.tensor.dims.length > declared.length)) return feed;
+    const one = toLiteral(feed.name, feed.tensor);
+    const each = bytesOf(one.storage());
+    const bytes = new Uint8Array(replicas * each.length);
+    for (let replica = 0; replica < replicas; replica++) bytes.set(each, replica * each.length);
+    const tensor = toHostTensor(new Literal(one.type, [replicas, ...one.dims], bytes));
+    return { ...feed, tensor, source: `${feed.source}, for every replica` };
+  });
+}
+
 /** A feed for each input: from `--input`, or else from `--inputs`, or else random. */
 export async function gatherFeeds(
   inputs: readonly TensorDeclaration[],
@@ -77,8 +91,10 @@ export async function gatherFeeds(
     const file = found.get(name);
     if (!file) return undefined;
     const tensor = readInput(name, type, file, terminal);
+    // A file may start with a dimension for the replicas.
+    const own = tensor.dims.slice(tensor.dims.length > dims.length ? 1 : 0);
     for (const [axis, dim] of dims.entries())
-      if (typeof dim === "string" && !sizes.has(dim)) sizes.set(dim, tensor.dims[axis] ?? 1);
+      if (typeof dim === "string" && !sizes.has(dim)) sizes.set(dim, own[axis] ?? 1);
     return { name, tensor: toHostTensor(tensor), source: `from ${file.path}`, path: file.path };
   });
   return inputs.map((input, i) => read[i] ?? randomFeed(input, sizes));

@@ -5,8 +5,10 @@ import { writeTensors } from "../tensor-files/write.js";
 import type { Terminal } from "../terminal/terminal.js";
 import { commandAdvice } from "./advice.js";
 import { compare, defaultTolerance, findExpected, throwIfAnyDiffer } from "./compare.js";
+import { forReplicas } from "./feeds.js";
 import { formatSummary, outputRows } from "./format-summary.js";
 import type { RunOptions } from "./options.js";
+import { replicasOf } from "./session-options.js";
 import { type Feed, type Summary, summarise, summariseOutput } from "./summary.js";
 import { type NamedModel, withSession, writeProfile } from "./with-session.js";
 
@@ -41,7 +43,8 @@ async function runOnce(
   options: RunOptions,
   terminal: Terminal,
 ): Promise<void> {
-  const feeds = await job.feed(session.inputs);
+  const replicas = replicasOf(options);
+  const feeds = forReplicas(await job.feed(session.inputs), session.inputs, replicas);
   const expected = options.compare
     ? await findExpected(session.outputNames, job.folders?.(feeds) ?? [])
     : undefined;
@@ -55,7 +58,7 @@ async function runOnce(
     const file = expected?.get(name);
     return {
       ...summariseOutput(name, tensor, files?.get(name)),
-      comparison: file && compare(tensor, file, tolerance),
+      comparison: file && compare(tensor, file, tolerance, replicas),
     };
   });
 

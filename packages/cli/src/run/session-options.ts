@@ -41,6 +41,12 @@ export function userOptionsOf(options: RunOptions): SessionOptions {
   return { ...session, ...(partials && { partialsTypeMatMuls: partials }) };
 }
 
+/** How many replicas the options ask for. The session refuses a count that this passes over. */
+export function replicasOf(options: RunOptions): number {
+  const count = Number(options.option?.get("replicatedGraphCount"));
+  return Number.isInteger(count) && count > 1 ? count : 1;
+}
+
 /** The engine's options, once a session has accepted them. */
 export function engineSettingsOf(options: RunOptions): ReturnType<typeof readEngineOptions> {
   const { enableFloatingPointChecks, engineOptions } = userOptionsOf(options);

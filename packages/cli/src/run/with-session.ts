@@ -7,7 +7,7 @@ import { useKernelCache, writeFileWhole } from "@emu/poplar/internal";
 import { UsageError } from "../terminal/errors.js";
 import type { Terminal } from "../terminal/terminal.js";
 import type { RunOptions } from "./options.js";
-import { userOptionsOf } from "./session-options.js";
+import { replicasOf, userOptionsOf } from "./session-options.js";
 
 export interface NamedModel {
   name: string;
@@ -52,7 +52,9 @@ export async function withSession<S extends InferenceSession | TrainingSession>(
   const userOptions = userOptionsOf(options);
   useKernelCache(userOptions.enableEngineCaching !== false);
   const target = blamingOptions(["invalid-target"], () =>
-    Target.createIPUTarget(options.ipus, options.target, { tilesPerIPU: options.tiles }),
+    Target.createIPUTarget(options.ipus * replicasOf(options), options.target, {
+      tilesPerIPU: options.tiles,
+    }),
   );
   const cacheWrites: Promise<void>[] = [];
   const cacheByDefault: SessionHooks["cacheByDefault"] = (writing) => cacheWrites.push(writing);

@@ -14,9 +14,10 @@ export class Batches {
   constructor(
     readonly samples: Samples,
     readonly accumulationFactor: number,
+    readonly replicas: number,
     private readonly seed: number | undefined,
   ) {
-    this.samplesPerStep = samples.batchSize * accumulationFactor;
+    this.samplesPerStep = samples.batchSize * accumulationFactor * replicas;
     this.stepsPerEpoch = Math.floor(samples.count / this.samplesPerStep);
     this.leftOut = samples.count % this.samplesPerStep;
   }
@@ -40,7 +41,7 @@ export class Batches {
 
   feedsOf(indices: Uint32Array): Map<string, Literal> {
     const { arrays, count, batchSize } = this.samples;
-    const lead = this.accumulationFactor > 1 ? [this.accumulationFactor] : [];
+    const lead = [this.accumulationFactor, this.replicas].filter((size) => size > 1);
     const gather = ({ type, dims, bytes }: Literal): Literal => {
       if (dims.length === 0)
         return new Literal(type, lead, bytesOf(new Literal(type, lead, bytes).storage()));

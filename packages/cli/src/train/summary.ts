@@ -13,17 +13,28 @@ export interface TrainSummary extends SessionSummary, Outcome {
   optimizer: { name: string; learningRate: number; momentum: number };
   batchSize: number;
   accumulationFactor: number;
+  replicas: number;
   saved: string;
   step: TrainingSummary;
 }
 
+/** What comes before the batch size in a step's count of samples, as in "4 × 2 replicas × ". */
+export function batchFactors({
+  accumulationFactor,
+  replicas,
+}: Pick<TrainSummary, "accumulationFactor" | "replicas">): string {
+  return (
+    (accumulationFactor > 1 ? `${accumulationFactor} × ` : "") +
+    (replicas > 1 ? `${replicas} replicas × ` : "")
+  );
+}
+
 export function resultRows(summary: TrainSummary): Row[] {
-  const { optimizer, steps, batchSize, accumulationFactor, saved } = summary;
+  const { optimizer, steps, batchSize, saved } = summary;
   const momentum = `${optimizer.name === "adam" ? "beta1" : "momentum"} ${rounded(optimizer.momentum)}`;
-  const microBatches = accumulationFactor > 1 ? `${accumulationFactor} × ` : "";
   return [
     ["Optimiser", `${optimizer.name}, learning rate ${rounded(optimizer.learningRate)}, ${momentum}`],
-    ["Trained", `${counted(steps, "step")} of ${microBatches}${counted(batchSize, "sample")}`],
+    ["Trained", `${counted(steps, "step")} of ${batchFactors(summary)}${counted(batchSize, "sample")}`],
     ["Saved", printable(saved)],
   ];
 }

@@ -4,7 +4,7 @@ import { PoplarError } from "@emu/poplar";
 import { show } from "@emu/poplar/internal";
 import { commandAdvice } from "../run/advice.js";
 import { formatSummary } from "../run/format-summary.js";
-import { engineSettingsOf, userOptionsOf } from "../run/session-options.js";
+import { engineSettingsOf, replicasOf, userOptionsOf } from "../run/session-options.js";
 import { summarise } from "../run/summary.js";
 import { withSession, writeProfile } from "../run/with-session.js";
 import { Interruption } from "../terminal/errors.js";
@@ -17,7 +17,7 @@ import { placeOf, runEpochs } from "./epochs.js";
 import { LEARNING_RATES, type TrainOptions } from "./options.js";
 import { readSamples, type Samples } from "./read-samples.js";
 import { StopSignals } from "./stop-signals.js";
-import { resultRows, stepRows, type TrainSummary } from "./summary.js";
+import { batchFactors, resultRows, stepRows, type TrainSummary } from "./summary.js";
 
 const MOMENTA = { sgd: 0, adam: 0.9 };
 
@@ -48,9 +48,10 @@ function batchesOf(samples: Samples, options: TrainOptions, terminal: Terminal):
   const batches = new Batches(
     samples,
     factor,
+    replicasOf(options),
     options.shuffle ? engineSettingsOf(options)["prng.seed"] : undefined,
   );
-  const batch = `batch of ${factor > 1 ? `${factor} × ` : ""}${samples.batchSize}`;
+  const batch = `batch of ${batchFactors(batches)}${samples.batchSize}`;
   if (batches.stepsPerEpoch === 0)
     throw new PoplarError(
       "too-few-samples",
@@ -99,6 +100,7 @@ async function train(
     optimizer: hyperparametersOf(options),
     batchSize: samples.batchSize,
     accumulationFactor: batches.accumulationFactor,
+    replicas: batches.replicas,
     saved: options.save,
     step: summariseTraining(profile) as TrainSummary["step"],
   };

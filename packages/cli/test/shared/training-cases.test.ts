@@ -70,14 +70,44 @@ function open(name: string) {
     session.dispose();
     return Object.fromEntries(Object.keys(expected).map((key) => [key, Array.from(tensors[key].data)]));
   }
-  function expectClose(results) {
-    for (const [key, { data }] of Object.entries(expected)) {
+  function expectClose(results, wanted = expected) {
+    for (const [key, { data }] of Object.entries(wanted)) {
       const error = Math.max(...data.map((value, i) => Math.abs(results[key][i] - value)));
       expect(results[key]).toHaveLength(data.length);
       expect(error, key).toBeLessThanOrEqual(tolerance * Math.max(...data.map(Math.abs)));
     }
   }
-  return { train, expectClose };
+  /** The trained weights after two updates, each from four of the case's batches. */
+  function trainByFours(replicas) {
+    using session = new TrainingSession({
+      fnModel: path("model.onnx"),
+      loss: "loss",
+      optimizer: optimizerOf(optimizer),
+      target: Target.createIPUTarget(replicas, "ipu2", { tilesPerIPU: 4 }),
+      engineOptions: { threads: 1 },
+      userOptions: {
+        enableReplicatedGraphs: true,
+        replicatedGraphCount: replicas,
+        enableGradientAccumulation: true,
+        accumulationFactor: 4 / replicas,
+      },
+    });
+    for (const first of [0, 1]) {
+      const feeds = Object.entries(inputs).map(([id, { type, dims, data }]) => {
+        const length = data.length / steps;
+        return [
+          id,
+          { type, dims: dims.with(0, 4), data: data.subarray(first * length, (first + 4) * length) },
+        ];
+      });
+      session.run(Object.fromEntries(feeds));
+    }
+    const trained = Object.entries(session.readWeights()).filter(([id]) =>
+      anchors.includes(`Gradient___${id}`),
+    );
+    return Object.fromEntries(trained);
+  }
+  return { train, trainByFours, expectClose };
 }
 
 test.skipIf(!hasShared)("there are cases", () => expect(names).toHaveLength(24));
@@ -88,6 +118,13 @@ describe.each(names)("%s", (name) => {
     const unchecked = train(tiles);
     expectClose(unchecked);
     expect(train(tiles, { check: true })).toEqual(unchecked);
+  });
+
+  test("on four replicas, as by accumulating four batches", () => {
+    const { trainByFours, expectClose } = open(name);
+    const replicated = Object.entries(trainByFours(4)).map(([id, { data }]) => [id, data]);
+    expect(replicated.length).toBeGreaterThan(0);
+    expectClose(Object.fromEntries(replicated), trainByFours(1));
   });
 
   test("resumed from a checkpoint, and recomputed", () => {

@@ -29,7 +29,7 @@ import { Constants } from "./constants.js";
 import { ControlFlow, checkOrdinary } from "./control.js";
 import { dependenceOfFeed, dependenceOfOutputs } from "./dependence.js";
 import { ExpansionWriter } from "./expansion.js";
-import { Probe, type ProbeResult } from "./probe.js";
+import { Probe, type ProbeContext, type ProbeResult } from "./probe.js";
 
 /** Finds the tensor that a name means. */
 export type Scope = (name: string) => TypedTensor | undefined;
@@ -53,6 +53,8 @@ export interface AnalysedModel extends TypedGraph {
 export interface AnalysisOptions {
   /** A new graph of the tiles that a user's operator will run on; by default, one tile. */
   readonly newCustomGraph?: () => Graph;
+  /** By default, whatever suits a collective. */
+  readonly countReplicas?: ProbeContext["countReplicas"];
   readonly halfOverflow?: HalfOverflow;
   readonly isTraining?: boolean;
   /** Hears of suspect numbers among the constants that are computed. */
@@ -258,6 +260,7 @@ export class Analysis {
   #newProbe(op: Node, definition: OpDefinition, inputs: Tensors, scope: Scope): Probe {
     return new Probe(op, definition, inputs, {
       newCustomGraph: this.options.newCustomGraph,
+      countReplicas: this.options.countReplicas ?? ((suitable = 1) => suitable),
       valueOf: (tensor) => this.constants.valueOf(tensor),
       analyseBody: (graph, operands) => this.#analyseBody(graph, operands, scope),
     });

@@ -1,7 +1,7 @@
 /** Which tensors may decide a shape. Computing a large feed's results while compiling would be the host doing the tiles' work. */
 import { largest, product } from "@emu/poplar/internal";
 import { allTypedNodes, Dependence, type TypedNode, tensorsReadBy } from "../ir/typed.js";
-import { findDefinition, isRandomOp } from "../registry.js";
+import { findDefinition, isCollective, isRandomOp } from "../registry.js";
 import { isFloat } from "../tensors/data-type.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import { isHostArithmetic } from "./host-arithmetic.js";
@@ -18,7 +18,7 @@ export function dependenceOfFeed({ type, dims }: ModelTensor): number {
 export function dependenceOfOutputs(node: Pick<TypedNode, "op" | "inputs" | "bodies">): number {
   const { op, bodies } = node;
   const ops = [op, ...bodies.flatMap((body) => allTypedNodes(body.nodes)).map((inner) => inner.op)];
-  if (ops.some(isRandomOp)) return Dependence.data;
+  if (ops.some(isRandomOp) || ops.some(isCollective)) return Dependence.data;
   const dependence = largest(tensorsReadBy(node).map((tensor) => tensor.dependence));
   if (dependence === Dependence.scales)
     return findDefinition(op)?.view || isHostArithmetic(op) ? dependence : Dependence.data;

@@ -1,12 +1,13 @@
 /** Learns what a node makes and reads by growing the node alone, on a scratch graph. So no operator has a shape rule. */
 import { DebugContext, DebugInfo, Graph, PoplarError, Sequence, Target, type Tensor } from "@emu/poplar";
-import { getOrCreate, product } from "@emu/poplar/internal";
+import { distributedFactor, getOrCreate, product } from "@emu/poplar/internal";
 import { forEachBox, type Variable, variableOf } from "@emu/poplar/internal/layout";
 import { expr } from "@emu/popops";
 import { mapTensorLinearly } from "@emu/poputil";
 import { NOWHERE } from "../ir/blame.js";
 import type { ModelGraph, Node } from "../ir/model.js";
 import { Dependence, type Form, type Read, type TypedGraph, type TypedTensor } from "../ir/typed.js";
+import { readAttributes } from "../opx/attributes.js";
 import { BaseDevicex, type Made } from "../opx/base-devicex.js";
 import type { OpDefinition } from "../opx/definition.js";
 import type { GrownGraph, InputCreator } from "../opx/devicex.js";
@@ -38,6 +39,8 @@ export interface ProbeResult {
 export interface ProbeContext {
   /** For a user's operator, which may count on its tiles. Our own operators need only one tile. */
   readonly newCustomGraph: (() => Graph) | undefined;
+  /** For a collective: the number of replicas. `suitable` is one that gives the same shapes, if there is such. */
+  countReplicas(suitable: number | undefined): number;
   valueOf(tensor: TypedTensor): Literal;
   /** An input that is no typed tensor is the operator's own, and may hold anything. */
   analyseBody(graph: ModelGraph, inputs: readonly (TypedTensor | ModelTensor)[]): TypedGraph;
@@ -86,8 +89,17 @@ export class Probe extends BaseDevicex<Probed> {
 
   /** Made on first use, since an element-wise operator needs no graph. */
   get graph(): Graph {
-    this.#graph ??= (this.definition.custom && this.context.newCustomGraph?.()) || new Graph(ONE_TILE);
+    this.#graph ??= (this.definition.custom && this.context.newCustomGraph?.()) || this.#newGraph();
     return this.#graph;
+  }
+
+  #newGraph(): Graph {
+    const { collective, attributes } = this.definition;
+    if (!collective) return new Graph(ONE_TILE);
+    const replicas = this.context.countReplicas(
+      collective(readAttributes(this.node, attributes, () => undefined)),
+    );
+    return new Graph(ONE_TILE, distributedFactor(replicas));
   }
 
   get debug(): DebugInfo {

@@ -25,6 +25,7 @@ import { type DataType, onnxCode } from "../tensors/data-type.js";
 import type { HostTensorLike } from "../tensors/host-tensor.js";
 import { type DataTypeName, type InfoDim, nameOfCode, TensorInfo } from "../tensors/tensor-info.js";
 import { addNode } from "./add-node.js";
+import { toCollectiveAttributes } from "./collective-arguments.js";
 import { BuilderVarDebugInfo } from "./debug-info.js";
 import { DEBUG_KEY, writeCalls } from "./debug-metadata.js";
 import { GraphDraft } from "./draft.js";
@@ -319,11 +320,8 @@ export class Builder {
     );
     const entries = own.map(({ type, version: since, definition }) => {
       const { api, isSingle } = methodOf(type, definition);
-      const method = (
-        inputs: unknown,
-        given: unknown = {},
-        debugContext?: DebugContextLike,
-      ): TensorId | TensorId[] => {
+      const method = (inputs: unknown, ...args: unknown[]): TensorId | TensorId[] => {
+        const [given = {}, debugContext] = definition.collective ? toCollectiveAttributes(api, args) : args;
         const version = this.#opsetOf(domain);
         if (version < since)
           throw new PoplarError(
@@ -338,7 +336,7 @@ export class Builder {
           inputs,
           attributes: hasCount ? rest : given,
           numOutputs: hasCount ? numOutputs : undefined,
-          debugContext,
+          debugContext: debugContext as DebugContextLike | undefined,
         };
         const outputs = addNode(this.#graph, call, Builder.#graphOf);
         return isSingle ? outputs[0] : outputs;

@@ -9,6 +9,7 @@ import type { HostTensorLike } from "../tensors/host-tensor.js";
 import type { Literal } from "../tensors/literal.js";
 import type { DataTypeName } from "../tensors/tensor-info.js";
 import type { Builder } from "./builder.js";
+import type { CollectiveArguments } from "./collective-arguments.js";
 
 /** The name of a tensor in a model. An empty one leaves an optional input out. */
 export type TensorId = string;
@@ -26,8 +27,9 @@ type Written<T> = T extends Literal
 
 type WrittenAttributes<S extends AttributeSchema> = { readonly [K in keyof S]?: Written<S[K]["fallback"]> };
 
-type Method<D, Type> =
-  D extends OpDefinition<infer S, infer O>
+type Method<D, Type> = Type extends keyof CollectiveArguments
+  ? (inputs: readonly TensorId[], ...rest: CollectiveArguments[Type]) => TensorId
+  : D extends OpDefinition<infer S, infer O>
     ? (Type extends keyof typeof NAMED_METHODS ? 1 : O) extends 1
       ? (
           inputs: readonly TensorId[],

@@ -14,6 +14,7 @@ import { conversionOps } from "./elementwise/conversions.js";
 import { NonLinearityGrad } from "./elementwise/gradients.js";
 import { logicOps } from "./elementwise/logic.js";
 import { graphcoreArithmeticOps } from "./graphcore/arithmetic.js";
+import { AllReduceGradients, collectiveOps } from "./graphcore/collectives.js";
 import { Print, PrintGradient, printOps } from "./graphcore/print.js";
 import { graphcoreTensorOps } from "./graphcore/tensors.js";
 import { dynamicSliceOps, indexingGradientOps, indexingOps } from "./indexing/index.js";
@@ -72,6 +73,7 @@ export const graphcoreFamilies = {
   Tensors: graphcoreTensorOps,
   "Random numbers": graphcoreRandomOps,
   Losses: graphcoreLossOps,
+  Collectives: collectiveOps,
   Debugging: printOps,
   Sequences: sequenceSliceOps,
   "Control flow": graphcoreControlOps,
@@ -91,7 +93,7 @@ export const emuFamilies = {
   "Made for the gradients of indexing and resampling": { ...indexingGradientOps, ...samplingGradientOps },
   "Made for losses": lossPartOps,
   "Made for element-wise gradients": { NonLinearityGrad, PrintGradient },
-  "Made for training": variableOps,
+  "Made for training": { ...variableOps, AllReduceGradients },
   "Made for the gradients of layers": {
     ...convGradientOps,
     ...poolingGradientOps,

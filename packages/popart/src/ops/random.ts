@@ -1,7 +1,7 @@
 /** Random tensors, drawn on the tiles in every run. */
 import { FLOAT, PoplarError, type Sequence, type Tensor, UNSIGNED_INT } from "@emu/poplar";
 import { checkInteger, checkShape, sameShape, showShape } from "@emu/poplar/internal";
-import { expr, mapInPlace } from "@emu/popops";
+import { expr, map, mapInPlace } from "@emu/popops";
 import { normal, uniform } from "@emu/poprand";
 import { mapTensorLinearly } from "@emu/poputil";
 import { broadcastShapes } from "@emu/poputil/internal";
@@ -44,6 +44,18 @@ function floatTypeOf(opx: RandomOpx): DataType {
 /** In training: which stream a node draws from, of those that its second input is the seed of. */
 export const STREAM = "__stream";
 
+/** From one replica's seed to the next: odd, and unlike the steps that a seed takes from one draw to the next. */
+const REPLICA_STRIDE = 0x85ebca6b;
+
+/** `seed`, made another on each replica but the first. */
+export function seedOfReplica(opx: Opx<unknown>, seed: Tensor, prog: Sequence): Tensor {
+  const [graph, debug] = [opx.graph(), opx.debugContext("replica")];
+  if (graph.getReplicationFactor() === 1) return seed;
+  const index = graph.addReplicationIndexConstant(debug);
+  mapTensorLinearly(graph, index);
+  return map(graph, expr.Add(expr._1, expr.Mul(expr._2, REPLICA_STRIDE)), [seed, index], prog, debug);
+}
+
 /** A node with a seed has a stream of its own, keyed by the seed and a count of its draws. Others use the tiles'. */
 function draw(
   opx: RandomOpx,
@@ -74,7 +86,7 @@ function draw(
   mapTensorLinearly(graph, key);
   graph.setInitialValue(key, new Uint32Array(Float32Array.of(seed, 0).buffer));
   mapInPlace(graph, expr.Add(expr._1, 1), [key.slice(1, 2)], prog, debug);
-  return distribution(graph, key, 0, reference, FLOAT, first, second, prog, debug);
+  return distribution(graph, seedOfReplica(opx, key, prog), 0, reference, FLOAT, first, second, prog, debug);
 }
 
 function growNormal(opx: Opx<AttributesOf<typeof NORMAL>>, prog: Sequence, shape: readonly number[]): void {

@@ -7,6 +7,7 @@ import type { NodeWriter } from "../opx/node-writer.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import { convert } from "./elementwise/declare.js";
 import { emuOperator } from "./emu-operator.js";
+import { seedOfReplica } from "./random.js";
 
 /** Whether `tensor` is one that `assign` can change. */
 export function isVariable(tensor: ModelTensor): boolean {
@@ -27,6 +28,8 @@ export const variableOps = {
 
   /** What was assigned to a variable, in memory of its own. */
   Snapshot: defineOp({ grow: (opx, prog) => opx.cloneNcopy(prog, opx.getInTensor(0)) }),
+
+  ReplicaSeed: defineOp({ grow: (opx, prog) => seedOfReplica(opx, opx.getInTensor(0), prog) }),
 
   /** Restarts the tiles' generators, and passes the seed on. */
   SetSeed: defineOp({

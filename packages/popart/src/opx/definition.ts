@@ -34,6 +34,11 @@ export interface OpTraits<A = Attributes> {
   readonly elementwise?: boolean;
   /** @internal Each run gives other outputs, so they are never computed while compiling. */
   readonly random?: boolean;
+  /**
+   * @internal Its outputs follow other replicas' inputs, so they are never computed while compiling. This gives a number
+   * of replicas that suits the node, if its shapes are the same for any such number.
+   */
+  readonly collective?: (attributes: Partial<A>) => number | undefined;
   /** @internal What its expansion takes for inputs, beside ordinary tensors. Containers include bounded tensors. */
   readonly takes?: "bounded" | "containers";
   /** @deprecated Has no effect: the analysis sees which inputs an operator reads. */

@@ -19,6 +19,8 @@ export interface Anchor extends ModelTensor {
   readonly period: number;
   /** The transfers of one batch. */
   readonly microBatches: number;
+  /** The replicas that send it, in this process. */
+  readonly replicas: number;
   readonly isSummed: boolean;
   /** Whether every batch sends the tensor, and not only the end of the step. */
   readonly isSentEachBatch: boolean;
@@ -33,6 +35,8 @@ interface Flow {
   readonly dataFlow: DataFlow;
   readonly batching: Batching;
 }
+
+const ONE_BATCH = { batchesPerStep: 1, accumulationFactor: 1 };
 
 export function anchorHandle({ name, shapeOf }: Anchor): string {
   return `${shapeOf === undefined ? "anchor" : "shape"}/${name}`;
@@ -49,7 +53,7 @@ function outputType({ name, typeCode }: ValueInfo, { type }: ModelTensor): DataT
 
 function anchorOf(output: ValueInfo, tensor: ModelTensor, { dataFlow, batching }: Flow): Anchor {
   const { name } = output;
-  const isRepeated = leadingDims(batching).length > 0;
+  const isRepeated = batching.batchesPerStep * batching.accumulationFactor > 1;
   const asked = dataFlow.anchors.get(name);
   // One batch is its own sum.
   const { kind, period } =
@@ -58,9 +62,10 @@ function anchorOf(output: ValueInfo, tensor: ModelTensor, { dataFlow, batching }
   const anchor = {
     name,
     type: outputType(output, tensor),
-    dims: isStacked ? [...leadingDims(batching, period), ...tensor.dims] : tensor.dims,
+    dims: [...leadingDims(isStacked ? batching : { ...batching, ...ONE_BATCH }, period), ...tensor.dims],
     period,
     microBatches: batching.accumulationFactor,
+    replicas: batching.replicas,
     isSummed: kind === "SUM",
     isSentEachBatch: isStacked,
   };
@@ -97,7 +102,7 @@ export function trimmed(name: string, padded: Literal, shapes: Literal): Literal
     const [first, second] = [0, other - (other % rank)].map((at) => showShape(sizes.slice(at, at + rank)));
     throw new PoplarError(
       "data-dependent-shape",
-      `The anchor ${show(name)} is ${first} in one batch and ${second} in another, so the batches cannot be stacked. Return its FINAL batch, run one batch a step, or Pad it to a fixed shape in the model.`,
+      `The anchor ${show(name)} is ${first} in one batch and ${second} in another, so the batches cannot be stacked. Return its FINAL batch or run one batch a step, on one replica; or Pad it to a fixed shape in the model.`,
     );
   }
   const dims = [...shapes.dims.slice(0, -1), ...sizes.slice(0, rank)];

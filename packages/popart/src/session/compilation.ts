@@ -47,18 +47,20 @@ export class Compilation {
     for (const name of this.streamed)
       this.engine.connectStream(feedHandle(name), (feeds.get(name) as Literal).deviceArray());
     const buffers = this.sent.map((anchor) => {
-      const { type, dims, period, microBatches } = anchor;
+      const { type, dims, period, microBatches, replicas } = anchor;
       const buffer = new (storageOf(deviceType(type)))(product(dims));
       if (buffer.length === 0) return buffer;
       if (period === 1) this.engine.connectStream(anchorHandle(anchor), buffer);
-      else {
-        let transfers = 0;
-        this.engine.connectStreamToCallback(anchorHandle(anchor), (data) => {
-          const bytes = bytesOf(data as Uint8Array);
-          const kept = Math.floor(transfers / microBatches / period);
-          bytesOf(buffer).set(bytes, (kept * microBatches + (transfers++ % microBatches)) * bytes.length);
-        });
-      }
+      else
+        for (let replica = 0; replica < replicas; replica++) {
+          let transfers = 0;
+          this.engine.connectStreamToCallback(anchorHandle(anchor), replica, (data) => {
+            const bytes = bytesOf(data as Uint8Array);
+            const kept = Math.floor(transfers / microBatches / period);
+            const batch = kept * microBatches + (transfers++ % microBatches);
+            bytesOf(buffer).set(bytes, (batch * replicas + replica) * bytes.length);
+          });
+        }
       return buffer;
     });
     this.engine.run();

@@ -4,12 +4,12 @@ import {
   type DebugInfo,
   Engine,
   type Executable,
-  Graph,
+  type Graph,
   OutOfMemoryError,
   PoplarError,
   type SourceLocation,
 } from "@emu/poplar";
-import { product, readEngineOptions, show } from "@emu/poplar/internal";
+import { digestOf, product, readEngineOptions, show } from "@emu/poplar/internal";
 import { Analysis, type Feed } from "../analyse/analysis.js";
 import { type ModelGraph, undeclared } from "../ir/model.js";
 import { prune } from "../ir/prune.js";
@@ -44,6 +44,7 @@ import { warnOfBadNodeOptions, withStridedGroups } from "./node-options.js";
 import type { Settings, VirtualGraphMode } from "./options.js";
 import { depthOf, pipelinedOr } from "./pipelining.js";
 import { findRemedies, sessionAdvice } from "./remedies.js";
+import { replicatedGraph } from "./replication.js";
 import { stepProgram } from "./step-program.js";
 
 /** The percentage of compiling that growing the operators takes. */
@@ -84,7 +85,7 @@ function feedOf(
     if (bytes.some((byte, i) => byte !== first[i % first.length]))
       throw new PoplarError(
         "data-dependent-shape",
-        `The input ${show(name)} decides a shape, so it must be the same in every batch of a step.`,
+        `The input ${show(name)} decides a shape, so it must be the same in every batch of a step, on every replica.`,
       );
     decisive.set(name, new Literal(input.type, input.dims, bytes));
     return new Literal(input.type, dims, first);
@@ -109,7 +110,7 @@ export class ModelCompiler {
   readonly #outputs: ModelGraph["outputs"];
 
   constructor(
-    given: ModelGraph,
+    private readonly given: ModelGraph,
     private readonly settings: Settings,
     private readonly provenance: Provenance,
   ) {
@@ -134,6 +135,20 @@ export class ModelCompiler {
   /** The initializers that are a training step's variables. */
   get weightIds(): ReadonlySet<string> {
     return this.#steps?.weightIds ?? new Set();
+  }
+
+  get initializers(): ModelGraph["initializers"] {
+    return this.given.initializers;
+  }
+
+  /** A compiler of the same model, with other values for some initializers. */
+  withInitializers(values: ModelGraph["initializers"]): ModelCompiler {
+    const { given, settings, provenance } = this;
+    const fingerprint =
+      provenance.fingerprint &&
+      digestOf(provenance.fingerprint, ...[...values].flatMap(([name, { bytes }]) => [name, bytes]));
+    const initializers = new Map([...given.initializers, ...values]);
+    return new ModelCompiler({ ...given, initializers }, settings, { ...provenance, fingerprint });
   }
 
   /** Goes as far as a typed graph, and returns its variables. */
@@ -199,6 +214,7 @@ export class ModelCompiler {
     const analysis = new Analysis({
       // The IPUs are all alike, so the first stands for whichever a node is given later.
       newCustomGraph: () => graphOfIpu(this.#newGraph(), sharding === shareAllIpus ? undefined : 0),
+      countReplicas: () => this.settings.replication.total,
       halfOverflow: readEngineOptions(engineOptions).halfOverflow,
       isTraining: this.#steps !== undefined,
       onWarning,
@@ -253,7 +269,14 @@ export class ModelCompiler {
       }
     }
     const isPlaced = this.#mode === "Manual";
-    const attempt = { graph: first.graph, declared: this.#model.inputs, feeds, planOptions, isPlaced };
+    const attempt = {
+      graph: first.graph,
+      declared: this.#model.inputs,
+      feeds,
+      planOptions,
+      isPlaced,
+      replicas: this.settings.replication.local,
+    };
     refusal?.advise((hooks.advise ?? sessionAdvice)(findRemedies(refusal, attempt)));
     throw refusal;
   }
@@ -302,7 +325,7 @@ export class ModelCompiler {
   }
 
   #newGraph(): Graph {
-    const graph = new Graph(this.settings.target);
+    const graph = replicatedGraph(this.settings.replication);
     graph.addCodelets(...this.settings.codelets);
     return graph;
   }
@@ -312,7 +335,7 @@ export class ModelCompiler {
   }
 
   #openCache(): EngineCache | undefined {
-    const { cache, target, dataFlow, pipelining, planOptions, outlineThreshold, switches, training } =
+    const { cache, replication, dataFlow, pipelining, planOptions, outlineThreshold, switches, training } =
       this.settings;
     if (!cache) return undefined;
     if (this.#hasCustomOps) {
@@ -327,7 +350,16 @@ export class ModelCompiler {
       optimizer: identityOf(training.optimizer),
       outputs: this.#outputs,
     };
-    const options = [target, dataFlow, this.#mode, pipelining, planOptions, outlineThreshold, switches, step];
+    const options = [
+      replication,
+      dataFlow,
+      this.#mode,
+      pipelining,
+      planOptions,
+      outlineThreshold,
+      switches,
+      step,
+    ];
     return new EngineCache(cache, [this.#model, fingerprint, location, options]);
   }
 }

@@ -86,16 +86,21 @@ export class PyWeightsIO {
   constructor(readonly weights: Readonly<Record<string, HostTensorLike>>) {}
 }
 
-/** How many batches a step has, and how many micro-batches each of those. */
+/** How many batches a step has, how many micro-batches each of those, and how many replicas this process feeds. */
 export interface Batching {
   readonly batchesPerStep: number;
   readonly accumulationFactor: number;
+  readonly replicas: number;
 }
 
 /** The dimensions that come before a feed's own, or before those of an anchor that keeps every `period`th batch. */
-export function leadingDims({ batchesPerStep, accumulationFactor }: Batching, period = 1): number[] {
+export function leadingDims(
+  { batchesPerStep, accumulationFactor, replicas }: Batching,
+  period = 1,
+): number[] {
   return [
     ...(batchesPerStep > 1 ? [batchesPerStep / period] : []),
     ...(accumulationFactor > 1 ? [accumulationFactor] : []),
+    ...(replicas > 1 ? [replicas] : []),
   ];
 }

@@ -5,6 +5,7 @@ import type { Dim } from "../ir/model.js";
 import type { DataType } from "../tensors/data-type.js";
 import { toLiteral } from "../tensors/host-tensor.js";
 import { Literal } from "../tensors/literal.js";
+import { type Batching, leadingDims } from "./data-flow.js";
 
 /** One of a model's inputs or outputs, as it is declared. */
 export interface TensorDeclaration {
@@ -43,11 +44,13 @@ function checkFitsFloat(what: string, literal: Literal): void {
     );
 }
 
-const LEAD_NOTES = [
-  "",
-  ", where the first dimension counts the batches of a step",
-  ", where the first two dimensions count the batches of a step, and the micro-batches of each",
-];
+function describeLead(batching: Batching): string {
+  const { length } = leadingDims(batching);
+  const counted = ["the batches of a step", "the micro-batches of each"].slice(0, length);
+  if (batching.replicas > 1) counted[length - 1] = "the replicas";
+  const first = ["dimension counts", "two dimensions count", "three dimensions count"][length - 1];
+  return first ? `, where the first ${first} ${counted.join(", ").replace(/, (?!.*, )/, ", and ")}` : "";
+}
 
 export class FeedChecker {
   constructor(
@@ -55,8 +58,7 @@ export class FeedChecker {
     /** Inputs that have an initializer, which a feed may replace. */
     private readonly optional: readonly TensorDeclaration[],
     private readonly sizes: ReadonlyMap<string, number>,
-    /** The dimensions that count a step's batches and micro-batches. */
-    private readonly lead: readonly number[],
+    private readonly batching: Batching,
   ) {}
 
   /** Each feed, in the model's order, with the leading dimensions first. */
@@ -91,7 +93,7 @@ export class FeedChecker {
       const input = [...this.required, ...this.optional].find((each) => each.name === name);
       if (!input || !isHostData(data)) return [name, data];
       const { type, dims } = fixedInfo(input, this.sizes);
-      return [name, { type, data, dims: [...this.lead, ...dims] }];
+      return [name, { type, data, dims: [...leadingDims(this.batching), ...dims] }];
     });
     return Object.fromEntries(entries);
   }
@@ -108,13 +110,13 @@ export class FeedChecker {
     if (type && type !== literal.type && !isBits)
       throw new PoplarError("type-mismatch", `${what} is ${literal.type}, but the model takes ${type}.`);
     if (literal.type === "float64") checkFitsFloat(what, literal);
-    const { lead } = this;
+    const lead = leadingDims(this.batching);
     const expected = [...lead, ...(dims ?? literal.dims.slice(lead.length))];
     if (
       expected.length !== literal.dims.length ||
       expected.some((dim, axis) => typeof dim === "number" && dim !== literal.dims[axis])
     ) {
-      const note = LEAD_NOTES[lead.length];
+      const note = describeLead(this.batching);
       throw new PoplarError(
         "shape-mismatch",
         `${what} has the dims ${showShape(literal.dims)}, but the model takes ${showDims(expected)}${note}.`,

@@ -28,6 +28,7 @@ import type { TransformSwitches } from "../transforms/pipeline.js";
 import { CacheFolder } from "./cache-folder.js";
 import { type Batching, DataFlow } from "./data-flow.js";
 import type { sessionAdvice } from "./remedies.js";
+import { REPLICATION_SCHEMA, type Replication, replicationOf } from "./replication.js";
 
 /** How nodes are given to IPUs: all share them all, as `virtualGraph` said, or in stages of equal weights. */
 export type VirtualGraphMode = "Off" | "Manual" | "Auto";
@@ -66,10 +67,18 @@ export interface SessionOptions {
   readonly groupNormStridedChannelGrouping?: boolean;
   /** Vertex types that custom operators add by name, as `graph.addCodelets` takes them. */
   readonly customCodelets?: readonly Codelets[];
+  /** Runs `replicatedGraphCount` copies of the model, each on its own share of the IPUs and of the feeds. */
+  readonly enableReplicatedGraphs?: boolean;
+  /** The replicas of this process. */
+  readonly replicatedGraphCount?: number;
+  /** Makes this process's replicas some of `globalReplicationFactor`, from `globalReplicaOffset` on. See `emu poprun`. */
+  readonly enableDistributedReplicatedGraphs?: boolean;
+  readonly globalReplicationFactor?: number;
+  readonly globalReplicaOffset?: number;
   /** Updates the weights once for every `accumulationFactor` micro-batches. Only for training. */
   readonly enableGradientAccumulation?: boolean;
   readonly accumulationFactor?: number;
-  /** How the micro-batches' gradients are combined; by default, `"Sum"`. */
+  /** How the micro-batches' and the replicas' gradients are combined; by default, `"Sum"`. */
   readonly accumulationAndReplicationReductionType?: "Sum" | "Mean";
   /** Whether a mean is taken last, which is the default, or all along, so that halves cannot overflow. */
   readonly meanAccumulationAndReplicationReductionStrategy?: "Post" | "Running";
@@ -81,7 +90,7 @@ export interface SessionOptions {
 export interface InferenceSessionOptions {
   /** ONNX bytes, or a path. External weights need a path. */
   readonly fnModel: ModelSource;
-  /** By default, one ipu2. */
+  /** By default, one ipu2 for each replica. */
   readonly target?: Target | Device;
   /** PopART's name for `target`. */
   readonly deviceInfo?: Device;
@@ -126,7 +135,9 @@ export interface SessionHooks {
 /** A session's options, checked. */
 export interface Settings {
   readonly fnModel: unknown;
+  /** One replica's. */
   readonly target: Target;
+  readonly replication: Replication;
   readonly engineOptions: EngineOptions;
   readonly dataFlow: DataFlow;
   readonly batching: Batching;
@@ -207,7 +218,7 @@ const USER_SCHEMA = {
   outlineThreshold: option.number(1, -Infinity, Infinity),
   groupNormStridedChannelGrouping: option.flag(false),
   customCodelets: anyOf<Codelets[]>("an array of vertex types", Array.isArray),
-  replicatedGraphCount: option.integer(1, 1, 1),
+  ...REPLICATION_SCHEMA,
   syntheticDataMode: option.oneOf("Off"),
   enableGradientAccumulation: option.flag(false),
   accumulationFactor: option.integer(1, 1, 2 ** 31 - 1),
@@ -263,10 +274,14 @@ function parsePlanOptions(what: string, user: ParsedOptions<typeof USER_SCHEMA>)
   };
 }
 
+/** Of an IPU's memory: how much of the gradients one all-reduce takes. */
+const MERGED_SHARE = 1 / 32;
+
 function parseTraining(
   { loss, optimizer }: ParsedOptions<typeof TRAINING_SCHEMA>,
   user: ParsedOptions<typeof TRAINING_USER_SCHEMA>,
   engineOptions: EngineOptions,
+  { total, target }: Replication,
 ): StepSettings {
   if (loss === undefined || !optimizer)
     throw new PoplarError(
@@ -285,6 +300,10 @@ function parseTraining(
     loss,
     optimizer: optimizer.settings,
     accumulation: { factor: user.accumulationFactor, reduction },
+    replicas: {
+      count: total,
+      mergedBytes: MERGED_SHARE * target.getTilesPerIPU() * target.getBytesPerTile(),
+    },
     recomputation: user.autoRecomputation,
     roundsStochastically: readEngineOptions(engineOptions)["prng.enableStochasticRounding"],
   };
@@ -305,7 +324,8 @@ export function parseSettings(what: "InferenceSession" | "TrainingSession", give
       "invalid-option",
       `${what} has no gradients to accumulate. Turn enableGradientAccumulation off.`,
     );
-  const device = options.target ?? options.deviceInfo ?? Target.createIPUTarget();
+  const device = options.target ?? options.deviceInfo;
+  const replication = replicationOf(user, device instanceof Device ? device.getTarget() : device);
   const dims = new Map(Object.entries(options.dims ?? {}));
   for (const [name, size] of dims)
     checkInteger(`The dim ${show(name)}`, size, 0, MAX_ELEMENTS, "invalid-option");
@@ -320,15 +340,17 @@ export function parseSettings(what: "InferenceSession" | "TrainingSession", give
   const onProgress = options.onProgress ?? engineOptions.onProgress;
   const hooks = (given as { [HOOKS]?: SessionHooks })[HOOKS] ?? {};
   const dataFlow = options.dataFlow ?? new DataFlow();
-  const training = trains ? parseTraining(options, user, engineOptions) : undefined;
+  const training = trains ? parseTraining(options, user, engineOptions, replication) : undefined;
   return {
     fnModel: options.fnModel,
-    target: device instanceof Device ? device.getTarget() : device,
+    target: replication.target,
+    replication,
     engineOptions: { ...engineOptions, onWarning: engineOptions.onWarning ?? warn },
     dataFlow,
     batching: {
       batchesPerStep: dataFlow.batchesPerStep,
       accumulationFactor: training?.accumulation.factor ?? 1,
+      replicas: replication.local,
     },
     training,
     dims,

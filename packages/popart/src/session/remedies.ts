@@ -24,7 +24,9 @@ export interface Remedies {
   readonly dims: ReadonlyMap<string, number>;
   /** All the tiles of an IPU, where the target has fewer. */
   readonly tiles: number | undefined;
+  /** For each replica. */
   readonly ipus: number | undefined;
+  readonly replicas: number;
 }
 
 /** What was compiled. */
@@ -35,6 +37,8 @@ export interface Attempt {
   readonly planOptions: SessionPlanOptions;
   /** Whether the model says itself which IPU each node is on. */
   readonly isPlaced: boolean;
+  /** In this process. */
+  readonly replicas: number;
 }
 
 function symbolicSizes({ declared, feeds }: Attempt): Map<string, number> {
@@ -49,7 +53,7 @@ export function findRemedies(
   { shortfall, available, profile }: OutOfMemoryError,
   attempt: Attempt,
 ): Remedies {
-  const { graph, planOptions, isPlaced } = attempt;
+  const { graph, planOptions, isPlaced, replicas } = attempt;
   const nodes = allTypedNodes(graph.nodes);
   const sumsHalvesInFloat = (kind: Product): boolean =>
     String(planOptions[kind]?.partialsType) !== "half" &&
@@ -72,6 +76,7 @@ export function findRemedies(
     dims: hasRoom ? symbolicSizes(attempt) : new Map(),
     tiles: tiles > tilesPerIPU ? tiles : undefined,
     ipus: isPlaced ? undefined : shortfall.ipus,
+    replicas,
   };
 }
 
@@ -87,6 +92,7 @@ export function sessionAdvice({
   dims,
   tiles,
   ipus,
+  replicas,
 }: Remedies): (string | false)[] {
   const sizes = [...dims].map(([name, size]) => `${show(name)} is ${size}`);
   return [
@@ -97,7 +103,7 @@ export function sessionAdvice({
     hasFloats && "Export the model in float16.",
     sizes.length > 0 && `Feed a smaller batch, or smaller inputs: ${sizes.join(", ")}.`,
     tiles !== undefined && `Use a target with all ${tiles} tiles of each IPU.`,
-    ipus !== undefined && `Use a target with more IPUs, such as Target.createIPUTarget(${ipus}).`,
+    ipus !== undefined && `Use a target with more IPUs, such as Target.createIPUTarget(${ipus * replicas}).`,
     'Run it anyway: engineOptions: { "debug.allowOutOfMemory": true }.',
   ];
 }

@@ -17,7 +17,7 @@ import { checkSupported } from "../registry.js";
 import { fromOnnxCode } from "../tensors/data-type.js";
 import { type HostTensor, type HostTensorLike, toHostTensor, toLiteral } from "../tensors/host-tensor.js";
 import { checkFits } from "../tensors/limits.js";
-import { bytesOf, Literal } from "../tensors/literal.js";
+import { bytesOf, Literal, sameBytes } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import { TRAINING_FAULTS } from "../training/checks.js";
 import { differentiatedBy } from "../training/step.js";
@@ -27,6 +27,7 @@ import { leadingDims, PyStepIO } from "./data-flow.js";
 import { FeedChecker, fixedInfo, type TensorDeclaration } from "./feeds.js";
 import { Fingerprint } from "./fingerprint.js";
 import type { Settings } from "./options.js";
+import { broadcastValues } from "./replication.js";
 
 /** Each compilation that is kept holds the weights in its own tile memory. */
 const MAX_COMPILATIONS = 4;
@@ -128,7 +129,7 @@ export abstract class Session {
     const optional = inputs.filter(({ name }) => graph.initializers.has(name));
     this.inputs = inputs.filter(({ name }) => !graph.initializers.has(name));
     this.outputs = graph.outputs.map(declarationOf);
-    this.#feeds = new FeedChecker(this.inputs, optional, this.#settings.dims, leadingDims(settings.batching));
+    this.#feeds = new FeedChecker(this.inputs, optional, this.#settings.dims, settings.batching);
     const calls = readCalls(model.metadata, this.#settings.warn);
     const provenance = { fingerprint: model.fingerprint, calls, location: new CallSite().location };
     const readings = model.atLastImports
@@ -156,6 +157,17 @@ export abstract class Session {
 
   /** Does nothing: the weights are on the tiles by the time that the model runs. */
   weightsFromHost(): void {}
+
+  /** Gives every process of a job the weights of the instance `rootRank`. All must call it. New weights compile again. */
+  broadcastWeights(rootRank = 0): void {
+    const own = this.compiler.initializers;
+    const changed = [...broadcastValues(own, rootRank)].filter(
+      ([name, { bytes }]) => !sameBytes(bytes, (own.get(name) as Literal).bytes),
+    );
+    if (changed.length === 0) return;
+    this.#compilers = this.#compilers.map((compiler) => compiler.withInitializers(new Map(changed)));
+    this.#keepOnly(0);
+  }
 
   /** A zeroed host tensor for each output and anchor, for a `PyStepIO`. */
   initAnchorArrays(): Record<string, HostTensor> {

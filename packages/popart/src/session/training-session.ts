@@ -15,6 +15,7 @@ import type { StepSettings } from "../training/step.js";
 import type { Compilation } from "./compilation.js";
 import { PyWeightsIO } from "./data-flow.js";
 import { parseSettings, type TrainingSessionOptions } from "./options.js";
+import { broadcastValues } from "./replication.js";
 import { checkSeed, readSessionModel, Session } from "./session.js";
 import { VariableStore } from "./variable-store.js";
 
@@ -47,7 +48,11 @@ export class TrainingSession extends Session {
     this.#file = model.file;
     this.#warn = settings.warn;
     this.#initializerIds = new Set(model.graph.initializers.keys());
-    this.#store = new VariableStore(optimizer, readEngineOptions(settings.engineOptions)["prng.seed"]);
+    this.#store = new VariableStore(
+      optimizer,
+      readEngineOptions(settings.engineOptions)["prng.seed"],
+      settings.replication.local,
+    );
     const state = stateIn(model.graph);
     this.#savedStateIds = new Set(state.keys());
     for (const id of this.#weightIds()) this.#store.set(id, model.graph.initializers.get(id) as Literal);
@@ -91,6 +96,11 @@ export class TrainingSession extends Session {
     for (const [id, value] of weights) this.#store.set(id, value);
   }
 
+  /** Gives every replica of every process the weights and the optimiser's state that `rootRank` reads. All must call it. */
+  override broadcastWeights(rootRank = 0): void {
+    for (const [id, value] of broadcastValues(this.#variables(), rootRank)) this.#store.set(id, value);
+  }
+
   /** Goes on with other hyperparameters and the same state. Only values that are not const may differ. Nothing compiles. */
   updateOptimizerFromHost(optimizer: Optimizer): void {
     if (!(optimizer instanceof Optimizer))
@@ -109,13 +119,8 @@ export class TrainingSession extends Session {
 
   /** The model with its weights as they now are, and with the state from which a new session resumes. */
   getModelProto(): Uint8Array {
-    const weightIds = this.#weightIds();
-    const values = this.#store
-      .stateIds()
-      .concat([...weightIds])
-      .map((id) => [id, this.#store.currentOf(id)] as const);
     const notes = { optimizer: this.#store.optimizer.method.stateKind };
-    return writeCheckpoint(this.#file, new Map(values), this.#savedStateIds, notes);
+    return writeCheckpoint(this.#file, this.#variables(), this.#savedStateIds, notes);
   }
 
   /** Writes `getModelProto()` to a file, whole or not at all. */
@@ -137,6 +142,12 @@ export class TrainingSession extends Session {
 
   #weightIds(): ReadonlySet<string> {
     return this.compiler.weightIds;
+  }
+
+  /** The state and the weights, as they now are. */
+  #variables(): Map<string, Literal> {
+    const weightIds = this.#weightIds();
+    return new Map([...this.#store.stateIds(), ...weightIds].map((id) => [id, this.#store.currentOf(id)]));
   }
 
   /** Another kind of optimiser gives the same names another meaning. */

@@ -11,8 +11,14 @@ import type { OptimizerSettings } from "../training/optimizers/optimizer.js";
 import type { TrainingStep } from "../training/step.js";
 import type { Origins, Variable } from "../training/variables.js";
 
-function deviceArrayOf(literal: Literal): StorageArray {
-  return new Literal(literal.type, literal.dims, bytesOf(literal.storage())).deviceArray();
+/** The same elements for each replica. */
+function deviceArrayOf(literal: Literal, replicas: number): StorageArray {
+  const one = new Literal(literal.type, literal.dims, bytesOf(literal.storage())).deviceArray();
+  if (replicas === 1) return one;
+  const all = new (storageOf(deviceType(literal.type)))(replicas * one.length);
+  for (let replica = 0; replica < replicas; replica++)
+    bytesOf(all).set(bytesOf(one), replica * one.byteLength);
+  return all;
 }
 
 /** Saved state in the type that the optimiser now keeps it in. */
@@ -26,13 +32,17 @@ function fitted(saved: Literal, { name, type, dims }: Variable): Literal {
 }
 
 export class VariableStore implements Origins {
-  /** The weights, and the state that no longer has its first value. A step overwrites the memory of those that it changes. */
+  /**
+   * The first replica's weights, and the state that no longer has its first value. A step overwrites the memory of those
+   * that it changes.
+   */
   readonly #values = new Map<string, Literal>();
   /** The state of every step that has been built. */
   readonly #state = new Map<string, Variable>();
   /** What a checkpoint held, until a step says whether it is needed, and in what type. */
   #restored: ReadonlyMap<string, Literal> = new Map();
   #knowsStep = false;
+  /** What each replica had after the last step, unless the host has set it since. A batch norm's statistics differ. */
   readonly #buffers = new Map<string, StorageArray>();
   /** The engine whose variables are current, but for those in `#changed`. */
   #loaded: Engine | undefined;
@@ -42,6 +52,7 @@ export class VariableStore implements Origins {
   constructor(
     public optimizer: OptimizerSettings,
     readonly seed: number,
+    private readonly replicas: number,
   ) {}
 
   readonly currentOf = (name: string): Literal =>
@@ -49,7 +60,12 @@ export class VariableStore implements Origins {
 
   set(name: string, value: Literal): void {
     this.#values.set(name, value);
+    this.#touch(name);
+  }
+
+  #touch(name: string): void {
     this.#changed.add(name);
+    this.#buffers.delete(name);
   }
 
   /** The ids of what a checkpoint holds beside the weights. */
@@ -62,7 +78,7 @@ export class VariableStore implements Origins {
     this.#take([...this.#state.values()], state);
     this.#restored = state;
     for (const name of isCheckpoint ? this.#state.keys() : [])
-      if (!state.has(name) && this.#values.delete(name)) this.#changed.add(name);
+      if (!state.has(name) && this.#values.delete(name)) this.#touch(name);
   }
 
   /** Hears of a step's variables. */
@@ -92,8 +108,10 @@ export class VariableStore implements Origins {
       const isStale =
         role === "coefficient" ? this.optimizer !== this.#loadedOptimizer : this.#changed.has(name);
       if (!isStale && engine === this.#loaded) continue;
-      const value = role === "state" ? this.currentOf(name) : variable.start(this);
-      engine.writeTensor(variableHandle(name), deviceArrayOf(value));
+      const values =
+        this.#buffers.get(name) ??
+        deviceArrayOf(role === "state" ? this.currentOf(name) : variable.start(this), this.replicas);
+      engine.writeTensor(variableHandle(name), values);
     }
     this.#changed.clear();
     this.#loadedOptimizer = this.optimizer;
@@ -101,9 +119,10 @@ export class VariableStore implements Origins {
     const result = step();
     for (const { name, type, dims, role, isAssigned } of variables) {
       if (!isAssigned || role === "scratch") continue;
-      const buffer = this.#buffers.get(name) ?? new (storageOf(deviceType(type)))(product(dims));
+      const buffer =
+        this.#buffers.get(name) ?? new (storageOf(deviceType(type)))(this.replicas * product(dims));
       this.#buffers.set(name, engine.readTensor(variableHandle(name), buffer));
-      this.#values.set(name, Literal.fromDevice(type, dims, bytesOf(buffer)));
+      this.#values.set(name, Literal.fromDevice(type, dims, bytesOf(buffer.subarray(0, product(dims)))));
     }
     this.#loaded = engine;
     return result;

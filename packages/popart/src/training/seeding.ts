@@ -17,6 +17,9 @@ export const SEED_NAME = "RandomSeed___";
 /** From one micro-batch's seed to the next: odd, and far from the seeds that users count through. */
 const STRIDE = 0x9e3779b9;
 
+/** No draw of the forward pass has this stream. */
+const UPDATE_MODIFIER = 2 ** 32 - 1;
+
 export function seedLiteral(seed: number): Literal {
   return Literal.of("uint32", [2], [seed % 2 ** 32, Math.floor(seed / 2 ** 32)]);
 }
@@ -31,18 +34,25 @@ function withoutOwnSeeds(node: TypedNode): TypedNode {
   return { ...node, op: { ...node.op, attributes }, bodies };
 }
 
+export interface Seeded {
+  readonly forward: readonly TypedNode[];
+  /** Makes all the replicas round alike from there on, so that their weights stay equal. */
+  readonly beforeUpdate: readonly TypedNode[];
+}
+
 export function seeded(
   forward: readonly TypedNode[],
   roundsStochastically: boolean,
+  isReplicated: boolean,
   analysis: Analysis,
   variables: VariableList,
-): readonly TypedNode[] {
+): Seeded {
   const inner = allTypedNodes(forward.flatMap(({ bodies }) => bodies.flatMap(({ nodes }) => nodes)));
   const usesGenerators =
     roundsStochastically ||
     inner.some(isRandom) ||
     allTypedNodes(forward).some(({ op }) => findDefinition(op)?.custom);
-  if (!usesGenerators && !forward.some(isRandom)) return forward;
+  if (!usesGenerators && !forward.some(isRandom)) return { forward, beforeUpdate: [] };
   const seed = variables.declare({
     name: SEED_NAME,
     type: "uint32",
@@ -51,11 +61,17 @@ export function seeded(
     start: (origins) => seedLiteral(origins.seed),
   });
   const first: TypedNode[] = [];
-  const key = analysis.write(stepNode(SEED_NAME, undefined), [], first, (nodes) => {
+  const [shared, key] = analysis.write(stepNode(SEED_NAME, undefined), [], first, (nodes) => {
     const next = assign(nodes, seed, nodes.add("Add", [seed, nodes.constant(seedLiteral(STRIDE))]));
-    if (usesGenerators) nodes.add(emuOperator("SetSeed"), [next]);
-    return next as TypedTensor;
+    const own = isReplicated ? nodes.add(emuOperator("ReplicaSeed"), [next]) : next;
+    if (usesGenerators) nodes.add(emuOperator("SetSeed"), [own]);
+    return [next, own] as TypedTensor[];
   });
+  const beforeUpdate: TypedNode[] = [];
+  if (isReplicated && roundsStochastically)
+    analysis.write(stepNode(SEED_NAME, "update"), [], beforeUpdate, (nodes) =>
+      nodes.add(emuOperator("SetSeed"), [shared], { modifier: UPDATE_MODIFIER }),
+    );
   let streams = 0;
   const keyed = (node: TypedNode): TypedNode => {
     const attributes = new Map(node.op.attributes).set(STREAM, { kind: "int", value: BigInt(++streams) });
@@ -68,5 +84,5 @@ export function seeded(
   const rest = forward.map((node) =>
     isRandom(node) ? keyed(node) : allTypedNodes([node]).some(isRandom) ? withoutOwnSeeds(node) : node,
   );
-  return [...first, ...rest];
+  return { forward: [...first, ...rest], beforeUpdate };
 }

@@ -17,6 +17,7 @@ import { type RecomputationType, recompute } from "../transforms/autodiff/recomp
 import { rewrite, type Transform, withoutDeadNodes } from "../transforms/patch.js";
 import { checkLoss, checkRules, checkWeightTypes, warnOfLostStatistics } from "./checks.js";
 import type { OptimizerSettings } from "./optimizers/optimizer.js";
+import type { Replicas } from "./replicas.js";
 import { seeded } from "./seeding.js";
 import { type Accumulation, stepNode, type TrainedWeight, UpdateWriter } from "./update.js";
 import { type Variable, VariableList } from "./variables.js";
@@ -51,6 +52,7 @@ export interface StepSettings {
   readonly loss: string;
   readonly optimizer: OptimizerSettings;
   readonly accumulation: Accumulation;
+  readonly replicas: Replicas;
   readonly recomputation: RecomputationType;
   readonly roundsStochastically: boolean;
 }
@@ -123,9 +125,15 @@ export class StepBuilder {
         start: ({ currentOf }) => currentOf(name),
       });
     }
-    const { optimizer, accumulation, recomputation, roundsStochastically } = this.settings;
-    const forward = seeded(withDrawsOutsideBranches(nodes), roundsStochastically, analysis, variables);
-    const update = new UpdateWriter(analysis, variables, optimizer, accumulation);
+    const { optimizer, accumulation, replicas, recomputation, roundsStochastically } = this.settings;
+    const { forward, beforeUpdate } = seeded(
+      withDrawsOutsideBranches(nodes),
+      roundsStochastically,
+      replicas.count > 1,
+      analysis,
+      variables,
+    );
+    const update = new UpdateWriter(analysis, variables, optimizer, accumulation, replicas);
     const trainable = weights.filter(({ name }) => !this.#fixed.has(name));
     const anchored = [...this.#anchored].map((at) => outputs[at]);
     const backward = new Differentiation(analysis, forward, [...trainable, ...anchored]);
@@ -153,7 +161,7 @@ export class StepBuilder {
       const gradient = backward.gradients.get(weight);
       return gradient ? [{ weight, gradient, ipu: homes.get(weight) }] : [];
     });
-    if (trained.length > 0) update.write(trained);
+    if (trained.length > 0) update.write(trained, beforeUpdate);
     else if (anchored.length === 0)
       warn(
         `No gradient of the loss ${show(this.settings.loss)} reaches a weight, so nothing is learnt. Weights are floating-point initializers.`,

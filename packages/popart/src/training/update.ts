@@ -1,4 +1,4 @@
-/** Writes what follows the backward pass: accumulating, clipping, and each weight's update. */
+/** Writes what follows the backward pass: accumulating, combining the replicas' gradients, clipping, and each weight's update. */
 import { getOrCreate } from "@emu/poplar/internal";
 import type { Analysis } from "../analyse/analysis.js";
 import type { Node } from "../ir/model.js";
@@ -14,6 +14,7 @@ import type { ModelTensor } from "../tensors/model-tensor.js";
 import type { ClipNormSettings } from "./optimizers/clip-norm.js";
 import { type OptimizerSettings, valuesFor } from "./optimizers/optimizer.js";
 import type { Formula, Slot, Update } from "./optimizers/update.js";
+import { inBuckets, type Replicas } from "./replicas.js";
 import type { Origins, Variable, VariableList } from "./variables.js";
 
 /** How the gradients of a batch's micro-batches become one. */
@@ -67,6 +68,7 @@ export class UpdateWriter {
     private readonly variables: VariableList,
     private readonly optimizer: OptimizerSettings,
     private readonly accumulation: Accumulation,
+    private readonly replicas: Replicas,
   ) {}
 
   /** The value of `formula` for a weight. Weights with no values of their own share one variable for it. */
@@ -87,19 +89,22 @@ export class UpdateWriter {
     );
   }
 
-  write(given: readonly TrainedWeight[]): void {
+  /** `first` are the nodes that start the update. */
+  write(given: readonly TrainedWeight[], first: readonly TypedNode[]): void {
     const { factor } = this.accumulation;
-    const weights = factor > 1 ? this.#accumulate(given) : given;
+    const own = factor > 1 ? this.#accumulate(given) : given;
+    this.nodes.push(...first);
+    const weights = this.replicas.count > 1 ? this.#allReduce(own) : own;
     const factors = new Map<TrainedWeight, ModelTensor>();
     for (const settings of this.optimizer.method.options.clipNormSettings) {
       const group = weights.filter(({ weight }) => settings.weightIds?.includes(weight.name) ?? true);
       const scale = group.length > 0 && this.#clipping(group, settings);
       if (scale) for (const each of group) factors.set(each, scale);
     }
-    for (const each of weights)
+    for (const [i, each] of weights.entries())
       this.#for(each, "update", (nodes) => {
         this.optimizer.method.update(this.#updateOf(nodes, each, factors.get(each)));
-        if (factor > 1) assign(nodes, each.gradient, nodes.scalar("float32", 0));
+        if (factor > 1) assign(nodes, own[i].gradient, nodes.scalar("float32", 0));
       });
   }
 
@@ -139,6 +144,27 @@ export class UpdateWriter {
     return accumulated;
   }
 
+  /** The weights, with the sum or the mean of all the replicas' gradients. */
+  #allReduce(given: readonly TrainedWeight[]): TrainedWeight[] {
+    const { factor, reduction } = this.accumulation;
+    const widens = this.optimizer.method.options.accumType === "float32";
+    const widened = (each: TrainedWeight): TypedTensor =>
+      this.#for(each, "update", (nodes) => castTo(nodes, each.gradient, "float32") as TypedTensor);
+    const weights = given.map((each) => ({ ...each, gradient: widens ? widened(each) : each.gradient }));
+    const attributes = { operator: reduction === "Running" ? "MEAN" : "ADD", overwrites: factor > 1 };
+    for (const bucket of inBuckets(weights, this.replicas)) {
+      const gradients = bucket.map(({ gradient }) => gradient);
+      const reduced = this.analysis.write(
+        stepNode("AllReduce___", "update", bucket[0].ipu),
+        [],
+        this.nodes,
+        (nodes) => nodes.addMany(bucket.length, emuOperator("AllReduceGradients"), gradients, attributes),
+      );
+      for (const [i, each] of bucket.entries()) each.gradient = reduced[i] as TypedTensor;
+    }
+    return weights;
+  }
+
   /** The factor that brings the joint norm of a group's gradients within its limit. */
   #clipping(group: readonly TrainedWeight[], { maxNorm }: ClipNormSettings): ModelTensor {
     const squares = group.map((each) =>
@@ -162,7 +188,7 @@ export class UpdateWriter {
     const { factor, reduction } = this.accumulation;
     const { regularisation = () => 0 } = this.optimizer.method;
     const unscale: Formula<string> = (value) =>
-      1 / value("lossScaling") / (reduction === "Mean" ? factor : 1);
+      1 / value("lossScaling") / (reduction === "Mean" ? factor * this.replicas.count : 1);
     const slot = slotOf(nodes, weight);
     return {
       ...arithmetic,

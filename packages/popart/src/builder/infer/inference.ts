@@ -67,7 +67,10 @@ function survivorsOf({ trials }: Pick<Facts, "trials">): TypedTensor[] {
 export class Inference {
   /** The type of each tensor that has been reached, in any graph. */
   readonly types = new Map<string, DataType>();
-  readonly #analysis = new Analysis({ onTensor: (name, { type }) => this.types.set(name, type) });
+  readonly #analysis = new Analysis({
+    onTensor: (name, { type }) => this.types.set(name, type),
+    countReplicas: (suitable) => suitable ?? this.#guessReplicas(),
+  });
   readonly #facts = new Map<string, Facts>();
   readonly #symbols = new Map<string, number>();
 
@@ -123,6 +126,14 @@ export class Inference {
     if (first && !isContainer(first)) this.types.set(name, first.type);
     const shared = first && !isFree(freedom) ? [{ value: first }] : outcomes;
     this.#facts.set(name, { trials: TRIALS.map((_, trial) => shared[trial] ?? shared[0]), freedom });
+  }
+
+  #guessReplicas(): number {
+    if (this.standIn) return 1;
+    throw new PoplarError(
+      "needs-feed",
+      "Its shape depends on the number of replicas, so only a session knows it. Give it a group that has a size.",
+    );
   }
 
   #addInput({ name, typeCode, dims: declared }: ValueInfo): void {

@@ -13,7 +13,7 @@ import {
 } from "../../ir/typed.js";
 import { STREAM } from "../../ops/random.js";
 import type { recomputeMarkOf } from "../../opx/recompute-mark.js";
-import { findDefinition, isRandomOp } from "../../registry.js";
+import { findDefinition, isCollective, isRandomOp } from "../../registry.js";
 import { wideBytes } from "../../tensors/stored-size.js";
 
 export const RECOMPUTATION_TYPES = ["None", "Standard", "NormOnly", "Pipeline", "RecomputeAll"] as const;
@@ -154,7 +154,7 @@ class Recomputation {
     const drawsOnce = ({ op }: TypedNode): boolean =>
       isRandomOp(op) && !(this.redraws && op.attributes.has(STREAM));
     const isPure = (each: TypedNode): boolean =>
-      !drawsOnce(each) && !findDefinition(each.op)?.custom && !hasEffect(each.op);
+      !drawsOnce(each) && !isCollective(each.op) && !findDefinition(each.op)?.custom && !hasEffect(each.op);
     return allTypedNodes([node]).every(isPure) && !this.makersOf(node).some(drawsOnce);
   }
 }

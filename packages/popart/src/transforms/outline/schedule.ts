@@ -47,10 +47,13 @@ function describe({ op, inputs, outputs }: TypedNode): unknown {
   ];
 }
 
-/** A random operator keeps state of its own, as a user's may; a body may read outer tensors; and a parameter is no variable. */
+/**
+ * A random operator keeps state of its own, as a user's may; a body may read outer tensors; a parameter is no variable;
+ * and replicas tell collectives apart by their steps.
+ */
 function canShareCode({ op, bodies }: TypedNode): boolean {
-  const { custom, random } = findDefinition(op) ?? {};
-  return bodies.length === 0 && !custom && !random && !isAssign(op);
+  const { collective, custom, random } = findDefinition(op) ?? {};
+  return bodies.length === 0 && !custom && !random && !collective && !isAssign(op);
 }
 
 export class Schedule {
