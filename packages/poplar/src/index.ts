@@ -12,6 +12,7 @@ export type { DebugRecord } from "./debug/records.js";
 export { DebugSerializationFormat } from "./debug/streamer.js";
 export { Engine } from "./engine/engine.js";
 export { compileGraph, type DeserializeOptions, Executable } from "./engine/executable.js";
+export { HostMemoryError } from "./engine/host-memory.js";
 export type { EngineOptions, Flag } from "./engine/options.js";
 export { OutOfMemoryError } from "./engine/out-of-memory.js";
 export type { TileOccupant } from "./engine/tile-account.js";

@@ -129,14 +129,6 @@ test("a graph that doesn't fit names the tile, the bytes and the variables, and 
   ]).toEqual([7]);
 });
 
-test("past 4 GiB, the error is clear", () => {
-  const graph = graphOf();
-  for (let tile = 0; tile < 4; tile++) variable(graph, FLOAT, [2 ** 28], tile);
-  expect(thrownBy(() => new Engine(graph, new Sequence(), { "debug.allowOutOfMemory": true })).code).toBe(
-    "limit-exceeded",
-  );
-});
-
 test("a tile that overflows in order of birth may fit in order of size", () => {
   const graph = graphOf(1);
   const tenth = Math.floor(graph.getTarget().getBytesPerTile() / 4 / 10);

@@ -87,8 +87,10 @@ test.each(STARTS)("a gathered weight that %s has a home: %s", (_, hasHome, start
 
   const { linked, runners, compiled } = new LoadedGraph(executable.parts, readEngineOptions({ threads: 1 }));
   const isHomeWritten = ({ view }: P.Tensor): boolean => {
-    const home = linked.image.atLoad.addressOf(compiled.plan.pieces.holders.indexOf(view.variable.id));
-    return runners[0].runtime.bytes.subarray(home, home + LENGTH * FLOAT.size).some((byte) => byte !== 0);
+    const home = linked.layout.atLoad.addressOf(compiled.plan.pieces.holders.indexOf(view.variable.id));
+    return runners[0].runtime.images[0].bytes
+      .subarray(home, home + LENGTH * FLOAT.size)
+      .some((byte) => byte !== 0);
   };
   expect(weights.map(isHomeWritten)).toEqual([false, hasHome, false]);
 });

@@ -5,6 +5,7 @@ import { f32 } from "../src/internal/kernel.js";
 import { forRange } from "../src/ir/control.js";
 import { defineKernel } from "../src/kernel/define-kernel.js";
 import { link } from "../src/link/link.js";
+import { Partition } from "../src/link/partition.js";
 import { forManyChoices, graphOf, oneVertex, run, variable } from "./support.js";
 import { scatterOverTiles } from "./view-oracle.js";
 
@@ -33,8 +34,8 @@ const Script = P.defineVertex({
 
 const valuesOf = (call) => Array.from({ length: LENGTH }, (_, i) => 200 * call + i);
 
-function build(below, kinds, use = "kernel") {
-  const graph = graphOf(4);
+function build(below, kinds, use = "kernel", ipus = 1) {
+  const graph = graphOf(4 / ipus, ipus);
   const parameter = graph.addVariable(FLOAT, [LENGTH]);
   scatterOverTiles(graph, parameter, below);
   const total = variable(graph, FLOAT, [LENGTH], 1);
@@ -70,7 +71,7 @@ test("every kind of argument and of use gives the right sums", () => {
       () => ["elsewhere", "reversed", "computed"][below(9)] ?? "clone",
     );
     const use = ["script", "copied"][below(6)];
-    const { graph, prog, total, last } = build(below, kinds, use);
+    const { graph, prog, total, last } = build(below, kinds, use, below(3) === 0 ? 2 : 1);
     const want = kinds.reduce(
       (sums, _, call) => valuesOf(call).map((w, i) => 2 * sums[i] + w),
       new Array(LENGTH).fill(0),
@@ -84,9 +85,12 @@ test("a weight's copy sets one pointer for each reader, and moves none of the we
   forManyChoices(2, 20, (below) => {
     const { graph, prog } = build(below, ["clone", "clone"]);
     const { compiled, vertexTypes } = P.compileGraph(graph, prog).parts;
-    const { steps, computeSets } = link(compiled, vertexTypes, true);
-    expect(steps.flatMap(({ moves }) => moves?.count ?? [])).toEqual([2, 2]);
-    expect(computeSets.map(({ before }) => before.count <= 1)).toEqual([true, true]);
+    const { steps, computeSets } = link(compiled, vertexTypes, Partition.byIpu(compiled), false);
+    expect(steps.flatMap(({ moves }) => moves?.tables[0].count ?? [])).toEqual([2, 2]);
+    expect(computeSets.map(({ before }) => before.tables.every(({ count }) => count <= 1))).toEqual([
+      true,
+      true,
+    ]);
   });
 });
 
@@ -103,7 +107,8 @@ test("a variable is copied as planned if it has many readers for its size, or is
       ? [reads[0], new Copy(weight, parameter), ...reads]
       : [new Copy(weight, parameter), ...reads];
     const { compiled, vertexTypes } = P.compileGraph(graph, new Sequence(steps)).parts;
-    return link(compiled, vertexTypes, true).steps.find(({ moves }) => moves).moves.count;
+    return link(compiled, vertexTypes, Partition.byIpu(compiled), false).steps.find(({ moves }) => moves)
+      .moves.tables[0].count;
   };
   expect([movesOf(1000, 5, false), movesOf(10, 5, false), movesOf(1000, 5, true)]).toEqual([5, 1, 1]);
 });

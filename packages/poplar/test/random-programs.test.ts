@@ -202,14 +202,19 @@ function generate(graph, below, memory) {
   return { programs: programs.slice(0, 1 + below(3)), seen };
 }
 
-test.each([1, 4, 1472])(
-  "random programs on %i tiles agree with an interpreter that never reuses memory",
-  (tiles) => {
+test.each([
+  [1, 1],
+  [4, 1],
+  [1472, 1],
+  [2, 3],
+])(
+  "random programs on %i tiles of %i IPUs agree with an interpreter that never reuses memory",
+  (tiles, ipus) => {
     let compared = 0;
     let checkedRuns = 0;
-    const numRuns = tiles > 4 ? 25 : 100;
+    const numRuns = tiles > 4 ? 25 : ipus > 1 ? 50 : 100;
     forManyChoices(tiles, numRuns, (below) => {
-      const graph = graphOf(tiles);
+      const graph = graphOf(tiles, ipus);
       const memory = Object.assign([], { readsUndefined: false });
       const { programs, seen } = generate(graph, below, memory);
       const order = [0, below(programs.length), below(programs.length)];

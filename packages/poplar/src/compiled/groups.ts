@@ -37,6 +37,19 @@ export interface VertexGroup extends VertexColumns {
   readonly operands: Operands;
 }
 
+/** The vertices from `first` up to `end`. Their edges keep their numbers. */
+export function sliceGroup(group: VertexGroup, first: number, end: number): VertexGroup {
+  if (first === 0 && end === group.tiles.length) return group;
+  const [low, high] = [first, end].map((vertex) => vertex * group.numFields * SLOT_WORDS);
+  return {
+    ...group,
+    tiles: group.tiles.subarray(first, end),
+    slots: group.slots.subarray(low, high),
+    givenCycles: group.givenCycles.subarray(first, end),
+    unsetSlots: group.unsetSlots.filter((slot) => slot >= low && slot < high).map((slot) => slot - low),
+  };
+}
+
 export function slotOf(group: VertexColumns, vertex: number, field: FieldInfo): number {
   return (vertex * group.numFields + field.index) * SLOT_WORDS;
 }

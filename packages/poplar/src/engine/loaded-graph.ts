@@ -1,4 +1,3 @@
-import type { PoplarError } from "../base/errors.js";
 import { getOrCreate } from "../base/memo.js";
 import { warnOnce } from "../base/warnings.js";
 import type { CompiledGraph, ExecutableParts } from "../compiled/compiled-graph.js";
@@ -7,8 +6,8 @@ import type { HostAction } from "../compiled/steps.js";
 import { SanitizerError } from "../debug/finding.js";
 import { Connections } from "../host/connections.js";
 import type { ReplicaLink } from "../host/host-link.js";
-import { type Linked, link } from "../link/link.js";
-import { usableWholes } from "../link/wholes.js";
+import { ImageOverflow } from "../link/image.js";
+import type { Linked } from "../link/link.js";
 import { Counters } from "../profile/counters.js";
 import { localReplicas } from "../replicas/job.js";
 import { Lockstep } from "../replicas/lockstep.js";
@@ -16,7 +15,8 @@ import { Runner } from "../runner/runner.js";
 import { Runtime } from "../runtime/runtime.js";
 import { Sanitizer } from "../sanitizer/sanitizer.js";
 import type { Audience } from "../sanitizer/tolerance.js";
-import { invalidExecutable } from "../saved/container.js";
+import { linkFor } from "./choose-link.js";
+import { checkHostMemory, overflowError } from "./host-memory.js";
 import type { Settings } from "./options.js";
 import { stackWarnings } from "./stack-warnings.js";
 
@@ -33,26 +33,6 @@ function repeated(bytes: Uint8Array, length: number): Uint8Array {
   result.set(bytes);
   for (let filled = bytes.length; filled < length; filled *= 2) result.copyWithin(filled, 0, filled);
   return result;
-}
-
-function linkFor(
-  { compiled, vertexTypes, wholes, needsWholes }: ExecutableParts,
-  settings: Settings,
-): Linked {
-  if (settings.check) return link(compiled, vertexTypes, false);
-  try {
-    return link(
-      compiled,
-      vertexTypes,
-      true,
-      usableWholes(compiled, wholes, settings["prng.enableStochasticRounding"]),
-    );
-  } catch (error) {
-    // Whole operands may pass the limit of the host's memory where each tile's share does not.
-    if ((error as PoplarError).code !== "limit-exceeded") throw error;
-    if (needsWholes) throw invalidExecutable("has only whole forms, which do not fit", error);
-    return link(compiled, vertexTypes, true);
-  }
 }
 
 /** An executable in tile memory, with all that running it takes. An engine drops this when it is disposed of. */
@@ -73,13 +53,18 @@ export class LoadedGraph {
     const local = localReplicas(compiled.replication);
     const warn = warnOnce(settings.onWarning);
     for (const warning of stackWarnings(compiled, settings["target.workerStackSizeInBytes"])) warn(warning);
-    this.linked = linkFor(parts, settings);
+    checkHostMemory(compiled, local.count, settings.check);
     this.connections = new Connections(compiled.host, local.count, settings["exchange.enablePrefetch"]);
     const audience: Audience = { keep: (findings) => this.counters.keep(findings), warn, warned: new Set() };
-    this.runners = this.connections.links.map((link, i) =>
-      this.#newRunner(parts, settings, local.first + i, link, audience),
-    );
-    this.linked.image.chunks.length = 0;
+    try {
+      this.linked = linkFor(parts, settings);
+      this.runners = this.connections.links.map((link, i) =>
+        this.#newRunner(parts, settings, local.first + i, link, audience),
+      );
+    } catch (error) {
+      throw error instanceof ImageOverflow ? overflowError(compiled, error) : error;
+    }
+    for (const { chunks } of this.linked.layout.images) chunks.length = 0;
     const profiled = (settings["profiler.replicaToProfile"] ?? local.first) - local.first;
     this.counters = (this.runners[profiled] ?? this.runners[0]).counters;
     this.#lockstep = new Lockstep(compiled, local, this.runners);
@@ -129,7 +114,7 @@ export class LoadedGraph {
           compiled.replication.factor > 1 ? replica : undefined,
         )
       : undefined;
-    const runtime = new Runtime(compiled, linked, {
+    const runtime = new Runtime(linked, {
       threads: settings.threads,
       backend: settings.check || isFromFile ? "wasm" : settings.backend,
       rounding: {
@@ -137,7 +122,7 @@ export class LoadedGraph {
         stochasticRounding: settings["prng.enableStochasticRounding"],
       },
       seed: settings["prng.seed"],
-      replica,
+      tilesBefore: replica * compiled.allocation.bytesByTile.length,
       maxVertexCycles: settings.maxVertexCycles ?? Infinity,
       checks: sanitizer?.imports,
     });
@@ -159,7 +144,7 @@ export class LoadedGraph {
         const { runtime, counters } = runner;
         const value = isIndex ? new Uint8Array(Uint32Array.of(counters.replica).buffer) : common;
         if (!passage) runner.write(transfer, value);
-        else if ("to" in passage) runtime.transfers.put(value, passage.to);
+        else if ("to" in passage) runtime.transfers.put(value, passage.image, passage.to);
         else {
           runtime.transfers.write(transfer, value, passage.base);
           runtime.move(passage.gathers, passage.base);

@@ -338,10 +338,7 @@ export class Graph {
       return;
     }
     const tensor = this.#initialisable(target);
-    this.state.initialValues.push({
-      tensor,
-      bytes: copyValues("The tensor", tensor.type, tensor.numElements(), values),
-    });
+    this.state.addInitialValue(tensor, copyValues("The tensor", tensor.type, tensor.numElements(), values));
   }
 
   /** @internal `setInitialValue` from the bytes of one element or of all. They are not copied, and must not change. */
@@ -353,7 +350,7 @@ export class Graph {
         "shape-mismatch",
         `The tensor ${tensor} has ${size * tensor.numElements()} bytes, but was given ${bytes.length}.`,
       );
-    this.state.initialValues.push({ tensor, bytes });
+    this.state.addInitialValue(tensor, bytes);
   }
 
   /** @internal Returns `tensor`, which must be a tensor of this graph. `what` is the tensor's name in the error. */

@@ -7,20 +7,26 @@ import { getOrCreate } from "../base/memo.js";
 import { type Gather, holdersOf } from "../compiled/copies.js";
 import type { Plan } from "../compiled/plan.js";
 import type { Image } from "./image.js";
+import type { Layout } from "./layout.js";
 import type { Loan } from "./loans.js";
-import { MoveList, type Table } from "./moves.js";
+import { MoveList, type Moves } from "./moves.js";
 
 /**
  * Where one initial value goes. `base` is added to each address of the variable, also by the `gathers` that read the
  * variable. If the one gather would only put the value together again, as for an embedding, the value goes straight `to` there.
  */
-export type Passage = { readonly base: number; readonly gathers: Table } | { readonly to: number };
+export type Passage = { readonly base: number; readonly gathers: Moves } | Destination;
+
+interface Destination {
+  readonly image: number;
+  readonly to: number;
+}
 
 export interface Loading {
   /** For each initial value that has no home. */
   readonly passages: readonly (Passage | undefined)[];
   /** The gathers to make once every initial value is in. */
-  readonly gathers: readonly Table[];
+  readonly gathers: readonly Moves[];
 }
 
 const SEVERAL = -1;
@@ -29,33 +35,35 @@ export class KeptGathers {
   /** By the one variable that they read, or `SEVERAL`. */
   readonly #moves = new Map<number, MoveList>();
   readonly #readWithOthers = new Set<number>();
-  /** By variable, the address of its only gather, if that has the order of the initial value. */
-  readonly #asGiven = new Map<number, number>();
+  /** By variable, the place of its only gather, if that has the order of the initial value. */
+  readonly #asGiven = new Map<number, Destination>();
 
   constructor(
     private readonly plan: Plan,
-    private readonly image: Image,
+    private readonly layout: Layout,
   ) {}
 
   /** With a `loan`, the gather reads what is lent to its variable. */
   add(
     copies: Int32Array,
     gather: Gather & { readonly isInitialValue?: boolean },
+    image: Image,
     address: number,
     loan?: Loan,
   ): void {
     const variables = loan?.lenders ?? holdersOf(this.plan.pieces, copies, [gather]);
     if (variables.size > 1) for (const variable of variables) this.#readWithOthers.add(variable);
     const key = variables.size === 1 ? [...variables][0] : SEVERAL;
-    if (gather.isInitialValue && !loan && !this.#moves.has(key)) this.#asGiven.set(key, address);
+    if (gather.isInitialValue && !loan && !this.#moves.has(key))
+      this.#asGiven.set(key, { image: image.index, to: address });
     else this.#asGiven.delete(key);
-    const moves = getOrCreate(this.#moves, key, () => new MoveList(this.image));
-    moves.add(copies, gather, address, "to-buffer", loan ?? this.image.atLoad);
+    const moves = getOrCreate(this.#moves, key, () => new MoveList(this.layout));
+    moves.add(copies, gather, image, address, "to-buffer", loan ?? this.layout.atLoad);
   }
 
   /** To be called when all else is linked. */
   finish(): Loading {
-    const { plan, image } = this;
+    const { plan, layout } = this;
     const valuesOf = new Map<number, number>();
     const variables = plan.initialValues.map((transfer) => {
       const given = holdersOf(plan.pieces, plan.copies, [transfer]);
@@ -64,15 +72,17 @@ export class KeptGathers {
     });
     const spans = variables.map((variable, i) => {
       const isAlone = valuesOf.get(variable) === 1 && !this.#readWithOthers.has(variable);
-      const span = isAlone && this.#moves.has(variable) ? image.unreachedSpan(variable) : undefined;
+      const span = isAlone && this.#moves.has(variable) ? layout.unreachedSpan(variable) : undefined;
       return span?.bytes === plan.initialValues[i].bytes ? span : undefined;
     });
-    const area = image.reserve(largest(spans.map((span) => span?.bytes ?? 0)));
+    const areas = layout.images.map((image) =>
+      image.reserve(largest(spans.map((span) => (span?.image === image ? span.bytes : 0)))),
+    );
     const passages = spans.map((span, i): Passage | undefined => {
       if (!span) return undefined;
       const [moves, to] = [this.#moves.get(variables[i]) as MoveList, this.#asGiven.get(variables[i])];
       this.#moves.delete(variables[i]);
-      return to === undefined ? { base: area - span.address, gathers: moves.finish() } : { to };
+      return to ?? { base: areas[span.image.index] - span.address, gathers: moves.finish() };
     });
     return { passages, gathers: Array.from(this.#moves.values(), (moves) => moves.finish()) };
   }

@@ -13,7 +13,8 @@ import type { Wholes } from "../compiled/wholes.js";
 import { typeNamed } from "../target/type.js";
 import { isGenerated } from "../vertex/codelet.js";
 import type { VertexType } from "../vertex/vertex-type.js";
-import type { Addresses } from "./image.js";
+import type { Addresses, Layout } from "./layout.js";
+import type { Partition } from "./partition.js";
 
 /** Setting a pointer costs the host about as much, in time and in tables, as copying this many bytes. */
 const MIN_BYTES_PER_POINTER = 256;
@@ -68,11 +69,11 @@ function keepsOrder(copies: Int32Array, at: number): boolean {
   );
 }
 
-/** For each variable that a step copies bytes to that never change, what could be lent of those. */
+/** For each variable that a step copies bytes to that never change, what could be lent of those. A pointer stays in its image. */
 function offersOf(
   { copies, pieces: { holders } }: Plan,
   { deliveries }: Step,
-  addresses: Addresses,
+  layout: Layout,
   changes: Uint8Array,
 ): Map<number, Loan> {
   const offers = new Map<number, Loan>();
@@ -88,11 +89,12 @@ function offersOf(
     for (let copy = first, at = first * COPY.words; copy < end; copy++, at += COPY.words) {
       const home = copies[at + COPY.piece];
       if (changes[holders[home]] || !keepsOrder(copies, at)) continue;
+      if (layout.partition.homes[holders[piece]] !== layout.imageOf(home).index) continue;
       if (loan?.variable !== holders[piece]) loan = getOrCreate(offers, holders[piece], () => newLoan(piece));
       loan.lenders.add(holders[home]);
       loan.find(
         piece,
-        addresses.addressOf(home) + copies[at + COPY.from] - copies[at + COPY.to],
+        layout.atLoad.addressOf(home) + copies[at + COPY.from] - copies[at + COPY.to],
         copyBytes(copies, copy),
       );
     }
@@ -111,7 +113,7 @@ export class Loans {
     { plan, allocation }: CompiledGraph,
     vertexTypes: readonly VertexType[],
     wholes: Wholes,
-    addresses: Addresses,
+    layout: Layout,
     changes: Uint8Array,
     maxBytes: number,
   ) {
@@ -119,13 +121,13 @@ export class Loans {
     const refuse = (variables: Iterable<number>): void => {
       for (const variable of variables) this.#byVariable.delete(variable);
     };
-    refuse(this.#offer(addresses, changes));
+    refuse(this.#offer(layout, changes));
     // The host can reach such a variable, or a step may read it before any loan.
     refuse([...this.#byVariable.keys()].filter((variable) => allocation.liveness.alwaysLive[variable]));
     if (this.#byVariable.size === 0) return;
     const copied = plan.steps.flatMap(({ deliveries, fromTiles }) => [...deliveries, ...fromTiles]);
     refuse(holdersOf(plan.pieces, plan.copies, copied));
-    refuse(this.#dearToPointAt(vertexTypes));
+    refuse(this.#dearToPointAt(vertexTypes, layout.partition));
     const gathers = plan.computeSets.flatMap((computeSet) => computeSet.gathers);
     const inputs = wholes.forms.flatMap(({ operands }) => operands.filter(({ kind }) => kind === "input"));
     refuse(
@@ -141,9 +143,14 @@ export class Loans {
     const readWhole = [...holdersOf(plan.pieces, wholes.copies, inputs)];
     refuse(
       readWhole.filter((variable) =>
-        this.#byVariable.get(variable)?.some((loan) => !loan.keepsLayout(addresses)),
+        this.#byVariable.get(variable)?.some((loan) => !loan.keepsLayout(layout.atLoad)),
       ),
     );
+    const { partition } = layout;
+    for (const form of partition.isSplit ? wholes.forms : []) {
+      const variables = [...holdersOf(plan.pieces, wholes.copies, form.operands)];
+      refuse(variables.filter((variable) => partition.homes[variable] !== partition.imageOfForm(form)));
+    }
   }
 
   /** The loans that stand for the variable of `piece`, if the variable borrows. */
@@ -156,10 +163,10 @@ export class Loans {
   }
 
   /** Makes the loans of each copy step. Returns the variables that some step writes in another way. */
-  #offer(addresses: Addresses, changes: Uint8Array): number[] {
+  #offer(layout: Layout, changes: Uint8Array): number[] {
     const refused: number[] = [];
     for (const step of this.#plan.steps) {
-      const offers = offersOf(this.#plan, step, addresses, changes);
+      const offers = offersOf(this.#plan, step, layout, changes);
       for (const variable of step.writes) {
         const loan = offers.get(variable);
         if (loan?.isComplete(this.#plan.pieces)) {
@@ -171,8 +178,8 @@ export class Loans {
     return refused;
   }
 
-  /** The variables that have too many readers for their size, or one that is not a single pointer of a library's kernel. */
-  #dearToPointAt(vertexTypes: readonly VertexType[]): number[] {
+  /** The variables that have too many readers for their size, or one that is not a single pointer of a library's kernel in their image. */
+  #dearToPointAt(vertexTypes: readonly VertexType[], { homes, imageOfTile }: Partition): number[] {
     const { computeSets, pieces, copies, variables } = this.#plan;
     const pointers = new Float64Array(variables.length);
     for (const { groups, gathers } of computeSets) {
@@ -180,16 +187,21 @@ export class Loans {
         const { codelet, fields } = vertexTypes[group.type];
         for (const field of fields.filter(({ access }) => access === "input")) {
           const weight = field.form === "list" || !isGenerated(codelet) ? Infinity : 1;
+          let image = 0;
           const count = (edge: number): void => {
             const gather = group.operands.gathers[edge];
             const piece =
               gather === IN_PLACE
                 ? group.operands.pieces[edge]
                 : copies[gathers[gather].first * COPY.words + COPY.piece];
-            if (piece !== NO_PIECE) pointers[pieces.holders[piece]] += weight;
+            if (piece === NO_PIECE) return;
+            const variable = pieces.holders[piece];
+            pointers[variable] += homes[variable] === image ? weight : Infinity;
           };
-          for (let vertex = 0; vertex < group.tiles.length; vertex++)
+          for (let vertex = 0; vertex < group.tiles.length; vertex++) {
+            image = imageOfTile[group.tiles[vertex]];
             forEachEdge(group, vertex, field, count);
+          }
         }
       }
     }

@@ -2,15 +2,17 @@
  * No program can see where a variable lies that only the libraries' vertices are given. So where there are whole forms,
  * such a variable lies outside the tiles with its pieces end to end, and a form reaches all of it with a few long moves.
  */
+import { range } from "../base/arithmetic.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import { holdersOf } from "../compiled/copies.js";
 import { holderOfBuffers } from "../compiled/plan.js";
 import { heldOnTiles, type Wholes } from "../compiled/wholes.js";
 import { placeTogether } from "../compiler/allocate/allocate.js";
 import type { VertexType } from "../vertex/vertex-type.js";
+import { CACHE_LINE } from "./image.js";
+import type { Partition } from "./partition.js";
 
 export const ON_TILES = -1;
-const CACHE_LINE = 64;
 
 export interface OffTiles {
   /** For each holder, where its first piece lies in an area of `bytes`, or `ON_TILES`. */
@@ -32,18 +34,23 @@ function findUsed({ plan, allocation }: CompiledGraph, { forms, copies }: Wholes
   return used;
 }
 
+/** One for each image. */
 export function placeOffTiles(
   compiled: CompiledGraph,
   vertexTypes: readonly VertexType[],
   wholes: Wholes,
-): OffTiles {
+  partition: Partition,
+): OffTiles[] {
   const { plan, allocation, machine } = compiled;
   const held = heldOnTiles(plan, vertexTypes);
   const used = findUsed(compiled, wholes);
-  const { holders, bytes } = plan.pieces;
-  const sizes = new Float64Array(held.length);
+  const { holders, tiles, bytes } = plan.pieces;
+  const sizes = range(partition.length).map(() => new Float64Array(held.length));
   for (let piece = 0; piece < holders.length; piece++)
-    if (used[holders[piece]] && !held[holders[piece]]) sizes[holders[piece]] += bytes[piece];
-  const { offsets, top } = placeTogether(machine, sizes, CACHE_LINE, allocation.liveness);
-  return { offsets: offsets.map((offset, holder) => (held[holder] ? ON_TILES : offset)), bytes: top };
+    if (used[holders[piece]] && !held[holders[piece]])
+      sizes[partition.imageOfTile[tiles[piece]]][holders[piece]] += bytes[piece];
+  return sizes.map((own) => {
+    const { offsets, top } = placeTogether(machine, own, CACHE_LINE, allocation.liveness);
+    return { offsets: offsets.map((offset, holder) => (held[holder] ? ON_TILES : offset)), bytes: top };
+  });
 }

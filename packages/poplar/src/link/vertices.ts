@@ -1,27 +1,27 @@
 /** Writes a compute set's vertex records, and the moves around it. */
-import { roundUp } from "../base/arithmetic.js";
+import { lastAtMost, roundUp } from "../base/arithmetic.js";
+import { getOrCreate } from "../base/memo.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import type { Gather } from "../compiled/copies.js";
 import type { GroupCost } from "../compiled/costs.js";
-import { IN_PLACE, NO_PIECE, slotOf, type VertexGroup } from "../compiled/groups.js";
+import { IN_PLACE, NO_PIECE, sliceGroup, slotOf, type VertexGroup } from "../compiled/groups.js";
 import type { CompiledComputeSet } from "../compiled/steps.js";
-import {
-  fieldOffset,
-  type GeneratedCodelet,
-  isGenerated,
-  RECORD,
-  recordBytes,
-  TILE_CONTEXT,
-} from "../vertex/codelet.js";
+import { fieldOffset, type GeneratedCodelet, isGenerated, RECORD, recordBytes } from "../vertex/codelet.js";
 import type { FieldInfo, VertexType } from "../vertex/vertex-type.js";
 import type { Image } from "./image.js";
-import { MoveList, type Table } from "./moves.js";
+import type { Layout } from "./layout.js";
+import type { Table } from "./move-table.js";
+import { MoveList, type Moves } from "./moves.js";
 import type { Shortcuts } from "./shortcuts.js";
 
-/** One record for each vertex of a group, in its order. */
+/** One record for each vertex that one IPU has of a group, in order. */
 export interface VertexRecords extends Table {
+  /** Just those vertices. They are the compute set's group `groupIndex`, from its vertex `first` on. */
   readonly group: VertexGroup;
+  readonly groupIndex: number;
+  readonly first: number;
   readonly type: VertexType;
+  readonly scratchBytes: number;
 }
 
 /** The same for a whole form's vertices of one type. */
@@ -31,11 +31,11 @@ export interface WholeRecords extends Table {
 }
 
 export interface LinkedComputeSet {
-  readonly before: Table;
+  readonly before: Moves;
   /** The vertices of a whole form, in place of the compute set's own. */
   readonly whole: readonly WholeRecords[];
   readonly vertices: readonly VertexRecords[];
-  readonly after: Table;
+  readonly after: Moves;
 }
 
 /** Nothing is known of the work in a compiler's vertex, so the guess for one leans towards using threads. */
@@ -83,7 +83,7 @@ class GroupLinker {
     for (let vertex = 0; vertex < group.tiles.length; vertex++) {
       const tile = group.tiles[vertex];
       const record = vertex * recordBytes(fields.length);
-      this.#words[(record + RECORD.context) >> 2] = this.set.image.contexts + tile * TILE_CONTEXT.bytes;
+      this.#words[(record + RECORD.context) >> 2] = this.set.image.contextOf(tile);
       for (const field of fields) {
         const slot = slotOf(group, vertex, field);
         const first = group.slots[slot];
@@ -138,7 +138,7 @@ class GroupLinker {
     const { set, shortcuts } = this;
     const { operands } = this.group;
     if (operands.pieces[edge] === NO_PIECE) return 0;
-    const address = set.image.addressOf(operands.pieces[edge]) + operands.offsets[edge];
+    const address = set.layout.addressOf(operands.pieces[edge]) + operands.offsets[edge];
     const gather = operands.gathers[edge] === IN_PLACE ? undefined : set.gathers[operands.gathers[edge]];
     if (
       shortcuts?.borrow(
@@ -156,14 +156,16 @@ class GroupLinker {
         : shortcuts?.outputInPlace(gather, tile);
     if (shortcut !== undefined) return shortcut;
     if (field.access !== "output" && !set.filled.has(address))
-      set.before.add(set.copies, gather, address, "to-buffer");
+      set.before.add(set.copies, gather, set.image, address, "to-buffer");
     if (field.access === "input") set.filled.add(address);
-    else set.after.add(set.copies, gather, address, "from-buffer");
+    else set.after.add(set.copies, gather, set.image, address, "from-buffer");
     return address;
   }
 }
 
+/** What the groups of a compute set share in one image. */
 interface ComputeSetLinker {
+  readonly layout: Layout;
   readonly image: Image;
   readonly copies: Int32Array;
   readonly gathers: readonly Gather[];
@@ -186,35 +188,62 @@ export function estimateWork(
   );
 }
 
+/** The (first, end) of each run of a group's vertices that share an image, and an IPU, whose clock they may read. */
+function* runsOf(tiles: Int32Array, layout: Layout, tilesPerIPU: number): Generator<[number, number]> {
+  for (let first = 0; first < tiles.length; ) {
+    const nextIpu = (Math.floor(tiles[first] / tilesPerIPU) + 1) * tilesPerIPU;
+    const end = lastAtMost(tiles, Math.min(nextIpu, layout.imageOfTile(tiles[first]).endTile) - 1) + 1;
+    yield [first, end];
+    first = end;
+  }
+}
+
 export function linkComputeSet(
-  { plan, costs }: CompiledGraph,
+  { plan, costs, machine }: CompiledGraph,
   vertexTypes: readonly VertexType[],
-  image: Image,
+  layout: Layout,
   computeSet: CompiledComputeSet,
-  shortcuts: Shortcuts | undefined,
+  shortcutsByImage: readonly Shortcuts[] | undefined,
 ): LinkedComputeSet {
-  const set = {
-    image,
-    copies: plan.copies,
-    gathers: computeSet.gathers,
-    before: new MoveList(image),
-    after: new MoveList(image),
-    filled: new Set<number>(),
-  };
-  shortcuts?.begin(plan.copies, computeSet.writes);
-  const vertices = computeSet.groups.map((group, i): VertexRecords => {
-    const type = vertexTypes[group.type];
-    const linker = new GroupLinker(set, group, type, isGenerated(type.codelet) ? shortcuts : undefined);
-    linker.link();
-    const count = group.tiles.length;
-    return {
-      group,
-      type,
-      address: linker.address,
-      count,
-      recordBytes: recordBytes(group.numFields),
-      work: estimateWork(count, type, costs.computeSets[computeSet.id].groups[i]),
-    };
+  const [before, after] = [new MoveList(layout), new MoveList(layout)];
+  const writes = new Set(computeSet.writes);
+  const linkers = new Map<Image, ComputeSetLinker>();
+  const linkerOf = (image: Image): ComputeSetLinker =>
+    getOrCreate(linkers, image, () => {
+      shortcutsByImage?.[image.index].begin(plan.copies, writes);
+      return {
+        layout,
+        image,
+        copies: plan.copies,
+        gathers: computeSet.gathers,
+        before,
+        after,
+        filled: new Set(),
+      };
+    });
+  const vertices = computeSet.groups.flatMap((all, groupIndex) => {
+    const type = vertexTypes[all.type];
+    const cost = costs.computeSets[computeSet.id].groups[groupIndex];
+    const workEach = estimateWork(all.tiles.length, type, cost) / all.tiles.length;
+    return Array.from(runsOf(all.tiles, layout, machine.tilesPerIPU), ([first, end]): VertexRecords => {
+      const group = sliceGroup(all, first, end);
+      const image = layout.imageOfTile(group.tiles[0]);
+      const shortcuts = isGenerated(type.codelet) ? shortcutsByImage?.[image.index] : undefined;
+      const linker = new GroupLinker(linkerOf(image), group, type, shortcuts);
+      linker.link();
+      return {
+        group,
+        groupIndex,
+        first,
+        type,
+        image: image.index,
+        address: linker.address,
+        count: end - first,
+        recordBytes: recordBytes(group.numFields),
+        work: workEach * (end - first),
+        scratchBytes: cost.scratchBytes,
+      };
+    });
   });
-  return { before: set.before.finish(), whole: [], vertices, after: set.after.finish() };
+  return { before: before.finish(), whole: [], vertices, after: after.finish() };
 }

@@ -1,13 +1,14 @@
 /** Writes the records of a whole form's vertices, and the moves around them. */
-import { sum } from "../base/arithmetic.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import { holdersOf } from "../compiled/copies.js";
+import type { Plan } from "../compiled/plan.js";
 import { type CompiledWhole, NO_OPERAND, type WholeOperand, type Wholes } from "../compiled/wholes.js";
 import { SLOT_WORDS } from "../state/vertex-table.js";
 import { fieldOffset, type GeneratedCodelet, RECORD, recordBytes } from "../vertex/codelet.js";
-import type { Image } from "./image.js";
+import type { Layout } from "./layout.js";
 import { MoveList, NO_MOVES } from "./moves.js";
-import { type Shortcuts, scratchBytesOf } from "./shortcuts.js";
+import { type Partition, SEVERAL } from "./partition.js";
+import type { Shortcuts } from "./shortcuts.js";
 import { estimateWork, type LinkedComputeSet, type WholeRecords } from "./vertices.js";
 
 /** The forms that give their compute sets' bits in this run. Each tile draws its own numbers to round at random. */
@@ -31,9 +32,14 @@ export function withoutCovered(compiled: CompiledGraph, { forms }: Wholes): Comp
   return { ...compiled, plan: { ...compiled.plan, computeSets } };
 }
 
-/** The most that one form puts in the scratch area. */
-export function wholeScratchBytes({ forms }: Wholes): number {
-  return forms.reduce((most, { operands }) => Math.max(most, sum(operands.map(scratchBytesOf))), 0);
+/** The forms whose every variable lies in one image. */
+export function wholesWithin({ pieces }: Plan, wholes: Wholes, partition: Partition): Wholes {
+  if (!partition.isSplit) return wholes;
+  const isWithin = ({ operands }: CompiledWhole): boolean =>
+    [...holdersOf(pieces, wholes.copies, operands)].every(
+      (variable) => partition.homes[variable] !== SEVERAL,
+    );
+  return { ...wholes, forms: wholes.forms.filter(isWithin) };
 }
 
 /**
@@ -43,11 +49,14 @@ export function wholeScratchBytes({ forms }: Wholes): number {
 export function linkWhole(
   { plan }: CompiledGraph,
   { copies, types }: Wholes,
-  { computeSets, operands, groups }: CompiledWhole,
-  image: Image,
-  shortcuts: Shortcuts,
+  form: CompiledWhole,
+  layout: Layout,
+  shortcutsByImage: readonly Shortcuts[],
 ): LinkedComputeSet[] {
-  const [before, after] = [new MoveList(image), new MoveList(image)];
+  const { computeSets, operands, groups } = form;
+  const image = layout.images[layout.partition.imageOfForm(form)];
+  const shortcuts = shortcutsByImage[image.index];
+  const [before, after] = [new MoveList(layout), new MoveList(layout)];
   const written = operands.filter(({ kind }) => kind === "output" || kind === "inout");
   shortcuts.begin(copies, holdersOf(plan.pieces, copies, written));
   const locate = (operand: WholeOperand): number => {
@@ -57,8 +66,8 @@ export function linkWhole(
     const inPlace = computeSets.length === 1 ? shortcuts.asOneRun(operand) : undefined;
     if (inPlace !== undefined) return inPlace;
     const address = shortcuts.takeScratch(operand);
-    if (operand.kind === "inout") before.add(copies, operand, address, "to-buffer");
-    after.add(copies, operand, address, "from-buffer");
+    if (operand.kind === "inout") before.add(copies, operand, image, address, "to-buffer");
+    after.add(copies, operand, image, address, "from-buffer");
     return address;
   };
   const addresses = operands.map(locate);
@@ -73,12 +82,13 @@ export function linkWhole(
       const record = Math.floor(i / numFields) * recordBytes(numFields);
       const at = record + fieldOffset(i % numFields);
       const first = group.slots[SLOT_WORDS * i];
-      words[(record + RECORD.context) / 4] = image.contexts;
+      words[(record + RECORD.context) / 4] = image.contextOf(image.firstTile);
       words[at / 4] = operand === NO_OPERAND ? first : addresses[operand] + first;
       words[at / 4 + 1] = group.slots[SLOT_WORDS * i + 1];
       if (operands[operand]?.kind === "input") shortcuts.borrow(address + at, operands[operand], 0, first);
     }
     return {
+      image: image.index,
       address,
       count,
       recordBytes: recordBytes(numFields),

@@ -27,11 +27,13 @@ export class CycleMeter {
     this.#latest = emptyMeasure(tiles.length, groups.length, compiled.machine.numIPUs);
   }
 
-  /** Takes the figures of a group that has just run. A TypeScript vertex has put its own in `cycles`. */
-  read(group: number, records: VertexRecords, words: Uint32Array): void {
+  /** Takes the figures of vertices that have just run. A TypeScript vertex has put its own in `cycles`. */
+  read(records: VertexRecords, words: Uint32Array): void {
     const { codelet } = records.type;
-    if (isCounted(codelet)) this.#latest.countedByGroup[group] = this.#readRecords(group, records, words);
-    else if (codelet.cycles === "dynamic") this.#readRecords(group, records, words);
+    const { countedByGroup } = this.#latest;
+    if (records.first === 0) countedByGroup[records.groupIndex] = 0;
+    if (isCounted(codelet)) countedByGroup[records.groupIndex] += this.#readRecords(records, words);
+    else if (codelet.cycles === "dynamic") this.#readRecords(records, words);
     else if (codelet.language === "typescript" && codelet.cycles) this.#hasChanged = true;
   }
 
@@ -49,17 +51,18 @@ export class CycleMeter {
   }
 
   /** Returns the sum of the counts, with those that a declared estimate overrides. */
-  #readRecords(group: number, records: VertexRecords, words: Uint32Array): number {
+  #readRecords(records: VertexRecords, words: Uint32Array): number {
     const { givenCycles } = records.group;
-    const cycles = this.cycles[group];
+    const { first } = records;
+    const cycles = this.cycles[records.groupIndex];
     const stride = records.recordBytes >>> 2;
     let total = 0;
     let at = (records.address + RECORD.cycles) >>> 2;
-    for (let vertex = 0; vertex < cycles.length; vertex++, at += stride) {
+    for (let vertex = 0; vertex < records.count; vertex++, at += stride) {
       const count = decodeCount(words[at]);
       total += count;
-      if (count === cycles[vertex] || givenCycles[vertex] >= 0) continue;
-      cycles[vertex] = count;
+      if (count === cycles[first + vertex] || givenCycles[vertex] >= 0) continue;
+      cycles[first + vertex] = count;
       this.#hasChanged = true;
     }
     return total;

@@ -6,12 +6,13 @@ import { type CompiledComputeSet, type Operation, replicaActionOf, type Step } f
 import { callOf, describeOrigin } from "../debug/records.js";
 import type { ReplicaLink } from "../host/host-link.js";
 import { type HostContext, readValues, runHostStep } from "../host/host-steps.js";
-import { SUSPECTS, SUSPECTS_WORD, type Suspect } from "../kernel/suspects.js";
-import type { Linked, LinkedTransfer } from "../link/link.js";
-import type { Table } from "../link/moves.js";
+import type { Linked } from "../link/link.js";
+import type { Moves } from "../link/moves.js";
+import type { LinkedTransfer } from "../link/transfers.js";
 import type { VertexRecords } from "../link/vertices.js";
 import type { Counters, MeasuredCompute } from "../profile/counters.js";
-import type { Runtime, VertexTrap } from "../runtime/runtime.js";
+import type { VertexTrap } from "../runtime/image-runtime.js";
+import type { Runtime } from "../runtime/runtime.js";
 import { runScriptVertices } from "../script/script-vertices.js";
 import { isCounted } from "../vertex/codelet.js";
 import { describeVertex } from "../vertex/vertex-type.js";
@@ -76,7 +77,7 @@ export class Runner implements HostContext {
     this.#stepsLeft = this.maxSteps ?? Infinity;
     this.#loops = [];
     // A run that an error ended may have left some.
-    this.runtime.words[SUSPECTS_WORD] = 0;
+    this.runtime.takeSuspects();
     return this.#walk([program]);
   }
 
@@ -102,7 +103,7 @@ export class Runner implements HostContext {
           if (linked.moves) this.#move(linked.moves);
           break;
         case "writeUndef":
-          this.observer?.written(linked.toTiles[0], false);
+          for (const transfer of linked.toTiles) this.observer?.written(transfer, false);
           break;
         case "host":
           if (operation.action.kind === "replicas") break;
@@ -161,9 +162,9 @@ export class Runner implements HostContext {
     );
   }
 
-  #move(table: Table): void {
-    this.runtime.move(table);
-    this.observer?.moved(table);
+  #move(moves: Moves): void {
+    this.runtime.move(moves);
+    this.observer?.moved(moves);
   }
 
   #execute(step: Step, computeSet: CompiledComputeSet): void {
@@ -172,13 +173,14 @@ export class Runner implements HostContext {
     const { groups } = this.compiled.costs.computeSets[id];
     const meter = this.#meters[id];
     const runGroups = (): void => {
-      for (let i = 0; i < vertices.length; i++) {
-        this.#runGroup(computeSet, vertices[i], meter?.cycles[i] ?? groups[i].cycles);
-        meter?.read(i, vertices[i], this.runtime.words);
+      for (const records of vertices) {
+        const { groupIndex, image } = records;
+        this.#runGroup(computeSet, records, meter?.cycles[groupIndex] ?? groups[groupIndex].cycles);
+        meter?.read(records, this.runtime.images[image].words);
       }
     };
     this.#move(before);
-    for (const records of whole) this.runtime.runWhole(records);
+    for (const records of whole) this.runtime.images[records.image].runWhole(records);
     let measured: MeasuredCompute | undefined;
     try {
       if (this.observer) this.observer.computeSet(computeSet, runGroups);
@@ -189,14 +191,7 @@ export class Runner implements HostContext {
       if (this.runtime.printed.length > 0) this.#showPrinted();
     }
     this.#move(after);
-    if (this.runtime.words[SUSPECTS_WORD] !== 0) this.#warnOfSuspects(computeSet);
-  }
-
-  #warnOfSuspects(computeSet: CompiledComputeSet): void {
-    const { bytes, words } = this.runtime;
-    const kinds = (Object.keys(SUSPECTS) as Suspect[]).filter((kind) => bytes[SUSPECTS[kind]] !== 0);
-    words[SUSPECTS_WORD] = 0;
-    for (const kind of kinds)
+    for (const kind of this.runtime.takeSuspects())
       this.warn(suspectWarning(kind, describeOrigin(this.compiled.debug, computeSet.debugId)));
   }
 
@@ -206,7 +201,7 @@ export class Runner implements HostContext {
   }
 
   #runGroup({ debugId }: CompiledComputeSet, records: VertexRecords, cycles: Float64Array): void {
-    const { runtime } = this;
+    const runtime = this.runtime.images[records.image];
     const { type } = records;
     const { tiles } = records.group;
     const { codelet } = type;
@@ -214,7 +209,7 @@ export class Runner implements HostContext {
     const failure: (VertexTrap & { cause?: unknown }) | undefined =
       codelet.language === "wasm"
         ? runtime.runVertices(records, codelet, this.timeOn(tiles[0]))
-        : runScriptVertices(runtime, records, cycles, this.observer?.scripts);
+        : runScriptVertices(runtime, records, cycles.subarray(records.first), this.observer?.scripts);
     if (failure) {
       const message = `The ${describeVertex(type, callOf(this.compiled.debug, debugId))} failed on tile ${tiles[failure.vertex]}: ${failure.message}.`;
       throw new PoplarError(

@@ -8,7 +8,7 @@ import { defineFunction, recordKernel } from "../ir/functions.js";
 import { memory } from "../ir/memory.js";
 import { i32 } from "../ir/scalar.js";
 import { i32x4, i64x2 } from "../ir/vector.js";
-import { MOVE } from "../link/moves.js";
+import { MOVE } from "../link/move-table.js";
 import { printWasm } from "../wasm/print.js";
 import type { KernelSource } from "./kernel-table.js";
 

@@ -1,7 +1,7 @@
 /** A compiler's binary in one engine: its static data, and what its vertices print. */
 import { roundUp } from "../base/arithmetic.js";
 import { describeLocation, type SourceLocation } from "../debug/call-site.js";
-import type { Table } from "../link/moves.js";
+import type { Table } from "../link/move-table.js";
 import type { VertexRecords } from "../link/vertices.js";
 import { BINARY_SCRATCH, type CodeletBinary, HALF_OVERFLOWS, INITIALISE, MESSAGE } from "../vertex/binary.js";
 import type { RoundingMode } from "../vertex/rounding.js";
@@ -98,7 +98,7 @@ export class LoadedBinary {
     const runPart = (first: number, count: number, what: number): Failure =>
       host.runEntry(
         placed.module,
-        { address: address + first * recordBytes, count, recordBytes, work: 0 },
+        { image: records.image, address: address + first * recordBytes, count, recordBytes, work: 0 },
         undefined,
         what,
       );

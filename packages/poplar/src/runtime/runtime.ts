@@ -1,75 +1,27 @@
-import { largest, range, roundUp, sum } from "../base/arithmetic.js";
-import { getOrCreate } from "../base/memo.js";
+import { sum } from "../base/arithmetic.js";
 import { nodeProcess } from "../base/node.js";
-import type { CompiledGraph } from "../compiled/compiled-graph.js";
-import { nextRandomBits, scramble } from "../kernel/random.js";
+import { SUSPECTS, SUSPECTS_WORD, type Suspect } from "../kernel/suspects.js";
+import type { Crossing } from "../link/crossing.js";
 import type { Linked } from "../link/link.js";
-import type { Table } from "../link/moves.js";
-import type { VertexRecords, WholeRecords } from "../link/vertices.js";
-import { noteRun } from "../native/tiers.js";
-import { HALF_MAX } from "../target/half.js";
-import type { CodeletBinary } from "../vertex/binary.js";
-import {
-  type Codelet,
-  CURRENT_RECORD_BEFORE_SCRATCH,
-  type GeneratedCodelet,
-  HALF_OVERFLOW_ADDRESS,
-  isGenerated,
-  TILE_CONTEXT,
-  type WasmCodelet,
-} from "../vertex/codelet.js";
+import { MOVE } from "../link/move-table.js";
+import type { Moves } from "../link/moves.js";
 import type { RoundingMode } from "../vertex/rounding.js";
-import { copyKernel } from "./copy-kernel.js";
-import { hostCopier } from "./host-copy.js";
-import { type Backend, type KernelSource, KernelTable, type LoadedKernel } from "./kernel-table.js";
-import { type BinaryHost, type Failure, LoadedBinary, type PrintedLine } from "./loaded-binary.js";
-import { acquireMemory, releaseSharedMemory } from "./memory-pool.js";
-import { placeBinary, staticBytesOf } from "./relocate.js";
-import { hostThreads, type Job, type Kernel, runInParallel, startThreads } from "./threads/pool.js";
-import { MAX_CHUNKS, type Trap } from "./threads/protocol.js";
+import { type HostCopy, hostCopier } from "./host-copy.js";
+import { ImageRuntime, type RuntimeOptions, WORK } from "./image-runtime.js";
+import type { PrintedLine } from "./loaded-binary.js";
+import { hostThreads } from "./threads/pool.js";
 import { Transfers } from "./transfers.js";
 
-export interface RuntimeOptions {
-  /** `undefined` for as many as help. */
-  readonly threads: number | undefined;
-  readonly backend: Backend;
-  readonly rounding: RoundingMode;
-  readonly seed: number;
-  /** Each replica's tiles draw their own random numbers. */
-  readonly replica: number;
-  readonly maxVertexCycles: number;
-  /** In a checked run, the functions that the checked code imports. They run on one thread. */
-  readonly checks: WebAssembly.ModuleImports | undefined;
-}
-
-/** A vertex trapped. */
-export interface VertexTrap {
-  readonly vertex: number;
-  readonly message: string;
-}
-
-/** In nanoseconds of work: a table that is worth timing, one that is worth sharing, one chunk of that, and an engine that is worth workers. */
-const WORK = { timed: 500, table: 8_000, chunk: 4_000, engine: 1_500_000 };
-const CHUNKS_PER_THREAD = 16;
 /** More threads than this gain little on steps as short as an IPU's. */
 const MAX_DEFAULT_THREADS = 8;
-const SCRATCH_HEADER = 64;
-const STATIC_ALIGN = 1024;
-const OVERFLOWED = { infinity: Infinity, saturate: HALF_MAX, nan: Number.NaN };
-
-function release(kernels: KernelTable): void {
-  kernels.unload();
-  releaseSharedMemory(kernels.memory);
-}
-
-const forgotten = new FinalizationRegistry(release);
+const NO_SUSPECTS: readonly Suspect[] = [];
 
 function chooseThreads(linked: Linked, { threads, checks }: RuntimeOptions): number {
   if (checks || !nodeProcess) return 1;
   if (threads !== undefined) return threads;
   const tables = linked.computeSets.flatMap(({ before, whole, vertices, after }) => [
-    before,
-    after,
+    ...before.tables,
+    ...after.tables,
     ...whole,
     ...vertices.filter(({ type }) => type.codelet.language === "wasm"),
   ]);
@@ -77,228 +29,77 @@ function chooseThreads(linked: Linked, { threads, checks }: RuntimeOptions): num
   return work >= WORK.engine ? Math.min(hostThreads(), MAX_DEFAULT_THREADS) : 1;
 }
 
-function codeletsOf({ computeSets }: Linked): Codelet[] {
-  const owners = computeSets.flatMap(({ whole, vertices }) => [
-    ...whole,
-    ...vertices.map(({ type }) => type),
-  ]);
-  return [...new Set(owners.map(({ codelet }) => codelet))];
-}
-
-function binariesOf(linked: Linked): Set<CodeletBinary> {
-  return new Set(
-    codeletsOf(linked).flatMap((codelet) => (codelet.language === "wasm" && codelet.binary) || []),
-  );
-}
-
-/** An engine's memory, and the kernels and threads that work on it. */
-export class Runtime implements BinaryHost {
-  readonly bytes: Uint8Array;
-  readonly words: Uint32Array;
+/** One replica's memories, and the moves between them. */
+export class Runtime {
+  /** One for each image of the layout. */
+  readonly images: readonly ImageRuntime[];
   readonly transfers: Transfers;
-  readonly threads: number;
-  readonly scratches: readonly number[];
+  /** The lines of vertices that have yet to be shown. */
   readonly printed: PrintedLine[] = [];
-  readonly #binaries = new Map<CodeletBinary, LoadedBinary>();
-  readonly #memory: WebAssembly.Memory;
-  readonly #kernels: KernelTable;
-  readonly #cuts = new Map<Table, Int32Array>();
-  readonly #copy: LoadedKernel;
-  /** The first thread's scratch for kernels, and the distance to the next one's. */
-  readonly #scratch: number;
-  readonly #scratchStride: number;
-  #rounding: RoundingMode;
-  #current = new Map<GeneratedCodelet, LoadedKernel>();
-  #isTiming = false;
+  readonly #copy: HostCopy;
 
-  constructor(
-    compiled: CompiledGraph,
-    private readonly linked: Linked,
-    private readonly options: RuntimeOptions,
-  ) {
-    const { image } = linked;
-    const room = image.extension();
-    this.threads = chooseThreads(linked, options);
-    const sharedMemory = this.threads > 1;
-    if (sharedMemory) startThreads(this.threads);
-    const wanted = linked.computeSets
-      .flatMap(({ whole, vertices }, id) => [
-        ...whole,
-        ...compiled.costs.computeSets[id].groups.slice(0, vertices.length),
-      ])
-      .map(({ scratchBytes }) => scratchBytes);
-    this.#scratchStride = SCRATCH_HEADER + roundUp(largest(wanted), SCRATCH_HEADER);
-    this.#scratch = room.reserve(this.threads * this.#scratchStride) + SCRATCH_HEADER;
-    this.scratches = range(this.threads).map((thread) => this.#scratch + thread * this.#scratchStride);
-    const formOf = (binary: CodeletBinary): Uint8Array => (options.checks ? binary.checked : binary.fast);
-    const statics = [...binariesOf(linked)].map((binary) => ({
-      binary,
-      address: room.reserve(staticBytesOf(formOf(binary)), STATIC_ALIGN),
-    }));
-
-    this.#memory = acquireMemory(room.size, sharedMemory);
-    this.bytes = new Uint8Array(this.#memory.buffer);
-    this.words = new Uint32Array(this.#memory.buffer);
-    this.transfers = new Transfers(this, linked.scratch, hostCopier(sharedMemory));
-    this.#kernels = new KernelTable(this.#memory, sharedMemory, options.backend, options.checks);
-    if (sharedMemory) forgotten.register(this, this.#kernels, this);
-    for (const { address, bytes } of image.chunks) this.bytes.set(bytes, address);
-    for (const tile of range(image.tileOrigins.length)) {
-      const at = image.contexts + tile * TILE_CONTEXT.bytes;
-      const inPod = options.replica * image.tileOrigins.length + tile;
-      this.words[(at + TILE_CONTEXT.tile) / 4] = tile;
-      this.words[(at + TILE_CONTEXT.key) / 4] = scramble(scramble(options.seed) + inPod + 1);
-      this.words[(at + TILE_CONTEXT.key) / 4 + 1] = scramble(
-        scramble(Math.floor(options.seed / 2 ** 32) + 1) ^ inPod,
-      );
-    }
-    this.#rounding = options.rounding;
-    this.setRounding({});
-    const atOnce = options.backend === "native" ? codeletsOf(linked).filter(isGenerated) : [];
-    [this.#copy] = this.#kernels.generated([
-      copyKernel(),
-      ...atOnce.map((codelet) => this.#sourceOf(codelet)),
-    ]);
-    for (const { binary, address } of statics) {
-      const placed = placeBinary(formOf(binary), address, sharedMemory);
-      this.#binaries.set(binary, new LoadedBinary(this, placed, address, binary, options.maxVertexCycles));
-    }
-  }
-
-  get rounding(): RoundingMode {
-    return this.#rounding;
+  constructor(linked: Linked, options: RuntimeOptions) {
+    const threads = chooseThreads(linked, options);
+    this.images = linked.layout.images.map(
+      (image) => new ImageRuntime(linked, image, threads, this.printed, options),
+    );
+    this.#copy = hostCopier(threads > 1);
+    this.transfers = new Transfers(this, this.#copy);
   }
 
   /** From now on, time in a kernel makes it hot. Loading does not, since it happens once and waits mostly for memory. */
   startTiming(): void {
-    this.#isTiming = true;
+    for (const image of this.images) image.isTiming = true;
   }
 
   /** Changes how later vertices round. */
   setRounding(mode: Partial<RoundingMode>): void {
-    this.#rounding = { ...this.#rounding, ...mode };
-    new Float32Array(this.#memory.buffer, HALF_OVERFLOW_ADDRESS, 1)[0] =
-      OVERFLOWED[this.#rounding.halfOverflow];
-    this.#current = new Map();
+    for (const image of this.images) image.setRounding(mode);
   }
 
-  /** A value in [0, 1) from a tile's random number generator. */
-  random(tile: number): number {
-    return nextRandomBits(this.words, (this.linked.image.contexts + tile * TILE_CONTEXT.bytes) / 4) / 2 ** 32;
+  /** What vertices have flagged since the last call. */
+  takeSuspects(): readonly Suspect[] {
+    let kinds = NO_SUSPECTS;
+    for (const { bytes, words } of this.images) {
+      if (words[SUSPECTS_WORD] === 0) continue;
+      const known = kinds;
+      kinds = (Object.keys(SUSPECTS) as Suspect[]).filter(
+        (kind) => bytes[SUSPECTS[kind]] !== 0 || known.includes(kind),
+      );
+      words[SUSPECTS_WORD] = 0;
+    }
+    return kinds;
   }
 
-  /** Makes a table of moves, with a base added to the address at each end. */
-  move(table: Table, fromBase = 0, toBase = 0): void {
-    if (table.count === 0) return;
-    const trap = this.#run(this.#copy, table, undefined, fromBase, 0, toBase);
-    if (trap) throw new Error(`The exchange trapped, which is a bug in the emulator: ${trap.message}`);
-  }
-
-  /** Runs vertices whose code is WebAssembly, and returns the first trap, if there was one. */
-  runVertices(records: VertexRecords, codelet: WasmCodelet, clock: number): VertexTrap | undefined {
-    const trap = codelet.binary
-      ? (this.#binaries.get(codelet.binary) as LoadedBinary).run(records, codelet.entry, clock)
-      : this.#runGenerated(codelet, records, records.group.tiles);
-    return trap && { vertex: (trap.record - records.address) / records.recordBytes, message: trap.message };
-  }
-
-  runWhole(records: WholeRecords): void {
-    const trap = this.#runGenerated(records.codelet, records, undefined);
-    if (trap) throw new Error(`A whole form trapped, which is a bug in the emulator: ${trap.message}`);
-  }
-
-  runEntry(module: WebAssembly.Module, table: Table, tiles: Int32Array | undefined, entry: number): Failure {
-    return this.#run(this.#kernels.module(module), table, tiles, this.#scratch, this.#scratchStride, entry);
+  /** Makes some moves, with a base added to the address at each end. */
+  move({ tables, crossings }: Moves, fromBase = 0, toBase = 0): void {
+    for (let i = 0; i < tables.length; i++) this.images[tables[i].image].move(tables[i], fromBase, toBase);
+    for (let i = 0; i < crossings.length; i++) this.#cross(crossings[i], fromBase, toBase);
   }
 
   dispose(): void {
-    if (forgotten.unregister(this)) release(this.#kernels);
+    for (const image of this.images) image.dispose();
   }
 
-  #sourceOf({ code, wideCode }: GeneratedCodelet): KernelSource {
-    const { stochasticRounding } = this.#rounding;
-    return {
-      binary: code({ isChecked: this.options.checks !== undefined, stochasticRounding }),
-      wideCode: wideCode && (() => wideCode(stochasticRounding)),
-    };
-  }
-
-  #runGenerated(codelet: GeneratedCodelet, table: Table, tiles: Int32Array | undefined): Failure {
-    const kernel = getOrCreate(
-      this.#current,
-      codelet,
-      () => this.#kernels.generated([this.#sourceOf(codelet)])[0],
-    );
-    return this.#run(kernel, table, tiles, this.#scratch, this.#scratchStride, 0);
-  }
-
-  #run(
-    loaded: LoadedKernel,
-    table: Table,
-    tiles: Int32Array | undefined,
-    first: number,
-    firstStride: number,
-    second: number,
-  ): Failure {
-    const kernel = loaded.current();
-    const rising = this.#isTiming && table.work >= WORK.timed ? loaded.rising : undefined;
-    const start = rising ? performance.now() : 0;
-    const trap = this.#share(kernel, table, tiles, first, firstStride, second);
-    if (rising) noteRun(rising, start);
-    return trap;
-  }
-
-  #share(
-    kernel: Kernel,
-    table: Table,
-    tiles: Int32Array | undefined,
-    first: number,
-    firstStride: number,
-    second: number,
-  ): Failure {
-    if (this.threads > 1 && table.work >= WORK.table && table.count > 1) {
-      const cuts = getOrCreate(this.#cuts, table, () => this.#cut(table, tiles));
-      const job: Job = {
-        kernel,
-        table: table.address,
-        recordBytes: table.recordBytes,
-        cuts,
-        first,
-        firstStride,
-        second,
-      };
-      return runInParallel(this.threads, job, (error) => this.#describeTrap(error));
+  #cross(crossing: Crossing, fromBase: number, toBase: number): void {
+    const { fromGate, toGate, longRuns, parcels } = crossing;
+    const [sender, receiver] = [this.images[crossing.from], this.images[crossing.to]];
+    const copy = (from: number, to: number, bytes: number): void =>
+      this.#copy(receiver.bytes, sender.bytes.subarray(from, from + bytes), to);
+    for (const { pack, unpack, bytes } of parcels) {
+      sender.move(pack, fromBase, 0);
+      copy(fromGate, toGate, bytes);
+      receiver.move(unpack, 0, toBase);
     }
-    try {
-      kernel.run(table.address, table.count, first, second);
-      return undefined;
-    } catch (error) {
-      if (error instanceof WebAssembly.RuntimeError || error instanceof RangeError)
-        return this.#describeTrap(error);
-      throw error;
+    for (let at = 0; at < longRuns.length; at += MOVE.words) {
+      const word = (column: number): number => longRuns[at + column];
+      for (let outer = 0; outer < word(MOVE.outer); outer++)
+        for (let inner = 0; inner < word(MOVE.inner); inner++) {
+          const from = word(MOVE.from) + outer * word(MOVE.outerFrom) + inner * word(MOVE.innerFrom);
+          const to = word(MOVE.to) + outer * word(MOVE.outerTo) + inner * word(MOVE.innerTo);
+          // Addresses wrap as the copy kernel's do.
+          copy((fromBase + from) >>> 0, (toBase + to) >>> 0, word(MOVE.run));
+        }
     }
-  }
-
-  #describeTrap(error: unknown): Omit<Trap, "chunk"> {
-    return {
-      record: this.words[(this.#scratch - CURRENT_RECORD_BEFORE_SCRATCH) / 4],
-      message: (error as Error).message,
-    };
-  }
-
-  /** Cuts a table into even chunks. A tile's vertices stay in one, so they run in order. */
-  #cut({ count, work }: Table, tiles: Int32Array | undefined): Int32Array {
-    const chunks = Math.min(
-      count,
-      MAX_CHUNKS,
-      this.threads * CHUNKS_PER_THREAD,
-      Math.floor(work / WORK.chunk),
-    );
-    const cuts = range(chunks + 1).map((chunk) => {
-      let cut = Math.floor((chunk * count) / chunks);
-      while (tiles && cut > 0 && cut < count && tiles[cut] === tiles[cut - 1]) cut++;
-      return cut;
-    });
-    return Int32Array.from(new Set(cuts));
   }
 }

@@ -1,76 +1,81 @@
-import type { LinkedTransfer } from "../link/link.js";
-import { MOVE, type Table } from "../link/moves.js";
+import { MOVE } from "../link/move-table.js";
+import type { Moves } from "../link/moves.js";
+import type { LinkedTransfer } from "../link/transfers.js";
 import type { HostCopy } from "./host-copy.js";
 
-/** What transfers need of an engine's memory. */
+/** What transfers need of a replica's memories. */
 export interface TransferMemory {
-  readonly bytes: Uint8Array;
-  readonly words: Uint32Array;
-  move(table: Table, fromBase: number, toBase: number): void;
+  readonly images: readonly { readonly bytes: Uint8Array; readonly words: Uint32Array }[];
+  move(moves: Moves, fromBase: number, toBase: number): void;
 }
 
 /** Moves tensors between the host's arrays and the tiles: run by run, or through a staging area. */
 export class Transfers {
   constructor(
     private readonly memory: TransferMemory,
-    private readonly staging: number,
     private readonly copy: HostCopy,
   ) {}
 
   /** `base` is added to each address on the tiles, here and in `write`. */
   read(transfer: LinkedTransfer, into: Uint8Array = new Uint8Array(transfer.bytes), base = 0): Uint8Array {
-    const { memory, staging, copy } = this;
-    if (transfer.isDirect) {
-      this.#forEachRun(transfer, (from, to, bytes) =>
-        copy(into, memory.bytes.subarray(base + from, base + from + bytes), to),
+    const { memory, copy } = this;
+    const { staging, transposition } = transfer;
+    if (!staging) {
+      this.#forEachRun(transfer, (tiles, from, to, bytes) =>
+        copy(into, tiles.subarray(base + from, base + from + bytes), to),
       );
       return into;
     }
-    const inOrder = this.#inOrder(transfer);
+    const { index, scratch } = staging;
+    // The tiles' end is staged after the host's, if a transposition lies between them.
+    const inOrder = scratch + (transposition ? transfer.bytes : 0);
     memory.move(transfer, base, inOrder);
-    if (transfer.transposition) memory.move(transfer.transposition, inOrder, staging);
-    copy(into, memory.bytes.subarray(staging, staging + transfer.bytes), 0);
+    if (transposition) memory.move(transposition, inOrder, scratch);
+    copy(into, memory.images[index].bytes.subarray(scratch, scratch + transfer.bytes), 0);
     return into;
   }
 
   write(transfer: LinkedTransfer, data: Uint8Array, base = 0): void {
-    const { memory, staging, copy } = this;
-    if (transfer.isDirect) {
-      this.#forEachRun(transfer, (from, to, bytes) =>
-        copy(memory.bytes, data.subarray(from, from + bytes), base + to),
+    const { memory, copy } = this;
+    const { staging, transposition } = transfer;
+    if (!staging) {
+      this.#forEachRun(transfer, (tiles, from, to, bytes) =>
+        copy(tiles, data.subarray(from, from + bytes), base + to),
       );
       return;
     }
-    const inOrder = this.#inOrder(transfer);
-    copy(memory.bytes, data, staging);
-    if (transfer.transposition) memory.move(transfer.transposition, staging, inOrder);
+    const { index, scratch } = staging;
+    const inOrder = scratch + (transposition ? transfer.bytes : 0);
+    this.put(data, index, scratch);
+    if (transposition) memory.move(transposition, scratch, inOrder);
     memory.move(transfer, inOrder, base);
   }
 
-  /** Puts `data` in one run, outside the tiles. */
-  put(data: Uint8Array, address: number): void {
-    this.copy(this.memory.bytes, data, address);
+  /** Puts `data` in one run of an image, outside the tiles. */
+  put(data: Uint8Array, image: number, address: number): void {
+    this.copy(this.memory.images[image].bytes, data, address);
   }
 
   /** Sets each byte that `write` would to `value`, with `base` added to its address. */
   fill(transfer: LinkedTransfer, value: number, base: number): void {
-    const { memory, staging } = this;
-    if (transfer.isDirect)
-      this.#forEachRun(transfer, (_, to, bytes) => memory.bytes.fill(value, base + to, base + to + bytes));
+    const { memory } = this;
+    const { staging } = transfer;
+    if (!staging)
+      this.#forEachRun(transfer, (tiles, _, to, bytes) => tiles.fill(value, base + to, base + to + bytes));
     else {
-      memory.bytes.fill(value, staging, staging + transfer.bytes);
-      memory.move(transfer, staging, base);
+      memory.images[staging.index].bytes.fill(value, staging.scratch, staging.scratch + transfer.bytes);
+      memory.move(transfer, staging.scratch, base);
     }
   }
 
-  /** Where the tiles' end of a transfer is staged: after the host's, if a transposition lies between them. */
-  #inOrder({ transposition, bytes }: LinkedTransfer): number {
-    return this.staging + (transposition ? bytes : 0);
-  }
-
-  #forEachRun({ address, count }: Table, visit: (from: number, to: number, bytes: number) => void): void {
-    const { words } = this.memory;
-    for (let at = address / 4, end = at + count * MOVE.words; at < end; at += MOVE.words)
-      visit(words[at + MOVE.from], words[at + MOVE.to], words[at + MOVE.run]);
+  #forEachRun(
+    { tables }: Moves,
+    visit: (tiles: Uint8Array, from: number, to: number, bytes: number) => void,
+  ): void {
+    for (const { image, address, count } of tables) {
+      const { bytes, words } = this.memory.images[image];
+      for (let at = address / 4, end = at + count * MOVE.words; at < end; at += MOVE.words)
+        visit(bytes, words[at + MOVE.from], words[at + MOVE.to], words[at + MOVE.run]);
+    }
   }
 }

@@ -38,6 +38,8 @@ export function verbOf(kind: number): string {
 export class Rules {
   /** The line of compiled code that is running, as its codelet numbers them. */
   site = 0;
+  /** Of the running vertex's image. */
+  shadow: Shadow;
   #computeSet!: CompiledComputeSet;
   #records!: VertexRecords;
   #launch = SUPERVISOR;
@@ -48,15 +50,17 @@ export class Rules {
   readonly #suspicions = new Map<string, Suspicion>();
   readonly #races = new RaceDetector();
   readonly #unset = new UnsetState();
-  readonly #floats: FloatingPointWatch | undefined;
+  readonly #watches: readonly FloatingPointWatch[];
+  #floats: FloatingPointWatch | undefined;
 
   constructor(
-    readonly shadow: Shadow,
+    private readonly shadows: readonly Shadow[],
     readonly log: FaultLog,
     private readonly debug: readonly DebugRecord[],
     checksFloats: boolean,
   ) {
-    this.#floats = checksFloats ? new FloatingPointWatch(shadow) : undefined;
+    [this.shadow] = shadows;
+    this.#watches = checksFloats ? shadows.map((shadow) => new FloatingPointWatch(shadow)) : [];
   }
 
   get records(): VertexRecords {
@@ -82,6 +86,8 @@ export class Rules {
   beginGroup(computeSet: CompiledComputeSet, records: VertexRecords): void {
     this.#computeSet = computeSet;
     this.#records = records;
+    this.shadow = this.shadows[records.image];
+    this.#floats = this.#watches[records.image];
     this.site = 0;
   }
 

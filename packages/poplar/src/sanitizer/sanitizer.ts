@@ -8,8 +8,9 @@ import { type FindingCode, SanitizerError } from "../debug/finding.js";
 import { copyRows } from "../host/host-steps.js";
 import { DEFINED } from "../kernel/mailbox.js";
 import { SUSPECTS } from "../kernel/suspects.js";
-import type { Linked, LinkedStep, LinkedTransfer } from "../link/link.js";
-import type { Table } from "../link/moves.js";
+import type { Linked, LinkedStep } from "../link/link.js";
+import type { Moves } from "../link/moves.js";
+import type { LinkedTransfer } from "../link/transfers.js";
 import type { VertexRecords } from "../link/vertices.js";
 import type { RunObserver } from "../runner/observer.js";
 import type { Runtime } from "../runtime/runtime.js";
@@ -32,7 +33,8 @@ export class Sanitizer implements RunObserver {
   /** The functions that checked WebAssembly imports. */
   readonly imports: WebAssembly.ModuleImports;
   readonly scripts: ScriptChecks;
-  readonly #shadow: Shadow;
+  /** One for each image. */
+  readonly #shadows: readonly Shadow[];
   readonly #rules: Rules;
   readonly #unwritten: UnwrittenOutputs;
   /** For each remote buffer, the shadows of the rows that the tiles have used. The host's own rows hold values. */
@@ -48,41 +50,42 @@ export class Sanitizer implements RunObserver {
     audience: Audience,
     replica: number | undefined,
   ) {
-    this.#shadow = new Shadow(linked);
-    this.#unwritten = new UnwrittenOutputs(this.#shadow, linked, compiled.debug, audience.warn);
+    this.#shadows = linked.layout.images.map((image) => new Shadow(image, linked.shadowOffset));
+    this.#unwritten = new UnwrittenOutputs(this.#shadows, linked, compiled.debug, audience.warn);
     const log = new FaultLog(compiled, new Tolerance(options.tolerateFindings, audience, replica));
-    this.#rules = new Rules(this.#shadow, log, compiled.debug, options.floatingPointChecks);
+    this.#rules = new Rules(this.#shadows, log, compiled.debug, options.floatingPointChecks);
     this.imports = checkImports(this.#rules);
     this.scripts = new ScriptChecks(this.#rules);
   }
 
   attach(runtime: Runtime): void {
     this.#runtime = runtime;
-    this.#shadow.attach(runtime.bytes, runtime.words, this.options.floatingPointChecks);
+    for (const [i, { bytes, words }] of runtime.images.entries())
+      this.#shadows[i].attach(bytes, words, this.options.floatingPointChecks);
   }
 
-  moved(table: Table): void {
-    this.#runtime.move(table, this.#shadow.offset, this.#shadow.offset);
+  moved(moves: Moves): void {
+    this.#runtime.move(moves, this.linked.shadowOffset, this.linked.shadowOffset);
   }
 
   written(transfer: LinkedTransfer, isDefined: boolean): void {
-    this.#runtime.transfers.fill(transfer, isDefined ? DEFINED : 0, this.#shadow.offset);
+    this.#runtime.transfers.fill(transfer, isDefined ? DEFINED : 0, this.linked.shadowOffset);
   }
 
   leaving(transfer: LinkedTransfer, shadows: Uint8Array): void {
-    this.#runtime.transfers.read(transfer, shadows, this.#shadow.offset);
+    this.#runtime.transfers.read(transfer, shadows, this.linked.shadowOffset);
     this.#unwritten.leave(shadows);
   }
 
   arrived(transfer: LinkedTransfer, shadows: Uint8Array): void {
     this.#unwritten.arrive(shadows);
-    this.#runtime.transfers.write(transfer, shadows, this.#shadow.offset);
+    this.#runtime.transfers.write(transfer, shadows, this.linked.shadowOffset);
   }
 
   copiedRemote(handle: string, rows: readonly number[], rowBytes: number, step: LinkedStep): void {
     const known = getOrCreate(this.#remoteShadows, handle, () => new Map<number, Uint8Array>());
     const shadows = rows.map((row) => getOrCreate(known, row, () => new Uint8Array(rowBytes).fill(DEFINED)));
-    copyRows(this.#runtime, step, shadows, this.#shadow.offset);
+    copyRows(this.#runtime, step, shadows, this.linked.shadowOffset);
   }
 
   wroteRemote(handle: string, row: number): void {
@@ -102,19 +105,16 @@ export class Sanitizer implements RunObserver {
 
   sent(transfer: LinkedTransfer, what: string): void {
     if (!this.#unwritten.isAny) return;
-    const shadows = this.#runtime.transfers.read(transfer, undefined, this.#shadow.offset);
+    const shadows = this.#runtime.transfers.read(transfer, undefined, this.linked.shadowOffset);
     this.#unwritten.reachHost(what, shadows, transfer.type.size);
   }
 
   branch(step: Step): void {
     const [transfer] = step.fromTiles;
     const predicate = sourceOf(this.compiled.plan.copies, transfer, 0);
-    if (
-      this.#shadow.findUndefined(
-        this.linked.image.addressOf(predicate.piece) + predicate.byte,
-        transfer.bytes,
-      ) >= 0
-    )
+    const { layout } = this.linked;
+    const shadow = this.#shadows[layout.imageOf(predicate.piece).index];
+    if (shadow.findUndefined(layout.addressOf(predicate.piece) + predicate.byte, transfer.bytes) >= 0)
       this.#rules.log.tolerance.judge([describeBranch(this.compiled, step, predicate)]);
   }
 
@@ -134,7 +134,8 @@ export class Sanitizer implements RunObserver {
     }
     for (const records of groups) this.#unwritten.after(computeSet, records);
     // An overflow is a finding then, and needs no warning beside that.
-    if (this.options.floatingPointChecks) this.#runtime.bytes[SUSPECTS.halfOverflow] = 0;
+    if (this.options.floatingPointChecks)
+      for (const { bytes } of this.#runtime.images) bytes[SUSPECTS.halfOverflow] = 0;
     this.#rules.log.settle();
   }
 

@@ -2,7 +2,6 @@ import { IntList } from "../base/int-list.js";
 import { getOrCreate } from "../base/memo.js";
 import { DEFINED, MAILBOX } from "../kernel/mailbox.js";
 import type { Image } from "../link/image.js";
-import type { Linked } from "../link/link.js";
 import type { VertexRecords } from "../link/vertices.js";
 import { forEachRow } from "../vertex/codelet.js";
 import type { Access } from "../vertex/fields.js";
@@ -45,21 +44,18 @@ function outputRanges(words: Uint32Array, { type, address, count, recordBytes }:
   return new Uint32Array(result.toArray().buffer);
 }
 
-/** One byte for each byte of the tiles, which says whether that holds a value. */
+/** One byte for each byte of an image's tiles, which says whether that holds a value. */
 export class Shadow {
-  /** What to add to an address to find its shadow. */
-  readonly offset: number;
-  /** The engine's whole memory, once it has one. */
+  /** The image's whole memory, once it has one. */
   bytes: Uint8Array = new Uint8Array(0);
   words: Uint32Array = new Uint32Array(0);
   readonly #outputs = new Map<VertexRecords, Uint32Array>();
 
-  readonly image: Image;
-
-  constructor({ image, shadowOffset }: Linked) {
-    this.image = image;
-    this.offset = shadowOffset;
-  }
+  constructor(
+    private readonly image: Image,
+    /** What to add to an address to find its shadow. */
+    private readonly offset: number,
+  ) {}
 
   attach(bytes: Uint8Array, words: Uint32Array, checksFloats: boolean): void {
     this.bytes = bytes;

@@ -34,7 +34,7 @@ export class UnwrittenOutputs {
   readonly #warned = new Set<string>();
 
   constructor(
-    private readonly shadow: Shadow,
+    private readonly shadows: readonly Shadow[],
     { computeSets }: Linked,
     private readonly debug: readonly DebugRecord[],
     private readonly warn: WarningCallback,
@@ -46,12 +46,12 @@ export class UnwrittenOutputs {
 
   /** A group is about to run, and gives up what its Outputs held. */
   before(records: VertexRecords): void {
-    this.shadow.fillOutputs(records, this.#isWatched(records) ? UNNAMED : NO_MARK);
+    this.shadows[records.image].fillOutputs(records, this.#isWatched(records) ? UNNAMED : NO_MARK);
   }
 
   /** A group has run to its end. */
   after(computeSet: CompiledComputeSet, records: VertexRecords): void {
-    if (!this.#isWatched(records) || !this.shadow.outputsInclude(records, UNNAMED)) return;
+    if (!this.#isWatched(records) || !this.shadows[records.image].outputsInclude(records, UNNAMED)) return;
     this.isAny = true;
     for (const field of records.type.fields.filter(({ access }) => access === "output"))
       for (let vertex = 0; vertex < records.count; vertex++) this.#name(computeSet, records, field, vertex);
@@ -59,7 +59,7 @@ export class UnwrittenOutputs {
 
   /** A group's step has failed. That its Outputs are then incomplete is no news. */
   abandon(records: VertexRecords): void {
-    this.shadow.replaceInOutputs(records, UNNAMED, NO_MARK);
+    this.shadows[records.image].replaceInOutputs(records, UNNAMED, NO_MARK);
   }
 
   /** `shadows` are those of some elements of `size` bytes, which the host gets as `what`. */
@@ -97,8 +97,9 @@ export class UnwrittenOutputs {
     const { size } = field.type;
     const marks = getOrCreate(this.#marks, records, (): number[] => []);
     const record = records.address + vertex * records.recordBytes;
-    forEachRow(this.shadow.words, record, field, (address, length, row) => {
-      const shadows = this.shadow.of(address, length * size);
+    const shadow = this.shadows[records.image];
+    forEachRow(shadow.words, record, field, (address, length, row) => {
+      const shadows = shadow.of(address, length * size);
       for (let at = 0; at < shadows.length; at += size) {
         if (shadows[at] !== UNNAMED || !isUniform(shadows, at, size)) continue;
         marks[field.index] ??= this.#newMark(

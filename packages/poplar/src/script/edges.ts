@@ -1,6 +1,6 @@
 /** The edges that TypeScript vertices get. */
 import { SUSPECTS } from "../kernel/suspects.js";
-import type { Runtime } from "../runtime/runtime.js";
+import type { ImageRuntime } from "../runtime/image-runtime.js";
 import { HALF_MAX, halfToNumber, numberToHalf } from "../target/half.js";
 import { type HostValue, storageOf } from "../target/host-data.js";
 import { BOOL, HALF, type Type } from "../target/type.js";
@@ -73,7 +73,7 @@ export function edgeOfValue(type: Type, value: HostValue): Edge<Element> {
 
 /** The vertex that an edge is for. */
 export interface EdgeOwner {
-  readonly runtime: Runtime;
+  readonly runtime: ImageRuntime;
   readonly observer: ScriptObserver | undefined;
   readonly tile: number;
 }

@@ -2,7 +2,7 @@
 import { PoplarError, show } from "../base/errors.js";
 import { checkEstimate } from "../compiler/cost/vertices.js";
 import type { VertexRecords } from "../link/vertices.js";
-import type { Runtime } from "../runtime/runtime.js";
+import type { ImageRuntime } from "../runtime/image-runtime.js";
 import { NUM_WORKERS } from "../target/architectures.js";
 import { isHostValue } from "../target/host-data.js";
 import { fieldOffset, forEachRow, type ScriptCodelet } from "../vertex/codelet.js";
@@ -132,7 +132,7 @@ function runVertex(place: Place, type: VertexType, binding: Binding, scalars: re
 
 /** Runs each vertex in turn, and stops at the first that fails. Estimates that follow the data go in `cycles`. */
 export function runScriptVertices(
-  runtime: Runtime,
+  runtime: ImageRuntime,
   records: VertexRecords,
   cycles: Float64Array,
   observer: ScriptObserver | undefined,

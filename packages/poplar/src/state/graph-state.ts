@@ -3,6 +3,7 @@ import { type DebugContextLike, DebugInfo } from "../debug/debug-info.js";
 import type { ReplicationFactor } from "../target/replication.js";
 import type { Target } from "../target/target.js";
 import type { Type } from "../target/type.js";
+import { inPortions } from "../tensor/portions.js";
 import { Tensor } from "../tensor/tensor.js";
 import { Variable } from "../tensor/variable.js";
 import { runView } from "../tensor/view.js";
@@ -68,6 +69,12 @@ export class GraphState {
     const tensor = new Tensor(this, runView(variable), [variable.numElements], type, undefined);
     this.initialValues.push({ tensor, bytes });
     return variable;
+  }
+
+  /** An engine spells one element out for all its tensor, so a large tensor gets the element a portion at a time. */
+  addInitialValue(whole: Tensor, bytes: Uint8Array): void {
+    for (const tensor of bytes.length === whole.type.size ? inPortions(whole) : [whole])
+      this.initialValues.push({ tensor, bytes });
   }
 
   /** Returns `thing` if it was made by this graph. */

@@ -11,6 +11,7 @@ import type { GraphState } from "../../state/graph-state.js";
 import { invert } from "../../tensor/box-stack.js";
 import { forEachTileBox } from "../../tensor/elements.js";
 import { variablesOf } from "../../tensor/footprint.js";
+import { inPortions } from "../../tensor/portions.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import { UNMAPPED } from "../../tensor/tile-mapping.js";
 import { followAll } from "../../tensor/view.js";
@@ -57,6 +58,7 @@ function planAccesses(context: PlanningContext, { operation, accesses }: Lowered
   const { reads, writes } = accesses;
   if (operation.kind === "copy") return planCopy(context, reads[0], writes[0]);
   const transfer = (tensor: Tensor): Transfer => planTransfer(context.copies, tensor);
+  if (operation.kind === "writeUndef") return { ...NOTHING, toTiles: inPortions(writes[0]).map(transfer) };
   const [fromTiles, toTiles] = [reads.map(transfer), writes.map(transfer)];
   const traffic =
     operation.kind === "host" && operation.action.kind === "replicas"

@@ -1,3 +1,4 @@
+import { PoplarError, show } from "../../base/errors.js";
 import { COPY, type CopyRange, copyBytes, type Transfer } from "../../compiled/copies.js";
 import { lineBox } from "../../tensor/box.js";
 import { wholeVariablesOf } from "../../tensor/regions.js";
@@ -5,6 +6,8 @@ import type { Tensor } from "../../tensor/tensor.js";
 import { resolve, runView } from "../../tensor/view.js";
 import type { CopyList } from "./copy-list.js";
 
+/** The host's end of a copy is a 32-bit offset. */
+const MAX_TRANSFER_BYTES = 2 ** 32 - 1;
 const LEAST_TWO_HOP_ELEMENTS = 4096;
 /** A copy with this many elements along each side is quick as it is. */
 const THICK_SIDE = 8;
@@ -21,7 +24,13 @@ function isThin(copies: Int32Array, { first, end }: CopyRange, elementBytes: num
   return balance > 0;
 }
 
-export function planTransfer(copies: CopyList, { view, type }: Tensor): Transfer {
+export function planTransfer(copies: CopyList, tensor: Tensor): Transfer {
+  const { view, type } = tensor;
+  if (view.length * type.size > MAX_TRANSFER_BYTES)
+    throw new PoplarError(
+      "limit-exceeded",
+      `${tensor} ${show(tensor.getDebugStr())} has ${view.length * type.size} bytes, and one transfer to the host or to another replica moves less than 4 GiB. Transfer it in slices.`,
+    );
   const all = lineBox(0, 0, view.length);
   const range = view.length === 0 ? { first: 0, end: 0 } : copies.add(view, all, type.size);
   const transfer = { ...range, type: type.name, bytes: view.length * type.size };
