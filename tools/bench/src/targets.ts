@@ -4,6 +4,7 @@ import type { Group } from "./benchmark.js";
 import { firstRun, secondRun } from "./groups/emu-run.js";
 import { bert } from "./groups/half.js";
 import { networks, wasm } from "./groups/networks.js";
+import { fullTiles } from "./groups/programs.js";
 import { training } from "./groups/training.js";
 import { geometricMean, type Measurement } from "./table.js";
 
@@ -19,8 +20,8 @@ interface Target {
   measure: string;
   group: Group;
   threads?: number;
-  /** The label of the side that ours is divided by. */
-  over: string;
+  /** The label of the side that ours is divided by, or a figure. */
+  over: string | number;
   /** One benchmark, in place of all the group's. */
   only?: string;
   /** By default, the run time. */
@@ -99,17 +100,32 @@ export const TARGETS: Target[] = [
     of: "cycles",
     atMost: 4,
   },
+  {
+    measure: "sixteen full IPUs: peak memory over their variables' bytes",
+    group: fullTiles,
+    over: 16 * 1472 * 440 * 1024,
+    of: "peakBytes",
+    atMost: 1.3,
+  },
+  {
+    measure: "sixteen full IPUs: time for each IPU over that of four",
+    group: fullTiles,
+    over: "4 IPUs",
+    combine: ([ratio]) => ratio / 4,
+    atMost: 1.5,
+  },
 ];
 
 /** Nothing, unless all that the target covers was measured. */
 function ratioOf(target: Target, results: Result[]): number | undefined {
   const { group, threads, over, only, of, combine = geometricMean } = target;
   const result = results.find((each) => each.group === group && each.threads === threads);
-  if (!result?.labels.includes(over)) return undefined;
+  if (!result || (typeof over === "string" && !result.labels.includes(over))) return undefined;
   const names = only ? [only] : group.benchmarks.map(({ name }) => name);
   const ratios = result.measurements.flatMap((measurement) => {
     const figures = names.includes(measurement.name) && measurement[of ?? "runMs"];
-    return figures ? figures[0] / figures[result.labels.indexOf(over)] : [];
+    if (!figures) return [];
+    return figures[0] / (typeof over === "string" ? figures[result.labels.indexOf(over)] : over);
   });
   return ratios.length === names.length ? combine(ratios) : undefined;
 }

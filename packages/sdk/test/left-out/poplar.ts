@@ -3,7 +3,10 @@ const each = (names, reason) => Object.fromEntries(names.split(" ").map((name) =
 /** The exports of @emu/poplar that C++ has under no such name, each with the reason. */
 export default {
   ...each("defineVertex VertexType Field InOut Input Output Vector VectorList", "C++ has codelets"),
-  ...each("PoplarError HostMemoryError OutOfMemoryError SanitizerError", "C++ has Poplar's exception classes"),
+  ...each(
+    "PoplarError HostMemoryError OutOfMemoryError SanitizerError",
+    "C++ has Poplar's exception classes",
+  ),
   ...each(
     "DebugInfo.location DebugInfo.values Executable.getProfile expandSeries Float16Array",
     "Poplar has nothing like it",

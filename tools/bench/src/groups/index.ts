@@ -7,7 +7,7 @@ import { bert, half } from "./half.js";
 import { networks, wasm } from "./networks.js";
 import { operators } from "./operators.js";
 import { outlining } from "./outlining.js";
-import { cppCalls, cppHost, scale } from "./programs.js";
+import { cppCalls, cppHost, fullTiles, scale } from "./programs.js";
 import { sanitizer } from "./sanitizer.js";
 import { slicing } from "./sequence-slice.js";
 import { longTraining, training } from "./training.js";
@@ -30,6 +30,7 @@ export const GROUPS: Group[] = [
   codelets,
   builder,
   scale,
+  fullTiles,
   cppHost,
   cppCalls,
   startUp,

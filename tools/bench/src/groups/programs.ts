@@ -42,6 +42,20 @@ export const scale: Group = {
   ],
 };
 
+const FULL_TILES = join(REPOSITORY, "tools", "bench", "programs", "full-tiles.mjs");
+
+export const fullTiles: Group = {
+  name: "pod",
+  title: "440 KiB on every tile, whole process. Sixteen IPUs need a host with 14 GiB",
+  cold: false,
+  benchmarks: [
+    compare(
+      "full-tiles",
+      ...[16, 4].map((ipus) => node(`${ipus} IPUs`, async () => [FULL_TILES, String(ipus)])),
+    ),
+  ],
+};
+
 export const cppHost: Group = {
   name: "cpp-host",
   title:
