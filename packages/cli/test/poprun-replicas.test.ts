@@ -38,3 +38,14 @@ test("four replicas give the same bits, profile and findings in one, two and fou
       );
   }
 });
+
+test("four replicas learn the same bits in one, two and four instances", async ({ skip }) => {
+  needMpi(skip);
+  const [whole] = await resultsOf("training", 1);
+  expect(new Set(whole.losses).size).toBe(4);
+  for (const instances of [2, 4]) {
+    const parts = await resultsOf("training", instances);
+    expect(parts.flatMap(({ losses }) => losses)).toEqual(whole.losses);
+    for (const { weights } of parts) expect(weights).toEqual(whole.weights);
+  }
+});

@@ -299,12 +299,21 @@ describe("training", () => {
     expect(bitsOfAll(resumed.run({ x }))).toEqual(bitsOfAll(session.run({ x })));
   });
 
-  test.each([1, 2])(
-    "stochastic rounding keeps the replicas' weights equal, with %i micro-batches",
-    (factor) => {
+  test.each([
+    [1, 1, false],
+    [2, 2, false],
+    [3, 2, true],
+  ])(
+    "stochastic rounding keeps the replicas' weights equal: %i micro-batches, %i IPUs",
+    (factor, each, enablePipelining) => {
       const model = network({ type: "float16", width: 16 });
-      const more = { enableStochasticRounding: true, ...accumulating(factor) };
-      using session = trainer({ ...model, ...replicas(3, more), dataFlow: new DataFlow(1, { w0: "FINAL" }) });
+      const more = { enableStochasticRounding: true, enablePipelining, ...accumulating(factor) };
+      using session = trainer({
+        ...model,
+        ...replicas(3, more, each),
+        onWarning: expect.fail,
+        dataFlow: new DataFlow(1, { w0: "FINAL" }),
+      });
       const x = random(0, [...(factor > 1 ? [factor] : []), 3, 2, 16], "float16");
       const seen = range(4).map(() => new Set(rowsOf(session.run({ x }).w0, 3).map(String)));
       expect(seen.map(({ size }) => size)).toEqual([1, 1, 1, 1]);

@@ -57,7 +57,10 @@ export function formatSummary(
     : "no findings";
   const rows = [
     ["Model", printable(summary.model)],
-    ["Target", `${target.numIPUs} × ${target.arch}, ${grouped(target.tilesPerIPU)} tiles each`],
+    [
+      "Target",
+      `${target.numIPUs} × ${target.arch}, ${grouped(target.tilesPerIPU)} tiles each${target.replicas ? `, for each of ${target.replicas} replicas` : ""}`,
+    ],
     ...summary.inputs.map((input) => ["Input", `${heading(input)}, ${printable(input.source)}`]),
     ...results,
     [

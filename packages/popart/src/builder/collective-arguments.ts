@@ -2,10 +2,14 @@
 import { type CollectiveOperator, CommGroup } from "@emu/gcl";
 import { type DebugContextLike, PoplarError } from "@emu/poplar";
 import { didYouMean, show } from "@emu/poplar/internal";
-import { COLLECTIVE_OPERATORS, GROUP_TYPES, type OperatorName } from "../ops/graphcore/collectives.js";
+import {
+  COLLECTIVE_OPERATORS,
+  type CollectiveOperatorName,
+  GROUP_TYPES,
+} from "../ops/graphcore/collectives.js";
 
 /** PopART's name for an operator, or GCL's. */
-type WrittenOperator = OperatorName | CollectiveOperator;
+type WrittenOperator = CollectiveOperatorName | CollectiveOperator;
 
 /** GCL's `CommGroup` with no stride, or the like with PopART's name for the type. */
 interface WrittenGroup {

@@ -61,16 +61,17 @@ export function seeded(
     start: (origins) => seedLiteral(origins.seed),
   });
   const first: TypedNode[] = [];
-  const [shared, key] = analysis.write(stepNode(SEED_NAME, undefined), [], first, (nodes) => {
+  const key = analysis.write(stepNode(SEED_NAME, undefined), [], first, (nodes) => {
     const next = assign(nodes, seed, nodes.add("Add", [seed, nodes.constant(seedLiteral(STRIDE))]));
     const own = isReplicated ? nodes.add(emuOperator("ReplicaSeed"), [next]) : next;
     if (usesGenerators) nodes.add(emuOperator("SetSeed"), [own]);
-    return [next, own] as TypedTensor[];
+    return own as TypedTensor;
   });
   const beforeUpdate: TypedNode[] = [];
+  // This reads the variable, since a pipeline keeps no tensor of a micro-batch for the update.
   if (isReplicated && roundsStochastically)
     analysis.write(stepNode(SEED_NAME, "update"), [], beforeUpdate, (nodes) =>
-      nodes.add(emuOperator("SetSeed"), [shared], { modifier: UPDATE_MODIFIER }),
+      nodes.add(emuOperator("SetSeed"), [seed], { modifier: UPDATE_MODIFIER }),
     );
   let streams = 0;
   const keyed = (node: TypedNode): TypedNode => {

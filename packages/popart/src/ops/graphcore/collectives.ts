@@ -33,7 +33,7 @@ export const COLLECTIVE_OPERATORS = {
   SquareAdd: "SQUARE_ADD",
   Local: "LOCAL",
 } as const satisfies Record<string, CollectiveOperator>;
-export type OperatorName = keyof typeof COLLECTIVE_OPERATORS;
+export type CollectiveOperatorName = keyof typeof COLLECTIVE_OPERATORS;
 
 /** In the order of their numbers. In the last, each replica is alone. */
 export const GROUP_TYPES = ["ALL", "CONSECUTIVE", "ORTHOGONAL", "NONE"] as const;
@@ -105,7 +105,12 @@ function onOneIpu(opx: Opx<Reducing>, flat: Tensor, prog: Sequence): Tensor {
 }
 
 /** Adds a collective in the group of the node that is differentiated. */
-function across(node: Backward<unknown>, type: string, t: ModelTensor, operator?: OperatorName): ModelTensor {
+function across(
+  node: Backward<unknown>,
+  type: string,
+  t: ModelTensor,
+  operator?: CollectiveOperatorName,
+): ModelTensor {
   const attributes = { ...node.own(...Object.keys(GROUP)), __collectiveOperator: operator };
   return node.add({ domain: GRAPHCORE_DOMAIN, type, opset: 1 }, [t], attributes);
 }
@@ -113,7 +118,7 @@ function across(node: Backward<unknown>, type: string, t: ModelTensor, operator?
 /** `dy` is the gradient of the whole reduction, and `y` gives that reduction; both are shaped like the input. */
 function throughReduction(node: Backward<Reducing>, dy: ModelTensor, y: () => ModelTensor): Gradients {
   const { x, apply, over, times, where } = node;
-  const reduced = (t: ModelTensor, operator: OperatorName): ModelTensor =>
+  const reduced = (t: ModelTensor, operator: CollectiveOperatorName): ModelTensor =>
     across(node, "ReplicatedAllReduce", t, operator);
   const factors: Partial<Record<CollectiveOperator, () => Term>> = {
     SQUARE_ADD: () => times(x, 2),
