@@ -107,7 +107,27 @@ function open(name: string) {
     );
     return Object.fromEntries(trained);
   }
-  return { train, trainByFours, expectClose };
+  /** Two steps over three IPUs, each of all the batches. */
+  function accumulate(enablePipelining, autoRecomputation) {
+    const warnings = [];
+    using session = new TrainingSession({
+      fnModel: path("model.onnx"),
+      loss: "loss",
+      optimizer: optimizerOf(optimizer),
+      dataFlow: new DataFlow(1, anchors),
+      target: Target.createIPUTarget(3, "ipu2", { tilesPerIPU: 4 }),
+      engineOptions: { check: enablePipelining, threads: 1 },
+      userOptions: {
+        enablePipelining,
+        autoRecomputation,
+        enableGradientAccumulation: true,
+        accumulationFactor: steps,
+      },
+      onWarning: (message) => warnings.push(message),
+    });
+    return { results: [session.run(inputs), session.run(inputs), session.readWeights()], warnings };
+  }
+  return { accumulate, train, trainByFours, expectClose };
 }
 
 test.skipIf(!hasShared)("there are cases", () => expect(names).toHaveLength(24));
@@ -125,6 +145,15 @@ describe.each(names)("%s", (name) => {
     const replicated = Object.entries(trainByFours(4)).map(([id, { data }]) => [id, data]);
     expect(replicated.length).toBeGreaterThan(0);
     expectClose(Object.fromEntries(replicated), trainByFours(1));
+  });
+
+  test("pipelined, and recomputed too", () => {
+    const { accumulate } = open(name);
+    const { results } = accumulate(false, "None");
+    const isTied = ["embedding-tied", "mlp-momentum"].includes(name);
+    const warnings = isTied ? [expect.stringMatching(/the weight .* is used on IPUs/)] : [];
+    for (const recomputation of ["None", "Pipeline"])
+      expect(accumulate(true, recomputation)).toEqual({ results, warnings });
   });
 
   test("resumed from a checkpoint, and recomputed", () => {

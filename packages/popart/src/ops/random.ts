@@ -41,7 +41,7 @@ function floatTypeOf(opx: RandomOpx): DataType {
   return typeOf(opx, opx.hasInput(0) ? opx.inType(0) : "float32", Object.keys(EPSILONS));
 }
 
-/** In training: which stream a node draws from, of those that its second input is the seed of. */
+/** In training: which stream a node draws from, of those that its second input is the seed of. Stream 0 is the tiles' own. */
 export const STREAM = "__stream";
 
 /** From one replica's seed to the next: odd, and unlike the steps that a seed takes from one draw to the next. */
@@ -69,7 +69,7 @@ function draw(
   const stream = opx.devicex.node.attributes.get(STREAM);
   // A value follows its tile, which must not depend on the rest of the model.
   if (stream || seed !== undefined) mapTensorLinearly(graph, reference);
-  if (stream)
+  if (stream?.value)
     return distribution(
       graph,
       opx.getInTensor(1),

@@ -29,7 +29,7 @@ const isRandom = ({ op }: TypedNode): boolean => isRandomOp(op);
 /** A loop's turns must draw apart, so a node in a body uses the tiles' generators. */
 function withoutOwnSeeds(node: TypedNode): TypedNode {
   const attributes = new Map(node.op.attributes);
-  if (isRandom(node)) attributes.delete("seed");
+  if (isRandom(node)) attributes.set(STREAM, { kind: "int", value: 0n }).delete("seed");
   const bodies = node.bodies.map((body) => ({ ...body, nodes: body.nodes.map(withoutOwnSeeds) }));
   return { ...node, op: { ...node.op, attributes }, bodies };
 }

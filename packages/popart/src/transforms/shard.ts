@@ -1,6 +1,6 @@
 /** Which IPU each node runs on. A node's bodies run where the node does. */
 import { PoplarError } from "@emu/poplar";
-import { sum } from "@emu/poplar/internal";
+import { getOrCreate, sum } from "@emu/poplar/internal";
 import { describeNode, type ModelGraph } from "../ir/model.js";
 import { type TypedNode, type TypedTensor, tensorsReadBy } from "../ir/typed.js";
 import { subgraphsOf } from "../ir/walk.js";
@@ -41,10 +41,20 @@ export const byWeights: Sharding = (nodes, numIPUs) => {
   const costs = nodes.map((node) => 1 + sum(tensorsReadBy(node).map(bytesOf)));
   const total = sum(costs);
   let before = 0;
-  return costs.map((cost) => {
+  const ipus = costs.map((cost) => {
     before += cost;
     return Math.floor(((before - cost / 2) / total) * numIPUs);
   });
+  // No cut parts one operator's uses of a variable, as of a batch norm's statistics: a pipeline needs those on one IPU.
+  const firstUses = new Map<TypedTensor, number>();
+  for (const [at, node] of nodes.entries()) {
+    if (node.op.origin !== nodes[at - 1]?.op.origin) firstUses.clear();
+    for (const tensor of tensorsReadBy(node).filter(({ variable }) => variable)) {
+      const first = getOrCreate(firstUses, tensor, () => at);
+      ipus.fill(ipus[first], first, at + 1);
+    }
+  }
+  return ipus;
 };
 
 export function shard(sharding: Sharding, numIPUs: number): Transform {

@@ -152,7 +152,7 @@ class Recomputation {
   /** A user's operator may be random too. What reads a draw is kept in the draw's place: a mask is smaller. */
   #canRepeat(node: TypedNode): boolean {
     const drawsOnce = ({ op }: TypedNode): boolean =>
-      isRandomOp(op) && !(this.redraws && op.attributes.has(STREAM));
+      isRandomOp(op) && !(this.redraws && op.attributes.get(STREAM)?.value);
     const isPure = (each: TypedNode): boolean =>
       !drawsOnce(each) && !isCollective(each.op) && !findDefinition(each.op)?.custom && !hasEffect(each.op);
     return allTypedNodes([node]).every(isPure) && !this.makersOf(node).some(drawsOnce);

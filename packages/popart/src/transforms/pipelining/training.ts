@@ -2,7 +2,14 @@
 import { largest } from "@emu/poplar/internal";
 import { EMU_DOMAIN } from "../../ir/model.js";
 import { isAssign } from "../../ir/prune.js";
-import { outputsOf, type TypedNode, type TypedTensor, tensorsReadBy } from "../../ir/typed.js";
+import {
+  outputsOf,
+  substitute,
+  type TypedInput,
+  type TypedNode,
+  type TypedTensor,
+  tensorsReadBy,
+} from "../../ir/typed.js";
 import { emuOperator } from "../../ops/emu-operator.js";
 import type { Patch } from "../patch.js";
 import { ipusOfStages } from "./stages.js";
@@ -77,6 +84,13 @@ export function stageStep(patch: Patch): void {
   const ipus = [...forward, ...forward.toReversed().slice(1)];
   const stages = earliestStages(nodes, ipus);
   joinReaders(stages, ipus);
+  // By the update, the last micro-batch has left in each variable what was assigned.
+  const variableOf = (tensor: TypedTensor): TypedTensor => {
+    const maker = patch.producerOf(tensor);
+    return maker && stages.has(maker) && isAssign(maker.op) ? (maker.inputs[0] as TypedInput).tensor : tensor;
+  };
+  for (const node of patch.graph.nodes)
+    if (!stages.has(node)) patch.spliceNodes(node, [substitute(node, variableOf)]);
   for (const [node, stage] of stages) {
     const staged = { ...node, op: { ...node.op, stage, ipu: ipus[stage] } };
     if (node.op.domain === EMU_DOMAIN && node.op.type === "SetSeed")
