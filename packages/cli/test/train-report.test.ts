@@ -29,7 +29,10 @@ test.each([
   const { step, steps } = JSON.parse(stdout);
   const { total, transfers, ...passes } = step.cycles;
   expect(step).toEqual(summariseTraining(profile));
-  expect([total * steps, transfers + sum(Object.values(passes))]).toEqual([profile.cycles.total, total]);
+  const ofSteps = sum(profile.steps.map(({ cycles }) => cycles.total));
+  expect([total * steps, transfers + sum(Object.values(passes))]).toEqual([ofSteps, total]);
+  expect(step.elapsedCycles * steps).toBe(profile.cycles.total);
+  expect(step.elapsedCycles < total).toBe(flags.includes("--ipus"));
   expect(transfers * steps).toBeGreaterThanOrEqual(profile.exchange.hostCycles);
   for (const [pass, cycles] of Object.entries(passes)) {
     expect(cycles > 0, pass).toBe(pass !== "recomputation" || flags.includes("Recomputation"));

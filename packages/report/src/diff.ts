@@ -1,8 +1,9 @@
 import type { Profile } from "@emu/poplar";
 import { getOrCreate, sum } from "@emu/poplar/internal";
+import { needsRun, runsOf } from "./analysis/execution.js";
 import { fullestTile } from "./analysis/memory.js";
-import { analyseOperations, listSources, type Measures, type Operation } from "./analysis/operations.js";
-import { needsRun, runsOf } from "./analysis/timeline.js";
+import { analyseOperations, listSources, type Operation } from "./analysis/operations.js";
+import { type Times, timesOf } from "./analysis/timeline.js";
 import { checkProfile } from "./read/check.js";
 
 /** One figure in two profiles. */
@@ -32,6 +33,7 @@ export interface OperationChange {
 
 /** What differs between two profiles, as plain JSON. Cycles are estimates, and `host` is a part of `exchange`. */
 export interface ProfileDiff {
+  /** `cycles` and its parts are the time that passed. */
   readonly totals: Readonly<
     Record<
       | "runs"
@@ -46,6 +48,8 @@ export interface ProfileDiff {
       Change
     >
   >;
+  /** The sum of the operations' cycles: more than `totals.cycles` where IPUs work side by side. */
+  readonly stepCycles: Change;
   readonly basis: BasisChange;
   /** Whether either profile lacks counted cycles, which need a run. */
   readonly needsRun: boolean;
@@ -86,19 +90,23 @@ export function diffProfiles(before: Profile, after: Profile): ProfileDiff {
     return { name, kind, status, cycles, basis: { before, after }, exchangeBytes, variableBytes };
   });
   const size = ({ before, after }: Change): number => Math.abs(after - before);
-  const total = (key: keyof Measures): Change => change(analyses[0].total[key], analyses[1].total[key]);
+  const total = (key: "total" | "exchangeBytes"): Change =>
+    change(analyses[0].total[key], analyses[1].total[key]);
+  const times = profiles.map(timesOf);
+  const time = (part: (times: Times) => number): Change => change(part(times[0]), part(times[1]));
   return {
     totals: {
       runs: change(runsOf(before), runsOf(after)),
-      cycles: total("total"),
-      compute: total("compute"),
-      exchange: total("exchange"),
-      host: total("host"),
-      sync: total("sync"),
+      cycles: time(({ cycles }) => cycles),
+      compute: time(({ elapsed }) => elapsed.compute),
+      exchange: time(({ elapsed }) => elapsed.exchange + elapsed.link + elapsed.host),
+      host: time(({ elapsed }) => elapsed.host),
+      sync: time(({ elapsed }) => elapsed.sync),
       exchangeBytes: total("exchangeBytes"),
       fullestTileBytes: change(fullestTile(before).bytes, fullestTile(after).bytes),
       memoryBytes: change(sum(before.memory.byTile), sum(after.memory.byTile)),
     },
+    stepCycles: total("total"),
     basis: { before: listSources(analyses[0].sources), after: listSources(analyses[1].sources) },
     needsRun: profiles.some(needsRun),
     operations: operations

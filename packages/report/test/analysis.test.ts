@@ -1,18 +1,14 @@
 import { expandSeries } from "@emu/poplar";
 import { describe, expect, test } from "vitest";
-import { liveBytes, occupantsOf, seriesAt } from "../src/analysis/memory.js";
-import { observe } from "../src/analysis/observations.js";
+import { liveBytes, occupantsOf, seriesAt, seriesIn } from "../src/analysis/memory.js";
 import { analyseOperations } from "../src/analysis/operations.js";
 import { layOut } from "../src/analysis/timeline.js";
 import { diffProfiles, renderTrace } from "../src/index.js";
-import { asIfCpp, COUNTED, faultyProfile, outOfMemoryProfile, profileOf } from "./profiles.js";
+import { asIfCpp, COUNTED, faultyProfile, onOneClock, outOfMemoryProfile, profileOf } from "./profiles.js";
+import { remarksOn } from "./remarks.js";
 
 const profile = profileOf();
 const outline = ({ name, kind, children }) => [`${name}:${kind}`, ...children.map(outline)];
-const remarksOn = (subject) =>
-  observe(subject, analyseOperations(subject)).map((parts) =>
-    parts.map((part) => part.name ?? part).join(""),
-  );
 
 test("operations open from ONNX node to library call to compute set, and sum to the totals", () => {
   const { roots, total } = analyseOperations(profile);
@@ -22,10 +18,10 @@ test("operations open from ONNX node to library call to compute set, and sum to 
   expect(total.host).toBe(profile.exchange.hostCycles);
 });
 
-test("the timeline folds a long loop's later turns, and lasts as long as the run", () => {
-  const { steps, cycles } = layOut(profile);
+test("on one clock, the timeline folds a long loop's later turns, and lasts as long as the run", () => {
+  const { steps, lanes } = layOut(onOneClock(profile));
   expect(steps.map(({ runs }) => runs)).toEqual([...Array(17).fill(1), 85]);
-  expect(cycles).toBe(profile.cycles.total);
+  expect(lanes.map((lane) => lane.spanOf(steps[17].phases).end)).toEqual([profile.cycles.total]);
 });
 
 test("before any run, the timeline is one pass", () => {
@@ -42,6 +38,10 @@ test("the page's live bytes and series agree with the engine's", () => {
   expect(profile.memory.byTile.map((_, tile) => seriesAt(series, tile))).toEqual([
     ...expandSeries(series, 8),
   ]);
+  for (const start of [0, 1, 3, 5])
+    expect(seriesIn(series, { start, end: start + 3 })).toEqual(
+      expandSeries(series, 8).slice(start, start + 3),
+    );
 });
 
 test("observations name an operation", () => {
@@ -66,7 +66,7 @@ test("stacks are named when they are what overflows a tile", () => {
 
 test("Perfetto's steps and phases say where their vertices' cycles come from", () => {
   const bases = (subject) =>
-    JSON.parse(renderTrace(subject)).traceEvents.flatMap(({ args }) => args?.basis ?? []);
+    JSON.parse(renderTrace(onOneClock(subject))).traceEvents.flatMap(({ args }) => args?.basis ?? []);
   expect(bases(profile)).toEqual(Array(4).fill("declared"));
   expect(bases(asIfCpp(COUNTED))).toEqual(Array(4).fill("counted"));
 });
@@ -76,7 +76,7 @@ test("a finding that recurs is kept once", () => {
 });
 
 test("Perfetto's slices never overlap on a track, and end with the run", () => {
-  const { traceEvents } = JSON.parse(renderTrace(profile));
+  const { traceEvents } = JSON.parse(renderTrace(onOneClock(profile)));
   const ends = new Map();
   for (const { tid, ts, dur } of traceEvents.filter(({ ph }) => ph === "X")) {
     expect(ts).toBeGreaterThanOrEqual((ends.get(tid) ?? 0) - 1e-9);

@@ -6,12 +6,14 @@ import { findChromium } from "@emu/testing";
 import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { renderHtml } from "../src/index.js";
+import { longProfile, pipelineProfile, replicasProfile } from "./pods.js";
 import {
   asIfCpp,
   COUNTED,
   emptyProfile,
   faultyProfile,
   MARKUP,
+  onOneClock,
   outOfMemoryProfile,
   profileOf,
   trainingProfile,
@@ -59,6 +61,8 @@ test.for([
   ["stacks that overflow", () => asIfCpp(COUNTED, 2 ** 20), "light", /May not fit.*Compute \(counted\)/s, 5],
   ["a failed check", faultyProfile, "dark", /1 finding/, 6],
   ["a training step", trainingProfile, "dark", /Fits/, 6],
+  ["a pipeline", pipelineProfile, "dark", /IPUs busy.*3 stages\s+depth 6.*Stage 2 on IPU 2\s+9,000/s, 5],
+  ["replicas", replicasProfile, "light", /Replicas\s+2\s+of 1 IPU each.*IPU-Links/s, 5],
   ["an empty graph", emptyProfile, "light", /Nothing stands out/, 5],
 ])("every view of %s opens", async ([, make, scheme, verdict, views]) => {
   const page = await open(make(), scheme);
@@ -123,7 +127,7 @@ test("the keyboard moves between views, tiles and points", async () => {
 });
 
 test("the trace colours busy tiles, and zooms", async () => {
-  const page = await open(profileOf({ first: 4000, turns: 1 }));
+  const page = await open(onOneClock(profileOf({ first: 4000, turns: 1 })));
   await show(page, "Trace");
   const canvas = page.getByLabel("Tiles against time");
   const middleOfTiles = (c) => {
@@ -140,6 +144,66 @@ test("the trace colours busy tiles, and zooms", async () => {
   await shows(page, /12\d,\d+ in sight/);
   await page.getByRole("button", { name: "Next step" }).click();
   await shows(page, /IPU-Link exchange\s+1 est/);
+});
+
+test("a pipeline's lanes are a staircase, and the pointer and the keys choose an IPU and a step", async () => {
+  const page = await open(pipelineProfile({ loads: [90_000, 90_000, 90_000], depth: 4 }));
+  await show(page, "Trace");
+  const canvas = page.getByLabel("IPUs against time");
+  const { width, height } = await canvas.boundingBox();
+  const at = (turn, ipu) => ({ position: { x: (width * (turn + 0.5)) / 6, y: (height * (ipu + 0.5)) / 3 } });
+  await canvas.hover(at(3, 2));
+  await shows(page, /Stage 2, micro-batch 1: 90,000 cycles/);
+  const picture = (c) => {
+    const { data } = c.getContext("2d").getImageData(0, 0, c.width, c.height);
+    return [0, 1, 2].map((ipu) =>
+      [0, 1, 2, 3, 4, 5].map((turn) => {
+        const [x, y] = [(c.width * (turn + 0.8)) / 6, (c.height * (ipu + 0.2)) / 3].map(Math.floor);
+        return data
+          .subarray(4 * (y * c.width + x))
+          .slice(0, 3)
+          .join();
+      }),
+    );
+  };
+  const [idle, a, b, c] = ["237,239,244", "143,199,247", "247,178,127", "143,217,160"];
+  expect(await canvas.evaluate(picture)).toEqual([
+    [a, a, a, a, idle, idle],
+    [idle, b, b, b, b, idle],
+    [idle, idle, c, c, c, c],
+  ]);
+  await canvas.hover(at(0, 2));
+  await shows(page, /IPU 2 waits until cycle 90,000/);
+  await canvas.click(at(2, 1));
+  await page.mouse.move(0, 0);
+  await shows(page, /Tiles of IPU 1.*Execute layer1/s);
+  await canvas.press("ArrowDown");
+  await shows(page, /Tiles of IPU 2.*Execute layer2/s);
+  await canvas.press("n");
+  await shows(page, /Copy exchange.*all the IPUs together/s);
+  await canvas.press("n");
+  await shows(page, /Execute layer2/);
+  await show(page, "Operations");
+  await shows(page, /add up to 1\.99 times the time/);
+});
+
+test("a trace that is cut says so, and nothing overflows a phone", async () => {
+  const page = await open(longProfile(4));
+  await page.setViewportSize({ width: 390, height: 800 });
+  for (const view of ["Summary", "Memory", "Trace"]) {
+    await show(page, view);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+  }
+  await shows(page, /first 65,536 steps, which take 73% of the time/);
+});
+
+test("a finding names its replica", async () => {
+  const profile = faultyProfile();
+  profile.target.replicas = 4;
+  profile.findings[0].replica = 3;
+  const page = await open(profile);
+  await show(page, "Findings");
+  await shows(page, /first on tile 1 of replica 3\./);
 });
 
 test("operations sort, open down to a compute set, and can be searched", async () => {

@@ -1,13 +1,14 @@
 import { thrownBy } from "@emu/testing";
 import { expect, test } from "vitest";
 import { diffProfiles, parseProfile, renderHtml, renderTrace } from "../src/index.js";
+import { replicasProfile } from "./pods.js";
 import { emptyProfile, faultyProfile, outOfMemoryProfile, profileOf } from "./profiles.js";
 
 const profile = profileOf({ second: "größe" });
 const json = JSON.stringify(profile);
 const utf16 = (text) => Buffer.from(text, "utf16le");
 
-test.each([profileOf, emptyProfile, faultyProfile, outOfMemoryProfile])(
+test.each([profileOf, emptyProfile, faultyProfile, outOfMemoryProfile, replicasProfile])(
   "what the engine writes is read back (%#)",
   (make) => {
     const written = make();
@@ -54,6 +55,14 @@ test.each([
   ["variables[0].bytesByTile", (p) => p.variables[0], { bytesByTile: [1, -1e9] }],
   ["memory.byTile must have 8", (p) => p.memory, { byTile: [] }],
   ["phases[0].kind", (p) => p.phases[0], { kind: "constructor" }],
+  ["phases[0].cyclesByIpu must have 2", (p) => p.phases[0], { cyclesByIpu: [1] }],
+  ["phases[0].cyclesByIpu[1]", (p) => p.phases[0], { cyclesByIpu: [1, -1] }],
+  ["phases[0].cyclesByIpu must be left out", (p) => p, { ipus: undefined }],
+  ["ipus must have 2", (p) => p, { ipus: [] }],
+  ["ipus[1].sync", (p) => p.ipus[1], { sync: "1" }],
+  ["target.replicas", (p) => p.target, { replicas: 0 }],
+  ["replica must be an integer from 0 to 0", (p) => p, { replica: 1 }],
+  ["findings[0].replica", (p) => p, { findings: [{ ...faultyProfile().findings[0], replica: {} }] }],
 ])("damage is named: %s", (place, part, change) => {
   const damaged = JSON.parse(json);
   Object.assign(part(damaged), change);

@@ -66,6 +66,16 @@ export function profileOf(options = {}) {
   return engine.getProfile();
 }
 
+/** As releases wrote it that had one clock for all the IPUs, and 16 entries for a step. */
+export function onOneClock({ ipus, ...profile }) {
+  const seen = profile.steps.map(() => 0);
+  return {
+    ...profile,
+    phases: profile.phases.map(({ cyclesByIpu, ...phase }) => phase),
+    trace: profile.trace.filter((id) => ++seen[id] <= 16),
+  };
+}
+
 export function outOfMemoryProfile() {
   const { graph, prog } = build({ first: 200_000 });
   return thrownBy(() => new Engine(graph, prog)).profile;

@@ -42,13 +42,18 @@ function withBasis(change: Change, { before, after }: BasisChange): string {
   return basis === "" ? describe(change) : `${describe(change)}, ${basis}`;
 }
 
-function formatDiff({ totals, basis, operations }: ProfileDiff): string {
+function formatDiff({ totals, stepCycles, basis, operations }: ProfileDiff): string {
   const lines = columns(
     Object.entries(totals).map(([key, change]) => [
       TOTALS[key as keyof typeof TOTALS],
       key === "compute" ? withBasis(change, basis) : describe(change),
     ]),
   );
+  if ((["before", "after"] as const).some((side) => stepCycles[side] > totals.cycles[side] + 0.5))
+    lines.push(
+      "",
+      `IPUs work side by side, so the operations add up to more: ${describe(stepCycles)} cycles.`,
+    );
   if (operations.length === 0) return [...lines, "", "No operation changed."].join("\n");
   const rows = operations
     .slice(0, OPERATIONS_SHOWN)

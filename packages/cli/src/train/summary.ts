@@ -49,7 +49,12 @@ function labelled(label: string, lines: readonly string[]): Row[] {
   return lines.map((line, i) => [i === 0 ? label : "", line]);
 }
 
-export function stepRows({ cycles: { total, transfers, ...passes }, layers, kept }: TrainingSummary): Row[] {
+export function stepRows({
+  cycles: { total, transfers, ...passes },
+  elapsedCycles,
+  layers,
+  kept,
+}: TrainingSummary): Row[] {
   const parts = Object.entries({ ...passes, "inputs and outputs": transfers }).filter(
     ([, cycles]) => cycles > 0,
   );
@@ -70,8 +75,9 @@ export function stepRows({ cycles: { total, transfers, ...passes }, layers, kept
     printable(name),
     `${grouped(bytes)} bytes, made by ${printable(layer)}`,
   ]);
+  const overlap = total > elapsedCycles + 0.5 ? `, in which the IPUs' work adds up to ${grouped(total)}` : "";
   return [
-    ...labelled("Each step", [`${grouped(total)} cycles`, ...shares]),
+    ...labelled("Each step", [`${grouped(elapsedCycles)} cycles${overlap}`, ...shares]),
     ...labelled("Costliest layers", costliest),
     ...labelled("Kept for backward", [
       `${grouped(kept.bytes)} bytes in ${counted(kept.variables.length, "variable")}, ${grouped(kept.bytesOnFullestTile)} of them on tile ${kept.fullestTile}`,

@@ -35,6 +35,7 @@ export { alwaysOverwrites } from "../graph/coverage.js";
 export type { HostMemory } from "../host/stream-ends.js";
 export { useKernelCache } from "../native/library-cache.js";
 export { isCompilingKernels } from "../native/tiers.js";
+export { Clocks, type CyclesByKind } from "../profile/clocks.js";
 export {
   type CycleSource,
   describeSources,
@@ -53,7 +54,7 @@ export { suspectWarning } from "../runner/suspect-warnings.js";
 export type { EntryContext, EntryFile } from "../saved/cache-entry.js";
 export { HEADER_BYTES, savedLength } from "../saved/container.js";
 export { vertexTypesOf } from "../state/codelet-registry.js";
-export { MAX_TILES, NUM_WORKERS } from "../target/architectures.js";
+export { MAX_IPUS, MAX_TILES, NUM_WORKERS } from "../target/architectures.js";
 export { HALF_MAX, halfToNumber, numberToHalf } from "../target/half.js";
 export {
   isHostData,

@@ -1,5 +1,6 @@
 import type { MemoryCategory, Profile, TileSeries, VariableRecord } from "@emu/poplar";
 import { largest } from "@emu/poplar/internal";
+import type { Span } from "./lane.js";
 
 export type Category = keyof Profile["memory"]["byCategory"];
 
@@ -34,6 +35,19 @@ export function seriesAt(series: TileSeries, tile: number): number {
     if (covered > tile) return value;
   }
   return 0;
+}
+
+/** The numbers of some neighbouring tiles, without expanding the others. */
+export function seriesIn(series: TileSeries, { start, end }: Span): Float64Array {
+  const values = new Float64Array(end - start);
+  let value = 0;
+  for (let i = 0, tile = 0; i < series.length && tile < end; i++) {
+    if (series[i] >= 0) value = series[i];
+    const next = tile + (series[i] < 0 ? -series[i] : 1);
+    for (let at = Math.max(tile, start); at < Math.min(next, end); at++) values[at - start] = value;
+    tile = next;
+  }
+  return values;
 }
 
 /** An earlier release's profile has no stacks. */

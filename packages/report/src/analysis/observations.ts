@@ -1,16 +1,17 @@
 /** A few plain remarks on where a program's memory and time go. */
-import { expandSeries, type PhaseRecord, type Profile, type StepRecord } from "@emu/poplar";
+import { expandSeries, type PhaseRecord, type StepRecord } from "@emu/poplar";
 import { figuresOf, getOrCreate, largest, sum, withCommas } from "@emu/poplar/internal";
+import { executionOf, tilesHeldBy } from "./execution.js";
 import { fullestTile, nameOf, occupantsOf, seriesAt, seriesOf } from "./memory.js";
 import { type Operation, type Operations, TENSOR } from "./operations.js";
-import { executionOf } from "./timeline.js";
+import { observePod, type Pod } from "./pod-observations.js";
+import { stepsOverlap } from "./timeline.js";
 import { counted, formatBytes, formatShare } from "./units.js";
 
 /** A sentence, in parts, so that a page can link the operations that it names. */
 export type Observation = readonly (string | Operation)[];
 
-interface Subject {
-  readonly profile: Profile;
+interface Subject extends Pod {
   readonly operations: Operations;
   /** Every phase of every step that ran. */
   readonly phases: readonly { readonly step: StepRecord; readonly phase: PhaseRecord }[];
@@ -68,26 +69,27 @@ function crowdedTile({ profile, operations }: Subject): Observation | undefined 
   return [`Tile ${tile} ${problem}. The largest thing on it is ${thing}, from `, owner, "."];
 }
 
-function costliest({ operations: { roots, total } }: Subject): Observation | undefined {
-  const found = best(roots, ({ measures }) => measures.total);
-  return (
-    found && [
-      found[0],
-      ` takes ${formatShare(found[1], total.total)} of the estimated cycles, the most of any operation.`,
-    ]
-  );
+/** An operation's share is of the sum of the steps, which is the time only if no steps overlap. */
+function shareOfSteps(cycles: number, { timeline, operations: { total } }: Subject): string {
+  const whole = stepsOverlap(timeline, total.total) ? "all the steps' cycles" : "the estimated cycles";
+  return `${formatShare(cycles, total.total)} of ${whole}`;
 }
 
-function costliestKind({ operations: { roots, total } }: Subject): Observation | undefined {
+function costliest(subject: Subject): Observation | undefined {
+  const { roots } = subject.operations;
+  const found = best(roots, ({ measures }) => measures.total);
+  return found && [found[0], ` takes ${shareOfSteps(found[1], subject)}, the most of any operation.`];
+}
+
+function costliestKind(subject: Subject): Observation | undefined {
+  const { roots } = subject.operations;
   const kinds = new Map<string, number[]>();
   for (const { kind, measures } of roots)
     if (measures.total > 0 && kind !== TENSOR) getOrCreate(kinds, kind, () => []).push(measures.total);
   const found = best([...kinds], ([, cycles]) => sum(cycles));
   if (!found || kinds.size < 2 || found[0][1].length < 2) return undefined;
   const [[kind, { length }], cycles] = found;
-  return [
-    `The ${withCommas(length)} ${kind} operations together take ${formatShare(cycles, total.total)} of the estimated cycles.`,
-  ];
+  return [`The ${withCommas(length)} ${kind} operations together take ${shareOfSteps(cycles, subject)}.`];
 }
 
 function straggler({ profile, operations, phases }: Subject): Observation | undefined {
@@ -95,7 +97,10 @@ function straggler({ profile, operations, phases }: Subject): Observation | unde
   const byTile = (phase: PhaseRecord): Float64Array =>
     expandSeries("cyclesByTile" in phase ? phase.cyclesByTile : [], tiles);
   const computing = phases.filter(({ phase }) => phase.kind === "compute");
-  const found = best(computing, ({ step, phase }) => (phase.cycles - sum(byTile(phase)) / tiles) * step.runs);
+  const found = best(
+    computing,
+    ({ step, phase }) => (phase.cycles - sum(byTile(phase)) / tilesHeldBy(phase, profile.target)) * step.runs,
+  );
   if (!found || found[1] < NOTABLE * operations.total.total) return undefined;
   const [{ step, phase }, waiting] = found;
   const cycles = byTile(phase);
@@ -106,7 +111,7 @@ function straggler({ profile, operations, phases }: Subject): Observation | unde
   return [
     `${share} of `,
     owner,
-    ` waits for tile ${slowest}, in a compute set that gives work to ${busy} of ${withCommas(tiles)}.`,
+    ` waits for tile ${slowest}, in a compute set that gives work to ${busy} of ${withCommas(tilesHeldBy(phase, profile.target))}.`,
   ];
 }
 
@@ -123,13 +128,14 @@ function heavyExchange({ operations: { roots, total } }: Subject): Observation |
 }
 
 function offChip(kind: "host" | "link", what: string): (subject: Subject) => Observation | undefined {
-  return ({ operations, phases }) => {
+  return ({ operations, timeline, phases }) => {
     const cost = ({ step, phase }: Subject["phases"][number]): number =>
       phase.kind === kind ? phase.cycles * step.runs : 0;
     const cycles = sum(phases.map(cost));
     const found = best(phases, cost);
-    if (!found || cycles < NOTABLE * operations.total.total) return undefined;
-    const share = formatShare(cycles, operations.total.total);
+    if (!found || cycles < NOTABLE * timeline.cycles) return undefined;
+    // Every IPU waits for these, so they overlap with nothing.
+    const share = formatShare(cycles, timeline.cycles);
     return [
       `${what} take ${share} of the estimated cycles. The longest is in `,
       operations.rootOf(found[0].step.debugId),
@@ -177,9 +183,8 @@ function doubtfulEstimate({ operations, phases }: Subject): Observation | undefi
   ];
 }
 
-const OBSERVERS = [
-  tooLarge,
-  crowdedTile,
+const MEMORY_OBSERVERS = [tooLarge, crowdedTile];
+const CYCLE_OBSERVERS = [
   costliestKind,
   costliest,
   straggler,
@@ -190,11 +195,13 @@ const OBSERVERS = [
   guesses,
 ];
 
-export function observe(profile: Profile, operations: Operations): Observation[] {
+export function observe(report: Omit<Subject, "phases">): Observation[] {
+  const { profile } = report;
   const phases = executionOf(profile)
     .steps.filter(({ runs }) => runs > 0)
     .flatMap((step) => step.phases.map((index) => ({ step, phase: profile.phases[index] })));
-  return OBSERVERS.map((observer) => observer({ profile, operations, phases })).filter(
-    (found) => found !== undefined,
+  const [memory, cycles] = [MEMORY_OBSERVERS, CYCLE_OBSERVERS].map((observers) =>
+    observers.map((observer) => observer({ ...report, phases })).filter((found) => found !== undefined),
   );
+  return [...memory, ...observePod(report).map((remark) => [remark]), ...cycles];
 }

@@ -1,7 +1,7 @@
 /** Adds the steps and variables up along their debug contexts: ONNX node, library call, compute set. */
 import type { DebugRecord, PhaseRecord, Profile, SourceLocation, StepRecord } from "@emu/poplar";
 import { type CycleSource, sourcesOf } from "@emu/poplar/internal";
-import { executionOf } from "./timeline.js";
+import { executionOf } from "./execution.js";
 
 const MEASURES = [
   "total",

@@ -1,111 +1,158 @@
+/** Lays a profile's trace out in time, by the clocks that the engine kept. */
 import type { PhaseRecord, Profile, StepRecord } from "@emu/poplar";
-import { lacksCounts, sum } from "@emu/poplar/internal";
+import { Clocks, type CyclesByKind, getOrCreate, range, sum } from "@emu/poplar/internal";
+import { executionOf, replicaWaitOf, runsOf, tally } from "./execution.js";
+import { Lane, type PhaseRun, type Span, type StepRun } from "./lane.js";
 
-export type PhaseKind = PhaseRecord["kind"];
+/** With a clock for each IPU, the trace has every run until it is this long. */
+const WHOLE_ENTRIES = 2 ** 16;
 
-export const PHASE_NAMES: Readonly<Record<PhaseKind, string>> = {
-  compute: "Compute",
-  exchange: "Exchange",
-  link: "IPU-Link exchange",
-  host: "Host exchange",
-  sync: "Sync",
-};
-
-/** A stretch of estimated cycles. */
-export interface Span {
-  readonly start: number;
-  readonly end: number;
-}
-
-/** One run of a step, or all its later runs folded into one. */
-export interface StepSpan extends Span {
-  readonly step: StepRecord;
-  readonly runs: number;
-}
-
-export interface PhaseSpan extends StepSpan {
-  readonly phase: PhaseRecord;
-}
-
-export interface Timeline {
-  readonly steps: readonly StepSpan[];
-  readonly phases: readonly PhaseSpan[];
+/** Where the time went. */
+export interface Times {
   readonly cycles: number;
+  /** The parts of `cycles`. Of IPUs that work side by side, only the slowest counts. */
+  readonly elapsed: CyclesByKind;
+  /** For each IPU that has a clock of its own, the phases that the IPU took part in. */
+  readonly ipus: readonly CyclesByKind[];
 }
 
-export function runsOf({ programs }: Profile): number {
-  return sum(programs.map(({ runs }) => runs));
+export interface Timeline extends Times {
+  /** Those that cost cycles, in the program's order. */
+  readonly steps: readonly StepRun[];
+  readonly phases: readonly PhaseRun[];
+  /** One for each IPU, or one for all where the profile has a single clock. */
+  readonly lanes: readonly Lane[];
+  /** If later runs are missing from the trace, when the last of `steps` ends. */
+  readonly cutAt: number | undefined;
 }
 
-/** How often each step comes up in `ids`. */
-function tally({ steps }: Profile, ids: readonly number[]): number[] {
-  const counts = steps.map(() => 0);
-  for (const id of ids) counts[id]++;
-  return counts;
+/** An IPU's cycles in syncs, without the wait for other replicas that the profile counts with them. */
+function syncsOf({ steps, phases }: Profile, ipu: number): number {
+  const once = ({ kind, cycles, cyclesByIpu }: PhaseRecord): number =>
+    kind === "sync" ? (cyclesByIpu?.[ipu] ?? cycles) : 0;
+  return sum(steps.map((step) => step.runs * sum(step.phases.map((index) => once(phases[index])))));
 }
 
-/** Each step's runs and cycles, and the order they ran in. Before any run, those of one pass over every step. */
-export function executionOf(profile: Profile): Pick<Profile, "steps" | "trace"> {
-  if (runsOf(profile) > 0) return profile;
-  const trace = profile.liveness.steps;
-  const steps = tally(profile, trace).map((runs, id): StepRecord => {
-    const step = profile.steps[id];
-    const cycles = { total: 0, compute: 0, exchange: 0, sync: 0 };
-    for (const { kind, cycles: once } of step.phases.map((phase) => profile.phases[phase])) {
-      cycles[kind === "link" || kind === "host" ? "exchange" : kind] += once * runs;
-      cycles.total += once * runs;
-    }
-    return { ...step, runs, cycles };
-  });
-  return { steps, trace };
+function recordedTimes(profile: Profile): Times {
+  const { cycles, exchange, ipus = [], target } = profile;
+  const { linkCycles: link, hostCycles: host } = exchange;
+  return {
+    cycles: cycles.total,
+    elapsed: { compute: cycles.compute, exchange: exchange.internalCycles, link, host, sync: cycles.sync },
+    // Every IPU takes part in every transfer off the chip.
+    ipus: ipus.map(({ compute, exchange, sync }, ipu) => ({
+      compute,
+      exchange: Math.max(0, exchange - link - host),
+      link,
+      host,
+      sync: target.replicas ? syncsOf(profile, ipu) : sync,
+    })),
+  };
 }
 
-/** Lays the trace out in time. */
+/** Before any run, those of one pass over every step. */
+export function timesOf(profile: Profile): Times {
+  return runsOf(profile) > 0 ? recordedTimes(profile) : layOut(profile);
+}
+
+/**
+ * The IPUs meet between runs, which the trace does not mark. This gives the step that each program starts with, and
+ * how often that step comes up in one run.
+ */
+function openingsOf({ steps, programs }: Profile): Map<number, number> {
+  const firsts: (number | undefined)[] = [];
+  for (const [id, { label, runs, phases, children }] of steps.entries()) {
+    const inner = children.map((child) => firsts[child]);
+    // A loop's condition runs before its test, and a branch's test before its bodies.
+    const before = label.startsWith("RepeatWhile") ? inner.slice(0, -1) : [];
+    const order = phases.length > 0 ? [...before, id] : inner;
+    firsts.push(runs > 0 ? order.find((first) => first !== undefined) : undefined);
+  }
+  const starts = new Map<number, number>();
+  for (const { step, runs } of programs) {
+    const first = firsts[step];
+    if (first !== undefined && runs > 0) starts.set(first, (starts.get(first) ?? 0) + runs);
+  }
+  return new Map([...starts].map(([id, runs]) => [id, steps[id].runs / runs]));
+}
+
 export function layOut(profile: Profile): Timeline {
-  const { steps: records, trace } = executionOf(profile);
-  const entries = tally(profile, trace);
-  const left = [...entries];
-  const steps: StepSpan[] = [];
-  const phases: PhaseSpan[] = [];
-  let now = 0;
+  const { steps: records, trace: all } = executionOf(profile);
+  const hasRun = runsOf(profile) > 0;
+  const count = profile.ipus?.length ?? 1;
+  const entries = tally(profile, all);
+  // Runs that overlap can't be folded into one, so those that the trace lacks are left out.
+  const isCut = count > 1 && records.some(({ runs, phases }, id) => phases.length > 0 && runs > entries[id]);
+  const trace = isCut ? all.slice(0, WHOLE_ENTRIES) : all;
+  const openings = openingsOf(profile);
+  const waits = records.map((step) => replicaWaitOf(profile, step) / (step.runs || 1));
+  const room = sum(trace.map((id) => records[id].phases.length));
+  const ends = range(count).map(() => new Float64Array(room));
+  const byIpu = new Map<PhaseRecord, Float64Array | undefined>();
+  const clocks = new Clocks(count);
+  const seen = records.map(() => 0);
+  const steps: StepRun[] = [];
+  const phases: PhaseRun[] = [];
+
+  const spend = (phase: PhaseRecord, runs: number): void => {
+    const cyclesByIpu = getOrCreate(
+      byIpu,
+      phase,
+      () => phase.cyclesByIpu && Float64Array.from(phase.cyclesByIpu),
+    );
+    clocks.spend(phase.kind, { cycles: phase.cycles * runs, cyclesByIpu });
+    if (!(phase.cycles * runs > 0)) return;
+    const at = phases.push({ phase, runs, entry: steps.length }) - 1;
+    for (let lane = 0; lane < count; lane++)
+      ends[lane][at] = cyclesByIpu?.[lane] === 0 ? (ends[lane][at - 1] ?? 0) : clocks.timeOn(lane);
+  };
   for (const id of trace) {
     const step = records[id];
-    const runs = --left[id] === 0 ? step.runs - entries[id] + 1 : 1;
-    const start = now;
-    for (const phase of step.phases.map((index) => profile.phases[index])) {
-      const end = now + phase.cycles * runs;
-      if (end <= now) continue;
-      phases.push({ start: now, end, step, runs, phase });
-      now = end;
-    }
-    if (now > start) steps.push({ start, end: now, step, runs });
+    if (seen[id] % (openings.get(id) ?? Number.NaN) === 0) clocks.meet();
+    const runs = ++seen[id] === entries[id] && !isCut ? step.runs - entries[id] + 1 : 1;
+    if (waits[id] > 0) clocks.spend("sync", { cycles: waits[id] * runs });
+    const start = phases.length;
+    for (const index of step.phases) spend(profile.phases[index], runs);
+    if (phases.length > start) steps.push({ step, id, runs, phases: { start, end: phases.length } });
   }
-  return { steps, phases, cycles: now };
+
+  const { now, elapsed } = clocks;
+  const times = hasRun
+    ? recordedTimes(profile)
+    : { cycles: now, elapsed, ipus: count > 1 ? clocks.byIpu : [] };
+  // Steps that follow their data are laid out at their mean, which can come to more than the runs took.
+  const scale = now > times.cycles ? times.cycles / now : 1;
+  const tiles = profile.memory.byTile.length / count;
+  const lanes = ends.map(
+    (own, i) =>
+      new Lane(i, { start: i * tiles, end: (i + 1) * tiles }, phases, own.subarray(0, phases.length), scale),
+  );
+  return { ...times, steps, phases, lanes, cutAt: isCut ? now * scale : undefined };
 }
 
-/** Joins neighbouring steps that have the same owner. */
+/** A lane's steps, with neighbours joined that have the same owner and no wait between them. */
 export function groupSpans<T>(
-  steps: readonly StepSpan[],
+  steps: readonly StepRun[],
+  lane: Lane,
   ownerOf: (step: StepRecord) => T,
 ): (Span & { owner: T })[] {
   const groups: { start: number; end: number; owner: T }[] = [];
-  for (const { start, end, step } of steps) {
+  for (const { step, phases } of steps) {
+    const span = lane.spanOf(phases);
+    if (!span) continue;
     const last = groups.at(-1);
     const owner = ownerOf(step);
-    if (last && last.owner === owner) last.end = end;
-    else groups.push({ start, end, owner });
+    if (last && last.owner === owner && span.start - last.end < 0.5) last.end = span.end;
+    else groups.push({ ...span, owner });
   }
   return groups;
 }
 
-export function describeStep({ label, name }: StepRecord): string {
-  return name === "" ? label : `${label} ${name}`;
+export function totalOf(cycles: CyclesByKind): number {
+  return sum(Object.values(cycles));
 }
 
-/** Whether some step that is shown still lacks its counted cycles. */
-export function needsRun(profile: Profile): boolean {
-  return lacksCounts(
-    executionOf(profile).steps.filter(({ runs }) => runs > 0),
-    profile.phases,
-  );
+/** Whether the steps' cycles, which come to `total`, are more than the time that passed. */
+export function stepsOverlap({ cycles, ipus }: Times, total: number): boolean {
+  return ipus.length > 1 && total > cycles + 0.5;
 }

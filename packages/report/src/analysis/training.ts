@@ -1,10 +1,11 @@
 /** Where a training step's cycles go, and what its forward pass keeps for the backward pass. */
 import type { DebugRecord, Profile } from "@emu/poplar";
 import { getOrCreate, sum } from "@emu/poplar/internal";
+import { executionOf, runsOf } from "./execution.js";
 import { fullestTile, nameOf, seriesAt, stretchesOf } from "./memory.js";
 import { TENSOR } from "./operations.js";
 import { ownersOf, type Pass, passesOf } from "./passes.js";
-import { executionOf, runsOf } from "./timeline.js";
+import { timesOf } from "./timeline.js";
 
 /** Estimated cycles, as the mean of the runs. */
 export type PassCycles = Record<Pass, number>;
@@ -21,7 +22,7 @@ export interface TrainingLayer {
   readonly keptBytes: number;
 }
 
-/** A variable that is born in the forward pass, and is still live when the backward pass starts. */
+/** A variable that is born in the forward pass or is a pipeline's stash, and is still live when the backward pass starts. */
 export interface KeptVariable {
   readonly name: string;
   /** Its index in the profile's `variables`. */
@@ -34,8 +35,10 @@ export interface KeptVariable {
 
 /** Where the cycles of a training step go, and what its backward pass keeps in memory. */
 export interface TrainingSummary {
-  /** Of one run. `transfers` is the feeds and the anchors, which are in no pass. */
+  /** Of one run. `transfers` is the feeds, the anchors and a pipeline's copies between stages, which are in no pass. */
   readonly cycles: PassCycles & { readonly transfers: number; readonly total: number };
+  /** The cycles that one run takes: fewer than `cycles.total` where IPUs work side by side. */
+  readonly elapsedCycles: number;
   /** Those with cycles or kept bytes, the costliest first. */
   readonly layers: readonly TrainingLayer[];
   readonly kept: {
@@ -102,8 +105,10 @@ function keptOf(
   const { tile } = fullestTile(profile);
   const variables = profile.variables.flatMap((record, variable): KeptVariable[] => {
     if (record.kind !== "variable" || record.lifetime === "always") return [];
+    // A pipeline's rings are born as the pipeline starts, outside any pass.
+    const isStash = /^stash\/\d+$/.test(profile.debug[record.debugId - 1].name);
     const isKept = stretchesOf(record, steps.length).some(
-      ([first, last]) => passes[steps[first]] === "forward" && first < point && point <= last,
+      ([first, last]) => (isStash || passes[steps[first]] === "forward") && first < point && point <= last,
     );
     if (!isKept) return [];
     const { bytes, bytesByTile, debugId } = record;
@@ -141,5 +146,10 @@ export function analyseTraining(profile: Profile): TrainingSummary | undefined {
   const used = [...new Set(layers)].flatMap((layer) =>
     layer && cyclesOf(layer) + layer.keptBytes > 0 ? layer : [],
   );
-  return { cycles, layers: used.sort((a, b) => cyclesOf(b) - cyclesOf(a)), kept };
+  return {
+    cycles,
+    elapsedCycles: timesOf(profile).cycles / runs,
+    layers: used.sort((a, b) => cyclesOf(b) - cyclesOf(a)),
+    kept,
+  };
 }

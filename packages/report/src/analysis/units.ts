@@ -36,3 +36,15 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
 export function formatLocation({ file, line }: SourceLocation): string {
   return file === "" ? "" : `${file}:${line}`;
 }
+
+/** `IPU 2`, `IPUs 0 and 3`, or `IPUs 1, 4–7 and 9`, of rising numbers. */
+export function listed(noun: string, numbers: readonly number[]): string {
+  const parts: string[] = [];
+  for (let first = 0, last = 0; first < numbers.length; first = ++last) {
+    while (numbers[last + 1] === numbers[last] + 1) last++;
+    if (last - first > 1) parts.push(`${numbers[first]}–${numbers[last]}`);
+    else parts.push(...numbers.slice(first, last + 1).map(String));
+  }
+  const list = parts.length > 1 ? `${parts.slice(0, -1).join(", ")} and ${parts.at(-1)}` : parts[0];
+  return `${noun}${numbers.length > 1 ? "s" : ""} ${list}`;
+}

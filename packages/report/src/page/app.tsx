@@ -1,3 +1,4 @@
+import { withCommas } from "@emu/poplar/internal";
 import type { JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { fullestTile } from "../analysis/memory.js";
@@ -63,6 +64,7 @@ export function App({ report }: { report: Report }): JSX.Element {
           <span class="brand">emu</span>
           <h1>{document.title}</h1>
           <span class="muted">
+            {target.replicas && `${withCommas(target.replicas)} replicas of `}
             {target.numIPUs} × {target.arch} · {counted(target.numIPUs * target.tilesPerIPU, "tile")} of{" "}
             {formatBytes(target.bytesPerTile)} · {target.clockHz / 1e9} GHz
           </span>

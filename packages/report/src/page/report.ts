@@ -1,8 +1,10 @@
 import type { Profile } from "@emu/poplar";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
+import { runsOf } from "../analysis/execution.js";
 import { analyseOperations, type Operation, type Operations } from "../analysis/operations.js";
-import { layOut, runsOf, type Timeline } from "../analysis/timeline.js";
+import { analysePipeline, type Pipeline } from "../analysis/pipeline.js";
+import { layOut, type Timeline } from "../analysis/timeline.js";
 import { analyseTraining, type TrainingSummary } from "../analysis/training.js";
 
 /** A profile, with what several views derive from it. */
@@ -10,6 +12,7 @@ export interface Report {
   readonly profile: Profile;
   readonly operations: Operations;
   readonly timeline: Timeline;
+  readonly pipeline: Pipeline | undefined;
   readonly runs: number;
   readonly training: TrainingSummary | undefined;
 }
@@ -24,10 +27,12 @@ export interface Page extends Report {
 }
 
 export function analyse(profile: Profile): Report {
+  const timeline = layOut(profile);
   return {
     profile,
     operations: analyseOperations(profile),
-    timeline: layOut(profile),
+    timeline,
+    pipeline: analysePipeline(profile, timeline),
     runs: runsOf(profile),
     training: analyseTraining(profile),
   };

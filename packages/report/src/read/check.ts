@@ -1,5 +1,5 @@
 import { PoplarError, type Profile } from "@emu/poplar";
-import { MAX_TILES } from "@emu/poplar/internal";
+import { MAX_IPUS, MAX_TILES } from "@emu/poplar/internal";
 import { MEMORY_CATEGORIES } from "../analysis/memory.js";
 import {
   amount,
@@ -47,6 +47,7 @@ const outline = record({
     tilesPerIPU: integer(1, MAX_TILES),
     bytesPerTile: positive,
     clockHz: positive,
+    replicas: added(integer(1, Number.MAX_SAFE_INTEGER)),
   }),
   steps: list(record({})),
   phases: list(record({})),
@@ -54,12 +55,19 @@ const outline = record({
   liveness: record({ steps: list(amount) }),
 });
 
-function contents({ target, steps, phases, debug, liveness }: Profile): Check {
+function contents({ target, steps, phases, debug, liveness, ipus }: Profile): Check {
   const tiles = target.numIPUs * target.tilesPerIPU;
   const series = seriesOf(tiles);
   const step = integer(0, steps.length - 1);
   const debugId = integer(1, debug.length);
-  const transfer = amounts("cycles", "bytes");
+  const replica = added(integer(0, (target.replicas ?? 1) - 1));
+  const absent = (reason: string): Check => satisfying(`left out, since ${reason}`, () => false);
+  const duration = {
+    cycles: amount,
+    cyclesByIpu: added(ipus ? list(amount, target.numIPUs) : absent('the profile has no "ipus"')),
+  };
+  const transfer = { ...duration, bytes: amount };
+  const hasClocks = target.numIPUs > 1 && target.numIPUs <= MAX_IPUS;
   return record({
     memory: record({
       byTile: list(amount, tiles),
@@ -95,6 +103,8 @@ function contents({ target, steps, phases, debug, liveness }: Profile): Check {
       }),
     ),
     cycles,
+    ipus: added(hasClocks ? list(cycles, target.numIPUs) : absent(`numIPUs is not from 2 to ${MAX_IPUS}`)),
+    replica,
     exchange: record(amounts("internalCycles", "linkCycles", "hostCycles", "linkBytes", "hostBytes")),
     programs: list(record({ step, runs: amount })),
     steps: indexedList((i) =>
@@ -111,7 +121,8 @@ function contents({ target, steps, phases, debug, liveness }: Profile): Check {
     phases: list(
       variant({
         compute: {
-          ...amounts("cycles", "flops", "edgeBytes"),
+          ...duration,
+          ...amounts("flops", "edgeBytes"),
           cyclesByTile: series,
           followsData: flag,
           needsRun: added(flag),
@@ -135,7 +146,7 @@ function contents({ target, steps, phases, debug, liveness }: Profile): Check {
         },
         link: transfer,
         host: transfer,
-        sync: { cycles: amount },
+        sync: duration,
       }),
     ),
     trace: list(step),
@@ -146,6 +157,7 @@ function contents({ target, steps, phases, debug, liveness }: Profile): Check {
         vertex: text,
         computeSet: text,
         location,
+        replica,
         ...amounts("tile", "count"),
       }),
     ),

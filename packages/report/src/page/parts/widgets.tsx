@@ -1,8 +1,10 @@
 import type { SourceLocation } from "@emu/poplar";
-import { NEEDS_RUN, sum } from "@emu/poplar/internal";
+import { NEEDS_RUN, sum, withCommas } from "@emu/poplar/internal";
 import type { ComponentChildren, JSX } from "preact";
+import { needsRun, PHASE_NAMES } from "../../analysis/execution.js";
 import type { Measures, Operation } from "../../analysis/operations.js";
-import { needsRun } from "../../analysis/timeline.js";
+import type { Stage } from "../../analysis/pipeline.js";
+import { stepsOverlap } from "../../analysis/timeline.js";
 import { formatLocation, formatShare } from "../../analysis/units.js";
 import { usePage } from "../report.js";
 
@@ -50,6 +52,25 @@ export function Figure({
 
 export function Swatch({ colour }: { colour: string }): JSX.Element {
   return <span class="swatch" style={{ background: `var(--${colour})` }} />;
+}
+
+export function PhaseLegend({ hint }: { hint?: string }): JSX.Element {
+  return (
+    <p class="legend">
+      {Object.entries({ ...PHASE_NAMES, idle: "Waiting" }).map(([kind, name]) => (
+        <span key={kind}>
+          <Swatch colour={kind} /> {name}
+        </span>
+      ))}
+      {hint && <span class="hint">{hint}</span>}
+    </p>
+  );
+}
+
+export const STAGE_COLOURS = 8;
+
+export function stageColour({ index }: Stage): string {
+  return `stage-${index % STAGE_COLOURS}`;
 }
 
 /** Parts side by side, in a bar whose full width stands for `whole`. */
@@ -136,6 +157,19 @@ export function TilePicker(): JSX.Element {
         onInput={({ currentTarget }) => choose(currentTarget.valueAsNumber)}
       />
     </label>
+  );
+}
+
+/** Says what the shares of operations are of, where that is not the time. */
+export function OverlapNote(): JSX.Element | null {
+  const { timeline, operations } = usePage();
+  const { total } = operations.total;
+  if (!stepsOverlap(timeline, total)) return null;
+  return (
+    <p class="note">
+      IPUs work side by side, so all the steps add up to {withCommas(total / timeline.cycles, 2)} times the
+      time that passed. The shares here are of that sum.
+    </p>
   );
 }
 

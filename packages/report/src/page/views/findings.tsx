@@ -15,7 +15,8 @@ export function FindingsView(): JSX.Element {
           <p class="message">{finding.message}</p>
           <p class="muted">
             Vertex {finding.vertex} in {finding.computeSet || "an unnamed compute set"}:{" "}
-            {counted(finding.count, "time")}, first on tile {finding.tile}.
+            {counted(finding.count, "time")}, first on tile {finding.tile}
+            {finding.replica !== undefined && ` of replica ${finding.replica}`}.
           </p>
         </Card>
       ))}

@@ -1,8 +1,8 @@
 import { largest, sum } from "@emu/poplar/internal";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import { describeStep } from "../../analysis/execution.js";
 import { liveBytes, occupantsOf, stretchesOf } from "../../analysis/memory.js";
-import { describeStep } from "../../analysis/timeline.js";
 import { formatBytes } from "../../analysis/units.js";
 import { OccupantTable } from "../parts/occupants.js";
 import { drawColumns, Plot, type Point, type Surface, ticks, upward } from "../parts/plot.js";

@@ -183,11 +183,16 @@ function AddressMap({ occupants }: { occupants: readonly Occupant[] }): JSX.Elem
 export function MemoryView(): JSX.Element {
   const { profile, tile } = usePage();
   const { byTile } = profile.memory;
-  const { numIPUs, bytesPerTile } = profile.target;
+  const { numIPUs, tilesPerIPU, bytesPerTile } = profile.target;
   const [category, setCategory] = useState<Category | "">("");
   const values = category === "" ? byTile : [...expandSeries(seriesOf(profile, category), byTile.length)];
   const scale = [values.reduce((a, b) => Math.min(a, b)), largest(values)] as const;
   const occupants = useMemo(() => occupantsOf(profile, tile), [profile, tile]);
+  const headingOf = (ipu: number): string => {
+    if (!profile.ipus) return `IPU ${ipu}`;
+    const own = values.slice(ipu * tilesPerIPU, (ipu + 1) * tilesPerIPU);
+    return `IPU ${ipu}: ${formatBytes(sum(own))}, up to ${formatBytes(largest(own))} a tile`;
+  };
   const categories = (
     <label>
       Show{" "}
@@ -205,12 +210,14 @@ export function MemoryView(): JSX.Element {
     <>
       <div class="columns">
         <Card title="Memory on each tile" tools={categories}>
-          {range(numIPUs).map((ipu) => (
-            <div key={ipu}>
-              {numIPUs > 1 && <h3>IPU {ipu}</h3>}
-              <HeatMap ipu={ipu} values={values} scale={scale} />
-            </div>
-          ))}
+          <div class={profile.ipus && numIPUs > 2 ? "heat-maps" : ""}>
+            {range(numIPUs).map((ipu) => (
+              <div key={ipu}>
+                {numIPUs > 1 && <h3>{headingOf(ipu)}</h3>}
+                <HeatMap ipu={ipu} values={values} scale={scale} />
+              </div>
+            ))}
+          </div>
           <p class="legend">
             <span>
               {formatBytes(scale[0])} <span class="scale" /> {formatBytes(scale[1])}
@@ -222,7 +229,10 @@ export function MemoryView(): JSX.Element {
             )}
           </p>
         </Card>
-        <Card title={`Tile ${tile}`} tools={<TilePicker />}>
+        <Card
+          title={`Tile ${tile}${profile.ipus ? `, on IPU ${Math.floor(tile / tilesPerIPU)}` : ""}`}
+          tools={<TilePicker />}
+        >
           <p class={`figure ${byTile[tile] > bytesPerTile ? "bad" : ""}`} aria-live="polite">
             <strong>{formatBytes(byTile[tile])}</strong>
             <span class="muted">

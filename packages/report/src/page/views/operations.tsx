@@ -5,7 +5,7 @@ import { describeOperation, listSources, type Measures, type Operation } from ".
 import { counted, formatBytes, formatLarge, formatLocation, formatShare } from "../../analysis/units.js";
 import { StepDetails } from "../parts/step-details.js";
 import { type Column, Table } from "../parts/table.js";
-import { Card, CyclesBar, NotRunNote, Source } from "../parts/widgets.js";
+import { Card, CyclesBar, NotRunNote, OverlapNote, Source } from "../parts/widgets.js";
 import { usePage } from "../report.js";
 
 const STEPS_SHOWN = 4;
@@ -167,6 +167,7 @@ export function OperationsView(): JSX.Element {
   return (
     <>
       <NotRunNote />
+      <OverlapNote />
       <Card title="Operations" tools={box}>
         <Table label="Operations" columns={columns} rows={rows} sortBy={1} pageRows={200} chosen={chosen} />
       </Card>

@@ -2,16 +2,18 @@ import { expandSeries } from "@emu/poplar";
 import { describeSources, sum, vertexTotals, withCommas } from "@emu/poplar/internal";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import { executionOf, PHASE_NAMES, type PhaseKind } from "../../analysis/execution.js";
 import { fullestTile, seriesOf } from "../../analysis/memory.js";
 import { observe } from "../../analysis/observations.js";
 import { listSources } from "../../analysis/operations.js";
-import { executionOf, PHASE_NAMES } from "../../analysis/timeline.js";
+import { stepsOverlap } from "../../analysis/timeline.js";
 import { counted, formatBytes, formatLarge, formatSeconds, formatShare } from "../../analysis/units.js";
 import { TileBreakdown } from "../parts/occupants.js";
 import { drawColumns, drawLimit, Plot, type Point, type Surface, ticks, upward } from "../parts/plot.js";
 import { type Column, Table } from "../parts/table.js";
 import { Breakdown, Card, CyclesBar, Figure, NotRunNote, OperationLink } from "../parts/widgets.js";
 import { usePage } from "../report.js";
+import { ONE_COLUMN, PodCards, PodFigures } from "./summary-pod.js";
 
 const TOP_OPERATIONS = 8;
 const TOP_VERTEX_TYPES = 8;
@@ -33,10 +35,11 @@ function MemoryVerdict(): JSX.Element {
 }
 
 function Figures(): JSX.Element {
-  const { profile, operations, runs } = usePage();
+  const { profile, operations, timeline, runs } = usePage();
   const { bytesPerTile, clockHz } = profile.target;
   const { tile, bytes } = fullestTile(profile);
-  const { total, flops, exchangeBytes } = operations.total;
+  const { flops, exchangeBytes } = operations.total;
+  const total = timeline.cycles;
   const seconds = total / clockHz;
   return (
     <div class="figures">
@@ -70,7 +73,8 @@ function Figures(): JSX.Element {
 }
 
 function MemoryByTile(): JSX.Element {
-  const { profile, chooseTile } = usePage();
+  const { profile, timeline, chooseTile } = usePage();
+  const { lanes } = timeline;
   const { byTile } = profile.memory;
   const limit = profile.target.bytesPerTile;
   const top = 1.08 * fullestTile(profile).bytes || 1;
@@ -79,12 +83,20 @@ function MemoryByTile(): JSX.Element {
     const [within, over] = ["accent", "danger"].map(surface.colour);
     drawColumns(surface, byTile, top, (bytes) => (bytes > limit ? over : within));
     drawLimit(surface, limit, top);
+    const { context, width, height, colour } = surface;
+    context.fillStyle = colour("surface");
+    for (const { index } of lanes.slice(1))
+      context.fillRect((width * index) / lanes.length - 1, 0, 2, height);
   };
   return (
     <Plot
       label="The bytes that each tile needs"
       size={{ height: "190px" }}
-      xTicks={ticks(-0.5, byTile.length - 0.5, 8, withCommas)}
+      xTicks={
+        lanes.length > 1
+          ? ticks(-0.5, lanes.length - 0.5, 4, (ipu) => `IPU ${ipu}`)
+          : ticks(-0.5, byTile.length - 0.5, 8, withCommas)
+      }
       yTicks={upward(ticks(0, top, 5, formatBytes, 2))}
       draw={draw}
       describe={(point) => `Tile ${tileAt(point)}: ${formatBytes(byTile[tileAt(point)])}`}
@@ -121,15 +133,19 @@ function VertexTypes(): JSX.Element | null {
 }
 
 export function SummaryView(): JSX.Element {
-  const { profile, operations, timeline } = usePage();
-  const observations = useMemo(() => observe(profile, operations), [profile, operations]);
+  const { profile, operations, timeline, pipeline } = usePage();
+  const observations = useMemo(
+    () => observe({ profile, operations, timeline, pipeline }),
+    [profile, operations, timeline, pipeline],
+  );
+  const overlaps = stepsOverlap(timeline, operations.total.total);
   const shares = Object.entries(PHASE_NAMES).map(([kind, name]) => ({
     name:
       kind === "compute" && operations.sources.size > 0
         ? `${name} (${listSources(operations.sources)})`
         : name,
     colour: kind,
-    value: sum(timeline.phases.map(({ phase, start, end }) => (phase.kind === kind ? end - start : 0))),
+    value: timeline.elapsed[kind as PhaseKind],
   }));
   const costliest = operations.roots
     .filter(({ measures }) => measures.total > 0)
@@ -146,6 +162,8 @@ export function SummaryView(): JSX.Element {
       )}
       <NotRunNote />
       <Figures />
+      <PodFigures />
+      {timeline.ipus.length <= ONE_COLUMN && <PodCards />}
       <div class="columns">
         <Card title="Observations">
           <ul class="observations">
@@ -159,7 +177,7 @@ export function SummaryView(): JSX.Element {
           </ul>
           {observations.length === 0 && <p class="muted empty">Nothing stands out.</p>}
         </Card>
-        <Card title="Estimated cycles by phase">
+        <Card title={`Estimated cycles by phase${overlaps ? ", on the critical path" : ""}`}>
           <Breakdown shares={shares} format={withCommas} />
         </Card>
         <Card title="Memory by tile">
@@ -169,7 +187,10 @@ export function SummaryView(): JSX.Element {
           <TileBreakdown tile={tile} />
         </Card>
       </div>
-      <Card title="Costliest operations, in estimated cycles">
+      {timeline.ipus.length > ONE_COLUMN && <PodCards />}
+      <Card
+        title={`Costliest operations, in estimated cycles${overlaps ? " and as shares of the sum of all steps" : ""}`}
+      >
         <ul class="ranking">
           {costliest.map((operation) => (
             <li key={operation}>

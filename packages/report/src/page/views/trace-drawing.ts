@@ -1,54 +1,98 @@
-import { expandSeries } from "@emu/poplar";
+import { PHASE_NAMES } from "../../analysis/execution.js";
+import { firstPast, type Lane, type PhaseSpan, type Span } from "../../analysis/lane.js";
+import { seriesIn } from "../../analysis/memory.js";
 import type { Operation } from "../../analysis/operations.js";
-import { PHASE_NAMES, type PhaseSpan, type Span } from "../../analysis/timeline.js";
 import type { Surface } from "../parts/plot.js";
 
-/** The cycles and the tiles in sight. */
+/** The cycles in sight, and the tiles, counted from a lane's first. */
 export interface Viewport {
   readonly time: Span;
   readonly tiles: Span;
 }
 
-/** The span that holds `cycle`, of spans that follow one another from 0. */
-export function indexAt(spans: readonly Span[], cycle: number): number {
-  let [low, high] = [0, spans.length - 1];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (spans[middle].end > cycle) high = middle;
-    else low = middle + 1;
-  }
-  return low;
+/** More than this many are not worth drawing one by one. */
+const SPANS_PER_PIXEL = 2;
+
+/** The span that holds `cycle`, of spans that are in order. */
+export function spanAt<T extends Span>(spans: readonly T[], cycle: number): T | undefined {
+  const span = spans[firstPast(spans.length, (index) => spans[index].end, cycle)];
+  return span && span.start <= cycle ? span : undefined;
 }
 
 function placer({ width }: Surface, { start, end }: Span): (cycle: number) => number {
   return (cycle) => Math.max(-1, Math.min(width + 1, (width * (cycle - start)) / (end - start)));
 }
 
+/** Each span in sight, with its sides in pixels. Of very many, only those at the middle of a column of pixels. */
+export function* spansInSight(
+  surface: Surface,
+  spans: readonly Span[],
+  time: Span,
+): Generator<[index: number, left: number, right: number]> {
+  const { width } = surface;
+  const place = placer(surface, time);
+  const indexAt = (cycle: number): number => firstPast(spans.length, (index) => spans[index].end, cycle);
+  const first = indexAt(time.start);
+  if (indexAt(time.end) - first <= SPANS_PER_PIXEL * width) {
+    for (let i = first; i < spans.length && spans[i].start < time.end; i++)
+      yield [i, place(spans[i].start), place(spans[i].end)];
+    return;
+  }
+  for (let x = 0; x < width; x++) {
+    const cycle = time.start + ((x + 0.5) * (time.end - time.start)) / width;
+    const i = indexAt(cycle);
+    if (i === spans.length || spans[i].start > cycle) continue;
+    const right = Math.max(x + 1, Math.round(place(spans[i].end)));
+    yield [i, x, right];
+    x = right - 1;
+  }
+}
+
+/**
+ * Visits the phases that a lane shows in `width` columns of pixels, each with its first column.
+ * A column shows the phase at its middle, so the work follows the pixels, not the trace's length.
+ */
+export function forEachInSight(
+  lane: Lane,
+  time: Span,
+  width: number,
+  visit: (span: PhaseSpan, left: number, columnAt: (cycle: number) => number) => void,
+): void {
+  const cyclesPerPixel = (time.end - time.start) / width;
+  const columnAt = (cycle: number): number =>
+    Math.min(width, Math.ceil((cycle - time.start) / cyclesPerPixel - 0.5));
+  for (let x = 0; x < width; ) {
+    const span = lane.phaseFrom(time.start + (x + 0.5) * cyclesPerPixel);
+    if (!span) return;
+    const left = Math.max(x, columnAt(span.start));
+    if (columnAt(span.end) > left) visit(span, left, columnAt);
+    x = Math.max(x + 1, columnAt(span.end));
+  }
+}
+
 /** For each row of pixels, the cycles of the slowest tile that it covers. */
-function slowestByRow({ phase, runs }: PhaseSpan, tiles: Span, numTiles: number, rows: number): Float64Array {
+function slowestByRow(
+  { phase, runs, start, end }: PhaseSpan,
+  lane: Lane,
+  tiles: Span,
+  rows: number,
+): Float64Array {
   const result = new Float64Array(rows);
-  if (!("cyclesByTile" in phase)) return result.fill(phase.cycles * runs);
-  const byTile = expandSeries(phase.cyclesByTile, numTiles);
+  if (!("cyclesByTile" in phase)) return result.fill(end - start);
+  const byTile = seriesIn(phase.cyclesByTile, lane.tiles);
   const tilesPerRow = (tiles.end - tiles.start) / rows;
   for (let row = 0; row < rows; row++) {
     const first = Math.floor(tiles.start + row * tilesPerRow);
-    const end = Math.min(
-      numTiles,
+    const last = Math.min(
+      byTile.length,
       Math.max(first + 1, Math.floor(tiles.start + (row + 1) * tilesPerRow + 1e-6)),
     );
-    for (let tile = first; tile < end; tile++) result[row] = Math.max(result[row], byTile[tile] * runs);
+    for (let tile = first; tile < last; tile++) result[row] = Math.max(result[row], byTile[tile] * runs);
   }
   return result;
 }
 
-/** Each column of pixels shows the phase at its middle, so the work follows the pixels, not the trace's length. */
-export function drawTiles(
-  surface: Surface,
-  phases: readonly PhaseSpan[],
-  view: Viewport,
-  numTiles: number,
-): void {
-  const { context, colour } = surface;
+export function drawTiles({ context, colour }: Surface, lane: Lane, view: Viewport): void {
   const pixelOf = (name: string): number => {
     context.fillStyle = colour(name);
     // The canvas spells any opaque colour as #rrggbb.
@@ -59,45 +103,75 @@ export function drawTiles(
   const { width, height } = context.canvas;
   const image = context.createImageData(width, height);
   const pixels = new Uint32Array(image.data.buffer).fill(pixelOf("idle"));
-  const cyclesPerPixel = (view.time.end - view.time.start) / width;
-  for (let x = 0; x < width; ) {
-    const span = phases[indexAt(phases, view.time.start + (x + 0.5) * cyclesPerPixel)];
-    const columnAfter = (cycles: number): number =>
-      Math.min(width, Math.ceil((span.start + cycles - view.time.start) / cyclesPerPixel - 0.5));
-    const slowest = slowestByRow(span, view.tiles, numTiles, height);
-    for (let y = 0; y < height; y++)
-      pixels.fill(colours[span.phase.kind], y * width + x, y * width + Math.max(x, columnAfter(slowest[y])));
-    x = Math.max(x + 1, columnAfter(span.end - span.start));
-  }
+  forEachInSight(lane, view.time, width, (span, left, columnAt) => {
+    const slowest = slowestByRow(span, lane, view.tiles, height);
+    for (let y = 0; y < height; y++) {
+      const right = Math.max(left, columnAt(Math.min(span.end, span.start + slowest[y])));
+      pixels.fill(colours[span.phase.kind], y * width + left, y * width + right);
+    }
+  });
   context.putImageData(image, 0, 0);
 }
 
-export function drawOutline(surface: Surface, span: Span, time: Span): void {
-  const { context, height, colour } = surface;
+/** `rows` is in pixels from the top. */
+export function drawOutline(
+  surface: Surface,
+  span: Span,
+  time: Span,
+  rows = { start: 0, end: surface.height },
+): void {
+  const { context, colour } = surface;
   const place = placer(surface, time);
   context.strokeStyle = colour("text");
   context.lineWidth = 1.5;
-  context.strokeRect(place(span.start), 0.75, place(span.end) - place(span.start), height - 1.5);
+  context.strokeRect(
+    place(span.start),
+    rows.start + 0.75,
+    place(span.end) - place(span.start),
+    rows.end - rows.start - 1.5,
+  );
 }
 
-export function drawOperations(
+/** Blanks the time after `cutAt`, of which the trace says nothing. */
+export function drawCut(surface: Surface, cutAt: number | undefined, time: Span): void {
+  if (cutAt === undefined || cutAt >= time.end) return;
+  const { context, width, height, colour } = surface;
+  const left = placer(surface, time)(cutAt);
+  context.fillStyle = colour("wash");
+  context.fillRect(left, 0, width - left, height);
+  context.fillStyle = colour("muted");
+  context.fillText("Not traced", left + 8, height / 2);
+}
+
+/** Writes the first of `labels` that fits between `left` and `right`. */
+export function drawLabel(
+  { context }: Surface,
+  labels: readonly string[],
+  { left, right, middle, margin }: Record<"left" | "right" | "middle" | "margin", number>,
+): void {
+  const room = right - left - 2 * margin + 2;
+  const fitting = labels.find((label) => label !== "" && context.measureText(label).width < room);
+  if (fitting) context.fillText(fitting, left + margin, middle + 1);
+}
+
+export function labelsOf({ name, kind }: Operation): string[] {
+  return [`${name} ${kind}`.trim(), name, kind];
+}
+
+/** Spans side by side in alternate shades, with their names. */
+export function drawBands<T extends Span>(
   surface: Surface,
-  spans: readonly (Span & { owner: Operation })[],
+  spans: readonly T[],
   time: Span,
+  labels: (span: T) => readonly string[],
 ): void {
   const { context, height, colour } = surface;
-  const place = placer(surface, time);
   const [even, odd, text] = ["band", "band-alternate", "text"].map(colour);
-  for (let i = indexAt(spans, time.start); i < spans.length && spans[i].start < time.end; i++) {
-    const [left, right] = [place(spans[i].start), place(spans[i].end)];
+  for (const [i, left, right] of spansInSight(surface, spans, time)) {
     context.fillStyle = i % 2 === 0 ? even : odd;
     context.fillRect(left, 0, right - left, height);
-    if (right - left < 30) continue;
-    const { name, kind } = spans[i].owner;
-    const fitting = [`${name} ${kind}`.trim(), name, kind].find(
-      (label) => label !== "" && context.measureText(label).width < right - left - 8,
-    );
     context.fillStyle = text;
-    if (fitting) context.fillText(fitting, left + 5, height / 2 + 1);
+    if (right - left >= 30)
+      drawLabel(surface, labels(spans[i]), { left, right, middle: height / 2, margin: 5 });
   }
 }

@@ -18,6 +18,7 @@ import {
   Figure,
   NotRunNote,
   OperationLink,
+  OverlapNote,
   type Share,
   Source,
 } from "../parts/widgets.js";
@@ -131,18 +132,23 @@ function KeptVariables({ kept }: Pick<TrainingSummary, "kept">): JSX.Element {
 }
 
 export function TrainingView(): JSX.Element | null {
-  const { profile, training, runs } = usePage();
+  const { profile, training, pipeline, runs } = usePage();
   if (!training) return null;
   const { cycles, kept } = training;
   const onTile = profile.memory.byTile[kept.fullestTile];
-  const transfers = { name: "Inputs and outputs", colour: "host", value: cycles.transfers };
+  const transfers = {
+    name: pipeline ? "Inputs, outputs and copies between stages" : "Inputs and outputs",
+    colour: "host",
+    value: cycles.transfers,
+  };
   return (
     <>
       <NotRunNote />
+      <OverlapNote />
       <div class="figures">
         <Figure
           label="Estimated cycles of a step"
-          value={withCommas(cycles.total)}
+          value={withCommas(training.elapsedCycles)}
           detail={runs > 0 ? `the mean of ${counted(runs, "run")}` : "one pass"}
         />
         <Figure
@@ -162,7 +168,9 @@ export function TrainingView(): JSX.Element | null {
       <Card title="Layers and weights, in estimated cycles of a step">
         <Layers training={training} />
       </Card>
-      <Card title="Born in the forward pass, and still live when the backward pass starts">
+      <Card
+        title={`${pipeline ? "Stashed or born" : "Born"} in the forward pass, and still live when the backward pass starts`}
+      >
         <KeptVariables kept={kept} />
       </Card>
     </>
