@@ -248,10 +248,15 @@ export class Builder {
 
   /** The model as ONNX bytes. */
   getModelProto(): Uint8Array {
-    const { opsets, metadata } = this.#graph.model;
+    const { opsets, metadata, popartRules } = this.#graph.model;
     const calls = new Map(this.#graph.model.calls);
     const types = new Map<string, DataType>();
-    const typed = declareTypes(this.#graph.toGraph(), (id) => this.#graph.definitionOf(id), types);
+    const typed = declareTypes(
+      this.#graph.toGraph(),
+      (id) => this.#graph.definitionOf(id),
+      types,
+      popartRules,
+    );
     const graph = moveTypedAttributes(typed, types, (id, { origin }) => {
       const call = calls.get(origin);
       if (call) calls.set(id, call);

@@ -14,11 +14,15 @@ export class ModelDraft {
   readonly opsets = new Map<string, number>();
   readonly metadata = new Map<string, string>();
   readonly nameScopes: string[] = [];
-  readonly inference = new Inference();
+  readonly inference: Inference;
   ipu: number | undefined;
   stageMark: number | undefined;
   /** For each name, a number below which all its variants are taken. */
   readonly #numbers = new Map<string, number>();
+
+  constructor(readonly popartRules: boolean) {
+    this.inference = new Inference(popartRules);
+  }
 
   /** `debugContext`, inside the current name scopes. */
   scoped(debugContext: DebugContextLike | undefined): DebugContext {

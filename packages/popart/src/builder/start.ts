@@ -14,6 +14,8 @@ export const DEFAULT_OPSETS = { [ONNX_DOMAIN]: 21, [GRAPHCORE_DOMAIN]: 1 };
 export interface BuilderOptions {
   /** The version of each domain. By default `{ "ai.onnx": 21, "ai.graphcore": 1 }`. */
   readonly opsets?: Readonly<Record<string, number>>;
+  /** Gives PopART's meaning to operators, where that differs from ONNX's. */
+  readonly popartRules?: boolean;
 }
 
 export function isSource(value: unknown): value is ModelSource {
@@ -22,8 +24,11 @@ export function isSource(value: unknown): value is ModelSource {
 
 export function startDraft(source: ModelSource | undefined, options: BuilderOptions | undefined): GraphDraft {
   const { opsets, ...unknown } = options ?? {};
-  parseOptions("Builder", unknown, { opsets: option.text(undefined) });
-  const model = new ModelDraft();
+  const { popartRules } = parseOptions("Builder", unknown, {
+    opsets: option.text(undefined),
+    popartRules: option.flag(false),
+  });
+  const model = new ModelDraft(popartRules);
   const draft = new GraphDraft(model);
   for (const [domain, version] of Object.entries(opsets ?? {}))
     model.opsets.set(

@@ -2,6 +2,7 @@
 import { PoplarError } from "@emu/poplar";
 import { didYouMean, show } from "@emu/poplar/internal";
 import type { Attribute, AttributeKind, ModelGraph, Node } from "../ir/model.js";
+import { POPART_RULES } from "../ir/popart-rules.js";
 import { type Literal, saturate } from "../tensors/literal.js";
 import { codeOfName } from "../tensors/tensor-info.js";
 
@@ -136,7 +137,11 @@ export function readAttributes(
   inputValue: (index: number) => Literal | undefined,
 ): Attributes {
   if (!schema)
-    return Object.fromEntries([...node.attributes].map(([name, given]) => [name, readUndeclared(given)]));
+    return Object.fromEntries(
+      [...node.attributes].flatMap(([name, given]) =>
+        name === POPART_RULES ? [] : [[name, readUndeclared(given)]],
+      ),
+    );
   for (const name of node.attributes.keys()) {
     // Opset 1 had the first as a hint for memory, and tools keep their notes under two underscores.
     if (!Object.hasOwn(schema, name) && name !== "consumed_inputs" && !name.startsWith("__"))

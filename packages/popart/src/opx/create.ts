@@ -1,5 +1,6 @@
 import { PoplarError } from "@emu/poplar";
 import type { Node } from "../ir/model.js";
+import { hasPopartRules } from "../ir/popart-rules.js";
 import { readAttributes } from "./attributes.js";
 import { boundsOf, type OpDefinition, type OpSchema } from "./definition.js";
 import type { Devicex } from "./devicex.js";
@@ -29,5 +30,5 @@ export function createOpx(node: Node, definition: OpDefinition, devicex: Devicex
   });
   const form = inplace ? definition.inplace : undefined;
   const opid = { domain: node.domain, type: form ? `${node.type}Inplace` : node.type, version: node.opset };
-  return new (form ?? definition).opx(new Op(opid, node.name, attributes), devicex);
+  return new (form ?? definition).opx(new Op(opid, node.name, attributes, hasPopartRules(node)), devicex);
 }

@@ -17,6 +17,8 @@ export class Op<A = Attributes> {
     readonly name: string,
     /** With the declared defaults filled in. */
     readonly attributes: A,
+    /** @internal */
+    readonly popartRules = false,
   ) {}
 
   hasAttribute(name: string): boolean {

@@ -57,6 +57,11 @@ export abstract class Opx<A = Attributes> {
     return this.#op.opid.version;
   }
 
+  /** @internal Whether the node means what it does in PopART, where that differs from ONNX. */
+  get popartRules(): boolean {
+    return this.#op.popartRules;
+  }
+
   /** Throws `wrong-op` unless this grows the given operator. C++'s form, with the op first, works too. */
   verifyOp(type: string | OperatorIdentifier): void;
   verifyOp(op: Op<A>, type: string | OperatorIdentifier): void;

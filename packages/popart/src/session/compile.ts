@@ -12,6 +12,7 @@ import {
 import { digestOf, product, readEngineOptions, show } from "@emu/poplar/internal";
 import { Analysis, type Feed } from "../analyse/analysis.js";
 import { type ModelGraph, undeclared } from "../ir/model.js";
+import { withPopartRules } from "../ir/popart-rules.js";
 import { prune } from "../ir/prune.js";
 import { allTypedNodes, type TypedGraph, tensorsReadBy } from "../ir/typed.js";
 import { allNodes } from "../ir/walk.js";
@@ -115,7 +116,8 @@ export class ModelCompiler {
     private readonly provenance: Provenance,
   ) {
     warnOfBadNodeOptions(given, settings.warn);
-    const model = settings.stridedGroups ? withStridedGroups(given) : given;
+    const ruled = settings.popartRules ? withPopartRules(given) : given;
+    const model = settings.stridedGroups ? withStridedGroups(ruled) : ruled;
     const isAnnotated = allNodes(model).some((node) => node.ipu !== undefined);
     const mode = settings.virtualGraphMode ?? (isAnnotated ? "Manual" : "Auto");
     this.#mode = mode;
@@ -359,6 +361,7 @@ export class ModelCompiler {
       outlineThreshold,
       switches,
       step,
+      this.settings.popartRules,
     ];
     return new EngineCache(cache, [this.#model, fingerprint, location, options]);
   }

@@ -101,6 +101,8 @@ export interface InferenceSessionOptions {
   /** Types and shapes for inputs, in place of those that the model declares. */
   readonly inputShapeInfo?: Readonly<Record<string, TensorInfo>>;
   readonly userOptions?: SessionOptions;
+  /** Gives PopART's meaning to operators, feeds, anchors, weights and options, where that differs from ours. */
+  readonly popartRules?: boolean;
   /** Gets each warning once, the engine's too. By default they go to stderr. */
   readonly onWarning?: (message: string) => void;
   /** Hears how far compiling is: `done` rises to `total`. */
@@ -135,6 +137,7 @@ export interface SessionHooks {
 /** A session's options, checked. */
 export interface Settings {
   readonly fnModel: unknown;
+  readonly popartRules: boolean;
   /** One replica's. */
   readonly target: Target;
   readonly replication: Replication;
@@ -185,6 +188,7 @@ const SCHEMA = {
     (value) => isRecord(value) && Object.values(value).every((info) => info instanceof TensorInfo),
   ),
   userOptions: anyOf<SessionOptions>("an object", isRecord),
+  popartRules: option.flag(false),
   onWarning: option.callback<(message: string) => void>(),
   onProgress: option.callback<(done: number, total: number) => void>(),
 };
@@ -343,6 +347,7 @@ export function parseSettings(what: "InferenceSession" | "TrainingSession", give
   const training = trains ? parseTraining(options, user, engineOptions, replication) : undefined;
   return {
     fnModel: options.fnModel,
+    popartRules: options.popartRules,
     target: replication.target,
     replication,
     engineOptions: { ...engineOptions, onWarning: engineOptions.onWarning ?? warn },

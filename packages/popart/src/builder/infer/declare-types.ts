@@ -46,6 +46,7 @@ export function declareTypes(
   graph: ModelGraph,
   definitionOf: (name: string) => Definition,
   types: Map<string, DataType>,
+  popartRules: boolean,
 ): ModelGraph {
   const unknown = afterCustomOps(graph);
   let names = graph.outputs.flatMap(({ name, typeCode }) =>
@@ -53,7 +54,7 @@ export function declareTypes(
   );
   const inferred = new Map<string, ValueInfo>();
   for (const standIn of [undefined, ...STAND_INS]) {
-    const inference = new Inference(standIn);
+    const inference = new Inference(popartRules, standIn);
     inference.prepare(names, definitionOf);
     names = names.filter((name) => {
       try {

@@ -4,6 +4,7 @@ import { getOrCreate, product, range, show } from "@emu/poplar/internal";
 import { Analysis } from "../../analyse/analysis.js";
 import { boundedAxesOf, checkIsTensor, isContainer } from "../../ir/compound.js";
 import type { Node, ValueInfo } from "../../ir/model.js";
+import { markPopartRules } from "../../ir/popart-rules.js";
 import { prune } from "../../ir/prune.js";
 import { constantTensor, type TypedTensor } from "../../ir/typed.js";
 import { mapSubgraphs, readsOf } from "../../ir/walk.js";
@@ -74,7 +75,10 @@ export class Inference {
   readonly #facts = new Map<string, Facts>();
   readonly #symbols = new Map<string, number>();
 
-  constructor(private readonly standIn?: StandIn) {}
+  constructor(
+    private readonly popartRules: boolean,
+    private readonly standIn?: StandIn,
+  ) {}
 
   /** Analyses all that `names` need. A node is grown for just the outputs that are needed. */
   prepare(names: readonly string[], definitionOf: (name: string) => Definition): void {
@@ -94,7 +98,8 @@ export class Inference {
           const { node } = definition;
           getOrCreate(wanted, node, () => new Set<string>()).add(next);
           if (entered.has(node)) continue;
-          entered.set(node, mapSubgraphs(node, prune));
+          const pruned = mapSubgraphs(node, prune);
+          entered.set(node, this.popartRules ? markPopartRules(pruned) : pruned);
           waiting.push(node);
           for (const name of readsOf(entered.get(node) as Node).reverse()) waiting.push(name);
         }
