@@ -64,6 +64,15 @@ test.each([
   });
 });
 
+test.each([false, true])("the replicas of version 6 still run, with check %s", (check) => {
+  const executable = Executable.deserialize(readFileSync(join(DOCS, "test/fixtures/executable-6.bin")));
+  const engine = new Engine(executable, { check });
+  engine.connectStream("x", [5, 7]);
+  engine.run();
+  expect([...engine.readTensor("next")]).toEqual([10, 14, 0, 0, 5, 7]);
+  expect([...engine.readTensor("sum")]).toEqual([15, 21, 15, 21, 15, 21]);
+});
+
 describe("whole forms", () => {
   const x = range(256).map((i) => (i % 5) - 2);
   const square = (row, column) =>

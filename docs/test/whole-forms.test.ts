@@ -37,11 +37,15 @@ class RandomProgram {
   constructor(
     seed: number,
     private readonly type: P.Type,
+    /** Whether each variable and each operation keeps to one of three IPUs, which then have their own images. */
+    private readonly isSharded = false,
   ) {
     this.#next = seededRandom(seed);
     const tilesPerIPU = this.#pick([4, 16, 64]);
-    this.h = new Harness(P.Target.createIPUTarget(this.#pick([1, 2]), "ipu2", { tilesPerIPU }));
-    const { graph } = this.h;
+    this.h = new Harness(
+      P.Target.createIPUTarget(isSharded ? 3 : this.#pick([1, 2]), "ipu2", { tilesPerIPU }),
+    );
+    const graph = this.#graph();
     this.variables = range(3).map((later) =>
       this.h.feed(this.#variable(), this.#values(), ...range(later).map(() => this.#values())),
     );
@@ -62,9 +66,16 @@ class RandomProgram {
     return Array.from(randomFloats(Math.floor(this.#next() * 1e6), SIZE * SIZE));
   }
 
-  /** Each row is on a tile of any IPU. */
-  #variable(): P.Tensor {
+  #graph(): P.Graph {
     const { graph } = this.h;
+    if (!this.isSharded) return graph;
+    const [ipu, tiles] = [this.#pick([0, 1, 2]), graph.getTarget().getTilesPerIPU()];
+    return graph.createVirtualGraph(ipu * tiles, (ipu + 1) * tiles);
+  }
+
+  /** Each row is on any tile. */
+  #variable(): P.Tensor {
+    const graph = this.#graph();
     const variable = graph.addVariable(this.type, SHAPE);
     const tiles = range(graph.getTarget().getNumTiles());
     for (const row of range(SIZE)) graph.setTileMapping(variable.slice(row, row + 1), this.#pick(tiles));
@@ -90,7 +101,7 @@ class RandomProgram {
   }
 
   #addStep(prog: P.Sequence, depth: number): void {
-    const { graph } = this.h;
+    const graph = this.#graph();
     const [x, y, out] = [this.#view(), this.#view(), this.#view()];
     const store = (result: P.Tensor) => mapWithOutput(graph, Tanh(_1), [result], out, prog);
     const options = { availableMemoryProportion: this.#pick([0.6, 0]) };
@@ -115,8 +126,9 @@ class RandomProgram {
         const whole = this.#pick([out, matMul(graph, x, y, prog)]);
         const row = whole.slice(1, 2).flatten();
         const computeSet = graph.addComputeSet();
-        const home = graph.getTileMapping(row).findIndex((intervals) => intervals.length > 0);
-        graph.setTileMapping(
+        const top = graph.getTopLevelGraph();
+        const home = top.getTileMapping(row).findIndex((intervals) => intervals.length > 0);
+        top.setTileMapping(
           graph.addVertex(computeSet, Halve.get(this.type), { x: row }),
           this.#pick([home, 0]),
         );
@@ -144,6 +156,10 @@ class RandomProgram {
 describe("random programs", () => {
   test.each(range(12))("give the checked run's bits: seed %i", (seed) => {
     new RandomProgram(seed, seed % 3 ? FLOAT : HALF).run({}, seed % 4 ? [] : waysOn("wasm"));
+  });
+
+  test.each(range(6))("do so when each IPU has its own variables: seed %i", (seed) => {
+    new RandomProgram(seed, FLOAT, true).run({}, seed % 3 ? [] : waysOn("wasm"));
   });
 
   test("do so on the backend native", ({ skip }) => {
