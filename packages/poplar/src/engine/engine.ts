@@ -22,6 +22,7 @@ import { QuarterMetadata } from "../target/quarter.js";
 import { type Type, typeNamed } from "../target/type.js";
 import { AutoReport } from "./auto-report.js";
 import { compileGraph, Executable } from "./executable.js";
+import { HostMemoryError } from "./host-memory.js";
 import { LoadedGraph } from "./loaded-graph.js";
 import { type EngineOptions, readEngineOptions } from "./options.js";
 
@@ -73,7 +74,12 @@ export class Engine {
       executable.parts.options,
       source === executable ? (second as EngineOptions) : options,
     );
-    this.#loaded = new LoadedGraph(executable.parts, settings);
+    try {
+      this.#loaded = new LoadedGraph(executable.parts, settings);
+    } catch (error) {
+      if (error instanceof HostMemoryError) AutoReport.of(settings, () => error.profile)?.changed();
+      throw error;
+    }
     this.#autoReport = AutoReport.of(
       settings,
       buildProfile.bind(null, executable.parts.compiled, this.#loaded.counters),
