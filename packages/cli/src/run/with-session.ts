@@ -2,7 +2,14 @@
 import { basename } from "node:path";
 import type { InferenceSession, InferenceSessionOptions, ModelSource, TrainingSession } from "@emu/popart";
 import { HOOKS, type SessionHooks } from "@emu/popart/internal";
-import { OutOfMemoryError, PoplarError, type Profile, SanitizerError, Target } from "@emu/poplar";
+import {
+  HostMemoryError,
+  OutOfMemoryError,
+  PoplarError,
+  type Profile,
+  SanitizerError,
+  Target,
+} from "@emu/poplar";
 import { useKernelCache, writeFileWhole } from "@emu/poplar/internal";
 import { UsageError } from "../terminal/errors.js";
 import type { Terminal } from "../terminal/terminal.js";
@@ -73,7 +80,8 @@ export async function withSession<S extends InferenceSession | TrainingSession>(
   try {
     await use(session);
   } catch (error) {
-    if (error instanceof OutOfMemoryError) await writeProfile(name, error.profile, options);
+    if (error instanceof OutOfMemoryError || error instanceof HostMemoryError)
+      await writeProfile(name, error.profile, options);
     if (error instanceof SanitizerError && (options.profile ?? options.report ?? options.trace))
       await writeProfile(name, session.getProfile(), options);
     throw error;

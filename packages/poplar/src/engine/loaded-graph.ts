@@ -89,7 +89,7 @@ export class LoadedGraph {
       if (error instanceof SanitizerError) this.counters.keep(error.findings);
       throw error;
     } finally {
-      for (const { counters } of this.runners) counters.clocks.meet();
+      for (const { counters } of this.runners) counters.endRun();
     }
   }
 

@@ -36,6 +36,7 @@ export type { HostMemory } from "../host/stream-ends.js";
 export { useKernelCache } from "../native/library-cache.js";
 export { isCompilingKernels } from "../native/tiers.js";
 export { Clocks, type CyclesByKind } from "../profile/clocks.js";
+export { OVERLAPPING_ENTRIES } from "../profile/counters.js";
 export {
   type CycleSource,
   describeSources,

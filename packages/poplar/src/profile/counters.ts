@@ -35,7 +35,7 @@ function addTo(totals: Float64Array, values: Float64Array): void {
 /** How many of a step's runs get an entry of their own in the trace. */
 const TRACED_RUNS = 16;
 /** Runs that overlap on several IPUs can be laid out only one by one, so all have entries until the trace is this long. */
-const OVERLAPPING_ENTRIES = 2 ** 16;
+export const OVERLAPPING_ENTRIES = 2 ** 16;
 
 /** Counts what one replica has run. Its size follows the program, not the length of the run. */
 export class Counters {
@@ -47,6 +47,7 @@ export class Counters {
   /** The cycles for which each exchange waited for slower replicas. */
   readonly waits = new Map<Step, number>();
   readonly trace: number[] = [];
+  readonly runEnds: number[] = [];
   readonly #findings = new Map<string, Finding>();
   readonly #tracedInFull: number;
 
@@ -101,6 +102,13 @@ export class Counters {
     addTo(total.countedByGroup, run.countedByGroup);
   }
 
+  /** The IPUs wait for each other before the next run. */
+  endRun(): void {
+    const { length } = this.trace;
+    this.clocks.meet();
+    if (length < this.#tracedInFull && length > (this.runEnds.at(-1) ?? 0)) this.runEnds.push(length);
+  }
+
   /** Waits for the slowest replica, at an exchange or at a program's end. */
   waitUntil(time: number, step: Step | undefined): void {
     const { clocks, waits } = this;
@@ -125,7 +133,7 @@ export class Counters {
     this.measured.clear();
     this.waits.clear();
     this.clocks.reset();
-    this.trace.length = 0;
+    this.trace.length = this.runEnds.length = 0;
     this.#findings.clear();
   }
 }

@@ -140,7 +140,7 @@ export function buildExecutionProfile(compiled: CompiledGraph, counters: Counter
   const steps = plan.steps.map(stepRecord);
   return {
     cycles: cycleCounts(elapsed),
-    ...(machine.numIPUs > 1 && { ipus: byIpu.map(cycleCounts) }),
+    ...(machine.numIPUs > 1 && { ipus: byIpu.map(cycleCounts), runEnds: [...counters.runEnds] }),
     ...(compiled.replication.factor > 1 && { replica: counters.replica }),
     exchangeBytes: allBytes.exchange,
     exchange: {

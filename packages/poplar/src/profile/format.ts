@@ -174,6 +174,8 @@ export interface ExecutionProfile {
   readonly phases: PhaseRecord[];
   /** The steps that cost cycles, in the order that they ran. A step's last entry stands for all its later runs. */
   readonly trace: number[];
+  /** With several IPUs, the length of `trace` when each run ended, and so all the IPUs waited for the slowest. */
+  readonly runEnds?: number[];
   /** What the sanitizer has found. */
   readonly findings: Finding[];
 }

@@ -1,11 +1,15 @@
 /** Lays a profile's trace out in time, by the clocks that the engine kept. */
 import type { PhaseRecord, Profile, StepRecord } from "@emu/poplar";
-import { Clocks, type CyclesByKind, getOrCreate, range, sum } from "@emu/poplar/internal";
+import {
+  Clocks,
+  type CyclesByKind,
+  getOrCreate,
+  OVERLAPPING_ENTRIES,
+  range,
+  sum,
+} from "@emu/poplar/internal";
 import { executionOf, replicaWaitOf, runsOf, tally } from "./execution.js";
 import { Lane, type PhaseRun, type Span, type StepRun } from "./lane.js";
-
-/** With a clock for each IPU, the trace has every run until it is this long. */
-const WHOLE_ENTRIES = 2 ** 16;
 
 /** Where the time went. */
 export interface Times {
@@ -55,27 +59,6 @@ export function timesOf(profile: Profile): Times {
   return runsOf(profile) > 0 ? recordedTimes(profile) : layOut(profile);
 }
 
-/**
- * The IPUs meet between runs, which the trace does not mark. This gives the step that each program starts with, and
- * how often that step comes up in one run.
- */
-function openingsOf({ steps, programs }: Profile): Map<number, number> {
-  const firsts: (number | undefined)[] = [];
-  for (const [id, { label, runs, phases, children }] of steps.entries()) {
-    const inner = children.map((child) => firsts[child]);
-    // A loop's condition runs before its test, and a branch's test before its bodies.
-    const before = label.startsWith("RepeatWhile") ? inner.slice(0, -1) : [];
-    const order = phases.length > 0 ? [...before, id] : inner;
-    firsts.push(runs > 0 ? order.find((first) => first !== undefined) : undefined);
-  }
-  const starts = new Map<number, number>();
-  for (const { step, runs } of programs) {
-    const first = firsts[step];
-    if (first !== undefined && runs > 0) starts.set(first, (starts.get(first) ?? 0) + runs);
-  }
-  return new Map([...starts].map(([id, runs]) => [id, steps[id].runs / runs]));
-}
-
 export function layOut(profile: Profile): Timeline {
   const { steps: records, trace: all } = executionOf(profile);
   const hasRun = runsOf(profile) > 0;
@@ -83,8 +66,8 @@ export function layOut(profile: Profile): Timeline {
   const entries = tally(profile, all);
   // Runs that overlap can't be folded into one, so those that the trace lacks are left out.
   const isCut = count > 1 && records.some(({ runs, phases }, id) => phases.length > 0 && runs > entries[id]);
-  const trace = isCut ? all.slice(0, WHOLE_ENTRIES) : all;
-  const openings = openingsOf(profile);
+  const trace = isCut ? all.slice(0, OVERLAPPING_ENTRIES) : all;
+  const runEnds = new Set(profile.runEnds);
   const waits = records.map((step) => replicaWaitOf(profile, step) / (step.runs || 1));
   const room = sum(trace.map((id) => records[id].phases.length));
   const ends = range(count).map(() => new Float64Array(room));
@@ -106,9 +89,9 @@ export function layOut(profile: Profile): Timeline {
     for (let lane = 0; lane < count; lane++)
       ends[lane][at] = cyclesByIpu?.[lane] === 0 ? (ends[lane][at - 1] ?? 0) : clocks.timeOn(lane);
   };
-  for (const id of trace) {
+  for (const [entry, id] of trace.entries()) {
     const step = records[id];
-    if (seen[id] % (openings.get(id) ?? Number.NaN) === 0) clocks.meet();
+    if (runEnds.has(entry)) clocks.meet();
     const runs = ++seen[id] === entries[id] && !isCut ? step.runs - entries[id] + 1 : 1;
     if (waits[id] > 0) clocks.spend("sync", { cycles: waits[id] * runs });
     const start = phases.length;

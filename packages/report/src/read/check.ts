@@ -150,6 +150,7 @@ function contents({ target, steps, phases, debug, liveness, ipus }: Profile): Ch
       }),
     ),
     trace: list(step),
+    runEnds: added(list(amount)),
     findings: list(
       record({
         code: text,
