@@ -17,6 +17,10 @@ test("four replicas give the same bits, profile and findings in one, two and fou
   const { values } = whole.unchecked;
   const length = whole.input.length / 4;
   expect(values.ring).toEqual([...whole.input.slice(-length), ...whole.input.slice(0, -length)]);
+  const sumAt = (i) =>
+    [0, 1, 2, 3].reduce((sum, replica) => Math.fround(sum + whole.input[replica * length + (i % length)]), 0);
+  expect(values.sum).toEqual(whole.input.map((_, i) => sumAt(i)));
+  expect(new Set(values.random).size).toBe(20);
   expect(whole.fault).toMatch(/^uninitialised/);
 
   for (const instances of [2, 4]) {
@@ -43,6 +47,8 @@ test("four replicas learn the same bits in one, two and four instances", async (
   needMpi(skip);
   const [whole] = await resultsOf("training", 1);
   expect(new Set(whole.losses).size).toBe(4);
+  // Every replica drops other elements.
+  expect(new Set(whole.masks.match(/.{21}/g)).size).toBe(4);
   for (const instances of [2, 4]) {
     const parts = await resultsOf("training", instances);
     expect(parts.flatMap(({ losses }) => losses)).toEqual(whole.losses);

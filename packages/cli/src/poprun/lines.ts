@@ -7,6 +7,7 @@ export type Writer = number | undefined;
 const TAG = /\[(?:\d+|[\w.-]+@\d+),(\d+)\]<std(?:out|err|diag)>:/;
 /** What may be the start of a tag and its padding, at the end of what has come. */
 const CUT_TAG = /\[[\w.@-]{0,80}(?:,\d*(?:\](?:<[a-z]{0,7}(?:>:?)?)?)?)?$/;
+const MAX_PROMPT_BYTES = 1000;
 
 /** Takes one stream. Text is kept as bytes until its line is whole, since a cut may fall inside a character. */
 export class Lines {
@@ -42,21 +43,22 @@ export class Lines {
         }
   }
 
-  /** Passes on the lines that have no end yet, such as prompts. */
-  flush(): void {
-    for (const writer of [...this.#begun.keys()]) this.#emit(writer);
+  /** Passes on the short lines that have no end yet, such as prompts. A long one is more likely still on its way. */
+  flush(longest = MAX_PROMPT_BYTES): void {
+    for (const [writer, text] of [...this.#begun]) if (text.length <= longest) this.#emit(writer);
   }
 
   end(): void {
     this.#addTagged(this.#unread);
     this.#unread = "";
-    this.flush();
+    this.flush(Infinity);
   }
 
   #add(writer: Writer, piece: string): void {
     if (piece === "") return;
     this.#begun.set(writer, (this.#begun.get(writer) ?? "") + piece);
-    if (piece.endsWith("\n")) this.#emit(writer);
+    // A progress bar draws over its line, and never ends it.
+    if (piece.endsWith("\n") || piece.includes("\r")) this.#emit(writer);
   }
 
   #emit(writer: Writer): void {

@@ -1,4 +1,5 @@
 // Prints, as JSON, what this instance's replicas hold after some collectives, and what came of some faults.
+import * as gcl from "@emu/gcl";
 import {
   createGraph,
   getInstanceIndex,
@@ -18,6 +19,7 @@ import {
   VariableMappingMethod,
 } from "@emu/poplar";
 import { cast } from "@emu/popops";
+import { uniform } from "@emu/poprand";
 
 const LENGTH = 2003;
 const newGraph = () => createGraph(Target.createIPUTarget(2, "ipu2", { tilesPerIPU: 4 }));
@@ -36,6 +38,21 @@ function collectives(check) {
   prog.add(new CrossReplicaCopy(x, ring, { 0: 1, 1: 2, 2: 3, 3: 0 }));
   const results = {
     ring,
+    sum: gcl.allReduceCrossReplica(graph, x, "ADD", prog),
+    mean: gcl.allReduceCrossReplica(
+      graph,
+      cast(graph, x, HALF, prog),
+      "MEAN",
+      prog,
+      new gcl.CommGroup("ORTHOGONAL", 2),
+    ),
+    scattered: gcl.reduceScatterCrossReplica(graph, x, "ADD", prog),
+    swapped: gcl.allToAllCrossReplica(graph, x.slice(0, 12).reshape([4, 3]), prog),
+    random: gcl.allGatherCrossReplica(
+      graph,
+      uniform(graph, undefined, 0, x.slice(0, 5), FLOAT, 0, 1, prog),
+      prog,
+    ),
   };
   for (const [name, tensor] of Object.entries(results)) graph.createHostRead(name, tensor);
   const engine = new Engine(graph, prog, { check });

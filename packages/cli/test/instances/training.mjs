@@ -16,7 +16,11 @@ const { aiOnnx, aiGraphcore } = builder;
 const x = builder.addInputTensor("FLOAT", [3, 7], "x");
 // Each instance starts from other weights, until the broadcast.
 const w = builder.addInitializedInputTensor(floats([7, 7], first), "w");
-const [y] = aiOnnx.dropout([aiOnnx.tanh([aiOnnx.matmul([x, w])])], { numOutputs: 1 });
+const scalar = (type, data) => aiOnnx.constant([], { value: { type, dims: [], data } });
+const halfWhileTraining = [scalar("float32", Float32Array.of(0.5)), scalar("bool", Uint8Array.of(1))];
+const [y, mask] = aiOnnx.dropout([aiOnnx.tanh([aiOnnx.matmul([x, w])]), ...halfWhileTraining], {
+  numOutputs: 2,
+});
 const centred = aiOnnx.sub([y, aiGraphcore.replicatedallreduce([y], "Mean")]);
 const loss = aiOnnx.reducemean([aiOnnx.mul([centred, centred])], { keepdims: 0 });
 
@@ -24,7 +28,7 @@ const session = new TrainingSession({
   fnModel: builder.getModelProto(),
   loss,
   optimizer: new Adam(),
-  dataFlow: new DataFlow(1, [loss]),
+  dataFlow: new DataFlow(1, [loss, mask]),
   target: Target.createIPUTarget(replicas, "ipu2", { tilesPerIPU: 4 }),
   engineOptions: { threads: 1 },
   userOptions: {
@@ -37,7 +41,6 @@ const session = new TrainingSession({
 });
 session.broadcastWeights();
 const dims = replicas > 1 ? [replicas, 3, 7] : [3, 7];
-const losses = [0, 1, 2].map((step) => [
-  ...session.run({ x: floats(dims, 100 * step + 21 * first) })[loss].data,
-]);
-console.log(JSON.stringify({ losses: losses.at(-1), weights: [...session.readWeights().w.data] }));
+const last = [0, 1, 2].map((step) => session.run({ x: floats(dims, 100 * step + 21 * first) })).at(-1);
+const weights = [...session.readWeights().w.data];
+console.log(JSON.stringify({ losses: [...last[loss].data], masks: last[mask].data.join(""), weights }));
