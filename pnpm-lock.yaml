@@ -487,6 +487,9 @@ importers:
       '@emu/popc':
         specifier: workspace:*
         version: link:../popc
+      '@emu/popdist':
+        specifier: workspace:*
+        version: link:../popdist
       '@emu/poplar':
         specifier: workspace:*
         version: link:../poplar

@@ -139,6 +139,7 @@ template <typename List> struct ListCodec {
 };
 template <typename T> struct Codec<std::vector<T>> : ListCodec<std::vector<T>> {};
 template <typename T> struct Codec<std::set<T>> : ListCodec<std::set<T>> {};
+template <typename K, typename V> struct Codec<std::map<K, V>> : ListCodec<std::map<K, V>> {};
 template <typename T> struct Codec<poplar::ArrayRef<T>> : ListCodec<poplar::ArrayRef<T>> {};
 template <typename T> struct Codec<std::initializer_list<T>> : ListCodec<std::initializer_list<T>> {};
 

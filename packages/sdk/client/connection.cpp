@@ -56,6 +56,17 @@ struct Site {
   bool hasFailed = false;
 };
 
+/// Whether the program is one of several instances, and is ending with a status other than 0.
+std::atomic<bool> isFailingInstance{false};
+
+/// Only glibc tells the status. Elsewhere, a failing instance ends at the others' next collective.
+void watchExitStatus() {
+#ifdef __GLIBC__
+  if (std::getenv("OMPI_COMM_WORLD_RANK"))
+    on_exit([](int status, void *) { isFailingInstance = status != 0; }, nullptr);
+#endif
+}
+
 std::uint32_t threadNumber() {
   static std::atomic<std::uint32_t> count{0};
   thread_local const std::uint32_t number = count++;
@@ -67,6 +78,7 @@ public:
   Connection() {
     const char *sync = std::getenv("EMU_SYNC");
     mayDefer = !sync || std::string_view(sync) == "" || std::string_view(sync) == "0";
+    watchExitStatus();
     // A fork must not copy a lock that another thread holds.
     pthread_atfork([] { instance().mutex.lock(); }, [] { instance().mutex.unlock(); },
                    [] {
@@ -135,8 +147,8 @@ public:
   /// Lets the server write its reports, and fails the program if a deferred call's error is still to be told.
   void finish() {
     Lock lock(mutex, std::try_to_lock);
-    // A call is under way, and may never return.
-    if (!lock)
+    // A call is under way, and may never return; or the server would wait for the job's other instances.
+    if (!lock || isFailingInstance)
       return server.kill();
     if (!server.isRunning())
       return;

@@ -1,6 +1,7 @@
 /** The process that a C++ program starts. */
 import { format } from "node:util";
 import { Worker } from "node:worker_threads";
+import { isBackendInitialized } from "@emu/popdist";
 import { CPP } from "./bindings/cpp.js";
 import { Channel } from "./bridge/channel.js";
 import { SERVER_DESCRIPTOR, STALE_SDK_STATUS } from "./bridge/protocol.js";
@@ -26,5 +27,6 @@ export function runServer(digest: string, parent: number): never {
   console.log = (...args) => server.print(false, `${format(...args)}\n`);
   console.warn = (...args) => server.print(true, `${format(...args)}\n`);
   server.serve();
-  process.exit(0);
+  // A program that is still in a job has crashed, and a process that ends well would wait for the other instances.
+  process.exit(isBackendInitialized() ? 1 : 0);
 }

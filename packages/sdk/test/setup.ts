@@ -8,7 +8,8 @@ export default async function setup({ provide }) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "emu sdk's é $x ")));
   process.env.CXXFLAGS = "-Wall -Wextra -Werror";
   try {
-    await writeSdk(join(root, "sdk"));
+    // turbo.json has the command built first.
+    await writeSdk(join(root, "sdk"), { emu: join(import.meta.dirname, "../../cli/bin/emu.js") });
     provide("root", root);
   } catch (error) {
     if (error.code !== "no-compiler") {

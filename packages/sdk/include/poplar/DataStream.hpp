@@ -6,7 +6,7 @@ namespace poplar {
 
 enum class DataStreamType { HostToDeviceFIFO, DeviceToHostFIFO };
 
-/// With no replication, the two modes are the same.
+/// Whether each replica has data of its own, or all receive the same.
 enum class ReplicatedStreamMode { REPLICATE, BROADCAST };
 
 /// A FIFO between the host and the device.
@@ -19,6 +19,7 @@ public:
   EMU_CACHED Type elementType() const;
   EMU_CACHED std::size_t numElements() const;
   EMU_CACHED DataStreamType type() const;
+  EMU_CACHED ReplicatedStreamMode replicatedMode() const;
 };
 
 /// Memory outside the tiles that holds `getRepeats()` rows of `numElements()` elements.

@@ -50,6 +50,7 @@ public:
     run(program, "", caller);
   }
 
+  /// A buffer holds the tensor of each of this process's replicas in turn.
   void writeTensor(StringRef handle, const void *begin, EMU_CALLER);
   void writeTensor(StringRef handle, const void *begin, const void *end, EMU_CALLER);
   template <typename C, typename = decltype(std::declval<const C &>().data())>
@@ -101,21 +102,24 @@ public:
     connectStream(stream.handle(), buffer, caller);
   }
   void connectStreamToCallback(const DataStream &stream, StreamCallbackHandle callback, EMU_CALLER) {
-    connectStreamToCallback(stream.handle(), 0, std::move(callback), caller);
+    connectStreamToCallback(stream.handle(), std::move(callback), caller);
   }
+  /// Serves each of this process's replicas in turn, or a broadcast stream's all at once.
   void connectStreamToCallback(StringRef handle, StreamCallbackHandle callback, EMU_CALLER) {
-    connectStreamToCallback(handle, 0, std::move(callback), caller);
+    connectCallback(handle, nullptr, std::move(callback), caller);
+  }
+  void connectStreamToCallback(const DataStream &stream, unsigned replica, StreamCallbackHandle callback,
+                               EMU_CALLER) {
+    connectCallback(stream.handle(), &replica, std::move(callback), caller);
   }
   void connectStreamToCallback(StringRef handle, unsigned replica, StreamCallbackHandle callback,
                                EMU_CALLER) {
-    auto kept = std::make_shared<StreamCallbackHandle>(std::move(callback));
-    connectKeptCallback(handle, replica, *kept, caller);
-    keep(streamCallbacks[handle], kept);
+    connectCallback(handle, &replica, std::move(callback), caller);
   }
   void connectHostFunction(StringRef handle, unsigned replica, HostCallbackHandle callback, EMU_CALLER) {
     auto kept = std::make_shared<HostCallbackHandle>(std::move(callback));
     connectKeptFunction(handle, replica, *kept, caller);
-    keep(hostCallbacks[handle], kept);
+    keep(hostCallbacks[handle][replica], kept);
   }
   void copyToRemoteBuffer(const void *source, StringRef handle, int repeatIndex, unsigned replica = 0,
                           EMU_CALLER);
@@ -139,6 +143,8 @@ public:
   std::string reportTiming(const TimerTimePoint &start, const TimerTimePoint &end, EMU_CALLER);
 
 private:
+  using ByReplica = std::map<unsigned, std::shared_ptr<void>>;
+
   /// An ArrayRef shows its elements as const, though Poplar's engine writes through one.
   static void *writable(const void *address) { return const_cast<void *>(address); }
   /// A callback may replace itself, and so lives until the run has ended.
@@ -147,18 +153,30 @@ private:
       replacedCallbacks.push_back(place);
     place = callback;
   }
+  /// With no `replica`, the callback serves them all.
+  void connectCallback(StringRef handle, const unsigned *replica, StreamCallbackHandle callback,
+                       emu::Caller caller) {
+    auto kept = std::make_shared<StreamCallbackHandle>(std::move(callback));
+    connectKeptCallback(handle, replica, *kept, caller);
+    ByReplica &places = streamCallbacks[handle];
+    if (replica)
+      return keep(places[*replica], kept);
+    for (auto &place : places)
+      keep(place.second, nullptr);
+    places[UINT_MAX] = kept;
+  }
   EMU_CALLS(run) void runProgram(unsigned program, emu::Caller caller);
   QuarterMetadata readTensorMetadata(StringRef handle, emu::Caller caller);
   EMU_CALLS(connectStreamToCallback)
-  void connectKeptCallback(StringRef handle, unsigned replica, const StreamCallbackHandle &callback,
+  void connectKeptCallback(StringRef handle, const unsigned *replica, const StreamCallbackHandle &callback,
                            emu::Caller caller);
   EMU_CALLS(connectHostFunction)
   void connectKeptFunction(StringRef handle, unsigned replica, const HostCallbackHandle &callback,
                            emu::Caller caller);
 
   // The server calls these by their addresses.
-  std::map<std::string, std::shared_ptr<void>> streamCallbacks;
-  std::map<std::string, std::shared_ptr<void>> hostCallbacks;
+  std::map<std::string, ByReplica> streamCallbacks;
+  std::map<std::string, ByReplica> hostCallbacks;
   std::vector<std::shared_ptr<void>> replacedCallbacks;
 };
 

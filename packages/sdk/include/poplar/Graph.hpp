@@ -40,6 +40,14 @@ EMU_CACHED EMU_CALLS(enumeratorName) std::string toString(TensorCloneMethod meth
 EMU_CACHED StringRef versionString();
 EMU_CACHED StringRef packageHash();
 
+/// How many equal parts a graph cuts its target into. All run the same programs, on variables of their own.
+struct replication_factor {
+  EMU_RECORD
+  explicit replication_factor(unsigned replicas = 1) : value(replicas) {}
+
+  unsigned value;
+};
+
 /// Variables, compute sets and their places on the tiles.
 class Graph : public emu::Remote {
 public:
@@ -74,16 +82,21 @@ public:
   };
 
   Graph() = default;
-  Graph(const Target &target, EMU_CALLER);
-  Graph(const Device &device, EMU_CALLER);
+  Graph(const Target &target, replication_factor factor = replication_factor(), EMU_CALLER);
+  Graph(const Device &device, replication_factor factor = replication_factor(), EMU_CALLER);
+  /// The forms of Poplar's earlier releases, which set tiles aside for I/O.
+  Graph(const Target &target, unsigned /* numIOTiles */, replication_factor factor, EMU_CALLER)
+      : Graph(target, factor, caller) {}
+  Graph(const Device &device, unsigned /* numIOTiles */, replication_factor factor, EMU_CALLER)
+      : Graph(device, factor, caller) {}
 
+  /// One replica's share of the IPUs.
   EMU_CACHED const Target &getTarget() const;
   Graph createVirtualGraph(unsigned numTilesPerIPU, EMU_CALLER);
   Graph createVirtualGraph(unsigned lowerTile, unsigned upperTile, EMU_CALLER);
   Graph createVirtualGraph(const std::vector<unsigned> &tiles, EMU_CALLER);
   EMU_CACHED Graph &getTopLevelGraph() const;
-  /// No graph is replicated.
-  unsigned getReplicationFactor() const { return 1; }
+  EMU_CACHED unsigned getReplicationFactor() const;
 
   /// Compiles a C++ file, or loads what popc wrote. Returns false if the graph already has the file's
   /// codelets.
@@ -172,6 +185,9 @@ public:
     return addConstantHalves(type, shape, emu::Numbers(bits, emu::product(shape)), debugContext);
   }
 
+  /// An unsigned scalar that holds each replica's index, and needs a tile.
+  Tensor addReplicationIndexConstant(const DebugContext &debugContext = {});
+
   Tensor clone(const Tensor &tensor, const DebugContext &debugContext = {},
                TensorCloneMethod method = TensorCloneMethod::PRESERVE_ORDER_UNLESS_ALIASES);
   Tensor clone(const Type &type, const Tensor &tensor, const DebugContext &debugContext = {},
@@ -246,7 +262,7 @@ public:
                        EMU_CALLER);
   void createHostRead(StringRef handle, const Tensor &tensor, bool /* rearrangeOnHost */ = false, EMU_CALLER);
   DataStream addHostToDeviceFIFO(StringRef handle, const Type &type, std::size_t numElements,
-                                 ReplicatedStreamMode = ReplicatedStreamMode::REPLICATE,
+                                 ReplicatedStreamMode mode = ReplicatedStreamMode::REPLICATE,
                                  const OptionFlags &options = {}, EMU_CALLER);
   DataStream addDeviceToHostFIFO(StringRef handle, const Type &type, std::size_t numElements,
                                  const OptionFlags &options = {}, EMU_CALLER);

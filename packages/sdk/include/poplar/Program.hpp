@@ -71,6 +71,21 @@ public:
   Copy(Tensor src, const RemoteBuffer &dst, Tensor offset, const DebugContext &debugContext = {});
 };
 
+/// Copies `src` on each replica of the map to `dst` on the replica that it maps to.
+class CrossReplicaCopy : public Program {
+public:
+  using Program::Program;
+  CrossReplicaCopy(Tensor src, Tensor dst, const std::map<unsigned, unsigned> &replicaMap,
+                   const DebugContext &debugContext = {});
+};
+
+/// A hint that a tensor is the same on every replica, which changes nothing here.
+class AssumeEqualAcrossReplicas : public Program {
+public:
+  using Program::Program;
+  AssumeEqualAcrossReplicas(Tensor tensor, const DebugContext &debugContext = {});
+};
+
 /// Declares that a tensor's contents are no longer needed.
 class WriteUndef : public Program {
 public:

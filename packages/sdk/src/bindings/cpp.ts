@@ -1,4 +1,6 @@
 /** C++ as a language of the server: finds what each of the headers' names stands for. */
+import * as gcl from "@emu/gcl";
+import * as popdist from "@emu/popdist";
 import * as poplar from "@emu/poplar";
 import { Interval, PoplarError, Sequence, Type } from "@emu/poplar";
 import * as poplin from "@emu/poplin";
@@ -8,6 +10,8 @@ import * as poprand from "@emu/poprand";
 import * as poputil from "@emu/poputil";
 import type { Callable, Language } from "../bridge/server.js";
 import { describeError } from "./exceptions.js";
+import { GCL } from "./gcl.js";
+import { POPDIST } from "./popdist.js";
 import { CODELETS } from "./poplar/codelets.js";
 import { ENGINE } from "./poplar/engine.js";
 import { GRAPH } from "./poplar/graph.js";
@@ -27,9 +31,24 @@ export const LIBRARIES: Readonly<Record<string, object>> = {
   poplin,
   popnn,
   poprand,
+  gcl,
+  popdist,
 };
 
-const BINDINGS = [SUPPORT, TARGET, GRAPH, CODELETS, ENGINE, POPUTIL, POPOPS, POPLIN, POPNN, POPRAND].flat();
+const BINDINGS = [
+  SUPPORT,
+  TARGET,
+  GRAPH,
+  CODELETS,
+  ENGINE,
+  POPUTIL,
+  POPOPS,
+  POPLIN,
+  POPNN,
+  POPRAND,
+  GCL,
+  POPDIST,
+].flat();
 
 export const CALLS = new Map(
   BINDINGS.flatMap(({ calls = {} }) => Object.entries(calls as Record<string, Callable>)),
@@ -75,6 +94,7 @@ function resolve(name: string): Callable {
 export const CPP: Language = {
   resolve,
   describe: describeError,
+  finish: popdist.finalizeBackend,
   revive(type, value) {
     const convert = TYPES.get(type);
     return convert ? convert(value) : value;

@@ -32,12 +32,14 @@ const BY_POPLARS_CODE: Readonly<Record<string, string>> = {
   "stream-not-connected": "poplar::stream_connection_error",
   "vertex-failed": RUNTIME,
   aborted: RUNTIME,
+  "collective-mismatch": RUNTIME,
   "step-limit": RUNTIME,
   ...Object.fromEntries(FINDING_CODES.map((code) => [code, RUNTIME])),
 };
 
 const POPLAR = "poplar::poplar_error";
 const POPLIBS = "poputil::poplibs_error";
+const POPDIST = "popdist::popdist_error";
 
 /** The few library calls that throw one of Poplar's classes at a bad argument. */
 const BY_CALL: Readonly<Record<string, string>> = {
@@ -46,7 +48,7 @@ const BY_CALL: Readonly<Record<string, string>> = {
 
 /** Every class that `describeError` may name. */
 export const EXCEPTIONS: readonly string[] = [
-  ...new Set([POPLAR, POPLIBS, ...[BY_CODE, BY_POPLARS_CODE, BY_CALL].flatMap(Object.values)]),
+  ...new Set([POPLAR, POPLIBS, POPDIST, ...[BY_CODE, BY_POPLARS_CODE, BY_CALL].flatMap(Object.values)]),
 ];
 
 export function describeError(call: string, error: unknown): { exception: string; message: string } {
@@ -58,6 +60,6 @@ export function describeError(call: string, error: unknown): { exception: string
   const { code, message } = error;
   const fallback = call.startsWith("poplar::")
     ? (BY_POPLARS_CODE[code] ?? POPLAR)
-    : (BY_CALL[call] ?? POPLIBS);
+    : (BY_CALL[call] ?? (call.startsWith("popdist::") ? POPDIST : POPLIBS));
   return { exception: BY_CODE[code] ?? fallback, message: `${message} [${code}]` };
 }

@@ -1,6 +1,7 @@
 /** C++'s numbers, which may be of any type, as a tensor's elements. */
-import { BOOL, type HostValue, QUARTER, type Type } from "@emu/poplar";
-import { halfToNumber, storageOf, wrapInteger } from "@emu/poplar/internal";
+import { BOOL, type HostArray, type HostValue, QUARTER, type Type } from "@emu/poplar";
+import { halfToNumber, storageOf, toHostArray, wrapInteger } from "@emu/poplar/internal";
+import type { Address } from "../bridge/peer.js";
 
 const FLOATS = { 4: Float32Array, 8: Float64Array } as const;
 
@@ -25,6 +26,15 @@ export function toNumbers([kind, size, bytes]: [number, number, Uint8Array<Array
 
 export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
   return new Uint8Array(buffer, byteOffset, byteLength);
+}
+
+export function readElements(
+  { type, numElements }: { type: Type; numElements: number },
+  from: Address,
+): HostArray {
+  const bytes = new Uint8Array(numElements * type.size);
+  from.read(0, bytes);
+  return toHostArray(type, bytes);
 }
 
 /** As C++ converts: an integer type drops the fraction, and wraps. */

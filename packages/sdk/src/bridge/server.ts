@@ -17,6 +17,8 @@ export interface Language extends Conversions {
   assign(lent: unknown, value: unknown): void;
   /** The class and the message of the exception for an error of the named call. */
   describe(name: string, error: unknown): { exception: string; message: string };
+  /** Called as the program ends well. An error fails the program. */
+  finish(): void;
 }
 
 /** A call site: a function, and the line of the program that calls the function. */
@@ -119,12 +121,9 @@ export class Server implements Peer {
         case Request.Thread:
           this.#thread = channel.word();
           break;
-        case Request.Finish: {
-          const [failure] = this.#untold.values();
-          if (failure) this.#send(Reply.Error, [failure.exception, failure.message]);
-          else this.#send(Reply.Result, []);
+        case Request.Finish:
+          this.#finish();
           break;
-        }
         case Request.Synchronise:
           this.#send(Reply.Result, []);
           break;
@@ -132,6 +131,17 @@ export class Server implements Peer {
           return kind;
       }
     }
+  }
+
+  #finish(): void {
+    try {
+      if (this.#untold.size === 0) this.language.finish();
+    } catch (error) {
+      this.#tellLater(this.#failure(HOUSEKEEPING, error, ""));
+    }
+    const [failure] = this.#untold.values();
+    if (failure) this.#send(Reply.Error, [failure.exception, failure.message]);
+    else this.#send(Reply.Result, []);
   }
 
   #release(slot: number): void {

@@ -12,6 +12,7 @@ export const ARCHIVES = [
   "popfloat",
   "popsparse",
   "gcl",
+  "popdist",
   "pvti",
 ];
 

@@ -21,7 +21,7 @@ import { digestOf, PACKAGE_FOLDER, readSources } from "./sources.js";
 export interface SdkOptions {
   /** The C++ compiler. By default `CXX`, or else the first of `c++`, `g++` and `clang++` on `PATH`. */
   readonly compiler?: string;
-  /** The script of the `emu` command, from `@emu/cli`. Without one, the folder has no `popc`. */
+  /** The script of the `emu` command, from `@emu/cli`. Without one, the folder has no `popc` and no `poprun`. */
   readonly emu?: string;
 }
 
@@ -80,7 +80,9 @@ async function build(
     ]),
   ]);
   mkdirSync(join(staging, "bin"));
-  if (emu) writeFiles(staging, [["bin/popc", commandScript([node, resolve(emu), "popc"])]], 0o755);
+  if (emu)
+    for (const command of ["popc", "poprun"])
+      writeFiles(staging, [[`bin/${command}`, commandScript([node, resolve(emu), command])]], 0o755);
   await compileLibrary(
     compiler,
     join(staging, "client"),

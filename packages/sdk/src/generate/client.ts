@@ -45,6 +45,7 @@ ${[...enums, ...codes].join("\n")}
 function settings({ node, server, folder, digest }: Installation): string {
   return `#include "server_process.hpp"
 #include "value.hpp"
+#include <popdist/context.hpp>
 #include <poplar/exceptions.hpp>
 #include <poputil/exceptions.hpp>
 const emu::Installation emu::installation = {${[node, server, folder, digest].map(literal).join(", ")}};

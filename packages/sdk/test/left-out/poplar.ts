@@ -13,10 +13,7 @@ export default {
   ),
   ...each("QuarterMetadata.decode QuarterMetadata.encode", "convertFromDeviceType and convertToDeviceType"),
   ...each("VariableRef.compare VariableRef.equals", "operators"),
-  ...each(
-    "AssumeEqualAcrossReplicas CrossReplicaCopy ReplicationFactor replicationFactor ReplicatedStreamMode DataStream.replicatedMode Graph.getReplicationFactor Graph.addReplicationIndexConstant",
-    "not bound yet",
-  ),
+  ...each("ReplicationFactor replicationFactor", "replication_factor"),
   "Engine.dispose": "the destructor",
   GraphFunction: "Function",
   ...each(

@@ -1,17 +1,9 @@
 /** Engines and executables, whose data is in the program's memory. */
-import {
-  Engine,
-  Executable,
-  type HostArray,
-  PoplarError,
-  QuarterMetadata,
-  type StreamCallbackObject,
-  type Type,
-} from "@emu/poplar";
-import { checkInteger, HEADER_BYTES, savedLength, show, toHostArray, warnOnce } from "@emu/poplar/internal";
+import { Engine, Executable, PoplarError, QuarterMetadata, type StreamCallbackObject } from "@emu/poplar";
+import { HEADER_BYTES, savedLength, show, warnOnce } from "@emu/poplar/internal";
 import type { Address } from "../../bridge/peer.js";
 import type { Bindings, InputStream, OutputStream } from "../binding.js";
-import { bytesOf } from "../numbers.js";
+import { bytesOf, readElements } from "../numbers.js";
 
 /** A stream is read in parts, so that a damaged length asks for no more memory than the stream holds. */
 const PART_BYTES = 2 ** 24;
@@ -21,19 +13,9 @@ const warn = warnOnce();
 /** A larger buffer may be meant, but more often holds another type. */
 function checkRoom(handle: string, bytes: number, begin: Address, end: Address | undefined): void {
   if (!end || begin.until(end) === bytes) return;
-  const message = `The tensor ${show(handle)} has ${bytes} bytes, but the buffer has ${begin.until(end)}. Give a buffer of the tensor's size and type.`;
+  const message = `The tensor ${show(handle)} has ${bytes} bytes, but the buffer has ${begin.until(end)}. Give a buffer of the tensor's type, and of its size for each replica.`;
   if (begin.until(end) < bytes) throw new PoplarError("shape-mismatch", message);
   warn(message);
-}
-
-function readElements({ type, numElements }: { type: Type; numElements: number }, from: Address): HostArray {
-  const bytes = new Uint8Array(numElements * type.size);
-  from.read(0, bytes);
-  return toHostArray(type, bytes);
-}
-
-function checkReplica(replica: number): void {
-  checkInteger("The replica's index", replica, 0, 0, "invalid-index");
 }
 
 function readExecutable(stream: InputStream): Executable {
@@ -80,15 +62,16 @@ export const ENGINE: Bindings = {
     "poplar::Engine.connectStreamToCallback": (
       engine: Engine,
       handle: string,
-      replica: number,
+      replica: number | null,
       { prefetch, fetch, complete }: StreamCallbackObject<Uint8Array>,
     ) => {
-      checkReplica(replica);
-      engine.connectStreamToCallback(handle, {
+      const callback: StreamCallbackObject = {
         prefetch: prefetch && ((buffer) => prefetch(bytesOf(buffer))),
         fetch: (buffer) => fetch(bytesOf(buffer)),
         complete,
-      });
+      };
+      if (replica === null) engine.connectStreamToCallback(handle, callback);
+      else engine.connectStreamToCallback(handle, replica, callback);
     },
     "poplar::Engine.connectHostFunction": (
       engine: Engine,
@@ -96,8 +79,7 @@ export const ENGINE: Bindings = {
       replica: number,
       { call }: { call(inputs: Uint8Array[], outputs: Uint8Array[]): void },
     ) => {
-      checkReplica(replica);
-      engine.connectHostFunction(handle, (inputs, outputs) => {
+      engine.connectHostFunction(handle, replica, (inputs, outputs) => {
         // The call replaces this list's items with what the program wrote.
         const filled = outputs.map(bytesOf);
         call(inputs.map(bytesOf), filled);
@@ -111,8 +93,7 @@ export const ENGINE: Bindings = {
       row: number,
       replica: number,
     ) => {
-      checkReplica(replica);
-      engine.copyToRemoteBuffer(readElements(engine.describeRemoteRow(handle), from), handle, row);
+      engine.copyToRemoteBuffer(readElements(engine.describeRemoteRow(handle), from), handle, row, replica);
     },
     "poplar::Engine.copyFromRemoteBuffer": (
       engine: Engine,
@@ -121,8 +102,7 @@ export const ENGINE: Bindings = {
       row: number,
       replica: number,
     ) => {
-      checkReplica(replica);
-      to.write(0, bytesOf(engine.copyFromRemoteBuffer(handle, row)));
+      to.write(0, bytesOf(engine.copyFromRemoteBuffer(handle, row, replica)));
     },
     "poplar::Executable.serialize": (executable: Executable, out: OutputStream) =>
       out.write(executable.serialize()),

@@ -7,6 +7,8 @@ import {
   HALF,
   type HostValue,
   PoplarError,
+  type ReplicationFactor,
+  replicationFactor,
   Sequence,
   Target,
   type Tensor,
@@ -53,12 +55,13 @@ export const GRAPH: Bindings = {
   types: {
     "poplar::VariableMappingMethod": (name: "NONE" | "LINEAR") => VariableMappingMethod[name],
     "poplar::TensorCloneMethod": (name: string) => name.replace("GATHER_AND_PRESERVE_TILE_", "PRESERVE_"),
+    "poplar::replication_factor": ({ value }: { value: number }) => replicationFactor(value),
     "poplar::program::Program": () => new Sequence(),
   },
   calls: {
     // A default-constructed target must not get the library's default.
-    "poplar::Graph::Graph": (target: Target | undefined) =>
-      new Graph(target ?? checkInstance("A graph's target", target, Target)),
+    "poplar::Graph::Graph": (target: Target | undefined, factor: ReplicationFactor) =>
+      new Graph(target ?? checkInstance("A graph's target", target, Target), factor),
     "poplar::Graph.addVariableWithMetadata": (
       graph: Graph,
       type: Type,

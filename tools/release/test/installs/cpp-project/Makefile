@@ -9,4 +9,4 @@ libsteps.so: steps.cpp steps.hpp
 	$(CXX) $(CXXFLAGS) -shared -fPIC $< -o $@ -lpoplar -lpopops
 
 app: main.cpp libsteps.so
-	$(CXX) $(CXXFLAGS) $< -o $@ -L. -lsteps -Wl,-rpath,'$$ORIGIN' -lpoplar -lpoputil -lpopops -lpoplin -lpopnn -lpoprand
+	$(CXX) $(CXXFLAGS) $< -o $@ -L. -lsteps -Wl,-rpath,'$$ORIGIN' -lpoplar -lpoputil -lpopops -lpoplin -lpopnn -lpoprand -lgcl -lpopdist
