@@ -7,6 +7,8 @@ export interface Runner {
   run(): unknown;
   /** Whether it is an engine that compiles its hot kernels while it runs, and so must settle before it is timed. */
   isTiered?: boolean;
+  /** Whether it is compiling kernels, where the engine is in another process. */
+  isCompiling?(): boolean;
   /** The outputs, where `run` does not return them. */
   outputs?(): Tensors;
   profile?(): Profile;

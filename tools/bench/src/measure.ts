@@ -33,7 +33,7 @@ async function settle(runner: Runner): Promise<void> {
     await runner.run();
     await setImmediate();
     now = performance.now();
-    if (isCompilingKernels()) end = Math.max(end, now + SETTLE_MS.quiet);
+    if (runner.isCompiling?.() ?? isCompilingKernels()) end = Math.max(end, now + SETTLE_MS.quiet);
     if (now > start + SETTLE_MS.most) throw new Error("the emulator never stopped compiling kernels");
   }
 }

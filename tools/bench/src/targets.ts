@@ -3,6 +3,7 @@ import { markdownTable } from "@emu/conformance/markdown";
 import type { Group } from "./benchmark.js";
 import { firstRun, secondRun } from "./groups/emu-run.js";
 import { bert } from "./groups/half.js";
+import { instances } from "./groups/instances.js";
 import { networks, wasm } from "./groups/networks.js";
 import { fullTiles } from "./groups/programs.js";
 import { training } from "./groups/training.js";
@@ -113,6 +114,13 @@ export const TARGETS: Target[] = [
     over: "4 IPUs",
     combine: ([ratio]) => ratio / 4,
     atMost: 1.5,
+  },
+  {
+    measure: "a training step of two replicas in two instances over that in one, one thread each",
+    group: instances,
+    threads: 1,
+    over: "one instance",
+    atMost: 1 / 1.6,
   },
 ];
 

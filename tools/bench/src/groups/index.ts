@@ -4,6 +4,7 @@ import { builder } from "./builder.js";
 import { codelets } from "./codelets.js";
 import { firstRun, secondRun, startUp } from "./emu-run.js";
 import { bert, half } from "./half.js";
+import { instances } from "./instances.js";
 import { networks, wasm } from "./networks.js";
 import { operators } from "./operators.js";
 import { outlining } from "./outlining.js";
@@ -21,6 +22,7 @@ export const GROUPS: Group[] = [
   secondRun,
   training,
   longTraining,
+  instances,
   batch,
   outlining,
   operators,
