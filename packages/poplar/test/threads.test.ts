@@ -1,8 +1,10 @@
 import { spawnSync } from "node:child_process";
-import { expect, test } from "vitest";
+import { availableParallelism } from "node:os";
+import { expect, onTestFinished, test, vi } from "vitest";
 import * as P from "../src/index.js";
 import { forRange, i32, i32x4 } from "../src/internal/kernel.js";
 import { defineKernel } from "../src/kernel/define-kernel.js";
+import { hostThreads } from "../src/runtime/threads/pool.js";
 import { graphOf, thrownBy } from "./support.js";
 
 const { INT, InOut, Input, Vector } = P;
@@ -114,4 +116,13 @@ test.each([1, 2])("a thousand engines on %i threads grow the process by less tha
     console.log(process.memoryUsage.rss() - before);`);
   expect(stderr).toBe("");
   expect(Number.parseInt(stdout, 10)).toBeLessThan(200e6);
+});
+
+test.each([
+  ["1", availableParallelism()],
+  ["1000", 1],
+])("%s instances on this host get %i threads each", (instances, threads) => {
+  vi.stubEnv("OMPI_COMM_WORLD_LOCAL_SIZE", instances);
+  onTestFinished(() => vi.unstubAllEnvs());
+  expect(hostThreads()).toBe(Math.min(threads, 64));
 });

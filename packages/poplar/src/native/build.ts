@@ -4,7 +4,7 @@
  */
 import type { SpawnOptions } from "node:child_process";
 import { range } from "../base/arithmetic.js";
-import { nodeModule, nodeProcess } from "../base/node.js";
+import { nodeModule, nodeProcess, ownCores } from "../base/node.js";
 import type { Toolchain } from "./toolchain.js";
 
 const PURPOSE = "Native code";
@@ -30,7 +30,7 @@ export class Build {
 
   /** Compiles every source on every core, and returns what the compiler said. */
   runNow(): string {
-    const jobs = nodeModule("node:os", PURPOSE).availableParallelism();
+    const jobs = ownCores(PURPOSE);
     const { spawnSync } = nodeModule("node:child_process", PURPOSE);
     const options = this.#options("pipe");
     return String(spawnSync(SHELL, this.#prepare(jobs, "kill -KILL $watchdog"), options).stderr);

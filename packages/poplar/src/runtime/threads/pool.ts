@@ -1,6 +1,6 @@
 /** The process's worker threads. They start when first wanted, are shared by all engines, and never keep Node alive. */
 import type { MessagePort } from "node:worker_threads";
-import { nodeModule, nodeProcess } from "../../base/node.js";
+import { nodeModule, nodeProcess, ownCores } from "../../base/node.js";
 import type { NativeEntry, RunTable } from "../../native/loader.js";
 import { JOB, MAX_THREADS, type Notice, runChunks, type Trap } from "./protocol.js";
 import { workerSetup, workerSource } from "./worker.js";
@@ -36,7 +36,7 @@ let canStart = true;
 
 /** How many threads this host can usefully run. */
 export function hostThreads(): number {
-  return nodeProcess ? Math.min(MAX_THREADS, nodeModule("node:os", PURPOSE).availableParallelism()) : 1;
+  return nodeProcess ? Math.min(MAX_THREADS, ownCores(PURPOSE)) : 1;
 }
 
 /** Starts workers until there are `threads` with the caller. It does not wait for them. */
