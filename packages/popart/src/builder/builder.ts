@@ -31,6 +31,7 @@ import { DEBUG_KEY, writeCalls } from "./debug-metadata.js";
 import { GraphDraft } from "./draft.js";
 import { declareTypes } from "./infer/declare-types.js";
 import { type AiGraphcore, type AiOnnx, methodOf, type TensorId } from "./methods.js";
+import { flattenMultiConv } from "./multi-conv-arguments.js";
 import { type BuilderOptions, DEFAULT_OPSETS, isSource, startDraft } from "./start.js";
 
 type CustomOpArguments = [
@@ -325,8 +326,12 @@ export class Builder {
     );
     const entries = own.map(({ type, version: since, definition }) => {
       const { api, isSingle } = methodOf(type, definition);
-      const method = (inputs: unknown, ...args: unknown[]): TensorId | TensorId[] => {
-        const [given = {}, debugContext] = definition.collective ? toCollectiveAttributes(api, args) : args;
+      const method = (operands: unknown, ...args: unknown[]): TensorId | TensorId[] => {
+        const [written = {}, debugContext] = definition.collective ? toCollectiveAttributes(api, args) : args;
+        const [inputs, given] =
+          type === "MultiConv"
+            ? flattenMultiConv(operands, written, (id) => this.getTensorShape(id).length)
+            : [operands, written];
         const version = this.#opsetOf(domain);
         if (version < since)
           throw new PoplarError(

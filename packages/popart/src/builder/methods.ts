@@ -10,6 +10,7 @@ import type { Literal } from "../tensors/literal.js";
 import type { DataTypeName } from "../tensors/tensor-info.js";
 import type { Builder } from "./builder.js";
 import type { CollectiveArguments } from "./collective-arguments.js";
+import type { MultiConvMethod } from "./multi-conv-arguments.js";
 
 /** The name of a tensor in a model. An empty one leaves an optional input out. */
 export type TensorId = string;
@@ -27,28 +28,35 @@ type Written<T> = T extends Literal
 
 type WrittenAttributes<S extends AttributeSchema> = { readonly [K in keyof S]?: Written<S[K]["fallback"]> };
 
-type Method<D, Type> = Type extends keyof CollectiveArguments
-  ? (inputs: readonly TensorId[], ...rest: CollectiveArguments[Type]) => TensorId
-  : D extends OpDefinition<infer S, infer O>
-    ? (Type extends keyof typeof NAMED_METHODS ? 1 : O) extends 1
-      ? (
-          inputs: readonly TensorId[],
-          attributes?: WrittenAttributes<S>,
-          debugContext?: DebugContextLike,
-        ) => TensorId
-      : (
-          inputs: readonly TensorId[],
-          attributes?: WrittenAttributes<S> & { readonly numOutputs?: number },
-          debugContext?: DebugContextLike,
-        ) => TensorId[]
-    : never;
+type Method<D, Type> = Type extends "MultiConv"
+  ? MultiConvMethod
+  : Type extends keyof CollectiveArguments
+    ? (inputs: readonly TensorId[], ...rest: CollectiveArguments[Type]) => TensorId
+    : D extends OpDefinition<infer S, infer O>
+      ? (Type extends keyof typeof NAMED_METHODS ? 1 : O) extends 1
+        ? (
+            inputs: readonly TensorId[],
+            attributes?: WrittenAttributes<S>,
+            debugContext?: DebugContextLike,
+          ) => TensorId
+        : (
+            inputs: readonly TensorId[],
+            attributes?: WrittenAttributes<S> & { readonly numOutputs?: number },
+            debugContext?: DebugContextLike,
+          ) => TensorId[]
+      : never;
 
 type Intersection<U> = (U extends unknown ? (each: U) => void : never) extends (each: infer I) => void
   ? I
   : never;
 
 /** The operators whose methods PopART does not name by their types in lower case. Each returns only the first output. */
-const NAMED_METHODS = { L1: "l1loss", Nll: "nllloss", Ctc: "ctcloss" } as const;
+const NAMED_METHODS = {
+  L1: "l1loss",
+  Nll: "nllloss",
+  Ctc: "ctcloss",
+  NormalizeImage: "normalize_image",
+} as const;
 
 type MethodName<T extends string> = T extends keyof typeof NAMED_METHODS
   ? (typeof NAMED_METHODS)[T]
@@ -64,5 +72,5 @@ type Methods<Ops> = { readonly [K in keyof Ops & string as MethodName<K>]: Metho
 /** ONNX's operators, by their names in lower case. */
 export type AiOnnx = Methods<Intersection<(typeof onnxFamilies)[keyof typeof onnxFamilies]>>;
 
-/** Graphcore's operators, by their names in lower case. L1, Nll and Ctc are `l1loss`, `nllloss` and `ctcloss`. */
+/** Graphcore's operators, by their names in lower case. The exceptions are `l1loss`, `nllloss`, `ctcloss` and `normalize_image`. */
 export type AiGraphcore = Methods<Intersection<(typeof graphcoreFamilies)[keyof typeof graphcoreFamilies]>>;

@@ -15,7 +15,11 @@ import { NonLinearityGrad } from "./elementwise/gradients.js";
 import { logicOps } from "./elementwise/logic.js";
 import { graphcoreArithmeticOps } from "./graphcore/arithmetic.js";
 import { AllReduceGradients, collectiveOps } from "./graphcore/collectives.js";
+import { groupedOps } from "./graphcore/grouped.js";
+import { graphcoreLayerOps } from "./graphcore/layers.js";
 import { Print, PrintGradient, printOps } from "./graphcore/print.js";
+import { rankOps } from "./graphcore/ranks.js";
+import { splineOps } from "./graphcore/splines.js";
 import { graphcoreTensorOps } from "./graphcore/tensors.js";
 import { dynamicSliceOps, indexingGradientOps, indexingOps } from "./indexing/index.js";
 
@@ -67,10 +71,11 @@ export const onnxFamilies = {
 
 /** The domain ai.graphcore. */
 export const graphcoreFamilies = {
-  Indexing: dynamicSliceOps,
+  Indexing: { ...dynamicSliceOps, ...groupedOps },
+  Layers: { ...graphcoreLayerOps, ...splineOps },
   Normalization: graphcoreNormalizationOps,
   "Element-wise": { ...graphcoreElementwiseOps, ...graphcoreArithmeticOps },
-  Tensors: graphcoreTensorOps,
+  Tensors: { ...graphcoreTensorOps, ...rankOps },
   "Random numbers": graphcoreRandomOps,
   Losses: graphcoreLossOps,
   Collectives: collectiveOps,

@@ -17,6 +17,7 @@ import { defineOp } from "../opx/definition.js";
 import type { Backward, Gradients } from "../opx/gradient.js";
 import { normalizeAxes, normalizeAxis, type Opx } from "../opx/opx.js";
 import { castTo, reshaped } from "../opx/shorthands.js";
+import { deviceType } from "../tensors/data-type.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import { widened } from "./elementwise/gradients.js";
 
@@ -76,7 +77,9 @@ type ReductionRule = (node: Backward<unknown>, axes: readonly number[]) => Model
 function reducedAxes(opx: Opx<{ axes: readonly number[]; noop_with_empty_axes: number }>): number[] {
   const { axes, noop_with_empty_axes } = opx.attrs;
   const rank = opx.inShape(0).length;
-  return axes.length > 0 || noop_with_empty_axes ? normalizeAxes(axes, rank) : range(rank);
+  // In PopART, only a node with no list at all reduces every axis.
+  const isListed = opx.popartRules && opx.opset <= 11 && opx.devicex.node.attributes.has("axes");
+  return axes.length > 0 || noop_with_empty_axes || isListed ? normalizeAxes(axes, rank) : range(rank);
 }
 
 function reduceOp(grow: Reducer, rule: ReductionRule, axesInputSince = 18) {
@@ -124,11 +127,12 @@ function argOp(find: typeof argMax) {
       const axis = normalizeAxis(opx.attrs.axis, x.rank());
       const searched = (select_last_index ? x.reverse(axis) : x).dimRoll(axis, x.rank() - 1);
       const found = find(opx.graph(), searched, prog, opx.debugContext());
+      const type = opx.popartRules ? "int32" : "int64";
       opx.setOutExpr(
         0,
-        ([index]) => Cast(select_last_index ? Sub(Const(x.dim(axis) - 1), index) : index, LONGLONG),
+        ([index]) => Cast(select_last_index ? Sub(Const(x.dim(axis) - 1), index) : index, deviceType(type)),
         [keepdims ? found.expand([axis]) : found],
-        "int64",
+        type,
       );
     },
   });

@@ -100,6 +100,13 @@ function integerPower(x: Expr, y: Expr, exponentType: DataType): Expr {
   return Select(exact, Cast(expr.Pow(asFloat(x), asFloat(y)), LONGLONG), Equal(expr.Trunc(y), y));
 }
 
+/** PopART multiplies halves by one float32. */
+function scalesHalves(opx: Opx<unknown>): boolean {
+  const isFactor = (i: number): boolean =>
+    opx.inType(i) === "float32" && opx.inShape(i).every((size) => size === 1);
+  return opx.popartRules && [0, 1].some((i) => isFactor(i) && opx.inType(1 - i) === "float16");
+}
+
 function hasOneExponent(opx: Opx<unknown>): boolean {
   return opx.inShape(1).every((size) => size === 1);
 }
@@ -164,10 +171,22 @@ export const arithmeticOps = {
     binary(1, "numbers", expr.Sub),
     ofTwo(({ dy, apply }) => [dy, apply("Neg", dy)]),
   ),
-  Mul: withGradient(
-    binary(1, "numbers", Mul),
-    ofTwo(({ x, dy, times }, b) => [times(dy, b), times(dy, x)]),
-  ),
+  Mul: defineOp({
+    inputs: 2,
+    attributes: legacyBroadcast,
+    elementwise: true,
+    grow(opx) {
+      const isMixed = scalesHalves(opx);
+      const type = isMixed ? "float16" : commonType(opx, "numbers");
+      const build = ([a, b]: Expr[]): Expr =>
+        convert(isMixed ? Mul(asFloat(a), asFloat(b)) : Mul(a, b), type);
+      opx.setOutExpr(0, build, [0, alignedSecond(opx, opx.attrs.axis)], type);
+    },
+    gradient: ofTwo(({ opx, nodes, x, dy, times }, b) => {
+      const held = (t: ModelTensor): ModelTensor => (scalesHalves(opx) ? castTo(nodes, t, "float32") : t);
+      return [b, x].map((other) => times(held(dy), held(other)));
+    }),
+  }),
   Div: withGradient(
     binary(1, "numbers", Divide),
     ofTwo(({ y, dy, apply, over, times }, b) => [over(dy, b), apply("Neg", times(over(dy, b), y))]),

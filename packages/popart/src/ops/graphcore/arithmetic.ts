@@ -1,6 +1,6 @@
 /** The arithmetic of the domain ai.graphcore. */
 import { expr } from "@emu/popops";
-import { attr } from "../../opx/attributes.js";
+import { attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp, type OpDefinition } from "../../opx/definition.js";
 import { flat } from "../../opx/gradient.js";
 import { castTo } from "../../opx/shorthands.js";
@@ -53,6 +53,20 @@ export const graphcoreArithmeticOps = {
   ),
   Fmod: modulo(1),
   Remainder: modulo(0),
+  /** The two attributes are cut to whole numbers for integers. The result has the sum's sign. */
+  IncrementMod: defineOp({
+    attributes: { increment: attr.float().required(), modulus: attr.float().required() },
+    elementwise: true,
+    expand(opx, nodes) {
+      const type = commonType(opx, "numbers");
+      const [increment, modulus] = [opx.attrs.increment, opx.attrs.modulus].map((value) =>
+        isFloat(type) ? value : Math.trunc(value),
+      );
+      if (modulus === 0) throw invalidAttribute("modulus", `is ${opx.attrs.modulus}, which is 0 as ${type}.`);
+      const sum = nodes.add("Add", [nodes.input(0), nodes.scalar(type, increment)]);
+      return [nodes.add("Mod", [sum, nodes.scalar(type, modulus)], { fmod: 1 })];
+    },
+  }),
   BitwiseAnd: binary(1, "integers", expr.BitwiseAnd),
   BitwiseOr: binary(1, "integers", expr.BitwiseOr),
   BitwiseXor: binary(1, "integers", expr.BitwiseXor),

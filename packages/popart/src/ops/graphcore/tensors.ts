@@ -1,5 +1,5 @@
 /** The operators of the domain ai.graphcore that make, view or order a tensor. */
-import { INT } from "@emu/poplar";
+import { Copy, INT } from "@emu/poplar";
 import { checkInteger, checkShape, MAX_ELEMENTS, show } from "@emu/poplar/internal";
 import { cast, SortOrder, TopKParams, topKWithPermutation } from "@emu/popops";
 import { AttributeSpec, attr, invalidAttribute } from "../../opx/attributes.js";
@@ -18,6 +18,18 @@ export const graphcoreTensorOps = {
   Detach: defineOp({ elementwise: true, view: true, grow: (opx) => opx.getInTensor(0), gradient: DETACHED }),
   Nop: defineOp({ elementwise: true, expand: (_, nodes) => [nodes.add("Identity", nodes.inputs)] }),
   DepthToSpace: shapeOps.DepthToSpace,
+
+  /** A copy that is spread evenly over the tiles. Its gradient is spread too, unless `remap_type` is 2. */
+  TensorRemap: defineOp({
+    attributes: { remap_type: attr.int(0) },
+    grow(opx, prog) {
+      checkInteger("Its remap_type", opx.attrs.remap_type, 0, 2, "invalid-attribute");
+      const copy = opx.addVariable(opx.inType(0), opx.inShape(0));
+      prog.add(new Copy(opx.getInTensor(0), copy, opx.debugContext()));
+      return copy;
+    },
+    gradient: ({ opx, add, attrs, dy }) => [attrs.remap_type === 2 ? dy : add(opx.getOp().opid, [dy])],
+  }),
 
   Reshape: defineOp({
     attributes: { shape: attr.ints([]) },

@@ -1,5 +1,5 @@
 /** Operators that choose elements by their position or their rank. */
-import { LONGLONG, UNSIGNED_INT } from "@emu/poplar";
+import { INT, LONGLONG, UNSIGNED_INT } from "@emu/poplar";
 import { checkInteger, checkShape, MAX_ELEMENTS, product, showShape } from "@emu/poplar/internal";
 import { cast, expr, SortOrder, TopKParams, topKWithPermutation } from "@emu/popops";
 import { attr, invalidAttribute } from "../../opx/attributes.js";
@@ -91,10 +91,10 @@ export const selectionOps = {
         params,
         opx.debugContext(),
       );
-      const wide = opx.hasOutput(1)
-        ? cast(opx.graph(), indices, LONGLONG, prog, opx.debugContext())
+      const signed = opx.hasOutput(1)
+        ? cast(opx.graph(), indices, opx.popartRules ? INT : LONGLONG, prog, opx.debugContext())
         : undefined;
-      return [values, wide].map((t) => t?.dimRoll(last, axis));
+      return [values, signed].map((t) => t?.dimRoll(last, axis));
     },
     inTraining: withIndices,
     gradient: ({ nodes, attrs, output, x, dy }) => [elementsBack(nodes, x, output(1), dy, attrs.axis)],

@@ -11,6 +11,7 @@ import {
 } from "@emu/poplin";
 import { type Fused, fusedConvolution } from "@emu/poplin/internal";
 import { MAX_WINDOW } from "@emu/popnn/internal";
+import { POPART_RULES } from "../../ir/popart-rules.js";
 import { type AttributesOf, attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Backward, Gradients } from "../../opx/gradient.js";
@@ -125,6 +126,7 @@ function transposedParams(
   x: readonly number[],
   w: readonly number[],
   type: Type,
+  popartRules: boolean,
 ): ConvParams {
   const { field, kernel, strides, dilations, spans, pads } = readWindow(attrs, x, w);
   checkChannels(x, w, attrs.group, w[0]);
@@ -143,7 +145,10 @@ function transposedParams(
         "pads",
         `removes ${total} along dimension ${dim + 2}, where the output has ${full}.`,
       );
-    const first = wanted ? leadingShare(Math.max(0, total), attrs.auto_pad) : pads[dim];
+    const cropped = Math.max(0, total);
+    const share = leadingShare(cropped, attrs.auto_pad);
+    // For an output_shape, PopART crops an odd element from the other end.
+    const first = !wanted ? pads[dim] : popartRules && given?.length ? cropped - share : share;
     paddingLower.push(spans[dim] - 1 - first);
     paddingUpper.push(spans[dim] - 1 - (total - first) + extra[dim]);
   }
@@ -231,7 +236,7 @@ function convGradientOp(
       const transposed = opx.attrs.transposed !== 0;
       return grow(
         opx,
-        transposed ? transposedParams(...given) : convParams(...given, type),
+        transposed ? transposedParams(...given, opx.popartRules) : convParams(...given, type),
         transposed,
         prog,
       );
@@ -265,7 +270,7 @@ function convGradient(
   { x, dy, input, needs, own, nodes }: Backward<unknown>,
   transposed: boolean,
 ): Gradients {
-  const attributes = { ...own(...Object.keys(transposeAttributes)), transposed };
+  const attributes = { ...own(POPART_RULES, ...Object.keys(transposeAttributes)), transposed };
   const by = (type: string) => nodes.add(emuOperator(type), [x, input(1), dy], attributes);
   return [
     needs(0) && by("ConvDataGrad"),
@@ -294,6 +299,7 @@ export const ConvTranspose = defineOp({
       opx.inShape(0),
       opx.inShape(1),
       deviceType(commonType(opx, "floats")),
+      opx.popartRules,
     );
     return growConv(opx, params, true, { bias: readBias(opx, 2, params) }, prog);
   },
