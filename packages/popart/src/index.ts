@@ -1,3 +1,4 @@
+export type { NodeAttributeValue, NodeOutputs } from "./builder/annotations.js";
 export { Builder } from "./builder/builder.js";
 export {
   BuilderDebugInfo,
@@ -40,6 +41,7 @@ export type {
   TrainingSessionOptions,
   VirtualGraphMode,
 } from "./session/options.js";
+export type { SyntheticDataMode } from "./session/synthetic.js";
 export { TrainingSession } from "./session/training-session.js";
 export type { DataType } from "./tensors/data-type.js";
 export type { HostTensor, HostTensorData, HostTensorLike } from "./tensors/host-tensor.js";

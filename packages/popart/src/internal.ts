@@ -4,6 +4,7 @@ export { decodeTensorProto } from "./onnx/tensor-proto.js";
 export { boundsOf } from "./opx/definition.js";
 export { listOperators, type Operator } from "./registry.js";
 export { HOOKS, SESSION_OPTION_KEYS, type SessionHooks, SWITCHES } from "./session/options.js";
+export { POPART_OPTIONS } from "./session/popart-options.js";
 export type { Remedies } from "./session/remedies.js";
 export { toHalves } from "./session/to-halves.js";
 export { DATA_TYPES, deviceType, isFloat, onnxCode, rangeOf, storageOf } from "./tensors/data-type.js";

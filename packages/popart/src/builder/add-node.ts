@@ -1,6 +1,7 @@
 import { type DebugContextLike, PoplarError } from "@emu/poplar";
 import { checkInteger, range, show } from "@emu/poplar/internal";
 import { type Attribute, type Node, ONNX_DOMAIN } from "../ir/model.js";
+import { fromAllAttributes } from "../ir/placing.js";
 import { capturesOf, freshName } from "../ir/walk.js";
 import { readAttributes, unknownAttribute } from "../opx/attributes.js";
 import { checkCounts } from "../opx/create.js";
@@ -63,6 +64,13 @@ function planNode(
   const inputs: string[] = call.inputs.map((id) => id ?? "");
   const definition = findDefinition({ domain, type, opset });
   const written = convertAttributes(call.attributes, definition, graphOf);
+  // Of what addInputTensorFromParentGraph made an input, the node gives no argument to those that are only read.
+  const passed = type === "If" ? 0 : inputs.length;
+  for (const [name, { kind, value }] of written)
+    if (kind === "graph") {
+      const own = value.inputs.filter((input, i) => i < passed || !graph.sees(input.name));
+      written.set(name, { kind, value: { ...value, inputs: own } });
+    }
   const draft: Node = {
     name: "",
     domain,
@@ -71,8 +79,6 @@ function planNode(
     inputs,
     outputs: [],
     attributes: written,
-    ipu: graph.model.ipu,
-    stageMark: graph.model.stageMark,
     origin: "",
   };
   for (const id of [...inputs, ...capturesOf(draft)]) if (id !== "") graph.checkVisible("Its inputs", id);
@@ -148,6 +154,7 @@ export function addNode(graph: GraphDraft, call: OpCall, graphOf: GraphOf): stri
   info.setOutputs(outputs);
   graph.addNode({
     ...node,
+    ...fromAllAttributes(new Map([...model.scopedAttributes, ...node.attributes])),
     name: freshName(outputs[0].replace(/:0(\/\d+)?$/, "$1"), model.nodeNames),
     inputs,
     outputs,

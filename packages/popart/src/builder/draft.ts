@@ -1,7 +1,8 @@
 /** A model while it is built: what a builder shares with its subgraph builders, and what each has for itself. */
 import { DebugContext, type DebugContextLike, type DebugInfo, PoplarError } from "@emu/poplar";
 import { didYouMean, show } from "@emu/poplar/internal";
-import type { ModelGraph, Node, ValueInfo } from "../ir/model.js";
+import type { Attribute, ModelGraph, Node, ValueInfo } from "../ir/model.js";
+import type { ExternalPlace } from "../onnx/external.js";
 import type { Literal } from "../tensors/literal.js";
 import { type Definition, Inference } from "./infer/inference.js";
 
@@ -14,9 +15,11 @@ export class ModelDraft {
   readonly opsets = new Map<string, number>();
   readonly metadata = new Map<string, string>();
   readonly nameScopes: string[] = [];
-  readonly inference: Inference;
-  ipu: number | undefined;
-  stageMark: number | undefined;
+  /** What the open scopes give to each node that is added. */
+  scopedAttributes: ReadonlyMap<string, Attribute> = new Map();
+  /** The initializers that are in files of their own. */
+  readonly external = new Map<string, ExternalPlace>();
+  inference: Inference;
   /** For each name, a number below which all its variants are taken. */
   readonly #numbers = new Map<string, number>();
 
@@ -79,6 +82,11 @@ export class GraphDraft {
     for (const name of node.outputs) this.#definitions.set(name, { node });
   }
 
+  replaceNode(at: number, node: Node): void {
+    this.nodes[at] = node;
+    for (const name of node.outputs) this.#definitions.set(name, { node });
+  }
+
   /** What defines a tensor that this graph can see. An initializer wins over the input of the same name. */
   definitionOf(id: string): Definition {
     const literal = this.initializers.get(id);
@@ -102,10 +110,13 @@ export class GraphDraft {
     return this.#defined.has(id);
   }
 
-  /** Throws unless this graph, or one around it, has the tensor. */
+  /** Whether this graph, or one around it, has the tensor. */
+  sees(id: string): boolean {
+    return this.defines(id) || (this.parent?.sees(id) ?? false);
+  }
+
   checkVisible(what: string, id: unknown): void {
-    for (let graph: GraphDraft | undefined = this; graph; graph = graph.parent)
-      if (graph.#defined.has(id as string)) return;
+    if (this.sees(id as string)) return;
     const hint = Array.isArray(id)
       ? " An operator with several outputs returns an array: pass one of them."
       : didYouMean(String(id), this.#defined);

@@ -9,12 +9,13 @@ import { readCalls } from "./debug-metadata.js";
 import { GraphDraft, ModelDraft } from "./draft.js";
 
 export const DEFAULT_OPSETS = { [ONNX_DOMAIN]: 21, [GRAPHCORE_DOMAIN]: 1 };
+export const POPART_DEFAULT_OPSETS = { ...DEFAULT_OPSETS, [ONNX_DOMAIN]: 10 };
 
 /** What a builder starts from. */
 export interface BuilderOptions {
   /** The version of each domain. By default `{ "ai.onnx": 21, "ai.graphcore": 1 }`. */
   readonly opsets?: Readonly<Record<string, number>>;
-  /** Gives PopART's meaning to operators, where that differs from ONNX's. */
+  /** Gives PopART's meaning to operators and to a subgraph's inputs, and makes ONNX's default opset 10. */
   readonly popartRules?: boolean;
 }
 
@@ -50,6 +51,5 @@ export function startDraft(source: ModelSource | undefined, options: BuilderOpti
     for (const node of graph.nodes) draft.addNode(node);
     Object.assign(draft, { name: graph.name, outputs: [...graph.outputs] });
   }
-  if (!model.opsets.has(ONNX_DOMAIN)) model.opsets.set(ONNX_DOMAIN, DEFAULT_OPSETS[ONNX_DOMAIN]);
   return draft;
 }

@@ -69,7 +69,7 @@ export function writeCheckpoint(
   file: OpenModel,
   values: ReadonlyMap<string, Literal>,
   dropped: ReadonlySet<string>,
-  notes: CheckpointNotes,
+  notes?: CheckpointNotes,
 ): Uint8Array {
   const proto = decode(file.what, ModelProtoSchema, file.bytes, "invalid-model");
   const graph = proto.graph as GraphProto;
@@ -104,6 +104,6 @@ export function writeCheckpoint(
     );
   const value = JSON.stringify({ version: VERSION, ...notes });
   const others = proto.metadataProps.filter(({ key }) => key !== KEY);
-  proto.metadataProps = [...others, create(StringStringEntryProtoSchema, { key: KEY, value })];
+  if (notes) proto.metadataProps = [...others, create(StringStringEntryProtoSchema, { key: KEY, value })];
   return toBinary(ModelProtoSchema, proto);
 }

@@ -23,6 +23,7 @@ import {
   undeclared,
   type ValueInfo,
 } from "../ir/model.js";
+import { fromAllAttributes } from "../ir/placing.js";
 import { sortNodes } from "../ir/sort-nodes.js";
 import { checkSupported } from "../registry.js";
 import { functionKey, inlineFunctions } from "./inline-functions.js";
@@ -30,10 +31,6 @@ import { domainOf, type ImportRule, readOpsets, rivalImports, unknownVersions } 
 import { retagPackedFloats } from "./packed-floats.js";
 import { decode, type ExternalReader, type OpenModel, openModel } from "./source.js";
 import { readSparseTensor, readTensor } from "./tensor-proto.js";
-
-/** The attribute in which PopART records `virtualGraph`. */
-export const IPU_ATTRIBUTE = "__ipu_number";
-export const STAGE_ATTRIBUTE = "__pipeline_stage";
 
 interface Context {
   readonly opsets: ReadonlyMap<string, number>;
@@ -118,11 +115,6 @@ function readNode(proto: NodeProto, context: Context): Node {
   // Nothing needs the type of what an empty Optional does not hold.
   const given = proto.attribute.filter(({ name }) => proto.opType !== "Optional" || name !== "type");
   const { attributes, unreadable } = readAttributes(proto.name || proto.opType, given, context);
-  const [ipu, stageMark] = [IPU_ATTRIBUTE, STAGE_ATTRIBUTE].map((name) => {
-    const attribute = attributes.get(name);
-    attributes.delete(name);
-    return attribute?.kind === "int" ? Number(attribute.value) : undefined;
-  });
   if (!context.opsets.has(domainOf(proto))) context.unimported.add(domainOf(proto));
   return {
     name: proto.name,
@@ -131,9 +123,7 @@ function readNode(proto: NodeProto, context: Context): Node {
     opset: context.opsets.get(domainOf(proto)) ?? 1,
     inputs: proto.input,
     outputs: readOutputs(proto),
-    attributes,
-    ipu,
-    stageMark,
+    ...fromAllAttributes(attributes),
     origin: proto.output.find((name) => name !== "") ?? "",
     overload: proto.overload,
     unreadable,

@@ -17,7 +17,8 @@ import {
   ONNX_DOMAIN,
   type ValueInfo,
 } from "../ir/model.js";
-import { IPU_ATTRIBUTE, STAGE_ATTRIBUTE } from "./read.js";
+import { allAttributesOf } from "../ir/placing.js";
+import { type ExternalPlace, referTo } from "./external.js";
 import { writeTensor } from "./tensor-proto.js";
 
 /** The opsets that came with new types, and so with the IR versions from 10 on. */
@@ -54,17 +55,13 @@ function writeAttribute([name, { kind, value }]: readonly [string, Attribute]): 
 }
 
 function writeNode(node: Node): MessageInitShape<typeof NodeProtoSchema> {
-  const attributes = new Map(node.attributes);
-  if (node.ipu !== undefined) attributes.set(IPU_ATTRIBUTE, { kind: "int", value: BigInt(node.ipu) });
-  if (node.stageMark !== undefined)
-    attributes.set(STAGE_ATTRIBUTE, { kind: "int", value: BigInt(node.stageMark) });
   return {
     name: node.name,
     domain: writeDomain(node.domain),
     opType: node.type,
     input: [...node.inputs],
     output: [...node.outputs],
-    attribute: [...attributes].map(writeAttribute),
+    attribute: [...allAttributesOf(node)].map(writeAttribute),
   };
 }
 
@@ -86,18 +83,26 @@ export function writeValueInfo({
   return { name, type: { value: { case: "tensorType", value } } };
 }
 
-function writeGraph(graph: ModelGraph): MessageInitShape<typeof GraphProtoSchema> {
+function writeGraph(
+  graph: ModelGraph,
+  external?: ReadonlyMap<string, ExternalPlace>,
+): MessageInitShape<typeof GraphProtoSchema> {
   return {
     name: graph.name,
     input: graph.inputs.map(writeValueInfo),
     output: graph.outputs.map(writeValueInfo),
-    initializer: [...graph.initializers].map(([name, literal]) => writeTensor(name, literal)),
+    initializer: [...graph.initializers].map(([name, literal]) =>
+      referTo(writeTensor(name, literal), external?.get(name)),
+    ),
     node: graph.nodes.map(writeNode),
   };
 }
 
 /** The model as ONNX bytes. */
-export function writeModel({ graph, opsets, metadata }: Model): Uint8Array {
+export function writeModel(
+  { graph, opsets, metadata }: Model,
+  external?: ReadonlyMap<string, ExternalPlace>,
+): Uint8Array {
   const proto = create(ModelProtoSchema, {
     // The lowest that has the opset's types, so that older readers take the file.
     irVersion: BigInt(9 + TYPE_OPSETS.filter((opset) => opset <= (opsets.get(ONNX_DOMAIN) ?? 0)).length),
@@ -107,7 +112,7 @@ export function writeModel({ graph, opsets, metadata }: Model): Uint8Array {
       version: BigInt(version),
     })),
     metadataProps: [...metadata].map(([key, value]) => ({ key, value })),
-    graph: writeGraph(graph),
+    graph: writeGraph(graph, external),
   });
   return toBinary(ModelProtoSchema, proto);
 }

@@ -11,10 +11,13 @@ import { checkFits } from "../tensors/limits.js";
 import { Literal } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import { AnchorReturnType, type Batching, type DataFlow, leadingDims } from "./data-flow.js";
+import type { SyntheticDataMode } from "./synthetic.js";
 
 /** A returned tensor, with the type and the shape that the host gets. */
 export interface Anchor extends ModelTensor {
   readonly name: string;
+  /** How many of `dims` are the tensor's own: the last. */
+  readonly rank: number;
   /** Of every `period` batches that the anchor's stream sends, the last is kept. */
   readonly period: number;
   /** The transfers of one batch. */
@@ -24,6 +27,8 @@ export interface Anchor extends ModelTensor {
   readonly isSummed: boolean;
   /** Whether every batch sends the tensor, and not only the end of the step. */
   readonly isSentEachBatch: boolean;
+  /** Whether the tensor is computed, but never sent. */
+  readonly isWithheld: boolean;
   /** For an anchor that no user sees: the anchor whose shape it holds, and whose `dims` are only bounds. */
   readonly shapeOf?: string;
 }
@@ -34,6 +39,8 @@ export type StepPrograms = Readonly<Record<"before" | "each" | "after", Sequence
 interface Flow {
   readonly dataFlow: DataFlow;
   readonly batching: Batching;
+  readonly popartRules: boolean;
+  readonly synthetic: SyntheticDataMode;
 }
 
 const ONE_BATCH = { batchesPerStep: 1, accumulationFactor: 1 };
@@ -51,7 +58,11 @@ function outputType({ name, typeCode }: ValueInfo, { type }: ModelTensor): DataT
   );
 }
 
-function anchorOf(output: ValueInfo, tensor: ModelTensor, { dataFlow, batching }: Flow): Anchor {
+function anchorOf(
+  output: ValueInfo,
+  tensor: ModelTensor,
+  { dataFlow, batching, popartRules, synthetic }: Flow,
+): Anchor {
   const { name } = output;
   const isRepeated = batching.batchesPerStep * batching.accumulationFactor > 1;
   const asked = dataFlow.anchors.get(name);
@@ -59,15 +70,18 @@ function anchorOf(output: ValueInfo, tensor: ModelTensor, { dataFlow, batching }
   const { kind, period } =
     asked && (isRepeated || asked.kind !== "SUM") ? asked : new AnchorReturnType("ALL");
   const isStacked = kind === "ALL" || kind === "EVERYN";
+  const lead = leadingDims(isStacked ? batching : { ...batching, ...ONE_BATCH }, period);
   const anchor = {
     name,
     type: outputType(output, tensor),
-    dims: [...leadingDims(isStacked ? batching : { ...batching, ...ONE_BATCH }, period), ...tensor.dims],
+    dims: [...lead.filter((size) => size > 1 || !popartRules), ...tensor.dims],
+    rank: tensor.dims.length,
     period,
     microBatches: batching.accumulationFactor,
     replicas: batching.replicas,
     isSummed: kind === "SUM",
     isSentEachBatch: isStacked,
+    isWithheld: synthetic !== "Off",
   };
   checkFits(anchor);
   if (anchor.isSummed && anchor.type === "bool" && product(anchor.dims) > 0)
@@ -142,6 +156,7 @@ export function sendAnchor(
     );
     tensor = total;
   }
+  if (anchor.isWithheld) return;
   const stream = graph.addDeviceToHostFIFO(anchorHandle(anchor), tensor.elementType(), tensor.numElements());
   (anchor.isSentEachBatch ? programs.each : programs.after).add(new Copy(tensor, stream, debug));
 }

@@ -6,6 +6,7 @@ import { bytesOf, Literal, sameBytes } from "../tensors/literal.js";
 import { type ModelTensor, sameType } from "../tensors/model-tensor.js";
 import type { TrainingStep } from "../training/step.js";
 import { type Anchor, anchorHandle, trimmed } from "./anchors.js";
+import type { StepCallbacks } from "./step-callbacks.js";
 
 /** What a program is compiled for. */
 export interface Signature {
@@ -42,6 +43,21 @@ export class Compilation {
     );
   }
 
+  /** Runs one step, whose streams call `callbacks`. A tensor whose size is known only at run time comes padded. */
+  runWith(callbacks: StepCallbacks, replicas: number): void {
+    for (let replica = 0; replica < replicas; replica++) {
+      for (const name of this.streamed) {
+        const feeder = callbacks.feeder(name, this.signature.inputs.get(name) as ModelTensor);
+        this.engine.connectStreamToCallback(feedHandle(name), replica, feeder);
+      }
+      for (const anchor of this.sent.filter(({ dims, isWithheld }) => product(dims) > 0 && !isWithheld)) {
+        const receiver = anchor.shapeOf === undefined ? callbacks.receiver(anchor) : () => {};
+        this.engine.connectStreamToCallback(anchorHandle(anchor), replica, receiver);
+      }
+    }
+    this.engine.run();
+  }
+
   /** Runs one step. The feeds are streamed from where they lie, and each anchor into a new array. `arrays` get their anchors too, with any padding. */
   run(feeds: ReadonlyMap<string, Literal>, arrays: readonly [string, Uint8Array][]): Map<string, Literal> {
     for (const name of this.streamed)
@@ -49,7 +65,7 @@ export class Compilation {
     const buffers = this.sent.map((anchor) => {
       const { type, dims, period, microBatches, replicas } = anchor;
       const buffer = new (storageOf(deviceType(type)))(product(dims));
-      if (buffer.length === 0) return buffer;
+      if (buffer.length === 0 || anchor.isWithheld) return buffer;
       if (period === 1) this.engine.connectStream(anchorHandle(anchor), buffer);
       else
         for (let replica = 0; replica < replicas; replica++) {

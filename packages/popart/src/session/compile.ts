@@ -18,8 +18,8 @@ import { allTypedNodes, type TypedGraph, tensorsReadBy } from "../ir/typed.js";
 import { allNodes } from "../ir/walk.js";
 import { DebugTrail } from "../lower/debug-trail.js";
 import { Lowering } from "../lower/lowering.js";
-import { feedHandle, graphOfIpu } from "../lower/placement.js";
-import { findCustomGradient, findDefinition } from "../registry.js";
+import { feedHandle, graphOfIpu, variableHandle } from "../lower/placement.js";
+import { findCustomGradient, findDefinition, isRandomOp } from "../registry.js";
 import { Literal } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import { identityOf } from "../training/optimizers/optimizer.js";
@@ -47,6 +47,8 @@ import { depthOf, pipelinedOr } from "./pipelining.js";
 import { findRemedies, sessionAdvice } from "./remedies.js";
 import { replicatedGraph } from "./replication.js";
 import { stepProgram } from "./step-program.js";
+import { syntheticData } from "./synthetic.js";
+import { deviceArrayOf } from "./variable-store.js";
 
 /** The percentage of compiling that growing the operators takes. */
 const GROWING = 50;
@@ -62,9 +64,18 @@ export interface Provenance {
 
 interface Analysed {
   readonly analysis: Analysis;
+  readonly tensors: ReadonlyMap<string, ModelTensor>;
   readonly graph: TypedGraph;
   readonly anchors: readonly Anchor[];
   readonly variables: TrainingStep["variables"];
+}
+
+/** What is known of a step before it is compiled. */
+export interface Rehearsal extends Pick<Analysed, "anchors" | "variables"> {
+  /** Each of the model's tensors that the step needs. */
+  readonly tensors: ReadonlyMap<string, ModelTensor>;
+  /** Whether an operator may draw random numbers. */
+  readonly draws: boolean;
 }
 
 /** One batch of an input. If a shape asks for its elements, `decisive` gets the whole step's. */
@@ -153,15 +164,22 @@ export class ModelCompiler {
     return new ModelCompiler({ ...given, initializers }, settings, { ...provenance, fingerprint });
   }
 
-  /** Goes as far as a typed graph, and returns its variables. */
-  rehearse(inputs: ReadonlyMap<string, ModelTensor>): TrainingStep["variables"] {
-    return this.#analyse(this.#feedsOf(inputs, new Map()), this.#shardings[0], () => {}).variables;
+  /** Goes as far as a typed graph. */
+  rehearse(inputs: ReadonlyMap<string, ModelTensor>): Rehearsal {
+    const feeds = this.#feedsOf(inputs, new Map());
+    const { graph, anchors, variables, tensors } = this.#analyse(feeds, this.#shardings[0], () => {});
+    const draws = this.#hasCustomOps || allTypedNodes(graph.nodes).some(({ op }) => isRandomOp(op));
+    return { anchors, variables, tensors, draws };
   }
 
   #feedsOf(inputs: ReadonlyMap<string, ModelTensor>, decisive: Map<string, Literal>): Feed[] {
-    return [...inputs].map(([name, input]) =>
-      feedOf(name, input, leadingDims(this.settings.batching), decisive),
-    );
+    const { batching, synthetic } = this.settings;
+    return [...inputs].map(([name, input]) => {
+      const feed = feedOf(name, input, leadingDims(batching), decisive);
+      return synthetic === "Off"
+        ? feed
+        : { ...feed, isVariable: true, elements: () => syntheticData(synthetic, feed) };
+    });
   }
 
   /** `inputs` has the types and shapes of a step's feeds; an input that is a literal has its elements too. */
@@ -177,7 +195,13 @@ export class ModelCompiler {
     const options = readEngineOptions(engineOptions, { "prng.seed": seed });
     const load = ({ executable, anchors }: CompiledModel, variables: Analysed["variables"]): Compilation => {
       const streamed = [...inputs.keys()].filter((name) => executable.hasStream(feedHandle(name)));
-      return new Compilation(new Engine(executable, options), anchors, signature, streamed, variables);
+      const engine = new Engine(executable, options);
+      for (const feed of feeds.filter(({ isVariable, dims }) => isVariable && product(dims) > 0))
+        engine.writeTensor(
+          variableHandle(feed.name),
+          deviceArrayOf(feed.elements(), this.settings.batching.replicas),
+        );
+      return new Compilation(engine, anchors, signature, streamed, variables);
     };
     const fromCache = (variables: Analysed["variables"]): Compilation | undefined =>
       this.#cache?.open(signature, options, (compiled) => {
@@ -213,7 +237,9 @@ export class ModelCompiler {
   ): Analysed {
     const { engineOptions } = this.settings;
     const { calls, location } = this.provenance;
+    const tensors = new Map<string, ModelTensor>();
     const analysis = new Analysis({
+      onTensor: (name, { type, dims }) => tensors.set(name, { type, dims }),
       // The IPUs are all alike, so the first stands for whichever a node is given later.
       newCustomGraph: () => graphOfIpu(this.#newGraph(), sharding === shareAllIpus ? undefined : 0),
       countReplicas: () => this.settings.replication.total,
@@ -232,7 +258,7 @@ export class ModelCompiler {
     const step = this.#steps?.build(analysis, model, feeds, toIpus, onWarning);
     const graph = step?.graph ?? analysis.analyseModel(model, feeds);
     const anchors = anchorsOf(this.#outputs, graph, this.settings);
-    return { analysis, graph, anchors, variables: step?.variables ?? [] };
+    return { analysis, tensors, graph, anchors, variables: step?.variables ?? [] };
   }
 
   /** The pipeline, if one is asked for and can be built; or else the plain step. */
@@ -320,6 +346,7 @@ export class ModelCompiler {
       anchors,
       batching,
       trains: this.#steps !== undefined,
+      sendsUpdated: this.settings.popartRules,
     });
     return compileGraph(graph, step, engineOptions, (done, total) =>
       this.#report(GROWING + ((100 - GROWING) * done) / total),
@@ -362,6 +389,7 @@ export class ModelCompiler {
       switches,
       step,
       this.settings.popartRules,
+      this.settings.synthetic,
     ];
     return new EngineCache(cache, [this.#model, fingerprint, location, options]);
   }

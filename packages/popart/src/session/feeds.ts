@@ -1,6 +1,6 @@
 /** Checks what a run is fed against what the model declares. */
 import { PoplarError } from "@emu/poplar";
-import { checkShape, didYouMean, isHostData, show, showShape } from "@emu/poplar/internal";
+import { checkShape, didYouMean, isHostData, product, show, showShape } from "@emu/poplar/internal";
 import type { Dim } from "../ir/model.js";
 import type { DataType } from "../tensors/data-type.js";
 import { toLiteral } from "../tensors/host-tensor.js";
@@ -44,6 +44,34 @@ function checkFitsFloat(what: string, literal: Literal): void {
     );
 }
 
+/** Converts between the integers of 32 and of 64 bits. */
+function withWidthOf(what: string, literal: Literal, type: DataType | undefined): Literal {
+  const family = (each: string): string => each.replace(/int(32|64)$/, "int");
+  if (!type || type === literal.type || family(type) !== family(literal.type)) return literal;
+  const values = literal.values();
+  const converted = Literal.of(type, literal.dims, values);
+  const index = Array.from(converted.values()).findIndex((value, i) => Number(value) !== Number(values[i]));
+  if (index < 0) return converted;
+  throw new PoplarError(
+    "value-out-of-range",
+    `${what} has ${values[index]} at element ${index}, which does not fit the model's ${type}.`,
+  );
+}
+
+/** PopART counts an array's elements and ignores its shape. */
+function asPopartTakes(
+  what: string,
+  given: Literal,
+  type: DataType | undefined,
+  dims: readonly Dim[] | undefined,
+): Literal {
+  const literal = withWidthOf(what, given, type);
+  const isFixed = dims?.every((dim) => typeof dim === "number");
+  return isFixed && product(dims as number[]) === literal.length
+    ? literal.reshape(dims as number[])
+    : literal;
+}
+
 function describeLead(batching: Batching): string {
   const { length } = leadingDims(batching);
   const counted = ["the batches of a step", "the micro-batches of each"].slice(0, length);
@@ -59,6 +87,8 @@ export class FeedChecker {
     private readonly optional: readonly TensorDeclaration[],
     private readonly sizes: ReadonlyMap<string, number>,
     private readonly batching: Batching,
+    /** With PopART's rules: the inputs that nothing reads, which need no feed and may have one. */
+    private readonly unread?: ReadonlySet<string>,
   ) {}
 
   /** Each feed, in the model's order, with the leading dimensions first. */
@@ -68,7 +98,7 @@ export class FeedChecker {
         "invalid-argument",
         `run takes an object of host tensors by input name, not ${show(feeds)}.`,
       );
-    const given = new Map(Object.entries(feeds));
+    const given = new Map(Object.entries(feeds).filter(([name]) => !this.unread?.has(name)));
     const inputs = [...this.required, ...this.optional.filter(({ name }) => given.has(name))];
     const names = new Set(inputs.map(({ name }) => name));
     const extra = [...given.keys()].find((name) => !names.has(name));
@@ -104,13 +134,16 @@ export class FeedChecker {
     bound: Map<string, { size: number; by: string }>,
   ): Literal {
     const what = `The feed ${show(name)}`;
-    const literal = toLiteral(what, feed);
+    const lead = leadingDims(this.batching);
+    const given = toLiteral(what, feed);
+    const literal = this.unread ? asPopartTakes(what, given, type, dims && [...lead, ...dims]) : given;
     // NumPy and ONNX's own test files have no other way to say bfloat16.
-    const isBits = type === "bfloat16" && literal.type === "uint16";
+    const isBits =
+      (type === "bfloat16" && literal.type === "uint16") ||
+      (this.unread && type?.startsWith("float8") && literal.type === "uint8");
     if (type && type !== literal.type && !isBits)
       throw new PoplarError("type-mismatch", `${what} is ${literal.type}, but the model takes ${type}.`);
     if (literal.type === "float64") checkFitsFloat(what, literal);
-    const lead = leadingDims(this.batching);
     const expected = [...lead, ...(dims ?? literal.dims.slice(lead.length))];
     if (
       expected.length !== literal.dims.length ||

@@ -27,16 +27,21 @@ import { RECOMPUTATION_TYPES, type RecomputationType } from "../transforms/autod
 import type { TransformSwitches } from "../transforms/pipeline.js";
 import { CacheFolder } from "./cache-folder.js";
 import { type Batching, DataFlow } from "./data-flow.js";
+import { checkPopartOptions, POPART_OPTIONS } from "./popart-options.js";
 import type { sessionAdvice } from "./remedies.js";
 import { REPLICATION_SCHEMA, type Replication, replicationOf } from "./replication.js";
+import { SYNTHETIC_DATA_MODES, type SyntheticDataMode } from "./synthetic.js";
 
 /** How nodes are given to IPUs: all share them all, as `virtualGraph` said, or in stages of equal weights. */
 export type VirtualGraphMode = "Off" | "Manual" | "Auto";
 
 /** PopART's `SessionOptions`. An `InferenceSession` passes over those that concern only training. */
 export interface SessionOptions {
-  /** By default `Manual` if the model has virtual graphs, and otherwise `Auto`. */
-  readonly virtualGraphMode?: VirtualGraphMode;
+  /** By default `Manual` if the model has virtual graphs, and otherwise `Auto`. `ExecutionPhases` means the same. */
+  readonly virtualGraphMode?: VirtualGraphMode | "ExecutionPhases";
+  readonly syntheticDataMode?: SyntheticDataMode;
+  /** With `popartRules`, an `InferenceSession`'s weights can be changed only if this is false. */
+  readonly constantWeights?: boolean;
   /** Has the IPUs work on several micro-batches at once, each in another stage. What prevents that is a warning. */
   readonly enablePipelining?: boolean;
   readonly engineOptions?: EngineOptions;
@@ -149,6 +154,9 @@ export interface Settings {
   readonly inputShapeInfo: ReadonlyMap<string, TensorInfo>;
   readonly virtualGraphMode: VirtualGraphMode | undefined;
   readonly pipelining: boolean;
+  readonly synthetic: SyntheticDataMode;
+  /** Whether the weights must stay as the model has them. */
+  readonly constantWeights: boolean;
   readonly cache: CacheFolder | undefined;
   readonly planOptions: SessionPlanOptions;
   /** Infinite if nothing is outlined. */
@@ -200,9 +208,10 @@ const TRAINING_SCHEMA = {
 };
 
 const USER_SCHEMA = {
-  virtualGraphMode: { ...option.oneOf("Off", "Manual", "Auto"), fallback: undefined } as Option<
-    VirtualGraphMode | undefined
-  >,
+  virtualGraphMode: {
+    ...option.oneOf("Off", "Manual", "Auto", "ExecutionPhases"),
+    fallback: undefined,
+  } as Option<SessionOptions["virtualGraphMode"]>,
   engineOptions: ENGINE_OPTIONS,
   enableFloatingPointChecks: option.flag(false),
   enableStochasticRounding: option.flag(false),
@@ -223,7 +232,8 @@ const USER_SCHEMA = {
   groupNormStridedChannelGrouping: option.flag(false),
   customCodelets: anyOf<Codelets[]>("an array of vertex types", Array.isArray),
   ...REPLICATION_SCHEMA,
-  syntheticDataMode: option.oneOf("Off"),
+  syntheticDataMode: option.oneOf(...SYNTHETIC_DATA_MODES),
+  constantWeights: option.lenientFlag(true),
   enableGradientAccumulation: option.flag(false),
   accumulationFactor: option.integer(1, 1, 2 ** 31 - 1),
   accumulationAndReplicationReductionType: option.oneOf("Sum", "Mean"),
@@ -232,20 +242,10 @@ const USER_SCHEMA = {
 
 const TRAINING_USER_SCHEMA = { ...USER_SCHEMA, autoRecomputation: option.oneOf(...RECOMPUTATION_TYPES) };
 
-/** PopART's options that cannot change what a session returns. Norms and softmax are always the stable kind. */
-const IGNORED_USER_OPTIONS = [
-  "constantWeights",
-  "instrumentWithHardwareCycleCounter",
-  "autoRecomputation",
-  "enableStableNorm",
-  "enableNonStableSoftmax",
-  "rearrangeAnchorsOnHost",
-  "enablePrefetchDatastreams",
-  "enableFullyConnectedPass",
-  "reportOptions",
-];
+/** A session passes over those of PopART's options that its schema lacks. Norms and softmax are always the stable kind. */
+const IGNORED_USER_OPTIONS = Object.keys(POPART_OPTIONS);
 
-export const SESSION_OPTION_KEYS: readonly string[] = [...Object.keys(USER_SCHEMA), ...IGNORED_USER_OPTIONS];
+export const SESSION_OPTION_KEYS: readonly string[] = IGNORED_USER_OPTIONS;
 
 /** A cache only saves time, so whatever prevents caching is a warning. */
 function cacheOf(
@@ -282,7 +282,7 @@ function parsePlanOptions(what: string, user: ParsedOptions<typeof USER_SCHEMA>)
 const MERGED_SHARE = 1 / 32;
 
 function parseTraining(
-  { loss, optimizer }: ParsedOptions<typeof TRAINING_SCHEMA>,
+  { loss, optimizer, popartRules }: ParsedOptions<typeof TRAINING_SCHEMA>,
   user: ParsedOptions<typeof TRAINING_USER_SCHEMA>,
   engineOptions: EngineOptions,
   { total, target }: Replication,
@@ -308,6 +308,7 @@ function parseTraining(
       count: total,
       mergedBytes: MERGED_SHARE * target.getTilesPerIPU() * target.getBytesPerTile(),
     },
+    keepsIntegers: popartRules,
     recomputation: user.autoRecomputation,
     roundsStochastically: readEngineOptions(engineOptions)["prng.enableStochasticRounding"],
   };
@@ -323,6 +324,7 @@ export function parseSettings(what: "InferenceSession" | "TrainingSession", give
     throw new PoplarError("invalid-option", `${what} takes a target or a deviceInfo, not both.`);
   const userSchema = (trains ? TRAINING_USER_SCHEMA : USER_SCHEMA) as typeof TRAINING_USER_SCHEMA;
   const user = parseOptions(`${what}'s userOptions`, options.userOptions, userSchema, IGNORED_USER_OPTIONS);
+  checkPopartOptions(`${what}'s userOptions`, options.userOptions);
   if (user.enableGradientAccumulation && !trains)
     throw new PoplarError(
       "invalid-option",
@@ -345,6 +347,7 @@ export function parseSettings(what: "InferenceSession" | "TrainingSession", give
   const hooks = (given as { [HOOKS]?: SessionHooks })[HOOKS] ?? {};
   const dataFlow = options.dataFlow ?? new DataFlow();
   const training = trains ? parseTraining(options, user, engineOptions, replication) : undefined;
+  const mode = user.virtualGraphMode ?? (options.popartRules ? "Off" : undefined);
   return {
     fnModel: options.fnModel,
     popartRules: options.popartRules,
@@ -360,7 +363,9 @@ export function parseSettings(what: "InferenceSession" | "TrainingSession", give
     training,
     dims,
     inputShapeInfo: new Map(Object.entries(options.inputShapeInfo ?? {})),
-    virtualGraphMode: user.virtualGraphMode,
+    virtualGraphMode: mode === "ExecutionPhases" ? undefined : mode,
+    synthetic: user.syntheticDataMode,
+    constantWeights: options.popartRules && !trains && user.constantWeights,
     pipelining: user.enablePipelining,
     cache: cacheOf(user, hooks, warn),
     planOptions: parsePlanOptions(what, user),

@@ -1,4 +1,4 @@
-import { PoplarError, type Profile } from "@emu/poplar";
+import { type Engine, PoplarError, type Profile } from "@emu/poplar";
 import {
   CallSite,
   checkInteger,
@@ -11,7 +11,7 @@ import {
 import { readCalls } from "../builder/debug-metadata.js";
 import { type ModelGraph, toValueInfo, undeclared, type ValueInfo } from "../ir/model.js";
 import { prune } from "../ir/prune.js";
-import { definedNames } from "../ir/walk.js";
+import { definedNames, readsOf } from "../ir/walk.js";
 import { type ReadModel, readModel } from "../onnx/read.js";
 import { checkSupported } from "../registry.js";
 import { fromOnnxCode } from "../tensors/data-type.js";
@@ -19,15 +19,18 @@ import { type HostTensor, type HostTensorLike, toHostTensor, toLiteral } from ".
 import { checkFits } from "../tensors/limits.js";
 import { bytesOf, Literal, sameBytes } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
+import { TensorInfo } from "../tensors/tensor-info.js";
 import { TRAINING_FAULTS } from "../training/checks.js";
 import { differentiatedBy } from "../training/step.js";
 import type { Compilation } from "./compilation.js";
-import { ModelCompiler, type Provenance } from "./compile.js";
+import { ModelCompiler, type Provenance, type Rehearsal } from "./compile.js";
 import { leadingDims, PyStepIO } from "./data-flow.js";
 import { FeedChecker, fixedInfo, type TensorDeclaration } from "./feeds.js";
 import { Fingerprint } from "./fingerprint.js";
+import type { HostWeights } from "./host-weights.js";
 import type { Settings } from "./options.js";
 import { broadcastValues } from "./replication.js";
+import type { StepCallbacks } from "./step-callbacks.js";
 
 /** Each compilation that is kept holds the weights in its own tile memory. */
 const MAX_COMPILATIONS = 4;
@@ -56,7 +59,7 @@ function checkNames(what: string, names: Iterable<string>, known: ReadonlySet<st
 /** The model's graph with the session's input shapes, and with its anchors among the outputs. */
 function applySettings(
   graph: ModelGraph,
-  { inputShapeInfo, dataFlow, dims, training }: Settings,
+  { inputShapeInfo, dataFlow, dims, training, popartRules }: Settings,
 ): ModelGraph {
   const defined = definedNames(graph);
   checkNames("input", inputShapeInfo.keys(), new Set(graph.inputs.map(({ name }) => name)));
@@ -77,7 +80,13 @@ function applySettings(
     dims.keys(),
     new Set(inputs.flatMap((input) => input.dims ?? []).filter((dim) => typeof dim === "string")),
   );
-  const outputs = new Map(graph.outputs.map((output) => [output.name, output]));
+  // PopART returns only anchors, in the types that it computes.
+  const declared = !popartRules
+    ? graph.outputs
+    : training || anchored.length > 0
+      ? []
+      : graph.outputs.map(({ name }) => undeclared(name));
+  const outputs = new Map(declared.map((output) => [output.name, output]));
   for (const name of dataFlow.anchors.keys()) if (!outputs.has(name)) outputs.set(name, undeclared(name));
   if (outputs.size === 0 && !training)
     throw new PoplarError(
@@ -92,8 +101,17 @@ export function readSessionModel({ fnModel, cache }: Settings): ReadModel & Pick
   return { ...readModel(fnModel, (bytes) => fingerprint?.add(bytes)), fingerprint: fingerprint?.finish() };
 }
 
-export function checkSeed(seed: number): number {
-  return checkInteger("setRandomSeed's seed", seed, 0, Number.MAX_SAFE_INTEGER);
+/** A seed of up to 64 bits. */
+export function checkSeed(seed: number | bigint): bigint {
+  if (typeof seed === "bigint" && BigInt.asUintN(64, seed) === seed) return seed;
+  return BigInt(checkInteger("setRandomSeed's seed", seed as number, 0, Number.MAX_SAFE_INTEGER));
+}
+
+/** The graph that a step needs, of one with a session's settings. */
+function neededOf(graph: ModelGraph, { training }: Settings): ModelGraph {
+  const defined = definedNames(graph);
+  const sources = graph.outputs.map(({ name }) => (training && differentiatedBy(name, defined)) ?? name);
+  return prune({ ...graph, outputs: [...sources, ...(training ? [training.loss] : [])].map(undeclared) });
 }
 
 /** What the sessions share. A session compiles for each set of shapes that it is fed. */
@@ -102,8 +120,16 @@ export abstract class Session {
   readonly inputs: readonly TensorDeclaration[];
   /** What `run` returns: the model's outputs, then the anchors. */
   readonly outputs: readonly TensorDeclaration[];
+  /** @internal */
+  protected abstract readonly host: HostWeights;
   readonly #feeds: FeedChecker;
   readonly #settings: Settings;
+  /** Every input that has no initializer, read or not. */
+  readonly #declared: readonly TensorDeclaration[];
+  /** At the declared shapes. */
+  #rehearsal: Rehearsal | undefined;
+  /** The seed as it was given, and that of the next program. */
+  #givenSeed: bigint | undefined;
   #seed: number | undefined;
   #cycles: number | undefined;
   /** One; and a second where the model imports a domain twice, and may be meant as onnxruntime reads it. */
@@ -115,8 +141,8 @@ export abstract class Session {
   protected constructor(settings: Settings, model: ReturnType<typeof readSessionModel>) {
     this.#settings = settings;
     const graph = applySettings(settings.hooks.rewrite?.(model.graph) ?? model.graph, settings);
-    const loss = settings.training ? [undeclared(settings.training.loss)] : [];
-    checkSupported(prune({ ...graph, outputs: [...graph.outputs, ...loss] }));
+    const needed = neededOf(graph, settings);
+    checkSupported(needed);
     for (const warning of model.warnings) this.#settings.warn(warning);
     const inputs = graph.inputs.map(declarationOf);
     for (const { name, type, dims = [] } of inputs) {
@@ -126,16 +152,29 @@ export abstract class Session {
       );
       if (type) checkFits({ type, dims: least });
     }
+    const read = new Set([...needed.nodes.flatMap(readsOf), ...needed.outputs.map(({ name }) => name)]);
+    const unread = settings.popartRules
+      ? new Set(inputs.flatMap(({ name }) => (read.has(name) ? [] : [name])))
+      : undefined;
     const optional = inputs.filter(({ name }) => graph.initializers.has(name));
-    this.inputs = inputs.filter(({ name }) => !graph.initializers.has(name));
+    this.#declared = inputs.filter(({ name }) => !graph.initializers.has(name));
+    this.inputs = this.#declared.filter(({ name }) => !unread?.has(name));
     this.outputs = graph.outputs.map(declarationOf);
-    this.#feeds = new FeedChecker(this.inputs, optional, this.#settings.dims, settings.batching);
+    this.#feeds = new FeedChecker(this.inputs, optional, this.#settings.dims, settings.batching, unread);
     const calls = readCalls(model.metadata, this.#settings.warn);
     const provenance = { fingerprint: model.fingerprint, calls, location: new CallSite().location };
     const readings = model.atLastImports
       ? [graph, applySettings(model.atLastImports, this.#settings)]
       : [graph];
     this.#compilers = readings.map((each) => new ModelCompiler(each, this.#settings, provenance));
+    // PopART finds what is wrong with a model as it makes the session.
+    if (settings.popartRules && readings.length === 1) {
+      try {
+        this.#rehearsed();
+      } catch (error) {
+        if (!["needs-feed", "unbound-dim"].includes((error as PoplarError).code)) throw error;
+      }
+    }
   }
 
   get inputNames(): string[] {
@@ -155,13 +194,25 @@ export abstract class Session {
     }
   }
 
-  /** Does nothing: the weights are on the tiles by the time that the model runs. */
-  weightsFromHost(): void {}
+  /** With `popartRules`, gives the tiles the host's copy of the weights. Otherwise there is only one copy. */
+  weightsFromHost(): void {
+    this.host.toDevice();
+  }
+
+  /** With `popartRules`, gives the host's copy of the weights what the tiles have. */
+  weightsToHost(): void {
+    this.host.fromDevice();
+  }
 
   /** Gives every process of a job the weights of the instance `rootRank`. All must call it. New weights compile again. */
   broadcastWeights(rootRank = 0): void {
+    this.host.change(() => this.setInitializers(broadcastValues(this.compiler.initializers, rootRank)));
+  }
+
+  /** @internal The next run compiles, if any value is new. */
+  protected setInitializers(values: ReadonlyMap<string, Literal>): void {
     const own = this.compiler.initializers;
-    const changed = [...broadcastValues(own, rootRank)].filter(
+    const changed = [...values].filter(
       ([name, { bytes }]) => !sameBytes(bytes, (own.get(name) as Literal).bytes),
     );
     if (changed.length === 0) return;
@@ -173,38 +224,92 @@ export abstract class Session {
   initAnchorArrays(): Record<string, HostTensor> {
     const zeros = ({ type, dims }: ModelTensor): HostTensor =>
       toHostTensor(Literal.of(type, dims, product(dims) > 0 ? [0] : []));
-    return Object.fromEntries(this.#prepared().anchors.map((anchor) => [anchor.name, zeros(anchor)]));
+    const { anchors } = this.#compilations[0] ?? this.#rehearsal ?? this.#prepared();
+    return Object.fromEntries(
+      anchors.flatMap((anchor) => (anchor.shapeOf === undefined ? [[anchor.name, zeros(anchor)]] : [])),
+    );
   }
 
   /** Runs one step, and returns a new host tensor for each output and anchor. A `PyStepIO`'s anchors get them too. */
   run(feeds: Readonly<Record<string, HostTensorLike>> | PyStepIO = {}): Record<string, HostTensor> {
+    this.host.beforeRun();
+    if (this.#settings.synthetic !== "Off") {
+      const compilation = this.#prepared();
+      this.#step(compilation, () => compilation.engine.run());
+      return {};
+    }
     const checked = this.#feeds.check(
       feeds instanceof PyStepIO ? this.#feeds.withShapes(feeds.inputs) : feeds,
     );
     const compilation = this.#compilations.find((each) => each.matches(checked)) ?? this.#compile(checked);
     this.#use(compilation);
     const arrays = feeds instanceof PyStepIO ? this.#checkAnchorArrays(feeds, compilation) : [];
-    const start = compilation.engine.getTimeStamp();
-    const results = this.around(compilation, () => compilation.run(checked, arrays));
-    this.#cycles = compilation.engine.getTimeStamp().cycles - start.cycles;
+    const results = this.#step(compilation, () => compilation.run(checked, arrays));
     return Object.fromEntries([...results].map(([name, literal]) => [name, toHostTensor(literal)]));
   }
 
+  /** @internal Runs one step at the declared shapes. */
+  runWith(callbacks: StepCallbacks): void {
+    this.host.beforeRun();
+    const compilation = this.#prepared();
+    this.#step(compilation, () => compilation.runWith(callbacks, this.#settings.batching.replicas));
+  }
+
+  /** The type and the shape of a tensor or of an anchored gradient, in one micro-batch of the declared shapes. */
+  getInfo(id: string): TensorInfo {
+    const { type, dims } = this.infoOf(id);
+    return new TensorInfo(type, dims);
+  }
+
+  /** The ids of the model's tensors that a step needs, and of the anchors. */
+  getTensorIds(): string[] {
+    return [...new Set([...this.#rehearsed().tensors.keys(), ...this.outputNames])];
+  }
+
+  /** @internal */
+  infoOf(id: string): ModelTensor {
+    const input = this.#declared.find(({ name }) => name === id);
+    const declared = input ? fixedInfo(input, this.#settings.dims) : this.compiler.initializers.get(id);
+    if (declared) return declared;
+    const { anchors, tensors } = this.#rehearsed();
+    const anchor = anchors.find(({ name }) => name === id);
+    if (anchor) return { type: anchor.type, dims: anchor.dims.slice(anchor.dims.length - anchor.rank) };
+    checkNames("tensor that a step needs called", [id], new Set(this.getTensorIds()));
+    return tensors.get(id) as ModelTensor;
+  }
+
+  /** @internal The engine of the program that was compiled or run last. */
+  get engine(): Engine {
+    return this.#prepared().engine;
+  }
+
   /** The estimated cycles of the last run. */
-  getCycleCount(): number {
+  getCycleCount(id = ""): number {
+    if (id !== "")
+      throw new PoplarError(
+        "invalid-argument",
+        `getCycleCount counts only whole runs, and has no counter ${show(id)}. Use getProfile.`,
+      );
     if (this.#cycles !== undefined) return this.#cycles;
     throw new PoplarError("invalid-argument", "getCycleCount counts the last run, but there has been none.");
   }
 
   /** Seeds the tiles' generators, which random operators and stochastic rounding draw from. The next run compiles. */
-  setRandomSeed(seed: number): void {
-    this.#seed = checkSeed(seed);
-    this.#keepOnly(0);
+  setRandomSeed(seed: number | bigint): void {
+    this.#givenSeed = checkSeed(seed);
+    this.#seed = Number(BigInt.asUintN(53, this.#givenSeed ^ (this.#givenSeed >> 53n)));
+    const rounds = readEngineOptions(this.#settings.engineOptions)["prng.enableStochasticRounding"];
+    if (rounds || (this.#rehearsal?.draws ?? true)) this.#keepOnly(0);
+  }
+
+  /** The seed that was set last. */
+  getRandomSeed(): bigint {
+    return this.#givenSeed ?? BigInt(readEngineOptions(this.#settings.engineOptions)["prng.seed"]);
   }
 
   /** The profile of the program that was compiled or run last, with the cycles of its runs. */
   getProfile(): Profile {
-    return this.#prepared().engine.getProfile();
+    return this.engine.getProfile();
   }
 
   /** Frees the tiles' memory and the weights. The session cannot be used again. */
@@ -228,6 +333,13 @@ export abstract class Session {
     return this.#compilers[0];
   }
 
+  #step<T>(compilation: Compilation, step: () => T): T {
+    const start = compilation.engine.getTimeStamp();
+    const result = this.around(compilation, step);
+    this.#cycles = compilation.engine.getTimeStamp().cycles - start.cycles;
+    return result;
+  }
+
   #checkOpen(): void {
     if (this.#compilers.length === 0)
       throw new PoplarError("disposed", "The session is disposed. Make a new one.");
@@ -238,6 +350,7 @@ export abstract class Session {
    * is left to the first run, which has the real sizes.
    */
   protected rehearse(): Compilation["variables"] {
+    if (this.#rehearsal) return this.#rehearsal.variables;
     for (const size of STAND_IN_SIZES) {
       const withSizes = ({ dims, ...input }: TensorDeclaration): TensorDeclaration => ({
         ...input,
@@ -246,12 +359,17 @@ export abstract class Session {
         ),
       });
       try {
-        return this.compiler.rehearse(this.#infosOf(this.inputs.map(withSizes)));
+        return this.compiler.rehearse(this.#infosOf(this.inputs.map(withSizes))).variables;
       } catch (error) {
         if (!(error instanceof PoplarError) || TRAINING_FAULTS.includes(error.code)) throw error;
       }
     }
     return [];
+  }
+
+  #rehearsed(): Rehearsal {
+    this.#rehearsal ??= this.compiler.rehearse(this.#infosOf(this.inputs));
+    return this.#rehearsal;
   }
 
   #infosOf(inputs: readonly TensorDeclaration[]): Map<string, ModelTensor> {

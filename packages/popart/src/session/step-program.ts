@@ -15,9 +15,11 @@ export interface LoweredStep {
   readonly anchors: readonly Anchor[];
   readonly batching: Batching;
   readonly trains: boolean;
+  /** Whether an anchored weight is sent after its update, where each micro-batch has one. */
+  readonly sendsUpdated: boolean;
 }
 
-type Ends = Omit<StepPrograms, "each">;
+type Ends = Omit<StepPrograms, "each"> & { readonly updated: Sequence };
 
 function repeated(
   { batching, lowering }: LoweredStep,
@@ -39,8 +41,13 @@ function inPass({ lowering }: LoweredStep, pass: Node["pass"], ...programs: Prog
 function inTurn(step: LoweredStep, ends: Ends): Program {
   const { model, lowering, passes, anchors, trains } = step;
   const each = new Sequence();
-  for (const [i, anchor] of anchors.entries())
-    sendAnchor(anchor, lowering.valueOf(model.outputs[i]), lowering, { ...ends, each });
+  for (const [i, anchor] of anchors.entries()) {
+    const isLate = trains && step.sendsUpdated && anchor.microBatches === 1 && model.outputs[i].variable;
+    sendAnchor(anchor, lowering.valueOf(model.outputs[i]), lowering, {
+      ...ends,
+      each: isLate ? ends.updated : each,
+    });
+  }
   if (!trains) return repeated(step, "batchesPerStep", new Sequence([passes(), each]));
   const both = [inPass(step, undefined, passes()), inPass(step, "backward", passes("backward"))];
   return repeated(step, "accumulationFactor", new Sequence([...both, each]));
@@ -99,10 +106,14 @@ function pipelined(step: LoweredStep, pipeline: Pipeline, ends: Ends): Program {
 
 export function stepProgram(step: LoweredStep): Program {
   const { model, passes, trains } = step;
-  const ends = { before: new Sequence(), after: new Sequence() };
+  const ends = { before: new Sequence(), updated: new Sequence(), after: new Sequence() };
   const batches = model.pipeline ? pipelined(step, model.pipeline, ends) : inTurn(step, ends);
   const all = trains
-    ? repeated(step, "batchesPerStep", new Sequence([batches, inPass(step, "update", passes("update"))]))
+    ? repeated(
+        step,
+        "batchesPerStep",
+        new Sequence([batches, inPass(step, "update", passes("update")), ends.updated]),
+      )
     : batches;
   return new Sequence([ends.before, all, ends.after]);
 }

@@ -12,7 +12,7 @@ import type { TrainingStep } from "../training/step.js";
 import type { Origins, Variable } from "../training/variables.js";
 
 /** The same elements for each replica. */
-function deviceArrayOf(literal: Literal, replicas: number): StorageArray {
+export function deviceArrayOf(literal: Literal, replicas: number): StorageArray {
   const one = new Literal(literal.type, literal.dims, bytesOf(literal.storage())).deviceArray();
   if (replicas === 1) return one;
   const all = new (storageOf(deviceType(literal.type)))(replicas * one.length);
@@ -57,6 +57,11 @@ export class VariableStore implements Origins {
 
   readonly currentOf = (name: string): Literal =>
     this.#values.get(name) ?? this.#restored.get(name) ?? (this.#state.get(name) as Variable).start(this);
+
+  /** Whether `name` has been set, restored or changed by a step. */
+  has(name: string): boolean {
+    return this.#values.has(name) || this.#restored.has(name);
+  }
 
   set(name: string, value: Literal): void {
     this.#values.set(name, value);

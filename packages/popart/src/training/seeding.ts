@@ -20,8 +20,8 @@ const STRIDE = 0x9e3779b9;
 /** No draw of the forward pass has this stream. */
 const UPDATE_MODIFIER = 2 ** 32 - 1;
 
-export function seedLiteral(seed: number): Literal {
-  return Literal.of("uint32", [2], [seed % 2 ** 32, Math.floor(seed / 2 ** 32)]);
+export function seedLiteral(seed: number | bigint): Literal {
+  return Literal.of("uint32", [2], [BigInt(seed), BigInt(seed) >> 32n]);
 }
 
 const isRandom = ({ op }: TypedNode): boolean => isRandomOp(op);

@@ -55,6 +55,8 @@ export interface StepSettings {
   readonly replicas: Replicas;
   readonly recomputation: RecomputationType;
   readonly roundsStochastically: boolean;
+  /** Whether an integer initializer in the loss is a constant, and not a mistake. */
+  readonly keepsIntegers: boolean;
 }
 
 export interface TrainingStep {
@@ -107,7 +109,7 @@ export class StepBuilder {
     const { inputs, outputs, nodes } = rewrite(withoutDeadNodes(analysed), shard, analysis);
     const lossAt = model.outputs.length - 1;
     const loss = outputs[lossAt];
-    checkWeightTypes(model, nodes, loss);
+    if (!this.settings.keepsIntegers) checkWeightTypes(model, nodes, loss);
     checkLoss(this.settings.loss, loss, analysed.bounded.includes(lossAt));
     warnOfLostStatistics(model, { inputs, outputs, nodes }, warn);
     for (const at of this.#anchored)
