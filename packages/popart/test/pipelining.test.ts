@@ -2,9 +2,10 @@ import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expandSeries, Target } from "@emu/poplar";
+import { addInPlace } from "@emu/popops";
 import { thrownBy } from "@emu/testing";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { AnchorReturnType, Builder, DataFlow } from "../src/index.js";
+import { AnchorReturnType, Builder, DataFlow, Opx, registerOpx } from "../src/index.js";
 import { readModel } from "../src/onnx/read.js";
 import { floats, open, subgraph, tensor } from "./run-op.js";
 import { blocksOf, expectSameBothWays, isPipelined } from "./staged-model.js";
@@ -248,6 +249,29 @@ describe("a pipeline gives what its stages do in turn for", () => {
         }),
       (session) => bitsOfAll(session.run(model.feeds(4, 2))),
     );
+  });
+
+  test("a user's operator that returns its own state", () => {
+    const TOTAL = { domain: "test", type: "RunningTotal", version: 1 };
+    registerOpx(
+      TOTAL,
+      class extends Opx {
+        grow(prog) {
+          const total = this.graph().clone(this.getInTensor(0));
+          this.graph().setInitialValue(total, new Float32Array(total.numElements()));
+          addInPlace(this.graph(), total, this.getInTensor(0), prog);
+          this.setOutTensor(0, total);
+        }
+      },
+    );
+    const after = (builder, x, i) => (i > 0 ? x : builder.aiOnnx.mul([x, builder.customOp(TOTAL, ["x"])[0]]));
+    learning(layers(THREE, { after }), []);
+
+    const builder = new Builder();
+    const y = builder.aiOnnx.neg(builder.customOp(TOTAL, [builder.addInputTensor("FLOAT", [], "x")]));
+    builder.addOutputTensor(y);
+    using session = open(builder, { dataFlow: new DataFlow(3) });
+    expect([...session.run({ x: floats([3], [1, 2, 3]) })[y].data]).toEqual([-1, -3, -6]);
   });
 
   test("a loop that draws from the tiles' generators", () => {

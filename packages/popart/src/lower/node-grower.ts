@@ -109,11 +109,7 @@ export class NodeGrower extends BaseDevicex<Value> implements Maker {
     const tensor = this.use(value, create);
     if (!this.definition.custom || this.mayOverwrite(value)) return tensor;
     // A user's operator may overwrite its input without saying so, which no other reader may see.
-    return getOrCreate(this.#privateCopies, value, () => {
-      const copy = this.clone(tensor, "input");
-      this.prog.add(new Copy(tensor, copy, this.debug.child("input")));
-      return copy;
-    });
+    return getOrCreate(this.#privateCopies, value, () => this.#copyOf(tensor, "input"));
   }
 
   mayOverwrite(value: Value): boolean {
@@ -173,6 +169,12 @@ export class NodeGrower extends BaseDevicex<Value> implements Maker {
     return maker.outputs[0] as Value;
   }
 
+  #copyOf(tensor: Tensor, name: string): Tensor {
+    const copy = this.clone(tensor, name);
+    this.prog.add(new Copy(tensor, copy, this.debug.child(name)));
+    return copy;
+  }
+
   #inputsThatAre(value: Value): TypedInput[] {
     return this.typed.inputs.filter((_, i) => this.inputs[i] === value) as TypedInput[];
   }
@@ -182,6 +184,9 @@ export class NodeGrower extends BaseDevicex<Value> implements Maker {
     if (!sameType(value, tensor))
       throw inconsistent(`makes output ${index} ${showType(value)}, after making it ${showType(tensor)}`);
     value.standFor(tensor);
+    // A user's operator may return its own state, which a reader in place or a pipeline's stash would overwrite.
+    if (this.definition.custom && value.tensor && this.graph.holdsState(value.tensor))
+      value.placed.set(this.ipu, this.#copyOf(value.tensor, "output"));
     if (value.expression && tensor.storage !== "fused")
       this.#store(value, outputsOf(this.typed).length === 1);
   }

@@ -353,6 +353,13 @@ export class Graph {
     this.state.addInitialValue(tensor, bytes);
   }
 
+  /** @internal Whether part of `tensor` is a variable that has an initial value, and so may carry state between runs. */
+  holdsState(tensor: Tensor): boolean {
+    return this.state.initialValues.some(
+      (value) => value.tensor.intersectsWith(tensor) && !value.tensor.containsConstant(),
+    );
+  }
+
   /** @internal Returns `tensor`, which must be a tensor of this graph. `what` is the tensor's name in the error. */
   ownTensor(what: string, tensor: unknown): Tensor {
     return this.state.ownTensor(what, tensor);
