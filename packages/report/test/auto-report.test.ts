@@ -3,6 +3,7 @@ import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, wr
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Engine } from "@emu/poplar";
+import { joinJob } from "@emu/poplar/internal";
 import { REPOSITORY, thrownBy } from "@emu/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { parseProfile } from "../src/index.js";
@@ -31,6 +32,17 @@ test("the files follow the first runs, fall behind a burst of them, and catch up
   expect(written.size).toBeLessThan(100);
   engine.dispose();
   expect(runsIn(folder)).toBe(200);
+});
+
+test("each instance of a job but the first has a folder of its own", () => {
+  const folder = newFolder();
+  onTestFinished(() => joinJob(undefined));
+  for (const instance of [0, 1]) {
+    joinJob({ instance, numInstances: 2, exchange: expect.unreachable });
+    using engine = engineFor(build({ turns: 1 }), folder);
+    for (let run = 0; run <= instance; run++) engine.run();
+  }
+  expect([runsIn(folder), runsIn(join(folder, "instance_1"))]).toEqual([1, 2]);
 });
 
 test("a graph that doesn't fit gets its files", () => {

@@ -1,6 +1,7 @@
 /** `autoReport.all`: keeps profile.json and report.html up to date, from any program. */
 import { nodeModule, nodeProcess, writeFileWhole } from "../base/node.js";
 import type { Profile } from "../profile/format.js";
+import { currentJob } from "../replicas/job.js";
 import type { Settings } from "./options.js";
 
 type Renderer = (profile: Profile) => string;
@@ -46,8 +47,11 @@ export class AutoReport {
 
   static of(settings: Settings, profile: () => Profile): AutoReport | undefined {
     if (!settings["autoReport.all"]) return undefined;
+    // The instances of a job share their options, and would overwrite each other's files.
+    const instance = currentJob()?.instance;
+    const own = instance ? `instance_${instance}` : "";
     return new AutoReport(
-      nodeModule("node:path", "autoReport.all").resolve(settings["autoReport.directory"]),
+      nodeModule("node:path", "autoReport.all").resolve(settings["autoReport.directory"], own),
       profile,
     );
   }
