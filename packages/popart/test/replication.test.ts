@@ -42,6 +42,13 @@ function modelOf(dims, make) {
 
 afterEach(() => joinJob(undefined));
 
+test("a feed of the wrong dims is told what the first ones count", () => {
+  using session = trainer({ ...network(), ...replicas(2, accumulating(3)) });
+  expect(thrownBy(() => session.run({ x: random(0, [2, 4]) })).message).toMatch(
+    /first two dimensions count the micro-batches of a step, and the replicas/,
+  );
+});
+
 describe("inference", () => {
   test.each([
     ["ALL", 1, [4, 3, 2], range(24)],
@@ -406,6 +413,27 @@ describe("in a job", () => {
       () => other.broadcastWeights(1),
     );
     expect(run()).toEqual([6]);
+  });
+
+  test("after broadcastWeights, the root counts its runs as an instance that compiled again does", () => {
+    const keys = [];
+    joinJob({
+      instance: 0,
+      numInstances: 2,
+      exchange({ key }, messages) {
+        if (key.includes(" end ")) keys.push(key);
+        return messages;
+      },
+    });
+    const { builder } = modelOf([], (b, x) => b.aiGraphcore.replicatedallreduce([x]));
+    using root = open(
+      builder,
+      replicas(1, { enableDistributedReplicatedGraphs: true, globalReplicationFactor: 2 }),
+    );
+    root.run({ x: floats([], [2]) });
+    root.broadcastWeights();
+    root.run({ x: floats([], [2]) });
+    expect(keys).toEqual([expect.any(String), keys[0]]);
   });
 
   test("the options must agree with the job, which other sessions take no part in", () => {

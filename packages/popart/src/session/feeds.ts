@@ -72,11 +72,13 @@ function asPopartTakes(
     : literal;
 }
 
-function describeLead(batching: Batching): string {
-  const { length } = leadingDims(batching);
-  const counted = ["the batches of a step", "the micro-batches of each"].slice(0, length);
-  if (batching.replicas > 1) counted[length - 1] = "the replicas";
-  const first = ["dimension counts", "two dimensions count", "three dimensions count"][length - 1];
+function describeLead({ batchesPerStep, accumulationFactor, replicas }: Batching): string {
+  const counted = [
+    ...(batchesPerStep > 1 ? ["the batches of a step"] : []),
+    ...(accumulationFactor > 1 ? [`the micro-batches of ${batchesPerStep > 1 ? "each" : "a step"}`] : []),
+    ...(replicas > 1 ? ["the replicas"] : []),
+  ];
+  const first = ["dimension counts", "two dimensions count", "three dimensions count"][counted.length - 1];
   return first ? `, where the first ${first} ${counted.join(", ").replace(/, (?!.*, )/, ", and ")}` : "";
 }
 

@@ -215,9 +215,11 @@ export abstract class Session {
     const changed = [...values].filter(
       ([name, { bytes }]) => !sameBytes(bytes, (own.get(name) as Literal).bytes),
     );
-    if (changed.length === 0) return;
-    this.#compilers = this.#compilers.map((compiler) => compiler.withInitializers(new Map(changed)));
-    this.#keepOnly(0);
+    if (changed.length > 0)
+      this.#compilers = this.#compilers.map((compiler) => compiler.withInitializers(new Map(changed)));
+    // Engines that exchange count their runs together, so all start afresh if any may.
+    const { local, total } = this.#settings.replication;
+    if (changed.length > 0 || total > local) this.#keepOnly(0);
   }
 
   /** A zeroed host tensor for each output and anchor, for a `PyStepIO`. */

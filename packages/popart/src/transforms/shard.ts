@@ -30,7 +30,7 @@ export const asAnnotated: Sharding = (nodes, numIPUs) =>
     if (ipu >= 0 && ipu < numIPUs) return ipu;
     throw new PoplarError(
       "invalid-target",
-      `${describeNode(op)} is on virtual graph ${ipu}, but the target has ${numIPUs} IPUs. Use a larger target.`,
+      `${describeNode(op)} is on virtual graph ${ipu}, but the target has ${numIPUs} IPU${numIPUs === 1 ? "" : "s"} for each copy of the model. Use a larger target.`,
     );
   });
 
