@@ -1,10 +1,23 @@
 import type { DebugInfo, Graph, Sequence, Tensor } from "@emu/poplar";
-import { matchVariables, untangled } from "@emu/poplar/internal/layout";
+import { mix } from "@emu/poplar/internal";
+import { forEachBox, matchVariables, untangled, viewRun } from "@emu/poplar/internal/layout";
 import { Collective, GATHER, type GroupArguments } from "./call.js";
 import { isCrowded, resultsLike } from "./layout.js";
 import { type CollectiveOperator, checkOperator, combine } from "./operator.js";
 import { reduceRows } from "./reduce-scatter.js";
 import { Split } from "./split.js";
+
+const SAMPLES = 32;
+
+/** Mixes in where a few elements of `t` lie in their variables. Following all of a tangled tensor's would be slow. */
+function withSamples(hash: number, t: Tensor): number {
+  let result = hash;
+  for (let i = 1; i <= SAMPLES; i++)
+    forEachBox(viewRun(t, Math.floor(((i * Math.SQRT2) % 1) * t.numElements()), 1), (_, { from }) => {
+      result = mix(result, from);
+    });
+  return result;
+}
 
 /** Each member reduces a part, and all gather the parts. Which part an element is in changes no bit. */
 function reduceInto(call: Collective, op: CollectiveOperator, dest: Tensor, debug: DebugInfo): void {
@@ -16,7 +29,8 @@ function reduceInto(call: Collective, op: CollectiveOperator, dest: Tensor, debu
     const [from, to] = matchVariables(data, dest) ? [untangled(data), untangled(dest)] : [data, dest];
     const split = (isCrowded(graph, to, 1) ? Split.inOrder : Split.byTile)(graph, to, groups.size);
     const reduced = split.addRow(data.elementType(), debug.child("reduced"));
-    reduceRows(call, op, split.toRead(from, debug), reduced, debug);
+    const layout = to === dest ? split.hash : withSamples(split.hash, dest);
+    reduceRows(call, op, split.toRead(from, debug), layout, reduced, debug);
     call.exchange(reduced.expand([0]), split.toWrite(to, debug), GATHER, debug);
   }
 }

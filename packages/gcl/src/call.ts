@@ -125,7 +125,7 @@ export class Collective {
   }
 
   /** Moves rows of `src` to rows of `dst`, within each group. A replica that is alone waits for no other. */
-  exchange(src: Tensor, dst: Tensor, routing: Routing, debug: DebugInfo): void {
+  exchange(src: Tensor, dst: Tensor, routing: Routing, debug: DebugInfo, terms?: string): void {
     if (this.groups.size === 1 || dst.numElements() === 0) {
       this.copy(src, dst, debug);
       return;
@@ -139,7 +139,7 @@ export class Collective {
       ),
     );
     const label = this.api.replace(/InPlace|ToDestination|CrossReplica/g, "");
-    this.prog.add(new ReplicaExchange(label, src, dst, routes, debug));
+    this.prog.add(new ReplicaExchange(label, src, dst, routes, debug, terms));
   }
 }
 

@@ -20,6 +20,8 @@ import {
 export interface IpuPart {
   readonly ipu: number;
   readonly length: number;
+  /** Their row-major indices. */
+  readonly regions: readonly Region[];
   /** Those elements, flat and in row-major order, of any tensor of that shape. */
   of(t: Tensor): Tensor;
 }
@@ -104,6 +106,7 @@ function partOf(ipu: number, boxes: readonly Box[]): IpuPart {
   return {
     ipu,
     length: runs.reduce((length, [begin, end]) => length + end - begin, 0),
+    regions,
     of: (t) => joinFlat(regions.map((region) => viewRegion(t, region))),
   };
 }
@@ -111,6 +114,8 @@ function partOf(ipu: number, boxes: readonly Box[]): IpuPart {
 /** In order of IPU. `t` is mapped. */
 export function ipuPartsOf(graph: Graph, t: Tensor): IpuPart[] {
   const ipus = ipusOf(graph, t);
-  if (ipus.length === 1) return [{ ipu: ipus[0], length: t.numElements(), of: (like) => like.flatten() }];
+  const length = t.numElements();
+  const regions = [{ offset: 0, sizes: [length], strides: [1] }];
+  if (ipus.length === 1) return [{ ipu: ipus[0], length, regions, of: (like) => like.flatten() }];
   return [...boxesByIPU(graph, t)].sort(([a], [b]) => a - b).map(([ipu, boxes]) => partOf(ipu, boxes));
 }

@@ -4,17 +4,19 @@ import { resultsLike } from "./layout.js";
 import { type CollectiveOperator, checkOperator, combine, type Reduction } from "./operator.js";
 import { Split } from "./split.js";
 
-/** Gives member i the reduction of every member's row i, in `out`. */
+/** Gives member i the reduction of every member's row i, in `out`. `layout` is a hash of which element is where in `rows`. */
 export function reduceRows(
   call: Collective,
   op: Reduction,
   rows: Tensor,
+  layout: number,
   out: Tensor,
   debug: DebugInfo,
 ): void {
   const { graph, prog, groups } = call;
   const received = resultsLike(graph, out, groups.size, debug.child("received"));
-  call.exchange(rows, concat(received.map((row) => row.expand([0]))), ALL_TO_ALL, debug);
+  const terms = `${op} in layout ${layout.toString(36)}`;
+  call.exchange(rows, concat(received.map((row) => row.expand([0]))), ALL_TO_ALL, debug, terms);
   combine(graph, op, received, out, prog, debug);
 }
 
@@ -38,7 +40,7 @@ function scatterInto(
   if (op === "LOCAL")
     call.exchange(rows, dest.expand([0]), (from, to) => (from === to ? [from, 0] : undefined), debug);
   else if (groups.size === 1) combine(graph, op, [rows.at(0)], dest, prog, debug);
-  else reduceRows(call, op, rows, dest, debug);
+  else reduceRows(call, op, rows, split.hash, dest, debug);
 }
 
 /**

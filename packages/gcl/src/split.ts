@@ -1,7 +1,7 @@
 /** Cuts a tensor into a row for each member of a group. No column spans two IPUs. */
 import type { DebugContextLike, DebugInfo, Graph, Tensor, Type } from "@emu/poplar";
-import { ceilDiv, getOrCreate, range, sum } from "@emu/poplar/internal";
-import { boxLength, joinFlat, viewRegion, viewRun } from "@emu/poplar/internal/layout";
+import { ceilDiv, getOrCreate, mix, range, sum } from "@emu/poplar/internal";
+import { boxLength, joinFlat, type Region, viewRegion, viewRun } from "@emu/poplar/internal/layout";
 import { regionOf, type TileBox, tileBoxesOf } from "@emu/poputil/internal";
 import { ipuPartsOf } from "./ipu-parts.js";
 import { spreadOver } from "./layout.js";
@@ -17,12 +17,16 @@ interface Columns {
 interface IpuColumns {
   readonly ipu: number;
   readonly columns: readonly Columns[];
+  /** The row-major indices of the elements, in the order in which `of` gives them. */
+  readonly regions: readonly Region[];
   of(t: Tensor): Tensor;
 }
 
 export class Split {
   /** The length of a row. */
   readonly width: number;
+  /** Equal for splits that put each element in the same place. */
+  readonly hash: number;
 
   private constructor(
     private readonly graph: Graph,
@@ -30,12 +34,19 @@ export class Split {
     private readonly ipus: readonly IpuColumns[],
   ) {
     this.width = sum(ipus.flatMap(({ columns }) => columns.map(({ width }) => width)));
+    this.hash = this.width;
+    for (const { columns, regions } of ipus) {
+      for (const { width } of columns) this.hash = mix(this.hash, width);
+      for (const { offset, sizes, strides } of regions)
+        this.hash = [offset, ...sizes, ...strides].reduce(mix, this.hash);
+    }
   }
 
   /** Row i has the i-th run of each IPU's elements of `like`, in row-major order. */
   static inOrder(graph: Graph, like: Tensor, rows: number): Split {
-    const ipus = ipuPartsOf(graph, like).map(({ ipu, length, of }) => ({
+    const ipus = ipuPartsOf(graph, like).map(({ ipu, length, regions, of }) => ({
       ipu,
+      regions,
       of,
       columns: [{ width: ceilDiv(length, rows) }],
     }));
@@ -62,8 +73,9 @@ export class Split {
         columns.push({ width, tile });
         filled += width;
       }
-      const of = (t: Tensor): Tensor => joinFlat(boxes.map(({ box }) => viewRegion(t, regionOf(box))));
-      return { ipu, columns, of };
+      const regions = boxes.map(({ box }) => regionOf(box));
+      const of = (t: Tensor): Tensor => joinFlat(regions.map((region) => viewRegion(t, region)));
+      return { ipu, columns, regions, of };
     });
     return new Split(graph, rows, ipus);
   }

@@ -7,15 +7,16 @@ import {
   HALF,
   If,
   INT,
+  PoplarError,
   QUARTER,
   replicationFactor,
   Sequence,
   Target,
   VariableMappingMethod,
 } from "@emu/poplar";
-import { range } from "@emu/poplar/internal";
+import { distributedFactor, joinJob, range } from "@emu/poplar/internal";
 import { thrownBy } from "@emu/testing";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import * as gcl from "../src/index.js";
 
 const { allReduceCrossReplica: allReduce, CommGroup } = gcl;
@@ -153,8 +154,8 @@ describe("checks", () => {
     prog.add(new If(index, first, second));
     const { code, message } = thrownBy(() => run(graph, prog));
     expect(code).toBe("collective-mismatch");
-    expect(message).toMatch(/allReduce "grads"/);
-    expect(message).toMatch(/allGather "rows"/);
+    expect(message).toMatch(/allReduce "grads" \([^)]*behaviour.test.ts:/);
+    expect(message).toMatch(/allGather "rows" \([^)]*behaviour.test.ts:/);
   });
 
   test("the group may be left out, whatever follows", () => {
@@ -209,4 +210,54 @@ describe("checks", () => {
     expect(thrownBy(call)).toMatchObject({ code, message: expect.stringMatching(text) });
     expect(prog.isEmpty()).toBe(true);
   });
+});
+
+describe("instances, which each compile their own graph,", () => {
+  /** The key under which an instance makes its first exchange. Row i of `x` is on `tiles[i]`. */
+  function keyOf({
+    tiles = [0, 1, 2, 3],
+    view = (x) => x,
+    call = gcl.allReduceInPlaceCrossReplica,
+    op = "ADD",
+  }) {
+    const graph = new Graph(Target.createIPUTarget(1, "ipu2", { tilesPerIPU: 5 }), distributedFactor(2));
+    const [x, prog] = [graph.addVariable(FLOAT, [4, 6]), new Sequence()];
+    for (const [i, tile] of tiles.entries()) graph.setTileMapping(x.at(i), tile);
+    call(graph, view(x), op, prog);
+    onTestFinished(() => joinJob(undefined));
+    joinJob({
+      instance: 0,
+      numInstances: 2,
+      exchange({ key }) {
+        throw new PoplarError("collective-mismatch", key);
+      },
+    });
+    return thrownBy(() => run(graph, prog)).message;
+  }
+  const shuffled = (rows) => (x) =>
+    range(8)
+      .reduce(
+        (t) =>
+          t
+            .reshape([rows, 24 / rows])
+            .transpose()
+            .reverse(0),
+        x,
+      )
+      .flatten();
+  const scatter = { call: gcl.reduceScatterCrossReplica, view: (x) => x.flatten() };
+  const swap = { call: (graph, x, _, prog) => gcl.allToAllCrossReplica(graph, x.reshape([2, 12]), prog) };
+
+  test.each([
+    ["the tiles' order", {}, { tiles: [1, 2, 3, 0] }],
+    ["the order within the tiles", {}, { view: (x) => x.reshape([6, 4]).transpose() }],
+    ["a tangled order", { view: shuffled(2) }, { view: shuffled(3) }],
+    ["the operator", {}, { op: "MAX" }],
+    ["the collective", scatter, swap],
+  ])("do not exchange if they differ in %s", (_, first, second) =>
+    expect(keyOf(first)).not.toBe(keyOf(second)),
+  );
+
+  test("exchange if each element has the same place in what they send", () =>
+    expect(keyOf({ tiles: [1, 2, 3, 4] })).toBe(keyOf({})));
 });

@@ -93,7 +93,7 @@ export class MpiJob implements Job {
       const [first, second] = [0, odd].map((i) => `${members[i]} is at ${decoder.decode(heard[i][1])}`);
       throw new PoplarError(
         "collective-mismatch",
-        `Instance ${first}, but instance ${second}. Every instance must reach the same collectives, in the same order.`,
+        `Instance ${first}, but instance ${second}. Every instance must reach the same collectives, in the same order, with the same shapes and tile mappings.`,
       );
     }
     return heard.map(([, , message]) => message);

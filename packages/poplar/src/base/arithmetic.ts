@@ -55,3 +55,8 @@ export function lastAtMost(sorted: ArrayLike<number>, value: number): number {
   }
   return low;
 }
+
+/** One step of a quick hash of integers. */
+export function mix(hash: number, value: number): number {
+  return (Math.imul(hash, 0x01000193) ^ value) & 0x3fffffff;
+}

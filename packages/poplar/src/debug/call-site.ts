@@ -14,7 +14,7 @@ export interface Frame {
 const UNKNOWN: Frame = { location: { file: "", line: 0 }, functionName: "" };
 const FRAME = /^(?:\s*at (?:async )?(?:(.*?) \()?|(.*?)@(?=\w+:\/\/))(.+?):(\d+):\d+\)?$/;
 const OWN_FILE =
-  /^node:|[\\/](?:@emu|packages)[\\/](?:pop(?:lar|util|ops|lin|nn|rand|art|dist|c)|report|cli)[\\/](?:dist|src)[\\/]/;
+  /^node:|[\\/](?:@emu|packages)[\\/](?:pop(?:lar|util|ops|lin|nn|rand|art|dist|c)|gcl|report|cli)[\\/](?:dist|src)[\\/]/;
 const FRAMES_KEPT = 24;
 
 function toPath(file: string): string {

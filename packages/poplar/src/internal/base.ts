@@ -4,6 +4,7 @@ export {
   gcd,
   largest,
   lastAtMost,
+  mix,
   product,
   range,
   roundUp,

@@ -15,6 +15,8 @@ export interface ReplicaAction {
   readonly fromRows: number;
   readonly toRows: number;
   readonly routes: readonly Route[];
+  /** What else the instances of a job must agree on, since each compiles its own graph. An error quotes this. */
+  readonly terms: string;
 }
 
 /** What the host does between reading some tensors and writing others. A graph and an executable name the host's ends differently. */

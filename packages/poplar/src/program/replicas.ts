@@ -12,8 +12,12 @@ import { FixedProgram } from "./program.js";
 /** From each replica that sends to the replica that receives. */
 export type ReplicaMap = Iterable<readonly [number, number]> | Readonly<Record<number, number>>;
 
-function exchangeBody(from: Tensor, to: Tensor, routes: readonly Route[]): ProgramBody {
-  return hostBody({ kind: "replicas", fromRows: from.dim(0), toRows: to.dim(0), routes }, [from], [to]);
+function exchangeBody(from: Tensor, to: Tensor, routes: readonly Route[], terms = ""): ProgramBody {
+  return hostBody(
+    { kind: "replicas", fromRows: from.dim(0), toRows: to.dim(0), routes, terms },
+    [from],
+    [to],
+  );
 }
 
 /**
@@ -27,9 +31,10 @@ export class ReplicaExchange extends FixedProgram {
     to: Tensor,
     routes: readonly Route[],
     debugContext?: DebugContextLike,
+    terms?: string,
   ) {
     checkEnds(from.at(0), to.at(0), 1, label);
-    super(label, exchangeBody(from, to, routes), debugContext);
+    super(label, exchangeBody(from, to, routes, terms), debugContext);
   }
 }
 

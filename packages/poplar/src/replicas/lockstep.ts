@@ -85,11 +85,11 @@ export class Lockstep {
     );
   }
 
-  #placeOf(program: number, stop: Stop, { key }: Round): Place {
+  #placeOf(program: number, stop: Stop, { key, details }: Round): Place {
     const isChecked = this.runners[0].observer !== undefined;
     return {
       key: `${this.#runs} ${key} ${isChecked}`,
-      description: `${this.#describe(program, stop)} in ${isChecked ? "checked " : ""}run ${this.#runs}`,
+      description: `${this.#describe(program, stop)}${details} in ${isChecked ? "checked " : ""}run ${this.#runs}`,
     };
   }
 }

@@ -1,5 +1,5 @@
 /** One instance's part in an exchange between replicas. Every instance works this out alike, so messages need no labels. */
-import { range } from "../base/arithmetic.js";
+import { mix, range } from "../base/arithmetic.js";
 import { getOrCreate } from "../base/memo.js";
 import type { Plan } from "../compiled/plan.js";
 import { replicaActionOf, type Step } from "../compiled/steps.js";
@@ -22,6 +22,8 @@ export interface Arrival {
 export interface Round {
   /** Equal for instances that make the same exchange. */
   readonly key: string;
+  /** Tells apart two exchanges of one line. It reads after the step's name. */
+  readonly details: string;
   readonly rowBytes: number;
   /** For each instance, the rows that its replicas need from here, each once. */
   readonly sends: readonly (readonly SourceRow[])[];
@@ -30,20 +32,20 @@ export interface Round {
 }
 
 /** At a program's end the replicas only wait for each other. */
-export const NO_ROUND: Round = { key: "end", rowBytes: 0, sends: [], arrivals: [] };
+export const NO_ROUND: Round = { key: "end", details: "", rowBytes: 0, sends: [], arrivals: [] };
 
 export function planRound(
   { steps }: Plan,
   step: Step,
-  { routes, fromRows }: ReplicaAction,
+  { routes, fromRows, terms }: ReplicaAction,
   { job, count }: LocalReplicas,
 ): Round {
   const sends = range(job.numInstances).map((): SourceRow[] => []);
   const arrivals = range(count).map((): Arrival[] => []);
   const slots = new Map<number, Map<number, number>>();
-  let digest = 0;
+  let digest = routes.length;
   for (const { from, fromRow, to, toRow } of routes) {
-    for (const word of [from, fromRow, to, toRow]) digest = (Math.imul(digest, 31) + word) | 0;
+    digest = [from, fromRow, to, toRow].reduce(mix, digest);
     const [sender, receiver] = [Math.floor(from / count), Math.floor(to / count)];
     if (sender !== job.instance && receiver !== job.instance) continue;
     const message = getOrCreate(slots, sender * job.numInstances + receiver, () => new Map<number, number>());
@@ -54,5 +56,12 @@ export function planRound(
   // One instance may have steps that the others lack, such as a PrintTensor, so only exchanges are numbered.
   const ordinal = steps.slice(0, step.id).filter(replicaActionOf).length;
   const { type, bytes } = step.fromTiles[0];
-  return { key: `${ordinal} ${type} ${bytes} ${digest}`, rowBytes: bytes / fromRows, sends, arrivals };
+  const details = ` (${bytes} bytes of ${type}${terms && `, ${terms}`})`;
+  return {
+    key: `${ordinal} ${step.label} ${digest}${details}`,
+    details,
+    rowBytes: bytes / fromRows,
+    sends,
+    arrivals,
+  };
 }

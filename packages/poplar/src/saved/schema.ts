@@ -158,7 +158,15 @@ const hostAction = kinds<HostAction>({
   rounding: [6, { mode: roundingChange }],
   sync: [7, { global: flag }],
   warn: [8, { message: text }],
-  replicas: [9, { fromRows: number, toRows: number, routes: rows("from", "fromRow", "to", "toRow") }],
+  replicas: [
+    9,
+    {
+      fromRows: number,
+      toRows: number,
+      routes: rows("from", "fromRow", "to", "toRow"),
+      terms: added("", text),
+    },
+  ],
 });
 
 const step = record<Step>({

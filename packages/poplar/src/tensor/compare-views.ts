@@ -1,4 +1,5 @@
 /** Tells whether views are built alike, or name the same elements. */
+import { mix } from "../base/arithmetic.js";
 import { invertBox } from "./box.js";
 import type { Variable } from "./variable.js";
 import { depthOf, resolve, resolveBox, type Table, type View } from "./view.js";
@@ -56,10 +57,6 @@ function sameTable(a: Table, b: Table, matches: (a: Variable, b: Variable) => bo
   return a.entries === b.entries
     ? [...a.variables.keys()].every((key) => standAlike(key, key))
     : sameTree(a.entries, b.entries, standAlike, undefined);
-}
-
-function mix(hash: number, value: number): number {
-  return (Math.imul(hash, 0x01000193) ^ value) & 0x3fffffff;
 }
 
 /** A number on which views that are `sameView` agree. It looks at a few leaves only, to stay cheap. */
