@@ -48,6 +48,24 @@ test("replicas share a file of the model's shape, or each take a row of a larger
   expect([own.status, own.json().outputs[0].values]).toEqual([1, [-1000, -1000, -3, -3]]);
 });
 
+test("--batches-per-step gives a pipeline its batches, from one file or from its rows", async () => {
+  const builder = new Builder(dense());
+  builder.virtualGraph("y:0", 1);
+  const files = {
+    "m.onnx": builder.getModelProto(),
+    "in/output_0.npy": npy("float32", [1, 2], [-1000, -1000]),
+  };
+  const flags = "--ipus 2 --option enablePipelining=true --compare --json";
+  expect((await run(flags, files)).stderr).toMatch(/runs unpipelined.*batchesPerStep is 1/);
+  const shared = await run(`${flags} --batches-per-step 3`, files);
+  expect(shared.stderr).not.toMatch(/warning/);
+  expect(shared.json().outputs[0]).toMatchObject({ dims: [3, 1, 2], comparison: { passed: true } });
+  const rows = { ...files, "in/input_0.npy": npy("float32", [2, 1, 2], [400, 600, 1, 2]) };
+  const own = await run(`${flags} --batches-per-step 2`, rows);
+  expect([own.status, own.json().outputs[0].values]).toEqual([1, [-1000, -1000, -3, -3]]);
+  expect((await run("--batches-per-step 2000000000")).stderr).toMatch(/limit-exceeded/);
+});
+
 test("--anchor adds outputs, and names the nearest tensor", async () => {
   const { outputs } = (await run("--anchor product:0 --anchor x --json")).json();
   expect(outputs.map(({ values }) => values)).toEqual([

@@ -9,6 +9,7 @@ export type { Remedies } from "./session/remedies.js";
 export { toHalves } from "./session/to-halves.js";
 export { DATA_TYPES, deviceType, isFloat, onnxCode, rangeOf, storageOf } from "./tensors/data-type.js";
 export { toHostTensor, toLiteral } from "./tensors/host-tensor.js";
+export { checkFits } from "./tensors/limits.js";
 export { bytesOf } from "./tensors/literal.js";
 export { isNarrowFloat } from "./tensors/narrow-floats.js";
 export type { TransformSwitches } from "./transforms/pipeline.js";

@@ -1,10 +1,17 @@
 import { Target } from "@emu/poplar";
 import fc from "fast-check";
-import { test } from "vitest";
+import { expect, test } from "vitest";
 import { Adam, ClipNormSettings, DataFlow, InferenceSession, SGD } from "../src/index.js";
 import { SWITCHES } from "../src/internal.js";
+import { numbers } from "./run-op.js";
 import { expectSameBothWays, staged, stagings } from "./staged-model.js";
 import { bitsOfAll, trainer } from "./train.js";
+
+/** NaNs would be equal whatever the pipeline did. */
+function finiteBits(tensors) {
+  expect(Object.values(tensors).flatMap(numbers).every(Number.isFinite)).toBe(true);
+  return bitsOfAll(tensors);
+}
 
 test("a pipeline infers the bits that its stages do in turn", () => {
   const same = (staging) => {
@@ -21,7 +28,7 @@ test("a pipeline infers the bits that its stages do in turn", () => {
           onWarning,
           [SWITCHES]: { verifies: true },
         }),
-      (session) => [0, 1].map((step) => bitsOfAll(session.run(feeds(step, [depth])))),
+      (session) => [0, 1].map((step) => finiteBits(session.run(feeds(step, [depth])))),
     );
   };
   fc.assert(fc.property(stagings, same), { seed: 1, numRuns: 10 });
@@ -63,7 +70,7 @@ test("a pipeline learns the bits that its stages do in turn", () => {
           onWarning,
         }),
       (session) =>
-        [...[0, 1].map((step) => session.run(feeds(step, lead))), session.readWeights()].map(bitsOfAll),
+        [...[0, 1].map((step) => session.run(feeds(step, lead))), session.readWeights()].map(finiteBits),
     );
   };
   fc.assert(fc.property(stagings, trainings, same), { seed: 1, numRuns: 8 });
@@ -96,7 +103,7 @@ test("replicas of a pipeline learn the bits that replicas of its stages do", () 
         [
           ...[0, 1].map((step) => session.run(feeds(step, [accumulationFactor, 2]))),
           session.readWeights(),
-        ].map(bitsOfAll),
+        ].map(finiteBits),
     );
   };
   fc.assert(fc.property(stagings, trainings, same), { seed: 2, numRuns: 5 });

@@ -226,6 +226,26 @@ describe("a pipeline gives what its stages do in turn for", () => {
     inferring(builder, new DataFlow(3), feeds(3));
   });
 
+  test("a recomputed product with a constant that nodes compute", () => {
+    const after = ({ aiOnnx }, x) =>
+      aiOnnx.matmul([x, aiOnnx.softmax([aiOnnx.constant([], { value: random(5, [8, 8]) })])]);
+    learning(layers(THREE, { after }), [], { autoRecomputation: "Pipeline" });
+  });
+
+  test("a draw that only the next stage of the same IPU reads", () => {
+    const builder = new Builder();
+    const { aiOnnx } = builder;
+    const x = builder.addInputTensor("FLOAT", [4], "x");
+    const ids = [aiOnnx.neg([x]), aiOnnx.randomuniformlike([x], { seed: 1 })];
+    ids.push(aiOnnx.add([...ids]));
+    builder.addOutputTensor(ids[2]);
+    for (const [stage, id] of ids.entries()) {
+      builder.virtualGraph(id, Math.min(stage, 1));
+      builder.pipelineStage(id, stage);
+    }
+    inferring(builder, new DataFlow(3), { x: floats([3, 4]) });
+  });
+
   const replicated = { enableReplicatedGraphs: true, replicatedGraphCount: 2 };
 
   test("replicas, with dropout and with collectives in the stages", () => {

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { FeedOptions } from "../run/feeds.js";
 import type { RunOptions } from "../run/options.js";
 import type { Terminal } from "../terminal/terminal.js";
-import { assignments, existingPath, nonNegative } from "./arguments.js";
+import { assignments, existingPath, integerFrom, nonNegative } from "./arguments.js";
 import { dimOption, withRunOptions } from "./run-options.js";
 
 export function addRunCommand(program: Command, terminal: Terminal): void {
@@ -17,6 +17,11 @@ export function addRunCommand(program: Command, terminal: Terminal): void {
     .option("--inputs <dir|file.npz>", "files or arrays named after the inputs, or input_0.pb…", existingPath)
     .option("--input <name=file>", "one input's file; repeat it for others", assignments(existingPath))
     .addOption(dimOption())
+    .option(
+      "--batches-per-step <n>",
+      "run this many batches, as a pipeline needs (default: 1)",
+      integerFrom(1),
+    )
     .option("--compare", "hold the outputs to the output_N files beside the inputs")
     .addOption(
       new Option(

@@ -58,17 +58,17 @@ function distance(got: number | bigint, want: number | bigint): number {
   return Number.isNaN(difference) ? Infinity : difference;
 }
 
-/** A file with no dimension for the replicas holds what each of them should give. */
+/** A file that lacks some of the `leading` dimensions, of batches and replicas, holds what each of those should give. */
 export function compare(
   got: Literal,
   { path: file, stored }: Found,
   tolerance: number,
-  replicas = 1,
+  leading: number,
 ): Comparison {
   // Reading floats at the output's own precision would hide a part of the error.
   const want = stored.read(isFloat(got.type) && !isNarrowFloat(got.type) ? "float64" : got.type).tensor;
-  const isForEach = replicas > 1 && sameShape(got.dims.slice(1), want.dims);
-  if (!isForEach && !sameShape(got.dims, want.dims)) return { file, passed: false, dims: want.dims };
+  const lacking = Math.min(leading, Math.max(0, got.dims.length - want.dims.length));
+  if (!sameShape(got.dims.slice(lacking), want.dims)) return { file, passed: false, dims: want.dims };
   const [gots, wants] = [got.values(), want.values()];
   let [error, scale] = [0, 0];
   for (let i = 0; i < gots.length; i++) {

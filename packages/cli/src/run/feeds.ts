@@ -1,9 +1,9 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type DataType, Literal, type TensorDeclaration } from "@emu/popart";
-import { bytesOf, toHostTensor, toLiteral } from "@emu/popart/internal";
+import { bytesOf, checkFits, toHostTensor, toLiteral } from "@emu/popart/internal";
 import { PoplarError } from "@emu/poplar";
-import { show } from "@emu/poplar/internal";
+import { product, show } from "@emu/poplar/internal";
 import { UsageError } from "../terminal/errors.js";
 import type { Terminal } from "../terminal/terminal.js";
 import { DATA_SET, type Found, findInFile, findInputs, inputsAre } from "./find-inputs.js";
@@ -53,17 +53,29 @@ export function readInput(
   return tensor;
 }
 
-/** `feeds` with a first dimension for the replicas. A feed that has only its input's own dimensions goes to them all. */
-export function forReplicas(feeds: Feed[], inputs: readonly TensorDeclaration[], replicas: number): Feed[] {
+/** The dimensions that come before a feed's or an output's own, each with what it counts. */
+export type Lead = readonly (readonly [size: number, what: "batch" | "replica"])[];
+
+/** `feeds` with the dimensions of `lead`. A feed that lacks the first of those is repeated along them. */
+export function withLead(feeds: Feed[], inputs: readonly TensorDeclaration[], lead: Lead): Feed[] {
   return feeds.map((feed) => {
-    const declared = inputs.find(({ name }) => name === feed.name)?.dims;
-    if (replicas === 1 || (declared && feed.tensor.dims.length > declared.length)) return feed;
-    const one = toLiteral(feed.name, feed.tensor);
+    const { name, tensor, source } = feed;
+    const declared = inputs.find((input) => input.name === name)?.dims ?? tensor.dims;
+    const missing = lead.filter((_, i) => i < lead.length - (tensor.dims.length - declared.length));
+    if (missing.length === 0) return feed;
+    const one = toLiteral(name, tensor);
+    const sizes = missing.map(([size]) => size);
+    const dims = [...sizes, ...one.dims];
+    checkFits({ type: one.type, dims });
     const each = bytesOf(one.storage());
-    const bytes = new Uint8Array(replicas * each.length);
-    for (let replica = 0; replica < replicas; replica++) bytes.set(each, replica * each.length);
-    const tensor = toHostTensor(new Literal(one.type, [replicas, ...one.dims], bytes));
-    return { ...feed, tensor, source: `${feed.source}, for every replica` };
+    const bytes = new Uint8Array(product(sizes) * each.length);
+    for (let at = 0; at < bytes.length; at += each.length) bytes.set(each, at);
+    const repeated = toHostTensor(new Literal(one.type, dims, bytes));
+    return {
+      ...feed,
+      tensor: repeated,
+      source: `${source}, for every ${missing.map(([, what]) => what).join(" and ")}`,
+    };
   });
 }
 
@@ -91,8 +103,8 @@ export async function gatherFeeds(
     const file = found.get(name);
     if (!file) return undefined;
     const tensor = readInput(name, type, file, terminal);
-    // A file may start with a dimension for the replicas.
-    const own = tensor.dims.slice(tensor.dims.length > dims.length ? 1 : 0);
+    // A file may start with dimensions for the batches and the replicas.
+    const own = tensor.dims.slice(Math.max(0, tensor.dims.length - dims.length));
     for (const [axis, dim] of dims.entries())
       if (typeof dim === "string" && !sizes.has(dim)) sizes.set(dim, own[axis] ?? 1);
     return { name, tensor: toHostTensor(tensor), source: `from ${file.path}`, path: file.path };

@@ -12,6 +12,7 @@ export interface RunOptions {
   tolerate?: FindingCode[];
   partials?: "half" | "float";
   fp16?: boolean;
+  batchesPerStep?: number;
   anchor?: string[];
   /** A session's and an engine's options, by key. */
   option?: ReadonlyMap<string, unknown>;

@@ -5,7 +5,7 @@ import { writeTensors } from "../tensor-files/write.js";
 import type { Terminal } from "../terminal/terminal.js";
 import { commandAdvice } from "./advice.js";
 import { compare, defaultTolerance, findExpected, throwIfAnyDiffer } from "./compare.js";
-import { forReplicas } from "./feeds.js";
+import { type Lead, withLead } from "./feeds.js";
 import { formatSummary, outputRows } from "./format-summary.js";
 import type { RunOptions } from "./options.js";
 import { replicasOf } from "./session-options.js";
@@ -43,8 +43,12 @@ async function runOnce(
   options: RunOptions,
   terminal: Terminal,
 ): Promise<void> {
-  const replicas = replicasOf(options);
-  const feeds = forReplicas(await job.feed(session.inputs), session.inputs, replicas);
+  const counts: Lead = [
+    [options.batchesPerStep ?? 1, "batch"],
+    [replicasOf(options), "replica"],
+  ];
+  const lead = counts.filter(([size]) => size > 1);
+  const feeds = withLead(await job.feed(session.inputs), session.inputs, lead);
   const expected = options.compare
     ? await findExpected(session.outputNames, job.folders?.(feeds) ?? [])
     : undefined;
@@ -58,7 +62,7 @@ async function runOnce(
     const file = expected?.get(name);
     return {
       ...summariseOutput(name, tensor, files?.get(name)),
-      comparison: file && compare(tensor, file, tolerance, replicas),
+      comparison: file && compare(tensor, file, tolerance, lead.length),
     };
   });
 
@@ -73,7 +77,8 @@ async function runOnce(
 export function runModel(job: Job, options: RunOptions, terminal: Terminal): Promise<void> {
   return withSession(job, options, terminal, {
     hooks: hooksOf(options, job.dims ?? new Map(), terminal),
-    open: (shared) => new InferenceSession({ ...shared, dataFlow: new DataFlow(1, options.anchor) }),
+    open: (shared) =>
+      new InferenceSession({ ...shared, dataFlow: new DataFlow(options.batchesPerStep, options.anchor) }),
     use: (session) => runOnce(session, job, options, terminal),
   });
 }

@@ -20,10 +20,11 @@ function refusalOf(error: unknown, trains: boolean): PipelineRefusal {
       "the pipeline does not fit the tiles",
       `Use ${trains ? 'autoRecomputation: "Pipeline", ' : ""}smaller micro-batches or more IPUs`,
     );
-  if (error instanceof PoplarError && error.code === "limit-exceeded")
+  // Such as a ring that is past a limit. Whatever is wrong with the model itself, the plain step meets too.
+  if (error instanceof PoplarError && error.code !== "callback-failed")
     return new PipelineRefusal(
-      `the pipeline is too large (${error.message})`,
-      "Use smaller micro-batches or fewer stages",
+      `the pipeline does not compile (${error.message})`,
+      "Try smaller micro-batches or other stages",
     );
   throw error;
 }

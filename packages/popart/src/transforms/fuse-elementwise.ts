@@ -1,5 +1,5 @@
 import { product, sum } from "@emu/poplar/internal";
-import { fusedWith } from "../ir/model.js";
+import { fusedWith, placeOf } from "../ir/model.js";
 import { isAssign } from "../ir/prune.js";
 import { outputsOf, type TypedNode } from "../ir/typed.js";
 import type { Patch } from "./patch.js";
@@ -27,6 +27,7 @@ export function fuseElementwise(patch: Patch): void {
       .readersOf(output)
       .map(({ node, read }) => (read === "operand" ? members.get(node) : undefined));
     const group = readers[0]?.group;
+    const [, stage] = placeOf(node.op);
     const repeats = sum(readers.map((reader) => reader?.repeats ?? 0));
     const joins =
       group !== undefined &&
@@ -34,6 +35,8 @@ export function fuseElementwise(patch: Patch): void {
       // A tensor that the map broadcasts is stored, or the map would compute each of its elements many times.
       group.elements === elements &&
       group.nodes[0].op.ipu === node.op.ipu &&
+      // What a node stores for its own expression, such as a draw, is not kept for a later stage.
+      (placeOf(group.nodes[0].op)[1] ?? stage) === stage &&
       // A later pass may have changed the variables that the expression reads.
       group.nodes[0].op.pass === node.op.pass &&
       !isAssign(node.op) &&

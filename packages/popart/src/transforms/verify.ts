@@ -18,7 +18,12 @@ function* storageFaults(
     yield `${name} is marked as read once, but is not`;
   if (tensor.storage !== "fused") return;
   if (maker?.form !== "expression") yield `${name} is fused, but no expression makes it`;
-  if (readers.some(({ node, read }) => read !== "operand" || node?.op.ipu !== maker?.op.ipu))
+  if (
+    readers.some(
+      ({ node, read }) =>
+        read !== "operand" || node?.op.ipu !== maker?.op.ipu || node?.op.stage !== maker?.op.stage,
+    )
+  )
     yield `${name} is fused, but a reader needs it stored`;
 }
 

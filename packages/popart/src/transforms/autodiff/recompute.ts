@@ -4,6 +4,7 @@ import type { Node } from "../../ir/model.js";
 import { hasEffect } from "../../ir/prune.js";
 import {
   allTypedNodes,
+  isConstant,
   outputsOf,
   substitute,
   type TypedGraph,
@@ -57,8 +58,10 @@ function inOneStage(maker: TypedNode | undefined, reader: TypedNode): boolean {
 class Recomputation {
   readonly forward: readonly TypedNode[];
   readonly #later: readonly TypedNode[];
-  /** The forward nodes that the backward pass, or another stage, reads. */
+  /** The forward nodes that the backward pass reads. */
   readonly #kept: ReadonlySet<TypedNode>;
+  /** Those that a later stage reads, whose copies must be stored too. */
+  readonly #leaving: ReadonlySet<TypedNode>;
   readonly #makers = new Map<TypedTensor, TypedNode>();
   /** For each forward node, the place of the last forward node that reads it; or else its own. */
   readonly #lastReads: number[];
@@ -77,10 +80,10 @@ class Recomputation {
       for (const output of outputsOf(node)) this.#makers.set(output, node);
       for (const maker of this.makersOf(node)) this.#lastReads[places.get(maker) as number] = at;
     }
-    const kept = graph.nodes.flatMap((node) =>
-      this.makersOf(node).filter((maker) => node.op.pass || !inOneStage(maker, node)),
+    this.#kept = new Set(this.#later.flatMap((node) => this.makersOf(node)));
+    this.#leaving = new Set(
+      this.forward.flatMap((node) => this.makersOf(node).filter((maker) => !inOneStage(maker, node))),
     );
-    this.#kept = new Set(kept);
   }
 
   makersOf(node: TypedNode): TypedNode[] {
@@ -111,7 +114,8 @@ class Recomputation {
           if (inOneStage(maker, node) && repeated.delete(maker)) needed.add(maker);
       for (const node of needed.size > 1 ? this.forward.filter((each) => needed.has(each)) : []) {
         for (const output of outputsOf(node)) copies.set(output, { ...output });
-        const op: Node = { ...pinned(node), pass: "backward", isRecomputed: true };
+        const isPinned = this.#kept.has(node) || this.#leaving.has(node);
+        const op: Node = { ...node.op, ...(isPinned && { isPinned }), pass: "backward", isRecomputed: true };
         const outputs = node.outputs.map((output) => output && copyOf(output));
         nodes.push({ ...readingCopies(node), op, outputs });
       }
@@ -151,6 +155,8 @@ class Recomputation {
 
   /** A user's operator may be random too. What reads a draw is kept in the draw's place: a mask is smaller. */
   #canRepeat(node: TypedNode): boolean {
+    // A constant may be folded later, which the analysis can do only for the original.
+    if (outputsOf(node).every(isConstant)) return false;
     const drawsOnce = ({ op }: TypedNode): boolean =>
       isRandomOp(op) && !(this.redraws && op.attributes.get(STREAM)?.value);
     const isPure = (each: TypedNode): boolean =>

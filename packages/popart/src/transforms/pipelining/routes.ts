@@ -21,25 +21,20 @@ export interface Depth {
   readonly option: string;
 }
 
-/** For each stored tensor, the stages that read the tensor, in order. */
+/** For each tensor, the stages that read the tensor, in order. */
 type Reads = ReadonlyMap<TypedTensor, readonly number[]>;
 
 function stageOf({ op }: TypedNode): number {
   return op.stage as number;
 }
 
-/** What a fused or deferred node reads counts for the node that stores the result. */
 function readsOf(nodes: readonly TypedNode[]): Reads {
   const reads = new Map<TypedTensor, Set<number>>();
-  for (const node of nodes.toReversed()) {
-    const [first] = node.outputs;
-    const isUnstored = first?.storage === "fused" || first?.storage === "deferred";
-    const [stage = stageOf(node)] = (isUnstored && reads.get(first)) || [];
-    if (isUnstored) reads.delete(first);
-    // Batch norm reads its running statistics only to update them, which a recomputed one does not do.
+  // Batch norm reads its running statistics only to update them, which a recomputed one does not do.
+  for (const node of nodes)
     for (const tensor of tensorsReadBy(node))
-      if (!(tensor.variable && node.op.isRecomputed)) getOrCreate(reads, tensor, () => new Set()).add(stage);
-  }
+      if (!(tensor.variable && node.op.isRecomputed))
+        getOrCreate(reads, tensor, () => new Set()).add(stageOf(node));
   return new Map(Array.from(reads, ([tensor, stages]) => [tensor, [...stages].sort((a, b) => a - b)]));
 }
 

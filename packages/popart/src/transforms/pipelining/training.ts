@@ -2,21 +2,17 @@
 import { largest } from "@emu/poplar/internal";
 import { EMU_DOMAIN } from "../../ir/model.js";
 import { isAssign } from "../../ir/prune.js";
-import {
-  outputsOf,
-  substitute,
-  type TypedInput,
-  type TypedNode,
-  type TypedTensor,
-  tensorsReadBy,
-} from "../../ir/typed.js";
+import { outputsOf, type TypedNode, type TypedTensor, tensorsReadBy } from "../../ir/typed.js";
 import { emuOperator } from "../../ops/emu-operator.js";
 import type { Patch } from "../patch.js";
 import { ipusOfStages } from "./stages.js";
 
 type Ipus = readonly (number | undefined)[];
 
-/** Each node's stage: the first on the node's IPU that comes neither before the node's own nor before its inputs. */
+/**
+ * Each node's stage, which is none before its inputs': so a sum of gradients goes where its last term is. A node that
+ * stands for none of the model's takes the first such stage on its IPU.
+ */
 function earliestStages(nodes: readonly TypedNode[], ipus: Ipus): Map<TypedNode, number> {
   const stages = new Map<TypedNode, number>();
   const made = new Map<TypedTensor, number>();
@@ -24,9 +20,14 @@ function earliestStages(nodes: readonly TypedNode[], ipus: Ipus): Map<TypedNode,
     const { stage: forward, pass, ipu } = node.op;
     const own = forward === undefined ? 0 : pass ? ipus.length - 1 - forward : forward;
     const least = Math.max(own, largest(tensorsReadBy(node).map((tensor) => made.get(tensor) ?? 0)));
-    // A sum of gradients may have a term from after its IPU's last stage, and then goes where that term is.
-    const found = ipus.findIndex((each, at) => at >= least && each !== undefined && each === (ipu ?? each));
-    const stage = Math.max(least, found);
+    const isAtHome = (at: number): boolean => ipus[at] !== undefined && ipus[at] === (ipu ?? ipus[at]);
+    const stage =
+      forward === undefined
+        ? Math.max(
+            least,
+            ipus.findIndex((_, at) => at >= least && isAtHome(at)),
+          )
+        : least;
     stages.set(node, stage);
     for (const output of outputsOf(node)) made.set(output, stage);
   }
@@ -84,23 +85,12 @@ export function stageStep(patch: Patch): void {
   const ipus = [...forward, ...forward.toReversed().slice(1)];
   const stages = earliestStages(nodes, ipus);
   joinReaders(stages, ipus);
-  // By the update, the last micro-batch has left in each variable what was assigned.
-  const variableOf = (tensor: TypedTensor): TypedTensor => {
-    const maker = patch.producerOf(tensor);
-    return maker && stages.has(maker) && isAssign(maker.op) ? (maker.inputs[0] as TypedInput).tensor : tensor;
-  };
-  for (const node of patch.graph.nodes)
-    if (!stages.has(node)) patch.spliceNodes(node, [substitute(node, variableOf)]);
   for (const [node, stage] of stages) {
-    const staged = { ...node, op: { ...node.op, stage, ipu: ipus[stage] } };
-    if (node.op.domain === EMU_DOMAIN && node.op.type === "SetSeed")
+    const { op, outputs } = node;
+    const staged = { ...node, op: { ...op, stage, ipu: ipus[stage] } };
+    const isReadAssign = isAssign(op) && patch.readersOf(outputs[0] as TypedTensor).length > 0;
+    if (op.domain === EMU_DOMAIN && op.type === "SetSeed")
       patch.spliceNodes(node, seedingEachStage(node, ipus));
-    else
-      patch.spliceNodes(
-        node,
-        isAssign(node.op) && patch.readersOf(node.outputs[0] as TypedTensor).length > 0
-          ? withSnapshot(staged)
-          : [staged],
-      );
+    else patch.spliceNodes(node, isReadAssign ? withSnapshot(staged) : [staged]);
   }
 }
