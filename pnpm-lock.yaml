@@ -484,6 +484,9 @@ importers:
       '@emu/gcl':
         specifier: workspace:*
         version: link:../gcl
+      '@emu/popart':
+        specifier: workspace:*
+        version: link:../popart
       '@emu/popc':
         specifier: workspace:*
         version: link:../popc

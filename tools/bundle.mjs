@@ -31,7 +31,8 @@ await build({
   output: {
     dir: "dist",
     chunkFileNames: "[name].js",
-    codeSplitting: { groups: [{ name: "shared", test: (id) => !isEntry(id) }] },
+    // What only `import()` reaches stays in a file of its own.
+    codeSplitting: { groups: [{ name: "shared", tags: ["$initial"], test: (id) => !isEntry(id) }] },
     sourcemap: true,
   },
 });

@@ -1,13 +1,23 @@
 /** What the emulator's own packages need from this one. It may change in any release. */
 
+export { listSignatures, type MethodSignature, type Parameter, POPART_OPSETS } from "./builder/signatures.js";
 export { decodeTensorProto } from "./onnx/tensor-proto.js";
 export { boundsOf } from "./opx/definition.js";
 export { listOperators, type Operator } from "./registry.js";
 export { HOOKS, SESSION_OPTION_KEYS, type SessionHooks, SWITCHES } from "./session/options.js";
 export { POPART_OPTIONS } from "./session/popart-options.js";
 export type { Remedies } from "./session/remedies.js";
+export { StepCallbacks } from "./session/step-callbacks.js";
 export { toHalves } from "./session/to-halves.js";
-export { DATA_TYPES, deviceType, isFloat, onnxCode, rangeOf, storageOf } from "./tensors/data-type.js";
+export {
+  DATA_TYPES,
+  deviceType,
+  fromOnnxCode,
+  isFloat,
+  onnxCode,
+  rangeOf,
+  storageOf,
+} from "./tensors/data-type.js";
 export { toHostTensor, toLiteral } from "./tensors/host-tensor.js";
 export { checkFits } from "./tensors/limits.js";
 export { bytesOf } from "./tensors/literal.js";

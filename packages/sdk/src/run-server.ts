@@ -1,32 +1,71 @@
-/** The process that a C++ program starts. */
+/** The process that a C++ program or a Python script starts. */
 import { format } from "node:util";
 import { Worker } from "node:worker_threads";
 import { isBackendInitialized } from "@emu/popdist";
+import { PoplarError } from "@emu/poplar";
+import { setInterruptCheck } from "@emu/poplar/internal";
 import { CPP } from "./bindings/cpp.js";
 import { Channel } from "./bridge/channel.js";
 import { SERVER_DESCRIPTOR, STALE_SDK_STATUS } from "./bridge/protocol.js";
 import { Server } from "./bridge/server.js";
-import { digestOf, readSources } from "./folder/sources.js";
+import { digestOf, digestOfPython, readPython, readSources } from "./folder/sources.js";
 
 /** Time for an idle server to see the socket close, and to write its reports. */
 const GRACE_MS = 3000;
 const WATCH_MS = 250;
+/** In place of the number of a call to interrupt. */
+const EVERY_CALL = -1;
 
-/** A server that is deep in a run reads no socket, so another thread watches for the program's death. */
+/**
+ * A server that is deep in a run reads no socket, so another thread watches for the program's death, and listens to the
+ * control socket if there is one.
+ */
 const WATCHER = `
-const { workerData: parent } = require("node:worker_threads");
+const { parent, control, interrupted } = require("node:worker_threads").workerData;
 setInterval(() => {
   if (process.ppid !== parent) setTimeout(() => process.kill(process.pid, "SIGKILL"), ${GRACE_MS});
-}, ${WATCH_MS});`;
+}, ${WATCH_MS});
+if (interrupted)
+  new (require("node:net").Socket)({ fd: control, readable: true, writable: false })
+    .on("data", (words) => Atomics.store(interrupted, 0, words.readInt32LE(words.length - 4)))
+    .on("error", () => {})
+    .on("close", () => Atomics.store(interrupted, 0, ${EVERY_CALL}));`;
 
-/** `digest` is that of the sources that the program's SDK folder was made from, and `parent` the program's process. */
-export function runServer(digest: string, parent: number): never {
-  if (digest !== digestOf(readSources())) process.exit(STALE_SDK_STATUS);
-  new Worker(WATCHER, { eval: true, workerData: parent }).unref();
-  const server = new Server(new Channel(SERVER_DESCRIPTOR), CPP);
+function watch(workerData: { parent: number; control?: number; interrupted?: Int32Array }): void {
+  new Worker(WATCHER, { eval: true, workerData }).unref();
+}
+
+function serve(server: Server): never {
   console.log = (...args) => server.print(false, `${format(...args)}\n`);
   console.warn = (...args) => server.print(true, `${format(...args)}\n`);
   server.serve();
   // A program that is still in a job has crashed, and a process that ends well would wait for the other instances.
   process.exit(isBackendInitialized() ? 1 : 0);
+}
+
+/** `digest` is that of the sources that the program's SDK folder was made from, and `parent` the program's process. */
+export function runServer(digest: string, parent: number): never {
+  if (digest !== digestOf(readSources())) process.exit(STALE_SDK_STATUS);
+  watch({ parent });
+  return serve(new Server(new Channel(SERVER_DESCRIPTOR), CPP));
+}
+
+/** The script's messages come by the descriptor `socket`. By `control` comes a word for each call to interrupt: its number. */
+export async function runPythonServer(
+  digest: string,
+  parent: number,
+  socket: number,
+  control: number,
+): Promise<never> {
+  if (digest !== digestOfPython(readPython())) process.exit(STALE_SDK_STATUS);
+  const interrupted = new Int32Array(new SharedArrayBuffer(4));
+  watch({ parent, control, interrupted });
+  const { PYTHON } = await import("./python/index.js");
+  const server = new Server(new Channel(socket), PYTHON);
+  setInterruptCheck(() => {
+    const number = Atomics.load(interrupted, 0);
+    if (number === server.runningCall || number === EVERY_CALL)
+      throw new PoplarError("aborted", "The script has interrupted the call.");
+  });
+  return serve(server);
 }

@@ -9,14 +9,23 @@ import { describeWithSdk, newFolder, PROGRAMS, run, SDK } from "./support.js";
 afterEach(() => vi.unstubAllEnvs());
 
 describeWithSdk("writeSdk", () => {
-  test("says what to install when there is no compiler, and writes nothing", async () => {
+  test("with no compiler, writes a folder for Python and says what to install", async () => {
     const folder = newFolder();
     vi.stubEnv("PATH", folder);
     vi.stubEnv("CXX", "");
-    await expect(writeSdk(join(folder, "sdk"))).rejects.toMatchObject({
-      code: "no-compiler",
-      message: expect.stringMatching(/no c\+\+, g\+\+ or clang\+\+ on PATH.*apt install g\+\+/),
-    });
+    const warnings = [];
+    await writeSdk(folder, { onWarning: (message) => warnings.push(message) });
+    expect(warnings).toEqual([
+      expect.stringMatching(/no c\+\+, g\+\+ or clang\+\+ on PATH.*apt install g\+\+/),
+    ]);
+    vi.unstubAllEnvs();
+    expect(
+      run(["sh", "-c", 'ls "$PYTHONPATH/popart"'], { sdk: folder, env: { PYTHONPATH: "" } }).stdout,
+    ).toContain("_opsets.py");
+  });
+
+  test("refuses a compiler that is named and does not run, and writes nothing", async () => {
+    const folder = newFolder();
     vi.stubEnv("CXX", "absent++ -m64");
     await expect(writeSdk(join(folder, "sdk"))).rejects.toThrow('"absent++ -m64" does not run');
     expect(readdirSync(folder)).toEqual([]);
@@ -82,7 +91,15 @@ describeWithSdk("a stale SDK", () => {
   const places = { copy: "", sdk: "", program: "" };
   beforeAll(async () => {
     places.copy = join(newFolder(), "sdk");
-    for (const part of ["package.json", "server.js", "client", "dist", "include"])
+    for (const part of [
+      "package.json",
+      "server.js",
+      "python-server.js",
+      "client",
+      "python",
+      "dist",
+      "include",
+    ])
       cpSync(join(PACKAGE_FOLDER, part), join(places.copy, part), { recursive: true });
     symlinkSync(join(PACKAGE_FOLDER, "node_modules"), join(places.copy, "node_modules"));
     // The new SDK replaces an earlier one.

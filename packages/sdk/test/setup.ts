@@ -12,10 +12,8 @@ export default async function setup({ provide }) {
     await writeSdk(join(root, "sdk"), { emu: join(import.meta.dirname, "../../cli/bin/emu.js") });
     provide("root", root);
   } catch (error) {
-    if (error.code !== "no-compiler") {
-      rmSync(root, { recursive: true });
-      throw error;
-    }
+    rmSync(root, { recursive: true });
+    throw error;
   }
   delete process.env.CXXFLAGS;
   return () => rmSync(root, { recursive: true });

@@ -1,19 +1,21 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { hasCompiler } from "@emu/popc";
 import { beforeAll, describe, expect, inject, test } from "vitest";
 
 const root = inject("root");
-export const SDK = root && join(root, "sdk");
+export const SDK = join(root, "sdk");
 export const PROGRAMS = fileURLToPath(new URL("programs", import.meta.url));
 
 export const newFolder = () => mkdtempSync(join(root, "case "));
 
 /** A suite that needs a C++ compiler, and perhaps clang for codelets. */
 export function describeWithSdk(title, suite, { codelets = false } = {}) {
-  const missing = !SDK ? "C++ compiler" : codelets && !hasCompiler() && "clang for WebAssembly";
+  const missing = !existsSync(join(SDK, "include", "poplar"))
+    ? "C++ compiler"
+    : codelets && !hasCompiler() && "clang for WebAssembly";
   describe.runIf(!missing)(missing ? `${title} (skipped: there is no ${missing})` : title, suite);
 }
 

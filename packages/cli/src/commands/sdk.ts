@@ -8,17 +8,20 @@ import { newPath } from "./arguments.js";
 export function addSdkCommand(program: Command, terminal: Terminal): void {
   program
     .command("sdk")
-    .description("write a folder that stands in for Graphcore's SDK, for C++ programs")
+    .description("write a folder that stands in for Graphcore's SDK, for C++ and Python programs")
     .argument("<dir>", "a folder that is new, empty, or an earlier SDK", newPath)
     .addHelpText(
       "after",
-      "\nThe library is built with CXX and CXXFLAGS, or else with the system's C++ compiler.",
+      "\nThe library is built with CXX and CXXFLAGS, or else with the system's C++ compiler.\nWith no compiler, the folder is only for Python.",
     )
     .action(async (dir: string) => {
       const { writeSdk } = await import("@emu/sdk");
       const manifest = createRequire(import.meta.url).resolve("@emu/cli/package.json");
       terminal.tell("Building the library.");
-      await writeSdk(dir, { emu: join(dirname(manifest), "bin", "emu.js") });
+      await writeSdk(dir, {
+        emu: join(dirname(manifest), "bin", "emu.js"),
+        onWarning: (message) => terminal.tell(`Warning: ${message}`),
+      });
       terminal.tell(`Wrote the SDK. To use it: source ${quotedIfNeeded(resolve(dir, "enable.sh"))}`);
     });
 }

@@ -24,6 +24,16 @@ export interface OpSchema<S extends AttributeSchema = AttributeSchema, O extends
   readonly attributes?: S;
 }
 
+/** PopART's method for an operator, where `builder/signatures.ts` cannot tell it from the declaration. */
+export interface StatedSignature {
+  readonly name?: string;
+  /**
+   * What follows `args`: attributes, `num_outputs`, and `debugContext` unless that is last. Where PopART's keyword is
+   * another, write `keyword:attribute`.
+   */
+  readonly parameters?: readonly string[];
+}
+
 /** What the analysis and the Builder may assume of one of our own operators. */
 export interface OpTraits<A = Attributes> {
   /** The first opset that has it; by default, 1. */
@@ -45,6 +55,8 @@ export interface OpTraits<A = Attributes> {
   readonly shapeOnly?: boolean;
   /** The form to grow when nothing else reads input `input`. That form overwrites the input. */
   readonly inplace?: { readonly input: number; readonly opx: OpxClass<A> };
+  /** @internal For an operator of ai.graphcore. */
+  readonly signature?: StatedSignature;
   /** How many outputs the Builder makes, where the node's attributes or inputs say. */
   readonly countOutputs?: (attributes: Partial<A>, numInputs: number) => number | undefined;
   /** @internal An operator that is expanded needs none: the nodes of its expansion have theirs. */

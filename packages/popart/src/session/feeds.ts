@@ -45,7 +45,7 @@ function checkFitsFloat(what: string, literal: Literal): void {
 }
 
 /** Converts between the integers of 32 and of 64 bits. */
-function withWidthOf(what: string, literal: Literal, type: DataType | undefined): Literal {
+export function withWidthOf(what: string, literal: Literal, type: DataType | undefined): Literal {
   const family = (each: string): string => each.replace(/int(32|64)$/, "int");
   if (!type || type === literal.type || family(type) !== family(literal.type)) return literal;
   const values = literal.values();

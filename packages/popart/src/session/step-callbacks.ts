@@ -5,6 +5,7 @@ import { type HostTensor, type HostTensorLike, toHostTensor, toLiteral } from ".
 import { bytesOf, Literal } from "../tensors/literal.js";
 import { type ModelTensor, showType } from "../tensors/model-tensor.js";
 import type { Anchor } from "./anchors.js";
+import { withWidthOf } from "./feeds.js";
 
 type Transfer = (buffer: ArrayBufferView) => void;
 
@@ -25,7 +26,7 @@ export class StepCallbacks {
   feeder(id: string, { type }: ModelTensor): Transfer {
     return (buffer) => {
       const what = `The input callback's array for ${show(id)}`;
-      const given = toLiteral(what, this.input(id, false));
+      const given = withWidthOf(what, toLiteral(what, this.input(id, false)), type);
       const { length } = buffer as Uint8Array;
       if (given.type !== type || given.length !== length)
         throw new PoplarError(

@@ -52,6 +52,7 @@ export type { Route } from "../program/host-action.js";
 export type { StandIns } from "../program/node.js";
 export { ReplicaExchange } from "../program/replicas.js";
 export { currentJob, type Job, joinJob, type Place } from "../replicas/job.js";
+export { checkInterrupt, setInterruptCheck } from "../runner/interrupt.js";
 export { suspectWarning } from "../runner/suspect-warnings.js";
 export type { EntryContext, EntryFile } from "../saved/cache-entry.js";
 export { HEADER_BYTES, savedLength } from "../saved/container.js";

@@ -17,6 +17,7 @@ import { runScriptVertices } from "../script/script-vertices.js";
 import { isCounted } from "../vertex/codelet.js";
 import { describeVertex } from "../vertex/vertex-type.js";
 import { CycleMeter } from "./cycle-meter.js";
+import { checkInterrupt } from "./interrupt.js";
 import type { RunObserver } from "./observer.js";
 import { suspectWarning } from "./suspect-warnings.js";
 
@@ -147,6 +148,7 @@ export class Runner implements HostContext {
   }
 
   #spendStep(): void {
+    checkInterrupt();
     if (--this.#stepsLeft >= 0) return;
     // Only a loop with no count can go on for ever; of several, blame the one that has turned most.
     const open = this.#loops.filter(

@@ -1,6 +1,6 @@
 /**
  * The bytes between a program and its server. Each message is a 32-bit length, a byte for its kind, and its contents,
- * all in the machine's own order. `emu sdk` writes these numbers into the client's protocol.hpp.
+ * all in the machine's own order. `emu sdk` writes these numbers into the C++ and Python clients.
  */
 
 /** The server's end of the socket pair. */

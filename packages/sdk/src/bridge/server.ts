@@ -45,6 +45,9 @@ export class Server implements Peer {
   /** What was printed while the program was not listening. */
   #unprinted: [isError: boolean, text: string][] = [];
   #isHeard = false;
+  #calls = 0;
+  /** The innermost `Call` that is under way, counting them from 1. */
+  runningCall = 0;
 
   constructor(
     private readonly channel: Channel,
@@ -183,6 +186,8 @@ export class Server implements Peer {
   }
 
   #call(site: Site): void {
+    const outer = this.runningCall;
+    this.runningCall = ++this.#calls;
     this.#isHeard = true;
     try {
       this.#throwUntold();
@@ -195,6 +200,7 @@ export class Server implements Peer {
       this.#send(Reply.Error, [exception, message]);
     }
     this.#isHeard = false;
+    this.runningCall = outer;
   }
 
   #invoke(site: Site, args: unknown[]): unknown {

@@ -28,17 +28,18 @@ export type Compiler = readonly [string, ...string[]];
 
 const wordsOf = (text = ""): string[] => text.match(/\S+/g) ?? [];
 
-/** The compiler that is named, here or in `CXX`, or else the system's. */
-export async function findCompiler(named: string | undefined): Promise<Compiler> {
+export const NO_COMPILER = `There is no c++, g++ or clang++ on PATH, so the SDK is only for Python. C++ programs need a compiler. ${INSTALL}`;
+
+/** The compiler that is named, here or in `CXX`, which must run; or else the system's, if there is one. */
+export async function findCompiler(named: string | undefined): Promise<Compiler | undefined> {
   const chosen = named ? [named] : wordsOf(process.env.CXX);
   const candidates = chosen.length > 0 ? [chosen] : [["c++"], ["g++"], ["clang++"]];
   for (const [program, ...args] of candidates) {
     const isFound = await run(program, [...args, "--version"]).then(Boolean, () => false);
     if (isFound) return [program, ...args];
   }
-  const problem =
-    chosen.length > 0 ? `${show(chosen.join(" "))} does not run` : "there is no c++, g++ or clang++ on PATH";
-  throw new PoplarError("no-compiler", `The SDK needs a C++ compiler, but ${problem}. ${INSTALL}`);
+  if (chosen.length === 0) return undefined;
+  throw new PoplarError("no-compiler", `The C++ compiler ${show(chosen.join(" "))} does not run. ${INSTALL}`);
 }
 
 /** Compiles `files`, in `folder`, into `output`. A program will find the library at `installedPath`. */

@@ -28,6 +28,7 @@ const PATHS = {
   LIBRARY_PATH: "/lib",
   LD_LIBRARY_PATH: "/lib",
   CMAKE_PREFIX_PATH: "",
+  PYTHONPATH: "/python",
 };
 
 /** `needed` are the files that the SDK cannot work without. */
@@ -35,7 +36,7 @@ export function enableScript(folder: string, needed: readonly string[]): string 
   const advice = `is gone, so this SDK is stale. Run: emu sdk ${quote(folder)}`;
   const prepend = ([name, suffix]: [string, string]): string =>
     `case "\${${name}-}:" in "$POPLAR_SDK_ENABLED${suffix}:"*) ;; *) export ${name}="$POPLAR_SDK_ENABLED${suffix}\${${name}:+:$${name}}" ;; esac`;
-  return `${MARK} Source this file to build and run Poplar programs on the emulator.
+  return `${MARK} Source this file to build and run Poplar and PopART programs on the emulator.
 for emu_file in ${needed.map(quote).join(" ")}; do
   if [ ! -e "$emu_file" ]; then
     printf '%s\\n' "error [stale-sdk]: $emu_file "${quote(advice)} >&2

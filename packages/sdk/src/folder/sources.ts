@@ -1,4 +1,4 @@
-/** The C++ files of this package. */
+/** The C++ and Python files of this package. */
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -15,11 +15,11 @@ export interface Sources {
   readonly client: ReadonlyMap<string, string>;
 }
 
-function readFolder(name: string): Map<string, string> {
+function readFolder(name: string, pattern = /\.[ch]pp$/): Map<string, string> {
   const paths = readdirSync(join(PACKAGE_FOLDER, name), { recursive: true, encoding: "utf8" });
   return new Map(
     paths
-      .filter((path) => /\.[ch]pp$/.test(path))
+      .filter((path) => pattern.test(path))
       .sort()
       .map((path) => [path, readFileSync(join(PACKAGE_FOLDER, name, path), "utf8")]),
   );
@@ -29,9 +29,21 @@ export function readSources(): Sources {
   return { include: readFolder("include"), client: readFolder("client") };
 }
 
+export function readPython(): ReadonlyMap<string, string> {
+  return readFolder("python", /\.(py|typed)$/);
+}
+
+function digest(...sources: unknown[]): string {
+  return createHash("sha256")
+    .update(JSON.stringify([RELEASE, Request, Reply, Tag, ...sources]))
+    .digest("hex");
+}
+
+export function digestOfPython(sources: ReadonlyMap<string, string>): string {
+  return digest(...sources);
+}
+
 /** A library works only with the server of the release and the sources that the library was built from. */
 export function digestOf({ include, client }: Sources): string {
-  return createHash("sha256")
-    .update(JSON.stringify([RELEASE, Request, Reply, Tag, EXCEPTIONS, ...include, ...client]))
-    .digest("hex");
+  return digest(EXCEPTIONS, ...include, ...client);
 }

@@ -11,9 +11,10 @@ import {
 } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { PoplarError } from "@emu/poplar";
-import { type Option, option, parseOptions, show } from "@emu/poplar/internal";
+import { option, parseOptions, show, warnOnce } from "@emu/poplar/internal";
 import { generateClient } from "../generate/client.js";
-import { type Compiler, compileLibrary, findCompiler, LIBRARY_FILE } from "./compile.js";
+import { type Compiler, compileLibrary, findCompiler, LIBRARY_FILE, NO_COMPILER } from "./compile.js";
+import { PYTHON_SERVER, pythonFiles } from "./python.js";
 import { ARCHIVES, CMAKE_PACKAGE, CMAKE_VERSION, commandScript, enableScript, MARK } from "./scripts.js";
 import { digestOf, PACKAGE_FOLDER, readSources } from "./sources.js";
 
@@ -23,15 +24,18 @@ export interface SdkOptions {
   readonly compiler?: string;
   /** The script of the `emu` command, from `@emu/cli`. Without one, the folder has no `popc` and no `poprun`. */
   readonly emu?: string;
+  /** Hears that there is no compiler, so that the folder is only for Python. By default that goes to stderr. */
+  readonly onWarning?: (message: string) => void;
 }
 
-const SCHEMA: Record<keyof SdkOptions, Option<string | undefined>> = {
+const SCHEMA = {
   compiler: option.text(undefined),
   emu: option.text(undefined),
+  onWarning: option.callback<(message: string) => void>(),
 };
 
 /** All that an SDK folder holds. The script goes last, so that it vouches for the rest. */
-const PARTS = ["bin", "include", "lib", "enable.sh"];
+const PARTS = ["bin", "include", "lib", "python", "enable.sh"];
 const STAGING = ".emu-";
 const EMPTY_ARCHIVE = "!<arch>\n";
 
@@ -42,7 +46,7 @@ function writeFiles(folder: string, files: Iterable<readonly [string, string]>, 
   }
 }
 
-/** Writing replaces `bin`, `include` and `lib`, which in any other folder would be the user's own. */
+/** Writing replaces `bin`, `include`, `lib` and `python`, which in any other folder would be the user's own. */
 function checkReplaceable(folder: string): void {
   if (folder.includes(delimiter) || folder.includes(";"))
     throw new PoplarError(
@@ -58,13 +62,8 @@ function checkReplaceable(folder: string): void {
   );
 }
 
-/** Builds in `staging` what is to be in `folder`. */
-async function build(
-  staging: string,
-  folder: string,
-  compiler: Compiler,
-  emu: string | undefined,
-): Promise<void> {
+/** Returns the files that a C++ program cannot work without. */
+async function buildCpp(staging: string, folder: string, compiler: Compiler): Promise<string[]> {
   const sources = readSources();
   const [node, server] = [process.execPath, join(PACKAGE_FOLDER, "server.js")];
   const generated = generateClient(sources.include, { node, server, folder, digest: digestOf(sources) });
@@ -72,17 +71,12 @@ async function build(
   writeFiles(join(staging, "client"), client);
   writeFiles(join(staging, "include"), sources.include);
   writeFiles(staging, [
-    ["enable.sh", enableScript(folder, [join(folder, "lib", LIBRARY_FILE), node, server])],
     ...ARCHIVES.map((name) => [`lib/lib${name}.a`, EMPTY_ARCHIVE] as const),
     ...["poplar", "poplibs", ...ARCHIVES].flatMap((name) => [
       [`lib/cmake/${name}/${name}-config.cmake`, CMAKE_PACKAGE] as const,
       [`lib/cmake/${name}/${name}-config-version.cmake`, CMAKE_VERSION] as const,
     ]),
   ]);
-  mkdirSync(join(staging, "bin"));
-  if (emu)
-    for (const command of ["popc", "poprun"])
-      writeFiles(staging, [[`bin/${command}`, commandScript([node, resolve(emu), command])]], 0o755);
   await compileLibrary(
     compiler,
     join(staging, "client"),
@@ -93,11 +87,29 @@ async function build(
       installedPath: join(folder, "lib", LIBRARY_FILE),
     },
   );
+  return [join(folder, "lib", LIBRARY_FILE), server];
+}
+
+/** Builds in `staging` what is to be in `folder`. */
+async function build(
+  staging: string,
+  folder: string,
+  compiler: Compiler | undefined,
+  emu: string | undefined,
+): Promise<void> {
+  const node = process.execPath;
+  for (const part of PARTS.slice(0, -1)) mkdirSync(join(staging, part));
+  writeFiles(join(staging, "python"), await pythonFiles(folder));
+  if (emu)
+    for (const command of ["popc", "poprun"])
+      writeFiles(staging, [[`bin/${command}`, commandScript([node, resolve(emu), command])]], 0o755);
+  const needed = compiler ? await buildCpp(staging, folder, compiler) : [];
+  writeFiles(staging, [["enable.sh", enableScript(folder, [...needed, node, PYTHON_SERVER])]]);
 }
 
 /**
- * Writes Poplar's headers, libraries, CMake packages and `enable.sh` into a folder that is new, empty, or an earlier
- * SDK. The library is compiled here, which takes some seconds. A failure leaves the folder as it was.
+ * Writes Poplar's headers, libraries and CMake packages, PopART's Python package and `enable.sh` into a folder that is
+ * new, empty, or an earlier SDK. The library is compiled here, which takes some seconds. A failure leaves the folder as it was.
  */
 export async function writeSdk(path: string, options?: SdkOptions): Promise<void> {
   if (typeof path !== "string" || path === "")
@@ -117,6 +129,7 @@ export async function writeSdk(path: string, options?: SdkOptions): Promise<void
       renameSync(join(staging, part), join(folder, part));
     }
     made = undefined;
+    if (!compiler) warnOnce(settings.onWarning)(NO_COMPILER);
   } catch (cause) {
     const { syscall, code } = cause as NodeJS.ErrnoException;
     if (!syscall) throw cause;

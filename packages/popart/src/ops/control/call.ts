@@ -49,6 +49,7 @@ function inlined(opx: CallOpx, nodes: NodeWriter): ModelTensor[] {
 
 /** A callee is compiled once for each set of shapes, unless it reads outer tensors or an argument decides a shape. */
 export const callOp = defineOp({
+  signature: { parameters: ["num_outputs", "callee", "debugName:debugContext"] },
   inputs: [0, Infinity],
   outputs: [1, Infinity],
   attributes,

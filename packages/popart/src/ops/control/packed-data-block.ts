@@ -11,6 +11,16 @@ import { checkOutputCount, Iteration } from "./iteration.js";
  * length, and packs the results. The inputs are each (data, offsets, lengths), then the result's offsets and lengths.
  */
 export const packedDataBlockOp = defineOp({
+  signature: {
+    name: "packedDataBlock",
+    parameters: [
+      "maxSequenceLengths",
+      "resultSize",
+      "callbackBatchSize",
+      "callback",
+      "debugName:debugContext",
+    ],
+  },
   inputs: [5, Infinity],
   attributes: {
     maxSequenceLengths: attr.ints().required(),

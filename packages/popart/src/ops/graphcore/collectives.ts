@@ -136,6 +136,7 @@ function throughReduction(node: Backward<Reducing>, dy: ModelTensor, y: () => Mo
 
 export const collectiveOps = {
   ReplicatedAllReduce: defineOp({
+    signature: { parameters: ["collectiveOperator", "commGroup"] },
     attributes: REDUCING,
     collective: (attrs) => spanOf(attrs) ?? 1,
     grow(opx, prog) {
@@ -154,6 +155,7 @@ export const collectiveOps = {
   }),
 
   ReplicatedReduceScatter: defineOp({
+    signature: { parameters: ["collectiveOperator", "commGroup"] },
     attributes: REDUCING,
     collective: spanOf,
     grow(opx, prog) {
@@ -176,6 +178,7 @@ export const collectiveOps = {
   }),
 
   ReplicatedAllGather: defineOp({
+    signature: { parameters: ["commGroup"] },
     attributes: GROUP,
     collective: spanOf,
     grow: (opx, prog) =>

@@ -68,6 +68,7 @@ function printInput(opx: Opx<AttributesOf<typeof attributes>>, nodes: NodeWriter
 
 export const printOps = {
   PrintTensor: defineOp({
+    signature: { parameters: ["print_gradient", "debugContext", ...Object.keys(attributes).slice(1)] },
     attributes,
     expand(opx, nodes) {
       printInput(opx, nodes);

@@ -37,6 +37,7 @@ export const graphcoreTensorOps = {
   }),
 
   Slice: defineOp({
+    signature: { parameters: ["ends", "starts", "axes"] },
     attributes: { starts: attr.ints().required(), ends: attr.ints().required(), axes: attr.ints() },
     expand: (_, nodes) => [
       nodes.add({ type: "Slice", opset: 1 }, nodes.inputs, nodes.own("starts", "ends", "axes")),
@@ -75,6 +76,7 @@ export const graphcoreTensorOps = {
 
   /** It gives zeros even where `init_type` leaves the elements undefined. The other two are notes for training. */
   Init: defineOp({
+    signature: { parameters: ["shape", "data_type", "init_type", "batch_axis"] },
     inputs: 0,
     attributes: {
       shape: attr.ints().required(),

@@ -89,6 +89,8 @@ function updating(
   });
 }
 
+const ONLY_PLACE = { parameters: ["axes", "sizes"] };
+
 export const dynamicSliceOps = {
   DynamicSlice: defineOp({
     inputs: [2, 3],
@@ -117,21 +119,29 @@ export const dynamicSliceOps = {
     givenSlice,
   ),
 
-  DynamicZero: updating(
-    2,
-    (node) => [onSlice(node, "DynamicZero", node.dy)],
-    (opx, slicing) => opx.getConst(opx.inType(0), sliceShape(opx, slicing), 0),
-  ),
+  DynamicZero: {
+    signature: ONLY_PLACE,
+    ...updating(
+      2,
+      (node) => [onSlice(node, "DynamicZero", node.dy)],
+      (opx, slicing) => opx.getConst(opx.inType(0), sliceShape(opx, slicing), 0),
+    ),
+  },
 
-  DynamicAdd: updating(
-    3,
-    (node) => [node.dy, undefined, sliceGradient(node)],
-    (opx, slicing, t, prog) => {
-      commonType(opx, "numbers", [0, 2]);
-      const operands = [sliceOf(opx, t, slicing, prog), givenSlice(opx, slicing)];
-      if (sameShape(operands[0].shape(), operands[1].shape()))
-        return compute(opx, prog, operands, ([a, b]) => expr.Add(a, b));
-      throw mismatch(`It adds ${showShape(opx.inShape(2))} to a slice of ${showShape(operands[0].shape())}.`);
-    },
-  ),
+  DynamicAdd: {
+    signature: ONLY_PLACE,
+    ...updating(
+      3,
+      (node) => [node.dy, undefined, sliceGradient(node)],
+      (opx, slicing, t, prog) => {
+        commonType(opx, "numbers", [0, 2]);
+        const operands = [sliceOf(opx, t, slicing, prog), givenSlice(opx, slicing)];
+        if (sameShape(operands[0].shape(), operands[1].shape()))
+          return compute(opx, prog, operands, ([a, b]) => expr.Add(a, b));
+        throw mismatch(
+          `It adds ${showShape(opx.inShape(2))} to a slice of ${showShape(operands[0].shape())}.`,
+        );
+      },
+    ),
+  },
 };

@@ -49,6 +49,7 @@ function statesOf(nodes: NodeWriter, targets: ModelTensor, lengths: ModelTensor,
 
 /** The second output is the gradient of each sample's own loss by the log-probabilities. */
 export const Ctc = defineOp({
+  signature: { parameters: ["reduction", "blank", "outDataType", "zeroInfinity"] },
   inputs: 4,
   outputs: [1, 2],
   attributes: {

@@ -230,6 +230,7 @@ export const graphcoreNormalizationOps = {
     outputs: [1, 3],
     attributes: { ...EPSILON, num_groups: attr.int().required() },
     countOutputs: () => 3,
+    signature: { parameters: ["num_groups", "epsilon"] },
     grow(opx, prog) {
       const { output, mean, invStdDev } = normaliseGroups(opx, true, prog);
       for (const [i, statistic] of [mean, invStdDev].entries())

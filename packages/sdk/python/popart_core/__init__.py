@@ -1,0 +1,3 @@
+"""PopART's compiled module, which some scripts import by its own name."""
+
+from popart import *  # noqa: F403
