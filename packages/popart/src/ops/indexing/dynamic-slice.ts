@@ -3,7 +3,7 @@ import { product, sameShape, showShape } from "@emu/poplar/internal";
 import { createSliceableTensor, dynamicSlice, dynamicUpdate, expr } from "@emu/popops";
 import { GRAPHCORE_DOMAIN } from "../../ir/model.js";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
-import { defineOp, type OpDefinition } from "../../opx/definition.js";
+import { defineOp, type OpDefinition, type StatedSignature } from "../../opx/definition.js";
 import type { InputCreator } from "../../opx/devicex.js";
 import type { Backward, OwnGradientRule } from "../../opx/gradient.js";
 import { normalizeAxes, type Opx } from "../../opx/opx.js";
@@ -73,10 +73,12 @@ function updating(
   inputs: number,
   gradient: OwnGradientRule<Attributes>,
   replacement: (opx: Opx<unknown>, slicing: Slicing, t: Tensor, prog: Sequence) => Tensor,
+  signature?: StatedSignature,
 ): OpDefinition<typeof attributes, 1> {
   return defineOp({
     inputs,
     attributes,
+    signature,
     gradient,
     grow(opx, prog) {
       const slicing = slicingOf(opx, prog);
@@ -119,29 +121,23 @@ export const dynamicSliceOps = {
     givenSlice,
   ),
 
-  DynamicZero: {
-    signature: ONLY_PLACE,
-    ...updating(
-      2,
-      (node) => [onSlice(node, "DynamicZero", node.dy)],
-      (opx, slicing) => opx.getConst(opx.inType(0), sliceShape(opx, slicing), 0),
-    ),
-  },
+  DynamicZero: updating(
+    2,
+    (node) => [onSlice(node, "DynamicZero", node.dy)],
+    (opx, slicing) => opx.getConst(opx.inType(0), sliceShape(opx, slicing), 0),
+    ONLY_PLACE,
+  ),
 
-  DynamicAdd: {
-    signature: ONLY_PLACE,
-    ...updating(
-      3,
-      (node) => [node.dy, undefined, sliceGradient(node)],
-      (opx, slicing, t, prog) => {
-        commonType(opx, "numbers", [0, 2]);
-        const operands = [sliceOf(opx, t, slicing, prog), givenSlice(opx, slicing)];
-        if (sameShape(operands[0].shape(), operands[1].shape()))
-          return compute(opx, prog, operands, ([a, b]) => expr.Add(a, b));
-        throw mismatch(
-          `It adds ${showShape(opx.inShape(2))} to a slice of ${showShape(operands[0].shape())}.`,
-        );
-      },
-    ),
-  },
+  DynamicAdd: updating(
+    3,
+    (node) => [node.dy, undefined, sliceGradient(node)],
+    (opx, slicing, t, prog) => {
+      commonType(opx, "numbers", [0, 2]);
+      const operands = [sliceOf(opx, t, slicing, prog), givenSlice(opx, slicing)];
+      if (sameShape(operands[0].shape(), operands[1].shape()))
+        return compute(opx, prog, operands, ([a, b]) => expr.Add(a, b));
+      throw mismatch(`It adds ${showShape(opx.inShape(2))} to a slice of ${showShape(operands[0].shape())}.`);
+    },
+    ONLY_PLACE,
+  ),
 };
