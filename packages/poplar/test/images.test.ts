@@ -1,9 +1,9 @@
 /** Each IPU has a memory of its own. The oracle is plain indexing. */
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { linkFor } from "../src/engine/choose-link.js";
 import { readEngineOptions } from "../src/engine/options.js";
 import * as P from "../src/index.js";
-import { distributedFactor } from "../src/internal/base.js";
+import { distributedFactor, joinJob } from "../src/internal/base.js";
 import { constant, forManyChoices, graphOf, oneVertex, thrownBy, variable } from "./support.js";
 
 const { Copy, Engine, Execute, FLOAT, INT, Sequence } = P;
@@ -110,6 +110,15 @@ test("a graph that passes the host's memory is refused with its bytes and its pr
   );
   expect(error.message).not.toMatch(/check/);
   expect(error.profile.memory.byTile).toEqual(new Array(64).fill(2 ** 30));
+
+  // Two of a job's eight instances share this host.
+  onTestFinished(() => {
+    joinJob(undefined);
+    vi.unstubAllEnvs();
+  });
+  joinJob({ instance: 0, numInstances: 8, exchange: expect.unreachable });
+  vi.stubEnv("OMPI_COMM_WORLD_LOCAL_SIZE", "2");
+  expect(thrownBy(() => new Engine(graph, new Sequence(), ANY_SIZE)).bytes).toBe(2 ** 42);
 });
 
 test("so is a tile that no image can address", () => {

@@ -24,10 +24,14 @@ export function nodeModule<K extends keyof NodeModules>(name: K, purpose: string
   return nodeProcess.getBuiltinModule(name) as NodeModules[K];
 }
 
-/** The cores that this process may fill. Those of a host are shared evenly among the instances that `mpirun` started there. */
+/** How many instances `mpirun` started on this host, with this process. */
+export function instancesOnHost(): number {
+  return Number(nodeProcess?.env.OMPI_COMM_WORLD_LOCAL_SIZE) || 1;
+}
+
+/** The cores that this process may fill. Those of a host are shared evenly among its instances. */
 export function ownCores(purpose: string): number {
-  const instances = Number(nodeProcess?.env.OMPI_COMM_WORLD_LOCAL_SIZE) || 1;
-  return Math.max(1, Math.floor(nodeModule("node:os", purpose).availableParallelism() / instances));
+  return Math.max(1, Math.floor(nodeModule("node:os", purpose).availableParallelism() / instancesOnHost()));
 }
 
 /** The folder of the cache `name`: under `EMU_CACHE_DIR`, or else in the user's cache. */

@@ -1,11 +1,12 @@
 /** Refuses a graph that fits its IPUs, but not the machine that emulates them. */
 import { sum } from "../base/arithmetic.js";
 import { PoplarError } from "../base/errors.js";
-import { nodeModule, nodeProcess } from "../base/node.js";
+import { instancesOnHost, nodeModule, nodeProcess } from "../base/node.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import { type ImageOverflow, MAX_IMAGE_BYTES } from "../link/image.js";
 import type { Profile } from "../profile/format.js";
 import { buildProfile } from "../profile/profile.js";
+import type { LocalReplicas } from "../replicas/job.js";
 
 /** The host cannot hold an engine. Its code is `limit-exceeded`. */
 export class HostMemoryError extends PoplarError {
@@ -32,8 +33,13 @@ function hostBytes(): number {
   return Math.min(nodeModule("node:os", "An engine").totalmem(), nodeProcess.constrainedMemory() || Infinity);
 }
 
-/** `replicas` is how many this process runs. */
-export function checkHostMemory(compiled: CompiledGraph, replicas: number, isChecked: boolean): void {
+export function checkHostMemory(
+  compiled: CompiledGraph,
+  { job, count }: LocalReplicas,
+  isChecked: boolean,
+): void {
+  // The other instances of a distributed graph make the same engine.
+  const replicas = count * (job.numInstances > 1 ? instancesOnHost() : 1);
   const { bytesByTile, dataBegin } = compiled.allocation;
   const data = replicas * (sum(bytesByTile) - sum(dataBegin));
   const bytes = isChecked ? 2 * data : data;

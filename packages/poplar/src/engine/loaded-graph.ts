@@ -53,7 +53,7 @@ export class LoadedGraph {
     const local = localReplicas(compiled.replication);
     const warn = warnOnce(settings.onWarning);
     for (const warning of stackWarnings(compiled, settings["target.workerStackSizeInBytes"])) warn(warning);
-    checkHostMemory(compiled, local.count, settings.check);
+    checkHostMemory(compiled, local, settings.check);
     this.connections = new Connections(compiled.host, local.count, settings["exchange.enablePrefetch"]);
     const audience: Audience = { keep: (findings) => this.counters.keep(findings), warn, warned: new Set() };
     try {
