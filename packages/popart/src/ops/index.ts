@@ -25,6 +25,7 @@ import { dynamicSliceOps, indexingGradientOps, indexingOps } from "./indexing/in
 
 import { convGradientOps } from "./linear/conv.js";
 import { fusedLinearOps, linearOps } from "./linear/index.js";
+import { BeamSearchStep, CtcBeamSearchDecoder } from "./losses/beam-search.js";
 import { graphcoreLossOps, lossPartOps } from "./losses/graphcore.js";
 import {
   graphcoreNormalizationOps,
@@ -80,7 +81,7 @@ export const graphcoreFamilies = {
   Losses: graphcoreLossOps,
   Collectives: collectiveOps,
   Debugging: printOps,
-  Sequences: sequenceSliceOps,
+  Sequences: { ...sequenceSliceOps, CtcBeamSearchDecoder },
   "Control flow": graphcoreControlOps,
 };
 
@@ -93,7 +94,7 @@ export const microsoftFamilies = {
 /** The domain ai.emu. */
 export const emuFamilies = {
   "Made by the transforms": fusedLinearOps,
-  "Made by expansions": { ...quantizedRecurrentOps, Print },
+  "Made by expansions": { ...quantizedRecurrentOps, Print, BeamSearchStep },
   "Made for bounded tensors": { ...primitiveOps, Release },
   "Made for the gradients of indexing and resampling": { ...indexingGradientOps, ...samplingGradientOps },
   "Made for losses": lossPartOps,
