@@ -33,14 +33,34 @@ test.each([1, 3, 12])("a beam of %i", (width) => {
   const draw = draws(width);
   const [steps, classes, lengths] = [8, 3, [8, 3, 6]];
   const [x, blank, paths] = [draw.floats([steps, 3, classes], -3, 0), draw.int(0, 2), Math.min(width, 4)];
-  const [likelihoods, counts, labels] = decode([x, tensor("uint32", [3], lengths)], { blank, beam_width: width, top_paths: paths });
+  const [likelihoods, counts, labels] = decode([x, tensor("uint32", [3], lengths)], {
+    blank,
+    beam_width: width,
+    top_paths: paths,
+  });
   const expected = lengths.flatMap((length, b) => {
     const rows = range(length).map((t) => range(classes).map((c) => x.data[(t * 3 + b) * classes + c]));
     return search(rows, blank, width).slice(0, paths);
   });
-  expectClose(numbers(likelihoods), expected.map(([, [a, b]]) => Math.log(a + b)), 1e-5);
-  expect(counts).toEqual(tensor("uint32", [3, paths], expected.map(([prefix]) => prefix.length)));
-  expect(labels).toEqual(tensor("uint32", [3, paths, steps], expected.flatMap(([prefix]) => [...prefix.padEnd(steps, "0")].map(Number))));
+  expectClose(
+    numbers(likelihoods),
+    expected.map(([, [a, b]]) => Math.log(a + b)),
+    1e-5,
+  );
+  expect(counts).toEqual(
+    tensor(
+      "uint32",
+      [3, paths],
+      expected.map(([prefix]) => prefix.length),
+    ),
+  );
+  expect(labels).toEqual(
+    tensor(
+      "uint32",
+      [3, paths, steps],
+      expected.flatMap(([prefix]) => [...prefix.padEnd(steps, "0")].map(Number)),
+    ),
+  );
 });
 
 test.each([{ blank: 3 }, { beam_width: 2, top_paths: 3 }])("%o is refused", (attributes) => {

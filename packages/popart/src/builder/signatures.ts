@@ -99,14 +99,18 @@ function onnxSignature(operator: Operator, opset: number): StatedSignature & { a
   return { name, parameters, attributes };
 }
 
-function signatureOf(operator: Operator, opset: number): MethodSignature {
+function signatureOf(
+  operator: Operator,
+  opset: number,
+  stated = operator.definition.signature,
+): MethodSignature {
   const { domain, type, definition } = operator;
   const schema = definition.attributes ?? {};
   const { name, parameters, attributes } =
     domain === ONNX_DOMAIN
       ? onnxSignature(operator, opset)
       : {
-          ...definition.signature,
+          ...stated,
           attributes: Object.keys(schema).filter(
             (key) => !("broadcast" in schema) || !/^(axis|broadcast)$/.test(key),
           ),
@@ -151,6 +155,9 @@ export function listSignatures(domain: keyof typeof POPART_OPSETS, opset: number
   // The newest version of each comes first.
   return operators
     .filter(({ type }, i) => operators.findIndex((other) => other.type === type) === i)
-    .map((operator) => signatureOf(operator, opset))
+    .flatMap((operator) => {
+      const also = operator.definition.signature?.also;
+      return [signatureOf(operator, opset), ...(also ? [signatureOf(operator, opset, also)] : [])];
+    })
     .sort((a, b) => (a.name < b.name ? -1 : 1));
 }

@@ -32,6 +32,8 @@ export interface StatedSignature {
    * another, write `keyword:attribute`.
    */
   readonly parameters?: readonly string[];
+  /** A second method for the same operator. */
+  readonly also?: StatedSignature;
 }
 
 /** What the analysis and the Builder may assume of one of our own operators. */

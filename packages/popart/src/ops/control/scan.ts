@@ -37,7 +37,13 @@ function scan(opx: ScanOpx, prog: Sequence, inputs: readonly Typed[]): Typed[] {
 
   const iteration = new Iteration(opx, prog);
   const states = inputs.slice(0, numStates).map(({ tensor }) => opx.cloneNcopy(prog, tensor, "state"));
-  const operands = [...states, ...sequences.map((sequence) => iteration.entryOf(sequence))];
+  // PopART's entries keep the scanned axis, and its outputs are joined along theirs instead of stacked.
+  const keepsAxes = opx.popartRules && opx.opset > 8;
+  const entries = sequences.map((sequence, i) => {
+    const entry = iteration.entryOf(sequence);
+    return keepsAxes ? entry.expand([normalizeAxis(attrs.scan_input_axes[i] ?? 0, sequence.rank())]) : entry;
+  });
+  const operands = [...states, ...entries];
   const results = iteration.run(
     attrs.body,
     operands.map((operand, i) => opx.devicex.fromTensor(operand, inputs[i].type)),
@@ -45,7 +51,8 @@ function scan(opx: ScanOpx, prog: Sequence, inputs: readonly Typed[]): Typed[] {
   const stacks = results.slice(numStates).map(({ tensor }, i) => {
     const stack = iteration.collect(tensor, lengths[0]);
     const ordered = attrs.scan_output_directions[i] ? stack.reverse(0) : stack;
-    return ordered.dimRoll(0, normalizeAxis(attrs.scan_output_axes[i] ?? 0, stack.rank()));
+    const axis = normalizeAxis(attrs.scan_output_axes[i] ?? 0, (keepsAxes ? tensor : stack).rank());
+    return keepsAxes ? ordered.dimRoll(0, axis).flatten(axis, axis + 2) : ordered.dimRoll(0, axis);
   });
   iteration.advance(
     states,

@@ -1,5 +1,5 @@
-import { HALF, LONGLONG, type Sequence, type Tensor } from "@emu/poplar";
-import { ceilDiv, HALF_MAX, integerRange, range } from "@emu/poplar/internal";
+import { HALF, LONGLONG, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
+import { ceilDiv, HALF_MAX, integerRange, range, sameShape, showShape } from "@emu/poplar/internal";
 import { expr, map } from "@emu/popops";
 import { internalExpr } from "@emu/popops/internal";
 import type { Term } from "../../opx/arithmetic.js";
@@ -59,6 +59,12 @@ function variadic(
     grow(opx, prog) {
       const type = commonType(opx, "numbers");
       const indices = givenInputs(opx);
+      const shapes = indices.map((index) => opx.inShape(index));
+      if (opx.popartRules && opx.opset < 8 && !shapes.every((shape) => sameShape(shape, shapes[0])))
+        throw new PoplarError(
+          "shape-mismatch",
+          `Its inputs are ${shapes.map(showShape).join(", ")}, but broadcast only from opset 8.`,
+        );
       const operands =
         indices.length <= MAX_OPERANDS
           ? indices
@@ -136,7 +142,8 @@ function toExtremes({ nodes, y, dy, apply, where }: Backward<unknown>): Gradient
 /** An element that is exactly at a bound passes nothing on. */
 function clipGradients(node: Backward<{ readonly min?: number; readonly max?: number }>): Gradients {
   const { x, y, dy, attrs, nodes, apply, where } = node;
-  const [low, high] = [nodes.inputs[1] ?? attrs.min, nodes.inputs[2] ?? attrs.max];
+  const [, min, max] = nodes.inputs.map((t) => t && castTo(nodes, t, x.type));
+  const [low, high] = [min ?? attrs.min, max ?? attrs.max];
   const belowHigh = (t: ModelTensor): ModelTensor =>
     high === undefined ? t : where(apply("Less", y, high), t, 0);
   return [
@@ -240,10 +247,15 @@ export const arithmeticOps = {
     attributes: { min: attr.float(), max: attr.float() },
     elementwise: true,
     grow(opx) {
-      const type = commonType(opx, "numbers");
       const given = givenInputs(opx);
+      // PopART reads the bounds as numbers, so floats of any type will do.
+      const converts = opx.popartRules && given.every((index) => isFloat(opx.inType(index)));
+      const type = commonType(opx, "numbers", converts ? [0] : given);
       const [lowest, greatest] = limitsOf(type);
-      const clip = (operands: Expr[]): Expr => {
+      const clip = (inputs: Expr[]): Expr => {
+        const operands = inputs.map((input, i) =>
+          opx.inType(given[i]) === type ? input : convert(input, type),
+        );
         const low = operands[given.indexOf(1)] ?? Const(opx.attrs.min ?? lowest, deviceType(type));
         const high = operands[given.indexOf(2)] ?? Const(opx.attrs.max ?? greatest, deviceType(type));
         return Clamp(operands[0], low, high);

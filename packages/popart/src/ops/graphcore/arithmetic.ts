@@ -47,7 +47,9 @@ export const graphcoreArithmeticOps = {
       const { x: a, dy, apply, over, plus, square, times, where } = widened(node);
       const b = castTo(node.nodes, second, "float32");
       const squares = plus(square(a), square(b));
-      const share = where(apply("Equal", squares, 0), 0, over(dy, squares));
+      const quotient = over(dy, squares);
+      // At the origin, PopART's gradients are NaN.
+      const share = node.opx.popartRules ? quotient : where(apply("Equal", squares, 0), 0, quotient);
       return [times(share, b), times(share, a, -1)];
     }),
   ),

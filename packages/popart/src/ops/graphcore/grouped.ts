@@ -75,6 +75,10 @@ export const groupedOps = {
       group_size: attr.int(1),
       enable_index_broadcast: attr.int(1),
     },
+    signature: {
+      parameters: ["axis_size", "axis", "reduction", "enable_index_broadcast"],
+      also: { name: "groupedscatterreduce" },
+    },
     expand(opx, nodes) {
       const { axis_size, reduction, enable_index_broadcast } = opx.attrs;
       checkInteger("Its axis_size", axis_size, 1, MAX_ELEMENTS, "invalid-attribute");

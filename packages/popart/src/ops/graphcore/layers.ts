@@ -29,6 +29,7 @@ export const graphcoreLayerOps = {
     inputs: [2, 5],
     outputs: 2,
     attributes: { output_full_sequence: attr.int(1) },
+    signature: { parameters: ["outputFullSequence:output_full_sequence"] },
     expand(opx, nodes) {
       const floats = range(4).filter((index) => opx.hasInput(index));
       const type = commonType(opx, "floats", floats);
@@ -78,6 +79,11 @@ export const graphcoreLayerOps = {
       __available_memory: attr.floats([]),
       __partials_type: attr.strings([]),
       __enable_conv_dithering: attr.ints([]),
+    },
+    signature: {
+      parameters:
+        `dilations inDilations pads outPads strides availableMemoryProportions partialsTypes planType
+        perConvReservedTiles cycleBackOff enableConvDithering`.split(/\s+/),
     },
     countOutputs: (_, numInputs) => Math.ceil(numInputs / 3),
     expand(opx, nodes) {

@@ -22,6 +22,7 @@ export const graphcoreTensorOps = {
   /** A copy that is spread evenly over the tiles. Its gradient is spread too, unless `remap_type` is 2. */
   TensorRemap: defineOp({
     attributes: { remap_type: attr.int(0) },
+    signature: { parameters: ["remap_type", "debugPrefix:debugContext"] },
     grow(opx, prog) {
       checkInteger("Its remap_type", opx.attrs.remap_type, 0, 2, "invalid-attribute");
       const copy = opx.addVariable(opx.inType(0), opx.inShape(0));

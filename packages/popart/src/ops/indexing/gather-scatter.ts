@@ -1,5 +1,5 @@
 import { concat, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
-import { checkInteger, product, range, showShape } from "@emu/poplar/internal";
+import { checkInteger, product, range, sameShape, showShape } from "@emu/poplar/internal";
 import { createSliceableTensor, embedding, gather, zero } from "@emu/popops";
 import type { UpdateOptions } from "@emu/popops/internal";
 import { attr } from "../../opx/attributes.js";
@@ -168,9 +168,22 @@ function tupleRows(opx: Opx<unknown>, prog: Sequence, data: Tensor, batchDims: n
   return { tables: asTables(data, batchDims, end), rows, shape: [...outer, ...shape.slice(end)] };
 }
 
-function getUpdates(opx: Opx<unknown>, shape: readonly number[]): Tensor {
-  checkInShape(opx, 2, "updates", shape);
-  if (opx.inType(2) === opx.inType(0)) return opx.getInTensor(2);
+/** PopART's scatters of elements, like PyTorch's, pass over the updates that their indices do not reach. */
+function cropsUpdates(opx: Opx<{ axis?: number }>): boolean {
+  const [reach, given] = [opx.inShape(1), opx.inShape(2)];
+  const covers = given.length === reach.length && given.every((size, dim) => size >= reach[dim]);
+  return opx.popartRules && opx.attrs.axis !== undefined && covers && !sameShape(given, reach);
+}
+
+function getUpdates(opx: Opx<unknown>, shape: readonly number[], isCropped = false): Tensor {
+  if (!isCropped) checkInShape(opx, 2, "updates", shape);
+  if (opx.inType(2) === opx.inType(0))
+    return isCropped
+      ? opx.getInTensor(2).slice(
+          shape.map(() => 0),
+          shape,
+        )
+      : opx.getInTensor(2);
   throw new PoplarError(
     "type-mismatch",
     `Its updates are ${opx.inType(2)}, but its data is ${opx.inType(0)}.`,
@@ -185,7 +198,14 @@ function combineOf(opx: Opx<unknown>, name: keyof typeof COMBINE): UpdateOptions
 function growScatterElements(opx: Opx<{ axis: number }>, prog: Sequence, name: keyof typeof COMBINE): Tensor {
   const data = opx.getWritableInTensor(0, prog);
   const { tables, rows, lines } = elementLines(opx, prog, data);
-  writeRows(opx, prog, tables, rows, lines(getUpdates(opx, opx.inShape(1))), combineOf(opx, name));
+  writeRows(
+    opx,
+    prog,
+    tables,
+    rows,
+    lines(getUpdates(opx, opx.inShape(1), cropsUpdates(opx))),
+    combineOf(opx, name),
+  );
   return data;
 }
 
@@ -217,10 +237,22 @@ export function elementsBack(
 }
 
 /** For the scatters of elements, which have an `axis`, and for ScatterND. */
-function scatterGradient(node: Backward<{ axis?: number; reduction?: keyof typeof COMBINE }>): Gradients {
+type Scattering = Backward<{ axis?: number; reduction?: keyof typeof COMBINE }>;
+
+function scatterGradient(node: Scattering): Gradients {
+  const [{ nodes }, reach, given] = [node, node.input(1).dims, node.input(2)];
+  if (!cropsUpdates(node.opx)) return throughScatter(node, given);
+  const cropped = reach.reduce((t, size, dim) => sliced(nodes, t, 0, size, dim), given);
+  const [dx, , part] = throughScatter(node, cropped);
+  const padded = (t: ModelTensor, count: number, dim: number): ModelTensor =>
+    gradientOfRun(nodes, t, dim, { first: 0, step: 1, count }, given.dims[dim]);
+  return [dx, undefined, part && reach.reduce(padded, part)];
+}
+
+function throughScatter(node: Scattering, updates: ModelTensor): Gradients {
   const { nodes, input, x, dy, apply, times, over, where } = node;
   const { axis, reduction: kind = "none" } = node.attrs;
-  const [form, indices, updates] = [axis === undefined ? "ND" : "Elements", input(1), input(2)];
+  const [form, indices] = [axis === undefined ? "ND" : "Elements", input(1)];
   const read = (t: ModelTensor): ModelTensor => nodes.add(`Gather${form}`, [t, indices], { axis });
   const write = (t: ModelTensor, values: ModelTensor, how: string): ModelTensor =>
     nodes.add(`Scatter${form}`, [t, indices, values], { axis, reduction: how });

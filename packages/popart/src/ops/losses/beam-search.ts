@@ -115,6 +115,7 @@ function turnOf(node: Node, blank: number): ModelGraph {
 export const CtcBeamSearchDecoder = defineOp({
   inputs: 2,
   outputs: 3,
+  signature: { parameters: ["blank", "beam_width", "top_paths", "debug_context:debugContext"] },
   attributes: { blank: attr.int(0), beam_width: attr.int(100), top_paths: attr.int(1) },
   expand(opx, nodes) {
     checkInShape(opx, 0, "log-probabilities", [undefined, undefined, undefined]);
@@ -150,7 +151,11 @@ export const CtcBeamSearchDecoder = defineOp({
       { body: { kind: "graph", value: turnOf(opx.devicex.node, blank) }, num_scan_inputs: 1 },
     );
     const total = logSum(nodes, endsInBlank, endsInLabel);
-    const likelihood = castTo(nodes, where(apply("Greater", total, NEVER / 2), total, -Infinity), opx.inType(0));
+    const likelihood = castTo(
+      nodes,
+      where(apply("Greater", total, NEVER / 2), total, -Infinity),
+      opx.inType(0),
+    );
     const best = (t: ModelTensor): ModelTensor => sliced(nodes, t, 0, paths, 1);
     return [
       ...[likelihood, castTo(nodes, length, "uint32")].map((t) => reshaped(nodes, best(t), [batch, paths])),

@@ -30,7 +30,7 @@ const attributes = {
     "tf_half_pixel_for_nn",
     "tf_crop_and_resize",
   ),
-  nearest_mode: attr.oneOf("round_prefer_floor", "round_prefer_ceil", "floor", "ceil"),
+  nearest_mode: attr.oneOf("round_prefer_floor", "round_prefer_ceil", "floor", "ceil", "pytorch"),
   keep_aspect_ratio_policy: attr.oneOf("stretch", "not_larger", "not_smaller"),
   cubic_coeff_a: attr.float(-0.75),
   exclude_outside: attr.int(0),
@@ -135,8 +135,17 @@ function legacyResizing(opx: Opx<{ mode: string }>, scales: readonly number[]): 
   return { axes: scaled(opx.inShape(0), scales), sampler };
 }
 
-function samplerOf({ attrs }: ResizeOpx): Sampler {
+/** PopART's `pytorch`: no half pixels, rounding down, and no change to an axis that keeps its size. */
+const flooring: Sampler = (axis) =>
+  axisRange(axis.to).map((i) =>
+    nearestTaps(axis.to === axis.from ? i : COORDINATES.asymmetric(i, axis), axis.from, Math.floor),
+  );
+
+function samplerOf({ attrs, opset, devicex }: ResizeOpx): Sampler {
   const { mode, coordinate_transformation_mode: transform } = attrs;
+  const rounding =
+    opset < 11 && !devicex.node.attributes.has("nearest_mode") ? "pytorch" : attrs.nearest_mode;
+  if (mode === "nearest" && rounding === "pytorch") return flooring;
   const filter = mode === "cubic" ? cubic(attrs.cubic_coeff_a) : LINEAR;
   return (axis) =>
     axisRange(axis.to).map((i) => {
@@ -144,7 +153,7 @@ function samplerOf({ attrs }: ResizeOpx): Sampler {
       const x = axis.exact === axis.from && axis.roi === WHOLE ? i : COORDINATES[transform](i, axis);
       if (transform === "tf_crop_and_resize" && !(x >= 0 && Math.fround(x) <= axis.from - 1))
         return undefined;
-      if (mode === "nearest") return nearestTaps(x, axis.from, ROUNDINGS[attrs.nearest_mode]);
+      if (mode === "nearest") return nearestTaps(x, axis.from, ROUNDINGS[rounding as keyof typeof ROUNDINGS]);
       const stretch = attrs.antialias ? Math.max(1, axis.from / axis.exact) : 1;
       return filterTaps(x, axis.from, filter, stretch, attrs.exclude_outside !== 0);
     });
@@ -172,8 +181,11 @@ function resizedAxes(opx: ResizeOpx): (ResizedAxis | undefined)[] {
 }
 
 function resizingOf(opx: ResizeOpx): Resizing {
-  if (opx.opset < 11) return legacyResizing(opx, opx.getInValue(1).numbers());
-  return { axes: resizedAxes(opx), sampler: samplerOf(opx), fill: opx.attrs.extrapolation_value };
+  if (opx.opset >= 11)
+    return { axes: resizedAxes(opx), sampler: samplerOf(opx), fill: opx.attrs.extrapolation_value };
+  const legacy = legacyResizing(opx, opx.getInValue(1).numbers());
+  // PopART gives opset 10 the later attributes, and so half pixels.
+  return opx.popartRules ? { ...legacy, sampler: samplerOf(opx) } : legacy;
 }
 
 const upsampleAttributes = {
@@ -185,7 +197,8 @@ const upsampleAttributes = {
 
 function upsamplingOf(opx: Opx<AttributesOf<typeof upsampleAttributes>>): Resizing {
   const { scales, height_scale: height, width_scale: width } = opx.attrs;
-  return legacyResizing(opx, scales ?? (height && width ? [1, 1, height, width] : []));
+  const legacy = legacyResizing(opx, scales ?? (height && width ? [1, 1, height, width] : []));
+  return opx.popartRules && opx.attrs.mode === "nearest" ? { ...legacy, sampler: flooring } : legacy;
 }
 
 export const resizeOps = {

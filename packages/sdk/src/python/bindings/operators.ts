@@ -32,12 +32,18 @@ const ADAPTERS: Readonly<Record<string, (given: Given) => Given>> = {
     typeof batch_axis === "number"
       ? { ...given, batch_axis }
       : { ...given, debugContext: batch_axis ?? given.debugContext },
+  // That of ai.graphcore takes its one tensor without a list.
+  Reshape: ({ args, ...given }) => ({ ...given, args: typeof args === "string" ? [args] : args }),
 };
 
 function toAttribute({ type }: MethodSignature, { spec, isRequired }: Parameter, value: unknown): unknown {
   if (value instanceof ScopedBuilder) return value.builder;
-  if (value instanceof Enumerator)
-    return spec?.kind === "int" && !spec.rules.choices && !spec.rules.isType ? value.value : value.name;
+  if (value instanceof Enumerator) {
+    if (spec?.kind === "int" && !spec.rules.choices && !spec.rules.isType) return value.value;
+    // Python reserves `None`, and a model holds some names in lower case.
+    const name = value.name === "NoReduction" ? "None" : value.name;
+    return spec?.rules.choices?.find((choice) => choice === name.toLowerCase()) ?? name;
+  }
   // An empty list is the default of PopART's lists, but a reduction over no axes is another thing than one over all.
   const isEmpty = Array.isArray(value) && value.length === 0;
   return isEmpty && !isRequired && !type.startsWith("Reduce") ? undefined : value;
