@@ -21,19 +21,19 @@ export class Clocks {
   isCounting = true;
   /** When the IPUs last met. */
   #met = 0;
-  /** What each IPU has spent since then, by kind and in all. */
-  readonly #since: CyclesByKind[];
+  /** What each IPU has spent since then: in all, and the counted part by kind. */
   readonly #ahead: Float64Array;
+  readonly #since: Float64Array[];
   #areApart = false;
   /** What was counted up to that meeting: by all together, by the slowest of each stretch, and by each IPU alone. */
-  #together = noCycles();
-  #slowest = noCycles();
-  #alone: CyclesByKind[];
+  readonly #together = newTally();
+  readonly #slowest = newTally();
+  readonly #alone: Float64Array[];
 
   constructor(numIPUs: number) {
-    this.#since = range(numIPUs).map(noCycles);
-    this.#alone = range(numIPUs).map(noCycles);
     this.#ahead = new Float64Array(numIPUs);
+    this.#since = range(numIPUs).map(newTally);
+    this.#alone = range(numIPUs).map(newTally);
   }
 
   /** The time on the IPU that is furthest on. */
@@ -47,48 +47,48 @@ export class Clocks {
 
   /** The counted cycles that have passed. */
   get elapsed(): CyclesByKind {
-    return added(this.#together, this.#slowest, this.#counted(this.#leader()));
+    return totalOf(this.#together, this.#slowest, this.#since[this.#leader()]);
   }
 
   /** For each IPU, the counted cycles of the phases that the IPU took part in. */
   get byIpu(): CyclesByKind[] {
-    return this.#alone.map((alone, ipu) => added(this.#together, alone, this.#counted(ipu)));
+    return this.#alone.map((alone, ipu) => totalOf(this.#together, alone, this.#since[ipu]));
   }
 
   spend(kind: Phase["kind"], { cycles, cyclesByIpu }: Duration): void {
+    const column = columnOf(kind);
     if (!cyclesByIpu) {
-      this.meet();
+      if (this.#areApart) this.meet();
       this.#met += cycles;
-      if (this.isCounting) this.#together[kind] += cycles;
+      if (this.isCounting) this.#together[column] += cycles;
       return;
     }
     this.#areApart = true;
     for (let ipu = 0; ipu < cyclesByIpu.length; ipu++) {
-      this.#since[ipu][kind] += cyclesByIpu[ipu];
       this.#ahead[ipu] += cyclesByIpu[ipu];
+      if (this.isCounting) this.#since[ipu][column] += cyclesByIpu[ipu];
     }
   }
 
   /** Every IPU waits for the slowest. */
   meet(): void {
-    if (!this.#areApart) return;
     this.#areApart = false;
     const leader = this.#leader();
     this.#met += this.#ahead[leader];
-    this.#slowest = added(this.#slowest, this.#counted(leader));
     for (let ipu = 0; ipu < this.#ahead.length; ipu++) {
-      if (this.#ahead[ipu] === 0) continue;
-      this.#alone[ipu] = added(this.#alone[ipu], this.#counted(ipu));
-      this.#since[ipu] = noCycles();
+      const [since, alone] = [this.#since[ipu], this.#alone[ipu]];
+      for (let column = 0; column < KINDS.length && this.#ahead[ipu] > 0; column++) {
+        if (ipu === leader) this.#slowest[column] += since[column];
+        alone[column] += since[column];
+        since[column] = 0;
+      }
       this.#ahead[ipu] = 0;
     }
   }
 
   /** Forgets what was counted. The time stays. */
   reset(): void {
-    this.#together = noCycles();
-    this.#slowest = noCycles();
-    this.#alone = this.#alone.map(noCycles);
+    for (const tally of [this.#together, this.#slowest, ...this.#alone]) tally.fill(0);
   }
 
   #leader(): number {
@@ -97,14 +97,21 @@ export class Clocks {
     for (let ipu = 1; ipu < ahead.length; ipu++) if (ahead[ipu] > ahead[leader]) leader = ipu;
     return leader;
   }
-
-  #counted(ipu: number): CyclesByKind {
-    return this.isCounting ? this.#since[ipu] : noCycles();
-  }
 }
 
-function added(...parts: CyclesByKind[]): CyclesByKind {
+/** Cycles in the order of `KINDS`. Every step adds to one, so a tally is no object with keys. */
+function newTally(): Float64Array {
+  return new Float64Array(KINDS.length);
+}
+
+function columnOf(kind: Phase["kind"]): number {
+  let column = 0;
+  while (KINDS[column] !== kind) column++;
+  return column;
+}
+
+function totalOf(...tallies: Float64Array[]): CyclesByKind {
   const total = noCycles();
-  for (const part of parts) for (const kind of KINDS) total[kind] += part[kind];
+  for (const tally of tallies) for (const [column, kind] of KINDS.entries()) total[kind] += tally[column];
   return total;
 }

@@ -5,7 +5,7 @@ import { type CompiledGraph, describeStep } from "../compiled/compiled-graph.js"
 import { replicaActionOf, type Step } from "../compiled/steps.js";
 import { SanitizerError } from "../debug/finding.js";
 import type { ReplicaAction } from "../program/host-action.js";
-import type { Runner, Walk } from "../runner/runner.js";
+import type { Runner } from "../runner/runner.js";
 import type { LocalReplicas, Place } from "./job.js";
 import { Postman } from "./postman.js";
 import { NO_ROUND, planRound, type Round } from "./round.js";
@@ -29,10 +29,10 @@ export class Lockstep {
 
   /** Unless the program `exchanges`, the other instances need not run it. */
   run(program: number, exchanges: boolean): void {
-    const walks = this.runners.map((runner) => runner.walk(this.compiled.plan.programs[program]));
+    for (const runner of this.runners) runner.start(this.compiled.plan.programs[program]);
     if (exchanges) this.#runs++;
     for (;;) {
-      const stop = this.#agree(program, this.#advance(walks));
+      const stop = this.#agree(program, this.#advance());
       if (exchanges) {
         const round = stop ? this.#roundOf(stop) : NO_ROUND;
         this.#postman.deliver(this.#placeOf(program, stop, round), stop, round);
@@ -42,20 +42,20 @@ export class Lockstep {
   }
 
   /** Takes each replica to its next stop. They take turns at the host, which so sees them side by side. */
-  #advance(walks: readonly Walk[]): Stop[] {
+  #advance(): Stop[] {
     const stops: Stop[] = [];
-    for (let going = [...walks.keys()]; going.length > 0; )
+    for (let going = [...this.runners.keys()]; going.length > 0; )
       going = going.filter((i) => {
-        const step = this.#resume(walks[i], i);
+        const step = this.#resume(i);
         stops[i] = step;
         return step && !replicaActionOf(step);
       });
     return stops;
   }
 
-  #resume(walk: Walk, i: number): Stop {
+  #resume(i: number): Stop {
     try {
-      return walk.next().value;
+      return this.runners[i].resume();
     } catch (error) {
       // A finding names its replica already.
       const isNameless = error instanceof PoplarError && !(error instanceof SanitizerError);

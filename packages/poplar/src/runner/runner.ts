@@ -2,7 +2,7 @@
 import { PoplarError, unreachable } from "../base/errors.js";
 import { type CompiledGraph, describeStep } from "../compiled/compiled-graph.js";
 import { computeSetIn } from "../compiled/plan.js";
-import { type CompiledComputeSet, type Operation, replicaActionOf, type Step } from "../compiled/steps.js";
+import type { CompiledComputeSet, Operation, Step } from "../compiled/steps.js";
 import { callOf, describeOrigin } from "../debug/records.js";
 import type { ReplicaLink } from "../host/host-link.js";
 import { type HostContext, readValues, runHostStep } from "../host/host-steps.js";
@@ -21,12 +21,15 @@ import { checkInterrupt } from "./interrupt.js";
 import type { RunObserver } from "./observer.js";
 import { suspectWarning } from "./suspect-warnings.js";
 
-/**
- * One replica's run, which can stop and resume. It stops before each exchange between replicas, which its driver then
- * makes. With several replicas it also stops after each step of the host's.
- */
-export type Walk = Generator<Step, undefined>;
+/** A step whose children are running, and how many have begun. A `while` counts its conditions and its bodies. */
+interface Frame {
+  readonly step: Step;
+  begun: number;
+}
 
+const SEQUENCE: Operation = { kind: "sequence" };
+
+/** Runs one replica. It keeps its place in a stack of its own, so that it can stop and resume. */
 export class Runner implements HostContext {
   /** Where the lines of `PrintTensor` and of vertices go. */
   readonly printers: Record<"tensors" | "vertices", (line: string) => void> = {
@@ -36,8 +39,10 @@ export class Runner implements HostContext {
   /** For each compute set, if any of its vertices report their cycles. */
   readonly #meters: (CycleMeter | undefined)[];
   #stepsLeft = Infinity;
-  /** The loops that are running, outermost first, with the turns that each has taken. */
-  #loops: { readonly step: Step; turns: number }[] = [];
+  /** Outermost first. */
+  #frames: Frame[] = [];
+  /** The exchange that the run has stopped at. It is counted once the slowest replica has come. */
+  #exchange: Step | undefined;
 
   constructor(
     readonly compiled: CompiledGraph,
@@ -73,72 +78,90 @@ export class Runner implements HostContext {
     this.observer?.written(transfer, true);
   }
 
-  /** Starts a run of a program's step. Any earlier walk is given up. */
-  walk(program: number): Walk {
+  /** Readies a run of a program's step. Any earlier run is given up. */
+  start(program: number): void {
+    const step = { ...this.compiled.plan.steps[program], operation: SEQUENCE, children: [program] };
+    this.#frames = [{ step, begun: 0 }];
+    this.#exchange = undefined;
     this.#stepsLeft = this.maxSteps ?? Infinity;
-    this.#loops = [];
     // A run that an error ended may have left some.
     this.runtime.takeSuspects();
-    return this.#walk([program]);
   }
 
-  /** Runs steps in order. Only a step that has children costs a generator of its own. */
-  *#walk(ids: readonly number[]): Walk {
-    const { plan } = this.compiled;
-    for (let i = 0; i < ids.length; i++) {
-      const step = plan.steps[ids[i]];
-      const { operation, children } = step;
-      const linked = this.linked.steps[step.id];
+  /**
+   * Runs on to the program's end, or to the step that is returned. That is an exchange between replicas, which the
+   * caller must make; or, where there are several replicas, a step of the host's that has just been made.
+   */
+  resume(): Step | undefined {
+    const { plan, replication } = this.compiled;
+    const frames = this.#frames;
+    if (this.#exchange) this.counters.count(this.#exchange);
+    this.#exchange = undefined;
+    while (frames.length > 0) {
+      const id = this.#nextIn(frames[frames.length - 1]);
+      if (id === undefined) {
+        frames.pop();
+        continue;
+      }
+      const step = plan.steps[id];
+      const { operation } = step;
+      const linked = this.linked.steps[id];
       if (operation.kind !== "sequence") this.#spendStep();
-      if (replicaActionOf(step)) yield step;
-      if (operation.kind !== "while") this.counters.count(step);
       switch (operation.kind) {
         case "sequence":
         case "call":
-          if (children.length > 0) yield* this.#walk(children);
+        case "repeat":
+        case "switch":
+          this.counters.count(step);
+          frames.push({ step, begun: 0 });
+          break;
+        case "while":
+          frames.push({ step, begun: 0 });
           break;
         case "execute":
+          this.counters.count(step);
           this.#execute(step, computeSetIn(plan, step, operation.computeSet));
           break;
         case "copy":
+          this.counters.count(step);
           if (linked.moves) this.#move(linked.moves);
           break;
         case "writeUndef":
+          this.counters.count(step);
           for (const transfer of linked.toTiles) this.observer?.written(transfer, false);
           break;
         case "host":
-          if (operation.action.kind === "replicas") break;
+          if (operation.action.kind === "replicas") {
+            this.#exchange = step;
+            return step;
+          }
+          this.counters.count(step);
           runHostStep(this, step, operation.action, linked);
-          if (this.compiled.replication.factor > 1) yield step;
-          break;
-        case "repeat":
-        case "while":
-          yield* this.#loop(step, operation);
-          break;
-        case "switch":
-          // A value with no case gives −1, which is the default's place.
-          yield* this.#walk([children.at(operation.values.indexOf(this.#control(step))) as number]);
+          if (replication.factor > 1) return step;
           break;
         default:
           unreachable(operation);
       }
     }
+    return undefined;
   }
 
-  *#loop(step: Step, operation: Operation & { kind: "repeat" | "while" }): Walk {
-    const [condition, body] = [step.children.slice(0, -1), step.children.slice(-1)];
-    const loop = { step, turns: 0 };
-    this.#loops.push(loop);
-    for (; operation.kind === "while" || loop.turns < operation.count; loop.turns++) {
-      if (operation.kind === "while") {
-        yield* this.#walk(condition);
-        this.counters.count(step);
-        if ((this.#control(step) !== 0) !== operation.goOnIf) break;
-      }
-      this.#spendStep();
-      yield* this.#walk(body);
-    }
-    this.#loops.pop();
+  /** The child that runs next, unless the frame's step is done. */
+  #nextIn(frame: Frame): number | undefined {
+    const { step } = frame;
+    const { operation, children } = step;
+    const index = frame.begun++;
+    if (operation.kind === "switch")
+      // A value with no case gives −1, which is the default's place.
+      return index === 0 ? children.at(operation.values.indexOf(this.#control(step))) : undefined;
+    if (operation.kind === "while") {
+      if (index % 2 === 0) return children[0];
+      this.counters.count(step);
+      if ((this.#control(step) !== 0) !== operation.goOnIf) return undefined;
+    } else if (operation.kind !== "repeat") return index < children.length ? children[index] : undefined;
+    else if (index >= operation.count) return undefined;
+    this.#spendStep();
+    return children[children.length - 1];
   }
 
   /** The value of a loop's or a branch's predicate. */
@@ -151,12 +174,18 @@ export class Runner implements HostContext {
     checkInterrupt();
     if (--this.#stepsLeft >= 0) return;
     // Only a loop with no count can go on for ever; of several, blame the one that has turned most.
-    const open = this.#loops.filter(
+    const loops = this.#frames.flatMap(({ step, begun }) => {
+      const { kind } = step.operation;
+      return kind === "repeat" || kind === "while"
+        ? { step, turn: kind === "while" ? Math.ceil(begun / 2) : begun }
+        : [];
+    });
+    const open = loops.filter(
       ({ step: { operation } }) => operation.kind !== "repeat" || operation.count === Infinity,
     );
-    const [loop] = (open.length > 0 ? open : this.#loops).toSorted((a, b) => b.turns - a.turns);
+    const [loop] = (open.length > 0 ? open : loops).toSorted((a, b) => b.turn - a.turn);
     const place = loop
-      ? `, in turn ${loop.turns + 1} of the ${describeStep(this.compiled, loop.step)}. Check that loop's condition, or`
+      ? `, in turn ${loop.turn} of the ${describeStep(this.compiled, loop.step)}. Check that loop's condition, or`
       : ". To let it go on,";
     throw new PoplarError(
       "step-limit",

@@ -14,6 +14,8 @@ import { Transfers } from "./transfers.js";
 
 /** More threads than this gain little on steps as short as an IPU's. */
 const MAX_DEFAULT_THREADS = 8;
+/** Up to here a loop is quicker than making a view to copy from. */
+const FEW_BYTES = 64;
 const NO_SUSPECTS: readonly Suspect[] = [];
 
 function chooseThreads(linked: Linked, { threads, checks }: RuntimeOptions): number {
@@ -84,11 +86,9 @@ export class Runtime {
   #cross(crossing: Crossing, fromBase: number, toBase: number): void {
     const { fromGate, toGate, longRuns, parcels } = crossing;
     const [sender, receiver] = [this.images[crossing.from], this.images[crossing.to]];
-    const copy = (from: number, to: number, bytes: number): void =>
-      this.#copy(receiver.bytes, sender.bytes.subarray(from, from + bytes), to);
     for (const { pack, unpack, bytes } of parcels) {
       sender.move(pack, fromBase, 0);
-      copy(fromGate, toGate, bytes);
+      this.#carry(sender.bytes, fromGate, receiver.bytes, toGate, bytes);
       receiver.move(unpack, 0, toBase);
     }
     for (let at = 0; at < longRuns.length; at += MOVE.words) {
@@ -98,8 +98,19 @@ export class Runtime {
           const from = word(MOVE.from) + outer * word(MOVE.outerFrom) + inner * word(MOVE.innerFrom);
           const to = word(MOVE.to) + outer * word(MOVE.outerTo) + inner * word(MOVE.innerTo);
           // Addresses wrap as the copy kernel's do.
-          copy((fromBase + from) >>> 0, (toBase + to) >>> 0, word(MOVE.run));
+          this.#carry(
+            sender.bytes,
+            (fromBase + from) >>> 0,
+            receiver.bytes,
+            (toBase + to) >>> 0,
+            word(MOVE.run),
+          );
         }
     }
+  }
+
+  #carry(source: Uint8Array, from: number, target: Uint8Array, to: number, bytes: number): void {
+    if (bytes > FEW_BYTES) this.#copy(target, source.subarray(from, from + bytes), to);
+    else for (let i = 0; i < bytes; i++) target[to + i] = source[from + i];
   }
 }
