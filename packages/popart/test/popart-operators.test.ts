@@ -129,6 +129,14 @@ test("Resize in opset 10 rounds down, and interpolates between half pixels", () 
   ]);
 });
 
+test("pytorch_half_pixel keeps its half pixels for a length between 1 and 2", () => {
+  const inputs = [floats([3]), floats([0], []), floats([1], [0.5])];
+  const attributes = { mode: "linear", coordinate_transformation_mode: "pytorch_half_pixel" };
+  expect([true, false].flatMap((rules) => numbers(run(rules, "resize", inputs, attributes)[0]))).toEqual([
+    0.5, 0,
+  ]);
+});
+
 test("Atan2 has no gradient at the origin", () => {
   expect(gradients("atan2", [floats([1]), floats([1])]).flatMap(numbers)).toEqual([NaN, NaN]);
 });

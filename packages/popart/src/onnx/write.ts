@@ -98,14 +98,18 @@ function writeGraph(
   };
 }
 
+/** A low one that has the opset's types, so that older readers take the file. Opset 11 and IR version 6 came together. */
+function irVersionOf(opset: number): number {
+  return opset <= 11 ? 6 : 9 + TYPE_OPSETS.filter((since) => since <= opset).length;
+}
+
 /** The model as ONNX bytes. */
 export function writeModel(
   { graph, opsets, metadata }: Model,
   external?: ReadonlyMap<string, ExternalPlace>,
 ): Uint8Array {
   const proto = create(ModelProtoSchema, {
-    // The lowest that has the opset's types, so that older readers take the file.
-    irVersion: BigInt(9 + TYPE_OPSETS.filter((opset) => opset <= (opsets.get(ONNX_DOMAIN) ?? 0)).length),
+    irVersion: BigInt(irVersionOf(opsets.get(ONNX_DOMAIN) ?? 0)),
     producerName: "emu",
     opsetImport: [...opsets].map(([domain, version]) => ({
       domain: writeDomain(domain),

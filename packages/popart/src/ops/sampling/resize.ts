@@ -141,16 +141,21 @@ const flooring: Sampler = (axis) =>
     nearestTaps(axis.to === axis.from ? i : COORDINATES.asymmetric(i, axis), axis.from, Math.floor),
   );
 
-function samplerOf({ attrs, opset, devicex }: ResizeOpx): Sampler {
+function samplerOf({ attrs, opset, popartRules, devicex }: ResizeOpx): Sampler {
   const { mode, coordinate_transformation_mode: transform } = attrs;
   const rounding =
     opset < 11 && !devicex.node.attributes.has("nearest_mode") ? "pytorch" : attrs.nearest_mode;
   if (mode === "nearest" && rounding === "pytorch") return flooring;
   const filter = mode === "cubic" ? cubic(attrs.cubic_coeff_a) : LINEAR;
+  const coordinateOf = (i: number, axis: ResizedAxis): number =>
+    // PopART asks whether the length is above 1 before it is rounded down.
+    COORDINATES[
+      popartRules && transform === "pytorch_half_pixel" && axis.exact > 1 ? "half_pixel" : transform
+    ](i, axis);
   return (axis) =>
     axisRange(axis.to).map((i) => {
       // tf_half_pixel_for_nn would shift an axis that is not resized, such as the channels.
-      const x = axis.exact === axis.from && axis.roi === WHOLE ? i : COORDINATES[transform](i, axis);
+      const x = axis.exact === axis.from && axis.roi === WHOLE ? i : coordinateOf(i, axis);
       if (transform === "tf_crop_and_resize" && !(x >= 0 && Math.fround(x) <= axis.from - 1))
         return undefined;
       if (mode === "nearest") return nearestTaps(x, axis.from, ROUNDINGS[rounding as keyof typeof ROUNDINGS]);
