@@ -1,6 +1,7 @@
 /** What the emulator's own packages need from this one. It may change in any release. */
 
 export { listSignatures, type MethodSignature, type Parameter, POPART_OPSETS } from "./builder/signatures.js";
+export { compareUpdates } from "./onnx/compare-updates.js";
 export { decodeTensorProto } from "./onnx/tensor-proto.js";
 export { boundsOf } from "./opx/definition.js";
 export { listOperators, type Operator } from "./registry.js";

@@ -1,6 +1,8 @@
 import { existsSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { fromBinary } from "@bufbuild/protobuf";
+import { ModelProtoSchema } from "onnx-buf";
 import { describe, expect, onTestFinished, test } from "vitest";
 import {
   AnchorReturnType,
@@ -13,7 +15,7 @@ import {
   SGD,
   TrainingSession,
 } from "../src/index.js";
-import { POPART_OPTIONS } from "../src/internal.js";
+import { compareUpdates, POPART_OPTIONS } from "../src/internal.js";
 import { readModel } from "../src/onnx/read.js";
 
 const popartRules = true;
@@ -158,6 +160,42 @@ describe("the Builder", () => {
 });
 
 describe("a session", () => {
+  test.each([4, 2 ** 15])(
+    "saves %d floats in the field that they came from, and compares updates",
+    (size) => {
+      const files = [false, true].map((popartRules) => {
+        const builder = new Builder({ popartRules });
+        const loss = builder.aiOnnx.reducesum([
+          builder.addInitializedInputTensor(floats(...Array(size).fill(5)), "w"),
+        ]);
+        const fnModel = builder.getModelProto();
+        const deviceInfo = new DeviceManager().createCpuDevice();
+        using session = new TrainingSession({
+          fnModel,
+          loss,
+          optimizer: new ConstSGD(popartRules ? 3 : 1),
+          deviceInfo,
+        });
+        session.run();
+        return [fnModel, session.getModelProto()];
+      });
+      const firsts = files
+        .flat()
+        .map((bytes) => fromBinary(ModelProtoSchema, bytes).graph.initializer[0].floatData[0]);
+      expect(firsts).toEqual([undefined, undefined, 5, 2]);
+      expect(compareUpdates(...files.flat())).toEqual([["w", expect.closeTo(4 / 3, 6), expect.any(String)]]);
+    },
+  );
+
+  test("passes over an attribute that the operator lacks", () => {
+    const builder = new Builder({ popartRules });
+    const y = builder.aiOnnx.neg([builder.addInputTensor("FLOAT", [1], "x")]);
+    builder.addNodeAttribute("note", "mine", y);
+    const options = { fnModel: builder.getModelProto(), dataFlow: new DataFlow(1, [y]), deviceInfo };
+    expect(values(new InferenceSession({ ...options, popartRules }).run({ x: floats(2) })[y])).toEqual([-2]);
+    expect(() => new InferenceSession(options).prepareDevice()).toThrow(code("invalid-attribute"));
+  });
+
   test("returns only anchors, with no leading 1, and takes feeds by their elements", () => {
     const builder = new Builder({ popartRules });
     const x = builder.addInputTensor("INT32", [2], "x");

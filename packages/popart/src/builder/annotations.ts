@@ -218,7 +218,8 @@ export abstract class Annotations {
     const node = this.#nodeOf("addNodeAttribute", id);
     const schema = findDefinition(node)?.attributes;
     const spec = schema && Object.hasOwn(schema, name) ? schema[name] : undefined;
-    if (schema && !spec && !String(name).startsWith("__")) throw unknownAttribute(name, schema);
+    const isFree = this.graph.model.popartRules || String(name).startsWith("__");
+    if (schema && !spec && !isFree) throw unknownAttribute(name, schema);
     if (allAttributesOf(node).has(name))
       throw invalidAttribute(
         name,

@@ -2,14 +2,14 @@ import { type DebugContextLike, PoplarError } from "@emu/poplar";
 import { checkInstance, checkInteger, didYouMean, show, writeFileWhole } from "@emu/poplar/internal";
 import {
   GRAPHCORE_DOMAIN,
-  type Model,
   type ModelGraph,
   ONNX_DOMAIN,
   toValueInfo,
   undeclared,
   type ValueInfo,
 } from "../ir/model.js";
-import { placesFrom, saveExternally } from "../onnx/external.js";
+import { type ExternalPlace, placesFrom, saveExternally } from "../onnx/external.js";
+import { withFloatData } from "../onnx/packed-floats.js";
 import type { ModelSource } from "../onnx/source.js";
 import { writeModel } from "../onnx/write.js";
 import type { OperatorIdentifier } from "../opx/op.js";
@@ -245,12 +245,12 @@ export class Builder extends Annotations {
 
   /** The model as ONNX bytes, with all its weights. */
   getModelProto(): Uint8Array {
-    return writeModel(this.#toModel());
+    return this.#write();
   }
 
   /** Writes the model to a file, whole or not at all. */
   saveModelProto(path: string): void {
-    writeFileWhole(path, writeModel(this.#toModel(), placesFrom(path, this.graph.model.external)));
+    writeFileWhole(path, this.#write(placesFrom(path, this.graph.model.external)));
   }
 
   /** Writes these initializers to a new file. A model that is saved in or above that file's folder then refers to it. */
@@ -267,7 +267,7 @@ export class Builder extends Annotations {
     for (const [id, place] of saveExternally(new Map(literals), path)) model.external.set(id, place);
   }
 
-  #toModel(): Model {
+  #write(external?: ReadonlyMap<string, ExternalPlace>): Uint8Array {
     const { metadata, popartRules } = this.graph.model;
     const opsets = new Map(this.graph.model.opsets).set(ONNX_DOMAIN, this.#opsetOf(ONNX_DOMAIN));
     const calls = new Map(this.graph.model.calls);
@@ -277,7 +277,11 @@ export class Builder extends Annotations {
       const call = calls.get(origin);
       if (call) calls.set(id, call);
     });
-    return { graph, opsets, metadata: new Map([...metadata, [DEBUG_KEY, writeCalls(calls)]]) };
+    const bytes = writeModel(
+      { graph, opsets, metadata: new Map([...metadata, [DEBUG_KEY, writeCalls(calls)]]) },
+      external,
+    );
+    return popartRules ? withFloatData(bytes, () => true) : bytes;
   }
 
   static #graphOf(value: unknown): ModelGraph | undefined {

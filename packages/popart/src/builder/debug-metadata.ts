@@ -26,8 +26,13 @@ function relativePath(file: string): string {
   if (!nodeProcess || file === "") return file;
   const path = nodeModule("node:path", "Saving a model");
   if (!path.isAbsolute(file)) return file;
-  const relative = path.relative(nodeProcess.cwd(), file);
-  return path.isAbsolute(relative) ? path.basename(file) : relative.replaceAll(path.sep, "/");
+  try {
+    const relative = path.relative(nodeProcess.cwd(), file);
+    return path.isAbsolute(relative) ? path.basename(file) : relative.replaceAll(path.sep, "/");
+  } catch {
+    // The working folder has been removed.
+    return path.basename(file);
+  }
 }
 
 export function writeCalls(calls: ReadonlyMap<string, DebugInfo>): string {

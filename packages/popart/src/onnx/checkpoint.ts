@@ -14,6 +14,7 @@ import {
 } from "onnx-buf";
 import { onnxCode } from "../tensors/data-type.js";
 import type { Literal } from "../tensors/literal.js";
+import { withFloatData } from "./packed-floats.js";
 import { decode, MAX_FILE_BYTES, type OpenModel } from "./source.js";
 import { readTensor, writeTensor } from "./tensor-proto.js";
 import { writeValueInfo } from "./write.js";
@@ -73,6 +74,8 @@ export function writeCheckpoint(
 ): Uint8Array {
   const proto = decode(file.what, ModelProtoSchema, file.bytes, "invalid-model");
   const graph = proto.graph as GraphProto;
+  const listed = graph.initializer.flatMap(({ name, floatData }) => (floatData.length > 0 ? [name] : []));
+  const inFloatData = new Set([...listed, ...(file.retagged ?? [])]);
   const written = new Map(Array.from(values, ([name, literal]) => [name, writeTensor(name, literal)]));
   const kept = graph.initializer.filter(({ name }) => !dropped.has(name));
   graph.initializer = [...new Map([...kept.map((each) => [each.name, each] as const), ...written]).values()];
@@ -105,5 +108,5 @@ export function writeCheckpoint(
   const value = JSON.stringify({ version: VERSION, ...notes });
   const others = proto.metadataProps.filter(({ key }) => key !== KEY);
   if (notes) proto.metadataProps = [...others, create(StringStringEntryProtoSchema, { key: KEY, value })];
-  return toBinary(ModelProtoSchema, proto);
+  return withFloatData(toBinary(ModelProtoSchema, proto), (name) => inFloatData.has(name));
 }

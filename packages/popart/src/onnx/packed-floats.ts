@@ -4,7 +4,7 @@
  */
 import { BinaryReader, WireType } from "@bufbuild/protobuf/wire";
 
-const FIELD = { graph: 7, initializer: 5, dataType: 2, floatData: 4, rawData: 9 } as const;
+const FIELD = { graph: 7, initializer: 5, dataType: 2, floatData: 4, name: 8, rawData: 9 } as const;
 const FLOAT = 1;
 /** Smaller weights are not worth a second look. */
 const MIN_BYTES = 2 ** 16;
@@ -29,10 +29,16 @@ function fieldsOf(bytes: Uint8Array, { begin, end }: Pick<Field, "begin" | "end"
   return fields;
 }
 
-function findTags(bytes: Uint8Array): number[] {
+/** Moves the elements of the float initializers that `isWanted` picks to the field `to`. Returns their names. */
+function retag(
+  bytes: Uint8Array,
+  to: typeof FIELD.floatData | typeof FIELD.rawData,
+  minBytes: number,
+  isWanted: (name: string) => boolean,
+): string[] {
   const large = (message: Pick<Field, "begin" | "end">, number: number): Field[] =>
     fieldsOf(bytes, message).filter(
-      (field) => field.number === number && field.end - field.begin >= MIN_BYTES,
+      (field) => field.number === number && field.end - field.begin >= minBytes,
     );
   const tensors = large({ begin: 0, end: bytes.length }, FIELD.graph).flatMap((graph) =>
     large(graph, FIELD.initializer),
@@ -41,17 +47,28 @@ function findTags(bytes: Uint8Array): number[] {
     const fields = fieldsOf(bytes, tensor);
     const isFloat = fields.some(({ number, begin }) => number === FIELD.dataType && bytes[begin] === FLOAT);
     const data = fields.filter(({ number }) => number === FIELD.floatData || number === FIELD.rawData);
-    const isPacked =
-      data.length === 1 && bytes[data[0].tag] === ((FIELD.floatData << 3) | WireType.LengthDelimited);
-    return isFloat && isPacked ? [data[0].tag] : [];
+    const from = to === FIELD.rawData ? FIELD.floatData : FIELD.rawData;
+    const isPacked = data.length === 1 && bytes[data[0].tag] === ((from << 3) | WireType.LengthDelimited);
+    const named = fields.find(({ number }) => number === FIELD.name);
+    const name = named ? new TextDecoder().decode(bytes.subarray(named.begin, named.end)) : "";
+    if (!isFloat || !isPacked || !isWanted(name)) return [];
+    bytes[data[0].tag] = (to << 3) | WireType.LengthDelimited;
+    return [name];
   });
 }
 
-/** Changes a model's bytes, so that its large initializers have `raw_data` in place of `float_data`. */
-export function retagPackedFloats(bytes: Uint8Array): void {
+/** Changes a model's bytes, so that its large initializers have `raw_data` in place of `float_data`. Returns their names. */
+export function retagPackedFloats(bytes: Uint8Array): string[] {
   try {
-    for (const tag of findTags(bytes)) bytes[tag] = (FIELD.rawData << 3) | WireType.LengthDelimited;
+    return retag(bytes, FIELD.rawData, MIN_BYTES, () => true);
   } catch {
     // The decoder says what is wrong with it.
+    return [];
   }
+}
+
+/** Changes the bytes of a model that was just written, for the scripts that read these initializers from `float_data`. */
+export function withFloatData(bytes: Uint8Array, isWanted: (name: string) => boolean): Uint8Array {
+  retag(bytes, FIELD.floatData, 0, isWanted);
+  return bytes;
 }

@@ -228,7 +228,7 @@ export function readModel(source: unknown, onBytes?: (bytes: Uint8Array) => void
   const file = openModel(source, onBytes);
   const { what, bytes, external } = file;
   onBytes?.(bytes);
-  retagPackedFloats(bytes);
+  const retagged = retagPackedFloats(bytes);
   const proto = decode(what, ModelProtoSchema, bytes, "invalid-model");
   const { graph: main, opsetImport } = proto;
   if (!main)
@@ -255,7 +255,7 @@ export function readModel(source: unknown, onBytes?: (bytes: Uint8Array) => void
       `The model has nodes of the domain ${show(domain)}, which it does not import. They run as opset 1.`,
   );
   return {
-    file,
+    file: { ...file, retagged },
     graph,
     opsets: readOpsets(opsetImport, "highest"),
     metadata: new Map(proto.metadataProps.map(({ key, value }) => [key, value])),

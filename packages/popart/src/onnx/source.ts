@@ -15,6 +15,8 @@ export interface OpenModel {
   /** Never the caller's own: the weights stay in them until the model is compiled. */
   readonly bytes: Uint8Array;
   readonly external: ExternalReader | undefined;
+  /** The initializers that the file has in `float_data`, and `bytes` in `raw_data`. */
+  readonly retagged?: readonly string[];
 }
 
 /** Protocol buffers cannot be larger. */

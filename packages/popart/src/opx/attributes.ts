@@ -2,7 +2,7 @@
 import { PoplarError } from "@emu/poplar";
 import { didYouMean, show } from "@emu/poplar/internal";
 import type { Attribute, AttributeKind, ModelGraph, Node } from "../ir/model.js";
-import { POPART_RULES } from "../ir/popart-rules.js";
+import { hasPopartRules, POPART_RULES } from "../ir/popart-rules.js";
 import { type Literal, saturate } from "../tensors/literal.js";
 import { codeOfName } from "../tensors/tensor-info.js";
 
@@ -142,7 +142,8 @@ export function readAttributes(
         name === POPART_RULES ? [] : [[name, readUndeclared(given)]],
       ),
     );
-  for (const name of node.attributes.keys()) {
+  // PopART passes over an attribute that it does not know.
+  for (const name of hasPopartRules(node) ? [] : node.attributes.keys()) {
     // Opset 1 had the first as a hint for memory, and tools keep their notes under two underscores.
     if (!Object.hasOwn(schema, name) && name !== "consumed_inputs" && !name.startsWith("__"))
       throw unknownAttribute(name, schema);

@@ -13,6 +13,7 @@ const LOCATION_SETTINGS = {
     loadTileSet: "Compute",
     storageTileSet: "Compute",
     replicatedTensorSharding: "Off",
+    shardingDomain: { type: "All", replicaGroupSize: 0 },
   },
   minElementsForOffChip: 2,
   minElementsForReplicatedTensorSharding: 8192,

@@ -74,6 +74,7 @@ from ._errors import (
     poplar_unrecoverable_runtime_error as poplar_unrecoverable_runtime_error,
     poplibs_exception as poplibs_exception,
 )
+from ._numerics import NumericsReport as NumericsReport
 from ._opsets import (
     AiGraphcoreOpset1 as AiGraphcoreOpset1,
     AiOnnxOpset6 as AiOnnxOpset6,

@@ -158,7 +158,8 @@ export class Server implements Peer {
   #setEnvironment([folder, options]: string[]): void {
     process.env.POPLAR_ENGINE_OPTIONS = options;
     try {
-      if (folder !== "" && folder !== process.cwd()) process.chdir(folder);
+      // The folder that is left may be gone, so its name is not asked for.
+      if (folder !== "") process.chdir(folder);
     } catch (cause) {
       const message = `The emulator cannot enter the program's current folder, ${show(folder)}. Run the program from another.`;
       this.#tellLater(this.#failure(HOUSEKEEPING, new PoplarError("read-failed", message, { cause }), ""));

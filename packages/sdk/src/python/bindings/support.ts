@@ -1,4 +1,5 @@
-/** Debug contexts, logging and versions. */
+/** Debug contexts, logging, versions and reports. */
+import { compareUpdates } from "@emu/popart/internal";
 import {
   DebugContext,
   type DebugContextLike,
@@ -34,6 +35,7 @@ export const SUPPORT: Bindings = {
     "DebugInfo.setValue": (info: DebugInfo, ...args: Parameters<DebugInfo["setValue"]>) =>
       info.setValue(...args),
     "DebugInfo.getId": (info: DebugInfo) => info.getId(),
+    "NumericsReport.create": compareUpdates,
     "Logger.setLevel": (module: string, name: string) => {
       const level = levelOf(name);
       if (module === "all" || module === "python") threshold = level;
