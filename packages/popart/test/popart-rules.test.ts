@@ -311,6 +311,47 @@ describe("a session", () => {
     },
   );
 
+  test("trains alike on synthetic data with a pipeline, and runs it on replicas", () => {
+    const builder = new Builder({ popartRules });
+    const x = builder.addInputTensor("FLOAT", [4], "x");
+    const y = [0, 1].reduce(
+      (h, ipu) =>
+        builder.virtualGraph(ipu, () => {
+          const w = builder.addInitializedInputTensor(floats(1, 2, 3, 4), `w${ipu}`);
+          return builder.aiOnnx.add([builder.aiOnnx.mul([h, w]), x]);
+        }),
+      x,
+    );
+    const loss = builder.aiOnnx.reducesum([y]);
+    const onWarning = (message) => expect.unreachable(message);
+    const deviceInfo = new DeviceManager().createIpuModelDevice({ numIPUs: 4 });
+    const common = {
+      fnModel: builder.getModelProto(),
+      dataFlow: new DataFlow(2, [y]),
+      deviceInfo,
+      popartRules,
+      onWarning,
+    };
+    const [plain, pipelined] = [false, true].map((enablePipelining) => {
+      const replicas = { enableReplicatedGraphs: true, replicatedGraphCount: 2 };
+      const user = {
+        syntheticDataMode: "RandomNormal",
+        virtualGraphMode: "Manual",
+        enablePipelining,
+        ...replicas,
+      };
+      using inference = new InferenceSession({ ...common, userOptions: user });
+      expect(inference.run()).toEqual({});
+      const userOptions = { ...user, enableGradientAccumulation: true, accumulationFactor: 4 };
+      using session = new TrainingSession({ ...common, loss, optimizer: new ConstSGD(0.01), userOptions });
+      session.run();
+      session.weightsToHost();
+      return session.readWeights();
+    });
+    expect(pipelined).toEqual(plain);
+    expect(values(plain.w0)).not.toEqual([1, 2, 3, 4]);
+  });
+
   test("takes every option of PopART's at its default, and refuses what would change a result", () => {
     const make = (userOptions) => () => product({ userOptions }).train();
     expect(make(POPART_OPTIONS)).not.toThrow();
