@@ -1,4 +1,4 @@
-import { type Codelets, Device, type EngineOptions, PoplarError, Target } from "@emu/poplar";
+import { type Codelets, Device, type EngineOptions, PoplarError, Target, TargetType } from "@emu/poplar";
 import {
   checkInteger,
   guarded,
@@ -337,6 +337,9 @@ export function parseSettings(what: "InferenceSession" | "TrainingSession", give
     checkInteger(`The dim ${show(name)}`, size, 0, MAX_ELEMENTS, "invalid-option");
 
   const engineOptions: EngineOptions = {
+    // PopART's scripts take an IPUModel of four tiles, which runs a graph of any size.
+    ...(options.popartRules &&
+      replication.target.getTargetType() === TargetType.IPU_MODEL && { "debug.allowOutOfMemory": true }),
     floatingPointChecks: user.enableFloatingPointChecks,
     "prng.enableStochasticRounding": user.enableStochasticRounding,
     ...user.engineOptions,

@@ -77,3 +77,16 @@ def test_a_working_folder_may_be_removed():
         os.chdir(home)
     session, y = doubler(shape=[1])
     assert step(session, [2])[y] == [4]
+
+
+@pytest.mark.parametrize("maker", ["createIpuModelDevice", "createSimDevice", "createOfflineIPUDevice"])
+def test_only_an_ipu_model_runs_what_does_not_fit(maker):
+    builder = popart.Builder()
+    y = builder.aiOnnx.neg([builder.addInputTensor("FLOAT", [2**20], "x")])
+    device = getattr(popart.DeviceManager(), maker)({"tilesPerIPU": 4})
+    session = popart.InferenceSession(builder.getModelProto(), popart.DataFlow(1, [y]), device)
+    if maker == "createIpuModelDevice":
+        assert (step(session, np.ones(2**20))[y] == -1).all()
+    else:
+        with pytest.raises(popart.OutOfMemoryException):
+            session.prepareDevice()

@@ -209,7 +209,7 @@ def test_reports():
 
 def test_a_model_that_does_not_fit():
     with pytest.raises(popart.OutOfMemoryException, match="out-of-memory"):
-        doubler(shape=[2**21])[0].prepareDevice()
+        doubler(shape=[2**21], engineOptions={"debug.allowOutOfMemory": "false"})[0].prepareDevice()
 
 
 def test_options_are_changed_in_place_and_hold_values():

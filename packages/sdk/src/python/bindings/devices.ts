@@ -1,6 +1,6 @@
 /** Devices. Each is the emulator, so Python keeps only a description, and nothing is ever busy. */
 import { DeviceManager, type IpuModelOptions } from "@emu/popart";
-import { type Device, IPUModel } from "@emu/poplar";
+import { type Arch, Device, IPUModel, Target } from "@emu/poplar";
 import type { Bindings } from "../../bindings/binding.js";
 
 /** A method of `MAKERS`, and its arguments. */
@@ -17,13 +17,22 @@ function modelOf(options: IpuModelOptions): Device {
   });
 }
 
+/** Unlike a model, such a device refuses a graph that does not fit. */
+function asHardware(model: Device): Device {
+  const target = model.getTarget();
+  const tilesPerIPU = target.getTilesPerIPU();
+  return new Device(
+    Target.createIPUTarget(target.getNumIPUs(), target.getTargetArchString() as Arch, { tilesPerIPU }),
+  );
+}
+
 const MAKERS = {
   Cpu: () => manager.createCpuDevice(),
   IpuModel: modelOf,
-  Sim: modelOf,
+  Sim: (options: IpuModelOptions) => asHardware(modelOf(options)),
   Ipu: (numIpus: number, tilesPerIpu: number | undefined) =>
     manager.acquireAvailableDevice(numIpus, tilesPerIpu),
-  OfflineIpu: (options: IpuModelOptions) => modelOf({ tilesPerIPU: 0, ...options }),
+  OfflineIpu: (options: IpuModelOptions) => asHardware(modelOf({ tilesPerIPU: 0, ...options })),
 };
 
 export const DEVICES: Bindings = {
