@@ -1,5 +1,4 @@
 // Every TypeScript block in the manual and the READMEs is type-checked and run. A text block after it is its output.
-import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, relative } from "node:path";
@@ -57,7 +56,6 @@ test("the samples compile as strict TypeScript", () => {
 
 test.for(samples)("$place", ({ name, code, output }, { skip }) => {
   skip(needsClang(code) && !hasCompiler(), "needs clang");
-  skip(code.includes("@emu/sdk") && spawnSync("c++", ["--version"]).status !== 0, "needs a C++ compiler");
   const { status, stdout, stderr } = runNode(`${name}.js`, [], undefined, FOLDER);
   expect(status, stderr).toBe(0);
   if (output !== undefined) expect(stdout.trimEnd()).toBe(output.trimEnd());

@@ -6,6 +6,7 @@ import { bert } from "./groups/half.js";
 import { instances } from "./groups/instances.js";
 import { networks, wasm } from "./groups/networks.js";
 import { fullTiles } from "./groups/programs.js";
+import { python } from "./groups/python.js";
 import { training } from "./groups/training.js";
 import { geometricMean, type Measurement } from "./table.js";
 
@@ -121,6 +122,12 @@ export const TARGETS: Target[] = [
     threads: 1,
     over: "one instance",
     atMost: 1 / 1.6,
+  },
+  {
+    measure: "training the digits from Python over from TypeScript, whole process",
+    group: python,
+    over: "TypeScript",
+    atMost: 1.3,
   },
 ];
 

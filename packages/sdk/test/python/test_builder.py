@@ -116,6 +116,23 @@ def test_scopes_nest_and_end_with_an_exception():
         pass
 
 
+def test_hints_are_accepted():
+    builder, x = with_input()
+    off_chip = popart.TensorLocation(popart.TensorStorage.OffChip, popart.ReplicatedTensorSharding.On)
+    with builder.outputTensorLocation(off_chip), builder.executionPhase(1), builder.outlineAttributes({"layer": 1}):
+        y = builder.aiOnnx.neg([x])
+    builder.outputTensorLocation(y, off_chip)
+    builder.setInplacePreferences(y, {"NegateInplace": -1.0})
+    np.testing.assert_array_equal(infer(builder, {x: X}, y), [-X])
+
+
+def test_a_debug_context_names_what_is_added():
+    builder, x = with_input()
+    info = popart.DebugInfo(popart.DebugContext("layer", popart.SourceLocation("f", "model.py", 7)), "mine")
+    info.setValue("kind", "dense")
+    assert builder.aiOnnx.neg([x], popart.DebugContext(info, "part")) == "layer/part:0"
+
+
 def test_a_model_is_saved_and_carried_on_from(tmp_path, monkeypatch):
     builder, x = with_input()
     y = builder.reshape_const(builder.aiOnnx, [x], [4, 3])
@@ -159,7 +176,9 @@ def test_the_report_leads_to_the_line_of_each_call(tmp_path):
     builder, x = with_input()
     y, line = builder.aiOnnx.exp([x], "mine"), inspect.currentframe().f_lineno
     user = options(engineOptions={"autoReport.all": "true", "autoReport.directory": tmp_path})
-    popart.InferenceSession(builder.getModelProto(), popart.DataFlow(1, [y]), device(), userOptions=user).prepareDevice()
+    popart.InferenceSession(
+        builder.getModelProto(), popart.DataFlow(1, [y]), device(), userOptions=user
+    ).prepareDevice()
     records = json.loads((tmp_path / "profile.json").read_text())["debug"]
     places = [each["location"] for each in records if each["name"] == "mine"]
     assert {(pathlib.Path(each["file"]).name, each["line"]) for each in places} == {("test_builder.py", line)}

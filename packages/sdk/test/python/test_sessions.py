@@ -30,7 +30,13 @@ def test_arrays_of_any_layout_are_read_and_filled(dtype):
 
 @pytest.mark.parametrize(
     "value",
-    [np.array(True), np.array(-(2**62) - 1), np.array(2**64 - 1, np.uint64), np.float16(0.1), np.zeros((0, 2), np.int8)],
+    [
+        np.array(True),
+        np.array(-(2**62) - 1),
+        np.array(2**64 - 1, np.uint64),
+        np.float16(0.1),
+        np.zeros((0, 2), np.int8),
+    ],
     ids=repr,
 )
 def test_every_bit_crosses(value):

@@ -9,6 +9,7 @@ import { networks, wasm } from "./networks.js";
 import { operators } from "./operators.js";
 import { outlining } from "./outlining.js";
 import { cppCalls, cppHost, fullTiles, scale } from "./programs.js";
+import { python } from "./python.js";
 import { sanitizer } from "./sanitizer.js";
 import { slicing } from "./sequence-slice.js";
 import { longTraining, training } from "./training.js";
@@ -35,5 +36,6 @@ export const GROUPS: Group[] = [
   fullTiles,
   cppHost,
   cppCalls,
+  python,
   startUp,
 ];

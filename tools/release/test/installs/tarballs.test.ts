@@ -1,5 +1,6 @@
-import { cpSync, rmSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { REPOSITORY } from "@emu/testing";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { PACKAGES } from "../../src/packages.js";
 import {
@@ -83,5 +84,49 @@ describe.each(["g++", "clang++-19"])("a C++ project, with %s, in a path with spa
   ])("builds by %s, and runs", async (builder, script) => {
     cpSync(join(import.meta.dirname, "cpp-project"), join(project, `by ${builder}`), { recursive: true });
     expect(await inShell(`source "emu sdk/enable.sh"; cd "by ${builder}"; ${script}`)).toBe(OUTPUT);
+  });
+});
+
+describe("Python, with no C++ compiler, in a path with spaces", () => {
+  const project = emptyProject(scratch, "my python project");
+  const python = process.env.EMU_PYTHON ?? "python3";
+  const sources = join(REPOSITORY, "packages", "sdk", "test", "python");
+  const [packages, tests] = [join(project, "emu sdk", "python"), join(project, "tests")];
+  let verdicts = "";
+
+  beforeAll(async () => {
+    const tarballs = PACKAGES.map(({ name }) => tarball(name));
+    await run(project, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", ...tarballs);
+    const emu = join(project, "node_modules", ".bin", "emu");
+    await run(project, "env", "PATH=/nonexistent", "CXX=", process.execPath, emu, "sdk", "emu sdk");
+    cpSync(sources, tests, { recursive: true });
+    cpSync(join(REPOSITORY, "packages", "sdk", "pyproject.toml"), join(project, "pyproject.toml"));
+    const script = 'source "emu sdk/enable.sh"; "$0" -m pytest -v --tb=short tests';
+    verdicts = await run(project, "bash", "--norc", "-euc", script, python).catch(({ message }) => message);
+  }, 400_000);
+
+  test("is clean under ruff, generated methods and tests included", async () => {
+    expect(await run(project, "ruff", "check", packages, tests)).toContain("All checks passed");
+    const generated = "_{installation,opsets}.py";
+    await run(project, "ruff", "format", "--diff", "--exclude", generated, packages, tests);
+  });
+
+  test("is clean under a strict mypy, as Python 3.8", async () => {
+    const flags = ["--strict", "--python-version", "3.8"];
+    expect(await run(packages, python, "-m", "mypy", ...flags, ".")).toMatch(/^Success/);
+  });
+
+  const names = readdirSync(sources)
+    .filter((file) => file.startsWith("test_"))
+    .flatMap((file) =>
+      [...readFileSync(join(sources, file), "utf8").matchAll(/^def (test_\w+)/gm)].map(
+        ([, name]) => `${file}::${name}`,
+      ),
+    );
+
+  // pytest prints a line for each set of parameters.
+  test.each(names)("%s", (name) => {
+    const lines = verdicts.matchAll(new RegExp(`^tests/${name}(?:\\[.*\\])? ([A-Z]+)`, "gm"));
+    expect(new Set(Array.from(lines, ([, verdict]) => verdict)), verdicts).toEqual(new Set(["PASSED"]));
   });
 });

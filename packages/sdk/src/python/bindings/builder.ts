@@ -15,6 +15,9 @@ export function methodNamed(
   return (target, args) => (target as Record<string, Callable>)[name](...args);
 }
 
+/** Where a tensor is kept changes no result, so TypeScript has no such method. */
+export const IDLE_SCOPE = "outputTensorLocation";
+
 export class ScopedBuilder {
   constructor(
     readonly builder: Builder,
@@ -26,6 +29,7 @@ export class ScopedBuilder {
     if (depth === this.scopes.length) return body();
     const [method, args] = this.scopes[depth];
     const inner = (): T => this.inScopes(body, depth + 1);
+    if (method === IDLE_SCOPE) return inner();
     return (this.builder as unknown as Record<string, Callable>)[method](...args, inner) as T;
   }
 }
@@ -62,6 +66,8 @@ export const BUILDER: Bindings = {
       new ScopedBuilder(self.builder, [scope]).inScopes(() => {});
       self.scopes.push(scope);
     },
+    [`Builder.${IDLE_SCOPE}`]: ({ builder }: ScopedBuilder, id: string) =>
+      void builder.getAllNodeAttributeNames(id),
     "Builder.leaveScope": ({ scopes }: ScopedBuilder) => void scopes.pop(),
     "Builder.addInputTensor": (
       self: ScopedBuilder,
