@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import importlib
 import signal
 import threading
-from typing import TYPE_CHECKING, Callable, TypeVar, cast
+from typing import TYPE_CHECKING, Callable, TypeVar
 
 if TYPE_CHECKING:
     from types import FrameType
 
 T = TypeVar("T")
+
+# The wrappers in `signal` look each handler up in an enum, which is slow beside a small step.
+_signal = importlib.import_module("_signal")
 
 
 class Interrupts:
@@ -24,19 +28,19 @@ class Interrupts:
 
     def __enter__(self) -> Interrupts:
         if threading.current_thread() is threading.main_thread():
-            handler = signal.getsignal(signal.SIGINT)
+            handler = _signal.getsignal(signal.SIGINT)
             if callable(handler):
                 self._handler = handler
-                signal.signal(signal.SIGINT, self)
+                _signal.signal(signal.SIGINT, self)
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._handler is None:
             return
-        displaced: object = signal.signal(signal.SIGINT, self._handler)
+        displaced = _signal.signal(signal.SIGINT, self._handler)
         # A callback has set a handler of its own, which may have kept this one to pass the signal on.
         if displaced is not self:
-            signal.signal(signal.SIGINT, cast("Callable[..., object]", displaced))
+            _signal.signal(signal.SIGINT, displaced)
         self._is_allowed = True
         if self._is_pending:
             self(signal.SIGINT, None)

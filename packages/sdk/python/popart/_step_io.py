@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Callable, Iterable, Mapping
 
 import numpy as np
 
 from ._connection import call
 from ._enums import AnchorReturnTypeId, ExchangeStrategy, TileSet
-from ._values import Carried, Handle, Named, fill, room_of
+from ._values import Carried, Encoded, Handle, Named, fill, room_of
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -101,8 +101,8 @@ class DataFlow(Carried):
 def fill_by(name: str, arrays: Mapping[str, Array], *args: object) -> None:
     """Calls a binding that takes a description of each array last, and returns the elements of each."""
     rooms = {id: room_of(array) for id, array in arrays.items()}
-    for id, packed in call(name, *args, rooms).items():
-        fill(arrays[id], packed)
+    for id, data in call(name, *args, rooms).items():
+        fill(arrays[id], data)
 
 
 class IStepIO:
@@ -152,11 +152,11 @@ class PyStepIOCallback(IStepIO):
         def given(id: str) -> None:
             self._input_complete(id)
 
-        def take(id: str, packed: list[Any]) -> tuple[str, tuple[int, ...]]:
+        def take(id: str, dtype: str, data: memoryview) -> Encoded:
             array = self._output(id)
             room = room_of(array)
-            if room[0] == packed[0] and array.nbytes == len(packed[2]):
-                fill(array, packed)
+            if array.dtype.name == dtype and array.nbytes == len(data):
+                fill(array, data)
             return room
 
         def taken(id: str) -> None:

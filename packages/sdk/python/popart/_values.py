@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import enum
+import functools
 import os
 import struct
+from collections import deque
 from typing import TYPE_CHECKING, Any, Callable, Iterable, Mapping, NamedTuple
 
 import numpy as np
@@ -13,8 +15,6 @@ from ._errors import poplar_system_runtime_error
 from ._installation import Tag
 
 if TYPE_CHECKING:
-    from collections import deque
-
     from numpy.typing import NDArray
 
     Array = NDArray[Any]
@@ -24,11 +24,10 @@ _TAGGED_WORD = struct.Struct("<BI")
 _FIXED = {Tag.Signed: struct.Struct("<q"), Tag.Unsigned: struct.Struct("<Q")}
 _DOUBLE = struct.Struct("<d")
 _CONSTANTS = {Tag.Undefined: None, Tag.Null: None, Tag.False_: False, Tag.True_: True}
+# An array is this, its description, and its bytes.
+_ARRAY = struct.pack("<BBI7sBI", Tag.Named, Tag.String, 7, b"ndarray", Tag.List, 2)
 _EXACT = 2**53
 _MAX_BYTES = 2**32 - 2**16
-
-# Reading `dtype.name` takes longer than encoding a small array.
-_NAMES: dict[np.dtype[Any], str] = {}
 
 
 class Named(NamedTuple):
@@ -63,21 +62,30 @@ class Handle:
         raise TypeError("Builders, sessions and debug contexts cannot be copied or pickled. Use getModelProto().")
 
 
-def name_of(dtype: np.dtype[Any]) -> str:
-    return _NAMES.get(dtype) or _NAMES.setdefault(dtype, dtype.name)
+class Encoded(NamedTuple):
+    """A value that is already in the protocol's form."""
+
+    data: bytes
 
 
-def room_of(array: Array) -> tuple[str, tuple[int, ...]]:
+@functools.lru_cache(maxsize=1024)
+def _describe(dtype: np.dtype[Any], shape: tuple[int, ...]) -> Encoded:
+    """A step's arrays are like the last step's, and describing one takes longer than copying it."""
+    encoder = Encoder(deque(), [])
+    encoder.write((dtype.name, shape))
+    return Encoded(bytes(encoder.bytes))
+
+
+def room_of(array: Array) -> Encoded:
     """What the server needs to know of an array that a call is to fill."""
     if not isinstance(array, np.ndarray) or not array.flags.writeable:
         raise TypeError(f"An array to be filled must be a writeable NumPy array, not {array!r:.80}.")
-    return name_of(array.dtype), array.shape
+    return _describe(array.dtype, array.shape)
 
 
-def fill(array: Array, packed: list[Any]) -> None:
+def fill(array: Array, data: memoryview) -> None:
     """Copies elements from the server into an array of their type and number, in any layout."""
-    name, _, data = packed
-    array[...] = np.frombuffer(data, name).reshape(array.shape)
+    array[...] = np.ndarray(array.shape, array.dtype.newbyteorder("="), data)
 
 
 class Encoder:
@@ -92,39 +100,43 @@ class Encoder:
         out = self.bytes
         if isinstance(value, str):
             self._counted(Tag.String, value.encode("utf-8", "replace"))
-        elif value is None:
-            out.append(Tag.Undefined)
-        elif isinstance(value, bool):
-            out.append(Tag.True_ if value else Tag.False_)
-        elif isinstance(value, enum.Enum):
-            self.write(Named(type(value).__name__, value.name))
-        elif isinstance(value, int):
-            self._integer(value)
-        elif isinstance(value, float):
-            out.append(Tag.Double)
-            out += _DOUBLE.pack(value)
+        elif isinstance(value, np.ndarray):
+            self._array(value)
+        elif isinstance(value, Encoded):
+            out += value.data
+        elif isinstance(value, Handle):
+            self._handle(value)
+        elif isinstance(value, dict):
+            out += _TAGGED_WORD.pack(Tag.Record, len(value))
+            for key, item in value.items():
+                self.write(str(key))
+                self.write(item)
         elif isinstance(value, Named):
             out.append(Tag.Named)
             self.write(value.type)
             self.write(value.value)
         elif isinstance(value, (list, tuple)):
             self._list(value)
-        elif isinstance(value, Handle):
-            self._handle(value)
-        elif isinstance(value, np.ndarray):
-            self._array(value)
-        elif isinstance(value, Carried):
-            self.write(value._carried())
-        elif isinstance(value, (dict, Mapping)):
-            out += _TAGGED_WORD.pack(Tag.Record, len(value))
-            for key, item in value.items():
-                self.write(str(key))
-                self.write(item)
+        elif value is None:
+            out.append(Tag.Undefined)
+        elif isinstance(value, bool):
+            out.append(Tag.True_ if value else Tag.False_)
+        elif isinstance(value, int):
+            self._integer(value)
+        elif isinstance(value, float):
+            out.append(Tag.Double)
+            out += _DOUBLE.pack(value)
         else:
             self._rare(value)
 
     def _rare(self, value: object) -> None:
-        if isinstance(value, np.generic):
+        if isinstance(value, Carried):
+            self.write(value._carried())
+        elif isinstance(value, enum.Enum):
+            self.write(Named(type(value).__name__, value.name))
+        elif isinstance(value, Mapping):
+            self.write(dict(value))
+        elif isinstance(value, np.generic):
             self.write(value.item())
         elif isinstance(value, (bytes, bytearray, memoryview)):
             self._counted(Tag.Bytes, memoryview(value).cast("B"))
@@ -165,7 +177,8 @@ class Encoder:
 
     def _array(self, array: Array) -> None:
         native = array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
-        self.write(Named("ndarray", (name_of(native.dtype), native.shape, native.tobytes())))
+        self.bytes += _ARRAY + _describe(native.dtype, native.shape).data
+        self._counted(Tag.Bytes, native.tobytes())
 
     def _counted(self, tag: int, data: bytes | memoryview) -> None:
         if len(self.bytes) + len(data) > _MAX_BYTES:

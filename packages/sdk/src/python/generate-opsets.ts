@@ -27,6 +27,9 @@ const CARRIERS = { none: "self._add", one: "return self._one", list: "return sel
 
 const HEADER = `"""The Builder's operator methods. Written by \`emu sdk\`, from the operators' declarations."""
 
+# An operator's attributes change from one opset to the next.
+# mypy: disable-error-code="override"
+
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
@@ -75,19 +78,27 @@ function method(signature: MethodSignature): string {
 `;
 }
 
-/** The text of `popart/_opsets.py`. */
-export function generateOpsets(): string {
-  const classes = (Object.keys(CLASSES) as (keyof typeof CLASSES)[]).flatMap((domain) =>
-    POPART_OPSETS[domain].map(
-      (version) => `
+/** Each class extends that of the opset before, and has only the methods that are new or have changed. */
+function classesOf(domain: keyof typeof CLASSES): string[] {
+  let base = "Opset";
+  let inherited = new Set<string>();
+  return POPART_OPSETS[domain].map((version) => {
+    const name = `${CLASSES[domain]}${version}`;
+    const methods = listSignatures(domain, version).map(method);
+    const text = `
 
-class ${CLASSES[domain]}${version}(Opset):
+class ${name}(${base}):
     """The operators of ${domain}, at opset ${version}."""
 
     domain = "${domain}"
     version = ${version}
-${listSignatures(domain, version).map(method).join("")}`,
-    ),
-  );
-  return HEADER + classes.join("");
+${methods.filter((each) => !inherited.has(each)).join("")}`;
+    [base, inherited] = [name, new Set(methods)];
+    return text;
+  });
+}
+
+/** The text of `popart/_opsets.py`. */
+export function generateOpsets(): string {
+  return HEADER + (Object.keys(CLASSES) as (keyof typeof CLASSES)[]).flatMap(classesOf).join("");
 }

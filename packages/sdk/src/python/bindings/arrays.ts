@@ -8,10 +8,8 @@ import { bytesOf } from "../../bindings/numbers.js";
 
 const NUMPY_TYPES = /^(bool|u?int(8|16|32|64)|float(16|32|64))$/;
 
-/** What stands for an array that a call is to fill. */
+/** An array's description. Alone, it stands for an array that a call is to fill. */
 export type Room = readonly [type: string, dims: number[]];
-
-export type Packed = readonly [type: string, dims: readonly number[], bytes: Uint8Array];
 
 function checkType(type: string): DataType {
   if (NUMPY_TYPES.test(type)) return type as DataType;
@@ -21,18 +19,22 @@ function checkType(type: string): DataType {
   );
 }
 
-export function unpack([type, dims, bytes]: Packed): HostTensor {
+function toTensor([[type, dims], bytes]: [Room, Uint8Array]): HostTensor {
   return toHostTensor(new Literal(checkType(type), dims, bytes));
 }
 
-/** NumPy lacks the narrow types, whose bits Python gets as integers. */
-export function pack({ type, dims, data }: HostTensor): Packed {
-  const bits = storageOf(type).name.replace("Array", "").toLowerCase();
-  return [NUMPY_TYPES.test(type) ? type : bits, dims, bytesOf(data as Uint8Array)];
+export function allocate(room: Room): HostTensor {
+  const [type, dims] = room;
+  return toTensor([room, new Uint8Array(product(dims) * storageOf(checkType(type)).BYTES_PER_ELEMENT)]);
 }
 
-export function allocate([type, dims]: Room): HostTensor {
-  return unpack([type, dims, new Uint8Array(product(dims) * storageOf(checkType(type)).BYTES_PER_ELEMENT)]);
+/** NumPy lacks the narrow types, whose bits Python gets as integers. */
+export function dtypeOf({ type }: HostTensor): string {
+  return NUMPY_TYPES.test(type) ? type : storageOf(type).name.replace("Array", "").toLowerCase();
+}
+
+export function elementsOf({ data }: HostTensor): Uint8Array {
+  return bytesOf(data as Uint8Array);
 }
 
 export function mapValues<T, U>(
@@ -51,6 +53,6 @@ export function describeInfo(info: TensorInfo): unknown[] {
 const toInfo = (args: ConstructorParameters<typeof TensorInfo>): TensorInfo => new TensorInfo(...args);
 
 export const ARRAYS: Bindings = {
-  types: { ndarray: unpack, TensorInfo: toInfo },
+  types: { ndarray: toTensor, TensorInfo: toInfo },
   calls: { "TensorInfo.describe": describeInfo },
 };

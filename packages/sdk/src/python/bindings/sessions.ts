@@ -16,7 +16,7 @@ import { PoplarError, type SummaryOptions } from "@emu/poplar";
 import { checkInterrupt, product, show, showShape } from "@emu/poplar/internal";
 import type { Bindings } from "../../bindings/binding.js";
 import type { Callable } from "../../bridge/server.js";
-import { allocate, describeInfo, mapValues, type Packed, pack, type Room } from "./arrays.js";
+import { allocate, describeInfo, dtypeOf, elementsOf, mapValues, type Room } from "./arrays.js";
 import { methodNamed } from "./builder.js";
 import { reportOf } from "./report.js";
 
@@ -49,16 +49,16 @@ function run(
   { session }: PythonSession,
   inputs: Record<string, HostTensor>,
   outputs: Record<string, Room>,
-): Record<string, Packed> {
+): Record<string, Uint8Array> {
   const anchors = mapValues(outputs, allocate);
   const results = session.run(new PyStepIO(inputs, anchors));
   // With synthetic data nothing comes back, and the script's arrays stay as they are.
-  return Object.keys(results).length === 0 ? {} : mapValues(anchors, pack);
+  return Object.keys(results).length === 0 ? {} : mapValues(anchors, elementsOf);
 }
 
 /** Python fills an output callback's array only if it passes this check. */
 function checkRoom(id: string, tensor: HostTensor, [type, dims]: Room): void {
-  const [own] = pack(tensor);
+  const own = dtypeOf(tensor);
   if (type === own && product(dims) === tensor.data.length) return;
   throw new PoplarError(
     type === own ? "shape-mismatch" : "type-mismatch",
@@ -70,13 +70,13 @@ function runWithCallbacks(
   { session, anchors }: PythonSession,
   input: (id: string, prefetch: boolean) => HostTensor,
   inputComplete: (id: string) => void,
-  output: (id: string, array: Packed) => Room,
+  output: (id: string, dtype: string, elements: Uint8Array) => Room,
   outputComplete: (id: string) => void,
 ): void {
   const callbacks = new StepCallbacks(
     input,
     inputComplete,
-    (id, tensor) => anchors.has(id) && checkRoom(id, tensor, output(id, pack(tensor))),
+    (id, tensor) => anchors.has(id) && checkRoom(id, tensor, output(id, dtypeOf(tensor), elementsOf(tensor))),
     (id) => anchors.has(id) && outputComplete(id),
   );
   session.runWith(callbacks);
@@ -111,12 +111,12 @@ export const SESSIONS: Bindings = {
     "Session.initAnchorArrays": ({ session, anchors }: PythonSession) =>
       Object.entries(session.initAnchorArrays())
         .filter(([id]) => anchors.has(id))
-        .map(([id, tensor]) => [id, ...pack(tensor).slice(0, 2)]),
+        .map(([id, tensor]) => [id, dtypeOf(tensor), tensor.dims]),
     "Session.getInfo": ({ session }: PythonSession, id: string) => describeInfo(session.getInfo(id)),
     "Session.readWeights": (self: PythonSession, rooms: Record<string, Room>) => {
       const weights = mapValues(rooms, (room, id) => shapedLike(self, id, allocate(room)));
       self.session.readWeights(new PyWeightsIO(weights));
-      return mapValues(weights, pack);
+      return mapValues(weights, elementsOf);
     },
     "Session.writeWeights": (self: PythonSession, weights: Record<string, HostTensor>) =>
       self.session.writeWeights(mapValues(weights, (tensor, id) => shapedLike(self, id, tensor))),
