@@ -106,7 +106,7 @@ class Connection:
     def _request(self, call: _Call, messages: Callable[[], bytes]) -> Any:
         with self._turn, Interrupts() as interrupts:
             if self._is_transferring:
-                raise RuntimeError("A signal's handler called PopART in the middle of a message. Try again.")
+                raise RuntimeError("A finaliser called PopART in the middle of a message. Call it from elsewhere.")
             self._server = server = self._server or Server()
             try:
                 while self._calls and (not self._calls[-1].is_in_callback or self._calls[-1].answer):

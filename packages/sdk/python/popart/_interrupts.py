@@ -1,9 +1,10 @@
-"""Keeps Ctrl-C from landing in the middle of a message."""
+"""Keeps Ctrl-C, and any other signal that the script handles, from landing in the middle of a message."""
 
 from __future__ import annotations
 
 import importlib
 import signal
+import sys
 import threading
 from typing import TYPE_CHECKING, Callable, TypeVar
 
@@ -14,50 +15,56 @@ T = TypeVar("T")
 
 # The wrappers in `signal` look each handler up in an enum, which is slow beside a small step.
 _signal = importlib.import_module("_signal")
+_NUMBERS = [int(number) for number in signal.Signals]
 
 
 class Interrupts:
-    """While this is entered, the script's handler of SIGINT runs only inside `allowing`, or at the end."""
+    """While this is entered, the script's handlers run only inside `allowing`, or at the end."""
 
-    __slots__ = ("_handler", "_is_allowed", "_is_pending")
+    __slots__ = ("_handlers", "_is_allowed", "_pending")
 
     def __init__(self) -> None:
-        self._handler: Callable[[int, FrameType | None], object] | None = None
+        self._handlers: dict[int, Callable[[int, FrameType | None], object]] = {}
         self._is_allowed = False
-        self._is_pending = False
+        self._pending: list[int] = []
 
     def __enter__(self) -> Interrupts:
-        if threading.current_thread() is threading.main_thread():
-            handler = _signal.getsignal(signal.SIGINT)
-            if callable(handler):
-                self._handler = handler
-                _signal.signal(signal.SIGINT, self)
+        if threading.current_thread() is not threading.main_thread():
+            return self
+        try:
+            for number, handler in zip(_NUMBERS, map(_signal.getsignal, _NUMBERS)):
+                if callable(handler):
+                    self._handlers[number] = handler
+                    _signal.signal(number, self)
+        except BaseException:
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._handler is None:
-            return
-        displaced = _signal.signal(signal.SIGINT, self._handler)
-        # A callback has set a handler of its own, which may have kept this one to pass the signal on.
-        if displaced is not self:
-            _signal.signal(signal.SIGINT, displaced)
-        self._is_allowed = True
-        if self._is_pending:
-            self(signal.SIGINT, None)
-
-    def __call__(self, number: int, frame: FrameType | None) -> None:
-        self._is_pending = not self._is_allowed
-        if self._is_allowed and self._handler is not None:
-            # A second signal must not land in the tidying up after this one.
-            self._is_allowed = False
-            self._handler(number, frame)
+        try:
+            for number, handler in self._handlers.items():
+                # A callback may have set a handler of its own, which may have kept this one to pass the signal on.
+                if _signal.getsignal(number) is self:
+                    _signal.signal(number, handler)
+        finally:
             self._is_allowed = True
+        self._deliver()
+
+    def __call__(self, number: int, _: FrameType | None) -> None:
+        self._pending.append(number)
+        if self._is_allowed:
+            self._deliver()
 
     def allowing(self, work: Callable[[], T]) -> T:
         try:
             self._is_allowed = True
-            if self._is_pending:
-                self(signal.SIGINT, None)
+            self._deliver()
             return work()
         finally:
             self._is_allowed = False
+
+    def _deliver(self) -> None:
+        while self._pending:
+            number = self._pending.pop(0)
+            self._handlers[number](number, sys._getframe(1))

@@ -183,3 +183,16 @@ def test_the_report_leads_to_the_line_of_each_call(tmp_path):
     places = [each["location"] for each in records if each["name"] == "mine"]
     assert {(pathlib.Path(each["file"]).name, each["line"]) for each in places} == {("test_builder.py", line)}
     assert (tmp_path / "report.html").exists()
+
+
+def test_an_error_of_the_model_or_on_the_tiles_names_the_line_of_the_operator():
+    builder, x = with_input()
+    wrong, first = builder.aiOnnx.matmul([x, x]), inspect.currentframe().f_lineno
+    with pytest.raises(popart.popart_exception, match=f"test_builder.py:{first}"):
+        infer(builder, {x: X}, wrong)
+    builder, x = with_input()
+    y, second = builder.aiOnnx.sqrt([x]), inspect.currentframe().f_lineno
+    user = options(enableFloatingPointChecks=True)
+    session = popart.InferenceSession(builder.getModelProto(), popart.DataFlow(1, [y]), device(), userOptions=user)
+    with pytest.raises(popart.poplar_application_runtime_error, match=f"test_builder.py:{second}"):
+        session.run(popart.PyStepIO({x: X}, session.initAnchorArrays()))

@@ -69,10 +69,11 @@ def test_ctrl_c_ends_a_run_and_leaves_the_session(interrupt):
 
 def test_ctrl_c_at_any_moment_leaves_whole_steps():
     session, first = trainer(popart.ConstSGD(1), batches=4), server()
+    step(session, np.ones((4, 3)))
     for delay in np.linspace(0, 0.01, 60):
         with pytest.raises(KeyboardInterrupt):
             signal_in(delay)
-            while True:
+            for _ in range(100_000):
                 step(session, np.ones((4, 3)))
     change = START - weight(session)
     assert change[0] > 0 and change[0] % 4 == 0 and (change == change[0]).all()
@@ -91,6 +92,30 @@ def test_a_signals_handler_may_call_during_a_run():
         assert run(30_000) == 30_000
         timer.join()
     np.testing.assert_array_equal(results, [2 * X])
+
+
+def test_a_signals_handler_may_call_at_any_moment():
+    (session, y), (other, _) = doubler(), doubler()
+    results = []
+
+    def handler(*_):
+        results.append(step(other, -X)[y])
+        if len(results) < 100:
+            signal.setitimer(signal.ITIMER_REAL, 0.001)
+
+    with handling(signal.SIGALRM, handler):
+        handler()
+        while len(results) < 100:
+            np.testing.assert_array_equal(step(session, X)[y], 2 * X)
+    np.testing.assert_array_equal(results, 100 * [-2 * X])
+
+
+def test_a_step_is_one_call():
+    session, _ = doubler()
+    stepio = popart.PyStepIO({"x": X}, session.initAnchorArrays())
+    before = _connection._connection._count
+    session.run(stepio)
+    assert _connection._connection._count == before + 1
 
 
 def double(factor):

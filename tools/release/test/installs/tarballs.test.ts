@@ -107,7 +107,7 @@ describe("Python, with no C++ compiler, in a path with spaces", () => {
 
   test("is clean under ruff, generated methods and tests included", async () => {
     expect(await run(project, "ruff", "check", packages, tests)).toContain("All checks passed");
-    const generated = "_{installation,opsets}.py";
+    const generated = "**/_installation.py,**/_opsets.py";
     await run(project, "ruff", "format", "--diff", "--exclude", generated, packages, tests);
   });
 
