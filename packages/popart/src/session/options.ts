@@ -53,7 +53,7 @@ export interface SessionOptions {
   readonly enableEngineCaching?: boolean;
   /**
    * The folder for those programs, from which nothing is ever deleted. By default `engines` in `EMU_CACHE_DIR`, or else
-   * `emu/engines` in the user's cache, which is kept within `EMU_CACHE_MB`.
+   * `emu/engines` in the user's cache, which is kept within `EMU_CACHE_MB`. With `popartRules`, `session_cache`.
    */
   readonly cachePath?: string;
   /** The type in which products of halves are summed: `"float"`, the default, or `"half"`, which is faster and smaller. */
@@ -351,6 +351,7 @@ export function parseSettings(what: "InferenceSession" | "TrainingSession", give
   const dataFlow = options.dataFlow ?? new DataFlow();
   const training = trains ? parseTraining(options, user, engineOptions, replication) : undefined;
   const mode = user.virtualGraphMode ?? (options.popartRules ? "Off" : undefined);
+  const cachePath = user.cachePath ?? (options.popartRules ? POPART_OPTIONS.cachePath : undefined);
   return {
     fnModel: options.fnModel,
     popartRules: options.popartRules,
@@ -370,7 +371,7 @@ export function parseSettings(what: "InferenceSession" | "TrainingSession", give
     synthetic: user.syntheticDataMode,
     constantWeights: options.popartRules && !trains && user.constantWeights,
     pipelining: user.enablePipelining,
-    cache: cacheOf(user, hooks, warn),
+    cache: cacheOf({ ...user, cachePath }, hooks, warn),
     planOptions: parsePlanOptions(what, user),
     outlineThreshold: user.enableOutlining ? user.outlineThreshold : Infinity,
     stridedGroups: user.groupNormStridedChannelGrouping,

@@ -1,5 +1,6 @@
 """Graphcore's PopART, on an emulated IPU. Each call goes to the emulator's process, which the first call starts."""
 
+from . import builder as builder, session as session, tensorinfo as tensorinfo
 from ._builder import (
     Builder as Builder,
     OperatorIdentifier as OperatorIdentifier,

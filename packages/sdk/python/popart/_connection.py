@@ -10,7 +10,7 @@ import threading
 from collections import deque
 from typing import Any, Callable
 
-from ._errors import exception_of, poplar_system_runtime_error
+from ._errors import exception_of, popart_exception, poplar_system_runtime_error
 from ._installation import Reply, Request
 from ._interrupts import Interrupts
 from ._server import Server
@@ -243,7 +243,11 @@ def _leave_parent() -> None:
 
 
 def _finish() -> None:
-    _connection.finish()
+    try:
+        _connection.finish()
+    except popart_exception as error:
+        # Nothing can catch an exception now, and its traceback would hold none of the script's lines.
+        print(f"popart: {error}", file=sys.stderr)
 
 
 os.register_at_fork(after_in_child=_leave_parent)

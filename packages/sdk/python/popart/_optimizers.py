@@ -15,6 +15,14 @@ if TYPE_CHECKING:
     Values = Mapping[str, Union[Tuple[float, bool], float]]
 
 
+def _pairs(values: Values) -> Values:
+    """PopART's bindings take 0 and 1 for `isConst`."""
+    return {
+        key: (pair[0], bool(pair[1])) if isinstance(pair, tuple) and pair[1:] in ((0,), (1,)) else pair
+        for key, pair in dict(values).items()
+    }
+
+
 class ClipNormSettings(Carried):
     """Weights whose gradients are scaled down together, until their joint L2 norm is at most ``maxNorm``."""
 
@@ -71,8 +79,9 @@ class Optimizer(Carried):
 
     def insertSpecific(self, id: str, values: Values) -> None:
         """Gives one weight values of its own, by keys without ``default``."""
-        call("popart.check", Named("Optimizer", (self._kind, self._args, [(id, values)])))
-        self._specific[id] = dict(values)
+        pairs = _pairs(values)
+        call("popart.check", Named("Optimizer", (self._kind, self._args, [(id, pairs)])))
+        self._specific[id] = pairs
 
     def getLossScalingVal(self) -> float:
         return OptimizerValueMap(self, "lossScaling").getDefault().val()
@@ -102,7 +111,7 @@ class SGD(Optimizer):
             "accumType": accumType,
             "accl1Type": accl1Type,
         }
-        super().__init__("SGD", dict(pyd), options)
+        super().__init__("SGD", _pairs(pyd), options)
 
     def momentums(self) -> OptimizerValueMap:
         return OptimizerValueMap(self, "momentum")
@@ -154,7 +163,7 @@ class Adam(Optimizer):
             "clipNormSettings": list(clip_norm_settings),
             "scaledOptimizerState": scaled_optimizer_state,
         }
-        super().__init__("Adam", dict(values), options)
+        super().__init__("Adam", _pairs(values), options)
 
     def beta1s(self) -> OptimizerValueMap:
         return OptimizerValueMap(self, "beta1")
@@ -193,7 +202,7 @@ class Adaptive(Optimizer):
             "accl3Type": accl3_type,
             "rmspropTFVariant": rmsprop_tf_variant,
         }
-        super().__init__("Adaptive", dict(values), options)
+        super().__init__("Adaptive", _pairs(values), options)
 
     def alphas(self) -> OptimizerValueMap:
         return OptimizerValueMap(self, "alpha")

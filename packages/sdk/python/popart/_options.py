@@ -153,6 +153,9 @@ class _Pattern:
 class Patterns:
     """Which of PopART's rewrites to use. This only remembers what it is told: a session has rewrites of its own."""
 
+    # A misspelt pattern is then an AttributeError.
+    __slots__ = ("_level", "_named")
+
     InPlace = _Pattern()
     MatMulLhsGradOp = _Pattern()
     MatMulOp = _Pattern()

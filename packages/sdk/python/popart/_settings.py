@@ -3,19 +3,38 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, fields
+from enum import Enum
+from numbers import Real
 from typing import Any
+
+import numpy as np
 
 from . import _enums as enums
 from ._values import Carried
 
 
+def _as_kind_of(default: object, value: object, what: str) -> object:
+    """Converts as PopART's bindings do. Most options are never read, so nothing else would find a wrong type."""
+    if isinstance(default, Enum):
+        if not isinstance(value, type(default)):
+            raise TypeError(f"{what} must be a {type(default).__name__}, not {value!r:.80}.")
+    elif isinstance(default, bool):
+        if not (value is None or isinstance(value, (Real, np.bool_))):
+            raise TypeError(f"{what} must be True or False, not {value!r:.80}.")
+        return bool(value)
+    elif isinstance(default, Real) and not isinstance(value, Real):
+        raise TypeError(f"{what} must be a number, not {value!r:.80}.")
+    # PopART holds values, so a list or a dict that the script goes on to change is not shared.
+    return value.copy() if isinstance(value, (dict, list, set)) else value
+
+
 @dataclass
 class _Settings(Carried):
     def __setattr__(self, name: str, value: object) -> None:
-        if name not in self.__dataclass_fields__ and not isinstance(getattr(type(self), name, None), property):
+        declared = self.__dataclass_fields__.get(name)
+        if declared is None:
             raise AttributeError(f"{type(self).__name__} has no attribute {name!r}.")
-        # PopART holds values, so a list or a dict that the script goes on to change is not shared.
-        super().__setattr__(name, value.copy() if isinstance(value, (dict, list, set)) else value)
+        super().__setattr__(name, _as_kind_of(declared.default, value, f"{type(self).__name__}.{name}"))
 
     def _carried(self) -> object:
         defaults = type(self)()

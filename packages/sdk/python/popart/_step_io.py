@@ -69,6 +69,8 @@ class DataFlow(Carried):
         *,
         anchorIds: Iterable[str] = (),
     ) -> None:
+        if isinstance(anchorTensors, str):
+            raise TypeError(f"DataFlow takes a list or a dict of anchors. Write [{anchorTensors!r}].")
         if isinstance(anchorTensors, Mapping):
             self._anchors: dict[str, AnchorReturnType] = dict(anchorTensors)
         else:

@@ -12,6 +12,8 @@ import popdist.popart
 popdist.init()
 if sys.argv[1:] == ["fail"] and popdist.getInstanceIndex() == 1:
     raise RuntimeError("instance 1 fails")
+if sys.argv[1:] == ["leave"] and popdist.getInstanceIndex() == 1:
+    sys.exit()
 options = popart.SessionOptions()
 popdist.popart.configureSessionOptions(options)
 model, loss = linear()

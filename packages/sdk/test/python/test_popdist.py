@@ -34,3 +34,10 @@ def test_an_instance_that_fails_ends_the_job():
     result = poprun("fail")
     assert result.returncode != 0
     assert "instance 1 fails" in result.stderr
+
+
+def test_an_instance_that_leaves_early_says_so_without_a_traceback():
+    result = poprun("leave")
+    assert result.returncode != 0
+    assert "instance 1 is at its end" in result.stderr
+    assert "atexit" not in result.stderr

@@ -5,7 +5,7 @@ import tempfile
 
 import numpy as np
 import pytest
-from models import START, doubler, linear, step, trainer, weight
+from models import START, doubler, linear, options, step, trainer, weight
 
 import popart
 
@@ -25,14 +25,14 @@ def changes(settings, path=()):
 def test_a_session_knows_every_option():
     refused = {}
     for path, value in changes(popart.SessionOptions()):
-        options = owner = popart.SessionOptions()
+        user = owner = popart.SessionOptions()
         for name in path[:-1]:
             owner = getattr(owner, name)
         setattr(owner, path[-1], value)
         model, loss = linear()
         device = popart.DeviceManager().createCpuDevice()
         try:
-            popart.TrainingSession(model, popart.DataFlow(1, []), loss, popart.ConstSGD(1), device, userOptions=options)
+            popart.TrainingSession(model, popart.DataFlow(1, []), loss, popart.ConstSGD(1), device, userOptions=user)
         except popart.popart_exception as error:
             refused[".".join(path)] = error.code
     assert refused == {
@@ -44,6 +44,48 @@ def test_a_session_knows_every_option():
         "globalReplicationFactor": "invalid-option",
         "replicatedGraphCount": "invalid-option",
     }
+
+
+@pytest.mark.parametrize("off", [0, np.False_, None])
+def test_a_flag_takes_a_truth_value(off):
+    model, loss = linear()
+    user = options(constantWeights=off, enableStochasticRounding=1)
+    device = popart.DeviceManager().createCpuDevice()
+    session = popart.InferenceSession(model, popart.DataFlow(1, [loss]), device, userOptions=user)
+    session.writeWeights(popart.PyWeightsIO({"w": 2 * START}))
+    session.weightsFromHost()
+    assert step(session, [1, 1, 1])[loss] == 2 * START.sum()
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("enablePipelining", "yes"), ("numIOTiles", "32"), ("virtualGraphMode", popart.SyntheticDataMode.Off)],
+)
+def test_an_option_of_the_wrong_type_is_refused_as_it_is_set(name, value):
+    with pytest.raises(TypeError, match=name):
+        options(**{name: value})
+
+
+def test_is_const_may_be_a_number():
+    optimizer = popart.SGD({"defaultLearningRate": (1, 0), "defaultMomentum": (0.5, 1)})
+    optimizer.insertSpecific("w", {"learningRate": (2, 0)})
+    assert [each.getDefault().isConst() for each in (optimizer.learningRates(), optimizer.momentums())] == [False, True]
+
+
+def test_the_cache_is_where_the_option_says(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    doubler(enableEngineCaching=True)[0].prepareDevice()
+    assert len(os.listdir(popart.SessionOptions().cachePath)) == 1
+
+
+def test_popart_has_its_modules():
+    assert popart.session.OutOfMemoryException is popart.OutOfMemoryException
+    assert (popart.builder.Builder, popart.tensorinfo.TensorInfo) == (popart.Builder, popart.TensorInfo)
+
+
+def test_one_id_is_not_a_list_of_anchors():
+    with pytest.raises(TypeError, match=r"Write \['loss'\]"):
+        popart.DataFlow(1, "loss")
 
 
 def test_weights_from_host_undoes_what_was_not_fetched():

@@ -249,6 +249,8 @@ def test_patterns_remember():
     patterns = popart.Patterns(["PreUniRepl"]).enablePattern("InPlace", True).enableRuntimeAsserts(False)
     patterns.PreUniRepl = False
     assert (patterns.InPlace, patterns.PreUniRepl, popart.Patterns().MatMulOp) == (True, False, True)
+    with pytest.raises(AttributeError, match="Inplace"):
+        patterns.Inplace = False
 
 
 def test_output_keeps_its_order_with_print(capsys):
