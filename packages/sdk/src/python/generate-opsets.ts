@@ -1,5 +1,6 @@
 /** Writes Python's classes of operator methods, one for each opset, from the operators' declarations. */
 import { listSignatures, type MethodSignature, type Parameter, POPART_OPSETS } from "@emu/popart/internal";
+import { CHARACTERS } from "./bindings/operators.js";
 
 const CLASSES = { "ai.onnx": "AiOnnxOpset", "ai.graphcore": "AiGraphcoreOpset" } as const;
 
@@ -9,6 +10,7 @@ const BY_KEY: Readonly<Record<string, string>> = {
   args: "Sequence[str]",
   num_outputs: "int",
   debugContext: "DebugContextLike",
+  ...Object.fromEntries(CHARACTERS.map((key) => [key, "str | Integer"])),
 };
 
 const BY_KIND = {

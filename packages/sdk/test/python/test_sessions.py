@@ -263,3 +263,11 @@ def test_output_keeps_its_order_with_print(capsys):
     popart.getLogger().error("shown")
     out, err = capsys.readouterr()
     assert (out.split(), err) == (["before", "pair:", "[4", "5]", "after"], "[popart:python] [error] shown\n")
+
+
+def test_printing_takes_characters(capsys):
+    builder = popart.Builder()
+    x = builder.addInputTensor("INT32", [2])
+    y = builder.aiGraphcore.printtensor([x], title="pair", separator=",", openBracket="(", closeBracket=")")
+    infer(builder, {x: np.array([4, 5])}, y)
+    assert capsys.readouterr().out == "pair: (4,5)\n"

@@ -24,6 +24,9 @@ function signatureOf(domain: Domain, opset: number, name: string): MethodSignatu
   return getOrCreate(signatures, `${domain} ${opset}`, list).get(name) as MethodSignature;
 }
 
+/** The attributes that a model holds as the code of a character, and a script gives as the character. */
+export const CHARACTERS: readonly string[] = ["separator", "openBracket", "closeBracket"];
+
 /** What a method does with its arguments, beyond naming them. */
 const ADAPTERS: Readonly<Record<string, (given: Given) => Given>> = {
   Constant: ({ is_value_sparse, ...given }) => (is_value_sparse ? { ...given, is_value_sparse } : given),
@@ -36,8 +39,13 @@ const ADAPTERS: Readonly<Record<string, (given: Given) => Given>> = {
   Reshape: ({ args, ...given }) => ({ ...given, args: typeof args === "string" ? [args] : args }),
 };
 
-function toAttribute({ type }: MethodSignature, { spec, isRequired }: Parameter, value: unknown): unknown {
+function toAttribute(
+  { type }: MethodSignature,
+  { key, spec, isRequired }: Parameter,
+  value: unknown,
+): unknown {
   if (value instanceof ScopedBuilder) return value.builder;
+  if (CHARACTERS.includes(key) && typeof value === "string" && value.length === 1) return value.charCodeAt(0);
   if (value instanceof Enumerator) {
     if (spec?.kind === "int" && !spec.rules.choices && !spec.rules.isType) return value.value;
     // Python reserves `None`, and a model holds some names in lower case.
