@@ -1,4 +1,4 @@
 // What a C++ program's libpoplar starts.
 import { runServer } from "./dist/internal.js";
 
-runServer(process.argv[2], Number(process.argv[3]));
+await runServer(process.argv[2], Number(process.argv[3]));

@@ -4,7 +4,6 @@ import { Worker } from "node:worker_threads";
 import { isBackendInitialized } from "@emu/popdist";
 import { PoplarError } from "@emu/poplar";
 import { setInterruptCheck } from "@emu/poplar/internal";
-import { CPP } from "./bindings/cpp.js";
 import { Channel } from "./bridge/channel.js";
 import { SERVER_DESCRIPTOR, STALE_SDK_STATUS } from "./bridge/protocol.js";
 import { Server } from "./bridge/server.js";
@@ -44,9 +43,11 @@ function serve(server: Server): never {
 }
 
 /** `digest` is that of the sources that the program's SDK folder was made from, and `parent` the program's process. */
-export function runServer(digest: string, parent: number): never {
+export async function runServer(digest: string, parent: number): Promise<never> {
   if (digest !== digestOf(readSources())) process.exit(STALE_SDK_STATUS);
   watch({ parent });
+  // Each language loads only its own bindings.
+  const { CPP } = await import("./bindings/cpp.js");
   return serve(new Server(new Channel(SERVER_DESCRIPTOR), CPP));
 }
 

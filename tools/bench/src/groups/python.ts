@@ -39,6 +39,8 @@ const digits: Benchmark<Job> = {
   sides: [
     command("Python", async ({ sdk, args }) => [
       "env",
+      // Python keeps its bytecode, as Node's side keeps its caches.
+      "PYTHONDONTWRITEBYTECODE=",
       `PYTHONPATH=${join(sdk, "python")}`,
       PYTHON,
       join(PROGRAMS, "digits.py"),
