@@ -1,9 +1,7 @@
 /** Exchanges between instances. Each tells every other where it is, so a mismatch is an error and never a hang. */
 import { PoplarError } from "@emu/poplar";
-import { type Job, range } from "@emu/poplar/internal";
+import { type Job, type Place, range } from "@emu/poplar/internal";
 import type { Mpi, Transfer } from "./mpi.js";
-
-export type Place = Parameters<Job["exchange"]>[0];
 
 /** Below the size that Open MPI sends through shared memory with no handshake. */
 const ENVELOPE_BYTES = 4000;

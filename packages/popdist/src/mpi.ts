@@ -1,6 +1,6 @@
 /** The little of Open MPI that is used, through koffi. Its handles are the addresses of symbols. */
 import { PoplarError } from "@emu/poplar";
-import { nodeModule, nodeProcess } from "@emu/poplar/internal";
+import { ceilDiv, nodeModule, nodeProcess, sum } from "@emu/poplar/internal";
 
 interface Library {
   func(declaration: string): (...args: unknown[]) => number;
@@ -106,7 +106,7 @@ export class Mpi {
   }
 
   #complete(transfers: readonly Transfer[], wait: (requests: BigUint64Array) => void): void {
-    const count = transfers.reduce((sum, { bytes }) => sum + Math.ceil(bytes.length / MAX_COUNT), 0);
+    const count = sum(transfers.map(({ bytes }) => ceilDiv(bytes.length, MAX_COUNT)));
     if (count === 0) return;
     const requests = new BigUint64Array(count);
     let next = 0;
