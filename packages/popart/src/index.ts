@@ -24,6 +24,8 @@ export { Op, type OperatorIdentifier } from "./opx/op.js";
 export { Opx } from "./opx/opx.js";
 export type { RecomputeType } from "./opx/recompute-mark.js";
 export { registerGradient, registerOpx } from "./registry.js";
+export { DeviceManager, type IpuModelOptions } from "./session/device-manager.js";
+export { InferenceSession } from "./session/inference-session.js";
 export {
   type AnchorKind,
   AnchorReturnType,
@@ -31,17 +33,15 @@ export {
   DataFlow,
   PyStepIO,
   PyWeightsIO,
-} from "./session/data-flow.js";
-export { DeviceManager, type IpuModelOptions } from "./session/device-manager.js";
-export type { TensorDeclaration } from "./session/feeds.js";
-export { InferenceSession } from "./session/inference-session.js";
+} from "./session/io/data-flow.js";
+export type { TensorDeclaration } from "./session/io/feeds.js";
+export type { SyntheticDataMode } from "./session/io/synthetic.js";
 export type {
   InferenceSessionOptions,
   SessionOptions,
   TrainingSessionOptions,
   VirtualGraphMode,
 } from "./session/options.js";
-export type { SyntheticDataMode } from "./session/synthetic.js";
 export { TrainingSession } from "./session/training-session.js";
 export type { DataType } from "./tensors/data-type.js";
 export type { HostTensor, HostTensorData, HostTensorLike } from "./tensors/host-tensor.js";

@@ -5,10 +5,10 @@ export { compareUpdates } from "./onnx/compare-updates.js";
 export { decodeTensorProto } from "./onnx/tensor-proto.js";
 export { boundsOf } from "./opx/definition.js";
 export { listOperators, type Operator } from "./registry.js";
+export { StepCallbacks } from "./session/io/step-callbacks.js";
 export { HOOKS, SESSION_OPTION_KEYS, type SessionHooks, SWITCHES } from "./session/options.js";
 export { POPART_OPTIONS } from "./session/popart-options.js";
 export type { Remedies } from "./session/remedies.js";
-export { StepCallbacks } from "./session/step-callbacks.js";
 export { toHalves } from "./session/to-halves.js";
 export {
   DATA_TYPES,

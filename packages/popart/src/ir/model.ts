@@ -1,6 +1,7 @@
 /** A model as it is read or built, before any shape is known: plain data, which nothing changes in place. */
-import type { PoplarError } from "@emu/poplar";
-import { show } from "@emu/poplar/internal";
+
+import { PoplarError } from "@emu/poplar";
+import { didYouMean, show } from "@emu/poplar/internal";
 import type { Literal } from "../tensors/literal.js";
 import type { TensorInfo } from "../tensors/tensor-info.js";
 
@@ -135,4 +136,14 @@ export function fusedWith(node: Node, others: readonly Node[]): Node {
 export function describeNode(node: Node): string {
   const type = /^[\w.-]+$/.test(node.type) ? node.type : show(node.type);
   return `${type} ${show(nameOf(node))}`;
+}
+
+/** Refuses a name that the model lacks. `what` is the kind of thing that a user named, such as "input". */
+export function checkNames(what: string, names: Iterable<string>, known: ReadonlySet<string>): void {
+  for (const name of names)
+    if (!known.has(name))
+      throw new PoplarError(
+        "unknown-tensor",
+        `The model has no ${what} ${show(name)}.${didYouMean(name, known)}`,
+      );
 }

@@ -5,15 +5,9 @@ import { deviceType } from "../tensors/data-type.js";
 import { bytesOf, Literal, sameBytes } from "../tensors/literal.js";
 import { type ModelTensor, sameType } from "../tensors/model-tensor.js";
 import type { TrainingStep } from "../training/step.js";
-import { type Anchor, anchorHandle, trimmed } from "./anchors.js";
-import type { StepCallbacks } from "./step-callbacks.js";
-
-/** What a program is compiled for. */
-export interface Signature {
-  readonly inputs: ReadonlyMap<string, ModelTensor>;
-  /** The feeds whose elements decided a shape. */
-  readonly decisive: ReadonlyMap<string, Literal>;
-}
+import { type Anchor, anchorHandle, trimmed } from "./io/anchors.js";
+import type { Signature } from "./io/feeds.js";
+import type { StepCallbacks } from "./io/step-callbacks.js";
 
 /** A model that is compiled and loaded, for one signature. */
 export class Compilation {

@@ -37,18 +37,18 @@ import {
   shard,
   shareAllIpus,
 } from "../transforms/shard.js";
-import { type Anchor, anchorsOf } from "./anchors.js";
+import { type CompiledModel, EngineCache } from "./cache/engine-cache.js";
 import { Compilation } from "./compilation.js";
-import { leadingDims } from "./data-flow.js";
-import { type CompiledModel, EngineCache } from "./engine-cache.js";
+import { type Anchor, anchorsOf } from "./io/anchors.js";
+import { leadingDims } from "./io/data-flow.js";
+import { stepProgram } from "./io/step-program.js";
+import { syntheticData } from "./io/synthetic.js";
 import { warnOfBadNodeOptions, withStridedGroups } from "./node-options.js";
 import type { Settings, VirtualGraphMode } from "./options.js";
 import { depthOf, pipelinedOr } from "./pipelining.js";
 import { findRemedies, sessionAdvice } from "./remedies.js";
 import { replicatedGraph } from "./replication.js";
-import { stepProgram } from "./step-program.js";
-import { syntheticData } from "./synthetic.js";
-import { deviceArrayOf } from "./variable-store.js";
+import { deviceArrayOf } from "./weights/variable-store.js";
 
 /** The percentage of compiling that growing the operators takes. */
 const GROWING = 50;

@@ -5,11 +5,12 @@ import type { ModelSource, OpenModel } from "../onnx/source.js";
 import { type HostTensor, type HostTensorLike, toHostTensor } from "../tensors/host-tensor.js";
 import type { Literal } from "../tensors/literal.js";
 import { checkWeightIds } from "../training/checks.js";
-import { PyWeightsIO } from "./data-flow.js";
-import { HostWeights } from "./host-weights.js";
+import { PyWeightsIO } from "./io/data-flow.js";
+import { readSessionModel } from "./model.js";
 import { type InferenceSessionOptions, parseSettings } from "./options.js";
-import { readSessionModel, Session } from "./session.js";
-import { checkLike, copyOf, fillWeights, readGivenWeights, saveModel, stateIn } from "./weights.js";
+import { Session } from "./session.js";
+import { HostWeights } from "./weights/host-weights.js";
+import { checkLike, copyOf, fillWeights, readGivenWeights, saveModel, stateIn } from "./weights/weights.js";
 
 /** Runs an ONNX model on the emulated IPU. A session compiles for each set of shapes that it is fed. */
 export class InferenceSession extends Session {

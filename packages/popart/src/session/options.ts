@@ -25,12 +25,12 @@ import { Optimizer } from "../training/optimizers/optimizer.js";
 import type { StepSettings } from "../training/step.js";
 import { RECOMPUTATION_TYPES, type RecomputationType } from "../transforms/autodiff/recompute.js";
 import type { TransformSwitches } from "../transforms/pipeline.js";
-import { CacheFolder } from "./cache-folder.js";
-import { type Batching, DataFlow } from "./data-flow.js";
+import { CacheFolder } from "./cache/cache-folder.js";
+import { type Batching, DataFlow } from "./io/data-flow.js";
+import { SYNTHETIC_DATA_MODES, type SyntheticDataMode } from "./io/synthetic.js";
 import { checkPopartOptions, POPART_OPTIONS } from "./popart-options.js";
 import type { sessionAdvice } from "./remedies.js";
 import { REPLICATION_SCHEMA, type Replication, replicationOf } from "./replication.js";
-import { SYNTHETIC_DATA_MODES, type SyntheticDataMode } from "./synthetic.js";
 
 /** How nodes are given to IPUs: all share them all, as `virtualGraph` said, or in stages of equal weights. */
 export type VirtualGraphMode = "Off" | "Manual" | "Auto";

@@ -2,7 +2,7 @@
 import { OutOfMemoryError, PoplarError } from "@emu/poplar";
 import { PipelineRefusal } from "../transforms/pipelining/refusal.js";
 import type { Depth } from "../transforms/pipelining/routes.js";
-import type { Batching } from "./data-flow.js";
+import type { Batching } from "./io/data-flow.js";
 
 export function depthOf({ batchesPerStep, accumulationFactor }: Batching, trains: boolean): Depth {
   if (!trains) return { count: batchesPerStep, option: "the DataFlow's batchesPerStep" };

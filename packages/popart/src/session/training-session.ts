@@ -11,13 +11,14 @@ import { checkReplaces, Optimizer } from "../training/optimizers/optimizer.js";
 import { SEED_NAME, seedLiteral } from "../training/seeding.js";
 import type { StepSettings } from "../training/step.js";
 import type { Compilation } from "./compilation.js";
-import { PyWeightsIO } from "./data-flow.js";
-import { HostWeights } from "./host-weights.js";
+import { PyWeightsIO } from "./io/data-flow.js";
+import { readSessionModel } from "./model.js";
 import { parseSettings, type TrainingSessionOptions } from "./options.js";
 import { broadcastValues } from "./replication.js";
-import { checkSeed, readSessionModel, Session } from "./session.js";
-import { VariableStore } from "./variable-store.js";
-import { checkLike, copyOf, fillWeights, readGivenWeights, saveModel, stateIn } from "./weights.js";
+import { checkSeed, Session } from "./session.js";
+import { HostWeights } from "./weights/host-weights.js";
+import { VariableStore } from "./weights/variable-store.js";
+import { checkLike, copyOf, fillWeights, readGivenWeights, saveModel, stateIn } from "./weights/weights.js";
 
 /** Trains an ONNX model on the emulated IPU. Each `run` is a forward pass, a backward pass and an update. */
 export class TrainingSession extends Session {

@@ -1,6 +1,6 @@
 import { PoplarError } from "@emu/poplar";
 import { checkInteger, show } from "@emu/poplar/internal";
-import type { HostTensor, HostTensorLike } from "../tensors/host-tensor.js";
+import type { HostTensor, HostTensorLike } from "../../tensors/host-tensor.js";
 
 const KINDS = ["ALL", "FINAL", "EVERYN", "SUM"] as const;
 

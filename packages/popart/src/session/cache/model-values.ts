@@ -1,6 +1,6 @@
 /** The initial values that a cache's entry need not hold, since the model has them or what they are made of. */
 import { type EntryContext, getOrCreate } from "@emu/poplar/internal";
-import { scaleInto, scalingOf } from "../tensors/scaled.js";
+import { scaleInto, scalingOf } from "../../tensors/scaled.js";
 
 interface Recipe {
   readonly constant: number;

@@ -1,10 +1,10 @@
 /** Puts a lowered model's programs together, as the one program of a step. */
 import { Block, type Program, Repeat, Sequence } from "@emu/poplar";
 import { range } from "@emu/poplar/internal";
-import type { Node } from "../ir/model.js";
-import type { Pipeline, TypedGraph } from "../ir/typed.js";
-import type { Lowering, PassPrograms } from "../lower/lowering.js";
-import { PipelineLowering } from "../lower/pipeline/stages.js";
+import type { Node } from "../../ir/model.js";
+import type { Pipeline, TypedGraph } from "../../ir/typed.js";
+import type { Lowering, PassPrograms } from "../../lower/lowering.js";
+import { PipelineLowering } from "../../lower/pipeline/stages.js";
 import { type Anchor, type StepPrograms, sendAnchor } from "./anchors.js";
 import type { Batching } from "./data-flow.js";
 

@@ -1,10 +1,12 @@
 /** Checks what a run is fed against what the model declares. */
+
 import { PoplarError } from "@emu/poplar";
 import { checkShape, didYouMean, isHostData, product, show, showShape } from "@emu/poplar/internal";
-import type { Dim } from "../ir/model.js";
-import type { DataType } from "../tensors/data-type.js";
-import { toLiteral } from "../tensors/host-tensor.js";
-import { Literal } from "../tensors/literal.js";
+import type { Dim } from "../../ir/model.js";
+import type { DataType } from "../../tensors/data-type.js";
+import { toLiteral } from "../../tensors/host-tensor.js";
+import { Literal } from "../../tensors/literal.js";
+import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { type Batching, leadingDims } from "./data-flow.js";
 
 /** One of a model's inputs or outputs, as it is declared. */
@@ -13,6 +15,13 @@ export interface TensorDeclaration {
   readonly type: DataType | undefined;
   /** Each a size, a symbolic name, or `undefined` for any size. Without a list, the rank is free too. */
   readonly dims: readonly Dim[] | undefined;
+}
+
+/** What a program is compiled for. */
+export interface Signature {
+  readonly inputs: ReadonlyMap<string, ModelTensor>;
+  /** The feeds whose elements decided a shape. */
+  readonly decisive: ReadonlyMap<string, Literal>;
 }
 
 function showDims(dims: readonly Dim[]): string {

@@ -4,12 +4,12 @@
  */
 import { type Engine, PoplarError } from "@emu/poplar";
 import { product, type StorageArray, show, showShape, storageOf } from "@emu/poplar/internal";
-import { variableHandle } from "../lower/placement.js";
-import { deviceType } from "../tensors/data-type.js";
-import { bytesOf, Literal } from "../tensors/literal.js";
-import type { OptimizerSettings } from "../training/optimizers/optimizer.js";
-import type { TrainingStep } from "../training/step.js";
-import type { Origins, Variable } from "../training/variables.js";
+import { variableHandle } from "../../lower/placement.js";
+import { deviceType } from "../../tensors/data-type.js";
+import { bytesOf, Literal } from "../../tensors/literal.js";
+import type { OptimizerSettings } from "../../training/optimizers/optimizer.js";
+import type { TrainingStep } from "../../training/step.js";
+import type { Origins, Variable } from "../../training/variables.js";
 
 /** The same elements for each replica. */
 export function deviceArrayOf(literal: Literal, replicas: number): StorageArray {

@@ -1,13 +1,13 @@
 /** What both sessions check and copy as their weights are read and written. */
 import { PoplarError } from "@emu/poplar";
 import { checkInstance, show, writeFileWhole } from "@emu/poplar/internal";
-import type { ModelGraph } from "../ir/model.js";
-import { prune } from "../ir/prune.js";
-import { toLiteral } from "../tensors/host-tensor.js";
-import { bytesOf, Literal } from "../tensors/literal.js";
-import { sameType, showType } from "../tensors/model-tensor.js";
-import { checkWeightIds } from "../training/checks.js";
-import { PyWeightsIO } from "./data-flow.js";
+import type { ModelGraph } from "../../ir/model.js";
+import { prune } from "../../ir/prune.js";
+import { toLiteral } from "../../tensors/host-tensor.js";
+import { bytesOf, Literal } from "../../tensors/literal.js";
+import { sameType, showType } from "../../tensors/model-tensor.js";
+import { checkWeightIds } from "../../training/checks.js";
+import { PyWeightsIO } from "../io/data-flow.js";
 
 const STATE_NAME = /^(Accl[123]?|Step|RandomSeed)___/;
 

@@ -1,8 +1,8 @@
 /** What a session computes on when nothing crosses between the host and the tiles. */
 import { product } from "@emu/poplar/internal";
-import { isFloat } from "../tensors/data-type.js";
-import { Literal } from "../tensors/literal.js";
-import type { ModelTensor } from "../tensors/model-tensor.js";
+import { isFloat } from "../../tensors/data-type.js";
+import { Literal } from "../../tensors/literal.js";
+import type { ModelTensor } from "../../tensors/model-tensor.js";
 
 export const SYNTHETIC_DATA_MODES = ["Off", "Zeros", "RandomNormal"] as const;
 

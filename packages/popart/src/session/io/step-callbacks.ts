@@ -1,9 +1,9 @@
 /** A step whose inputs and anchors cross one micro-batch at a time, as the tiles ask for them. */
 import { PoplarError } from "@emu/poplar";
 import { show } from "@emu/poplar/internal";
-import { type HostTensor, type HostTensorLike, toHostTensor, toLiteral } from "../tensors/host-tensor.js";
-import { bytesOf, Literal } from "../tensors/literal.js";
-import { type ModelTensor, showType } from "../tensors/model-tensor.js";
+import { type HostTensor, type HostTensorLike, toHostTensor, toLiteral } from "../../tensors/host-tensor.js";
+import { bytesOf, Literal } from "../../tensors/literal.js";
+import { type ModelTensor, showType } from "../../tensors/model-tensor.js";
 import type { Anchor } from "./anchors.js";
 import { withWidthOf } from "./feeds.js";
 

@@ -1,16 +1,18 @@
 /** What a step returns to the host. */
+
 import { Copy, PoplarError, type Sequence } from "@emu/poplar";
 import { product, rowMajorStrides, show, showShape } from "@emu/poplar/internal";
 import { expr, mapInPlace, zero } from "@emu/popops";
-import type { AnalysedModel } from "../analyse/analysis.js";
-import { undeclared, type ValueInfo } from "../ir/model.js";
-import type { Lowering } from "../lower/lowering.js";
-import type { Value } from "../lower/value.js";
-import { type DataType, deviceType, fromOnnxCode, storageOf } from "../tensors/data-type.js";
-import { checkFits } from "../tensors/limits.js";
-import { Literal } from "../tensors/literal.js";
-import type { ModelTensor } from "../tensors/model-tensor.js";
-import { AnchorReturnType, type Batching, type DataFlow, leadingDims } from "./data-flow.js";
+import type { AnalysedModel } from "../../analyse/analysis.js";
+import { checkNames, undeclared, type ValueInfo } from "../../ir/model.js";
+import type { Lowering } from "../../lower/lowering.js";
+import type { Value } from "../../lower/value.js";
+import { type DataType, deviceType, fromOnnxCode, storageOf } from "../../tensors/data-type.js";
+import { toLiteral } from "../../tensors/host-tensor.js";
+import { checkFits } from "../../tensors/limits.js";
+import { bytesOf, Literal } from "../../tensors/literal.js";
+import type { ModelTensor } from "../../tensors/model-tensor.js";
+import { AnchorReturnType, type Batching, type DataFlow, leadingDims, type PyStepIO } from "./data-flow.js";
 import type { SyntheticDataMode } from "./synthetic.js";
 
 /** A returned tensor, with the type and the shape that the host gets. */
@@ -105,6 +107,25 @@ export function anchorsOf(outputs: readonly ValueInfo[], model: AnalysedModel, f
     return { ...anchorOf(undeclared(name), model.outputs[outputs.length + i], flow), shapeOf: name };
   });
   return [...anchors, ...shapes];
+}
+
+/** The memory of the arrays that a user gave for some of the anchors. */
+export function memoryOfArrays(
+  arrays: PyStepIO["anchors"],
+  anchors: readonly Anchor[],
+): [string, Uint8Array][] {
+  checkNames("anchor", Object.keys(arrays), new Set(anchors.map(({ name }) => name)));
+  return anchors
+    .filter(({ name }) => Object.hasOwn(arrays, name))
+    .map(({ name, type, dims }) => {
+      const array = toLiteral(`The anchor array ${show(name)}`, arrays[name]);
+      if (array.type === type && array.length === product(dims) && !Array.isArray(arrays[name].data))
+        return [name, bytesOf(arrays[name].data as Uint8Array)];
+      throw new PoplarError(
+        "shape-mismatch",
+        `The anchor array ${show(name)} must be a typed array of ${product(dims)} ${type}, but is ${array}. Use initAnchorArrays.`,
+      );
+    });
 }
 
 /** The elements of a bounded anchor. `shapes` has the shape of each batch that `padded` holds. */

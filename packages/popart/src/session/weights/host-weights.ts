@@ -1,5 +1,5 @@
 /** PopART keeps the weights twice: the host's copy is read and written, and only two calls carry it to the tiles and back. */
-import type { Literal } from "../tensors/literal.js";
+import type { Literal } from "../../tensors/literal.js";
 
 /** The weights that a run uses. */
 export interface DeviceWeights {

@@ -1,10 +1,11 @@
 /** One model's compiled programs on disk: what tells them apart, and what a session needs beside each executable. */
+
 import { Executable, PoplarError } from "@emu/poplar";
 import { buildOf, digestOf, type EntryContext, RELEASE, type readEngineOptions } from "@emu/poplar/internal";
-import { contentsOf } from "../ir/contents.js";
-import type { Anchor } from "./anchors.js";
+import { contentsOf } from "../../ir/contents.js";
+import type { Anchor } from "../io/anchors.js";
+import type { Signature } from "../io/feeds.js";
 import type { CacheFolder } from "./cache-folder.js";
-import type { Signature } from "./compilation.js";
 import { modelValues } from "./model-values.js";
 
 const LIBRARIES = ["poplar", "poputil", "popops", "poplin", "gcl", "poprand", "popnn", "popart"];
