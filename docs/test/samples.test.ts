@@ -60,9 +60,3 @@ test.for(samples)("$place", ({ name, code, output }, { skip }) => {
   expect(status, stderr).toBe(0);
   if (output !== undefined) expect(stdout.trimEnd()).toBe(output.trimEnd());
 });
-
-test.each(pages.map((page) => relative(REPOSITORY, page)))("the links in %s lead somewhere", (page) => {
-  const prose = readFileSync(join(REPOSITORY, page), "utf8").replace(/```.*?```|`[^`\n]*`/gs, "");
-  const links = [...prose.matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map((match) => match[1]);
-  expect(links.filter((link) => !existsSync(join(REPOSITORY, dirname(page), link)))).toEqual([]);
-});

@@ -34,7 +34,10 @@ function row(operator: Operator): string[] {
 
 /** docs/operators.md, from PopART's registry. */
 export function operatorTable(): string {
-  const operators = listOperators().filter(({ definition }) => !definition.custom);
+  // Only the transforms write the operators of ai.emu, so users never meet them in a model.
+  const operators = listOperators().filter(
+    ({ definition, domain }) => !definition.custom && domain !== "ai.emu",
+  );
   const headingOf = ({ domain, family }: Operator): string => `## ${domain}: ${family}`;
   const sections = [...new Set(operators.map(headingOf))].map((heading) => {
     const members = operators.filter((operator) => headingOf(operator) === heading);
@@ -45,17 +48,17 @@ export function operatorTable(): string {
 
 <!-- Generated from PopART's registry by \`pnpm conformance --update\`. -->
 
-PopART runs these ${operators.length} operators. Each follows the version of its specification that the model's opset
+emu runs these ${operators.length} operators. Each follows the version of its specification that the model's opset
 selects, up to opset 27, and later opsets where its meaning is unchanged. The attributes include those that
-some versions take as inputs. A model that uses any other operator gets one error that lists them all;
-\`registerOpx\` adds your own. [The conformance runner](../tools/conformance/README.md) tests them.
+some versions take as inputs. A model that needs any other operator gets one error that lists them all, and
+you can [add your own](extending.md#an-operator-of-your-own). [The conformance runner](../tools/conformance/README.md) tests them.
 
 | gradient | in a [training session](training.md) |
 | -------- | --------------------- |
 | yes      | The operator has a rule. |
 | by parts | The operator stands for other nodes, or holds them. It has a gradient if they have. |
 | detached | Its outputs count as constants. |
-| (blank)  | It has none, and needs none unless it makes floats on the way from the weights to the loss. |
+| (blank)  | It has no gradient, which matters only if it makes floats between the weights and the loss. |
 
 ${sections.join("\n\n")}
 `;
