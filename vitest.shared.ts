@@ -10,9 +10,12 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     reporters: outputFile ? ["default", ["json", { outputFile }]] : ["default"],
     globalSetup: join(import.meta.dirname, "tools", "test-cache.mjs"),
+    setupFiles: [join(import.meta.dirname, "tools", "test-stacks.mjs")],
     // Test files share a process, and with it the compiled kernels.
     isolate: false,
     maxWorkers: 1,
+    // Tests run much code a few times each, so V8's inlining and small young heap cost more than they save.
+    execArgv: ["--no-turbo-inlining", "--min-semi-space-size=32", "--max-semi-space-size=64"],
     testTimeout: 180_000,
     hookTimeout: 180_000,
     // Built packages run as they do for users: by Node itself, with no transform.
