@@ -2,10 +2,11 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
-const [folder, failedStages] = process.argv.slice(2);
+const [folder, failedStages, ...leftOut] = process.argv.slice(2);
 const tests = readdirSync(folder)
   .flatMap((file) => JSON.parse(readFileSync(join(folder, file), "utf8")).testResults)
   .flatMap((file) => file.assertionResults);
+for (const suite of leftOut) console.log(`left out, since it reads the outside data: ${suite}`);
 const bad = tests.filter((test) => test.status !== "passed");
 for (const test of bad) console.log(`${test.status}: ${test.fullName}`);
 
