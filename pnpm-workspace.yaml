@@ -21,3 +21,7 @@ ignoredBuiltDependencies:
   - esbuild
   - koffi
   - protobufjs
+
+# Changesets 2 would make each minor release a major one, because the packages are each other's peers.
+patchedDependencies:
+  "@changesets/assemble-release-plan@6.0.10": tools/release/patches/assemble-release-plan.patch

@@ -1,7 +1,7 @@
 // Builds the package's modules, and then joins the command and the libraries into a few files. Node takes longer to
 // load their hundreds of modules one by one than the emulator takes to compile and run a small model.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { isAbsolute, resolve } from "node:path";
+import { isAbsolute } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { build } from "rolldown";
 import { namedImportsExcept, releaseCheck } from "../../tools/release-check.mjs";
@@ -43,7 +43,8 @@ const { output } = await build({
 const { bytecodePathOf, scriptOf, tuneV8 } = await import("./dist/script.js");
 tuneV8();
 for (const { fileName } of output) {
-  const path = resolve(folder, fileName);
+  // The bytecode keeps this name for stack traces. It must not be the builder's own path, and poplar must know it as ours.
+  const path = `../../packages/cli/${folder}/${fileName}`;
   // V8 would leave each function until its first call.
   setFlagsFromString("--no-lazy");
   const script = scriptOf(path);

@@ -1,21 +1,9 @@
-// Builds the package in the current folder, after any layer below it that is not built yet, as in a fresh clone
-// that a package manager made for a git URL. It uses npm, which is there whichever manager is packing.
+// Builds the package in the current folder and the layers below it, as in a fresh clone that pnpm made for a git URL.
+// turbo runs the workspace's own pnpm, so `npm pack` works too.
 import { execSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 
-function build(folder) {
-  const { peerDependencies = {}, dependencies = {} } = JSON.parse(
-    readFileSync(join(folder, "package.json"), "utf8"),
-  );
-  for (const name of Object.keys({ ...peerDependencies, ...dependencies }).filter((name) =>
-    name.startsWith("@emu/"),
-  )) {
-    const layer = join(folder, "..", name.slice("@emu/".length));
-    if (!existsSync(join(layer, "dist", "index.js"))) build(layer);
-  }
+execSync("turbo run build --output-logs=errors-only", {
+  env: { ...process.env, TURBO_TELEMETRY_DISABLED: "1" },
   // Standard output is left to the package manager, which may be printing JSON.
-  execSync("npm run --silent build", { cwd: folder, stdio: ["ignore", process.stderr, process.stderr] });
-}
-
-build(process.cwd());
+  stdio: ["ignore", process.stderr, process.stderr],
+});
