@@ -1,5 +1,5 @@
 import { isFloat } from "@emu/popart/internal";
-import { showShape } from "@emu/poplar/internal";
+import { describePeak, showShape } from "@emu/poplar/internal";
 import { columns, duration, grouped, percent, rounded } from "../terminal/format.js";
 import { printable } from "../terminal/terminal.js";
 import { describeComparison } from "./compare.js";
@@ -65,7 +65,7 @@ export function formatSummary(
     ...results,
     [
       "Fullest tile",
-      `tile ${fullestTile.tile}: ${grouped(fullestTile.bytes)} of ${grouped(target.bytesPerTile)} bytes (${percent(fullestTile.bytes, target.bytesPerTile)})`,
+      `${describePeak(fullestTile)}: ${grouped(fullestTile.bytes)} of ${grouped(target.bytesPerTile)} bytes (${percent(fullestTile.bytes, target.bytesPerTile)})`,
     ],
     [
       "Tiles used",

@@ -1,7 +1,7 @@
 import type { DataType, HostTensor, Literal } from "@emu/popart";
 import { isFloat } from "@emu/popart/internal";
 import type { Profile } from "@emu/poplar";
-import { type CycleSource, largest, range, sourcesOf, vertexTotals } from "@emu/poplar/internal";
+import { type CycleSource, peakOf, range, sourcesOf, vertexTotals } from "@emu/poplar/internal";
 import type { RunOptions } from "./options.js";
 import { engineSettingsOf } from "./session-options.js";
 
@@ -50,7 +50,8 @@ export interface SessionSummary
   extends Pick<Profile, "target" | "cycles" | "exchange" | "exchangeBytes" | "vertices" | "tilesUsed"> {
   model: string;
   inputs: (TensorSummary & { source: string })[];
-  fullestTile: { tile: number; bytes: number };
+  /** The first such tile, how many tiles need as much, and how many need as much or nearly. */
+  fullestTile: { tile: number; bytes: number; ties: number; near: number };
   /** Where the vertices' cycles come from. */
   basis: CycleSource[];
   checked: boolean;
@@ -121,9 +122,9 @@ export function summarise(
   options: RunOptions,
 ): SessionSummary {
   const { target, memory, cycles, exchange, exchangeBytes, vertices, tilesUsed } = profile;
-  const bytes = largest(memory.byTile);
+  const { tile, value: bytes, ties, near } = peakOf(memory.byTile);
   const inputs = feeds.map(({ name, tensor: { type, dims }, source }) => ({ name, type, dims, source }));
-  const fullestTile = { tile: memory.byTile.indexOf(bytes), bytes };
+  const fullestTile = { tile, bytes, ties, near };
   const basis = sourcesOf(vertexTotals(profile.steps, profile.phases));
   const tolerated = profile.findings.length || undefined;
   return {

@@ -80,7 +80,7 @@ export function stepRows({
     ...labelled("Each step", [`${grouped(elapsedCycles)} cycles${overlap}`, ...shares]),
     ...labelled("Costliest layers", costliest),
     ...labelled("Kept for backward", [
-      `${grouped(kept.bytes)} bytes in ${counted(kept.variables.length, "variable")}, ${grouped(kept.bytesOnFullestTile)} of them on tile ${kept.fullestTile}`,
+      `${grouped(kept.bytes)} bytes in ${counted(kept.variables.length, "variable")}, ${grouped(kept.bytesOnFullestTile)} of them on the fullest tile`,
       ...largest.map((line) => `  ${line}`),
     ]),
   ];

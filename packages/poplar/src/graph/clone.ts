@@ -43,8 +43,11 @@ export function cloneView(
   const keepsAliases = method === TensorCloneMethod.PRESERVE_ORDER_AND_ALIASES && tensor.containsAliases();
   if (keepsAliases || (keepsOrder && wholeVariablesOf(view))) {
     const twins = new Map<Variable, Variable>();
+    // Libraries make flat variables and reshape them, and the profile should show a clone in the tensor's shape.
+    const shapeOf = ({ shape, numElements }: Variable): readonly number[] =>
+      shape.length === 1 && !keepsAliases && numElements === view.length ? tensor.sizes : shape;
     const twin = (variable: Variable): Variable =>
-      Object.assign(add(variable.shape), { mapping: new TileMapping(variable.mapping) });
+      Object.assign(add(shapeOf(variable)), { mapping: new TileMapping(variable.mapping) });
     return substituteView(view, (variable) => getOrCreate(twins, variable, () => twin(variable)));
   }
 

@@ -47,6 +47,7 @@ export {
   sourcesOf,
   vertexTotals,
 } from "../profile/cycle-sources.js";
+export { describePeak, type Peak, peakOf } from "../profile/peak.js";
 export { printable, withCommas } from "../profile/text.js";
 export type { Route } from "../program/host-action.js";
 export type { StandIns } from "../program/node.js";

@@ -3,6 +3,7 @@ import { ceilDiv, largest, range, sum } from "../base/arithmetic.js";
 import { option, parseOptions } from "../base/options.js";
 import { describeSources, lacksCounts, NEEDS_RUN, vertexTotals } from "./cycle-sources.js";
 import type { PhaseRecord, Profile } from "./format.js";
+import { describePeak, peakOf } from "./peak.js";
 import { expandSeries } from "./series.js";
 import { printable, withCommas } from "./text.js";
 
@@ -112,8 +113,8 @@ function memorySection({ memory, target }: Profile): string[] {
     ["Overflowed", between(target.bytesPerTile, Infinity)],
   ];
   const maximum = (label: string, values: number[]): string[] => {
-    const most = largest(values);
-    return [label, withCommas(most), ` (${withCommas(most / KB, 1)} K) on tile ${values.indexOf(most)}`];
+    const peak = peakOf(values);
+    return [label, withCommas(peak.value), ` (${withCommas(peak.value / KB, 1)} K) on ${describePeak(peak)}`];
   };
   const unbalanced = largest(byTile) > (2 * sum(byTile)) / byTile.length;
   const fullest = unbalanced
