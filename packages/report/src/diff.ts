@@ -103,7 +103,7 @@ export function diffProfiles(before: Profile, after: Profile): ProfileDiff {
       host: time(({ elapsed }) => elapsed.host),
       sync: time(({ elapsed }) => elapsed.sync),
       exchangeBytes: total("exchangeBytes"),
-      fullestTileBytes: change(fullestTile(before).bytes, fullestTile(after).bytes),
+      fullestTileBytes: change(fullestTile(before).value, fullestTile(after).value),
       memoryBytes: change(sum(before.memory.byTile), sum(after.memory.byTile)),
     },
     stepCycles: total("total"),

@@ -12,6 +12,9 @@ export interface HtmlOptions {
 /** A longer profile is compressed, where Node's zlib is at hand. */
 const MAX_PLAIN_CHARACTERS = 2 ** 21;
 const POLICY = "connect-src 'none'; img-src data:; font-src 'none'; frame-src 'none'; form-action 'none'";
+/** Comes before all that is long, and stays until the script at the very end has run. */
+const WHILE_LOADING =
+  "Loading the report. If this text stays, the file is cut short or JavaScript is off. Copy the file again, or write it again.";
 
 function embed(profile: Profile): string {
   const json = JSON.stringify(profile);
@@ -34,11 +37,10 @@ export function renderHtml(profile: Profile, options?: HtmlOptions): string {
 <meta http-equiv="Content-Security-Policy" content="${POLICY}">
 <link rel="icon" href="data:,">
 <title>${title.replace(/[&<>]/g, (char) => `&#${char.charCodeAt(0)};`)}</title>
-<style>${STYLE}</style>
 </head>
 <body>
-<noscript>This report of an IPU program's memory and estimated cycles needs JavaScript.</noscript>
-<div id="app"></div>
+<div id="app"><p role="status">${WHILE_LOADING}</p></div>
+<style>${STYLE}</style>
 ${embed(profile)}
 <script type="module">${SCRIPT}</script>
 </body>

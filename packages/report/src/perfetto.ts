@@ -1,5 +1,5 @@
 import type { PhaseRecord, Profile } from "@emu/poplar";
-import { ceilDiv, getOrCreate, largest, range, sum } from "@emu/poplar/internal";
+import { ceilDiv, describePeak, getOrCreate, largest, peakOf, range, sum } from "@emu/poplar/internal";
 import { describeStep, PHASE_NAMES } from "./analysis/execution.js";
 import type { Lane, PhaseSpan, Span, StepRun } from "./analysis/lane.js";
 import { seriesIn } from "./analysis/memory.js";
@@ -48,9 +48,14 @@ function processOf(ipu: number): number {
   return PROGRAM + 1 + ipu;
 }
 
-function argsOf(phase: PhaseRecord, runs: number): object | undefined {
-  if (phase.kind === "compute") return { basis: basisOf([phase]) };
-  return "bytes" in phase ? { bytes: phase.bytes * runs } : undefined;
+function slowestOf(phase: PhaseRecord, { tiles }: Lane): string | undefined {
+  const peak = "cyclesByTile" in phase && peakOf(seriesIn(phase.cyclesByTile, tiles), tiles.start);
+  return peak && peak.value > 0 ? describePeak(peak) : undefined;
+}
+
+function argsOf({ phase, runs }: PhaseSpan, slowest: string | undefined): object | undefined {
+  if (phase.kind === "compute") return { basis: basisOf([phase]), slowest };
+  return "bytes" in phase ? { bytes: phase.bytes * runs, slowest } : undefined;
 }
 
 /** The steps that the file has room for. */
@@ -88,8 +93,14 @@ function addLane(
       basis: getOrCreate(bases, id, () => basisOf(step.phases.map((index) => profile.phases[index]))),
     });
   }
-  for (const span of phases)
-    writer.addSlice(phaseTrack, PHASE_NAMES[span.phase.kind], span, argsOf(span.phase, span.runs));
+  const slowest = new Map<PhaseRecord, string | undefined>();
+  for (const span of phases) {
+    const args = argsOf(
+      span,
+      getOrCreate(slowest, span.phase, () => slowestOf(span.phase, lane)),
+    );
+    writer.addSlice(phaseTrack, PHASE_NAMES[span.phase.kind], span, args);
+  }
 }
 
 function addTiles(

@@ -1,11 +1,6 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { findChromium } from "@emu/testing";
-import { type Browser, chromium } from "playwright-core";
-import { afterAll, beforeEach, expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { renderHtml } from "../src/index.js";
+import { PHONE, rowsOf, show, shows, useChromium } from "./browser.js";
 import { longProfile, pipelineProfile, replicasProfile } from "./pods.js";
 import {
   asIfCpp,
@@ -19,41 +14,7 @@ import {
   trainingProfile,
 } from "./profiles.js";
 
-const executablePath = findChromium();
-const folder = mkdtempSync(join(tmpdir(), "emu-page-"));
-let browser: Browser | undefined;
-
-beforeEach(({ skip }) => skip(!executablePath, "needs Chromium on PATH"));
-afterAll(async () => {
-  await browser?.close();
-  rmSync(folder, { recursive: true });
-});
-
-/** Opens a profile's page. The test fails if it logs anything, throws, or asks for any other file. */
-async function open(profile, colorScheme = "light", title = "model") {
-  browser ??= await chromium.launch({ executablePath });
-  const file = join(folder, "report.html");
-  const url = pathToFileURL(file).href;
-  writeFileSync(file, renderHtml(profile, { title }));
-  const page = await browser.newPage({ colorScheme });
-  const problems = [];
-  page.on("console", (message) => problems.push(message.text()));
-  page.on("pageerror", (error) => problems.push(error.stack));
-  page.on("request", (request) => request.url() === url || problems.push(request.url()));
-  onTestFinished(async () => {
-    await page.close();
-    expect(problems).toEqual([]);
-  });
-  await page.goto(url);
-  await page.getByRole("tablist").waitFor();
-  return page;
-}
-
-const show = (page, name) => page.getByRole("tab", { name }).click();
-const shows = (page, text) =>
-  expect.poll(() => page.getByRole("tabpanel").innerText(), { timeout: 10_000 }).toMatch(text);
-const rowsOf = (page) =>
-  expect.poll(() => page.locator("tbody td:first-child").allTextContents(), { timeout: 10_000 });
+const { open } = useChromium();
 
 test.for([
   ["a run", profileOf, "light", /Fits/, 5],
@@ -65,20 +26,30 @@ test.for([
   ["replicas", replicasProfile, "light", /Replicas\s+2\s+of 1 IPU each.*IPU-Links/s, 5],
   ["an empty graph", emptyProfile, "light", /Nothing stands out/, 5],
 ])("every view of %s opens", async ([, make, scheme, verdict, views]) => {
-  const page = await open(make(), scheme);
+  const page = await open(make(), { colorScheme: scheme });
   await shows(page, verdict);
   expect(await page.locator("html").getAttribute("data-theme")).toBe(scheme);
-  const tabs = await page.getByRole("tab").all();
-  expect(tabs).toHaveLength(views);
-  for (const tab of tabs) {
-    await tab.click();
-    await shows(page, /\w/);
-    for (const canvas of await page.locator("canvas").all()) await canvas.hover();
-  }
+  const texts = await page.evaluate(async () => {
+    const frame = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+    const seen = [];
+    for (const tab of document.querySelectorAll("[role=tab]")) {
+      tab.click();
+      await frame();
+      for (const canvas of document.querySelectorAll("canvas")) {
+        const { x, y, width, height } = canvas.getBoundingClientRect();
+        await canvas.dispatchEvent(
+          new PointerEvent("pointermove", { clientX: x + width / 2, clientY: y + height / 2 }),
+        );
+      }
+      seen.push(document.querySelector("main").textContent);
+    }
+    return seen;
+  });
+  expect(new Set(texts.filter(Boolean)).size).toBe(views);
 });
 
 test("names stay text", async () => {
-  const page = await open(profileOf({ second: MARKUP }), "light", MARKUP);
+  const page = await open(profileOf({ second: MARKUP }), { title: MARKUP });
   await show(page, "Operations");
   await rowsOf(page).toContain(`${MARKUP}Expand`);
   expect([await page.title(), await page.locator("img").count()]).toEqual([MARKUP, 0]);
@@ -188,8 +159,7 @@ test("a pipeline's lanes are a staircase, and the pointer and the keys choose an
 });
 
 test("a trace that is cut says so, and nothing overflows a phone", async () => {
-  const page = await open(longProfile(4));
-  await page.setViewportSize({ width: 390, height: 800 });
+  const page = await open(longProfile(4), { viewport: PHONE });
   for (const view of ["Summary", "Memory", "Trace"]) {
     await show(page, view);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);

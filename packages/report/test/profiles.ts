@@ -28,7 +28,7 @@ const Fill = defineVertex({
   cycles: (v) => 10 * v.out.length,
 });
 
-function context(parent, name, layer, values) {
+export function context(parent, name, layer, values) {
   const info = new DebugInfo(new DebugContext(parent, name, { file: "/src/model.ts", line: 12 }), layer);
   for (const [key, value] of Object.entries(values)) info.setValue(key, value);
   return info;

@@ -1,5 +1,5 @@
 import type { MemoryCategory, Profile, TileSeries, VariableRecord } from "@emu/poplar";
-import { largest } from "@emu/poplar/internal";
+import { type Peak, peakOf } from "@emu/poplar/internal";
 import type { Span } from "./lane.js";
 
 export type Category = keyof Profile["memory"]["byCategory"];
@@ -55,9 +55,8 @@ export function seriesOf({ memory }: Profile, category: Category): TileSeries {
   return memory.byCategory[category] ?? [];
 }
 
-export function fullestTile({ memory }: Profile): { tile: number; bytes: number } {
-  const bytes = largest(memory.byTile);
-  return { tile: memory.byTile.indexOf(bytes), bytes };
+export function fullestTile({ memory }: Profile): Peak {
+  return peakOf(memory.byTile);
 }
 
 export function categoryOf({ kind, lifetime }: VariableRecord): MemoryCategory {
@@ -69,9 +68,13 @@ export function nameOf({ kind, name }: VariableRecord): string {
   return kind === "buffers" ? `${name || "<unnamed>"} (exchange buffers)` : name || "<unnamed>";
 }
 
-/** Buffers have neither. */
-export function typeAndShapeOf({ type, shape }: VariableRecord): string {
-  return shape ? `${type} [${shape.join(", ")}]` : "";
+/** Such as `all` or `3–9, with breaks`. */
+export function describeLifetime({ lifetime }: VariableRecord): string {
+  if (lifetime === "always") return "all";
+  if (lifetime.length === 0) return "none";
+  return (
+    [...new Set([lifetime[0], lifetime.at(-1)])].join("–") + (lifetime.length > 2 ? ", with breaks" : "")
+  );
 }
 
 /** What one tile holds, or all of them, largest first. */

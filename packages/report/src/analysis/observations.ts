@@ -1,6 +1,6 @@
 /** A few plain remarks on where a program's memory and time go. */
 import { expandSeries, type PhaseRecord, type StepRecord } from "@emu/poplar";
-import { figuresOf, getOrCreate, largest, sum, withCommas } from "@emu/poplar/internal";
+import { describePeak, figuresOf, getOrCreate, largest, peakOf, sum, withCommas } from "@emu/poplar/internal";
 import { executionOf, tilesHeldBy } from "./execution.js";
 import { fullestTile, nameOf, occupantsOf, seriesAt, seriesOf } from "./memory.js";
 import { type Operation, type Operations, TENSOR } from "./operations.js";
@@ -42,31 +42,37 @@ function tooLarge({ profile: { liveness, memory, target } }: Subject): Observati
 }
 
 function crowdedTile({ profile, operations }: Subject): Observation | undefined {
-  const { tile, bytes } = fullestTile(profile);
+  const peak = fullestTile(profile);
+  const { tile, value: bytes } = peak;
   const { byTile } = profile.memory;
   const excess = bytes - profile.target.bytesPerTile;
   const ratio = (bytes * byTile.length) / sum(byTile);
   const [biggest] = occupantsOf(profile, tile);
   if (excess <= 0 && !(ratio >= 2 && bytes >= CROWDED * profile.target.bytesPerTile)) return undefined;
-  const problem =
-    excess > 0
-      ? `is over by ${formatBytes(excess)}`
-      : `holds ${withCommas(ratio, 1)} times the mean tile's bytes`;
+  const [over, crowding] = [formatBytes(excess), `${withCommas(ratio, 1)} times the mean tile's bytes`];
+  const upTo = peak.near > peak.ties ? "up to " : "";
+  const [problem, it] =
+    peak.near === 1
+      ? [`Tile ${tile} ${excess > 0 ? `is over by ${over}` : `holds ${crowding}`}`, "it"]
+      : [
+          `${describePeak(peak)} ${excess > 0 ? `are over by ${upTo}${over}` : `hold ${upTo}${crowding}`} each`,
+          "one of them",
+        ];
   const stacks = seriesAt(seriesOf(profile, "stacks"), tile);
   if (stacks > (biggest?.bytes ?? 0) || (excess > 0 && stacks >= excess))
     return [
-      `Tile ${tile} ${problem}. The stacks of its C++ vertices take an estimated ${formatBytes(stacks)}: each of six workers has room for the largest.`,
+      `${problem}. The stacks of the C++ vertices on ${it} take an estimated ${formatBytes(stacks)}: each of six workers has room for the largest.`,
     ];
   if (!biggest) return undefined;
-  const thing = `${nameOf(biggest.variable)}, ${formatBytes(biggest.bytes)}`;
+  const size = formatBytes(biggest.bytes);
   const owner = operations.rootOf(biggest.variable.debugId);
   if (owner.children.length === 0 && biggest.variable.kind !== "buffers")
-    return [
-      `Tile ${tile} ${problem}. The largest thing on it, at ${formatBytes(biggest.bytes)}, is `,
-      owner,
-      ".",
-    ];
-  return [`Tile ${tile} ${problem}. The largest thing on it is ${thing}, from `, owner, "."];
+    return [`${problem}. The largest thing on ${it}, at ${size}, is `, owner, "."];
+  return [
+    `${problem}. The largest thing on ${it} is ${nameOf(biggest.variable)}, ${size}, from `,
+    owner,
+    ".",
+  ];
 }
 
 /** An operation's share is of the sum of the steps, which is the time only if no steps overlap. */
@@ -104,14 +110,13 @@ function straggler({ profile, operations, phases }: Subject): Observation | unde
   if (!found || found[1] < NOTABLE * operations.total.total) return undefined;
   const [{ step, phase }, waiting] = found;
   const cycles = byTile(phase);
-  const [slowest] = best([...cycles.keys()], (tile) => cycles[tile]) ?? [0];
   const busy = counted(cycles.filter((count) => count > 0).length, "tile");
   const owner = operations.rootOf(step.debugId);
   const share = formatShare(waiting, owner.measures.total);
   return [
     `${share} of `,
     owner,
-    ` waits for tile ${slowest}, in a compute set that gives work to ${busy} of ${withCommas(tilesHeldBy(phase, profile.target))}.`,
+    ` waits for ${describePeak(peakOf(cycles))}, in a compute set that gives work to ${busy} of ${withCommas(tilesHeldBy(phase, profile.target))}.`,
   ];
 }
 

@@ -1,6 +1,13 @@
 /** Adds the steps and variables up along their debug contexts: ONNX node, library call, compute set. */
-import type { DebugRecord, PhaseRecord, Profile, SourceLocation, StepRecord } from "@emu/poplar";
-import { type CycleSource, sourcesOf } from "@emu/poplar/internal";
+import type {
+  DebugRecord,
+  PhaseRecord,
+  Profile,
+  SourceLocation,
+  StepRecord,
+  VariableRecord,
+} from "@emu/poplar";
+import { type CycleSource, type CyclesByKind, sourcesOf } from "@emu/poplar/internal";
 import { executionOf } from "./execution.js";
 
 const MEASURES = [
@@ -8,6 +15,7 @@ const MEASURES = [
   "compute",
   "exchange",
   "sync",
+  "link",
   "host",
   "exchangeBytes",
   "flops",
@@ -16,7 +24,7 @@ const MEASURES = [
 
 /**
  * Estimated cycles, bytes received and FLOPs of all the runs; and the size of the variables that were made. As in the
- * profile, `exchange` includes the cycles of `host` transfers.
+ * profile, `exchange` includes the cycles of `link` and `host` transfers.
  */
 export type Measures = Record<(typeof MEASURES)[number], number>;
 
@@ -32,6 +40,7 @@ export interface Operation {
   readonly children: Operation[];
   /** Its own. */
   readonly steps: StepRecord[];
+  readonly variables: VariableRecord[];
   /** With its children's. */
   readonly measures: Measures;
   /** Where its vertices' cycles come from, and its children's. */
@@ -64,6 +73,7 @@ function create(name: string, location: SourceLocation, parent?: Operation): Ope
     parent,
     children: [],
     steps: [],
+    variables: [],
     measures,
     sources: new Set(),
   };
@@ -129,15 +139,18 @@ export function analyseOperations(profile: Profile): Operations {
       row.measures[key] += step.cycles[key];
     for (const phase of step.phases.map((index) => profile.phases[index])) {
       if (phase.kind === "exchange") row.measures.exchangeBytes += phase.bytes * step.runs;
-      if (phase.kind === "host") row.measures.host += phase.cycles * step.runs;
+      if (phase.kind === "host" || phase.kind === "link")
+        row.measures[phase.kind] += phase.cycles * step.runs;
       if (phase.kind !== "compute" || step.runs === 0) continue;
       row.measures.flops += phase.flops * step.runs;
       for (const source of sourcesOf(phase.vertexTypes)) row.sources.add(source);
     }
   }
-  for (const { debugId, kind, bytes } of profile.variables) {
+  for (const variable of profile.variables) {
+    const { debugId, kind, bytes } = variable;
     const row = of(debugId);
     used.add(row);
+    row.variables.push(variable);
     row.kind ||= VARIABLE_KINDS[kind];
     if (kind !== "buffers") row.measures.variableBytes += bytes;
   }
@@ -152,12 +165,38 @@ export function analyseOperations(profile: Profile): Operations {
     for (const source of row.sources) parent.sources.add(source);
   }
   for (const row of parentsFirst) if (used.has(row)) (row.parent ?? whole).children.push(row);
-  const rootOf = (debugId: number | null): Operation => {
-    let row = of(debugId);
-    while (row.parent) row = row.parent;
-    return row;
-  };
+  const rootOf = (debugId: number | null): Operation => outermost(of(debugId));
   return { roots: whole.children, total: whole.measures, sources: whole.sources, of, rootOf };
+}
+
+/** The rows around a row, innermost first. */
+export function ancestorsOf({ parent }: Operation): Operation[] {
+  const ancestors: Operation[] = [];
+  for (let row = parent; row; row = row.parent) ancestors.push(row);
+  return ancestors;
+}
+
+export function outermost(operation: Operation): Operation {
+  let row = operation;
+  while (row.parent) row = row.parent;
+  return row;
+}
+
+/** Some rows and all that lies in them, parents first. */
+export function withDescendants(rows: readonly Operation[]): Operation[] {
+  const all = [...rows];
+  for (const row of all) for (const child of row.children) all.push(child);
+  return all;
+}
+
+/** Such as `Conv_1/out`, as the profile names steps and variables. */
+export function pathOf(operation: Operation): string {
+  const names = [operation, ...ancestorsOf(operation)].map(({ name }) => name);
+  return names.filter(Boolean).reverse().join("/");
+}
+
+export function cyclesByKindOf({ compute, exchange, link, host, sync }: Measures): CyclesByKind {
+  return { compute, exchange: exchange - link - host, link, host, sync };
 }
 
 /** Such as `counted, declared`. */

@@ -1,6 +1,6 @@
 /** Remarks on how several IPUs share the work. */
 import type { Profile } from "@emu/poplar";
-import { largest, sum, withCommas } from "@emu/poplar/internal";
+import { largest, peakOf, sum, withCommas } from "@emu/poplar/internal";
 import { executionOf, replicaWaitOf, runsOf } from "./execution.js";
 import type { Pipeline } from "./pipeline.js";
 import { type Timeline, totalOf } from "./timeline.js";
@@ -51,10 +51,19 @@ function slowStage({ pipeline }: Pod): string | undefined {
   if (!pipeline) return undefined;
   const loads = [...loadsOf(pipeline)].sort((a, b) => b[1] - a[1]);
   const mean = sum(loads.map(([, cycles]) => cycles)) / loads.length;
-  const [[ipu, most], [lightest, least]] = [loads[0], loads[loads.length - 1]];
+  const [[, most], [lightest, least]] = [loads[0], loads[loads.length - 1]];
   if (most < UNBALANCED * mean) return undefined;
-  const own = pipeline.stages.flatMap(({ mark, cyclesByIpu }) => (cyclesByIpu.has(ipu) ? mark : []));
-  return `IPU ${ipu}, with ${listed("stage", own)}, holds the pipeline up: it takes ${withCommas(most)} cycles for each micro-batch, ${withCommas(most / mean, 1)} times the mean, and IPU ${lightest} takes ${withCommas(least)}. Move work from the one towards the other.`;
+  const slowest = loads.slice(0, peakOf(loads.map(([, cycles]) => cycles)).near).map(([ipu]) => ipu);
+  const own = pipeline.stages.flatMap(({ mark, cyclesByIpu }) =>
+    slowest.some((ipu) => cyclesByIpu.has(ipu)) ? mark : [],
+  );
+  const ipus = listed(
+    "IPU",
+    slowest.toSorted((a, b) => a - b),
+  );
+  const [holds, takes, them] =
+    slowest.length > 1 ? ["hold", "each takes about", "them"] : ["holds", "it takes", "the one"];
+  return `${ipus}, with ${listed("stage", own)}, ${holds} the pipeline up: ${takes} ${withCommas(most)} cycles for each micro-batch, ${withCommas(most / mean, 1)} times the mean, and IPU ${lightest} takes ${withCommas(least)}. Move work from ${them} towards the other.`;
 }
 
 function bubble({ pipeline }: Pod): string | undefined {

@@ -113,20 +113,24 @@ export function layOut(profile: Profile): Timeline {
   return { ...times, steps, phases, lanes, cutAt: isCut ? now * scale : undefined };
 }
 
+/** Neighbouring steps of one owner. `entries` are indices in the timeline's `steps`. */
+export type Band<T> = Span & { readonly owner: T; readonly entries: Span };
+
 /** A lane's steps, with neighbours joined that have the same owner and no wait between them. */
 export function groupSpans<T>(
   steps: readonly StepRun[],
   lane: Lane,
   ownerOf: (step: StepRecord) => T,
-): (Span & { owner: T })[] {
-  const groups: { start: number; end: number; owner: T }[] = [];
-  for (const { step, phases } of steps) {
+): Band<T>[] {
+  const groups: Band<T>[] = [];
+  for (const [entry, { step, phases }] of steps.entries()) {
     const span = lane.spanOf(phases);
     if (!span) continue;
     const last = groups.at(-1);
     const owner = ownerOf(step);
-    if (last && last.owner === owner && span.start - last.end < 0.5) last.end = span.end;
-    else groups.push({ ...span, owner });
+    const joined = last && last.owner === owner && span.start - last.end < 0.5 ? groups.pop() : undefined;
+    const entries = { start: joined?.entries.start ?? entry, end: entry + 1 };
+    groups.push({ start: (joined ?? span).start, end: span.end, owner, entries });
   }
   return groups;
 }

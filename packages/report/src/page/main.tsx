@@ -1,7 +1,7 @@
 import type { Profile } from "@emu/poplar";
-import { render } from "preact";
+import { type JSX, render } from "preact";
 import { App } from "./app.js";
-import { analyse } from "./report.js";
+import { analyse } from "./state/report.js";
 
 async function readProfile({ type, text }: HTMLScriptElement): Promise<Profile> {
   if (type === "application/json") return JSON.parse(text);
@@ -11,8 +11,18 @@ async function readProfile({ type, text }: HTMLScriptElement): Promise<Profile> 
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-const root = document.getElementById("app") as HTMLElement;
-readProfile(document.getElementById("profile") as HTMLScriptElement).then(
-  (profile) => render(<App report={analyse(profile)} />, root),
-  (error) => render(<p role="alert">This report is damaged ({String(error)}). Write it again.</p>, root),
-);
+async function load(): Promise<JSX.Element> {
+  try {
+    return (
+      <App report={analyse(await readProfile(document.getElementById("profile") as HTMLScriptElement))} />
+    );
+  } catch (error) {
+    return <p role="alert">This report is damaged ({String(error)}). Write it again.</p>;
+  }
+}
+
+load().then((page) => {
+  const root = document.getElementById("app") as HTMLElement;
+  root.replaceChildren();
+  render(page, root);
+});

@@ -3,17 +3,18 @@ import type { JSX } from "preact";
 import {
   type Category,
   categoryOf,
+  describeLifetime,
   MEMORY_CATEGORIES,
   nameOf,
   type Occupant,
   seriesAt,
   seriesOf,
-  typeAndShapeOf,
 } from "../../analysis/memory.js";
-import { formatBytes } from "../../analysis/units.js";
-import { usePage } from "../report.js";
+import { formatBytes, formatLocation } from "../../analysis/units.js";
+import { usePage, useSetting } from "../state/report.js";
+import { OperationLink } from "./links.js";
 import { type Column, Table } from "./table.js";
-import { Breakdown, OperationLink, Source, Swatch } from "./widgets.js";
+import { Breakdown, Source, Swatch } from "./widgets.js";
 
 export function formatAddress({ memory }: Profile, offset: number): string {
   return `0x${(memory.baseAddress + offset).toString(16).toUpperCase()}`;
@@ -30,9 +31,17 @@ export function TileBreakdown({ tile }: { tile: number }): JSX.Element {
   return <Breakdown shares={shares} format={formatBytes} />;
 }
 
-export function OccupantTable({ occupants }: { occupants: readonly Occupant[] }): JSX.Element {
-  const { profile, operations } = usePage();
-  const columns: Column<Occupant>[] = [
+/** Highlights the variable whose row is chosen in Operations. */
+export function OccupantTable({
+  id,
+  occupants,
+}: {
+  id: string;
+  occupants: readonly Occupant[];
+}): JSX.Element {
+  const { profile, operations, settings, hasSources, typeAndShapeOf } = usePage();
+  const [chosen] = useSetting(settings.operation);
+  const columns: (Column<Occupant> | false)[] = [
     {
       heading: "Variable",
       value: ({ variable }) => nameOf(variable),
@@ -44,40 +53,29 @@ export function OccupantTable({ occupants }: { occupants: readonly Occupant[] })
       ),
     },
     { heading: "Size", value: ({ bytes }) => bytes, cell: ({ bytes }) => formatBytes(bytes) },
-    {
-      heading: "Type and shape",
-      value: ({ variable }) => typeAndShapeOf(variable),
+    occupants[0]?.offset !== undefined && {
+      heading: "Address",
+      value: ({ offset = 0 }) => offset,
+      rises: true,
+      cell: ({ offset = 0 }) => <code>{formatAddress(profile, offset)}</code>,
     },
-    {
-      heading: "Live at points",
-      value: ({ variable: { lifetime } }) => {
-        if (lifetime === "always") return "all";
-        if (lifetime.length === 0) return "none";
-        return (
-          [...new Set([lifetime[0], lifetime.at(-1)])].join("–") +
-          (lifetime.length > 2 ? ", with breaks" : "")
-        );
-      },
-    },
-    {
+    { heading: "Type and shape", value: ({ variable }) => typeAndShapeOf(variable) },
+    { heading: "Live at points", value: ({ variable }) => describeLifetime(variable) },
+    hasSources && {
       heading: "Source",
-      value: ({ variable }) => Object.values(operations.of(variable.debugId).location).join(),
+      value: ({ variable }) => formatLocation(operations.of(variable.debugId).location),
       cell: ({ variable }) => <Source location={operations.of(variable.debugId).location} />,
     },
   ];
-  if (occupants[0]?.offset !== undefined)
-    columns.splice(2, 0, {
-      heading: "Address",
-      value: ({ offset = 0 }) => -offset,
-      cell: ({ offset = 0 }) => <code>{formatAddress(profile, offset)}</code>,
-    });
   return (
     <Table
+      id={id}
       label="Variables"
       columns={columns}
       rows={(compare) => occupants.toSorted(compare)}
-      sortBy={1}
+      sortBy="Size"
       pageRows={20}
+      chosen={occupants.find(({ variable }) => operations.of(variable.debugId) === chosen)}
     />
   );
 }

@@ -177,11 +177,3 @@ export function drawColumns(
     context.fillRect(left, height, right - left - (right - left > 8 ? 1 : 0), (-height * value) / top);
   }
 }
-
-/** Marks the bytes that a tile has, if they are below `top`. */
-export function drawLimit({ context, width, height, colour }: Surface, limit: number, top: number): void {
-  if (limit > top) return;
-  context.fillStyle = colour("danger");
-  const y = Math.round(height * (1 - limit / top));
-  for (let x = 0; x < width; x += 8) context.fillRect(x, y, 5, 1.5);
-}

@@ -1,12 +1,12 @@
 import type { SourceLocation } from "@emu/poplar";
-import { NEEDS_RUN, sum, withCommas } from "@emu/poplar/internal";
+import { type CyclesByKind, NEEDS_RUN, sum, withCommas } from "@emu/poplar/internal";
 import type { ComponentChildren, JSX } from "preact";
-import { needsRun, PHASE_NAMES } from "../../analysis/execution.js";
-import type { Measures, Operation } from "../../analysis/operations.js";
+import { needsRun, PHASE_NAMES, type PhaseKind } from "../../analysis/execution.js";
+import { cyclesByKindOf, type Measures } from "../../analysis/operations.js";
 import type { Stage } from "../../analysis/pipeline.js";
 import { stepsOverlap } from "../../analysis/timeline.js";
 import { formatLocation, formatShare } from "../../analysis/units.js";
-import { usePage } from "../report.js";
+import { usePage } from "../state/report.js";
 
 /** A part of a whole. `colour` names one of the theme's. */
 export interface Share {
@@ -18,14 +18,17 @@ export interface Share {
 export function Card({
   title,
   tools,
+  look = "",
   children,
 }: {
   title: ComponentChildren;
   tools?: ComponentChildren;
+  /** A further class. */
+  look?: string;
   children: ComponentChildren;
 }): JSX.Element {
   return (
-    <section class="card">
+    <section class={`card ${look}`}>
       <div class="card-head">
         <h2>{title}</h2>
         {tools && <div class="tools">{tools}</div>}
@@ -40,7 +43,7 @@ export function Figure({
   value,
   detail,
   tone = "",
-}: Record<"label" | "value" | "detail", string> & { tone?: string }): JSX.Element {
+}: Record<"label" | "value", string> & { detail: ComponentChildren; tone?: string }): JSX.Element {
   return (
     <section class={`card figure ${tone}`}>
       <h2>{label}</h2>
@@ -88,13 +91,17 @@ export function Bar({ shares, whole }: { shares: readonly Share[]; whole: number
   );
 }
 
-export function CyclesBar({ measures, whole }: { measures: Measures; whole: number }): JSX.Element {
-  const shares = (["compute", "exchange", "host", "sync"] as const).map((name) => ({
+/** Each kind of phase has one name and one colour, in every view. */
+export function phaseShares(cycles: CyclesByKind): Share[] {
+  return Object.entries(PHASE_NAMES).map(([kind, name]) => ({
     name,
-    colour: name,
-    value: measures[name] - (name === "exchange" ? measures.host : 0),
+    colour: kind,
+    value: cycles[kind as PhaseKind],
   }));
-  return <Bar shares={shares} whole={whole} />;
+}
+
+export function CyclesBar({ measures, whole }: { measures: Measures; whole: number }): JSX.Element {
+  return <Bar shares={phaseShares(cyclesByKindOf(measures))} whole={whole} />;
 }
 
 /** A bar, with each part's size and share below it. */
@@ -128,36 +135,6 @@ export function Breakdown({
 export function Source({ location }: { location: SourceLocation }): JSX.Element {
   const whole = formatLocation(location);
   return <code title={whole}>{whole.split(/[\\/]/).at(-1)}</code>;
-}
-
-/** Opens an operation's row in the table. */
-export function OperationLink({ operation, text }: { operation: Operation; text?: string }): JSX.Element {
-  const { chooseOperation } = usePage();
-  const name = text ?? (operation.name || operation.kind);
-  return (
-    <button type="button" class="link" title={name} onClick={() => chooseOperation(operation)}>
-      {name}
-    </button>
-  );
-}
-
-export function TilePicker(): JSX.Element {
-  const { profile, tile, chooseTile } = usePage();
-  const last = profile.memory.byTile.length - 1;
-  const choose = (value: number): unknown =>
-    Number.isInteger(value) && value >= 0 && value <= last && chooseTile(value);
-  return (
-    <label>
-      Tile{" "}
-      <input
-        type="number"
-        min={0}
-        max={last}
-        value={tile}
-        onInput={({ currentTarget }) => choose(currentTarget.valueAsNumber)}
-      />
-    </label>
-  );
 }
 
 /** Says what the shares of operations are of, where that is not the time. */

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { counted } from "../../analysis/units.js";
 import { Card, Source } from "../parts/widgets.js";
-import { usePage } from "../report.js";
+import { usePage } from "../state/report.js";
 
 export function FindingsView(): JSX.Element {
   return (

@@ -1,19 +1,25 @@
 import { largest, sum } from "@emu/poplar/internal";
 import type { JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { describeStep } from "../../analysis/execution.js";
 import { liveBytes, occupantsOf, stretchesOf } from "../../analysis/memory.js";
 import { formatBytes } from "../../analysis/units.js";
+import { Checkbox, TilePicker } from "../parts/controls.js";
+import { drawLimit, LimitLegend, topFor } from "../parts/limit.js";
+import { OperationLink, ShowIn } from "../parts/links.js";
 import { OccupantTable } from "../parts/occupants.js";
 import { drawColumns, Plot, type Point, type Surface, ticks, upward } from "../parts/plot.js";
-import { Card, OperationLink, Swatch, TilePicker } from "../parts/widgets.js";
-import { clamp, usePage } from "../report.js";
+import { Card, Swatch } from "../parts/widgets.js";
+import { operationInTrace } from "../state/places.js";
+import { clamp, usePage, useSetting } from "../state/report.js";
 
 export function LivenessView(): JSX.Element {
-  const { profile, operations, tile, training } = usePage();
-  const [oneTile, setOneTile] = useState(false);
-  const [withAlways, setWithAlways] = useState(true);
-  const [chosen, choose] = useState<number>();
+  const page = usePage();
+  const { profile, operations, training, settings } = page;
+  const [tile] = useSetting(settings.tile);
+  const [oneTile] = useSetting(settings.oneTile);
+  const [withAlways] = useSetting(settings.alwaysLive);
+  const [chosen, choose] = useSetting(settings.point);
   const points = profile.liveness.steps.length;
   const everything = useMemo(
     () => occupantsOf(profile, oneTile ? tile : undefined),
@@ -29,7 +35,8 @@ export function LivenessView(): JSX.Element {
   const peak = bytes.indexOf(largest(bytes));
   const point = chosen ?? peak;
   const backward = training?.kept.point;
-  const top = 1.08 * bytes[peak] || 1;
+  const limit = profile.target.bytesPerTile * (oneTile ? 1 : profile.memory.byTile.length);
+  const top = topFor(bytes[peak], limit);
   const step = profile.steps[profile.liveness.steps[point]];
   const pointAt = ({ x }: Point): number => Math.floor(x * points);
   const move = (by: number) => (): void => choose(clamp(point + by, 0, points - 1));
@@ -39,6 +46,7 @@ export function LivenessView(): JSX.Element {
     drawColumns(surface, bytes, top, () => passing);
     context.fillStyle = colour("variables");
     context.fillRect(0, height, width, (-height * always) / top);
+    drawLimit(surface, limit, top);
     context.fillStyle = colour("text");
     const x = (width * (point + 0.5)) / points;
     context.fillRect(x - 0.5, 0, 1, height);
@@ -47,13 +55,8 @@ export function LivenessView(): JSX.Element {
   };
   const tools = (
     <>
-      <label>
-        <input type="checkbox" checked={withAlways} onChange={() => setWithAlways(!withAlways)} /> With
-        always-live
-      </label>
-      <label>
-        <input type="checkbox" checked={oneTile} onChange={() => setOneTile(!oneTile)} /> One tile only
-      </label>
+      <Checkbox label="With always-live" setting={settings.alwaysLive} />
+      <Checkbox label="One tile only" setting={settings.oneTile} />
       {oneTile && <TilePicker />}
       {backward !== undefined && (
         <button type="button" disabled={point === backward} onClick={() => choose(backward)}>
@@ -94,13 +97,19 @@ export function LivenessView(): JSX.Element {
             <Swatch colour="temporaries" /> Temporaries and exchange buffers:{" "}
             {formatBytes(bytes[peak] - always)} at the peak
           </span>
+          <LimitLegend limit={limit} top={top} />
         </p>
       </Card>
       <Card
         title={`${formatBytes(bytes[point])} live at point ${point}${point === peak ? ", the peak" : ""}`}
-        tools={<OperationLink operation={operations.of(step.debugId)} text={describeStep(step)} />}
+        tools={
+          <>
+            <OperationLink operation={operations.of(step.debugId)} text={describeStep(step)} />
+            <ShowIn place={operationInTrace(page, operations.of(step.debugId))} />
+          </>
+        }
       >
-        <OccupantTable occupants={live} />
+        <OccupantTable id="liveness" occupants={live} />
       </Card>
     </>
   );

@@ -1,6 +1,6 @@
-import { largest, withCommas } from "@emu/poplar/internal";
+import { describePeak, largest, withCommas } from "@emu/poplar/internal";
 import type { JSX } from "preact";
-import { typeAndShapeOf } from "../../analysis/memory.js";
+import { fullestTile } from "../../analysis/memory.js";
 import type { Operation } from "../../analysis/operations.js";
 import { PASS_NAMES, type Pass } from "../../analysis/passes.js";
 import {
@@ -10,6 +10,8 @@ import {
   type TrainingSummary,
 } from "../../analysis/training.js";
 import { counted, formatBytes, formatLocation, formatShare } from "../../analysis/units.js";
+import { OperationLink } from "../parts/links.js";
+import { Name } from "../parts/name.js";
 import { type Column, Table } from "../parts/table.js";
 import {
   Bar,
@@ -17,12 +19,11 @@ import {
   Card,
   Figure,
   NotRunNote,
-  OperationLink,
   OverlapNote,
   type Share,
   Source,
 } from "../parts/widgets.js";
-import { usePage } from "../report.js";
+import { usePage } from "../state/report.js";
 
 const PAGE_ROWS = 12;
 const PASSES = Object.keys(PASS_NAMES) as Pass[];
@@ -72,20 +73,21 @@ function Layers({ training: { layers, cycles } }: { training: TrainingSummary })
   ];
   return (
     <Table
+      id="layers"
       label="Layers"
       columns={columns}
       rows={(compare) => layers.toSorted(compare)}
-      sortBy={1}
+      sortBy="Share"
       pageRows={PAGE_ROWS}
     />
   );
 }
 
 function KeptVariables({ kept }: Pick<TrainingSummary, "kept">): JSX.Element {
-  const { profile, operations } = usePage();
+  const { profile, operations, hasSources, typeAndShapeOf } = usePage();
   const operationOf = ({ variable }: KeptVariable): Operation =>
     operations.of(profile.variables[variable].debugId);
-  const columns: Column<KeptVariable>[] = [
+  const columns: (Column<KeptVariable> | false)[] = [
     {
       heading: "Variable",
       value: ({ name }) => name,
@@ -99,14 +101,14 @@ function KeptVariables({ kept }: Pick<TrainingSummary, "kept">): JSX.Element {
       heading: "Made by",
       value: ({ layer }) => layer,
       cell: ({ layer }) => (
-        <span class="name" title={layer}>
-          <span class="text">{layer}</span>
+        <span class="name later">
+          <Name text={layer} />
         </span>
       ),
     },
     { heading: "Size", value: ({ bytes }) => bytes, cell: ({ bytes }) => formatBytes(bytes) },
     {
-      heading: `On tile ${kept.fullestTile}`,
+      heading: "On the fullest tile",
       value: ({ bytesOnFullestTile }) => bytesOnFullestTile,
       cell: ({ bytesOnFullestTile }) => (bytesOnFullestTile > 0 ? formatBytes(bytesOnFullestTile) : ""),
     },
@@ -114,7 +116,7 @@ function KeptVariables({ kept }: Pick<TrainingSummary, "kept">): JSX.Element {
       heading: "Type and shape",
       value: ({ variable }) => typeAndShapeOf(profile.variables[variable]),
     },
-    {
+    hasSources && {
       heading: "Source",
       value: (each) => formatLocation(operationOf(each).location),
       cell: (each) => <Source location={operationOf(each).location} />,
@@ -122,10 +124,11 @@ function KeptVariables({ kept }: Pick<TrainingSummary, "kept">): JSX.Element {
   ];
   return (
     <Table
+      id="kept"
       label="Kept variables"
       columns={columns}
       rows={(compare) => kept.variables.toSorted(compare)}
-      sortBy={2}
+      sortBy="Size"
       pageRows={PAGE_ROWS}
     />
   );
@@ -135,7 +138,7 @@ export function TrainingView(): JSX.Element | null {
   const { profile, training, pipeline, runs } = usePage();
   if (!training) return null;
   const { cycles, kept } = training;
-  const onTile = profile.memory.byTile[kept.fullestTile];
+  const fullest = fullestTile(profile);
   const transfers = {
     name: pipeline ? "Inputs, outputs and copies between stages" : "Inputs and outputs",
     colour: "host",
@@ -159,7 +162,7 @@ export function TrainingView(): JSX.Element | null {
         <Figure
           label="Kept on the fullest tile"
           value={formatBytes(kept.bytesOnFullestTile)}
-          detail={`tile ${kept.fullestTile}, ${formatShare(kept.bytesOnFullestTile, onTile)} of its ${formatBytes(onTile)}`}
+          detail={`${formatShare(kept.bytesOnFullestTile, fullest.value)} of the ${formatBytes(fullest.value)} on ${fullest.near > 1 ? "one of " : ""}${describePeak(fullest)}`}
         />
       </div>
       <Card title="Estimated cycles of a step, by pass">

@@ -1,177 +1,135 @@
-import { largest, withCommas } from "@emu/poplar/internal";
 import type { JSX } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
-import { describeOperation, listSources, type Measures, type Operation } from "../../analysis/operations.js";
-import { counted, formatBytes, formatLarge, formatLocation, formatShare } from "../../analysis/units.js";
-import { StepDetails } from "../parts/step-details.js";
-import { type Column, Table } from "../parts/table.js";
-import { Card, CyclesBar, NotRunNote, OverlapNote, Source } from "../parts/widgets.js";
-import { usePage } from "../report.js";
+import { useMemo } from "preact/hooks";
+import { CYCLES, labelOf } from "../../../analysis/operation-text.js";
+import { ancestorsOf, type Operation } from "../../../analysis/operations.js";
+import { counted } from "../../../analysis/units.js";
+import { SearchBox } from "../../parts/controls.js";
+import { Name } from "../../parts/name.js";
+import { Table } from "../../parts/table.js";
+import { Card, NotRunNote, OverlapNote } from "../../parts/widgets.js";
+import { update } from "../../state/address.js";
+import { usePage, useSetting } from "../../state/report.js";
+import { set } from "../../state/setting.js";
+import { columnsOf } from "./columns.js";
+import { Details } from "./details.js";
+import { Panel } from "./panel.js";
 
-const STEPS_SHOWN = 4;
+const MAX_INDENT = 12;
 
-function ancestorsOf({ parent }: Operation): Operation[] {
-  const ancestors: Operation[] = [];
-  for (let row = parent; row; row = row.parent) ancestors.push(row);
-  return ancestors;
+interface TwigProps {
+  readonly row: Operation;
+  readonly isOpen: boolean;
+  /** Only one row is a stop for the Tab key, so that the panel is one press away. */
+  readonly isTabStop: boolean;
+  press(): void;
 }
 
-/** The rows that match, and those on the way down to the outermost of them. */
-function search(
-  roots: readonly Operation[],
-  query: string,
-): { matches: Set<Operation>; ways: Set<Operation> } {
-  const words = query.toLowerCase().split(/\s+/);
-  const matches = new Set<Operation>();
-  const queue = roots.map((row) => ({ row, path: "" }));
-  for (const { row, path: above } of queue) {
-    const path = row.name === "" ? above : `${above}/${row.name}`;
-    const text = `${path} ${row.kind} ${formatLocation(row.location)}`.toLowerCase();
-    if (words.every((word) => text.includes(word))) matches.add(row);
-    else for (const child of row.children) queue.push({ row: child, path });
-  }
-  return { matches, ways: new Set([...matches].flatMap(ancestorsOf)) };
-}
-
-function Details({ operation, onClose }: { operation: Operation; onClose(): void }): JSX.Element {
-  const values = operation.contexts.flatMap(({ layer, values }) =>
-    Object.entries(values).map(([key, value]) => ({ key: `${layer} ${key}`, value })),
-  );
+function Twig({ row, isOpen, isTabStop, press }: TwigProps): JSX.Element {
+  const label = labelOf(row);
+  const onKeyDown = (event: KeyboardEvent): void => {
+    const own = (event.target as Element).closest("tr");
+    const focus = (other?: Element | null): void => other?.querySelector("button")?.focus();
+    const actions: Record<string, () => unknown> = {
+      ArrowUp: () => focus(own?.previousElementSibling),
+      ArrowDown: () => focus(own?.nextElementSibling),
+      ArrowLeft: () => isOpen && press(),
+      ArrowRight: () => isOpen || press(),
+    };
+    if (event.altKey || event.metaKey || !actions[event.key]) return;
+    event.preventDefault();
+    actions[event.key]();
+  };
   return (
-    <aside>
-      <Card
-        title={describeOperation(operation)}
-        tools={
-          <button type="button" onClick={onClose}>
-            Close
-          </button>
-        }
-      >
-        {operation.steps.slice(0, STEPS_SHOWN).map((step) => (
-          <div key={step}>
-            <h3>
-              {step.label}, {counted(step.runs, "run")}
-            </h3>
-            <StepDetails step={step} />
-          </div>
-        ))}
-        <dl>
-          {[{ key: "source", value: formatLocation(operation.location) || "unknown" }, ...values].map(
-            ({ key, value }) => (
-              <div key={key}>
-                <dt>{key}</dt>
-                <dd>
-                  <code>{typeof value === "string" ? value : JSON.stringify(value)}</code>
-                </dd>
-              </div>
-            ),
-          )}
-        </dl>
-      </Card>
-    </aside>
+    <button
+      type="button"
+      class="name twig"
+      style={{ "--depth": Math.min(MAX_INDENT, ancestorsOf(row).length) }}
+      tabIndex={isTabStop ? 0 : -1}
+      aria-expanded={row.children.length > 0 ? isOpen : undefined}
+      onClick={press}
+      onKeyDown={onKeyDown}
+    >
+      {label !== "" && <Name text={label} />}
+      <span class="kind">{row.kind}</span>
+    </button>
   );
 }
 
 export function OperationsView(): JSX.Element {
-  const { operations, operation: linked } = usePage();
-  const { roots, total } = operations;
-  const [query, setQuery] = useState("");
-  const [chosen, choose] = useState(linked);
-  const [open, setOpen] = useState(new Set(linked ? [linked, ...ancestorsOf(linked)] : []));
-  const found = useMemo(() => (query.trim() === "" ? undefined : search(roots, query)), [roots, query]);
-  useEffect(() => document.querySelector("tr.chosen")?.scrollIntoView({ block: "nearest" }), []);
+  const page = usePage();
+  const { operations, settings, search } = page;
+  const [query] = useSetting(settings.search);
+  const [chosen] = useSetting(settings.operation);
+  const [opened] = useSetting(settings.open);
+  const found = useMemo(() => {
+    if (query.trim() === "") return undefined;
+    const matches = new Set(search(query));
+    return { matches, ways: new Set([...matches].flatMap(ancestorsOf)) };
+  }, [search, query]);
 
-  const isOpen = (row: Operation): boolean => open.has(row) || (found?.ways.has(row) ?? false);
+  const open = new Set([...opened, ...(chosen ? ancestorsOf(chosen) : [])]);
+  const isOnWay = (row: Operation): boolean => found?.ways.has(row) ?? false;
+  const isOpen = (row: Operation): boolean => open.has(row) || isOnWay(row);
+  const choose = (row: Operation | undefined, next = [...open]): void =>
+    update(set(settings.operation, row), set(settings.open, next));
   const press = (row: Operation): void => {
-    const next = new Set(open);
-    if (!next.delete(row)) next.add(row);
-    setOpen(next);
-    choose(row);
+    const others = [...open].filter((other) => other !== row);
+    choose(row, open.has(row) || row.children.length === 0 ? others : [...others, row]);
+  };
+  const chooseBestMatch = (): void => {
+    const [best] = found?.matches ?? [];
+    if (best) update(set(settings.operation, best));
+    // Preact has queued its render by now, so this comes after.
+    if (best) queueMicrotask(() => document.querySelector<HTMLElement>("tr.chosen button")?.focus());
   };
   const rows = (compare: (a: Operation, b: Operation) => number): Operation[] => {
     const listed = (siblings: readonly Operation[], filtered: boolean): Operation[] =>
       siblings
-        .filter((row) => !filtered || found?.matches.has(row) || found?.ways.has(row))
+        .filter((row) => !filtered || found?.matches.has(row) || isOnWay(row))
         .sort(compare)
         .reverse();
     const visible: Operation[] = [];
-    const stack = listed(roots, found !== undefined);
+    const stack = listed(operations.roots, found !== undefined);
     for (let row = stack.pop(); row; row = stack.pop()) {
       visible.push(row);
-      if (isOpen(row))
-        for (const child of listed(row.children, found?.ways.has(row) ?? false)) stack.push(child);
+      if (isOpen(row)) for (const child of listed(row.children, isOnWay(row))) stack.push(child);
     }
     return visible;
   };
-  const most = largest(roots.map(({ measures }) => measures.total));
-  const measure = (
-    heading: string,
-    of: keyof Measures | ((measures: Measures) => number),
-    format: (value: number) => string,
-  ): Column<Operation> => {
-    const value = ({ measures }: Operation): number => (typeof of === "string" ? measures[of] : of(measures));
-    return { heading, value, cell: (row) => (value(row) > 0 ? format(value(row)) : "") };
-  };
-  const columns: Column<Operation>[] = [
-    {
-      heading: "Operation",
-      value: ({ name, kind }) => name || kind,
-      cell: (row) => (
-        <button
-          type="button"
-          class="name twig"
-          title={describeOperation(row)}
-          style={{ marginLeft: `${16 * Math.min(12, ancestorsOf(row).length)}px` }}
-          aria-expanded={row.children.length > 0 ? isOpen(row) : undefined}
-          onClick={() => press(row)}
-        >
-          {row.name !== "" && <span class="text">{row.name}</span>}
-          <span class="kind">{row.kind}</span>
-        </button>
-      ),
-    },
-    measure("Estimated cycles", "total", withCommas),
-    {
-      heading: "Share",
-      value: ({ measures }) => measures.total,
-      cell: ({ measures }) =>
-        measures.total > 0 && (
-          <span class="meter">
-            <CyclesBar measures={measures} whole={most} />
-            <span class="share">{formatShare(measures.total, total.total)}</span>
-          </span>
-        ),
-    },
-    measure("Compute", "compute", withCommas),
-    { heading: "Basis", value: ({ sources }) => listSources(sources) },
-    measure("Exchange", ({ exchange, host }) => exchange - host, withCommas),
-    measure("Host", "host", withCommas),
-    measure("Received", "exchangeBytes", formatBytes),
-    measure("FLOPs", "flops", formatLarge),
-    measure("Variables", "variableBytes", formatBytes),
-    {
-      heading: "Source",
-      value: ({ location }) => formatLocation(location),
-      cell: ({ location }) => <Source location={location} />,
-    },
-  ];
-  const box = (
-    <input
-      type="search"
-      aria-label="Search operations"
-      placeholder="Search names, kinds and files"
-      value={query}
-      onInput={({ currentTarget }) => setQuery(currentTarget.value)}
-    />
+  const columns = columnsOf(page, (row, leads) => (
+    <Twig row={row} isOpen={isOpen(row)} isTabStop={leads} press={() => press(row)} />
+  ));
+  const tools = (
+    <>
+      <span class="hint muted">↑ ↓ for a row · Enter to choose · Tab for its details</span>
+      <SearchBox
+        label="Search operations"
+        setting={settings.search}
+        status={counted(found?.matches.size ?? 0, "match", "matches")}
+        onEnter={chooseBestMatch}
+      />
+    </>
   );
   return (
     <>
       <NotRunNote />
       <OverlapNote />
-      <Card title="Operations" tools={box}>
-        <Table label="Operations" columns={columns} rows={rows} sortBy={1} pageRows={200} chosen={chosen} />
+      <Card title="Operations" tools={tools}>
+        <Table
+          id="operations"
+          label="Operations"
+          columns={columns}
+          rows={rows}
+          sortBy={CYCLES.heading}
+          pageRows={200}
+          chosen={chosen}
+        />
       </Card>
-      {chosen && <Details operation={chosen} onClose={() => choose(undefined)} />}
+      {chosen && (
+        <Panel subject={chosen} onClose={() => choose(undefined)}>
+          {(close) => <Details operation={chosen} onClose={close} />}
+        </Panel>
+      )}
     </>
   );
 }

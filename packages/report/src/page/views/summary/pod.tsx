@@ -1,12 +1,11 @@
 /** The Summary's parts for several IPUs and several replicas. */
-import { type CyclesByKind, largest, sum, withCommas } from "@emu/poplar/internal";
+import { largest, sum, withCommas } from "@emu/poplar/internal";
 import type { JSX } from "preact";
-import { PHASE_NAMES, type PhaseKind } from "../../analysis/execution.js";
-import type { Stage } from "../../analysis/pipeline.js";
-import { totalOf } from "../../analysis/timeline.js";
-import { counted, formatBytes, formatShare, listed } from "../../analysis/units.js";
-import { Bar, Card, Figure, PhaseLegend, type Share, stageColour } from "../parts/widgets.js";
-import { usePage } from "../report.js";
+import type { Stage } from "../../../analysis/pipeline.js";
+import { totalOf } from "../../../analysis/timeline.js";
+import { counted, formatBytes, formatShare, listed } from "../../../analysis/units.js";
+import { Bar, Card, Figure, PhaseLegend, phaseShares, stageColour } from "../../parts/widgets.js";
+import { usePage } from "../../state/report.js";
 
 /** A longer list of IPUs or stages is set in columns, and comes after the observations. */
 export const ONE_COLUMN = 12;
@@ -53,14 +52,6 @@ export function PodFigures(): JSX.Element | null {
   );
 }
 
-function sharesOf(cycles: CyclesByKind): Share[] {
-  return Object.entries(PHASE_NAMES).map(([kind, name]) => ({
-    name,
-    colour: kind,
-    value: cycles[kind as PhaseKind],
-  }));
-}
-
 function Stages({ stages }: { stages: readonly Stage[] }): JSX.Element {
   const cyclesOf = ({ cyclesByIpu }: Stage): number => largest([...cyclesByIpu.values()]);
   const most = largest(stages.map(cyclesOf));
@@ -98,7 +89,7 @@ export function PodCards(): JSX.Element | null {
           {ipus.map((own, ipu) => (
             <li key={ipu}>
               <span>IPU {ipu}</span>
-              <Bar shares={sharesOf(own)} whole={cycles} />
+              <Bar shares={phaseShares(own)} whole={cycles} />
               <span class="number">{formatShare(totalOf(own), cycles)}</span>
             </li>
           ))}

@@ -1,8 +1,9 @@
-import { PHASE_NAMES } from "../../analysis/execution.js";
-import { firstPast, type Lane, type PhaseSpan, type Span } from "../../analysis/lane.js";
-import { seriesIn } from "../../analysis/memory.js";
-import type { Operation } from "../../analysis/operations.js";
-import type { Surface } from "../parts/plot.js";
+import { PHASE_NAMES } from "../../../analysis/execution.js";
+import { firstPast, type Lane, type PhaseSpan, type Span } from "../../../analysis/lane.js";
+import { seriesIn } from "../../../analysis/memory.js";
+import type { Operation } from "../../../analysis/operations.js";
+import { cutInMiddle } from "../../parts/name.js";
+import type { Surface } from "../../parts/plot.js";
 
 /** The cycles in sight, and the tiles, counted from a lane's first. */
 export interface Viewport {
@@ -12,6 +13,8 @@ export interface Viewport {
 
 /** More than this many are not worth drawing one by one. */
 const SPANS_PER_PIXEL = 2;
+/** In fewer pixels than this, too little is left of a name that is cut. */
+const LEAST_CUT_LABEL = 60;
 
 /** The span that holds `cycle`, of spans that are in order. */
 export function spanAt<T extends Span>(spans: readonly T[], cycle: number): T | undefined {
@@ -143,19 +146,20 @@ export function drawCut(surface: Surface, cutAt: number | undefined, time: Span)
   context.fillText("Not traced", left + 8, height / 2);
 }
 
-/** Writes the first of `labels` that fits between `left` and `right`. */
+/** Writes the first of `labels` that fits between `left` and `right`, or else a good part of the last. */
 export function drawLabel(
   { context }: Surface,
   labels: readonly string[],
   { left, right, middle, margin }: Record<"left" | "right" | "middle" | "margin", number>,
 ): void {
   const room = right - left - 2 * margin + 2;
-  const fitting = labels.find((label) => label !== "" && context.measureText(label).width < room);
-  if (fitting) context.fillText(fitting, left + margin, middle + 1);
+  const fits = (label: string): boolean => context.measureText(label).width < room;
+  const label = labels.find(fits) ?? (room < LEAST_CUT_LABEL ? "" : cutInMiddle(labels.at(-1) ?? "", fits));
+  context.fillText(label, left + margin, middle + 1);
 }
 
 export function labelsOf({ name, kind }: Operation): string[] {
-  return [`${name} ${kind}`.trim(), name, kind];
+  return [`${name} ${kind}`.trim(), name || kind];
 }
 
 /** Spans side by side in alternate shades, with their names. */

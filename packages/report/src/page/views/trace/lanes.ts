@@ -1,12 +1,12 @@
 /** Draws a lane for each IPU: its stages or its operations, above its phases. */
-import { PHASE_NAMES } from "../../analysis/execution.js";
-import type { Lane, Span } from "../../analysis/lane.js";
-import type { Operation } from "../../analysis/operations.js";
-import type { StageSpan } from "../../analysis/pipeline.js";
-import type { Surface, Tick } from "../parts/plot.js";
-import { stageColour } from "../parts/widgets.js";
-import { clamp, type Report } from "../report.js";
-import { drawLabel, forEachInSight, labelsOf, spansInSight } from "./trace-drawing.js";
+import { PHASE_NAMES } from "../../../analysis/execution.js";
+import type { Lane, Span } from "../../../analysis/lane.js";
+import type { Operation } from "../../../analysis/operations.js";
+import type { StageSpan } from "../../../analysis/pipeline.js";
+import type { Surface, Tick } from "../../parts/plot.js";
+import { stageColour } from "../../parts/widgets.js";
+import { clamp, type Report } from "../../state/report.js";
+import { drawLabel, forEachInSight, labelsOf, spansInSight } from "./drawing.js";
 
 /** In pixels. Lanes share `all` until each is down to `least`. */
 const HEIGHTS = { all: 400, least: 9, most: 56, label: 13 };
