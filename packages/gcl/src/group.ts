@@ -1,6 +1,7 @@
 /** Which replicas take part in a collective together. */
+
 import { PoplarError } from "@emu/poplar";
-import { checkInteger, didYouMean, range, show } from "@emu/poplar/internal";
+import { checkEnum, checkInteger, range } from "@emu/poplar/internal";
 
 /** How the replicas are divided into groups. */
 export const CommGroupType = {
@@ -22,11 +23,7 @@ export class CommGroup {
     readonly replicaGroupSize: number = 0,
     readonly replicaGroupStride: number = 1,
   ) {
-    if (typeof type !== "string" || !Object.hasOwn(CommGroupType, type))
-      throw new PoplarError(
-        "invalid-argument",
-        `${show(type)} is not a CommGroupType.${didYouMean(String(type), Object.keys(CommGroupType))}`,
-      );
+    checkEnum("CommGroup", "CommGroupType", CommGroupType, type);
     checkInteger("A CommGroup's size", replicaGroupSize, type === "ALL" ? 0 : 1, Number.MAX_SAFE_INTEGER);
     checkInteger("A CommGroup's stride", replicaGroupStride, 1, Number.MAX_SAFE_INTEGER);
   }

@@ -1,19 +1,20 @@
 /** Which of a tensor's elements each IPU holds. */
-import type { Graph, Tensor } from "@emu/poplar";
-import { getOrCreate, lastAtMost } from "@emu/poplar/internal";
+
+import type { Graph, Interval, Tensor } from "@emu/poplar";
+import { getOrCreate, lastAtMost, sum } from "@emu/poplar/internal";
 import {
   type Box,
   forEachBox,
   forEachRun,
   invertBox,
-  joinFlat,
   makeBox,
   type Region,
   simplifyBox,
+  toIntervals,
   UNMAPPED,
   untangled,
   type Variable,
-  viewRegion,
+  viewRegions,
 } from "@emu/poplar/internal/layout";
 
 /** The elements of a tensor that lie on one IPU of the top-level graph. */
@@ -81,7 +82,7 @@ export function ipusOf(graph: Graph, t: Tensor): number[] {
 }
 
 /** Equal runs at equal distances become one region, which a transposed tensor resolves as a whole. */
-function toRegions(runs: readonly (readonly [number, number])[]): Region[] {
+function toRegions(runs: readonly Interval[]): Region[] {
   const regions: { offset: number; sizes: number[]; strides: number[] }[] = [];
   for (const [begin, end] of runs) {
     const last = regions.at(-1);
@@ -96,18 +97,13 @@ function toRegions(runs: readonly (readonly [number, number])[]): Region[] {
 function partOf(ipu: number, boxes: readonly Box[]): IpuPart {
   const found: [begin: number, end: number][] = [];
   for (const box of boxes) forEachRun(invertBox(box), (begin, end) => found.push([begin, end]));
-  const runs: typeof found = [];
-  for (const run of found.sort((a, b) => a[0] - b[0])) {
-    const last = runs.at(-1);
-    if (last?.[1] === run[0]) last[1] = run[1];
-    else runs.push(run);
-  }
+  const runs = toIntervals(found);
   const regions = toRegions(runs);
   return {
     ipu,
-    length: runs.reduce((length, [begin, end]) => length + end - begin, 0),
+    length: sum(runs.map((run) => run.size())),
     regions,
-    of: (t) => joinFlat(regions.map((region) => viewRegion(t, region))),
+    of: (t) => viewRegions(t, regions),
   };
 }
 

@@ -1,4 +1,5 @@
 /** The reductions, and the vertices that do them. */
+
 import {
   BOOL,
   type DebugInfo,
@@ -14,7 +15,7 @@ import {
   UNSIGNED_INT,
   UNSIGNED_LONGLONG,
 } from "@emu/poplar";
-import { didYouMean, show } from "@emu/poplar/internal";
+import { checkEnum } from "@emu/poplar/internal";
 import { expr, mapWithOutput } from "@emu/popops";
 
 /** How the members' elements are combined. */
@@ -73,11 +74,7 @@ const RULES: Readonly<Record<Reduction, Rule>> = {
 const ROWS_PER_STEP = 32;
 
 export function checkOperator(api: string, op: CollectiveOperator, data: Tensor): void {
-  if (typeof op !== "string" || !Object.hasOwn(CollectiveOperator, op))
-    throw new PoplarError(
-      "invalid-argument",
-      `${api}: ${show(op)} is not a CollectiveOperator.${didYouMean(String(op), Object.keys(CollectiveOperator))}`,
-    );
+  checkEnum(api, "CollectiveOperator", CollectiveOperator, op);
   if (op === "LOCAL" || RULES[op].types.includes(data.elementType())) return;
   throw new PoplarError(
     "unsupported-type",

@@ -1,7 +1,8 @@
 /** Cuts a tensor into a row for each member of a group. No column spans two IPUs. */
+
 import type { DebugContextLike, DebugInfo, Graph, Tensor, Type } from "@emu/poplar";
 import { ceilDiv, getOrCreate, mix, range, sum } from "@emu/poplar/internal";
-import { boxLength, joinFlat, type Region, viewRegion, viewRun } from "@emu/poplar/internal/layout";
+import { boxLength, joinFlat, type Region, viewRegions, viewRun } from "@emu/poplar/internal/layout";
 import { regionOf, type TileBox, tileBoxesOf } from "@emu/poputil/internal";
 import { ipuPartsOf } from "./ipu-parts.js";
 import { spreadOver } from "./layout.js";
@@ -74,7 +75,7 @@ export class Split {
         filled += width;
       }
       const regions = boxes.map(({ box }) => regionOf(box));
-      const of = (t: Tensor): Tensor => joinFlat(regions.map((region) => viewRegion(t, region)));
+      const of = (t: Tensor): Tensor => viewRegions(t, regions);
       return { ipu, columns, regions, of };
     });
     return new Split(graph, rows, ipus);

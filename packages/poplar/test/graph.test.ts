@@ -138,3 +138,9 @@ test("the planners' estimate of a step is what the compiler charges, whatever th
   const localCopy = 1;
   expect(engine.getProfile().cycles.total).toBe(exchange.stepCycles + 202 + localCopy);
 });
+
+test("getDebugStr leaves out the variables that have no name", () => {
+  const graph = new Graph();
+  const parts = ["", "a", "", "", "b"].map((name) => graph.addVariable(FLOAT, [1], name));
+  expect(concat(parts).getDebugStr()).toBe("a, b");
+});

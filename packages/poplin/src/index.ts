@@ -1,22 +1,28 @@
 export { addCodelets } from "@emu/popops";
-export { getGradientParams, getWeightUpdateParams } from "./backward-params.js";
-export { addBias, createBiases } from "./bias.js";
-export {
-  type CholeskyOptions,
-  cholesky,
-  choleskyInPlace,
-  createCholeskyInput,
-  getCholeskyMatMulPrePlanParameters,
-} from "./cholesky.js";
-export { getDilatedSize, getInputIndex, getKernelIndex } from "./conv-indices.js";
-export { ConvParams, type InputTransform, type OutputTransform } from "./conv-params.js";
+export { getGradientParams, getWeightUpdateParams } from "./convolution/backward-params.js";
+export { addBias, createBiases } from "./convolution/bias.js";
+export { getDilatedSize, getInputIndex, getKernelIndex } from "./convolution/conv-indices.js";
+export { ConvParams, type InputTransform, type OutputTransform } from "./convolution/conv-params.js";
 export {
   convolution,
   convolutionWithOutput,
   createInput,
   createWeights,
   reportPlanInfo,
-} from "./convolution.js";
+} from "./convolution/convolution.js";
+export * as multiconv from "./convolution/multi-convolution.js";
+export {
+  createNormBeta,
+  createNormGamma,
+  createNormParams,
+  type NormParamCreator,
+} from "./convolution/norm-params.js";
+export {
+  calculateWeightDeltas,
+  convolutionBiasUpdate,
+  convolutionWeightUpdate,
+  weightsTransposeChansFlipXY,
+} from "./convolution/weight-update.js";
 export {
   type MatMul,
   type MatMulAcc,
@@ -28,7 +34,7 @@ export {
   matMulGroupedWithOutput,
   matMulWithOutput,
   transposeGroupedMatrix,
-} from "./mat-mul.js";
+} from "./mat-mul/mat-mul.js";
 export {
   createMatMulGroupedInputLHS,
   createMatMulGroupedInputRHS,
@@ -43,13 +49,18 @@ export {
   matMulReportPlan,
   preArrangeMatMulGroupedInputRHS,
   preArrangeMatMulInputRHS,
-} from "./mat-mul-operands.js";
+} from "./mat-mul/mat-mul-operands.js";
 export { linspace, meshgrid2d } from "./mesh-grid.js";
-export * as multiconv from "./multi-convolution.js";
-export { createNormBeta, createNormGamma, createNormParams, type NormParamCreator } from "./norm-params.js";
 export type { PlanOptions } from "./options.js";
 export { PlanningCache } from "./plan/planning-cache.js";
 export { type MatMulParams, preplan } from "./preplan.js";
+export {
+  type CholeskyOptions,
+  cholesky,
+  choleskyInPlace,
+  createCholeskyInput,
+  getCholeskyMatMulPrePlanParameters,
+} from "./solvers/cholesky.js";
 export {
   createTriangularSolveInputLHS,
   createTriangularSolveInputRHS,
@@ -58,10 +69,4 @@ export {
   type TriangularSolveOptions,
   triangularMask,
   triangularSolve,
-} from "./triangular-solve.js";
-export {
-  calculateWeightDeltas,
-  convolutionBiasUpdate,
-  convolutionWeightUpdate,
-  weightsTransposeChansFlipXY,
-} from "./weight-update.js";
+} from "./solvers/triangular-solve.js";

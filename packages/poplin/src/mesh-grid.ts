@@ -9,7 +9,7 @@ import {
 } from "@emu/poplar";
 import { checkShape, show } from "@emu/poplar/internal";
 import { broadcastToMatch, PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkElementType, checkTensors } from "@emu/poputil/internal";
+import { checkElementType, checkTensors, checkTypeAmong } from "@emu/poputil/internal";
 
 /** A constant on tile 0: `count` floats or halves, evenly spaced from `left` to `right`. */
 export function linspace(
@@ -21,8 +21,7 @@ export function linspace(
   debugContext?: DebugContextLike,
 ): Tensor {
   checkTensors("linspace", graph, {});
-  if (type !== FLOAT && type !== HALF)
-    throw new PoplarError("unsupported-type", `linspace: type must be float or half, not ${type}.`);
+  checkTypeAmong("linspace", "type", type, [FLOAT, HALF]);
   if (!Number.isFinite(left) || !Number.isFinite(right))
     throw new PoplarError(
       "invalid-argument",

@@ -1,8 +1,8 @@
 import { Graph, PoplarError, Target, type Type } from "@emu/poplar";
 import { checkInstance, show } from "@emu/poplar/internal";
-import type { ConvParams } from "./conv-params.js";
-import { planFor } from "./convolution.js";
-import { planProduct } from "./mat-mul-plan.js";
+import type { ConvParams } from "./convolution/conv-params.js";
+import { planFor } from "./convolution/conv-plan.js";
+import { planProduct } from "./mat-mul/mat-mul-plan.js";
 import type { PlanOptions } from "./options.js";
 import { PlanningCache } from "./plan/planning-cache.js";
 

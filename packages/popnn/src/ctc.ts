@@ -1,4 +1,5 @@
 /** The recursions of connectionist temporal classification, on logarithms. */
+
 import {
   concat,
   type DebugInfo,
@@ -19,7 +20,7 @@ import { cachedKernel, f32x4, forLanes, forRange, i32, type Pointer } from "@emu
 import { expr, map, Operation, reduce } from "@emu/popops";
 import { exp, log } from "@emu/popops/internal";
 import { mapTensorLinearly } from "@emu/poputil";
-import { addBlockGrid, TileBalancer } from "@emu/poputil/internal";
+import { addBlockGrid, addVertexAt, TileBalancer } from "@emu/poputil/internal";
 
 const { _1, _2, _3, _4, Add, And, Const, Equal, Exp, Lt, Not, NotEqual, Or, PlaceHolder, Select, Sub } = expr;
 
@@ -96,8 +97,7 @@ function sumPaths(
       skips: skips.at(sample),
       out: storage,
     };
-    graph.setTileMapping(graph.addVertex(turns[step / stepsEach], pathsVertex(), fields), tileOf(i));
-    graph.setTileMapping(storage, tileOf(i));
+    addVertexAt(graph, turns[step / stepsEach], pathsVertex(), fields, tileOf(i), storage);
   }
   prog.add(new WriteUndef(grid.tensor, debug));
   for (const turn of turns) prog.add(new Execute(turn, debug));

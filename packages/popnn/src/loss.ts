@@ -1,4 +1,5 @@
 /** A classifier's loss and accuracy. As in PopLibs, each call returns its program. */
+
 import {
   type DebugContextLike,
   type DebugInfo,
@@ -11,7 +12,7 @@ import {
   Tensor,
   UNSIGNED_INT,
 } from "@emu/poplar";
-import { sameShape, show, showShape } from "@emu/poplar/internal";
+import { checkEnum } from "@emu/poplar/internal";
 import {
   argMax,
   encodeOneHot,
@@ -25,8 +26,10 @@ import {
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import {
   checkElementType,
+  checkFloats,
   checkOneElement,
   checkScale,
+  checkTensorShape,
   checkTensors,
   checkWritable,
 } from "@emu/poputil/internal";
@@ -46,25 +49,20 @@ const { _1, _2, _3, _4, Add, Cast, Const, Divide, Equal, Log, Mul, Select, Squar
 /** PopLibs adds these to a probability, so that the loss stays finite. */
 const LEAST_PROBABILITY = { float: 2 ** -126, half: 2 ** -24 };
 
-function checkShapeIs(api: string, name: string, t: Tensor, shape: readonly number[]): void {
-  if (sameShape(t.shape(), shape)) return;
-  throw new PoplarError("shape-mismatch", `${api}: ${name} is ${t}, but must be ${showShape(shape)}.`);
-}
-
 function checkBatch(
   api: string,
   modelOutputs: Tensor,
   expected: Tensor,
   numCorrect: Tensor | undefined,
 ): void {
-  checkElementType(api, "modelOutputs", modelOutputs, [FLOAT, HALF]);
+  checkFloats(api, { modelOutputs });
   if (modelOutputs.rank() !== 2 || modelOutputs.dim(1) === 0)
     throw new PoplarError(
       "shape-mismatch",
       `${api}: modelOutputs is ${modelOutputs}, but must be [batch, classes], with at least one class.`,
     );
   checkElementType(api, "expected", expected, [UNSIGNED_INT, INT]);
-  checkShapeIs(api, "expected", expected, [modelOutputs.dim(0)]);
+  checkTensorShape(api, "expected", expected, [modelOutputs.dim(0)]);
   if (!numCorrect) return;
   checkElementType(api, "numCorrect", numCorrect, [UNSIGNED_INT, INT]);
   checkOneElement(api, "numCorrect", numCorrect);
@@ -125,18 +123,14 @@ export function calcLoss(graph: Graph, ...rest: unknown[]): Sequence {
   const [lossType, debugContext] = rest as LossTail;
   const tensors = { modelOutputs, expected, loss, deltas, ...(numCorrect && { numCorrect }) };
   checkTensors(api, graph, tensors);
-  if (!Object.hasOwn(LossType, lossType))
-    throw new PoplarError(
-      "invalid-argument",
-      `${api}: ${show(lossType)} is not ${Object.keys(LossType).join(" or ")}.`,
-    );
+  checkEnum(api, "LossType", LossType, lossType);
   checkBatch(api, modelOutputs, expected, numCorrect);
   for (const [name, t, shape] of [
     ["loss", loss, expected.shape()],
     ["deltas", deltas, modelOutputs.shape()],
   ] as const) {
     checkElementType(api, name, t, [FLOAT, HALF]);
-    checkShapeIs(api, name, t, shape);
+    checkTensorShape(api, name, t, shape);
     checkWritable(api, name, t);
   }
   for (const [i, scale] of scales.entries())

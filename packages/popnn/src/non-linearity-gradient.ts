@@ -1,17 +1,8 @@
-import {
-  type DebugContextLike,
-  FLOAT,
-  type Graph,
-  HALF,
-  PoplarError,
-  type Sequence,
-  type Tensor,
-} from "@emu/poplar";
-import { sameShape } from "@emu/poplar/internal";
+import { type DebugContextLike, FLOAT, type Graph, HALF, type Sequence, type Tensor } from "@emu/poplar";
 import { expr, map, Operation, reduce } from "@emu/popops";
 import { internalExpr } from "@emu/popops/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType } from "@emu/poputil/internal";
+import { checkCall, checkElementType, checkTensorShape } from "@emu/poputil/internal";
 import { definitionOf, type NonLinearityType } from "./non-linearity.js";
 import { SOFTMAX_SCALING } from "./softmax.js";
 import { keepDims } from "./whole-lines.js";
@@ -99,11 +90,7 @@ export function nonLinearityInputGradient(
   definitionOf(api, graph, kind, act, prog);
   const type = act.elementType();
   checkElementType(api, "outGradient", outGradient, [type]);
-  if (!sameShape(act.shape(), outGradient.shape()))
-    throw new PoplarError(
-      "shape-mismatch",
-      `${api}: outGradient is ${outGradient}, but must have the shape of ${act}.`,
-    );
+  checkTensorShape(api, "outGradient", outGradient, act.shape(), "that of act");
   const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { kind, act, outGradient });
   const [y, g] = [_1, _2].map((operand) => (type === HALF ? internalExpr.Widen(operand) : operand));
   const rule = RULES[kind];

@@ -1,18 +1,17 @@
 import {
   Copy,
   type DebugContextLike,
-  FLOAT,
   type Graph,
   HALF,
   PoplarError,
   type Sequence,
   type Tensor,
 } from "@emu/poplar";
-import { show } from "@emu/poplar/internal";
+import { checkEnum, show } from "@emu/poplar/internal";
 import { expr, map, mapInPlace } from "@emu/popops";
 import { internalExpr } from "@emu/popops/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType, checkWritable } from "@emu/poputil/internal";
+import { checkCall, checkFloats, checkWritable } from "@emu/poputil/internal";
 import { addSoftmax, checkSoftmax, type SoftmaxKind } from "./softmax.js";
 
 /** An activation function. */
@@ -68,11 +67,8 @@ export function definitionOf(
   prog: Sequence,
 ): SoftmaxKind | expr.Expr {
   checkCall(api, graph, { t }, prog);
-  if (!Object.hasOwn(DEFINITIONS, kind)) {
-    const message = `${api}: ${show(kind)} is not a NonLinearityType. There are ${Object.keys(DEFINITIONS).join(", ")}.`;
-    throw new PoplarError("invalid-argument", message);
-  }
-  checkElementType(api, "t", t, [FLOAT, HALF]);
+  checkEnum(api, "NonLinearityType", NonLinearityType, kind);
+  checkFloats(api, { t });
   const definition = DEFINITIONS[kind];
   if (typeof definition !== "string")
     return t.elementType() === HALF ? Cast(definition(internalExpr.Widen(_1)), HALF) : definition(_1);

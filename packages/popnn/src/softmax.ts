@@ -28,7 +28,7 @@ import {
   monoid,
 } from "@emu/popops/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType, checkWritable } from "@emu/poputil/internal";
+import { checkCall, checkFloats, checkWritable } from "@emu/poputil/internal";
 import { keepDims, mapWholeLines, wholeLineBlock } from "./whole-lines.js";
 
 /** What `SOFTMAX_SCALED` multiplies by, so that small probabilities survive as halves. It is PopLibs' value. */
@@ -116,7 +116,7 @@ export function addSoftmax(
 
 export function checkSoftmax(api: string, graph: Graph, t: Tensor, prog: Sequence): void {
   checkCall(api, graph, { t }, prog);
-  checkElementType(api, "t", t, [FLOAT, HALF]);
+  checkFloats(api, { t });
   checkDimension(api, t, t.rank() - 1);
 }
 

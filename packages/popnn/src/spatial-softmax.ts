@@ -1,9 +1,7 @@
 import {
   concat,
   type DebugContextLike,
-  FLOAT,
   type Graph,
-  HALF,
   PoplarError,
   type Sequence,
   type Tensor,
@@ -12,7 +10,7 @@ import { show } from "@emu/poplar/internal";
 import { linspace, matMul, meshgrid2d } from "@emu/poplin";
 import { div } from "@emu/popops";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType } from "@emu/poputil/internal";
+import { checkCall, checkFloats } from "@emu/poputil/internal";
 import { softmax } from "./softmax.js";
 
 /**
@@ -29,7 +27,7 @@ export function spatialSoftMax2D(
 ): [coordinates: Tensor, temperature: Tensor] {
   const api = "spatialSoftMax2D";
   checkCall(api, graph, { fields }, prog);
-  checkElementType(api, "fields", fields, [FLOAT, HALF]);
+  checkFloats(api, { fields });
   if (fields.rank() !== 3)
     throw new PoplarError(
       "invalid-shape",

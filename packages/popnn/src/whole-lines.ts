@@ -1,4 +1,5 @@
 /** For fused kernels, which make several passes over lines that each lie whole on one tile. */
+
 import {
   type Connection,
   type DebugInfo,
@@ -11,7 +12,7 @@ import {
 } from "@emu/poplar";
 import { product } from "@emu/poplar/internal";
 import { type LineShape, lineSizes, shareLines } from "@emu/popops/internal";
-import { addBlockGrid, type GridBlock, TileBalancer } from "@emu/poputil/internal";
+import { addBlockGrid, addVertexAt, type GridBlock, TileBalancer } from "@emu/poputil/internal";
 
 /** Up to this size, one tile finishes a block sooner than several stages across the chip would. */
 const SMALL_BLOCK = 4096;
@@ -50,8 +51,7 @@ export function mapWholeLines(
       ...lineSizes(sizes),
       ...connect?.(each, i, tileOf(i)),
     };
-    graph.setTileMapping(graph.addVertex(computeSet, vertexType(sizes), fields), tileOf(i));
-    graph.setTileMapping(storage, tileOf(i));
+    addVertexAt(graph, computeSet, vertexType(sizes), fields, tileOf(i), storage);
   }
   prog.add(new Execute(computeSet, debug));
   return grid.tensor;

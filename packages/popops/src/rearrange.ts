@@ -1,4 +1,5 @@
 /** Copies a tensor into a layout in which another of its dimensions is the innermost in memory. */
+
 import {
   type ComputeSet,
   Copy,
@@ -8,7 +9,7 @@ import {
   type Sequence,
   Tensor,
 } from "@emu/poplar";
-import { ceilDiv, checkInteger, range, sameShape, show } from "@emu/poplar/internal";
+import { ceilDiv, checkInteger, range, sameShape, show, spansOf } from "@emu/poplar/internal";
 import { detectDimGroupings, type GroupingInfo, PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall, checkTensors, TileBalancer, tileBoxesOf } from "@emu/poputil/internal";
 import { checkComputeSet } from "./elementwise/placement.js";
@@ -42,11 +43,9 @@ function createRegrouped(
   const storage = t.hasMetadata()
     ? graph.addVariable(t.elementType(), t.getMetadata(), shape, debug)
     : graph.addVariable(t.elementType(), shape, debug);
-  const perTile = ceilDiv(blocks, tiles);
-  const parts = ceilDiv(blocks, perTile);
-  const tileOf = TileBalancer.of(graph).claimBeside(t, parts);
-  for (const part of range(parts))
-    graph.setTileMapping(storage.slice(part * perTile, Math.min(blocks, (part + 1) * perTile)), tileOf(part));
+  const shares = spansOf(blocks, ceilDiv(blocks, tiles));
+  const tileOf = TileBalancer.of(graph).claimBeside(t, shares.length);
+  for (const [i, span] of shares.entries()) graph.setTileMapping(storage.slice(...span), tileOf(i));
 
   const order = [...range(t.rank()).filter((dim) => dim !== fromDim && dim !== toDim), fromDim, toDim];
   return storage

@@ -15,8 +15,8 @@ import {
 } from "@emu/poplar";
 import { ceilDiv, getOrCreate, range } from "@emu/poplar/internal";
 import { cachedKernel, forLanes } from "@emu/poplar/internal/kernel";
-import { joinFlat, type Region, UNMAPPED, viewRegion } from "@emu/poplar/internal/layout";
-import { regionOf, tileBoxesOf } from "@emu/poputil/internal";
+import { type Region, UNMAPPED, viewRegions } from "@emu/poplar/internal/layout";
+import { addVertexAt, regionOf, tileBoxesOf } from "@emu/poputil/internal";
 import type { Distribution } from "./distributions.js";
 import { keyOf, SEED_FIELDS, type Seed, seededStream } from "./stream.js";
 
@@ -90,14 +90,13 @@ export function generate(
   const computeSet = graph.addComputeSet(debug);
   const vertexType = randomVertex(output.type, draw);
   for (const [tile, regions] of shares) {
-    const share = (t: Tensor): Tensor => joinFlat(regions.map((region) => viewRegion(t, region)));
     const fields = {
-      out: share(output),
+      out: viewRegions(output, regions),
       parameters,
       ...(seed && { seed, seedModifier }),
-      ...(input && { in: share(input) }),
+      ...(input && { in: viewRegions(input, regions) }),
     };
-    graph.setTileMapping(graph.addVertex(computeSet, vertexType, fields), tile);
+    addVertexAt(graph, computeSet, vertexType, fields, tile);
   }
   prog.add(new Execute(computeSet));
   return output;

@@ -1,4 +1,5 @@
 /** Random tensors. Each is laid out like `reference`, whose values are not read. */
+
 import {
   BOOL,
   type DebugContextLike,
@@ -12,10 +13,16 @@ import {
   type Type,
   UNSIGNED_INT,
 } from "@emu/poplar";
-import { checkInteger, integerRange, sameShape, show } from "@emu/poplar/internal";
+import { checkInteger, FLOAT_MAX, integerRange, sameShape, show } from "@emu/poplar/internal";
 import { expr, map } from "@emu/popops";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { broadcastShapes, checkCall, checkElementType } from "@emu/poputil/internal";
+import {
+  broadcastShapes,
+  checkCall,
+  checkElementType,
+  checkTensorShape,
+  checkTypeAmong,
+} from "@emu/poputil/internal";
 import {
   BERNOULLI,
   type Distribution,
@@ -32,7 +39,6 @@ import { checkSeed, type Seed } from "./stream.js";
 
 const FLOATS = [FLOAT, HALF];
 const INTEGERS = [INT, UNSIGNED_INT];
-const FLOAT_MAX = 3.4028234663852886e38;
 
 interface Call {
   readonly graph: Graph;
@@ -52,14 +58,6 @@ function checkNumber(api: string, name: string, value: number, min = -FLOAT_MAX,
     throw new PoplarError(
       "invalid-argument",
       `${api}: ${name} must be a number from ${min} to ${max}, but is ${show(value)}.`,
-    );
-}
-
-function checkOutType(api: string, outType: Type, allowed: readonly Type[]): void {
-  if (!allowed.includes(outType))
-    throw new PoplarError(
-      "unsupported-type",
-      `${api}: outType must be ${allowed.join(" or ")}, but is ${outType}.`,
     );
 }
 
@@ -98,7 +96,7 @@ export function uniform(
   debugContext?: DebugContextLike,
 ): Tensor {
   const api = "uniform";
-  checkOutType(api, outType, [...FLOATS, ...INTEGERS]);
+  checkTypeAmong(api, "outType", outType, [...FLOATS, ...INTEGERS]);
   if (outType.isFloatingPoint()) {
     checkNumber(api, "minVal", minVal);
     checkNumber(api, "maxVal", maxVal, minVal);
@@ -127,7 +125,7 @@ export function logUniform(
   debugContext?: DebugContextLike,
 ): Tensor {
   const api = "logUniform";
-  checkOutType(api, outType, [...FLOATS, INT]);
+  checkTypeAmong(api, "outType", outType, [...FLOATS, INT]);
   for (const [name, bound] of Object.entries({ minVal, maxVal })) {
     if (outType === INT) checkInteger(`${api}'s ${name}`, bound, 1, Number(integerRange(INT)[1]));
     else checkNumber(api, name, bound, 1);
@@ -160,7 +158,7 @@ export function normal(
   debugContext?: DebugContextLike,
 ): Tensor {
   const api = "normal";
-  checkOutType(api, outType, FLOATS);
+  checkTypeAmong(api, "outType", outType, FLOATS);
   checkNumber(api, "mean", mean);
   checkNumber(api, "stdDev", stdDev, 0);
   const call = { graph, seed, seedModifier, reference, outType, prog, debugContext };
@@ -181,7 +179,7 @@ export function truncatedNormal(
   debugContext?: DebugContextLike,
 ): Tensor {
   const api = "truncatedNormal";
-  checkOutType(api, outType, FLOATS);
+  checkTypeAmong(api, "outType", outType, FLOATS);
   checkNumber(api, "mean", mean);
   checkNumber(api, "stdDev", stdDev, 0);
   checkNumber(api, "alpha", alpha, 0);
@@ -201,7 +199,7 @@ export function bernoulli(
   debugContext?: DebugContextLike,
 ): Tensor {
   const api = "bernoulli";
-  checkOutType(api, outType, [...FLOATS, ...INTEGERS, BOOL]);
+  checkTypeAmong(api, "outType", outType, [...FLOATS, ...INTEGERS, BOOL]);
   checkNumber(api, "prob", prob, 0, 1);
   return draw(api, { graph, seed, seedModifier, reference, outType, prog, debugContext }, BERNOULLI, {
     prob,
@@ -261,11 +259,7 @@ export function dropout(
   const outputClonesRef = typeof rest[0] === "boolean" ? rest.shift() : true;
   const [prog, debugContext] = rest as [Sequence, DebugContextLike?];
   checkDropout(api, graph, { input, reference }, keepProbability, scale, prog);
-  if (!sameShape(input.shape(), reference.shape()))
-    throw new PoplarError(
-      "shape-mismatch",
-      `${api}: input, ${input}, and reference, ${reference}, must have one shape.`,
-    );
+  checkTensorShape(api, "reference", reference, input.shape(), "that of input");
   const call = { graph, seed, seedModifier, reference, outType: input.type, prog, debugContext, input };
   return draw(api, { ...call, layout: outputClonesRef ? reference : input }, DROPOUT, {
     keepProbability,

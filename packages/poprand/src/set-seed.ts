@@ -2,7 +2,7 @@ import { type DebugContextLike, Execute, type Graph, type Sequence, type Tensor 
 import { range } from "@emu/poplar/internal";
 import { cachedKernel, i32x4 } from "@emu/poplar/internal/kernel";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall } from "@emu/poputil/internal";
+import { addVertexAt, checkCall } from "@emu/poputil/internal";
 import { checkSeed, keyOf, SEED_FIELDS } from "./stream.js";
 
 const SET_SEED_CYCLES = 300;
@@ -30,6 +30,6 @@ export function setSeed(
   }));
   const computeSet = graph.addComputeSet(debug);
   for (const tile of range(graph.getTarget().getNumTiles()))
-    graph.setTileMapping(graph.addVertex(computeSet, vertexType, { seed: masterSeed, seedModifier }), tile);
+    addVertexAt(graph, computeSet, vertexType, { seed: masterSeed, seedModifier }, tile);
   prog.add(new Execute(computeSet));
 }

@@ -1,6 +1,7 @@
 /** Checks that library calls make before they add anything to a graph. */
+
 import { FLOAT, Graph, HALF, PoplarError, Sequence, type Tensor, type Type } from "@emu/poplar";
-import { checkInstance, show } from "@emu/poplar/internal";
+import { checkInstance, sameShape, show, showShape } from "@emu/poplar/internal";
 
 /** Checks the graph, and that each of `tensors` is one of its own. */
 export function checkTensors(api: string, graph: Graph, tensors: Readonly<Record<string, Tensor>>): void {
@@ -30,12 +31,41 @@ export function checkOneElement(api: string, name: string, t: Tensor): void {
     throw new PoplarError("shape-mismatch", `${api}: ${name} is ${t}, but must be one element.`);
 }
 
+/** `source` says where `shape` comes from, such as "that of the product". */
+export function checkTensorShape(
+  api: string,
+  name: string,
+  t: Tensor,
+  shape: readonly number[],
+  source?: string,
+): void {
+  if (sameShape(t.shape(), shape)) return;
+  throw new PoplarError(
+    "shape-mismatch",
+    `${api}: ${name} is ${t}, but must have the shape ${showShape(shape)}${source ? `, which is ${source}` : ""}.`,
+  );
+}
+
+/** Checks a type that is an argument itself. */
+export function checkTypeAmong(api: string, name: string, type: Type, allowed: readonly Type[]): void {
+  if (!allowed.includes(type))
+    throw new PoplarError(
+      "unsupported-type",
+      `${api}: ${name} must be ${allowed.join(" or ")}, not ${type}.`,
+    );
+}
+
 export function checkElementType(api: string, name: string, tensor: Tensor, allowed: readonly Type[]): void {
   if (allowed.includes(tensor.elementType())) return;
   throw new PoplarError(
     "type-mismatch",
     `${api}: ${name} is ${tensor}, but must be ${allowed.join(" or ")}. Cast it first.`,
   );
+}
+
+/** Checks that each of `tensors` holds floats or halves. */
+export function checkFloats(api: string, tensors: Readonly<Record<string, Tensor>>): void {
+  for (const [name, tensor] of Object.entries(tensors)) checkElementType(api, name, tensor, [FLOAT, HALF]);
 }
 
 /** A factor that is a number, or a tensor of one float or half. */

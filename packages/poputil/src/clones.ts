@@ -1,4 +1,5 @@
 /** Clones that lie on other tiles than their originals. */
+
 import {
   Copy,
   concat,
@@ -13,10 +14,10 @@ import { checkCloneMethod, checkInteger } from "@emu/poplar/internal";
 import {
   boxLength,
   forEachBox,
-  lineBox,
   UNMAPPED,
   type Variable,
   viewBox,
+  viewVariable,
 } from "@emu/poplar/internal/layout";
 import { checkCall, checkTensors } from "./arguments.js";
 import { copyEnds } from "./duplicate.js";
@@ -44,10 +45,7 @@ function move(clone: Tensor, from: Graph, to: Graph, tileOf: (tile: number) => n
     const variables = new Set<Variable>();
     forEachBox(tensor, (variable) => variables.add(variable));
     for (const variable of variables) {
-      for (const { tile, box } of tileBoxesOf(
-        from,
-        viewBox(tensor, variable, lineBox(0, 0, variable.numElements)),
-      ))
+      for (const { tile, box } of tileBoxesOf(from, viewVariable(tensor, variable)))
         to.setTileMapping(viewBox(tensor, variable, box), tileOf(Math.max(0, tile)));
     }
   }

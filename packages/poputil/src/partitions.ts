@@ -1,5 +1,6 @@
 /** Tensors that are cut into a grid. Along each dimension, partitions take the rounded-up share until none is left. */
-import { concat, type DebugContextLike, type Graph, PoplarError, Tensor, type Type } from "@emu/poplar";
+
+import { type DebugContextLike, type Graph, PoplarError, Tensor, type Type } from "@emu/poplar";
 import {
   ceilDiv,
   checkDeviceType,
@@ -8,12 +9,11 @@ import {
   checkShape,
   MAX_ELEMENTS,
   product,
-  rowMajorStrides,
   show,
   showShape,
 } from "@emu/poplar/internal";
-import { viewRegion } from "@emu/poplar/internal/layout";
 import { checkTensors } from "./arguments.js";
+import { positionIn, viewInBlocks } from "./layout/block-grid.js";
 import { PoplibsOpDebugInfo } from "./op-debug-info.js";
 
 /** The size of a full partition. */
@@ -42,25 +42,7 @@ export function createPartitionableTensor(
   const shares = sharesOf(api, checkShape(api, shape), nPartitions);
   const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { type, shape, nPartitions });
   const storage = graph.addVariable(type, shape, debug);
-  let used = 0;
-  // Partitions of one size make one strided view, so the work does not grow with their number.
-  const build = (counts: readonly number[], sizes: readonly number[]): Tensor => {
-    const axis = counts.length;
-    if (axis < shape.length) {
-      const rest = shape[axis] % shares[axis];
-      const full = build([...counts, (shape[axis] - rest) / shares[axis]], [...sizes, shares[axis]]);
-      return rest === 0 ? full : concat(full, build([...counts, 1], [...sizes, rest]), axis);
-    }
-    const strides = rowMajorStrides([...counts, ...sizes]);
-    const region = viewRegion(storage, {
-      offset: used,
-      sizes: counts.flatMap((count, i) => [count, sizes[i]]),
-      strides: counts.flatMap((_, i) => [strides[i], strides[axis + i]]),
-    });
-    used += region.numElements();
-    return region.reshape(counts.map((count, i) => count * sizes[i]));
-  };
-  return debug.addOutput(product(shape) === 0 ? storage : build([], []));
+  return debug.addOutput(product(shape) === 0 ? storage : viewInBlocks(storage, shape, shares));
 }
 
 /** Visits each partition of `t`, empty ones too, with its place in the grid. */
@@ -73,11 +55,10 @@ export function iterateTensorPartitions(
   const shape = checkInstance(`${api}' tensor`, t, Tensor).shape();
   const shares = sharesOf(api, shape, nPartitions);
   checkInstance(`${api}' callback`, visit, Function);
-  const periods = rowMajorStrides(nPartitions);
   const corner = (indices: readonly number[], step: number): number[] =>
     indices.map((index, axis) => Math.min(shape[axis], (index + step) * shares[axis]));
   for (let i = 0, count = product(nPartitions); i < count; i++) {
-    const indices = periods.map((period, axis) => Math.floor(i / period) % nPartitions[axis]);
+    const indices = positionIn(nPartitions, i);
     visit(indices, t.slice(corner(indices, 0), corner(indices, 1)));
   }
 }

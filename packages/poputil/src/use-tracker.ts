@@ -1,16 +1,16 @@
-import { type Graph, Interval, PoplarError, type Tensor } from "@emu/poplar";
-import { ceilDiv, checkInstance, checkInteger, getOrCreate, MAX_TILES, show } from "@emu/poplar/internal";
+import { type Graph, Interval, type Tensor } from "@emu/poplar";
 import {
-  forEachBox,
-  forEachRun,
-  lineBox,
-  type Variable,
-  viewBox,
-  viewRun,
-} from "@emu/poplar/internal/layout";
+  ceilDiv,
+  checkEnum,
+  checkInstance,
+  checkInteger,
+  getOrCreate,
+  MAX_TILES,
+} from "@emu/poplar/internal";
+import { forEachBox, forEachRun, type Variable, viewRun, viewVariable } from "@emu/poplar/internal/layout";
 import { checkTensors } from "./arguments.js";
 import { TileBalancer } from "./layout/balancer.js";
-import { absorbHalos, fillGaps, inGrains, joinSharing, spansOf } from "./layout/use-spans.js";
+import { absorbHalos, fillGaps, inGrains, joinSharing, useSpansOf } from "./layout/use-spans.js";
 import { splitRegions } from "./split-regions.js";
 
 /** How a `TensorUseTracker` treats elements that several tiles use. */
@@ -71,7 +71,7 @@ export class TensorUseTracker {
     forEachBox(t, (variable, box) => {
       if (variable.isConstant) return;
       const { uses } = getOrCreate(this.#usage, variable, () => ({
-        whole: viewBox(t, variable, lineBox(0, 0, variable.numElements)),
+        whole: viewVariable(t, variable),
         uses: [],
       }));
       forEachRun(box, (begin, end) => uses.push({ tile, interval: new Interval(begin, end) }));
@@ -94,12 +94,11 @@ export class TensorUseTracker {
     for (const { whole } of this.#usage.values()) checkTensors(api, graph, { tensor: whole });
     checkInteger(`${api}'s grainSize`, grainSize, 1, Number.MAX_SAFE_INTEGER);
     checkInteger(`${api}'s minElementsPerTile`, minElementsPerTile, 0, Number.MAX_SAFE_INTEGER);
-    if (!Object.hasOwn(TensorUseTracker.MappingMethod, mappingMethod))
-      throw new PoplarError("invalid-argument", `${api}: ${show(mappingMethod)} is not a MappingMethod.`);
+    checkEnum(api, "MappingMethod", TensorUseTracker.MappingMethod, mappingMethod);
     const constrained = mappingMethod === "ConstrainMappingToUsedTiles";
     const unit = constrained ? 1 : grainSize;
     for (const [{ numElements }, usage] of this.#usage) {
-      let spans = inGrains(spansOf(usage.uses), unit);
+      let spans = inGrains(useSpansOf(usage.uses), unit);
       if (extendPartialUsage) spans = fillGaps(spans, ceilDiv(numElements, unit));
       if (mappingMethod !== "None") spans = (constrained ? joinSharing : absorbHalos)(spans);
       const groups = new Map<string, { tiles: readonly number[]; regions: Interval[] }>();

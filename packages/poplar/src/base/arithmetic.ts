@@ -34,6 +34,14 @@ export function range(length: number): number[] {
   return Array.from({ length }, (_, i) => i);
 }
 
+/** From a first index up to an end. */
+export type Span = readonly [begin: number, end: number];
+
+/** `length` in spans of `size`; the last may be shorter. */
+export function spansOf(length: number, size: number): Span[] {
+  return range(ceilDiv(length, size)).map((i) => [i * size, Math.min(length, (i + 1) * size)]);
+}
+
 /** The distance between neighbours along each axis of a row-major array. */
 export function rowMajorStrides(shape: readonly number[]): number[] {
   const strides = shape.slice();

@@ -35,12 +35,8 @@ export type Phase = {
   | { readonly kind: "compute"; readonly computeSet: number }
 );
 
-/** One run of a step, apart from its children. A loop's or a branch's is one test of its predicate. */
-export interface StepCost {
-  readonly phases: readonly Phase[];
-}
-
 export interface Costs {
   readonly computeSets: readonly ComputeSetCost[];
-  readonly steps: readonly StepCost[];
+  /** For each step, one run of it apart from its children. A loop's or a branch's is one test of its predicate. */
+  readonly phasesByStep: readonly (readonly Phase[])[];
 }

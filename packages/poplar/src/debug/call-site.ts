@@ -24,7 +24,7 @@ function toPath(file: string): string {
 }
 
 /** The innermost frame of `stack` that is outside the emulator's packages. */
-export function userFrame(stack: string | undefined): Frame {
+function userFrame(stack: string | undefined): Frame {
   for (const text of (stack ?? "").split("\n")) {
     const frame = FRAME.exec(text);
     if (frame && !OWN_FILE.test(frame[3].replaceAll("%40", "@")))

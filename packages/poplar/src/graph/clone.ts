@@ -1,5 +1,5 @@
 import { range, rowMajorStrides } from "../base/arithmetic.js";
-import { PoplarError, show } from "../base/errors.js";
+import { checkEnum } from "../base/enums.js";
 import { getOrCreate } from "../base/memo.js";
 import type { DebugContextLike } from "../debug/debug-info.js";
 import type { GraphState } from "../state/graph-state.js";
@@ -25,8 +25,7 @@ export const TensorCloneMethod = {
 export type TensorCloneMethod = (typeof TensorCloneMethod)[keyof typeof TensorCloneMethod];
 
 export function checkCloneMethod(api: string, method: TensorCloneMethod | undefined): void {
-  if (method !== undefined && !Object.hasOwn(TensorCloneMethod, method))
-    throw new PoplarError("invalid-argument", `${api}: ${show(method)} is not a TensorCloneMethod.`);
+  if (method !== undefined) checkEnum(api, "TensorCloneMethod", TensorCloneMethod, method);
 }
 
 /** A view of new variables that lies on the tiles as `tensor` does. */

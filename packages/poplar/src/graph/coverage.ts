@@ -1,3 +1,4 @@
+import { sum } from "../base/arithmetic.js";
 import { unreachable } from "../base/errors.js";
 import { accessesOf, childrenOf, type ProgramNode } from "../program/node.js";
 import type { Program } from "../program/program.js";
@@ -40,10 +41,7 @@ function alwaysRuns(node: ProgramNode, child: ProgramNode): boolean {
 }
 
 function distinctElements(views: readonly View[]): number {
-  return [...footprintOf(concatView(views, 1)).values()].reduce(
-    (count, runs) => count + countElements(runs),
-    0,
-  );
+  return sum(Array.from(footprintOf(concatView(views, 1)).values(), countElements));
 }
 
 /** Whether every run of `program` is sure to overwrite all of `tensor` before reading any. Writes in a branch don't count. */

@@ -1,14 +1,13 @@
 /** How much a vertex's fields can hold. */
+
 import { checkInteger, PoplarError } from "../base/errors.js";
 import { HALF_MAX } from "../target/half.js";
-import { FLOAT, HALF, integerRange } from "../target/type.js";
+import { FLOAT, FLOAT_MAX, HALF, integerRange } from "../target/type.js";
 import { MAX_ELEMENTS } from "../tensor/shape.js";
 import type { FieldInfo } from "../vertex/vertex-type.js";
 
 /** The most that `setFieldSize` gives a list or a vector of state. */
 export const MAX_FIELD_SIZE = 2 ** 24;
-
-const FLOAT_MAX = (2 - 2 ** -23) * 2 ** 127;
 
 /** Every layout keeps a whole word for a size here, so the limits are those of tensors and of `setFieldSize`. */
 export function maxFieldDim({ form, access, label }: FieldInfo, dimension: number): number {

@@ -9,10 +9,13 @@ export {
   range,
   roundUp,
   rowMajorStrides,
+  type Span,
+  spansOf,
   sum,
 } from "../base/arithmetic.js";
 export { cacheLimit, trimCache } from "../base/cache-limit.js";
 export { guarded } from "../base/callbacks.js";
+export { checkEnum } from "../base/enums.js";
 export { checkInstance, checkInteger, show } from "../base/errors.js";
 export { BoundedCache, getOrCreate } from "../base/memo.js";
 export { didYouMean } from "../base/nearest.js";
@@ -33,7 +36,7 @@ export { withoutStreaming } from "../debug/streamer.js";
 export { ENGINE_OPTION_KEYS, readEngineOptions } from "../engine/options.js";
 export { checkCloneMethod } from "../graph/clone.js";
 export { alwaysOverwrites } from "../graph/coverage.js";
-export type { HostMemory } from "../host/stream-ends.js";
+
 export { useKernelCache } from "../native/library-cache.js";
 export { isCompilingKernels } from "../native/tiers.js";
 export { Clocks, type CyclesByKind } from "../profile/clocks.js";
@@ -49,7 +52,7 @@ export {
 } from "../profile/cycle-sources.js";
 export { describePeak, type Peak, peakOf } from "../profile/peak.js";
 export { printable, withCommas } from "../profile/text.js";
-export type { Route } from "../program/host-action.js";
+
 export type { StandIns } from "../program/node.js";
 export { ReplicaExchange } from "../program/replicas.js";
 export { currentJob, type Job, joinJob, type Place } from "../replicas/job.js";
@@ -73,7 +76,7 @@ export {
 export { QUARTER_FORMATS } from "../target/quarter.js";
 export { distributedFactor, MAX_REPLICAS } from "../target/replication.js";
 export { DATA_PATH_BYTES } from "../target/target.js";
-export { checkDeviceType, DEVICE_TYPES, integerRange, wrapInteger } from "../target/type.js";
+export { checkDeviceType, DEVICE_TYPES, FLOAT_MAX, integerRange, wrapInteger } from "../target/type.js";
 export { toInterval } from "../tensor/interval.js";
 export { checkShape, MAX_ELEMENTS, MAX_RANK, sameShape, showShape } from "../tensor/shape.js";
 export { checkMetadata } from "../tensor/tensor.js";

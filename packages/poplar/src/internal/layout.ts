@@ -9,7 +9,6 @@ export {
   forEachCorner,
   forEachRun,
   invertBox,
-  lineBox,
   makeBox,
   simplifyBox,
   splitAtRows,
@@ -29,5 +28,13 @@ export {
 } from "../tensor/elements.js";
 export { isIntervalList } from "../tensor/interval.js";
 export { UNMAPPED } from "../tensor/tile-mapping.js";
-export { joinFlat, type Region, viewBox, viewRegion, viewRun } from "../tensor/unchecked-views.js";
+export {
+  joinFlat,
+  type Region,
+  viewBox,
+  viewRegion,
+  viewRegions,
+  viewRun,
+  viewVariable,
+} from "../tensor/unchecked-views.js";
 export type { Variable } from "../tensor/variable.js";

@@ -22,8 +22,7 @@ export class Value<T extends ValueType = ValueType> {
 
 export type I32 = Value<"i32">;
 export type I64 = Value<"i64">;
-export type F32 = Value<"f32">;
-export type F64 = Value<"f64">;
+
 export type V128 = Value<"v128">;
 
 /** A value, or a number that stands for a constant. For a vector, the constant fills every lane. */

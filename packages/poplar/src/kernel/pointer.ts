@@ -55,6 +55,10 @@ export class Pointer {
     return count === 0 ? this : this.withAddress(i32.add(this.address, this.bytes(count)));
   }
 
+  plusBytes(bytes: I32): Pointer {
+    return this.withAddress(i32.add(this.address, bytes));
+  }
+
   /** Another address within the same edge. */
   withAddress(address: I32): Pointer {
     return new Pointer(this.type, address, this.origin, this.align);

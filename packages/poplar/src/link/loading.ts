@@ -29,6 +29,7 @@ export interface Loading {
   readonly gathers: readonly Moves[];
 }
 
+/** In place of a variable, for what reads or writes more than one. */
 const SEVERAL = -1;
 
 export class KeptGathers {

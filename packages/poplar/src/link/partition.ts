@@ -2,8 +2,8 @@
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import type { CompiledWhole } from "../compiled/wholes.js";
 
-/** More than any real IPU has. This leaves an image room for the tiles' shadow, the tables and the scratch. */
-const MAX_TILE_BYTES = 2 ** 30;
+/** The tile data of one image, which is more than any real IPU has. This leaves an image room for the tiles' shadow, the tables and the scratch. */
+const MAX_DATA_BYTES = 2 ** 30;
 
 /** In place of an image, for a holder whose pieces lie in more than one. */
 export const SEVERAL = -1;
@@ -39,7 +39,7 @@ export class Partition {
     const cuts = [0];
     for (let tile = 0, bytes = 0; tile < dataBegin.length; tile++) {
       const own = bytesByTile[tile] - dataBegin[tile];
-      const isFull = own > 0 && bytes > 0 && bytes + own > MAX_TILE_BYTES;
+      const isFull = own > 0 && bytes > 0 && bytes + own > MAX_DATA_BYTES;
       if (isFull || (tile > 0 && tile % compiled.machine.tilesPerIPU === 0)) {
         cuts.push(tile);
         bytes = 0;

@@ -73,7 +73,7 @@ export class Counters {
   /** Counts a run of a step, as far as its vertices if it has any. `finishCompute` counts the rest. */
   count({ id }: Step): void {
     const { clocks, trace } = this;
-    const { phases } = this.compiled.costs.steps[id];
+    const phases = this.compiled.costs.phasesByStep[id];
     for (let i = 0; i < phases.length && phases[i].kind !== "compute"; i++)
       clocks.spend(phases[i].kind, phases[i]);
     if (!clocks.isCounting) return;
@@ -84,9 +84,9 @@ export class Counters {
   /** `run` is what the vertices reported, if any do and all ended well. */
   finishCompute(step: Step, run: MeasuredCompute | undefined): void {
     const { clocks } = this;
-    const { steps, computeSets } = this.compiled.costs;
+    const { phasesByStep, computeSets } = this.compiled.costs;
     let isDue = false;
-    for (const phase of steps[step.id].phases) {
+    for (const phase of phasesByStep[step.id]) {
       isDue ||= phase.kind === "compute";
       const isMeasured = run && phase.kind === "compute" && computeSets[phase.computeSet].followsData;
       if (isDue) clocks.spend(phase.kind, isMeasured ? run : phase);

@@ -110,7 +110,7 @@ export function buildExecutionProfile(compiled: CompiledGraph, counters: Counter
   const stepRecord = (step: Step): StepRecord => {
     const runs = counters.runs[step.id];
     const cycles = { ...noCycles(), sync: counters.waits.get(step) ?? 0 };
-    const own = costs.steps[step.id].phases.map((phase) => {
+    const own = costs.phasesByStep[step.id].map((phase) => {
       const measured = phase.kind === "compute" ? counters.measured.get(step) : undefined;
       const index = getOrCreate(
         indices,

@@ -1,5 +1,6 @@
 /** The programs that talk to the host, or wait for it. */
-import { checkInstance, PoplarError, show } from "../base/errors.js";
+import { checkEnum } from "../base/enums.js";
+import { checkInstance } from "../base/errors.js";
 import type { DebugContextLike } from "../debug/debug-info.js";
 import { Tensor } from "../tensor/tensor.js";
 import { checkScalar } from "./control.js";
@@ -71,8 +72,7 @@ export type SyncType = (typeof SyncType)[keyof typeof SyncType];
 /** Waits for every tile. It only costs cycles: each step ends with a sync anyway. */
 export class Sync extends FixedProgram {
   constructor(type: SyncType = SyncType.INTERNAL, debugContext?: DebugContextLike) {
-    if (!Object.hasOwn(SyncType, type))
-      throw new PoplarError("invalid-argument", `Sync: ${show(type)} is not a SyncType.`);
+    checkEnum("Sync", "SyncType", SyncType, type);
     super("Sync", hostBody({ kind: "sync", global: type !== SyncType.INTERNAL }), debugContext);
   }
 }

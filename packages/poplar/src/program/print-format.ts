@@ -1,4 +1,5 @@
-import { checkInteger, PoplarError, show } from "../base/errors.js";
+import { checkEnum } from "../base/enums.js";
+import { checkInteger } from "../base/errors.js";
 
 /** How floats are written. */
 export type FloatFormat = "Auto" | "Fixed" | "Scientific" | "None";
@@ -28,7 +29,6 @@ export class PrintTensorFmt {
       checkInteger(`PrintTensorFmt's ${name}`, value, 0, Number.MAX_SAFE_INTEGER);
     }
     checkInteger("PrintTensorFmt's digits", digits, 1, 100);
-    if (!Object.hasOwn(PrintTensorFmt.FloatFormat, floatFormat))
-      throw new PoplarError("invalid-argument", `${show(floatFormat)} is not a FloatFormat.`);
+    checkEnum("PrintTensorFmt", "FloatFormat", PrintTensorFmt.FloatFormat, floatFormat);
   }
 }

@@ -4,7 +4,7 @@ import { type DebugContextLike, DebugInfo } from "../debug/debug-info.js";
 import { childrenOf, type ProgramBody, type ProgramNode, type StandIns } from "./node.js";
 
 /** The compiler and the engine recurse once a level. */
-export const MAX_PROGRAM_DEPTH = 500;
+const MAX_PROGRAM_DEPTH = 500;
 
 /** Something that an engine can run. Programs are values: one that is added to another is taken as it is then. */
 export abstract class Program {

@@ -5,7 +5,7 @@ import { crc32 } from "./checksum.js";
 import type { Json } from "./codec.js";
 
 /** Rises with any change to the schema, or to what saved code may rely on. Every lower version must still open. */
-export const FORMAT_VERSION = 6;
+const FORMAT_VERSION = 6;
 
 const MAGIC = new TextEncoder().encode("emu-exe\n");
 

@@ -1,3 +1,4 @@
+import { checkEnum } from "../base/enums.js";
 import { checkInteger, PoplarError, show } from "../base/errors.js";
 import { checkDeviceType, type Type } from "../target/type.js";
 import { MAX_ELEMENTS } from "../tensor/shape.js";
@@ -47,11 +48,7 @@ export class DataStream extends HostEndpoint {
     private readonly mode: ReplicatedStreamMode = "REPLICATE",
   ) {
     super(owner, handle, type, numElements);
-    if (!Object.hasOwn(ReplicatedStreamMode, mode))
-      throw new PoplarError(
-        "invalid-argument",
-        `The mode of the stream ${show(handle)} must be "REPLICATE" or "BROADCAST", but is ${show(mode)}.`,
-      );
+    checkEnum(`The stream ${show(handle)}`, "ReplicatedStreamMode", ReplicatedStreamMode, mode);
   }
 
   replicatedMode(): ReplicatedStreamMode {

@@ -72,3 +72,7 @@ export function memoryElementAt(machine: Machine, offset: number): [number, numb
   const begin = offset - ((offset - first) % size);
   return [begin, begin + size];
 }
+
+export function numTilesOf({ numIPUs, tilesPerIPU }: Machine): number {
+  return numIPUs * tilesPerIPU;
+}

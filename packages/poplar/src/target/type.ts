@@ -111,3 +111,6 @@ export function typeNamed(name: string): Type {
   if (type) return type;
   throw new TypeError(`There is no device type called ${show(name)}.`);
 }
+
+/** The largest finite float. */
+export const FLOAT_MAX = (2 - 2 ** -23) * 2 ** 127;

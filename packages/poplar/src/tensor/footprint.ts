@@ -84,7 +84,7 @@ export interface Overlap {
 }
 
 /** The first elements that two footprints share, if there are any. */
-export function findOverlap(a: Footprint, b: Footprint): Overlap | undefined {
+function findOverlap(a: Footprint, b: Footprint): Overlap | undefined {
   for (const [variable, first] of a) {
     const second = b.get(variable) ?? [];
     for (let i = 0, j = 0; i < first.length && j < second.length; ) {

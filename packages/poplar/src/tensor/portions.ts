@@ -1,3 +1,4 @@
+import { spansOf } from "../base/arithmetic.js";
 import type { Tensor } from "./tensor.js";
 
 const PORTION_BYTES = 2 ** 26;
@@ -7,7 +8,5 @@ export function inPortions(tensor: Tensor): Tensor[] {
   const [length, each] = [tensor.numElements(), PORTION_BYTES / tensor.type.size];
   if (length <= each) return [tensor];
   const flat = tensor.flatten();
-  return Array.from({ length: Math.ceil(length / each) }, (_, i) =>
-    flat.slice(i * each, Math.min(length, (i + 1) * each)),
-  );
+  return spansOf(length, each).map((span) => flat.slice(...span));
 }

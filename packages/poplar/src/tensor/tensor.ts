@@ -309,9 +309,10 @@ export class Tensor {
     );
   }
 
-  /** The path names of the variables behind it. */
+  /** The path names of the variables behind it. A variable with no name is left out. */
   getDebugStr(): string {
-    return [...variablesOf(this.view)].map((variable) => variable.debug.getPathName()).join(", ");
+    const names = Array.from(variablesOf(this.view), ({ debug }) => debug.getPathName());
+    return names.filter((name) => name !== "").join(", ");
   }
 
   /** `float[2, 3]`. */

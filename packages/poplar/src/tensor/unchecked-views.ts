@@ -50,8 +50,18 @@ export function viewBox(like: Tensor, variable: Variable, box: Box): Tensor {
   return flatLike(like, stridedView(runView(variable), box.from, sizes, strides));
 }
 
+/** All of `variable`, flat and of `like`'s type. */
+export function viewVariable(like: Tensor, variable: Variable): Tensor {
+  return flatLike(like, runView(variable));
+}
+
 /** The elements of one or more tensors, end to end. */
 export function joinFlat(tensors: readonly Tensor[]): Tensor {
   const views = tensors.map((tensor) => tensor.view);
   return flatLike(tensors[0], concatView(views, 1));
+}
+
+/** The elements of one or more regions of `tensor`, end to end. */
+export function viewRegions(tensor: Tensor, regions: readonly Region[]): Tensor {
+  return joinFlat(regions.map((region) => viewRegion(tensor, region)));
 }

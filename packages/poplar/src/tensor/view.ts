@@ -87,10 +87,10 @@ function makeTable(entries: View, variables: Table["variables"]): Table {
   return { kind: "table", length: entries.length, depth: TABLE_DEPTH, entries, variables };
 }
 
-export const EMPTY_VIEW: View = makeConcat(0, 0, [], new Int32Array(1));
+const EMPTY_VIEW: View = makeConcat(0, 0, [], new Int32Array(1));
 
 /** Resolving recurses once a level. Views that simplify, which nearly all do, add none. */
-export const MAX_VIEW_DEPTH = 500;
+const MAX_VIEW_DEPTH = 500;
 /** Each level costs every later reader, so a tree is tabulated this often, if that takes few parts for each box. */
 const TABULATED = { depth: 40, partsPerBox: 8 };
 /** The table itself, and the shuffle of a concat of strided parts that is in it. */

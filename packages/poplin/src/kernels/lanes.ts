@@ -1,4 +1,5 @@
 import { FLOAT, INT, LONGLONG, type Type } from "@emu/poplar";
+import { spansOf } from "@emu/poplar/internal";
 import { f32x4, i32x4, i64x2, laneCount, type V128 } from "@emu/poplar/internal/kernel";
 
 /** The arithmetic that sums are made in. */
@@ -20,8 +21,5 @@ export function lanesOf(element: Type): Lanes {
 
 /** `width` elements as vectors: where each starts, and the lanes that it fills. */
 export function vectorsOf(lanes: Lanes, width: number): { at: number; count: number }[] {
-  return Array.from({ length: Math.ceil(width / lanes.count) }, (_, i) => ({
-    at: i * lanes.count,
-    count: Math.min(lanes.count, width - i * lanes.count),
-  }));
+  return spansOf(width, lanes.count).map(([at, end]) => ({ at, count: end - at }));
 }

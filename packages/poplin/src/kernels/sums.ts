@@ -47,10 +47,6 @@ export interface SumOperands {
   readonly outChans: I32;
 }
 
-function offset(pointer: Pointer, bytes: I32): Pointer {
-  return pointer.withAddress(i32.add(pointer.address, bytes));
-}
-
 export function sumItem(spec: SumSpec, lanes: Lanes, operands: SumOperands, item: Item): void {
   const { edges, groups, inChans, outChans } = operands;
   const weightsStep = operands.weights.bytes(i32.mul(groups, outChans));
@@ -60,12 +56,14 @@ export function sumItem(spec: SumSpec, lanes: Lanes, operands: SumOperands, item
     const vectors = vectorsOf(lanes, width);
     const outIndex = (row: number): I32 => i32.add(pixels.loadInt(row * PIXEL_WORDS + 1), chan);
     const base = spec.depthwise ? input.plus(chan) : input;
-    const inputs = Array.from({ length: rows }, (_, row) => offset(base, pixels.loadInt(row * PIXEL_WORDS)));
+    const inputs = Array.from({ length: rows }, (_, row) =>
+      base.plusBytes(pixels.loadInt(row * PIXEL_WORDS)),
+    );
     const sums = inputs.map((_, row) => {
       const out = spec.accumulates && edges.out.plus(outIndex(row));
       return vectors.map(({ at, count }) => mutable(out ? out.loadLanes(count, at) : i32x4.const(0)));
     });
-    const inputsAt = (at: I32): Pointer[] => inputs.map((first) => offset(first, at));
+    const inputsAt = (at: I32): Pointer[] => inputs.map((first) => first.plusBytes(at));
     const multiplyAdd = (from: readonly Pointer[], chanAt: number, weights: Pointer): void => {
       const factors = vectors.map(({ at, count }) => weights.loadLanes(count, at));
       for (const [row, pixel] of from.entries()) {
@@ -98,9 +96,9 @@ export function sumItem(spec: SumSpec, lanes: Lanes, operands: SumOperands, item
       () => i32.lt_u(tap.address, item.tapsEnd),
       () => {
         const at = tap.loadInt(0);
-        const weights = offset(column, tap.loadInt(1));
+        const weights = column.plusBytes(tap.loadInt(1));
         if (spec.singleTaps) multiplyAdd(inputsAt(at), 0, weights);
-        else addRun(mutable(at), weights.cursor(), offset(column, tap.loadInt(2)).address);
+        else addRun(mutable(at), weights.cursor(), column.plusBytes(tap.loadInt(2)).address);
         tap.advance(TAP_WORDS);
       },
     );

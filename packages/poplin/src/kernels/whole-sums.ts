@@ -66,10 +66,6 @@ interface Taps {
   readonly end: I32;
 }
 
-function offset(pointer: Pointer, bytes: I32): Pointer {
-  return pointer.withAddress(i32.add(pointer.address, bytes));
-}
-
 class TileSums {
   readonly #inputs: readonly Pointer[];
   readonly #weights: Pointer;
@@ -86,7 +82,7 @@ class TileSums {
     column: I32,
   ) {
     const input = spec.depthwise ? operands.input.plus(column) : operands.input;
-    this.#inputs = range(tile.rows).map((row) => offset(input, pixels.loadInt(row * PIXEL_WORDS)));
+    this.#inputs = range(tile.rows).map((row) => input.plusBytes(pixels.loadInt(row * PIXEL_WORDS)));
     this.#weights = operands.weights.plus(column);
     this.#totals = operands.totals.plus(column);
     this.#sums = this.#inputs.map(() => range(tile.vectors).map(() => mutable(i32x4.const(0))));
@@ -95,7 +91,7 @@ class TileSums {
   /** With one channel to a group there is one chunk, and each tap is one product. */
   depthwise(): void {
     this.#forEachTap((tap) =>
-      this.#multiplyAdd(this.#inputsAt(tap.loadInt(0)), 0, offset(this.#weights, tap.loadInt(1))),
+      this.#multiplyAdd(this.#inputsAt(tap.loadInt(0)), 0, this.#weights.plusBytes(tap.loadInt(1))),
     );
     this.#each((sum, at) => this.#totals.store("v128", sum, at));
   }
@@ -135,7 +131,7 @@ class TileSums {
   }
 
   #inputsAt(bytes: I32): Pointer[] {
-    return this.#inputs.map((first) => offset(first, bytes));
+    return this.#inputs.map((first) => first.plusBytes(bytes));
   }
 
   #multiplyAdd(inputs: readonly Pointer[], chan: number, weights: Pointer): void {
@@ -162,7 +158,7 @@ class TileSums {
     this.#forEachTap((tap) => {
       const at = mutable(i32.add(tap.loadInt(0), input.bytes(first)));
       const begin = i32.add(tap.loadInt(1), skipped);
-      const weights = offset(this.#weights, begin).cursor();
+      const weights = this.#weights.plusBytes(begin).cursor();
       const left = mutable(i32.min_u(i32.sub(tap.loadInt(2), begin), length));
       const turnBytes = width * input.type.size;
       block((done) =>

@@ -1,5 +1,5 @@
 /** A plan, worked out block by block. A schedule depends on no tensor and no tile, so equal layers share one. */
-import { ceilDiv, getOrCreate, product, range } from "@emu/poplar/internal";
+import { getOrCreate, product, range, spansOf } from "@emu/poplar/internal";
 import { positionIn } from "@emu/poputil/internal";
 import { lanesOf } from "../kernels/lanes.js";
 import { gridOf, type Plan, rowsOf } from "../plan/plan.js";
@@ -42,11 +42,7 @@ export interface Schedule {
 const schedules = new WeakMap<Plan, Schedule>();
 
 function cut(size: number, each: number): Series[] {
-  return range(ceilDiv(size, each)).map((i) => ({
-    first: i * each,
-    step: 1,
-    count: Math.min(each, size - i * each),
-  }));
+  return spansOf(size, each).map(([first, end]) => ({ first, step: 1, count: end - first }));
 }
 
 function workOut(plan: Plan): Schedule {

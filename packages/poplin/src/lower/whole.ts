@@ -1,6 +1,7 @@
 /** A product's whole form: gather densely, run one kernel over packed weights, and scatter. */
+
 import { concat, HALF, QUARTER, type Tensor } from "@emu/poplar";
-import { ceilDiv, product, roundUp } from "@emu/poplar/internal";
+import { ceilDiv, product, roundUp, type Span, spansOf } from "@emu/poplar/internal";
 import type { WholeConnection, WholeVertex } from "@emu/poplar/internal/kernel";
 import { lanesOf } from "../kernels/lanes.js";
 import { productKernel } from "../kernels/whole-product.js";
@@ -34,13 +35,9 @@ function packed(weights: Tensor, width: number): Tensor {
   return filled.reshape([rows, (groups * (chans + spare)) / width, width]).dimShuffle([1, 0, 2]);
 }
 
-/** [begin, end) pairs that cover `length`, each of at most `most`, and as even as multiples of `grain` allow. */
-function evenParts(length: number, most: number, grain = 1): [number, number][] {
-  const each = roundUp(ceilDiv(length, ceilDiv(length, most)), grain);
-  return Array.from({ length: ceilDiv(length, each) }, (_, i) => [
-    i * each,
-    Math.min(length, (i + 1) * each),
-  ]);
+/** Spans that cover `length`, each of at most `most`, and as even as multiples of `grain` allow. */
+function evenParts(length: number, most: number, grain = 1): Span[] {
+  return spansOf(length, roundUp(ceilDiv(length, ceilDiv(length, most)), grain));
 }
 
 /** The input as whole lanes, and the vertices that make it so. */

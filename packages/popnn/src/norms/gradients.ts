@@ -1,4 +1,5 @@
 /** The backward pass of PopLibs' norms. */
+
 import {
   type DebugContextLike,
   FLOAT,
@@ -9,10 +10,10 @@ import {
   Tensor,
   type Type,
 } from "@emu/poplar";
-import { parseOptions, range, sameShape, show } from "@emu/poplar/internal";
+import { parseOptions, range, show } from "@emu/poplar/internal";
 import { cast, scaledAddTo } from "@emu/popops";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType, checkScale, checkWritable } from "@emu/poputil/internal";
+import { checkCall, checkFloats, checkScale, checkTensorShape, checkWritable } from "@emu/poputil/internal";
 import { type NormBackwardOperands, normBackward } from "./backward.js";
 import {
   checkActivations,
@@ -106,11 +107,7 @@ function prepare(
       "invalid-argument",
       `${api}: before the debug context comes partialsType, FLOAT or HALF; not ${show(partialsType)}.`,
     );
-  if (!sameShape(gradsIn.shape(), acts.shape()))
-    throw new PoplarError(
-      "shape-mismatch",
-      `${api}: gradsIn is ${gradsIn}, but must have the shape of ${acts}.`,
-    );
+  checkTensorShape(api, "gradsIn", gradsIn, acts.shape(), "that of acts");
   const { view, dims, statistics } = group(api, acts, grouping, options, invStdDev);
   const channelDims = view.rank() > acts.rank() ? [1, 2] : [1];
   const paramShape = view.shape().map((size, axis) => (channelDims.includes(axis) ? size : 1));
@@ -171,7 +168,7 @@ function paramUpdate(api: string): NormParamUpdateFunction {
     checkCall(api, graph, tensors, prog);
     parseOptions(api, options, OPTIONS);
     checkScale(api, graph, "scale", scale);
-    for (const [name, t] of Object.entries(tensors)) checkElementType(api, name, t, [FLOAT, HALF]);
+    checkFloats(api, tensors);
     const updates = (["gamma", "beta"] as const).map((name) => {
       checkWritable(api, name, tensors[name]);
       return [tensors[name], shaped(api, `${name}Delta`, tensors[`${name}Delta`], tensors[name].shape())];

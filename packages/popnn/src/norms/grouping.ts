@@ -1,4 +1,5 @@
 /** The checked steps that batch, group, instance and layer norm share. They differ only in their `Grouping`. */
+
 import {
   type DebugContextLike,
   FLOAT,
@@ -12,7 +13,7 @@ import {
 import { checkInteger, option, parseOptions, product, range, show } from "@emu/poplar/internal";
 import { cast } from "@emu/popops";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType } from "@emu/poputil/internal";
+import { checkCall, checkFloats } from "@emu/poputil/internal";
 import { applyNorm, invStdDevOf, moments } from "./normalise.js";
 
 /** Options of the norms. */
@@ -63,7 +64,7 @@ export function checkActivations(
   prog: Sequence,
 ): void {
   checkCall(api, graph, { acts, ...others }, prog);
-  for (const [name, t] of Object.entries({ acts, ...others })) checkElementType(api, name, t, [FLOAT, HALF]);
+  checkFloats(api, { acts, ...others });
   if (acts.rank() < 2)
     throw new PoplarError(
       "invalid-shape",

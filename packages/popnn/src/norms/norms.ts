@@ -1,16 +1,9 @@
 /** PopLibs' norms. Activations are [batch, channels, ...field], and `gamma` and `beta` are [channels]. */
-import {
-  type DebugContextLike,
-  FLOAT,
-  type Graph,
-  HALF,
-  PoplarError,
-  type Sequence,
-  Tensor,
-} from "@emu/poplar";
+
+import { type DebugContextLike, type Graph, PoplarError, type Sequence, Tensor } from "@emu/poplar";
 import { range, sameShape } from "@emu/poplar/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType } from "@emu/poputil/internal";
+import { checkCall, checkElementType, checkFloats } from "@emu/poputil/internal";
 import {
   checkEpsilon,
   type Grouping,
@@ -126,7 +119,7 @@ export function layerNorm(
 ): Tensor {
   const api = "layerNorm";
   checkCall(api, graph, { acts, gamma, beta }, prog);
-  checkElementType(api, "acts", acts, [FLOAT, HALF]);
+  checkFloats(api, { acts });
   checkEpsilon(api, eps);
   const dims = range(acts.rank()).slice(Math.max(0, acts.rank() - gamma.rank()));
   for (const [name, t] of Object.entries({ gamma, beta })) {

@@ -2,8 +2,9 @@
  * The gradient of a row-major block of a pooling's input, [planes, ...field, channels]. Each pixel adds up the windows
  * that hold it, in their order, so a result does not depend on its block. Vectors lie along the channels.
  */
+
 import { Field, FLOAT, INT, Input, Output, Vector, type VertexType } from "@emu/poplar";
-import { ceilDiv, product, range } from "@emu/poplar/internal";
+import { ceilDiv, product } from "@emu/poplar/internal";
 import {
   cachedKernel,
   f32,
@@ -19,7 +20,14 @@ import {
   when,
 } from "@emu/poplar/internal/kernel";
 import { PoolingType, spanOf } from "./params.js";
-import { EXTENT_WORDS, type Extent, type PoolKernel, poolCycles, tapsWithin } from "./vertex.js";
+import {
+  EXTENT_WORDS,
+  identifyKernel,
+  loadExtents,
+  type PoolKernel,
+  poolCycles,
+  tapsWithin,
+} from "./vertex.js";
 
 export type GradientKernel = Omit<PoolKernel, "counts">;
 
@@ -41,10 +49,7 @@ function emitGradient(
   sums: Pointer,
 ): void {
   const { poolingType, windows, channels } = kernel;
-  const extents = windows.map(
-    (_, axis) =>
-      range(EXTENT_WORDS).map((word) => v.geometry.loadInt(axis * EXTENT_WORDS + word)) as Extent<I32>,
-  );
+  const extents = loadExtents(v.geometry, windows.length);
   const addWindow = (pixel: I32, output: I32, counted: I32): void => {
     const [input, pooled, gradient] = [v.in.plus(pixel), v.pooled.plus(output), v.gradient.plus(output)];
     forIndependentLanes(channels, (at, count) => {
@@ -113,10 +118,9 @@ export function oppositeWindow<W extends GradientKernel["windows"][0]>(window: W
 
 export function gradientVertex(kernel: GradientKernel): VertexType {
   const { poolingType, type, windows, channels } = kernel;
-  const name = `popnn::${{ MAX: "Max", AVG: "Average", SUM: "Sum" }[poolingType]}PoolingGrad<${type}>`;
-  const shape = windows.map(({ size, stride, dilation }) => [size, stride, dilation]).join(" ");
+  const { name, key } = identifyKernel("PoolingGrad", kernel);
   const opposite = { poolingType, type, windows: windows.map(oppositeWindow) };
-  return cachedKernel(`${name} ${shape} ${channels}`, () => ({
+  return cachedKernel(key, () => ({
     name,
     fields: fieldsOf(kernel),
     emit: (v, tile) => emitGradient(kernel, v, tile.scratch(FLOAT)),

@@ -12,7 +12,14 @@ import { checkInteger, checkShape, MAX_ELEMENTS, product, range } from "@emu/pop
 import { addWholeForm, type WholeVertex } from "@emu/poplar/internal/kernel";
 import { expr, map, Operation, reduce } from "@emu/popops";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { addBlockGrid, checkCall, checkElementType, checkFlags, TileBalancer } from "@emu/poputil/internal";
+import {
+  addBlockGrid,
+  addVertexAt,
+  checkCall,
+  checkFlags,
+  checkFloats,
+  TileBalancer,
+} from "@emu/poputil/internal";
 import { bandsOf, sliceOf } from "./blocks.js";
 import { type GradientKernel, gradientVertex, oppositeWindow } from "./gradient-vertex.js";
 import { PoolingType, type PoolParams, spanOf, type Window } from "./params.js";
@@ -130,8 +137,7 @@ export function poolWindowsGradient(
       geometry,
     };
     const vertexType = gradientVertex({ poolingType, type, windows, channels: sizes[last] });
-    graph.setTileMapping(graph.addVertex(computeSet, vertexType, fields), tileOf(i));
-    graph.setTileMapping(storage, tileOf(i));
+    addVertexAt(graph, computeSet, vertexType, fields, tileOf(i), storage);
   }
   addWholeForm([computeSet], () =>
     wholeGradient(
@@ -204,7 +210,7 @@ export function poolInputGradient(graph: Graph, params: PoolParams, ...rest: unk
   checkCall(api, graph, { ...forward, pooledGradient }, prog);
   checkFlags(api, { useScaledGradient });
   checkPoolSettings(api, params, options);
-  checkElementType(api, "pooledGradient", pooledGradient, [FLOAT, HALF]);
+  checkFloats(api, { pooledGradient });
   const { poolingType, inputFieldShape: field } = params;
   for (const [name, t] of Object.entries({ ...forward, pooledGradient }))
     checkPoolOperand(api, name, t, params, name === "input" ? field : params.getOutputFieldShape());

@@ -1,5 +1,12 @@
 import { FLOAT, HALF, PoplarError, type Type } from "@emu/poplar";
-import { checkDeviceType, checkInteger, checkShape, MAX_ELEMENTS, show } from "@emu/poplar/internal";
+import {
+  checkDeviceType,
+  checkEnum,
+  checkInteger,
+  checkShape,
+  MAX_ELEMENTS,
+  show,
+} from "@emu/poplar/internal";
 
 /** What is taken of each window. Padding never counts: a window that holds nothing else gives 0. */
 export const PoolingType = { MAX: "MAX", AVG: "AVG", SUM: "SUM" } as const;
@@ -62,8 +69,7 @@ export class PoolParams {
     readonly dType: Type,
     dilation?: readonly number[],
   ) {
-    if (!Object.hasOwn(PoolingType, poolingType))
-      throw new PoplarError("invalid-argument", `PoolParams: ${show(poolingType)} is not MAX, AVG or SUM.`);
+    checkEnum("PoolParams", "PoolingType", PoolingType, poolingType);
     checkPoolingType(poolingType, checkDeviceType("PoolParams' dType", dType));
     checkInteger("PoolParams' numChannels", numChannels, 0, MAX_ELEMENTS);
     checkInteger("PoolParams' batchSize", batchSize, 0, MAX_ELEMENTS);

@@ -1,11 +1,4 @@
-import {
-  type DebugContextLike,
-  Execute,
-  type Graph,
-  PoplarError,
-  type Sequence,
-  type Tensor,
-} from "@emu/poplar";
+import { type DebugContextLike, Execute, type Graph, type Sequence, type Tensor } from "@emu/poplar";
 import {
   checkInstance,
   checkInteger,
@@ -13,13 +6,18 @@ import {
   getOrCreate,
   parseOptions,
   product,
-  sameShape,
-  showShape,
 } from "@emu/poplar/internal";
 import { addWholeForm } from "@emu/poplar/internal/kernel";
 import { forEachBox, VertexFamily, viewRegion, viewRun } from "@emu/poplar/internal/layout";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { addBlockGrid, checkCall, checkElementType, memoryOrder, TileBalancer } from "@emu/poputil/internal";
+import {
+  addBlockGrid,
+  checkCall,
+  checkElementType,
+  checkTensorShape,
+  memoryOrder,
+  TileBalancer,
+} from "@emu/poputil/internal";
 import { blockInputs, wholePool } from "./blocks.js";
 import {
   centredWindow,
@@ -166,11 +164,7 @@ export function checkPoolOperand(
 ): void {
   checkElementType(api, name, t, [params.dType]);
   const shape = [params.batchSize, params.numChannels, ...field];
-  if (sameShape(t.shape(), shape)) return;
-  throw new PoplarError(
-    "shape-mismatch",
-    `${api}: ${name} is ${t}, but the params describe ${showShape(shape)}.`,
-  );
+  checkTensorShape(api, name, t, shape, "what the params describe");
 }
 
 /** Pools `input`, which is [batchSize, numChannels, ...inputFieldShape]. `MAX` passes over NaNs. */

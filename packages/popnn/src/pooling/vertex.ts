@@ -48,6 +48,22 @@ interface Rows {
   readonly step: I32;
 }
 
+export function loadExtents(geometry: Pointer, rank: number): Extent<I32>[] {
+  return range(rank).map(
+    (axis) => range(EXTENT_WORDS).map((word) => geometry.loadInt(axis * EXTENT_WORDS + word)) as Extent<I32>,
+  );
+}
+
+/** A vertex's name, and a key that tells apart all else that its code depends on. */
+export function identifyKernel(
+  operation: "Pooling" | "PoolingGrad",
+  { poolingType, type, windows, channels }: Omit<PoolKernel, "counts">,
+): { name: string; key: string } {
+  const name = `popnn::${{ MAX: "Max", AVG: "Average", SUM: "Sum" }[poolingType]}${operation}<${type}>`;
+  const shape = windows.map(({ size, stride, dilation }) => [size, stride, dilation]).join(" ");
+  return { name, key: `${name} ${shape} ${channels}` };
+}
+
 /** The first tap, and the one after the last, of a window at `start` that lie from `from` up to `to`. */
 export function tapsWithin(
   { size, dilation }: PoolKernel["windows"][0],
@@ -94,10 +110,7 @@ class PoolEmitter {
     scratch: Pointer,
   ) {
     this.#monoid = monoid(kernel.poolingType === PoolingType.MAX ? "max" : "add", kernel.type);
-    this.#extents = kernel.windows.map(
-      (_, axis) =>
-        range(EXTENT_WORDS).map((word) => geometry.loadInt(axis * EXTENT_WORDS + word)) as Extent<I32>,
-    );
+    this.#extents = loadExtents(geometry, kernel.windows.length);
     this.#last = kernel.windows.length - 1;
     this.#counts = scratch.as(FLOAT);
     this.#row = scratch.plus(this.#extents[this.#last][1]);
@@ -254,12 +267,11 @@ export function poolCycles(
 
 /** Its `geometry` is an `Extent` for each dimension of the field. */
 export function poolVertex(kernel: PoolKernel): VertexType {
-  const { poolingType, type, windows, channels, counts } = kernel;
-  const name = `popnn::${{ MAX: "Max", AVG: "Average", SUM: "Sum" }[poolingType]}Pooling<${type}>`;
-  const shape = windows.map(({ size, stride, dilation }) => [size, stride, dilation]).join(" ");
+  const { type, windows, channels, counts } = kernel;
+  const { name, key } = identifyKernel("Pooling", kernel);
   const inner = windows[windows.length - 1];
   const rowOutputs = (geometry: ArrayLike<number>): number => geometry[geometry.length - EXTENT_WORDS + 1];
-  return cachedKernel(`${name} ${shape} ${channels} ${counts}`, () => ({
+  return cachedKernel(`${key} ${counts}`, () => ({
     name,
     fields: {
       in: Input(Vector(type)),

@@ -1,4 +1,5 @@
 /** The parameters, options and tensors that PopLibs' LSTM and GRU have in common. */
+
 import {
   type DebugContextLike,
   FLOAT,
@@ -10,10 +11,10 @@ import {
   type Type,
   UNSIGNED_INT,
 } from "@emu/poplar";
-import { checkShape, sameShape, show, showShape } from "@emu/poplar/internal";
+import { checkShape, show } from "@emu/poplar/internal";
 import { createMatMulInputLHS, matMulReportPlan, type PlanningCache, type PlanOptions } from "@emu/poplin";
 import { mapTensorLinearly, PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkElementType, checkTensors } from "@emu/poputil/internal";
+import { checkElementType, checkTensorShape, checkTensors, checkTypeAmong } from "@emu/poputil/internal";
 import { elementwiseNonLinearity, NonLinearityType } from "../non-linearity.js";
 import type { Activation } from "./cells.js";
 import { createGateWeights, type Planning } from "./layer.js";
@@ -131,8 +132,7 @@ export class RecurrentCall {
         `${api}: params must be an LstmParams or a GruParams, but is ${show(params)}.`,
       );
     const { dataType, batchSize, timeSteps, cellOrder } = params;
-    if (dataType !== FLOAT && dataType !== HALF)
-      throw new PoplarError("unsupported-type", `${api}: dataType must be float or half, not ${dataType}.`);
+    checkTypeAmong(api, "dataType", dataType, [FLOAT, HALF]);
     const sizes = checkShape(`${api}'s layerSizes`, params.layerSizes);
     if (sizes.length !== 2)
       throw new PoplarError(
@@ -166,11 +166,7 @@ export class RecurrentCall {
     const { api } = this;
     checkTensors(api, this.graph, { [name]: tensor });
     checkElementType(api, name, tensor, [this.params.dataType]);
-    if (!sameShape(tensor.shape(), shape))
-      throw new PoplarError(
-        "shape-mismatch",
-        `${api}: ${name} is ${tensor}, but params make it ${showShape(shape)}.`,
-      );
+    checkTensorShape(api, name, tensor, shape, "what the params describe");
   }
 
   /** Checks what a forward call has in place of PopLibs' pointer to the intermediates. */

@@ -14,7 +14,7 @@ import { duplicate, PoplibsOpDebugInfo } from "@emu/poputil";
 import { broadcastShapes, checkWritable, type TileBox, tileBoxesOf } from "@emu/poputil/internal";
 import { toExpr } from "../expr/build.js";
 import type { Expr } from "../expr/tree.js";
-import { type Formula, toFormula } from "./formula.js";
+import { type Formula, toFormula } from "../formula/formula.js";
 import { createOutput } from "./layout.js";
 import { untangledInputs } from "./operand.js";
 import { outputBoxes } from "./output-boxes.js";

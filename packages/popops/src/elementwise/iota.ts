@@ -19,7 +19,13 @@ import { ceilDiv, NUM_WORKERS, show } from "@emu/poplar/internal";
 import { cachedKernel, forRange, type I32, i32, i64 } from "@emu/poplar/internal/kernel";
 import { viewBox } from "@emu/poplar/internal/layout";
 import { duplicate, PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType, checkWritable } from "@emu/poputil/internal";
+import {
+  addVertexAt,
+  checkCall,
+  checkElementType,
+  checkOneElement,
+  checkWritable,
+} from "@emu/poputil/internal";
 import { constantValue } from "../expr/build.js";
 import { _1, _2, Add } from "../expr/index.js";
 import { applyInto } from "./apply.js";
@@ -58,8 +64,8 @@ function checkStart(t: Tensor, start: number | bigint | Tensor): bigint {
   const type = t.elementType();
   if (start instanceof Tensor) {
     checkElementType("iota", "its start", start, [type]);
-    if (start.numElements() === 1) return 0n;
-    throw new PoplarError("shape-mismatch", `iota: its start is ${start}, but must have one element.`);
+    checkOneElement("iota", "its start", start);
+    return 0n;
   }
   if (typeof start !== "number" && typeof start !== "bigint")
     throw new PoplarError(
@@ -91,12 +97,12 @@ export function iota(
   const topLevel = graph.getTopLevelGraph();
   const computeSet = graph.addComputeSet(debug);
   for (const { tile, variable, box } of boxes) {
-    const vertex = topLevel.addVertex(computeSet, iotaKernel(t.elementType(), box.dims.length), {
+    const fields = {
       out: viewBox(t, variable, box),
       first: [first + BigInt(box.to)],
       loops: box.dims.toReversed().flatMap(({ size, to }) => [size, to]),
-    });
-    topLevel.setTileMapping(vertex, tile);
+    };
+    addVertexAt(topLevel, computeSet, iotaKernel(t.elementType(), box.dims.length), fields, tile);
   }
   prog.add(new Execute(computeSet, debug));
   if (offset instanceof Tensor)

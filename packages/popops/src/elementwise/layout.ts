@@ -1,4 +1,5 @@
 /** Decides where the result of an element-wise operation lies. */
+
 import {
   type DebugContextLike,
   type DebugInfo,
@@ -27,7 +28,7 @@ import {
   untangled,
 } from "@emu/poplar/internal/layout";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkTensors, mapOnNextTiles, type TileBox, tileBoxesOf } from "@emu/poputil/internal";
+import { checkTensors, mapOnNextTiles, type TileBox, tileBoxesOf, unshuffle } from "@emu/poputil/internal";
 import { untangledInputs } from "./operand.js";
 import { heaviestLoad } from "./output-boxes.js";
 
@@ -88,7 +89,7 @@ function evenTensor(
   const row = shape[axis] ?? 1;
   const inRows = row > grainSize && row * TOLERATED_SHARES <= product(shape) / target.getNumTiles();
   mapOnNextTiles(graph, stored, inRows ? row : grainSize);
-  return stored.dimShuffle(range(shape.length).map((other) => order.indexOf(other)));
+  return unshuffle(stored, order);
 }
 
 /** A new tensor, laid out like the best of the `inputs` that have its shape, or evenly if none will do. */

@@ -1,4 +1,5 @@
 /** Constants of fewer than 8 bits, stored several to a byte on the tiles that unpack them. */
+
 import {
   type DebugContextLike,
   Execute,
@@ -16,7 +17,7 @@ import { ceilDiv, getOrCreate, NUM_WORKERS, sum } from "@emu/poplar/internal";
 import { cachedKernel, forLanes, i8x16, i32 } from "@emu/poplar/internal/kernel";
 import { boxLength, forEachCorner, joinFlat, viewBox, viewRun } from "@emu/poplar/internal/layout";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { type TileBox, tileBoxesOf } from "@emu/poputil/internal";
+import { addVertexAt, type TileBox, tileBoxesOf } from "@emu/poputil/internal";
 
 const FIXED_CYCLES = 200;
 /** For the four bytes of a word: a shift, a mask and a store, and two more steps to extend their signs. */
@@ -87,7 +88,7 @@ export function storePacked(
     const packed = viewRun(stored, start, size);
     graph.setTileMapping(packed, tile);
     const fields = { packed, out: joinFlat(boxes.map(({ variable, box }) => viewBox(out, variable, box))) };
-    graph.setTileMapping(graph.addVertex(computeSet, unpackKernel(out.elementType(), bits), fields), tile);
+    addVertexAt(graph, computeSet, unpackKernel(out.elementType(), bits), fields, tile);
     start += size;
   }
   graph.setInitialBytes(stored, bytes);

@@ -1,8 +1,17 @@
 /** Padding makes views, so it takes no program. */
+
 import { concat, Graph, type HostData, type HostValue, PoplarError, Tensor } from "@emu/poplar";
-import { checkInstance, checkInteger, checkShape, MAX_ELEMENTS, show, toStorage } from "@emu/poplar/internal";
+import {
+  checkEnum,
+  checkInstance,
+  checkInteger,
+  checkShape,
+  MAX_ELEMENTS,
+  show,
+  toStorage,
+} from "@emu/poplar/internal";
 import { broadcastToMatch, PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkElementType, checkTensors } from "@emu/poputil/internal";
+import { checkElementType, checkOneElement, checkTensors } from "@emu/poputil/internal";
 
 /** The kinds of padding, under PopLibs' names. */
 export const padding = {
@@ -90,8 +99,7 @@ function repeating(value: Tensor): Filler {
 }
 
 function constantFiller(graph: Graph, t: Tensor, value: HostValue, method: MappingMethod): Filler {
-  if (!Object.hasOwn(padding.MappingMethod, method))
-    throw new PoplarError("invalid-argument", `pad: ${show(method)} is not a padding.MappingMethod.`);
+  checkEnum("pad", "padding.MappingMethod", padding.MappingMethod, method);
   const type = t.elementType();
   toStorage("pad's value", type, value);
   const debug = new PoplibsOpDebugInfo(graph, "padding", "pad", { t, val: value });
@@ -147,8 +155,7 @@ export function pad(first: Graph | Tensor, ...args: unknown[]): Tensor {
   if (val instanceof Tensor) {
     checkTensors("pad", graph, { val });
     checkElementType("pad", "val", val, [t.elementType()]);
-    if (val.numElements() !== 1)
-      throw new PoplarError("shape-mismatch", `pad: val is ${val}, but must have one element.`);
+    checkOneElement("pad", "val", val);
   }
   const filler = val instanceof Tensor ? repeating(val.reshape([])) : constantFiller(graph, t, val, method);
   return padWith(t, lower, upper, filler);

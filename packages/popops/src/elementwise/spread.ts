@@ -3,7 +3,7 @@ import type { Graph, Tensor } from "@emu/poplar";
 import { ceilDiv, NUM_WORKERS, range, roundUp, sum } from "@emu/poplar/internal";
 import { type Box, boxLength, ExchangeEstimate, makeBox } from "@emu/poplar/internal/layout";
 import { TileBalancer, type TileBox } from "@emu/poputil/internal";
-import { vertexCycles } from "./cost.js";
+import { vertexCycles } from "../formula/cost.js";
 import { heaviestLoad } from "./output-boxes.js";
 
 /** Each tile that helps gains a vertex and code, so work is spread further only to take this share of the cycles. */

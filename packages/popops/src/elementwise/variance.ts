@@ -1,6 +1,7 @@
 /** The conversions between a variance and an inverse standard deviation, which may also change the type. */
-import { type DebugContextLike, FLOAT, type Graph, HALF, type Sequence, Tensor, Type } from "@emu/poplar";
-import { checkCall, checkElementType } from "@emu/poputil/internal";
+
+import { type DebugContextLike, FLOAT, type Graph, type Sequence, Tensor, Type } from "@emu/poplar";
+import { checkCall, checkFloats } from "@emu/poputil/internal";
 import type { BinaryFunction } from "../expr/build.js";
 import { Cast, InvStdDevToVariance, VarianceToInvStdDev } from "../expr/index.js";
 import { applyToNew, type MapOptions } from "./apply.js";
@@ -40,7 +41,7 @@ function conversion(api: string, build: BinaryFunction) {
     const [dstType, debugContext] = rest as [Type, DebugContextLike?];
     const src = a as Tensor;
     checkCall(api, graph, { src }, prog);
-    checkElementType(api, "src", src, [FLOAT, HALF]);
+    checkFloats(api, { src });
     const isScalar = epsilon instanceof Tensor && epsilon.numElements() === 1;
     const { exprs, tensors } = bindOperands([src, isScalar ? epsilon.reshape([]) : epsilon]);
     const result = Cast(build(Cast(exprs[0], FLOAT), Cast(exprs[1], FLOAT)), dstType);

@@ -12,9 +12,16 @@ import {
   viewBox,
 } from "@emu/poplar/internal/layout";
 import type { TileBox } from "@emu/poputil/internal";
-import { elementCycles } from "./cost.js";
-import type { Formula } from "./formula.js";
-import { constantField, innermostOf, inputField, mapKernel, type Pattern, sizeField } from "./kernel.js";
+import { elementCycles } from "../formula/cost.js";
+import type { Formula } from "../formula/formula.js";
+import {
+  constantField,
+  innermostOf,
+  inputField,
+  mapKernel,
+  type Pattern,
+  sizeField,
+} from "../formula/kernel.js";
 import { Operand } from "./operand.js";
 import { spreadByCost } from "./spread.js";
 

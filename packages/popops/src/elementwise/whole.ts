@@ -4,8 +4,8 @@ import { ceilDiv } from "@emu/poplar/internal";
 import type { WholeConnection, WholeVertex } from "@emu/poplar/internal/kernel";
 import { type Box, boxLength, forEachBox, makeBox, simplifyBox, viewBox } from "@emu/poplar/internal/layout";
 import type { TileBox } from "@emu/poputil/internal";
-import type { Formula } from "./formula.js";
-import { constantField, inputField, mapKernel, sizeField } from "./kernel.js";
+import type { Formula } from "../formula/formula.js";
+import { constantField, inputField, mapKernel, sizeField } from "../formula/kernel.js";
 import { Operand } from "./operand.js";
 import { cutAtPeriods, loopsOf } from "./vertices.js";
 

@@ -17,7 +17,7 @@ import { sameShape } from "@emu/poplar/internal";
 import { cachedKernel, f32x4, i32x4, i64x2, type V128, v128 } from "@emu/poplar/internal/kernel";
 import { withoutRepeats } from "@emu/poplar/internal/layout";
 import { broadcastToMatch, PoplibsOpDebugInfo } from "@emu/poputil";
-import { addBlockGrid, checkCall, TileBalancer } from "@emu/poputil/internal";
+import { addBlockGrid, addVertexAt, checkCall, TileBalancer } from "@emu/poputil/internal";
 import { map } from "../elementwise/map.js";
 import { _1 } from "../expr/index.js";
 import { checkArithmeticType, checkDimension } from "./arguments.js";
@@ -91,15 +91,16 @@ function addStage(
     const part = (t: Tensor): Tensor =>
       t.slice(begin.with(1, first), end.with(1, Math.min(length, first + block[1])));
     const lines = part(values);
-    const vertex = graph.addVertex(computeSet, extremeVertex(extreme, type, !indices, lines.shape()), {
+    const vertexType = extremeVertex(extreme, type, !indices, lines.shape());
+    const fields = {
       in: lines,
       indices: indices ? part(indices) : index.storageOf(i).slice(0, 0),
       best: storage,
       index: index.storageOf(i),
       first,
       ...lineSizes(lines.shape()),
-    });
-    for (const item of [vertex, storage, index.storageOf(i)]) graph.setTileMapping(item, tileOf(i));
+    };
+    addVertexAt(graph, computeSet, vertexType, fields, tileOf(i), storage, fields.index);
   }
   prog.add(new Execute(computeSet, debug));
   return [best.tensor, index.tensor];

@@ -16,7 +16,7 @@ import {
 import { option, parseOptions } from "@emu/poplar/internal";
 import { cachedKernel, laneCount, mutable } from "@emu/poplar/internal/kernel";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { addBlockGrid, checkCall, TileBalancer } from "@emu/poputil/internal";
+import { addBlockGrid, addVertexAt, checkCall, TileBalancer } from "@emu/poputil/internal";
 import { checkArithmeticType, checkDimension } from "./arguments.js";
 import { Arrangement } from "./arrangement.js";
 import { forEachLine, LINE_FIELDS, type LineForm, lineCycles, lineSizes } from "./line-kernel.js";
@@ -92,17 +92,14 @@ function scan(
   const computeSet = graph.addComputeSet(debug);
   for (const [i, { begin, end, sizes, storage }] of grid.blocks().entries()) {
     const part = begin[1] / block[1];
-    const vertex = graph.addVertex(
-      computeSet,
-      scanVertex(op, type, exclusive, starts !== undefined, sizes[2]),
-      {
-        in: lines.slice(begin, end),
-        start: starts?.slice(begin.with(1, part), end.with(1, part + 1)) ?? none,
-        out: storage,
-        ...lineSizes(sizes),
-      },
-    );
-    for (const item of [vertex, storage]) graph.setTileMapping(item, tileOf(i));
+    const vertexType = scanVertex(op, type, exclusive, starts !== undefined, sizes[2]);
+    const fields = {
+      in: lines.slice(begin, end),
+      start: starts?.slice(begin.with(1, part), end.with(1, part + 1)) ?? none,
+      out: storage,
+      ...lineSizes(sizes),
+    };
+    addVertexAt(graph, computeSet, vertexType, fields, tileOf(i), storage);
   }
   prog.add(new Execute(computeSet, debug));
   return grid.tensor;

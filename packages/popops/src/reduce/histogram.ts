@@ -1,19 +1,26 @@
 /** Counts the elements below each level. A bin is the difference between two such counts. */
+
 import {
   concat,
   type DebugContextLike,
   type DebugInfo,
   FLOAT,
   type Graph,
-  HALF,
   PoplarError,
   type Sequence,
   Tensor,
   UNSIGNED_INT,
 } from "@emu/poplar";
-import { ceilDiv, option, parseOptions, range } from "@emu/poplar/internal";
+import { option, parseOptions, range, spansOf } from "@emu/poplar/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType, checkFlags, checkWritable, tileOfElement } from "@emu/poputil/internal";
+import {
+  checkCall,
+  checkElementType,
+  checkFlags,
+  checkFloats,
+  checkWritable,
+  tileOfElement,
+} from "@emu/poputil/internal";
 import { map, mapInPlace } from "../elementwise/map.js";
 import { _1, _2, _3, Abs, Add, Cast, type Expr, Lt, Mul, Sub } from "../expr/index.js";
 import { reduce } from "./reduce.js";
@@ -53,8 +60,8 @@ function countBelow(
   const room = PASS_MEMORY * target.getNumTiles() * target.getBytesPerTile();
   const perPass = Math.max(1, Math.floor(room / Math.max(1, values.numElements())));
   const isBelow = Lt(absolute ? Abs(_1) : _1, _2);
-  return range(ceilDiv(levels.dim(0), perPass)).map((pass) => {
-    const own = levels.slice(pass * perPass, Math.min(levels.dim(0), (pass + 1) * perPass));
+  return spansOf(levels.dim(0), perPass).map((span) => {
+    const own = levels.slice(...span);
     const below = map(graph, isBelow, [values.expand([0]), own.expand([1])], prog, debug);
     return reduce(graph, below, UNSIGNED_INT, [1], "ADD", prog, debug);
   });
@@ -90,7 +97,7 @@ export function histogram(graph: Graph, input: Tensor, ...rest: unknown[]): Tens
   const tensors = { input, levels, ...(given && { output: given[0] }) };
   checkCall(api, graph, tensors, prog);
   checkFlags(api, { updateOutput, absoluteOfInput });
-  checkElementType(api, "input", input, [FLOAT, HALF]);
+  checkFloats(api, { input });
   checkElementType(api, "levels", levels, [input.elementType()]);
   const { useFloatArithmetic: asFloat, useFloatArithmeticWithUnsignedIntOutput: asUnsigned } = parseOptions(
     api,

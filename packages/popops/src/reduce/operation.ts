@@ -1,5 +1,6 @@
 import { FLOAT, PoplarError, Tensor, type Type } from "@emu/poplar";
-import { checkInstance, show } from "@emu/poplar/internal";
+import { checkEnum, checkInstance } from "@emu/poplar/internal";
+import { checkFlags, checkOneElement } from "@emu/poputil/internal";
 
 /** What a reduction computes. */
 export const Operation = {
@@ -30,12 +31,8 @@ export class ReduceParams {
     /** One float that multiplies the result. For `LOG_ADD` it is a logarithm too, so it is added. */
     readonly scale?: Tensor,
   ) {
-    if (!Object.hasOwn(Operation, op)) {
-      const message = `${show(op)} is not an Operation. There are ${Object.keys(Operation).join(", ")}.`;
-      throw new PoplarError("invalid-argument", message);
-    }
-    if (typeof update !== "boolean")
-      throw new PoplarError("invalid-argument", `ReduceParams: update is ${show(update)}, not a boolean.`);
+    checkEnum("ReduceParams", "Operation", Operation, op);
+    checkFlags("ReduceParams", { update });
     if ((update || scale) && !SUMS.includes(op)) {
       const message = `ReduceParams: update and scale go with ${SUMS.join(", ")}, not with ${op}.`;
       throw new PoplarError("invalid-argument", message);
@@ -43,8 +40,7 @@ export class ReduceParams {
     if (scale === undefined) return;
     if (checkInstance("ReduceParams' scale", scale, Tensor).elementType() !== FLOAT)
       throw new PoplarError("type-mismatch", `ReduceParams: scale is ${scale}, but must be float.`);
-    if (scale.numElements() !== 1)
-      throw new PoplarError("shape-mismatch", `ReduceParams: scale is ${scale}, but must be one element.`);
+    checkOneElement("ReduceParams", "scale", scale);
   }
 }
 

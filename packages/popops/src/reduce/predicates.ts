@@ -1,16 +1,9 @@
 /** Questions about a whole tensor, each answered by one bool. */
-import {
-  BOOL,
-  type DebugContextLike,
-  FLOAT,
-  type Graph,
-  HALF,
-  type Sequence,
-  type Tensor,
-} from "@emu/poplar";
+
+import { BOOL, type DebugContextLike, type Graph, type Sequence, type Tensor } from "@emu/poplar";
 import { range } from "@emu/poplar/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType } from "@emu/poputil/internal";
+import { checkCall, checkElementType, checkFloats } from "@emu/poputil/internal";
 import { map } from "../elementwise/map.js";
 import { _1, type Expr, IsFinite, IsNaN, Not } from "../expr/index.js";
 import { reduce } from "./reduce.js";
@@ -37,7 +30,7 @@ function anyFloat(
   debugContext: DebugContextLike | undefined,
 ): Tensor {
   checkCall(api, graph, { src }, prog);
-  checkElementType(api, "src", src, [FLOAT, HALF]);
+  checkFloats(api, { src });
   const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { src });
   return debug.addOutput(anyElement(graph, test, [new Repeats(src, []).compact], prog, debug));
 }

@@ -2,6 +2,7 @@
  * Greedy non-maximum suppression. A line of boxes is cut into blocks, each on a tile. The blocks take turns: one
  * settles its own boxes, and then all the later ones drop what its survivors overlap.
  */
+
 import {
   BOOL,
   Copy,
@@ -17,7 +18,7 @@ import {
   Vector,
   type VertexType,
 } from "@emu/poplar";
-import { ceilDiv, range, roundUp } from "@emu/poplar/internal";
+import { ceilDiv, range, roundUp, spansOf } from "@emu/poplar/internal";
 import {
   block,
   cachedKernel,
@@ -30,8 +31,8 @@ import {
   type Pointer,
   when,
 } from "@emu/poplar/internal/kernel";
-import { TileBalancer } from "@emu/poputil/internal";
-import { addVertexAt, blockOf, spansOf, WORD_BYTES } from "../slice/blocks.js";
+import { addVertexAt, TileBalancer } from "@emu/poputil/internal";
+import { blockOf, WORD_BYTES } from "../slice/blocks.js";
 
 /** A tile holds two blocks of boxes, of 16 bytes each. */
 const MAX_BLOCK = 2048;

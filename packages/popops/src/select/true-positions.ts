@@ -1,4 +1,5 @@
 /** Lists where a vector of bools is true. Each tile lists its own block, and the lists are then put end to end. */
+
 import {
   BOOL,
   type DebugInfo,
@@ -14,11 +15,11 @@ import {
   Vector,
   type VertexType,
 } from "@emu/poplar";
-import { ceilDiv, NUM_WORKERS, roundUp } from "@emu/poplar/internal";
+import { ceilDiv, NUM_WORKERS, roundUp, spansOf } from "@emu/poplar/internal";
 import { cachedKernel, forRange, i32, mutable, select, when, whileLoop } from "@emu/poplar/internal/kernel";
-import { TileBalancer } from "@emu/poputil/internal";
+import { addVertexAt, TileBalancer } from "@emu/poputil/internal";
 import { cumulativeSum } from "../reduce/cumulative-sum.js";
-import { addVertexAt, spansOf, WORD_BYTES } from "../slice/blocks.js";
+import { WORD_BYTES } from "../slice/blocks.js";
 import { gatherRows } from "../slice/lookup.js";
 
 /** A shorter block saves less than joining the lists costs. */

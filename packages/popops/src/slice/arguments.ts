@@ -1,15 +1,7 @@
 /** Checks and precautions that the slicing ops share. */
 import { type DebugInfo, type Graph, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
-import { checkInteger, sameShape, show, showShape } from "@emu/poplar/internal";
+import { checkInteger, show, showShape } from "@emu/poplar/internal";
 import { duplicate } from "@emu/poputil";
-
-export function checkTensorShape(api: string, name: string, t: Tensor, shape: readonly number[]): void {
-  if (!sameShape(t.shape(), shape))
-    throw new PoplarError(
-      "shape-mismatch",
-      `${api}: ${name} is ${t}, but must have the shape ${showShape(shape)}.`,
-    );
-}
 
 export function checkRank(api: string, name: string, t: Tensor, least: number, most = least): void {
   if (t.rank() >= least && t.rank() <= most) return;

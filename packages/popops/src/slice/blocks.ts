@@ -1,6 +1,7 @@
 /** How the slicing ops cut their tensors into blocks. */
-import type { ComputeSet, Connection, Graph, Tensor, Type, VertexType } from "@emu/poplar";
-import { ceilDiv, range, rowMajorStrides } from "@emu/poplar/internal";
+
+import type { Tensor, Type } from "@emu/poplar";
+import { ceilDiv, rowMajorStrides, type Span } from "@emu/poplar/internal";
 import { viewRegion } from "@emu/poplar/internal/layout";
 import type { GridBlock } from "@emu/poputil/internal";
 
@@ -8,14 +9,6 @@ import type { GridBlock } from "@emu/poputil/internal";
 export const WORD_BYTES = 4;
 /** What a vertex copies in a cycle. */
 export const COPY_BYTES = 8;
-
-/** From a first index up to an end. */
-export type Span = readonly [number, number];
-
-/** `length` in spans of `size`; the last may be shorter. */
-export function spansOf(length: number, size: number): Span[] {
-  return range(ceilDiv(length, size)).map((i) => [i * size, Math.min(length, (i + 1) * size)]);
-}
 
 /** The fewest elements that fill a word. */
 export function wordElements(type: Type): number {
@@ -35,17 +28,4 @@ export function blockOf(t: Tensor, ...spans: Span[]): Tensor {
 /** The spans of a block of a grid. */
 export function spansOfBlock({ begin, end }: GridBlock): Span[] {
   return begin.map((first, axis) => [first, end[axis]]);
-}
-
-/** Adds a vertex on `tile`, and puts the new tensor that it writes there too. */
-export function addVertexAt(
-  graph: Graph,
-  computeSet: ComputeSet,
-  type: VertexType,
-  fields: Readonly<Record<string, Connection>>,
-  tile: number,
-  output?: Tensor,
-): void {
-  graph.setTileMapping(graph.addVertex(computeSet, type, fields), tile);
-  if (output) graph.setTileMapping(output, tile);
 }

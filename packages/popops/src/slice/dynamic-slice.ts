@@ -2,8 +2,8 @@ import type { DebugContextLike, DebugInfo, Graph, Sequence, Tensor } from "@emu/
 import { Copy, PoplarError } from "@emu/poplar";
 import { range } from "@emu/poplar/internal";
 import { duplicate, PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType, checkWritable } from "@emu/poputil/internal";
-import { checkSlice, checkTensorShape } from "./arguments.js";
+import { checkCall, checkElementType, checkTensorShape, checkWritable } from "@emu/poputil/internal";
+import { checkSlice } from "./arguments.js";
 import {
   checkOffsets,
   type ParsedSliceOptions,

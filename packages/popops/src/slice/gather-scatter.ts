@@ -1,4 +1,5 @@
 /** Gather and scatter, with the arguments that XLA gives them. */
+
 import {
   type DebugContextLike,
   type Graph,
@@ -9,9 +10,16 @@ import {
 } from "@emu/poplar";
 import { checkInteger, checkShape, product, range, show } from "@emu/poplar/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType, checkTensors, checkWritable } from "@emu/poputil/internal";
+import {
+  checkCall,
+  checkElementType,
+  checkTensorShape,
+  checkTensors,
+  checkWritable,
+  unshuffle,
+} from "@emu/poputil/internal";
 import { countedLoop } from "../loop.js";
-import { apartFrom, checkDims, checkSlice, checkTensorShape } from "./arguments.js";
+import { apartFrom, checkDims, checkSlice } from "./arguments.js";
 import { dynamicSlice } from "./dynamic-slice.js";
 import { createSliceable } from "./sliceable.js";
 import {
@@ -20,7 +28,6 @@ import {
   readSlices,
   type SliceOptions,
   type Slicing,
-  unshuffle,
   writeSlices,
 } from "./slicing.js";
 

@@ -2,11 +2,12 @@
  * Every dynamic slice and update comes down to one problem: tables of [groups, rows, columns], and for each table
  * some lookups, each of which names a row. This plans how the tiles share it.
  */
+
 import type { Graph, Tensor, Type } from "@emu/poplar";
-import { BoundedCache, ceilDiv, getOrCreate, product } from "@emu/poplar/internal";
+import { BoundedCache, ceilDiv, getOrCreate, product, type Span, spansOf } from "@emu/poplar/internal";
 import { ExchangeEstimate } from "@emu/poplar/internal/layout";
 import { blockSizes, tileBoxesOf, tileOfElement } from "@emu/poputil/internal";
-import { blockOf, COPY_BYTES, type Span, spansOf, WORD_BYTES, wordElements } from "./blocks.js";
+import { blockOf, COPY_BYTES, WORD_BYTES, wordElements } from "./blocks.js";
 
 /** The part of a tile that an op's temporaries may take, unless its options say otherwise. */
 export const DEFAULT_MEMORY_PROPORTION = 0.4;

@@ -1,4 +1,5 @@
 /** The vertices that read and write rows of tables at dynamic indices. */
+
 import {
   Field,
   FLOAT,
@@ -12,6 +13,7 @@ import {
   VectorList,
   type VertexType,
 } from "@emu/poplar";
+import type { Span } from "@emu/poplar/internal";
 import {
   type Count,
   cachedKernel,
@@ -26,7 +28,6 @@ import {
   when,
 } from "@emu/poplar/internal/kernel";
 import { type MonoidName, monoid } from "../reduce/monoid.js";
-import type { Span } from "./blocks.js";
 import { cyclesPerLookup, LOOKUP_CYCLES } from "./lookup-plan.js";
 import { storeZeros } from "./zeros.js";
 

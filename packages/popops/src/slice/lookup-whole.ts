@@ -1,9 +1,9 @@
 /** The lookups' whole forms: the same kernels, on tables that are cut neither into windows nor into columns. */
+
 import type { Tensor } from "@emu/poplar";
-import { ceilDiv } from "@emu/poplar/internal";
+import { ceilDiv, type Span, spansOf } from "@emu/poplar/internal";
 import type { WholeContext, WholeSlice, WholeVertex } from "@emu/poplar/internal/kernel";
 import { boxLength, forEachBox } from "@emu/poplar/internal/layout";
-import { type Span, spansOf } from "./blocks.js";
 import type { LookupPlan } from "./lookup-plan.js";
 import {
   type LookupOptions,

@@ -1,4 +1,5 @@
 /** Reads and updates rows of [groups, rows, columns] tables at dynamic [groups, lookups] indices. */
+
 import {
   type ComputeSet,
   concat,
@@ -9,11 +10,11 @@ import {
   type Tensor,
   type Type,
 } from "@emu/poplar";
-import { ceilDiv, product, roundUp } from "@emu/poplar/internal";
+import { ceilDiv, product, roundUp, type Span, spansOf } from "@emu/poplar/internal";
 import { addWholeForm } from "@emu/poplar/internal/kernel";
-import { addBlockGrid, TileBalancer, tileOfElement } from "@emu/poputil/internal";
+import { addBlockGrid, addVertexAt, TileBalancer, tileOfElement } from "@emu/poputil/internal";
 import { apartFrom } from "./arguments.js";
-import { addVertexAt, blockOf, type Span, spansOf, spansOfBlock, wordElements } from "./blocks.js";
+import { blockOf, spansOfBlock, wordElements } from "./blocks.js";
 import { DEFAULT_MEMORY_PROPORTION, type LookupPlan, PICK_BYTES, planLookups } from "./lookup-plan.js";
 import {
   type LookupOptions,

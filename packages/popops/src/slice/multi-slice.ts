@@ -1,4 +1,5 @@
 /** Many slices or updates of one tensor at once: an embedding, and its gradient. */
+
 import {
   type DebugContextLike,
   type DebugInfo,
@@ -15,11 +16,12 @@ import {
   checkCall,
   checkElementType,
   checkOneElement,
+  checkTensorShape,
   checkTensors,
   checkWritable,
   mapOnNextTiles,
 } from "@emu/poputil/internal";
-import { checkArithmetic, checkRank, checkSlice, checkTensorShape } from "./arguments.js";
+import { checkArithmetic, checkRank, checkSlice } from "./arguments.js";
 import type { UpdateOptions } from "./lookup-vertices.js";
 import { checkPlan, type SlicePlan } from "./sliceable.js";
 import {

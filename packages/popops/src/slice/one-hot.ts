@@ -4,11 +4,12 @@ import {
   checkCall,
   checkElementType,
   checkOneElement,
+  checkTensorShape,
   checkWritable,
   tileOfElement,
 } from "@emu/poputil/internal";
 import { zero } from "../elementwise/fill.js";
-import { apartFrom, checkArithmetic, checkRank, checkTensorShape } from "./arguments.js";
+import { apartFrom, checkArithmetic, checkRank } from "./arguments.js";
 import { updateRows } from "./lookup.js";
 import { checkOffsets } from "./slicing.js";
 

@@ -1,4 +1,5 @@
 /** Rebuilds dimensions from entries that are known while compiling, so each tile is sent only what it reads. */
+
 import {
   type DebugContextLike,
   type DebugInfo,
@@ -14,7 +15,7 @@ import {
   Vector,
   type VertexType,
 } from "@emu/poplar";
-import { ceilDiv, getOrCreate, product } from "@emu/poplar/internal";
+import { ceilDiv, getOrCreate, product, type Span } from "@emu/poplar/internal";
 import {
   type Count,
   cachedKernel,
@@ -26,10 +27,9 @@ import {
   type Pointer,
 } from "@emu/poplar/internal/kernel";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { addBlockGrid, memoryOrder, TileBalancer } from "@emu/poputil/internal";
+import { addBlockGrid, addVertexAt, memoryOrder, TileBalancer, unshuffle } from "@emu/poputil/internal";
 import { laneType, monoid } from "../reduce/monoid.js";
-import { addVertexAt, blockOf, COPY_BYTES, type Span, spansOfBlock } from "./blocks.js";
-import { unshuffle } from "./slicing.js";
+import { blockOf, COPY_BYTES, spansOfBlock } from "./blocks.js";
 import { zeros } from "./zeros.js";
 
 /** What one entry of the result is made of. */

@@ -3,11 +3,12 @@
  * tile takes some columns of a window of the destination, and must see those columns of every source row. Or, where
  * tiles hold whole rows and columns would be costly to gather, each pair of windows meets on a tile in between.
  */
+
 import type { Graph, Tensor } from "@emu/poplar";
-import { ceilDiv, largest, range } from "@emu/poplar/internal";
+import { ceilDiv, largest, range, type Span, spansOf } from "@emu/poplar/internal";
 import { boxLength, ExchangeEstimate, UNMAPPED } from "@emu/poplar/internal/layout";
 import { blockSizes, type TileBox, tileBoxesOf, tileOfElement } from "@emu/poputil/internal";
-import { COPY_BYTES, type Span, spansOf, WORD_BYTES } from "./blocks.js";
+import { COPY_BYTES, WORD_BYTES } from "./blocks.js";
 
 /** The part of a tile that one vertex's source may take. */
 const SOURCE_PROPORTION = 0.45;

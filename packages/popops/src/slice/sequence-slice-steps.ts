@@ -1,4 +1,5 @@
 /** Turns the plan of a `sequenceSlice` into compute sets. */
+
 import {
   type Connection,
   concat,
@@ -10,9 +11,9 @@ import {
   UNSIGNED_INT,
   type VertexType,
 } from "@emu/poplar";
-import { ceilDiv } from "@emu/poplar/internal";
-import { TileBalancer } from "@emu/poputil/internal";
-import { addVertexAt, blockOf, type Span } from "./blocks.js";
+import { ceilDiv, type Span } from "@emu/poplar/internal";
+import { addVertexAt, TileBalancer } from "@emu/poputil/internal";
+import { blockOf } from "./blocks.js";
 import type { ColumnPlan, RowPlan } from "./sequence-slice-plan.js";
 import {
   sequencePickVertex,

@@ -7,12 +7,17 @@ import {
   type Tensor,
   UNSIGNED_INT,
 } from "@emu/poplar";
-import { MAX_RANK, option, parseOptions, product, show } from "@emu/poplar/internal";
+import { MAX_RANK, option, parseOptions, product, spansOf } from "@emu/poplar/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType, checkWritable } from "@emu/poputil/internal";
+import {
+  checkCall,
+  checkElementType,
+  checkFlags,
+  checkTensorShape,
+  checkWritable,
+} from "@emu/poputil/internal";
 import { zero } from "../elementwise/fill.js";
-import { apartFrom, checkRank, checkTensorShape } from "./arguments.js";
-import { spansOf } from "./blocks.js";
+import { apartFrom, checkRank } from "./arguments.js";
 import { planSequenceSlice } from "./sequence-slice-plan.js";
 import { addSequenceSteps } from "./sequence-slice-steps.js";
 
@@ -45,11 +50,7 @@ export function sequenceSlice(
   const api = "sequenceSlice";
   const lists = { tN, tInOffset, tOutOffset };
   checkCall(api, graph, { tIn, tOut, ...lists }, prog);
-  if (typeof zeroUnused !== "boolean")
-    throw new PoplarError(
-      "invalid-argument",
-      `${api}: zeroUnused must be true or false, but is ${show(zeroUnused)}.`,
-    );
+  checkFlags(api, { zeroUnused });
   checkElementType(api, "tOut", tOut, [tIn.type]);
   const leastRank = parseOptions(api, options, { poplibsRules: option.flag(false) }).poplibsRules ? 2 : 1;
   checkRank(api, "tIn", tIn, leastRank, MAX_RANK);

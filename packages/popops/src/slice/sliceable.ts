@@ -1,4 +1,5 @@
 /** Tensors laid out so that slicing them moves only the slices. */
+
 import {
   type DebugContextLike,
   type DebugInfo,
@@ -20,10 +21,10 @@ import {
   show,
 } from "@emu/poplar/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { addBlockGrid, checkTensors, mapOnNextTiles, TileBalancer } from "@emu/poputil/internal";
+import { addBlockGrid, checkTensors, mapOnNextTiles, TileBalancer, unshuffle } from "@emu/poputil/internal";
 import { checkSlice } from "./arguments.js";
 import { planNewTable, type TableShape } from "./lookup-plan.js";
-import { parseSliceOptions, type SliceOptions, slicedFirst, unshuffle } from "./slicing.js";
+import { parseSliceOptions, type SliceOptions, slicedFirst } from "./slicing.js";
 
 /** How to lay out a table for its lookups, from `embedding.plan`. `new SlicePlan()` leaves it to each call. */
 export class SlicePlan {

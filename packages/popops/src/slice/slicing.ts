@@ -1,7 +1,8 @@
 /** Sees slices of any dimensions of a tensor as rows of a table. */
+
 import { type DebugInfo, type Graph, INT, type Sequence, type Tensor, UNSIGNED_INT } from "@emu/poplar";
 import { option, parseOptions, product, range, rowMajorStrides } from "@emu/poplar/internal";
-import { checkElementType, tileOfElement } from "@emu/poputil/internal";
+import { checkElementType, tileOfElement, unshuffle } from "@emu/poputil/internal";
 import { map } from "../elementwise/map.js";
 import * as expr from "../expr/index.js";
 import { gatherRows, updateRows } from "./lookup.js";
@@ -73,11 +74,6 @@ export interface Slicing {
 export function slicedFirst(rank: number, dims: readonly number[], outer: number): number[] {
   const others = range(rank - outer).filter((dim) => !dims.includes(dim));
   return [...range(outer), ...[...dims, ...others].map((dim) => dim + outer)];
-}
-
-/** Undoes `dimShuffle(order)`. */
-export function unshuffle(t: Tensor, order: readonly number[]): Tensor {
-  return t.dimShuffle(order.map((_, dim) => order.indexOf(dim)));
 }
 
 /** As [groups, rows, columns], where the rows run over the sliced dimensions and any other `outer` ones. */

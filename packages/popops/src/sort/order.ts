@@ -1,4 +1,5 @@
 /** Finds the order of lines of keys: each tile sorts a block, and the blocks of a long line are then merged. */
+
 import {
   type Connection,
   concat,
@@ -10,9 +11,9 @@ import {
   UNSIGNED_INT,
   type VertexType,
 } from "@emu/poplar";
-import { ceilDiv, range, sum } from "@emu/poplar/internal";
-import { TileBalancer } from "@emu/poputil/internal";
-import { addVertexAt, blockOf, spansOf } from "../slice/blocks.js";
+import { ceilDiv, range, spansOf, sum } from "@emu/poplar/internal";
+import { addVertexAt, TileBalancer } from "@emu/poputil/internal";
+import { blockOf } from "../slice/blocks.js";
 import { entryWords } from "./entries.js";
 import { heapSortVertex, mergeVertex } from "./vertices.js";
 

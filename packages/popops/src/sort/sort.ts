@@ -1,4 +1,5 @@
 /** Sorting and top-k. Equal keys keep their order, the two zeros are equal, and NaN is the largest key. */
+
 import {
   Copy,
   type DebugContextLike,
@@ -11,8 +12,8 @@ import {
 } from "@emu/poplar";
 import { checkInteger, MAX_RANK, product, show } from "@emu/poplar/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkWritable } from "@emu/poputil/internal";
-import { checkArithmetic, checkRank, checkTensorShape } from "../slice/arguments.js";
+import { checkCall, checkTensorShape, checkWritable } from "@emu/poputil/internal";
+import { checkArithmetic, checkRank } from "../slice/arguments.js";
 import { gatherRows } from "../slice/lookup.js";
 import { orderOf } from "./order.js";
 

@@ -30,9 +30,47 @@ export function positionIn(counts: readonly number[], index: number): number[] {
 }
 
 /**
- * Blocks are numbered in row-major order, and the last along an axis may be smaller. Blocks of equal shape are stored
- * together, so that one strided view covers them all and the view of the whole does not grow with their number.
+ * Sees `storage`, which is not empty, as a tensor of `shape` whose blocks are each contiguous. Blocks of equal shape are
+ * stored together, so that one strided view covers them all and the work does not grow with their number.
+ * `onEqualBlocks` hears where each such set starts.
  */
+export function viewInBlocks(
+  storage: Tensor,
+  shape: readonly number[],
+  blockShape: readonly number[],
+  onEqualBlocks?: (axes: readonly EqualBlocks[], start: number) => void,
+): Tensor {
+  let used = 0;
+  const viewEqual = (axes: readonly EqualBlocks[]): Tensor => {
+    const strides = rowMajorStrides([...axes.map(({ count }) => count), ...axes.map(({ size }) => size)]);
+    const view = viewRegion(storage, {
+      offset: used,
+      sizes: axes.flatMap(({ count, size }) => [count, size]),
+      strides: axes.flatMap((_, axis) => [strides[axis], strides[axes.length + axis]]),
+    });
+    onEqualBlocks?.(axes, used);
+    used += view.numElements();
+    return view.reshape(axes.map(({ count, size }) => count * size));
+  };
+  /** The blocks that `outer` selects along the first axes. */
+  const viewFrom = (outer: readonly EqualBlocks[]): Tensor => {
+    const axis = outer.length;
+    if (axis === shape.length) return viewEqual(outer);
+    const size = blockShape[axis];
+    const whole = Math.floor(shape[axis] / size);
+    const kinds = [
+      { first: 0, count: whole, size },
+      { first: whole, count: 1, size: shape[axis] % size },
+    ].filter((kind) => kind.count * kind.size > 0);
+    return concat(
+      kinds.map((kind) => viewFrom([...outer, kind])),
+      axis,
+    );
+  };
+  return viewFrom([]);
+}
+
+/** Blocks are numbered in row-major order, and the last along an axis may be smaller. */
 export class BlockGrid {
   /** All the elements, in their logical shape. */
   readonly tensor: Tensor;
@@ -42,7 +80,6 @@ export class BlockGrid {
   /** Where each block lies in `storage`. */
   readonly starts: Int32Array;
   readonly lengths: Int32Array;
-  #used = 0;
 
   /** Sees `storage`, which is flat and not empty, as a tensor of `shape`. */
   constructor(
@@ -54,7 +91,7 @@ export class BlockGrid {
     this.numBlocks = product(this.counts);
     this.starts = new Int32Array(this.numBlocks);
     this.lengths = new Int32Array(this.numBlocks);
-    this.tensor = this.#layOut([]);
+    this.tensor = viewInBlocks(storage, shape, blockShape, (axes, start) => this.#locate(axes, start));
   }
 
   storageOf(index: number): Tensor {
@@ -70,43 +107,21 @@ export class BlockGrid {
     });
   }
 
-  /** Stores the blocks that `outer` selects along the first axes, and returns their view. */
-  #layOut(outer: readonly EqualBlocks[]): Tensor {
-    const axis = outer.length;
-    if (axis === this.shape.length) return this.#layOutEqual(outer);
-    const size = this.blockShape[axis];
-    const whole = Math.floor(this.shape[axis] / size);
-    const kinds = [
-      { first: 0, count: whole, size },
-      { first: whole, count: 1, size: this.shape[axis] % size },
-    ].filter((kind) => kind.count * kind.size > 0);
-    return concat(
-      kinds.map((kind) => this.#layOut([...outer, kind])),
-      axis,
-    );
-  }
-
-  #layOutEqual(axes: readonly EqualBlocks[]): Tensor {
-    const sizes = axes.map(({ size }) => size);
-    const strides = rowMajorStrides([...axes.map(({ count }) => count), ...sizes]);
-    const view = viewRegion(this.storage, {
-      offset: this.#used,
-      sizes: axes.flatMap(({ count, size }) => [count, size]),
-      strides: axes.flatMap((_, axis) => [strides[axis], strides[axes.length + axis]]),
-    });
-    const length = product(sizes);
+  /** Notes where each of some equal blocks lies, from `start` on. */
+  #locate(axes: readonly EqualBlocks[], start: number): void {
+    const length = product(axes.map(({ size }) => size));
+    let next = start;
     const store = (axis: number, index: number): void => {
       if (axis === axes.length) {
-        this.starts[index] = this.#used;
+        this.starts[index] = next;
         this.lengths[index] = length;
-        this.#used += length;
+        next += length;
         return;
       }
       const { first, count } = axes[axis];
       for (let i = first; i < first + count; i++) store(axis + 1, index * this.counts[axis] + i);
     };
     store(0, 0);
-    return view.reshape(axes.map(({ count, size }) => count * size));
   }
 }
 

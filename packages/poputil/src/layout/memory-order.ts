@@ -19,3 +19,8 @@ export function memoryOrder(t: Tensor): number[] {
   const key = (axis: number): number => (t.dim(axis) === 1 ? 2 ** 33 : Math.min(strides[axis], 2 ** 32));
   return range(t.rank()).sort((a, b) => key(b) - key(a));
 }
+
+/** Undoes `dimShuffle(order)`. */
+export function unshuffle(t: Tensor, order: readonly number[]): Tensor {
+  return t.dimShuffle(order.map((_, dim) => order.indexOf(dim)));
+}

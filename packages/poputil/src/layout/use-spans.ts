@@ -28,7 +28,7 @@ function tidy(spans: readonly UseSpan[]): UseSpan[] {
 }
 
 /** The spans of some uses, which may overlap. */
-export function spansOf(uses: readonly { tile: number; interval: Interval }[]): UseSpan[] {
+export function useSpansOf(uses: readonly { tile: number; interval: Interval }[]): UseSpan[] {
   const changes = new Map<number, [tile: number, change: number][]>();
   for (const { tile, interval } of uses) {
     getOrCreate(changes, interval.begin(), () => []).push([tile, 1]);

@@ -3,11 +3,12 @@
  * is always live, then the rest, first fit in order of birth, sharing addresses where lifetimes don't meet. A tile
  * that overflows is tried again in order of size, which takes longer and leaves smaller gaps.
  */
+
 import { range, roundUp } from "../../base/arithmetic.js";
 import type { Allocation, Liveness } from "../../compiled/allocation.js";
 import { HeldPieces } from "../../compiled/held-pieces.js";
 import type { Pieces } from "../../compiled/plan.js";
-import { type Machine, memoryElementAt } from "../../target/architectures.js";
+import { type Machine, memoryElementAt, numTilesOf } from "../../target/architectures.js";
 import { LEAST_ALIGN, type PieceList } from "../exchange/piece-list.js";
 import type { Planned } from "../exchange/plan.js";
 import type { Lowered } from "../lower/lowered.js";
@@ -136,7 +137,7 @@ function largestPieces({ holders, bytes }: Pieces, numHolders: number): Float64A
 
 export function allocate(machine: Machine, lowered: Lowered, planned: Planned): Allocation {
   const { plan, pieces } = planned;
-  const numTiles = machine.numIPUs * machine.tilesPerIPU;
+  const numTiles = numTilesOf(machine);
   const liveness = analyseLiveness(lowered, planned);
   const overheads = estimateOverheads(numTiles, lowered, plan);
   const dataBegin = new Float64Array(numTiles);

@@ -3,7 +3,7 @@ import { largest, sum } from "../../base/arithmetic.js";
 import { unreachable } from "../../base/errors.js";
 import { getOrCreate } from "../../base/memo.js";
 import { tileOfScalar } from "../../compiled/copies.js";
-import type { ComputeSetCost, Costs, GroupCost, Phase, StepCost } from "../../compiled/costs.js";
+import type { ComputeSetCost, Costs, GroupCost, Phase } from "../../compiled/costs.js";
 import type { Plan } from "../../compiled/plan.js";
 import type { CompiledComputeSet, HostAction, Step } from "../../compiled/steps.js";
 import { columnIn, TRAFFIC, type Traffic } from "../../compiled/traffic.js";
@@ -47,14 +47,14 @@ class StepCoster {
   }
 
   /** Children come before their parents. */
-  cost(step: Step): StepCost {
+  cost(step: Step): readonly Phase[] {
     const { operation, children } = step;
     const inner = children.reduce((ipus, child) => ipus | this.#occupied[child], 0n);
     const phases = this.#phasesOf(step, inner);
     const computing =
       operation.kind === "execute" ? this.#ipusOf(this.computeSets[operation.computeSet].tiles) : 0n;
     this.#occupied[step.id] = inner | computing | ipusOfPhases(phases);
-    return { phases };
+    return phases;
   }
 
   #phasesOf(step: Step, inner: IpuSet): readonly Phase[] {
@@ -153,5 +153,5 @@ export function estimateCosts(
     costComputeSet(plan, computeSet, groupCosts[id]),
   );
   const coster = new StepCoster(machine, plan, computeSets);
-  return { computeSets, steps: plan.steps.map((step) => coster.cost(step)) };
+  return { computeSets, phasesByStep: plan.steps.map((step) => coster.cost(step)) };
 }

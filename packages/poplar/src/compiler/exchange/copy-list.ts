@@ -78,6 +78,11 @@ export class CopyList {
     return (this.#table.length / COPY.words) | 0;
   }
 
+  /** The rows that are in use. */
+  get rows(): Int32Array {
+    return this.data.subarray(0, this.#table.length);
+  }
+
   /** Adds the copies that move what `box` picks from `view` to its `to` positions. */
   add(view: View, box: Box, elementBytes: number): CopyRange {
     const first = this.length;

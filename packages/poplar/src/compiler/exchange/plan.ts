@@ -1,13 +1,14 @@
 /** The second stage: decides who sends what to whom. From here on there are no tensors. */
 
 import { getOrCreate } from "../../base/memo.js";
-import { COPY, type Delivery, holdersOf, type Transfer } from "../../compiled/copies.js";
+import { type Delivery, holdersOf, type Transfer } from "../../compiled/copies.js";
 import type { Plan } from "../../compiled/plan.js";
 import { metadataHandleOf } from "../../compiled/plan.js";
 import type { CompiledComputeSet, Step } from "../../compiled/steps.js";
 import { NO_TRAFFIC } from "../../compiled/traffic.js";
 import type { DebugInfo } from "../../debug/debug-info.js";
 import type { GraphState } from "../../state/graph-state.js";
+import { numTilesOf } from "../../target/architectures.js";
 import { invert } from "../../tensor/box-stack.js";
 import { forEachTileBox } from "../../tensor/elements.js";
 import { variablesOf } from "../../tensor/footprint.js";
@@ -134,7 +135,7 @@ export function planExchange(
   onComputeSet: (done: number) => void,
 ): Planned {
   const { machine } = graph.target;
-  const pieces = new PieceList(graph.variables.slice(), machine.numIPUs * machine.tilesPerIPU);
+  const pieces = new PieceList(graph.variables.slice(), numTilesOf(machine));
   const copies = new CopyList(pieces);
   const context = {
     pieces,
@@ -142,7 +143,7 @@ export function planExchange(
     inward: new TrafficCounter(machine, pieces, copies),
     outward: new TrafficCounter(machine, pieces, copies),
   };
-  const planner = new OperandPlanner(context, machine.numIPUs * machine.tilesPerIPU);
+  const planner = new OperandPlanner(context, numTilesOf(machine));
   const computeSets = lowered.computeSets.map((computeSet) => {
     onComputeSet(computeSet.id);
     return planner.plan(computeSet);
@@ -188,7 +189,7 @@ export function planExchange(
     steps,
     programs: lowered.roots,
     pieces: pieces.toPieces(),
-    copies: copies.data.subarray(0, copies.length * COPY.words),
+    copies: copies.rows,
     hostReads,
     hostWrites,
     initialValues,

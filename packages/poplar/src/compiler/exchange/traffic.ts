@@ -1,6 +1,7 @@
 import { COPY, type CopyRange, copyBytes } from "../../compiled/copies.js";
 import { NO_TRAFFIC, TRAFFIC, type Traffic, totalIn } from "../../compiled/traffic.js";
 import type { Machine } from "../../target/architectures.js";
+import { numTilesOf } from "../../target/architectures.js";
 import type { CopyList } from "./copy-list.js";
 import type { PieceList } from "./piece-list.js";
 
@@ -37,8 +38,8 @@ export class TrafficCounter {
     private readonly pieces: PieceList,
     private readonly copies: CopyList,
   ) {
-    this.#counts = new Uint32Array(machine.numIPUs * machine.tilesPerIPU * TRAFFIC.words);
-    this.#touched = new Int32Array(machine.numIPUs * machine.tilesPerIPU);
+    this.#counts = new Uint32Array(numTilesOf(machine) * TRAFFIC.words);
+    this.#touched = new Int32Array(numTilesOf(machine));
   }
 
   /** Counts copies that go from their pieces to `tile`, or the other way. `repeated` ones were already driven. */

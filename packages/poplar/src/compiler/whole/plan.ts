@@ -1,6 +1,5 @@
 /** The last stage: turns the libraries' whole forms into data. It changes nothing that the other stages made. */
 import { getOrCreate } from "../../base/memo.js";
-import { COPY } from "../../compiled/copies.js";
 import { changingVariables } from "../../compiled/plan.js";
 import {
   type CompiledWhole,
@@ -165,5 +164,5 @@ export function planWholes(graph: GraphState, lowered: Lowered, planned: Planned
     const computeSets = wholeForm.computeSets.map((computeSet) => ids.get(computeSet) as number);
     forms.push({ computeSets, operands: planner.operands, groups });
   }
-  return { forms, copies: copies.data.subarray(0, copies.length * COPY.words), types: [...types.keys()] };
+  return { forms, copies: copies.rows, types: [...types.keys()] };
 }

@@ -3,10 +3,10 @@ import { Copy, type DebugContextLike, type Graph, type Sequence, type Tensor, ty
 import { divInPlace, mapInPlace, sqrtInPlace, zero } from "@emu/popops";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall, checkFlags, checkTensors, checkWritable } from "@emu/poputil/internal";
-import { matMulGroupedAcc, transposeGroupedMatrix } from "./mat-mul.js";
-import type { PlanOptions } from "./options.js";
-import type { PlanningCache } from "./plan/planning-cache.js";
-import type { MatMulParams } from "./preplan.js";
+import { matMulGroupedAcc, transposeGroupedMatrix } from "../mat-mul/mat-mul.js";
+import type { PlanOptions } from "../options.js";
+import type { PlanningCache } from "../plan/planning-cache.js";
+import type { MatMulParams } from "../preplan.js";
 import {
   aboveDiagonals,
   addMatrices,

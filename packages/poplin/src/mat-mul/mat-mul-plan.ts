@@ -2,10 +2,10 @@
 import { type Graph, PoplarError, type Tensor, type Type } from "@emu/poplar";
 import { checkShape, showShape } from "@emu/poplar/internal";
 import { checkTensors } from "@emu/poputil/internal";
-import { chooseTypes, type PlanOptions, readSettings } from "./options.js";
-import type { Plan } from "./plan/plan.js";
-import { getPlan, type PlanningCache } from "./plan/planning-cache.js";
-import { batchAxis } from "./plan/problem.js";
+import { chooseTypes, type PlanOptions, readSettings } from "../options.js";
+import type { Plan } from "../plan/plan.js";
+import { getPlan, type PlanningCache } from "../plan/planning-cache.js";
+import { batchAxis } from "../plan/problem.js";
 
 /** One call's description of a product. With `rank` 3, the first dimension counts groups. */
 export interface Product {

@@ -1,13 +1,13 @@
 import { Copy, type DebugContextLike, type Graph, type Sequence, type Tensor, Type } from "@emu/poplar";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall } from "@emu/poputil/internal";
-import { createInputOperand, createWeightsOperand } from "./lower/operands.js";
-import { createOutput } from "./lower/output.js";
-import { tilesFor } from "./lower/tiles.js";
+import { createInputOperand, createWeightsOperand } from "../lower/operands.js";
+import { createOutput } from "../lower/output.js";
+import { tilesFor } from "../lower/tiles.js";
+import type { PlanOptions } from "../options.js";
+import { describePlan, type Plan } from "../plan/plan.js";
+import type { PlanningCache } from "../plan/planning-cache.js";
 import { fromRowsFirst, type Product, planProduct } from "./mat-mul-plan.js";
-import type { PlanOptions } from "./options.js";
-import { describePlan, type Plan } from "./plan/plan.js";
-import type { PlanningCache } from "./plan/planning-cache.js";
 
 type Shapes = [aShape: readonly number[], bShape: readonly number[]];
 type Planning = [options?: PlanOptions, cache?: PlanningCache | null];

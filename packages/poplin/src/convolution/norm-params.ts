@@ -1,8 +1,8 @@
 import type { DebugContextLike, Graph, Tensor, Type } from "@emu/poplar";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkTensors } from "@emu/poputil/internal";
+import { takeType } from "../mat-mul/mat-mul-operands.js";
 import { createPerChannel } from "./bias.js";
-import { takeType } from "./mat-mul-operands.js";
 
 /** Creates a mapped vector with an element for each channel of `acts`, which are [batch, channels, field…]. */
 export interface NormParamCreator {

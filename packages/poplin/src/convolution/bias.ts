@@ -15,10 +15,10 @@ import {
   checkWritable,
   tileOfElement,
 } from "@emu/poputil/internal";
+import type { PlanOptions } from "../options.js";
+import type { PlanningCache } from "../plan/planning-cache.js";
 import { ConvParams } from "./conv-params.js";
-import { planFor } from "./convolution.js";
-import type { PlanOptions } from "./options.js";
-import type { PlanningCache } from "./plan/planning-cache.js";
+import { planFor } from "./conv-plan.js";
 
 export function channelsOf(api: string, activations: Tensor): number {
   if (activations.rank() >= 2) return activations.dim(1);

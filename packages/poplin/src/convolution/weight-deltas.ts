@@ -1,18 +1,19 @@
 /** The gradient of a convolution's weights, as a product that sums over the batch and the field. */
+
 import { concat, type DebugInfo, FLOAT, type Graph, type Sequence, type Tensor } from "@emu/poplar";
 import { product, range, rowMajorStrides } from "@emu/poplar/internal";
 import { viewRegion } from "@emu/poplar/internal/layout";
 import { Operation, pad, reduce } from "@emu/popops";
 import { duplicate } from "@emu/poputil";
 import { mapOnNextTiles } from "@emu/poputil/internal";
+import { lower, type Operands } from "../lower/lower.js";
+import { chooseTypes, type Settings } from "../options.js";
+import { describePlan } from "../plan/plan.js";
+import { getPlan } from "../plan/planning-cache.js";
+import { type Axis, batchAxis, isDepthwise, type Problem, type Types } from "../plan/problem.js";
 import { getGradientParams } from "./backward-params.js";
 import type { ConvParams } from "./conv-params.js";
-import { axisOf, channelAxes, flipped, toChannelsLast, truncatedAndFlipped } from "./convolution.js";
-import { lower, type Operands } from "./lower/lower.js";
-import { chooseTypes, type Settings } from "./options.js";
-import { describePlan } from "./plan/plan.js";
-import { getPlan } from "./plan/planning-cache.js";
-import { type Axis, batchAxis, isDepthwise, type Problem, type Types } from "./plan/problem.js";
+import { axisOf, channelAxes, flipped, toChannelsLast, truncatedAndFlipped } from "./conv-plan.js";
 
 /** The longest kernel for `sumByRows`. The planner cannot share a kernel's taps among tiles. */
 const MAX_ROW = 512;

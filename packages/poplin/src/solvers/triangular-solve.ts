@@ -1,8 +1,11 @@
 /** Solves triangular systems by substitution, a panel of unknowns at a time. */
+
 import {
   Copy,
   type DebugContextLike,
+  FLOAT,
   type Graph,
+  HALF,
   PoplarError,
   type Sequence,
   type Tensor,
@@ -11,16 +14,15 @@ import {
 import { checkShape, sameShape, showShape } from "@emu/poplar/internal";
 import { divInPlace, fill, mapInPlace, zero } from "@emu/popops";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType, checkFlags, checkTensors } from "@emu/poputil/internal";
-import { matMulGroupedAcc } from "./mat-mul.js";
-import type { PlanOptions } from "./options.js";
-import type { PlanningCache } from "./plan/planning-cache.js";
-import type { MatMulParams } from "./preplan.js";
+import { checkCall, checkElementType, checkFlags, checkTensors, checkTypeAmong } from "@emu/poputil/internal";
+import { matMulGroupedAcc } from "../mat-mul/mat-mul.js";
+import type { PlanOptions } from "../options.js";
+import type { PlanningCache } from "../plan/planning-cache.js";
+import type { MatMulParams } from "../preplan.js";
 import {
   aboveDiagonals,
   addMatrices,
   asMatrices,
-  checkFloats,
   checkSquares,
   cutPanels,
   ELIMINATE,
@@ -181,7 +183,7 @@ function creator(side: "LHS" | "RHS"): TriangularSolveInputCreator {
   const api = `createTriangularSolveInput${side}`;
   return (graph, inputType, outputType, aShape, bShape, leftSide, ...[debugContext, options, cache]) => {
     checkTensors(api, graph, {});
-    checkFloats(api, outputType);
+    checkTypeAmong(api, "outputType", outputType, [FLOAT, HALF]);
     describe(api, inputType, aShape, bShape, leftSide, options, cache);
     const debug = new PoplibsOpDebugInfo(graph, debugContext, api, {
       inputType,
@@ -211,7 +213,7 @@ export function getTriangularSolveMatMulPrePlanParameters(
   options?: TriangularSolveOptions,
 ): [params: MatMulParams, options: PlanOptions][] {
   const api = "getTriangularSolveMatMulPrePlanParameters";
-  checkFloats(api, outputType);
+  checkTypeAmong(api, "outputType", outputType, [FLOAT, HALF]);
   checkFlags(api, { lower });
   const system = describe(api, inputType, aShape, bShape, leftSide, options);
   return panelProducts(system, inputType, outputType, () => system.width);

@@ -1,4 +1,5 @@
 /** What the functions on triangular matrices share. They finish a panel by element-wise steps, and the rest by a product. */
+
 import {
   concat,
   type DebugContextLike,
@@ -9,13 +10,23 @@ import {
   type Tensor,
   type Type,
 } from "@emu/poplar";
-import { ceilDiv, checkShape, option, parseOptions, product, range, showShape } from "@emu/poplar/internal";
+import {
+  checkShape,
+  option,
+  parseOptions,
+  product,
+  range,
+  type Span,
+  showShape,
+  spansOf,
+} from "@emu/poplar/internal";
 import { expr } from "@emu/popops";
 import { mapTensorLinearly } from "@emu/poputil";
-import { transposeGroupedMatrix } from "./mat-mul.js";
-import { type PlanOptions, readSettings } from "./options.js";
-import type { PlanningCache } from "./plan/planning-cache.js";
-import type { MatMulParams } from "./preplan.js";
+import { checkTypeAmong } from "@emu/poputil/internal";
+import { transposeGroupedMatrix } from "../mat-mul/mat-mul.js";
+import { type PlanOptions, readSettings } from "../options.js";
+import type { PlanningCache } from "../plan/planning-cache.js";
+import type { MatMulParams } from "../preplan.js";
 
 /** Some square matrices of one size. */
 export interface Squares {
@@ -24,18 +35,13 @@ export interface Squares {
 }
 
 export interface Panels extends Squares {
-  readonly panels: readonly (readonly [begin: number, end: number])[];
+  readonly panels: readonly Span[];
   /** The last arguments of each matrix product. */
   readonly planning: readonly [PlanOptions, PlanningCache | undefined];
 }
 
-export function checkFloats(api: string, type: Type): void {
-  if (type !== FLOAT && type !== HALF)
-    throw new PoplarError("unsupported-type", `${api}: the type must be float or half, not ${type}.`);
-}
-
 export function checkSquares(api: string, type: Type, given: readonly number[]): Squares {
-  checkFloats(api, type);
+  checkTypeAmong(api, "the type", type, [FLOAT, HALF]);
   const shape = checkShape(api, given);
   const size = shape[shape.length - 1];
   if (shape.length < 2 || shape.at(-2) !== size)
@@ -64,7 +70,7 @@ export function cutPanels(
   return {
     groups,
     size,
-    panels: range(ceilDiv(size, blockSize)).map((i) => [i * blockSize, Math.min(size, (i + 1) * blockSize)]),
+    panels: spansOf(size, blockSize),
     planning: [planOptions, readSettings(api, planOptions, cache).cache],
   };
 }

@@ -1,9 +1,9 @@
 import { type DebugContextLike, Execute, FLOAT, type Graph, type Sequence, type Tensor } from "@emu/poplar";
-import { ceilDiv, product } from "@emu/poplar/internal";
+import { ceilDiv, product, spansOf } from "@emu/poplar/internal";
 import { castWithOutput } from "@emu/popops";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { TileBalancer } from "@emu/poputil/internal";
-import { determinantKernel } from "./kernels/determinant.js";
+import { addVertexAt, TileBalancer } from "@emu/poputil/internal";
+import { determinantKernel } from "../kernels/determinant.js";
 
 /**
  * The float determinants of `matrices`, which are [batch…, size, size] and not empty; the caller vouches for that.
@@ -22,14 +22,11 @@ export function determinant(
   const factors = graph.addVariable(FLOAT, [count, size * size], debug.child("matrices"));
   const out = graph.addVariable(FLOAT, [count], debug.child("determinants"));
   const computeSet = graph.addComputeSet(debug);
-  const perTile = ceilDiv(count, graph.getTarget().getNumTiles());
-  const tileOf = TileBalancer.of(graph).claim(ceilDiv(count, perTile));
-  for (let begin = 0; begin < count; begin += perTile) {
-    const end = Math.min(count, begin + perTile);
-    const edges = { matrices: factors.slice(begin, end).flatten(), out: out.slice(begin, end) };
-    const vertex = graph.addVertex(computeSet, determinantKernel(), { ...edges, size });
-    for (const item of [vertex, edges.matrices, edges.out])
-      graph.setTileMapping(item, tileOf(begin / perTile));
+  const shares = spansOf(count, ceilDiv(count, graph.getTarget().getNumTiles()));
+  const tileOf = TileBalancer.of(graph).claim(shares.length);
+  for (const [i, span] of shares.entries()) {
+    const fields = { matrices: factors.slice(...span).flatten(), out: out.slice(...span), size };
+    addVertexAt(graph, computeSet, determinantKernel(), fields, tileOf(i), fields.matrices, fields.out);
   }
   castWithOutput(graph, matrices, factors, prog, debug);
   prog.add(new Execute(computeSet, debug));

@@ -1,23 +1,30 @@
 /** The gradients of a convolution's weights and biases, and their updates. */
+
 import {
   Copy,
   type DebugContextLike,
   FLOAT,
   type Graph,
-  HALF,
   PoplarError,
   type Sequence,
   type Tensor,
 } from "@emu/poplar";
-import { checkInstance, range, sameShape, showShape } from "@emu/poplar/internal";
+import { checkInstance, range } from "@emu/poplar/internal";
 import { Operation, reduce, scaledAddTo } from "@emu/popops";
 import { duplicate, PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType, checkScale, checkWritable } from "@emu/poputil/internal";
+import {
+  checkCall,
+  checkElementType,
+  checkFloats,
+  checkScale,
+  checkTensorShape,
+  checkWritable,
+} from "@emu/poputil/internal";
+import { chooseTypes, type PlanOptions, readSettings, type Settings } from "../options.js";
+import type { PlanningCache } from "../plan/planning-cache.js";
 import { channelsOf } from "./bias.js";
 import { ConvParams } from "./conv-params.js";
-import { checkOperand, shapesOf } from "./convolution.js";
-import { chooseTypes, type PlanOptions, readSettings, type Settings } from "./options.js";
-import type { PlanningCache } from "./plan/planning-cache.js";
+import { checkOperand, shapesOf } from "./conv-plan.js";
 import { addWeightDeltas, transposedAndFlipped } from "./weight-deltas.js";
 
 function checkDeltas(
@@ -28,8 +35,7 @@ function checkDeltas(
   settings: Settings,
 ): void {
   checkInstance(`${api}'s params`, params, ConvParams).validate();
-  for (const [name, t] of Object.entries({ zDeltas, activations }))
-    checkElementType(api, name, t, [FLOAT, HALF]);
+  checkFloats(api, { zDeltas, activations });
   chooseTypes(api, params.inputType, params.outputType, settings);
   const { input, output } = shapesOf(params);
   checkOperand(api, "zDeltas", zDeltas, params, output, "the shape of the forward output");
@@ -37,8 +43,7 @@ function checkDeltas(
 }
 
 function checkResult(api: string, name: string, t: Tensor, shape: readonly number[]): void {
-  if (!sameShape(t.shape(), shape))
-    throw new PoplarError("shape-mismatch", `${api}: ${name} is ${t}, but must be ${showShape(shape)}.`);
+  checkTensorShape(api, name, t, shape);
   checkWritable(api, name, t);
 }
 
@@ -80,7 +85,7 @@ export function convolutionWeightUpdate(
   checkCall(api, graph, tensors, prog);
   const settings = readSettings(api, options, cache);
   checkDeltas(api, zDeltas, activations, params, settings);
-  checkElementType(api, "weights", weights, [FLOAT, HALF]);
+  checkFloats(api, { weights });
   checkResult(api, "weights", weights, shapesOf(params).weights);
   checkScale(api, graph, "scale", scale);
   const args = { ...tensors, params: { ...params }, scale, options };
@@ -102,7 +107,7 @@ export function convolutionBiasUpdate(
   const api = "convolutionBiasUpdate";
   checkCall(api, graph, { zDeltas, biases }, prog);
   readSettings(api, options, undefined);
-  for (const [name, t] of Object.entries({ zDeltas, biases })) checkElementType(api, name, t, [FLOAT, HALF]);
+  checkFloats(api, { zDeltas, biases });
   checkResult(api, "biases", biases.flatten(), [channelsOf(api, zDeltas)]);
   checkScale(api, graph, "scale", scale);
   const debug = new PoplibsOpDebugInfo(graph, debugContext, api, { zDeltas, biases, scale, options });

@@ -9,16 +9,22 @@ import {
   Tensor,
   type Type,
 } from "@emu/poplar";
-import { sameShape, show, showShape, toBytes } from "@emu/poplar/internal";
+import { show, toBytes } from "@emu/poplar/internal";
 import { scaledAddTo } from "@emu/popops";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkElementType, checkTensors, checkWritable } from "@emu/poputil/internal";
-import { lower } from "./lower/lower.js";
+import {
+  checkCall,
+  checkElementType,
+  checkTensorShape,
+  checkTensors,
+  checkWritable,
+} from "@emu/poputil/internal";
+import { lower } from "../lower/lower.js";
+import type { PlanOptions } from "../options.js";
+import { describePlan } from "../plan/plan.js";
+import type { PlanningCache } from "../plan/planning-cache.js";
 import { takeType } from "./mat-mul-operands.js";
 import { fromRowsFirst, type Product, planProduct, productShape, toRowsFirst } from "./mat-mul-plan.js";
-import type { PlanOptions } from "./options.js";
-import { describePlan } from "./plan/plan.js";
-import type { PlanningCache } from "./plan/planning-cache.js";
 
 type Trailing = [debugContext?: DebugContextLike, options?: PlanOptions, cache?: PlanningCache | null];
 
@@ -81,12 +87,7 @@ function multiply(
   };
   const plan = planProduct(graph, product);
   if (target) {
-    const shape = productShape(product);
-    if (!sameShape(target[1].shape(), shape))
-      throw new PoplarError(
-        "shape-mismatch",
-        `${api}: ${target[0]} is ${target[1]}, but the product is ${showShape(shape)}.`,
-      );
+    checkTensorShape(api, ...target, productShape(product), "that of the product");
     checkWritable(api, ...target);
   }
 
@@ -115,7 +116,7 @@ function intoOutput(api: string, rank: Product["rank"]): MatMulWithOutput {
   };
 }
 
-function checkScale(api: string, graph: Graph, k: unknown, c: Tensor): void {
+function checkFactor(api: string, graph: Graph, k: unknown, c: Tensor): void {
   checkTensors(api, graph, k instanceof Tensor ? { C: c, k } : { C: c });
   if (k instanceof Tensor ? k.numElements() !== 1 : typeof k !== "number" && typeof k !== "bigint") {
     const given = k instanceof Tensor ? k : show(k);
@@ -131,7 +132,7 @@ function checkScale(api: string, graph: Graph, k: unknown, c: Tensor): void {
 
 function accumulating(api: string, rank: Product["rank"]): MatMulAcc {
   return (graph, c, k, a, b, prog, ...rest) => {
-    checkScale(api, graph, k, c);
+    checkFactor(api, graph, k, c);
     const { result, debug } = multiply(api, rank, graph, [a, b], prog, rest, { target: ["C", c] });
     scaledAddTo(graph, c, result, k, prog, debug);
   };

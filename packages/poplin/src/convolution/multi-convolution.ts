@@ -3,10 +3,10 @@ import { type DebugContextLike, type Graph, PoplarError, type Sequence, type Ten
 import { checkInteger, option, parseOptions, show } from "@emu/poplar/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { checkCall } from "@emu/poputil/internal";
+import type { PlanOptions } from "../options.js";
+import type { PlanningCache } from "../plan/planning-cache.js";
 import type { ConvParams } from "./conv-params.js";
 import * as single from "./convolution.js";
-import type { PlanOptions } from "./options.js";
-import type { PlanningCache } from "./plan/planning-cache.js";
 
 const IGNORED_MULTI_CONV = [
   "perConvReservedTiles",
