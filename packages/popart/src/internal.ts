@@ -6,13 +6,13 @@ export { decodeTensorProto } from "./onnx/tensor-proto.js";
 export { boundsOf } from "./opx/definition.js";
 export { listOperators, type Operator } from "./registry.js";
 export { StepCallbacks } from "./session/io/step-callbacks.js";
-export { HOOKS, SESSION_OPTION_KEYS, type SessionHooks, SWITCHES } from "./session/options.js";
+export { HOOKS, type SessionHooks, SWITCHES } from "./session/options.js";
 export { POPART_OPTIONS } from "./session/popart-options.js";
 export type { Remedies } from "./session/remedies.js";
+export { SESSION_OPTION_KEYS } from "./session/settings.js";
 export { toHalves } from "./session/to-halves.js";
 export {
   DATA_TYPES,
-  deviceType,
   fromOnnxCode,
   isFloat,
   onnxCode,
@@ -23,4 +23,3 @@ export { toHostTensor, toLiteral } from "./tensors/host-tensor.js";
 export { checkFits } from "./tensors/limits.js";
 export { bytesOf } from "./tensors/literal.js";
 export { isNarrowFloat } from "./tensors/narrow-floats.js";
-export type { TransformSwitches } from "./transforms/pipeline.js";

@@ -5,7 +5,7 @@ import { prune } from "../src/ir/prune.js";
 import { outputsOf, type TypedGraph } from "../src/ir/typed.js";
 import { readModel } from "../src/onnx/read.js";
 import { fromOnnxCode } from "../src/tensors/data-type.js";
-import { transformed } from "../src/transforms/pipeline.js";
+import { transformed } from "../src/transforms/order.js";
 
 export function analysed(builder: Builder) {
   const model = prune(readModel(builder.getModelProto()).graph);

@@ -111,6 +111,10 @@ export function isConstant(tensor: ModelTensor): boolean {
   return (tensor as TypedTensor).dependence === Dependence.constants;
 }
 
+export function inputsOf(node: TypedNode): (TypedTensor | undefined)[] {
+  return node.inputs.map((input) => input?.tensor);
+}
+
 export function outputsOf(node: TypedNode): TypedTensor[] {
   return node.outputs.filter((output) => output !== undefined);
 }

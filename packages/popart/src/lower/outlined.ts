@@ -1,5 +1,6 @@
 /** An outlined body as one of poputil's graph functions, and the calls of that function. */
-import { concat, type DebugInfo, type Graph, Sequence, type Tensor, type Type } from "@emu/poplar";
+
+import { type DebugInfo, type Graph, Sequence, type Tensor, type Type } from "@emu/poplar";
 import { getOrCreate } from "@emu/poplar/internal";
 import { graphfn } from "@emu/poputil";
 import { balancedCloner } from "@emu/poputil/internal";
@@ -9,6 +10,7 @@ import { cloneOrSpread } from "../opx/clone.js";
 import type { InputCreator } from "../opx/devicex.js";
 import { deviceType } from "../tensors/data-type.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
+import { byType } from "./by-type.js";
 import type { NodeGrower, Surroundings } from "./node-grower.js";
 import { type Maker, Value } from "./value.js";
 
@@ -46,14 +48,9 @@ function typesOf(tensors: readonly ModelTensor[]): Type[] {
   return [...new Set(tensors.map(({ type }) => deviceType(type)))];
 }
 
-/** One argument for each type, so that one step copies all the tensors of a type, as Poplar merges such copies. */
-function joined(tensors: readonly Tensor[], types: readonly Type[]): Tensor[] {
-  return types.map((type) => concat(tensors.filter((t) => t.elementType() === type).map((t) => t.flatten())));
-}
-
 export class OutlinedFunction {
   readonly #function: graphfn.VoidFunction;
-  readonly #types: { readonly in: readonly Type[]; readonly out: readonly Type[] };
+
   readonly #cloners = new Map<Tensor, ReturnType<typeof balancedCloner>>();
   #parameters: readonly Tensor[] = [];
   #results: readonly Tensor[] = [];
@@ -70,12 +67,12 @@ export class OutlinedFunction {
   ) {
     const { graph, ipu, debug, typed } = first;
     this.#first = first;
-    this.#types = { in: typesOf(body.inputs), out: typesOf(body.outputs) };
+
     // A weight's parameter is laid out by the node that reads it, so the body fills in the signature's tensors.
     const unknown = (type: Type): Tensor => graph.addVariable(type, [0], debug.child());
     const signature = [
-      ...this.#types.in.map((type) => graphfn.input(unknown(type))),
-      ...this.#types.out.map((type) => graphfn.output(unknown(type))),
+      ...typesOf(body.inputs).map((type) => graphfn.input(unknown(type))),
+      ...typesOf(body.outputs).map((type) => graphfn.output(unknown(type))),
     ];
     const define = (slots: Tensor[], prog: Sequence): void => {
       const parameters = body.inputs.map((tensor, i) => {
@@ -124,7 +121,8 @@ export class OutlinedFunction {
     }
   }
 
+  /** One argument for each type, so that one step copies all the tensors of a type, as Poplar merges such copies. */
   #arguments(inputs: readonly Tensor[], outputs: readonly Tensor[]): Tensor[] {
-    return [...joined(inputs, this.#types.in), ...joined(outputs, this.#types.out)];
+    return [...byType(inputs), ...byType(outputs)];
   }
 }

@@ -1,4 +1,5 @@
 /** Sequences and optionals whose lengths are known while compiling. The analysis passes their items around, and no node is left. */
+
 import { PoplarError } from "@emu/poplar";
 import { checkInteger, product, range, show } from "@emu/poplar/internal";
 import {
@@ -18,6 +19,7 @@ import type { NodeWriter } from "../opx/node-writer.js";
 import { normalizeAxis, type Opx } from "../opx/opx.js";
 import { type ModelTensor, sameType, showType } from "../tensors/model-tensor.js";
 import { checkOutputCount } from "./control/iteration.js";
+import { mismatch } from "./inputs.js";
 
 /** Each item is a tensor of its own. */
 const MAX_ITEMS = 2 ** 14;
@@ -178,7 +180,7 @@ export const containerOps = {
     expand({ attrs }, nodes) {
       const items = itemsOf(nodes);
       if (items.length > 0) return [joined(nodes, items, attrs.axis, attrs.new_axis !== 0)];
-      throw new PoplarError("shape-mismatch", "Its sequence is empty, so its output has no shape.");
+      throw mismatch("Its sequence is empty, so its output has no shape.");
     },
   }),
 
@@ -195,7 +197,7 @@ export const containerOps = {
       const inputs = nodes.inputs.map((_, index) => nodes.input(index));
       const lengths = inputs.filter(isContainer).map(({ items }) => items.length);
       if (lengths.some((other) => other !== length))
-        throw new PoplarError("shape-mismatch", `Its sequences differ in length: ${show(lengths)}.`);
+        throw mismatch(`Its sequences differ in length: ${show(lengths)}.`);
       const results = range(length).map((i) =>
         nodes.inline(
           opx.attrs.body,

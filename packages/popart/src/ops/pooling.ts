@@ -1,4 +1,5 @@
 /** Operators that slide a window over their input. */
+
 import { FLOAT, INT, LONGLONG, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
 import { checkInteger, product, range, rowMajorStrides, sameShape, showShape } from "@emu/poplar/internal";
 import { PoolingType } from "@emu/popnn";
@@ -20,9 +21,9 @@ import type { Backward, Gradients } from "../opx/gradient.js";
 import type { Opx } from "../opx/opx.js";
 import { castTo, reshaped } from "../opx/shorthands.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
-import { commonType } from "./elementwise/declare.js";
 import { widened } from "./elementwise/gradients.js";
 import { emuOperator } from "./emu-operator.js";
+import { commonType, mismatch } from "./inputs.js";
 import { channelsFirstInput, reduceMean } from "./reductions.js";
 import { autoPad, listOf, paddingOf, slidingAttributes } from "./sliding.js";
 
@@ -176,7 +177,7 @@ export const poolingGradientOps = {
       const shape = [batch, channels, ...windows.map(({ outputs }) => outputs)];
       commonType(opx, "floats", kind === "MAX" ? [0, 1, 2] : [2]);
       if (![1, 2].every((index) => sameShape(opx.inShape(index), shape)))
-        throw new PoplarError("shape-mismatch", `The output and its gradient must be ${showShape(shape)}.`);
+        throw mismatch(`The output and its gradient must be ${showShape(shape)}.`);
       const forward = kind === "MAX" ? { input: opx.getInTensor(0), pooled: opx.getInTensor(1) } : undefined;
       return poolWindowsGradient(
         opx.graph(),

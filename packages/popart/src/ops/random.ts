@@ -1,4 +1,5 @@
 /** Random tensors, drawn on the tiles in every run. */
+
 import { FLOAT, PoplarError, type Sequence, type Tensor, UNSIGNED_INT } from "@emu/poplar";
 import { checkInteger, checkShape, sameShape, showShape } from "@emu/poplar/internal";
 import { expr, map, mapInPlace } from "@emu/popops";
@@ -13,8 +14,8 @@ import { castTo, reshaped } from "../opx/shorthands.js";
 import { type DataType, fromOnnxCode } from "../tensors/data-type.js";
 import { Literal } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
-import { commonType, convert } from "./elementwise/declare.js";
-import { checkInShape } from "./indexing/rows.js";
+import { convert } from "./elementwise/declare.js";
+import { checkInShape, commonType } from "./inputs.js";
 
 const COMMON = { dtype: attr.typeCode(), seed: attr.float() };
 const NORMAL = { ...COMMON, mean: attr.float(0), scale: attr.float(1) };

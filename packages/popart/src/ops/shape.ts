@@ -1,4 +1,5 @@
 /** Operators that only rearrange elements. Each is a view, and costs nothing when the model runs. */
+
 import { concat, PoplarError, type Tensor } from "@emu/poplar";
 import { checkInteger, product, range, show, showShape, sum } from "@emu/poplar/internal";
 import { broadcastToMatch } from "@emu/poputil";
@@ -8,12 +9,9 @@ import { defineOp } from "../opx/definition.js";
 import { type Backward, type Gradients, unchanged } from "../opx/gradient.js";
 import { normalizeAxes, normalizeAxis } from "../opx/opx.js";
 import { reshaped, sliced, transposed } from "../opx/shorthands.js";
+import { mismatch } from "./inputs.js";
 import { spreadZeros } from "./partial-gradients.js";
 import { gradientOfRun, type Run, viewOfRun } from "./strided.js";
-
-function mismatch(message: string): PoplarError {
-  return new PoplarError("shape-mismatch", message);
-}
 
 function resolveShape(from: readonly number[], wanted: readonly number[], allowZero: boolean): number[] {
   const shape = wanted.map((size, axis) => (size === 0 && !allowZero ? from[axis] : size));

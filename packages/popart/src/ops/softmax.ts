@@ -1,4 +1,5 @@
 /** The softmax family, and the losses that follow it. */
+
 import { FLOAT, PoplarError, type Sequence, type Tensor, UNSIGNED_INT } from "@emu/poplar";
 import { range, sameShape, showShape } from "@emu/poplar/internal";
 import { argMax, logSoftmax, softmax } from "@emu/popnn";
@@ -11,6 +12,7 @@ import { castTo, reshaped } from "../opx/shorthands.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import { compute } from "./compute.js";
 import { asTables, NO_ROW, narrowed, readRows } from "./indexing/rows.js";
+import { mismatch } from "./inputs.js";
 import { spreadZeros } from "./partial-gradients.js";
 import { channelsFirstInput } from "./reductions.js";
 
@@ -102,7 +104,7 @@ function growLoss(opx: Opx<AttributesOf<typeof LOSS>>, logProbabilities: Tensor,
   const expect = (index: number, name: string, wanted: readonly number[]): void => {
     if (!opx.hasInput(index) || sameShape(opx.inShape(index), wanted)) return;
     const message = `For scores of ${showShape(shape)} the ${name} must be ${showShape(wanted)}, but are ${showShape(opx.inShape(index))}.`;
-    throw new PoplarError("shape-mismatch", message);
+    throw mismatch(message);
   };
   expect(1, "labels", shape.toSpliced(1, 1));
   expect(2, "weights", [classes]);

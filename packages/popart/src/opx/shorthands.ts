@@ -1,6 +1,7 @@
 /** The nodes that most expansions write. */
+
 import { type DataType, onnxCode } from "../tensors/data-type.js";
-import { Literal } from "../tensors/literal.js";
+import { uniformLiteral } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import type { NodeWriter } from "./node-writer.js";
 
@@ -36,7 +37,7 @@ export function plus(nodes: NodeWriter, t: ModelTensor, term: ModelTensor | unde
 }
 
 export function zeros(nodes: NodeWriter, type: DataType, dims: readonly number[]): ModelTensor {
-  return nodes.constant(Literal.of(type, dims, dims.includes(0) ? [] : [0]));
+  return nodes.constant(uniformLiteral(type, dims, 0));
 }
 
 /** 0, 1, … `length` − 1, along the dimension that has `after` others after it. */

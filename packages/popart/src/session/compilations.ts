@@ -6,7 +6,7 @@ import { type Literal, sameBytes } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import type { Compilation } from "./compilation.js";
 import type { ModelCompiler } from "./compile.js";
-import type { Settings } from "./options.js";
+import type { Settings } from "./settings.js";
 
 /** Each compilation that is kept holds the weights in its own tile memory. */
 const MAX_COMPILATIONS = 4;

@@ -7,8 +7,9 @@ import type { Literal } from "../tensors/literal.js";
 import { checkWeightIds } from "../training/checks.js";
 import { PyWeightsIO } from "./io/data-flow.js";
 import { readSessionModel } from "./model.js";
-import { type InferenceSessionOptions, parseSettings } from "./options.js";
+import type { InferenceSessionOptions } from "./options.js";
 import { Session } from "./session.js";
+import { parseSettings } from "./settings.js";
 import { HostWeights } from "./weights/host-weights.js";
 import { checkLike, copyOf, fillWeights, readGivenWeights, saveModel, stateIn } from "./weights/weights.js";
 

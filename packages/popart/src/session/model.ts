@@ -10,9 +10,9 @@ import { fromOnnxCode } from "../tensors/data-type.js";
 import { checkFits } from "../tensors/limits.js";
 import { differentiatedBy } from "../training/step.js";
 import { Fingerprint } from "./cache/fingerprint.js";
-import type { Provenance } from "./compile.js";
 import type { TensorDeclaration } from "./io/feeds.js";
-import type { Settings } from "./options.js";
+import type { Settings } from "./settings.js";
+import type { Provenance } from "./stages.js";
 
 export type SessionModel = ReadModel & Pick<Provenance, "fingerprint">;
 

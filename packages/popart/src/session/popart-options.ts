@@ -117,7 +117,7 @@ const UNSUPPORTED: Readonly<Record<string, string>> = {
   updatableNamedBuffers: "Use writeWeights",
 };
 
-function isRecord(value: unknown): value is Fields {
+export function isRecord(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 

@@ -1,10 +1,10 @@
 import { type Engine, PoplarError, type Profile } from "@emu/poplar";
-import { CallSite, checkInteger, product, show } from "@emu/poplar/internal";
+import { CallSite, checkInteger, show } from "@emu/poplar/internal";
 import { readCalls } from "../builder/debug-metadata.js";
 import { checkNames } from "../ir/model.js";
 import { checkSupported } from "../registry.js";
 import { type HostTensor, type HostTensorLike, toHostTensor } from "../tensors/host-tensor.js";
-import { Literal } from "../tensors/literal.js";
+import { type Literal, uniformLiteral } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import { TensorInfo } from "../tensors/tensor-info.js";
 import { TRAINING_FAULTS } from "../training/checks.js";
@@ -16,8 +16,8 @@ import { leadingDims, PyStepIO } from "./io/data-flow.js";
 import { FeedChecker, fixedInfo, type TensorDeclaration } from "./io/feeds.js";
 import type { StepCallbacks } from "./io/step-callbacks.js";
 import { applySettings, interfaceOf, neededOf, type SessionModel } from "./model.js";
-import type { Settings } from "./options.js";
 import { broadcastValues } from "./replication.js";
+import type { Settings } from "./settings.js";
 import type { HostWeights } from "./weights/host-weights.js";
 
 /** For free dimensions. A loss with an element for each sample is right at the first, and most windows fit the second. */
@@ -114,8 +114,7 @@ export abstract class Session {
 
   /** A zeroed host tensor for each output and anchor, for a `PyStepIO`. */
   initAnchorArrays(): Record<string, HostTensor> {
-    const zeros = ({ type, dims }: ModelTensor): HostTensor =>
-      toHostTensor(Literal.of(type, dims, product(dims) > 0 ? [0] : []));
+    const zeros = ({ type, dims }: ModelTensor): HostTensor => toHostTensor(uniformLiteral(type, dims, 0));
     const { anchors } = this.#compilations.latest ?? this.#rehearsal ?? this.#prepared();
     return Object.fromEntries(
       anchors.flatMap((anchor) => (anchor.shapeOf === undefined ? [[anchor.name, zeros(anchor)]] : [])),

@@ -130,3 +130,13 @@ export function fromDeviceType(type: Type): DataType {
   if (found) return found;
   throw new PoplarError("unsupported-type", `ONNX has no type for ${type}. Cast the tensor first.`);
 }
+
+/** The least value that the tiles can hold for `type`, which changes no maximum. */
+export function lowest(type: DataType): number | bigint {
+  return isFloat(type) ? -Infinity : integerRange(deviceType(type))[0];
+}
+
+/** The greatest value that the tiles can hold for `type`, which changes no minimum. */
+export function highest(type: DataType): number | bigint {
+  return isFloat(type) ? Infinity : integerRange(deviceType(type))[1];
+}

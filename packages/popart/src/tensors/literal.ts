@@ -121,3 +121,8 @@ export class Literal {
     return showType(this);
   }
 }
+
+/** A literal whose every element is `value`. */
+export function uniformLiteral(type: DataType, dims: readonly number[], value: Scalar): Literal {
+  return Literal.of(type, dims, dims.includes(0) ? [] : [value]);
+}

@@ -10,7 +10,7 @@ export interface Float8Format {
   readonly infinity?: number;
 }
 
-export const FLOAT8_FORMATS = {
+const FLOAT8_FORMATS = {
   float8e4m3fn: { fractionBits: 3, bias: 7, max: 448, nan: 0x7f },
   float8e4m3fnuz: { fractionBits: 3, bias: 8, max: 240, nan: 0x80 },
   float8e5m2: { fractionBits: 2, bias: 15, max: 57344, nan: 0x7f, infinity: 0x7c },

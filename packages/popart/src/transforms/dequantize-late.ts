@@ -1,14 +1,15 @@
 /** Rewrites around the DequantizeLinear of a constant, so that little of a weight is wide at any time. */
+
 import { ceilDiv, product, range, roundUp, sum } from "@emu/poplar/internal";
 import { FREE_ELEMENTS } from "../analyse/constants.js";
-import { Dependence, type TypedNode, type TypedTensor } from "../ir/typed.js";
+import { Dependence, inputsOf, type TypedNode, type TypedTensor } from "../ir/typed.js";
 import type { NodeAttributes, NodeWriter } from "../opx/node-writer.js";
 import { normalizeAxis } from "../opx/opx.js";
 import { reshaped } from "../opx/shorthands.js";
 import { isQuantized } from "../tensors/data-type.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import { MIN_NARROW_ELEMENTS, narrowBytes, wideBytes } from "../tensors/stored-size.js";
-import { inputsOf, isOnnx, numberAttribute } from "./match.js";
+import { isOnnx, numberAttribute } from "./match.js";
 import type { Patch } from "./patch.js";
 
 /** A product is cut at multiples of this many columns or channels. */

@@ -1,8 +1,8 @@
 import { fusedWith } from "../ir/model.js";
-import { constantTensor, type TypedNode } from "../ir/typed.js";
+import { constantTensor, inputsOf, type TypedNode } from "../ir/typed.js";
 import { Literal } from "../tensors/literal.js";
 import { scaled } from "../tensors/scaled.js";
-import { inputsOf, isOnnx, numberAttribute, soleReaderOf } from "./match.js";
+import { isOnnx, numberAttribute, soleReaderOf } from "./match.js";
 import type { Patch } from "./patch.js";
 
 const DEFAULT_EPSILON = 1e-5;

@@ -1,8 +1,9 @@
 import { product, sameShape } from "@emu/poplar/internal";
 import { EMU_DOMAIN, fusedWith, runTogether } from "../ir/model.js";
 import type { TypedNode, TypedTensor } from "../ir/typed.js";
+import { inputsOf } from "../ir/typed.js";
 import { isChannelVector } from "../ops/linear/fused-conv.js";
-import { inputsOf, isOnnx, soleReaderOf } from "./match.js";
+import { isOnnx, soleReaderOf } from "./match.js";
 import type { Patch } from "./patch.js";
 
 /** What `add` adds to a convolution's result, if the vertices that finish the sums can add it. */

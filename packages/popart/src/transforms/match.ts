@@ -1,5 +1,5 @@
 /** What the transforms that merge nodes ask of a pattern. */
-import type { TypedNode, TypedTensor } from "../ir/typed.js";
+import type { TypedNode } from "../ir/typed.js";
 import { isOnnxOp } from "../registry.js";
 import type { Patch } from "./patch.js";
 
@@ -9,10 +9,6 @@ export function isOnnx({ op }: TypedNode, ...types: string[]): boolean {
 
 export function numberAttribute({ op }: TypedNode, name: string, fallback: number): number {
   return Number(op.attributes.get(name)?.value ?? fallback);
-}
-
-export function inputsOf(node: TypedNode): (TypedTensor | undefined)[] {
-  return node.inputs.map((input) => input?.tensor);
 }
 
 /** The node that alone reads the one output of `node`. */

@@ -1,4 +1,5 @@
 /** The one way to rewrite a typed graph: a transform reads the old graph, and records its changes in a patch. */
+
 import { getOrCreate } from "@emu/poplar/internal";
 import type { Analysis } from "../analyse/analysis.js";
 import type { Constants } from "../analyse/constants.js";
@@ -7,6 +8,7 @@ import { hasEffect } from "../ir/prune.js";
 import {
   allTypedNodes,
   capturedBy,
+  inputsOf,
   outputsOf,
   type Read,
   type Storage,
@@ -81,8 +83,7 @@ export class Patch {
   /** Puts the nodes that `write` adds in the place of `node`, which has no subgraphs. `write` returns its outputs. */
   expandNode(node: TypedNode, write: (nodes: NodeWriter) => readonly ModelTensor[]): void {
     const written: TypedNode[] = [];
-    const inputs = node.inputs.map((input) => input?.tensor);
-    this.#replace(node, written, this.analysis.write(node.op, inputs, written, write));
+    this.#replace(node, written, this.analysis.write(node.op, inputsOf(node), written, write));
   }
 
   #replace(

@@ -1,7 +1,9 @@
 /** Gathers and scatters. Padded indices read entry 0, and write to a spare entry that is then cut off. */
+
 import { PoplarError } from "@emu/poplar";
 import { range } from "@emu/poplar/internal";
 import { isBounded, paddedOf, type Size, sizesOf } from "../../ir/compound.js";
+import { mismatch } from "../../ops/inputs.js";
 import { mostOf } from "../../padding/arithmetic.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { type BoundedNode, forEach, type Rule } from "./rule.js";
@@ -39,17 +41,13 @@ function namedSizes(node: BoundedNode, indices: ModelTensor, first: number): rea
   node.checkFixed(indices, [last]);
   if (last >= first && first + indices.dims[last] <= node.x.dims.length)
     return sizesOf(node.x).slice(first, first + indices.dims[last]);
-  throw new PoplarError(
-    "shape-mismatch",
-    "The last dimension of its indices must name dimensions of its data.",
-  );
+  throw mismatch("The last dimension of its indices must name dimensions of its data.");
 }
 
 /** Indices of single elements, which reach no further than the data but along `axis`. */
 function elementIndices(node: BoundedNode, axis: number): ModelTensor {
   const [indices, data] = [indicesOf(node), sizesOf(node.x)];
-  if (indices.dims.length !== data.length)
-    throw new PoplarError("shape-mismatch", "Its indices must have the rank of its data.");
+  if (indices.dims.length !== data.length) throw mismatch("Its indices must have the rank of its data.");
   const reach = sizesOf(indices).map((size, dim) => (dim === axis ? size : node.min(size, data[dim])));
   return node.fitAll(indices, reach);
 }

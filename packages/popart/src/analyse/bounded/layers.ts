@@ -1,8 +1,9 @@
 /** Element-wise operators, products, and the layers that treat the entries of a bounded axis one by one. */
-import { PoplarError } from "@emu/poplar";
+
 import { range } from "@emu/poplar/internal";
 import { paddedOf, SIZE_LISTS, type Size, sizesOf } from "../../ir/compound.js";
 import { isConstant } from "../../ir/typed.js";
+import { mismatch } from "../../ops/inputs.js";
 import { parseEquation } from "../../ops/linear/einsum.js";
 import { normalizeAxes } from "../../opx/opx.js";
 import { isSame } from "../../padding/arithmetic.js";
@@ -61,8 +62,7 @@ function commonSize(a: Size, b: Size): Size {
 const matMul: Rule = (node) => {
   const [a, b] = [node.x, node.nodes.input(1)];
   const [left, right] = [sizesOf(a), sizesOf(b)];
-  if (left.length === 0 || right.length === 0)
-    throw new PoplarError("shape-mismatch", "Its inputs must not be scalars.");
+  if (left.length === 0 || right.length === 0) throw mismatch("Its inputs must not be scalars.");
   const depthAxes = [left.length - 1, Math.max(0, right.length - 2)];
   const depth = commonSize(left[depthAxes[0]], right[depthAxes[1]]);
   const batch = node.broadcastShapes([left.slice(0, -2), right.slice(0, -2)]);
@@ -76,7 +76,7 @@ const matMul: Rule = (node) => {
 const gemm: Rule = (node) => {
   const [a, b, c] = [node.x, node.nodes.input(1), node.nodes.inputs[2]];
   if (a.dims.length !== 2 || b.dims.length !== 2)
-    throw new PoplarError("shape-mismatch", "Its first two inputs must be matrices. Flatten them first.");
+    throw mismatch("Its first two inputs must be matrices. Flatten them first.");
   const depthAxes = [node.attribute("transA") ? 0 : 1, node.attribute("transB") ? 1 : 0];
   const depth = commonSize(sizesOf(a)[depthAxes[0]], sizesOf(b)[depthAxes[1]]);
   const sizes = [a, b].map((x, i) => sizesOf(x)[1 - depthAxes[i]]);

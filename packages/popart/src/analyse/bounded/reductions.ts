@@ -1,25 +1,15 @@
 /** The operators that combine the entries of an axis. The padding of that axis is filled with what changes nothing. */
+
 import { range } from "@emu/poplar/internal";
 import { boundedAxesOf, type Size, sizesOf } from "../../ir/compound.js";
 import { normalizeAxes } from "../../opx/opx.js";
 import { mostOf, times } from "../../padding/arithmetic.js";
-import { type DataType, deviceType, isFloat } from "../../tensors/data-type.js";
+import { type DataType, highest, isFloat, lowest } from "../../tensors/data-type.js";
 import { Literal, type Scalar } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { type BoundedNode, forEach, type Rule } from "./rule.js";
 
 type Neutral = (type: DataType) => Scalar;
-
-function highest(type: DataType): Scalar {
-  if (isFloat(type)) return Infinity;
-  const { size, kind } = deviceType(type);
-  return type === "bool" ? 1 : (1n << BigInt(8 * size - Number(kind === "signed"))) - 1n;
-}
-
-function lowest(type: DataType): Scalar {
-  if (isFloat(type)) return -Infinity;
-  return type.startsWith("int") ? -(highest(type) as bigint) - 1n : 0;
-}
 
 /** The first input with `neutral` in the padding of `axes`. Lines that are all padding hold `harmless`. */
 function filled(node: BoundedNode, axes: readonly number[], neutral: Scalar | ModelTensor, harmless = 0) {

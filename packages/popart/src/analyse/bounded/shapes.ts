@@ -1,8 +1,9 @@
 /** The operators that rearrange elements, or take a shape. */
+
 import { PoplarError } from "@emu/poplar";
 import { checkInteger, range, show } from "@emu/poplar/internal";
 import { boundedAxesOf, isBounded, paddedOf, refusal, type Size, sizesOf } from "../../ir/compound.js";
-import { mismatch } from "../../ops/indexing/rows.js";
+import { mismatch } from "../../ops/inputs.js";
 import { normalizeAxes } from "../../opx/opx.js";
 import { limitsOf, mostOf, times } from "../../padding/arithmetic.js";
 import { reshaped } from "../../padding/reshape.js";

@@ -1,23 +1,7 @@
-import {
-  Copy,
-  concat,
-  type DebugContextLike,
-  type Program,
-  Sequence,
-  type Tensor,
-  type Type,
-} from "@emu/poplar";
-import { getOrCreate } from "@emu/poplar/internal";
+import { Copy, type DebugContextLike, type Program, Sequence, type Tensor } from "@emu/poplar";
+import { byType } from "../by-type.js";
 
 export type CopyEnds = readonly [from: Tensor, to: Tensor];
-
-/** The elements of `tensors` end to end, as one tensor for each type. */
-export function byType(tensors: readonly Tensor[]): Tensor[] {
-  const groups = new Map<Type, Tensor[]>();
-  for (const tensor of tensors)
-    getOrCreate(groups, tensor.elementType(), (): Tensor[] => []).push(tensor.flatten());
-  return Array.from(groups.values(), (group) => concat(group));
-}
 
 /** One step for each type, as Poplar merges such copies. */
 export function copyAll(copies: readonly CopyEnds[], debug: DebugContextLike): Program {

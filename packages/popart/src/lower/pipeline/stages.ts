@@ -1,11 +1,13 @@
 /** Emits a pipeline's plan: each stage as a function, and the copies and rings that join the stages. */
+
 import { Block, Call, type DebugInfo, type Program, Sequence, type Tensor, WriteUndef } from "@emu/poplar";
 import { getOrCreate, product } from "@emu/poplar/internal";
 import type { Pipeline, Route, TypedTensor } from "../../ir/typed.js";
 import { cloneOrSpread } from "../../opx/clone.js";
+import { byType } from "../by-type.js";
 import type { Lowering } from "../lowering.js";
 import { Value } from "../value.js";
-import { byType, type CopyEnds, copyAll } from "./copy-all.js";
+import { type CopyEnds, copyAll } from "./copy-all.js";
 import { Stashes, Station } from "./stashes.js";
 
 /** What a cycle does for one stage, if the stage has a micro-batch. */

@@ -2,6 +2,7 @@
  * The rings in which a micro-batch's tensors wait for later stages. An entry goes back into the memory that it came
  * from. So views and outlined bodies still hold, and every node has the steps and the layouts of a plain step.
  */
+
 import {
   type DebugContextLike,
   type DebugInfo,
@@ -17,15 +18,16 @@ import { getOrCreate, range } from "@emu/poplar/internal";
 import {
   forEachBox,
   joinFlat,
-  lineBox,
   type Variable,
   viewBox,
+  viewVariable,
   wholeVariablesOf,
   withoutRepeats,
 } from "@emu/poplar/internal/layout";
 import { expr, mapInPlace, zero } from "@emu/popops";
 import { mapOnNextTiles } from "@emu/poputil/internal";
-import { byType, copyAll } from "./copy-all.js";
+import { byType } from "../by-type.js";
+import { copyAll } from "./copy-all.js";
 
 /** A place in the cycle that sees each micro-batch once, in order, on one IPU. */
 export class Station {
@@ -76,12 +78,8 @@ interface Ring {
 function forEachPart(tensor: Tensor, visit: (variable: Variable, part: Tensor) => void): void {
   const plain = withoutRepeats(tensor);
   const variables = wholeVariablesOf(plain);
-  if (variables) for (const variable of variables) visit(variable, wholeOf(plain, variable));
+  if (variables) for (const variable of variables) visit(variable, viewVariable(plain, variable));
   else forEachBox(plain, (variable, box) => visit(variable, viewBox(plain, variable, box)));
-}
-
-function wholeOf(like: Tensor, variable: Variable): Tensor {
-  return viewBox(like, variable, lineBox(0, 0, variable.numElements));
 }
 
 function ringOf(from: Station, { whole, parts, readers, debug }: Kept): Ring {
@@ -131,7 +129,7 @@ export class Stashes {
       const kept = getOrCreate(
         own,
         variable,
-        (): Kept => ({ whole: wholeOf(part, variable), parts: [], readers: new Set(), debug }),
+        (): Kept => ({ whole: viewVariable(part, variable), parts: [], readers: new Set(), debug }),
       );
       kept.parts.push(part);
       for (const reader of readers) kept.readers.add(reader);

@@ -6,8 +6,7 @@ import type { Opx } from "../../opx/opx.js";
 import { castTo, counted, reshaped } from "../../opx/shorthands.js";
 import { fromOnnxCode } from "../../tensors/data-type.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { commonType } from "../elementwise/declare.js";
-import { checkInShape } from "../indexing/rows.js";
+import { checkInShape, commonType } from "../inputs.js";
 import { afterPast, attend, checkBroadcasts, checkPasts, distances, masked } from "./dot-product.js";
 import { mergeHeads, splitHeads } from "./heads.js";
 

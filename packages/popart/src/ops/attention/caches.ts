@@ -1,11 +1,11 @@
 /** Operators that carry a decoder's history from one run to the next, in a tensor of a fixed shape. */
+
 import { checkInteger, range } from "@emu/poplar/internal";
 import { attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { normalizeAxis } from "../../opx/opx.js";
 import { castTo, counted, reshaped, sliced, transposed, zeros } from "../../opx/shorthands.js";
-import { commonType } from "../elementwise/declare.js";
-import { checkInShape } from "../indexing/rows.js";
+import { checkInShape, commonType } from "../inputs.js";
 
 export const TensorScatter = defineOp({
   since: 24,

@@ -1,4 +1,5 @@
 /** What ONNX's and onnxruntime's attention operators share. Every tensor is [batch, heads, sequence, size]. */
+
 import { PoplarError } from "@emu/poplar";
 import { showShape } from "@emu/poplar/internal";
 import type { NodeWriter } from "../../opx/node-writer.js";
@@ -6,7 +7,7 @@ import type { Opx } from "../../opx/opx.js";
 import { castTo, counted, plus, reshaped, scaled, sliced, transposed } from "../../opx/shorthands.js";
 import type { DataType } from "../../tensors/data-type.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { mismatch } from "../indexing/rows.js";
+import { mismatch } from "../inputs.js";
 
 export interface Weighting {
   /** By default, one over the root of the head size. */

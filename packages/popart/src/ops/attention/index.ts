@@ -1,6 +1,6 @@
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
-import { checkInShape } from "../indexing/rows.js";
+import { checkInShape } from "../inputs.js";
 import { Attention } from "./attention.js";
 import { CausalConvWithState, TensorScatter } from "./caches.js";
 import { LinearAttention } from "./linear-attention.js";

@@ -1,4 +1,5 @@
 /** A recurrence over a state of [batch, heads, key size, value size], which is kept in float32 from token to token. */
+
 import { PoplarError } from "@emu/poplar";
 import { show } from "@emu/poplar/internal";
 import { type AttributesOf, attr, invalidAttribute } from "../../opx/attributes.js";
@@ -8,8 +9,7 @@ import type { Opx } from "../../opx/opx.js";
 import { castTo, reshaped, scaled, transposed, zeros } from "../../opx/shorthands.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { scanItself } from "../control/scan-itself.js";
-import { commonType, givenInputs } from "../elementwise/declare.js";
-import { checkInShape } from "../indexing/rows.js";
+import { checkInShape, commonType, givenInputs } from "../inputs.js";
 import { headSize } from "./heads.js";
 
 const attributes = {

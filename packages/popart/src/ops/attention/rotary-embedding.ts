@@ -1,8 +1,7 @@
 import { attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { reshaped, sliced } from "../../opx/shorthands.js";
-import { commonType } from "../elementwise/declare.js";
-import { checkInShape } from "../indexing/rows.js";
+import { checkInShape, commonType } from "../inputs.js";
 import { headSize } from "./heads.js";
 
 const POSITIONS = 3;

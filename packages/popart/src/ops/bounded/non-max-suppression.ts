@@ -1,4 +1,5 @@
 /** Sorts each class's boxes by score, suppresses the overlaps, and lists the survivors. */
+
 import { PoplarError } from "@emu/poplar";
 import { checkInteger, product, showShape } from "@emu/poplar/internal";
 import { isBounded, paddedOf, sizesOf } from "../../ir/compound.js";
@@ -9,13 +10,13 @@ import { Padding } from "../../padding/padding.js";
 import { primitive } from "../../padding/primitives.js";
 import { Literal } from "../../tensors/literal.js";
 import { type ModelTensor, showType } from "../../tensors/model-tensor.js";
+import { mismatch } from "../inputs.js";
 
 const IN = { boxes: 0, scores: 1, most: 2, overlap: 3, score: 4 } as const;
 
 function checkInputs({ dims: boxes }: ModelTensor, { dims: scores }: ModelTensor): void {
   if (boxes.length !== 3 || scores.length !== 3 || `${boxes}` !== `${[scores[0], scores[2], 4]}`)
-    throw new PoplarError(
-      "shape-mismatch",
+    throw mismatch(
       `Its boxes and scores must be [batch, boxes, 4] and [batch, classes, boxes], but are ${showShape(boxes)} and ${showShape(scores)}.`,
     );
 }
@@ -61,10 +62,7 @@ export const NonMaxSuppression = defineOp({
     const scalar = (index: number, type: "int64" | "float32"): ModelTensor => {
       const given = nodes.inputs[index] ?? nodes.scalar(type, 0);
       if (!isBounded(given) && product(given.dims) === 1) return padding.cast(padding.view(given, []), type);
-      throw new PoplarError(
-        "shape-mismatch",
-        `Input ${index} must be one number, but is ${showType(given)}.`,
-      );
+      throw mismatch(`Input ${index} must be one number, but is ${showType(given)}.`);
     };
     const [most, overlap, least] = [
       scalar(IN.most, "int64"),

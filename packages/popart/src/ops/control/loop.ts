@@ -8,6 +8,7 @@ import type { Opx } from "../../opx/opx.js";
 import { fromOnnxCode } from "../../tensors/data-type.js";
 import { Literal } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
+import { mismatch } from "../inputs.js";
 import { checkOutputCount, Iteration } from "./iteration.js";
 
 const IN = { tripCount: 0, condition: 1, firstCarried: 2 } as const;
@@ -36,7 +37,7 @@ function checkLoop(opx: LoopOpx): void {
     throw new PoplarError("argument-count", "It needs an output for each tensor that it carries.");
   const controls = [IN.tripCount, IN.condition].filter((index) => opx.hasInput(index));
   if (controls.some((index) => product(opx.inShape(index)) !== 1))
-    throw new PoplarError("shape-mismatch", "Its trip count and its condition must be one element each.");
+    throw mismatch("Its trip count and its condition must be one element each.");
 }
 
 function growWhile(opx: LoopOpx, prog: Sequence, iteration: Iteration, condition: Tensor): void {

@@ -3,6 +3,7 @@ import { checkInteger, MAX_ELEMENTS, range, show } from "@emu/poplar/internal";
 import { expr, map, sequenceSlice, zero } from "@emu/popops";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
+import { mismatch } from "../inputs.js";
 import { asUnsigned } from "../sequence-slice.js";
 import { checkOutputCount, Iteration } from "./iteration.js";
 
@@ -101,10 +102,7 @@ export const packedDataBlockOp = defineOp({
     });
     const [{ tensor, type }] = iteration.run(callback, inputs);
     if (tensor.rank() < 2 || tensor.dim(0) !== batch)
-      throw new PoplarError(
-        "shape-mismatch",
-        `Its callback must return ${batch} sequences, but returns ${tensor}.`,
-      );
+      throw mismatch(`Its callback must return ${batch} sequences, but returns ${tensor}.`);
     const result = opx.addVariable(type, [resultSize, ...tensor.shape().slice(2)], "result");
     zero(graph, result, prog, opx.debugContext("result"));
     const { packed, lengths, padded } = windowOf(opx.numInputs() - 2, tensor.dim(1));

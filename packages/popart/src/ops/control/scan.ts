@@ -1,9 +1,10 @@
-import { concat, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
+import { concat, type Sequence, type Tensor } from "@emu/poplar";
 import { checkInteger, range, show } from "@emu/poplar/internal";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { normalizeAxis, type Opx } from "../../opx/opx.js";
 import type { DataType } from "../../tensors/data-type.js";
+import { mismatch } from "../inputs.js";
 import { checkOutputCount, Iteration } from "./iteration.js";
 
 const attributes = {
@@ -32,8 +33,7 @@ function scan(opx: ScanOpx, prog: Sequence, inputs: readonly Typed[]): Typed[] {
     return (attrs.directions ?? attrs.scan_input_directions)[i] ? rolled.reverse(0) : rolled;
   });
   const lengths = sequences.map((sequence) => sequence.dim(0));
-  if (new Set(lengths).size > 1)
-    throw new PoplarError("shape-mismatch", `Its scan inputs differ in length: ${show(lengths)}.`);
+  if (new Set(lengths).size > 1) throw mismatch(`Its scan inputs differ in length: ${show(lengths)}.`);
 
   const iteration = new Iteration(opx, prog);
   const states = inputs.slice(0, numStates).map(({ tensor }) => opx.cloneNcopy(prog, tensor, "state"));

@@ -8,10 +8,10 @@ import type { Opx } from "../../opx/opx.js";
 import { castTo } from "../../opx/shorthands.js";
 import { type DataType, deviceType, isFloat } from "../../tensors/data-type.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
+import { commonType } from "../inputs.js";
 import {
   alignedSecond,
   asFloat,
-  commonType,
   convert,
   type Expr,
   inFloat,

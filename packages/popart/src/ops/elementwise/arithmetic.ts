@@ -1,5 +1,13 @@
-import { HALF, LONGLONG, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
-import { ceilDiv, HALF_MAX, integerRange, range, sameShape, showShape } from "@emu/poplar/internal";
+import { HALF, LONGLONG, type Sequence, type Tensor } from "@emu/poplar";
+import {
+  ceilDiv,
+  FLOAT_MAX,
+  HALF_MAX,
+  integerRange,
+  range,
+  sameShape,
+  showShape,
+} from "@emu/poplar/internal";
 import { expr, map } from "@emu/popops";
 import { internalExpr } from "@emu/popops/internal";
 import type { Term } from "../../opx/arithmetic.js";
@@ -10,14 +18,13 @@ import type { Opx } from "../../opx/opx.js";
 import { castTo } from "../../opx/shorthands.js";
 import { type DataType, deviceType, isFloat } from "../../tensors/data-type.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
+import { commonType, givenInputs, mismatch } from "../inputs.js";
 import {
   alignedSecond,
   asFloat,
   binary,
-  commonType,
   convert,
   type Expr,
-  givenInputs,
   inFloat,
   legacyBroadcast,
   ofFloats,
@@ -28,7 +35,6 @@ import { ofTwo, slope, widened } from "./gradients.js";
 
 const { Add, And, Cast, Clamp, Const, Divide, Equal, IsNaN, Lt, Mul, NotEqual, Rem, Select, Square } = expr;
 
-const FLOAT_MAX = (2 - 2 ** -23) * 2 ** 127;
 /** A variadic operator with more inputs combines them in groups, since one `map` takes only so many. */
 const MAX_OPERANDS = 16;
 
@@ -61,8 +67,7 @@ function variadic(
       const indices = givenInputs(opx);
       const shapes = indices.map((index) => opx.inShape(index));
       if (opx.popartRules && opx.opset < 8 && !shapes.every((shape) => sameShape(shape, shapes[0])))
-        throw new PoplarError(
-          "shape-mismatch",
+        throw mismatch(
           `Its inputs are ${shapes.map(showShape).join(", ")}, but broadcast only from opset 8.`,
         );
       const operands =

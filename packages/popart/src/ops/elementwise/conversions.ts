@@ -1,4 +1,5 @@
 /** Casts and linear quantisation. */
+
 import { FLOAT, INT, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
 import {
   ceilDiv,
@@ -16,7 +17,8 @@ import { unchanged } from "../../opx/gradient.js";
 import { normalizeAxis, type Opx } from "../../opx/opx.js";
 import { type DataType, deviceType, fromOnnxCode, isFloat, rangeOf } from "../../tensors/data-type.js";
 import { isPacked } from "../../tensors/packing.js";
-import { asFloat, commonType, convert, type Expr, givenInputs } from "./declare.js";
+import { commonType, givenInputs, mismatch } from "../inputs.js";
+import { asFloat, convert, type Expr } from "./declare.js";
 import { roundModeOf, roundToPower } from "./narrow-types.js";
 
 const { _1, _2, _3, Add, Cast, Clamp, Divide, Equal, Max, Min, Mul, NearbyInt, Neg, Select, Sub } = expr;
@@ -35,8 +37,7 @@ function parameter(opx: Opx<Granularity>, index: number): number | Tensor {
   const block = checkInteger("Its block_size", opx.attrs.block_size, 0, MAX_ELEMENTS, "invalid-attribute");
   const expected = block > 0 ? shape.with(axis, ceilDiv(shape[axis], block)) : [shape[axis]];
   if (!sameShape(own, expected))
-    throw new PoplarError(
-      "shape-mismatch",
+    throw mismatch(
       `Its input ${index} must have one element or the shape ${showShape(expected)}, but has ${showShape(own)}.`,
     );
   const tensor = opx.getInTensor(index);

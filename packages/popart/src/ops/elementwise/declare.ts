@@ -1,45 +1,19 @@
 /** What the element-wise operators share. Each is an expression, so that a chain of them becomes one `map`. */
-import { PoplarError, type Tensor } from "@emu/poplar";
-import { checkInteger, range } from "@emu/poplar/internal";
+
+import type { Tensor } from "@emu/poplar";
+import { checkInteger } from "@emu/poplar/internal";
 import { expr } from "@emu/popops";
 import { internalExpr } from "@emu/popops/internal";
 import { type AttributeSchema, type AttributesOf, attr } from "../../opx/attributes.js";
 import { type Count, defineOp, type OpDefinition, type OpTraits } from "../../opx/definition.js";
 import type { Opx } from "../../opx/opx.js";
-import { type DataType, deviceType, isFloat } from "../../tensors/data-type.js";
+import { type DataType, deviceType } from "../../tensors/data-type.js";
 import { isNarrowFloat } from "../../tensors/narrow-floats.js";
 import { isPacked } from "../../tensors/packing.js";
+import { commonType, type Kind } from "../inputs.js";
 import { roundTo, wrapTo } from "./narrow-types.js";
 
 export type Expr = expr.Expr;
-
-const KINDS = {
-  floats: isFloat,
-  integers: (type: DataType): boolean => !isFloat(type) && type !== "bool",
-  numbers: (type: DataType): boolean => type !== "bool",
-  bools: (type: DataType): boolean => type === "bool",
-  "any type": (): boolean => true,
-};
-
-/** The types that an operator takes. */
-export type Kind = keyof typeof KINDS;
-
-export function givenInputs(opx: Opx<unknown>): number[] {
-  return range(opx.numInputs()).filter((index) => opx.hasInput(index));
-}
-
-/** The one type that the inputs `indices` must share, which must be of `kind`. */
-export function commonType(opx: Opx<unknown>, kind: Kind, indices = givenInputs(opx)): DataType {
-  const type = opx.inType(indices[0] ?? 0);
-  const other = indices.find((index) => opx.inType(index) !== type);
-  if (other !== undefined)
-    throw new PoplarError(
-      "type-mismatch",
-      `Its inputs ${indices[0]} and ${other} are ${type} and ${opx.inType(other)}, but must have one type.`,
-    );
-  if (KINDS[kind](type)) return type;
-  throw new PoplarError("type-mismatch", `Its input ${indices[0]} is ${type}, but it takes ${kind}.`);
-}
 
 /** `value` as `type`. A type that the tiles hold in a wider one is rounded or wrapped to what it can hold itself. */
 export function convert(value: Expr, type: DataType, saturate = true): Expr {

@@ -1,8 +1,10 @@
 /** Comparisons, and operators on bools and bits. */
+
 import { expr } from "@emu/popops";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
-import { binary, commonType, type Expr, unary } from "./declare.js";
+import { commonType } from "../inputs.js";
+import { binary, type Expr, unary } from "./declare.js";
 
 const { Const, Equal, Or } = expr;
 

@@ -1,4 +1,5 @@
 /** The arithmetic of the domain ai.graphcore. */
+
 import { expr } from "@emu/popops";
 import { attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp, type OpDefinition } from "../../opx/definition.js";
@@ -10,15 +11,14 @@ import { withFactor } from "../elementwise/activations.js";
 import {
   asFloat,
   binary,
-  commonType,
   convert,
   type Expr,
-  givenInputs,
   ofFloats,
   unary,
   withGradient,
 } from "../elementwise/declare.js";
 import { ofTwo, slope, widened } from "../elementwise/gradients.js";
+import { commonType, givenInputs } from "../inputs.js";
 
 /** ONNX's Mod, whose result has the dividend's sign with `fmod`, and the divisor's without. */
 function modulo(fmod: number): OpDefinition<Record<never, never>, 1> {

@@ -1,15 +1,14 @@
 /** The gather and the scatter of the domain ai.graphcore, whose first axis may count independent groups. */
-import { checkInteger, integerRange, MAX_ELEMENTS, range, sameShape, showShape } from "@emu/poplar/internal";
+
+import { checkInteger, MAX_ELEMENTS, range, sameShape, showShape } from "@emu/poplar/internal";
 import { attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
-import type { NodeWriter } from "../../opx/node-writer.js";
 import { normalizeAxis, type Opx } from "../../opx/opx.js";
 import { reshaped, sliced, transposed } from "../../opx/shorthands.js";
-import { type DataType, deviceType, isFloat } from "../../tensors/data-type.js";
-import { Literal, type Scalar } from "../../tensors/literal.js";
+import { highest, lowest } from "../../tensors/data-type.js";
+import { uniformLiteral } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { commonType } from "../elementwise/declare.js";
-import { mismatch } from "../indexing/rows.js";
+import { commonType, mismatch } from "../inputs.js";
 import { spreadZeros } from "../partial-gradients.js";
 
 /** The axis, and how many axes count groups: 0 or 1. */
@@ -32,16 +31,6 @@ function indexShape(opx: Opx<unknown>, axis: number, lead: number): number[] {
   const dims = source.map((_, dim) => placed[dim] ?? 1);
   if (given.length <= source.length && dims.every((size, dim) => size <= source[dim])) return dims;
   throw mismatch(`Its indices, of ${showShape(given)}, must fit within its source, ${showShape(source)}.`);
-}
-
-/** What no value of `type` loses to. */
-function extremeOf(type: DataType, reduction: "max" | "min"): Scalar {
-  if (isFloat(type)) return reduction === "max" ? -Infinity : Infinity;
-  return integerRange(deviceType(type))[reduction === "max" ? 0 : 1];
-}
-
-function filled(nodes: NodeWriter, type: DataType, dims: readonly number[], value: Scalar): ModelTensor {
-  return nodes.constant(Literal.of(type, dims, dims.includes(0) ? [] : [value]));
 }
 
 export const groupedOps = {
@@ -99,10 +88,11 @@ export const groupedOps = {
         nodes.add("ScatterElements", [into, indices, values], { axis, reduction: how });
       const start = (): ModelTensor => {
         const dims = source.dims.with(axis, axis_size);
-        if (reduction === "mul") return filled(nodes, type, dims, 1);
+        if (reduction === "mul") return nodes.constant(uniformLiteral(type, dims, 1));
         const blank = spreadZeros(nodes, type, dims);
         if (reduction !== "max" && reduction !== "min") return blank;
-        return scatter(blank, filled(nodes, type, source.dims, extremeOf(type, reduction)), "none");
+        const neutral = reduction === "max" ? lowest(type) : highest(type);
+        return scatter(blank, nodes.constant(uniformLiteral(type, source.dims, neutral)), "none");
       };
       return [scatter(nodes.inputs[2] ?? start(), source, reduction === "sum" ? "add" : reduction)];
     },

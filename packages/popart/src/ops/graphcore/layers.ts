@@ -1,14 +1,13 @@
 /** The layers of the domain ai.graphcore that are ONNX's, with their operands arranged in another way. */
+
 import { PoplarError } from "@emu/poplar";
-import { checkInteger, range, show } from "@emu/poplar/internal";
+import { checkInteger, range, show, sum } from "@emu/poplar/internal";
 import { arithmeticOf } from "../../opx/arithmetic.js";
 import { attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { castTo, reshaped, sliced, transposed, zeros } from "../../opx/shorthands.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { commonType } from "../elementwise/declare.js";
-import { checkInShape } from "../indexing/rows.js";
-import { integerInput } from "../losses/reduction.js";
+import { checkInShape, commonType, integerInput } from "../inputs.js";
 import { spreadZeros } from "../partial-gradients.js";
 
 /** Where ONNX's gates (input, output, forget, candidate) are among PopLibs' (forget, input, candidate, output). */
@@ -16,7 +15,7 @@ const GATES = [1, 3, 0, 2];
 
 /** A list attribute, cut into a part of each length. Every part of an absent one is `undefined`. */
 function partsOf<T>(name: string, list: readonly T[], lengths: readonly number[]): (T[] | undefined)[] {
-  const total = lengths.reduce((a, b) => a + b, 0);
+  const total = sum(lengths);
   if (list.length !== 0 && list.length !== total)
     throw invalidAttribute(name, `must have ${total} entries for these convolutions, but is ${show(list)}.`);
   const left = [...list];

@@ -1,12 +1,12 @@
 /** The operators of the domain ai.graphcore that find an element's place in an order. */
+
 import { product, range, showShape } from "@emu/poplar/internal";
 import { arithmeticOf } from "../../opx/arithmetic.js";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { normalizeAxes } from "../../opx/opx.js";
 import { castTo, reshaped, sliced, transposed, zeros } from "../../opx/shorthands.js";
-import { commonType } from "../elementwise/declare.js";
-import { checkInShape, mismatch } from "../indexing/rows.js";
+import { checkInShape, commonType, mismatch } from "../inputs.js";
 
 export const rankOps = {
   /** The lower of two middle elements, and its index among the reduced axes, flattened. Empty `axes` reduce nothing. */

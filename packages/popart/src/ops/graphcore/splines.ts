@@ -1,14 +1,13 @@
 /** The two halves of a convolution on a graph whose kernel is a B-spline. */
+
 import { checkInteger, range } from "@emu/poplar/internal";
 import { arithmeticOf } from "../../opx/arithmetic.js";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { castTo, counted, reshaped, sliced } from "../../opx/shorthands.js";
-import { Literal } from "../../tensors/literal.js";
+import { Literal, uniformLiteral } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { commonType } from "../elementwise/declare.js";
-import { checkInShape } from "../indexing/rows.js";
-import { integerInput } from "../losses/reduction.js";
+import { checkInShape, commonType, integerInput } from "../inputs.js";
 import { spreadZeros } from "../partial-gradients.js";
 
 /**
@@ -60,7 +59,7 @@ export const splineOps = {
       const knots = nodes.add("Mod", [unwrapped, reshaped(nodes, sizes, [rank, 1])], { fmod: 1 });
       // The first dimension varies fastest, so the last is taken first.
       let [basis, index] = [1, 0].map((value) =>
-        nodes.constant(Literal.of(value ? "float32" : "int32", [edges, 1], edges > 0 ? [value] : [])),
+        nodes.constant(uniformLiteral(value ? "float32" : "int32", [edges, 1], value)),
       );
       for (const dim of range(rank).reverse()) {
         const count = basis.dims[1];

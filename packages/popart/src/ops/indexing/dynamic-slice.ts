@@ -11,8 +11,8 @@ import { reshaped, zeros } from "../../opx/shorthands.js";
 import { deviceType } from "../../tensors/data-type.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { compute } from "../compute.js";
-import { commonType } from "../elementwise/declare.js";
-import { getIndices, mismatch, narrowed } from "./rows.js";
+import { commonType, getIndices, mismatch } from "../inputs.js";
+import { narrowed } from "./rows.js";
 
 /** `noOverlap` is a promise that nothing here needs: the gradients of slices are summed either way. */
 const attributes = { axes: attr.ints().required(), sizes: attr.ints().required(), noOverlap: attr.int(0) };

@@ -12,9 +12,10 @@ import { castTo, reshaped, sliced } from "../../opx/shorthands.js";
 import { deviceType } from "../../tensors/data-type.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { emuOperator } from "../emu-operator.js";
+import { checkInShape, getIndices, mismatch } from "../inputs.js";
 import { spreadZeros } from "../partial-gradients.js";
 import { gradientOfRun, type Run, viewOfRun } from "../strided.js";
-import { asTables, checkInShape, getIndices, mismatch, readRows, rowsAt, writeRows } from "./rows.js";
+import { asTables, readRows, rowsAt, writeRows } from "./rows.js";
 
 /** Constant indices past these limits are looked up like any others: a view would be slow to compile. */
 const MAX_VIEW_RUNS = 256;

@@ -1,4 +1,5 @@
 /** Padding and cropping. Both are views. */
+
 import { concat, type Tensor } from "@emu/poplar";
 import { ceilDiv, checkInteger, MAX_ELEMENTS, range, show } from "@emu/poplar/internal";
 import { pad, padding } from "@emu/popops";
@@ -7,8 +8,8 @@ import { defineOp } from "../../opx/definition.js";
 import type { Backward, Gradients } from "../../opx/gradient.js";
 import { normalizeAxes } from "../../opx/opx.js";
 import { counted, zeros } from "../../opx/shorthands.js";
+import { mismatch } from "../inputs.js";
 import { gatheredBack, runsOf } from "./gather-scatter.js";
-import { mismatch } from "./rows.js";
 
 const mode = attr.oneOf("constant", "reflect", "edge", "wrap");
 

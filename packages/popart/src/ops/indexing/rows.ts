@@ -1,6 +1,6 @@
 /** What the operators that index at run time share: each sees its data as [groups, rows, columns]. */
 import { INT, PoplarError, type Sequence, type Tensor, UNSIGNED_INT } from "@emu/poplar";
-import { product, range, rowMajorStrides, showShape } from "@emu/poplar/internal";
+import { product, range, rowMajorStrides } from "@emu/poplar/internal";
 import { expr } from "@emu/popops";
 import { gatherRows, type UpdateOptions, updateRows } from "@emu/popops/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
@@ -22,30 +22,6 @@ export function axisRange(length: number): number[] {
     "limit-exceeded",
     `It would work along an axis of ${length} entries, but the limit is ${MAX_AXIS}.`,
   );
-}
-
-export function mismatch(message: string): PoplarError {
-  return new PoplarError("shape-mismatch", message);
-}
-
-/** Throws unless input `index` has `shape`. A size that is `undefined` may be anything. */
-export function checkInShape(
-  opx: Opx<unknown>,
-  index: number,
-  name: string,
-  shape: readonly (number | undefined)[],
-): void {
-  const given = opx.inShape(index);
-  if (given.length !== shape.length || shape.some((size, axis) => (size ?? given[axis]) !== given[axis]))
-    throw mismatch(
-      `Its ${name} must have the shape [${shape.map((size) => size ?? "any").join(", ")}], not ${showShape(given)}.`,
-    );
-}
-
-/** Input `index`, which must hold integers. */
-export function getIndices(opx: Opx<unknown>, index: number): Tensor {
-  if (opx.inType(index).includes("int")) return opx.getInTensor(index);
-  throw new PoplarError("type-mismatch", `Input ${index} must hold integers, but is ${opx.inType(index)}.`);
 }
 
 /** An element of `like` as an int. One that is too large stays too large. */

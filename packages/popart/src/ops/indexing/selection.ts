@@ -1,4 +1,5 @@
 /** Operators that choose elements by their position or their rank. */
+
 import { INT, LONGLONG, UNSIGNED_INT } from "@emu/poplar";
 import { checkInteger, checkShape, MAX_ELEMENTS, product, showShape } from "@emu/poplar/internal";
 import { cast, expr, SortOrder, TopKParams, topKWithPermutation } from "@emu/popops";
@@ -11,17 +12,9 @@ import { deviceType, fromOnnxCode } from "../../tensors/data-type.js";
 import { Literal } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { compute } from "../compute.js";
+import { checkInShape, getIndices, mismatch } from "../inputs.js";
 import { elementsBack } from "./gather-scatter.js";
-import {
-  asTables,
-  checkInShape,
-  fromStart,
-  getIndices,
-  mismatch,
-  narrowed,
-  positions,
-  readRows,
-} from "./rows.js";
+import { asTables, fromStart, narrowed, positions, readRows } from "./rows.js";
 
 const { Cast, Equal, Gte, Lt, Lte, Select, Sub } = expr;
 

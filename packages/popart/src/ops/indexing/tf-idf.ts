@@ -1,4 +1,5 @@
 /** Counts the n-grams of integer tokens, by comparing every window of the input with every n-gram of the pool. */
+
 import { PoplarError } from "@emu/poplar";
 import { checkInteger, largest, range } from "@emu/poplar/internal";
 import { attr, invalidAttribute } from "../../opx/attributes.js";
@@ -7,7 +8,7 @@ import type { NodeWriter } from "../../opx/node-writer.js";
 import { castTo, plus, reshaped, sliced, zeros } from "../../opx/shorthands.js";
 import { Literal } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { checkInShape } from "./rows.js";
+import { checkInShape } from "../inputs.js";
 
 /** How often each row of `tokens` has each of `grams`, whose `n` tokens lie `stride` apart. */
 function occurrences(

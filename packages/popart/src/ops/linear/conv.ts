@@ -1,5 +1,6 @@
 /** Conv and ConvTranspose, and what the quantised convolutions share with them. */
-import { PoplarError, type Sequence, type Tensor, type Type } from "@emu/poplar";
+
+import type { Sequence, Tensor, Type } from "@emu/poplar";
 import { range, sameShape, show, showShape } from "@emu/poplar/internal";
 import {
   ConvParams,
@@ -21,8 +22,8 @@ import { planOptionsOf } from "../../opx/plan-options.js";
 import { deviceType, fromDeviceType } from "../../tensors/data-type.js";
 import { checkFits } from "../../tensors/limits.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { commonType } from "../elementwise/declare.js";
 import { emuOperator } from "../emu-operator.js";
+import { commonType, mismatch } from "../inputs.js";
 import { autoPad, leadingShare, listOf, paddingOf, slidingAttributes } from "../sliding.js";
 import type { Product } from "./product.js";
 
@@ -44,8 +45,7 @@ function readWindow(
   w: readonly number[],
 ): Record<"field" | "kernel" | "strides" | "dilations" | "spans" | "pads", number[]> {
   if (x.length < 3 || w.length !== x.length) {
-    throw new PoplarError(
-      "shape-mismatch",
+    throw mismatch(
       `The input is ${showShape(x)} and the weights are ${showShape(w)}, but both must have two dimensions and then equally many spatial ones.`,
     );
   }
@@ -79,8 +79,7 @@ function readWindow(
 
 function checkChannels(x: readonly number[], w: readonly number[], group: number, needed: number): void {
   if (x[1] === needed) return;
-  throw new PoplarError(
-    "shape-mismatch",
+  throw mismatch(
     `The input ${showShape(x)} has ${x[1]} channels, but the weights ${showShape(w)}, with group ${group}, take ${needed}.`,
   );
 }
@@ -101,8 +100,7 @@ export function convParams(
     [paddingLower[dim], paddingUpper[dim]] = paddingOf(attrs.auto_pad, given, size, spans[dim], strides[dim]);
     const padded = paddingLower[dim] + size + paddingUpper[dim];
     if (padded >= spans[dim]) continue;
-    throw new PoplarError(
-      "shape-mismatch",
+    throw mismatch(
       `The kernel spans ${spans[dim]} along dimension ${dim + 2}, but the input ${showShape(x)} has only ${padded} there, with its padding.`,
     );
   }
@@ -206,10 +204,7 @@ export function readBias(opx: Opx<unknown>, index: number, params: ConvParams): 
   if (!opx.hasInput(index)) return undefined;
   const channels = params.getNumOutputChans();
   if (sameShape(opx.inShape(index), [channels])) return opx.getInTensor(index);
-  throw new PoplarError(
-    "shape-mismatch",
-    `The bias is ${showShape(opx.inShape(index))}, but there are ${channels} output channels.`,
-  );
+  throw mismatch(`The bias is ${showShape(opx.inShape(index))}, but there are ${channels} output channels.`);
 }
 
 export function growConv(

@@ -4,6 +4,7 @@ import { determinant } from "@emu/poplin/internal";
 import { expr } from "@emu/popops";
 import { defineOp } from "../../opx/definition.js";
 import { deviceType, isFloat } from "../../tensors/data-type.js";
+import { mismatch } from "../inputs.js";
 
 /** Each matrix is factorised on one tile, and must fit there. */
 export const Det = defineOp({
@@ -12,10 +13,7 @@ export const Det = defineOp({
     const [shape, type] = [opx.inShape(0), opx.inType(0)];
     const size = shape[shape.length - 1];
     if (shape.length < 2 || shape.at(-2) !== size)
-      throw new PoplarError(
-        "shape-mismatch",
-        `The input must be square matrices, but is ${showShape(shape)}.`,
-      );
+      throw mismatch(`The input must be square matrices, but is ${showShape(shape)}.`);
     if (!isFloat(type)) throw new PoplarError("type-mismatch", `The input must hold floats, but is ${type}.`);
     const batchShape = shape.slice(0, -2);
     if (product(shape) === 0) return opx.getConst(type, batchShape, 1);

@@ -10,6 +10,7 @@ import { planOptionsOf } from "../../opx/plan-options.js";
 import { counted, reshaped } from "../../opx/shorthands.js";
 import { deviceType, isFloat } from "../../tensors/data-type.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
+import { mismatch } from "../inputs.js";
 
 /** A tensor with a label on each dimension. The dimensions of an ellipsis are ".0", ".1"…, from the right. */
 interface Operand {
@@ -62,8 +63,7 @@ function sizesOf(operands: readonly Operand[]): Map<string, number> {
     for (const [dim, label] of labels.entries()) {
       const [size, known = 1] = [tensor.dim(dim), sizes.get(label)];
       if (size !== tensor.dim(labels.indexOf(label)) || (size !== known && size !== 1 && known !== 1))
-        throw new PoplarError(
-          "shape-mismatch",
+        throw mismatch(
           `Dimension ${dim} of input ${i}, ${showShape(tensor.shape())}, differs from another of the same label.`,
         );
       sizes.set(label, size === 1 ? known : size);

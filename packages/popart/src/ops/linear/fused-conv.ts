@@ -3,7 +3,7 @@ import { expr } from "@emu/popops";
 import { attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { deviceType } from "../../tensors/data-type.js";
-import { commonType } from "../elementwise/declare.js";
+import { commonType } from "../inputs.js";
 import { convAttributes, convParams, growConv, readBias } from "./conv.js";
 
 const ADDEND = 3;

@@ -1,5 +1,6 @@
 /** MatMul and Gemm, and the broadcasting that the quantised products share with them. */
-import { FLOAT, PoplarError, type Tensor, type Type } from "@emu/poplar";
+
+import { FLOAT, type Tensor, type Type } from "@emu/poplar";
 import { product, range, sameShape, showShape } from "@emu/poplar/internal";
 import { createMatMulGroupedInputLHS, createMatMulGroupedInputRHS } from "@emu/poplin";
 import { matMulGroupedWithBias } from "@emu/poplin/internal";
@@ -13,7 +14,7 @@ import { planOptionsOf } from "../../opx/plan-options.js";
 import { reshaped, transposed } from "../../opx/shorthands.js";
 import { deviceType } from "../../tensors/data-type.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { commonType } from "../elementwise/declare.js";
+import { commonType, mismatch } from "../inputs.js";
 import type { Product } from "./product.js";
 
 /** A tensor of `shape` seen as a group of matrices, by merging three lists of its axes. */
@@ -53,8 +54,7 @@ export function matMulProduct(
   output: Type,
 ): Product {
   if (aGiven.length === 0 || bGiven.length === 0 || aGiven.at(-1) !== (bGiven.at(-2) ?? bGiven[0])) {
-    throw new PoplarError(
-      "shape-mismatch",
+    throw mismatch(
       `Cannot multiply ${showShape(aGiven)} by ${showShape(bGiven)}: the first must have as many columns as the second has rows.`,
     );
   }
@@ -166,20 +166,14 @@ export const Gemm = defineOp({
     const [a, b] = [transA, transB].map((transposes, index) => {
       const shape = opx.inShape(index);
       if (shape.length === 2) return transposes ? shape.toReversed() : shape;
-      throw new PoplarError(
-        "shape-mismatch",
-        `Input ${index} is ${showShape(shape)}, but must be a matrix. Flatten it first.`,
-      );
+      throw mismatch(`Input ${index} is ${showShape(shape)}, but must be a matrix. Flatten it first.`);
     });
     const type = deviceType(commonType(opx, "numbers"));
     const { createFirst, createSecond, apply } = matMulProduct(opx, a, b, type, type);
     const shape = [a[0], b[1]];
     const c = opx.hasInput(2) && beta !== 0 ? opx.inShape(2) : undefined;
     if (c && !sameShape(broadcastShapes("C and the product", [c, shape]), shape))
-      throw new PoplarError(
-        "shape-mismatch",
-        `C is ${showShape(c)}, which does not broadcast to the product's ${showShape(shape)}.`,
-      );
+      throw mismatch(`C is ${showShape(c)}, which does not broadcast to the product's ${showShape(shape)}.`);
 
     const [first, second] = [createFirst, createSecond].map((create, index) => {
       const turned = (matrix: Tensor): Tensor => ([transA, transB][index] ? matrix.transpose() : matrix);

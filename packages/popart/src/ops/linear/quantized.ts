@@ -1,4 +1,5 @@
 /** The products of quantised tensors. Operands lose their zero points first, so that padding is a true zero. */
+
 import { FLOAT, INT, PoplarError, type Sequence, SHORT, type Tensor, type Type } from "@emu/poplar";
 import { integerRange, product, sameShape, showShape } from "@emu/poplar/internal";
 import { expr, map } from "@emu/popops";
@@ -9,6 +10,7 @@ import type { InputCreator } from "../../opx/devicex.js";
 import type { Opx } from "../../opx/opx.js";
 import { type DataType, deviceType } from "../../tensors/data-type.js";
 import { convert } from "../elementwise/declare.js";
+import { mismatch } from "../inputs.js";
 import { convAttributes, convParams, convProduct, readBias } from "./conv.js";
 import { matMulProduct } from "./mat-mul.js";
 import type { Product } from "./product.js";
@@ -104,8 +106,7 @@ function readParameter(
     sameShape(broadcastShapes(`Input ${index}`, [shape, whole]), whole)
   )
     return opx.getInTensor(index).reshape(shape);
-  throw new PoplarError(
-    "shape-mismatch",
+  throw mismatch(
     `Input ${index} is ${showShape(given)}, which is neither one value nor one for each channel, row or column of ${showShape(whole)}.`,
   );
 }

@@ -1,4 +1,5 @@
 /** The likeliest labellings of a CTC model's output, by a search that keeps a beam of prefixes. */
+
 import { checkInteger, range } from "@emu/poplar/internal";
 import { type ModelGraph, type Node, undeclared } from "../../ir/model.js";
 import { arithmeticOf } from "../../opx/arithmetic.js";
@@ -9,8 +10,8 @@ import { castTo, counted, reshaped, sliced, transposed, zeros } from "../../opx/
 import { Literal } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { emuOperator } from "../emu-operator.js";
-import { checkInShape } from "../indexing/rows.js";
-import { floatInput, integerInput } from "./reduction.js";
+import { checkInShape, integerInput } from "../inputs.js";
+import { floatInput } from "./reduction.js";
 
 /** The log-probability of what cannot happen. It is finite, so that no difference of two is NaN. */
 const NEVER = -1e30;

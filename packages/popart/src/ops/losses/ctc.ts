@@ -1,4 +1,5 @@
 /** Connectionist temporal classification. */
+
 import { checkInteger } from "@emu/poplar/internal";
 import { ctcLikelihood } from "@emu/popnn/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
@@ -8,13 +9,12 @@ import { defineOp } from "../../opx/definition.js";
 import type { NodeWriter } from "../../opx/node-writer.js";
 import { castTo, counted, reshaped } from "../../opx/shorthands.js";
 import { fromOnnxCode, isFloat } from "../../tensors/data-type.js";
-import { Literal } from "../../tensors/literal.js";
+import { uniformLiteral } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { commonType } from "../elementwise/declare.js";
 import { emuOperator } from "../emu-operator.js";
-import { checkInShape } from "../indexing/rows.js";
+import { checkInShape, commonType, integerInput } from "../inputs.js";
 import { spreadZeros } from "../partial-gradients.js";
-import { integerInput, reduced, reduction } from "./reduction.js";
+import { reduced, reduction } from "./reduction.js";
 
 const LIKELIHOOD = emuOperator("CtcLikelihood");
 
@@ -37,8 +37,7 @@ function statesOf(nodes: NodeWriter, targets: ModelTensor, lengths: ModelTensor,
   const { apply, where } = arithmeticOf(nodes, "int32");
   const [batch, most] = targets.dims;
   const isLabel = apply("Less", counted(nodes, "int32", most), reshaped(nodes, lengths, [batch, 1]));
-  const blanks = (...dims: number[]): ModelTensor =>
-    nodes.constant(Literal.of("int32", dims, dims.includes(0) ? [] : [blank]));
+  const blanks = (...dims: number[]): ModelTensor => nodes.constant(uniformLiteral("int32", dims, blank));
   const labels = reshaped(nodes, where(isLabel, targets, blank), [batch, most, 1]);
   const pairs = reshaped(nodes, nodes.add("Concat", [labels, blanks(batch, most, 1)], { axis: 2 }), [
     batch,

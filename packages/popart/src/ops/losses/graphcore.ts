@@ -1,4 +1,5 @@
 /** The losses of the domain ai.graphcore. */
+
 import { HALF_MAX, product } from "@emu/poplar/internal";
 import { expr } from "@emu/popops";
 import { internalExpr } from "@emu/popops/internal";
@@ -6,12 +7,12 @@ import { arithmeticOf } from "../../opx/arithmetic.js";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { castTo, reshaped, scaled } from "../../opx/shorthands.js";
-import { asFloat, commonType } from "../elementwise/declare.js";
+import { asFloat } from "../elementwise/declare.js";
 import { widened } from "../elementwise/gradients.js";
 import { emuOperator } from "../emu-operator.js";
-import { checkInShape, mismatch } from "../indexing/rows.js";
+import { checkInShape, commonType, integerInput, mismatch } from "../inputs.js";
 import { Ctc, CtcLikelihood } from "./ctc.js";
-import { floatInput, integerInput, reduced, reduction } from "./reduction.js";
+import { floatInput, reduced, reduction } from "./reduction.js";
 
 const LEAST_PROBABILITY = 1e-7;
 

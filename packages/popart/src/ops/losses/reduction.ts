@@ -1,12 +1,12 @@
 /** What ai.graphcore's losses share. Each works in float32, and rounds once. */
-import { PoplarError } from "@emu/poplar";
+
 import { product } from "@emu/poplar/internal";
 import { attr } from "../../opx/attributes.js";
 import type { NodeWriter } from "../../opx/node-writer.js";
 import type { Opx } from "../../opx/opx.js";
 import { castTo } from "../../opx/shorthands.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { commonType } from "../elementwise/declare.js";
+import { commonType } from "../inputs.js";
 
 export const reduction = attr.oneOf("Mean", "Sum", "None");
 
@@ -14,14 +14,6 @@ export const reduction = attr.oneOf("Mean", "Sum", "None");
 export function floatInput(opx: Opx<unknown>, nodes: NodeWriter): ModelTensor {
   commonType(opx, "floats", [0]);
   return castTo(nodes, nodes.input(0), "float32");
-}
-
-/** An input of labels or of lengths, in a signed type. */
-export function integerInput(nodes: NodeWriter, index: number, name: string): ModelTensor {
-  const t = nodes.input(index);
-  if (t.type === "uint32") return castTo(nodes, t, "int32");
-  if (t.type === "int32" || t.type === "int64") return t;
-  throw new PoplarError("type-mismatch", `Its ${name} must be int32, uint32 or int64, but are ${t.type}.`);
 }
 
 /** `losses`, reduced as `how` says. A mean divides by `count`. */

@@ -1,11 +1,13 @@
 /** How the normalizations read their inputs and set their outputs. */
-import { FLOAT, HALF, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
+
+import { FLOAT, HALF, type Sequence, type Tensor } from "@emu/poplar";
 import { product, showShape } from "@emu/poplar/internal";
 import { keepDims } from "@emu/popnn/internal";
 import { expr, map, Operation, reduce } from "@emu/popops";
 import { checkElementType } from "@emu/poputil/internal";
 import { attr } from "../../opx/attributes.js";
 import type { Opx } from "../../opx/opx.js";
+import { mismatch } from "../inputs.js";
 
 const { _1, Add, Cast, Const, Divide, Rsqrt } = expr;
 
@@ -26,7 +28,7 @@ export function parameter(opx: Opx<unknown>, index: number, x: Tensor, axes: rea
   const shape = onlyAlong(x.shape(), axes);
   if (product(opx.inShape(index)) === product(shape)) return opx.getInTensor(index).reshape(shape);
   const message = `Input ${index} must have ${product(shape)} elements, but is ${showShape(opx.inShape(index))}.`;
-  throw new PoplarError("shape-mismatch", message);
+  throw mismatch(message);
 }
 
 /** Sets an output to `build` of its operands as floats, in the type of input `like`. */

@@ -1,4 +1,5 @@
 /** onnxruntime's attention layers. Their masks lower a score by `mask_filter_value`, not to −∞. */
+
 import { PoplarError } from "@emu/poplar";
 import { show, showShape, sum } from "@emu/poplar/internal";
 import { type AttributesOf, attr, invalidAttribute } from "../../opx/attributes.js";
@@ -17,8 +18,7 @@ import {
   masked,
 } from "../attention/dot-product.js";
 import { mergeHeads, splitHeads } from "../attention/heads.js";
-import { commonType } from "../elementwise/declare.js";
-import { checkInShape, mismatch } from "../indexing/rows.js";
+import { checkInShape, commonType, mismatch } from "../inputs.js";
 import { integerProduct } from "./quantized-weights.js";
 
 const attributes = {

@@ -1,4 +1,5 @@
 /** The layers of the decoders that onnxruntime-genai builds. */
+
 import { checkInteger, product } from "@emu/poplar/internal";
 import { type AttributesOf, attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
@@ -8,8 +9,7 @@ import { castTo, counted, plus, reshaped, sliced, zeros } from "../../opx/shorth
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { attend, checkBroadcasts, checkPasts, distances, masked } from "../attention/dot-product.js";
 import { headSize, mergeHeads, splitHeads } from "../attention/heads.js";
-import { commonType } from "../elementwise/declare.js";
-import { checkInShape, mismatch } from "../indexing/rows.js";
+import { checkInShape, commonType, mismatch } from "../inputs.js";
 import { refuse } from "./attention.js";
 
 const ONNX_ROTARY = { type: "RotaryEmbedding", opset: 23 };

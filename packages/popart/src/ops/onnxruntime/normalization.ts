@@ -1,4 +1,5 @@
 /** A transformer's layer norms, each with the sum that comes before it. */
+
 import { PoplarError } from "@emu/poplar";
 import { checkInteger } from "@emu/poplar/internal";
 import { MICROSOFT_DOMAIN } from "../../ir/model.js";
@@ -6,7 +7,7 @@ import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { castTo, plus, sliced, zeros } from "../../opx/shorthands.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { checkInShape } from "../indexing/rows.js";
+import { checkInShape } from "../inputs.js";
 
 const epsilon = attr.float(1e-12);
 

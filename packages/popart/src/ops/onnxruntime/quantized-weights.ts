@@ -2,6 +2,7 @@
  * The operators that onnxruntime's quantisers write for weights alone. Each dequantises its weights with ordinary
  * nodes, which the transforms then keep narrow.
  */
+
 import { PoplarError } from "@emu/poplar";
 import { ceilDiv, checkInteger, MAX_ELEMENTS, product, range, showShape } from "@emu/poplar/internal";
 import { attr, invalidAttribute } from "../../opx/attributes.js";
@@ -13,8 +14,8 @@ import { bitsOf, type DataType, isFloat } from "../../tensors/data-type.js";
 import { bytesOf, Literal } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { unpack } from "../../tensors/packing.js";
-import { commonType } from "../elementwise/declare.js";
 import { emuOperator } from "../emu-operator.js";
+import { commonType, mismatch } from "../inputs.js";
 import { lstmAttributes } from "../recurrent/index.js";
 
 function unsignedType(bits: number): DataType {
@@ -30,8 +31,7 @@ function checkSize(name: string, value: number): number {
 function inputAs(nodes: NodeWriter, index: number, dims: readonly number[]): ModelTensor {
   const input = nodes.input(index);
   if (product(input.dims) === product(dims)) return reshaped(nodes, input, dims);
-  throw new PoplarError(
-    "shape-mismatch",
+  throw mismatch(
     `Its input ${index} is ${showShape(input.dims)}, but the attributes and the other inputs make it ${showShape(dims)}.`,
   );
 }

@@ -1,8 +1,10 @@
 /** The backward pass of a recurrent node. */
-import { PoplarError, type Sequence, type Tensor } from "@emu/poplar";
+
+import type { Sequence, Tensor } from "@emu/poplar";
 import { range, sameShape, showShape } from "@emu/poplar/internal";
 import { BackwardPass } from "@emu/popnn/internal";
 import { add } from "@emu/popops";
+import { mismatch } from "../inputs.js";
 import {
   B,
   batchSecond,
@@ -31,8 +33,7 @@ export function differentiableInputs(opx: RecurrentOpx): number[] {
 function shapedInput(opx: RecurrentOpx, index: number, shape: readonly number[]): Tensor {
   if (sameShape(opx.inShape(index), shape) && opx.inType(index) === opx.inType(X))
     return opx.getInTensor(index);
-  throw new PoplarError(
-    "shape-mismatch",
+  throw mismatch(
     `Input ${index} must be ${opx.inType(X)} ${showShape(shape)}, but is ${opx.inType(index)} ${showShape(opx.inShape(index))}.`,
   );
 }

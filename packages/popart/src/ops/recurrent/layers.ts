@@ -1,4 +1,5 @@
 /** A recurrent node as popnn's layers, one for each direction. */
+
 import { concat, type DebugInfo, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
 import { range, sameShape, showShape } from "@emu/poplar/internal";
 import { type Activation, addLayer, type Cell, createGateWeights, type Layer } from "@emu/popnn/internal";
@@ -7,6 +8,7 @@ import { type AttributesOf, attr } from "../../opx/attributes.js";
 import type { Opx } from "../../opx/opx.js";
 import { planOptionsOf } from "../../opx/plan-options.js";
 import { deviceType, isFloat } from "../../tensors/data-type.js";
+import { mismatch } from "../inputs.js";
 import { ACTIVATION_ATTRIBUTES, readActivations } from "./activations.js";
 
 export const [X, W, R, B, SEQUENCE_LENS, INITIAL_H, INITIAL_C, P] = range(8);
@@ -37,8 +39,7 @@ function checkInputs(
 ): Record<"steps" | "batch" | "hidden" | "directions", number> {
   const { layout, direction, hidden_size } = opx.attrs;
   const [x, type] = [opx.inShape(X), opx.inType(X)];
-  if (x.length !== 3)
-    throw new PoplarError("shape-mismatch", `X must have three dimensions, but is ${showShape(x)}.`);
+  if (x.length !== 3) throw mismatch(`X must have three dimensions, but is ${showShape(x)}.`);
   if (!isFloat(type)) throw new PoplarError("type-mismatch", `X must hold floats, but is ${type}.`);
   const [steps, batch] = layout ? [x[1], x[0]] : x;
   const hidden = hidden_size ?? opx.inShape(R).at(-1) ?? 0;
@@ -58,8 +59,7 @@ function checkInputs(
   for (const [index, shape] of shapes.entries()) {
     if (!opx.hasInput(index)) continue;
     if (!sameShape(opx.inShape(index), shape))
-      throw new PoplarError(
-        "shape-mismatch",
+      throw mismatch(
         `${INPUT_NAMES[index]} must be ${showShape(shape)}, but is ${showShape(opx.inShape(index))}.`,
       );
     const expected = index === SEQUENCE_LENS ? "int32" : type;

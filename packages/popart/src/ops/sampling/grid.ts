@@ -9,7 +9,8 @@ import { deviceType } from "../../tensors/data-type.js";
 import { Literal } from "../../tensors/literal.js";
 import { compute } from "../compute.js";
 import { emuOperator } from "../emu-operator.js";
-import { axisRange, checkInShape, mismatch } from "../indexing/rows.js";
+import { axisRange } from "../indexing/rows.js";
+import { checkInShape, mismatch } from "../inputs.js";
 import { addTotals, Corners, setFloatOutput, spatialShapeOf } from "./interpolate.js";
 
 const { Abs, Add, Cast, Clamp, Mul, Rem, Sub } = expr;

@@ -1,11 +1,13 @@
 /** Reads images between their pixels, at coordinates that are known only when the model runs. */
+
 import { FLOAT, INT, PoplarError, type Sequence, type Tensor, UNSIGNED_INT } from "@emu/poplar";
 import { product, range, rowMajorStrides } from "@emu/poplar/internal";
 import { expr, Operation, reduce, zero } from "@emu/popops";
 import type { Opx } from "../../opx/opx.js";
 import { deviceType, isFloat } from "../../tensors/data-type.js";
 import { compute } from "../compute.js";
-import { asTables, mismatch, NO_ROW, readRows, writeRows } from "../indexing/rows.js";
+import { asTables, NO_ROW, readRows, writeRows } from "../indexing/rows.js";
+import { mismatch } from "../inputs.js";
 import { cubicCoefficients } from "./resize-taps.js";
 
 const { Abs, Add, And, Cast, Const, Floor, Gte, Lte, Mul, NearbyInt, Neg, Select, Sub } = expr;

@@ -1,4 +1,5 @@
 /** A loop on the tiles takes one region at a time, and hides from each bin the pixels outside it. */
+
 import { show } from "@emu/poplar/internal";
 import { attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
@@ -6,8 +7,7 @@ import type { NodeWriter } from "../../opx/node-writer.js";
 import { castTo, counted, plus, reshaped, scaled } from "../../opx/shorthands.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { scanItself } from "../control/scan-itself.js";
-import { commonType } from "../elementwise/declare.js";
-import { checkInShape } from "../indexing/rows.js";
+import { checkInShape, commonType } from "../inputs.js";
 
 /** Which pixels lie in each bin, as [bins, pixels], of a side whose first and last pixels are `ends`. */
 function binsOf(nodes: NodeWriter, ends: readonly ModelTensor[], bins: number, pixels: number): ModelTensor {

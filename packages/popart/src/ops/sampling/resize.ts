@@ -7,7 +7,8 @@ import { defineOp } from "../../opx/definition.js";
 import type { Backward, Gradients } from "../../opx/gradient.js";
 import { normalizeAxes, type Opx } from "../../opx/opx.js";
 import { compute } from "../compute.js";
-import { axisRange, mismatch } from "../indexing/rows.js";
+import { axisRange } from "../indexing/rows.js";
+import { mismatch } from "../inputs.js";
 import {
   COORDINATES,
   cubic,

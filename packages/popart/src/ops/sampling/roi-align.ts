@@ -1,4 +1,5 @@
 /** The number of samples in a bin can depend on the region's size, so a loop on the device takes one at a time. */
+
 import { concat, FLOAT, INT, RepeatWhileTrue, Sequence, type Tensor } from "@emu/poplar";
 import { checkInteger, checkShape, range } from "@emu/poplar/internal";
 import { expr, mapInPlace, Operation, reduce, zero } from "@emu/popops";
@@ -9,7 +10,8 @@ import { defineOp } from "../../opx/definition.js";
 import type { Opx } from "../../opx/opx.js";
 import { deviceType } from "../../tensors/data-type.js";
 import { compute } from "../compute.js";
-import { checkInShape, getIndices, positions } from "../indexing/rows.js";
+import { positions } from "../indexing/rows.js";
+import { checkInShape, getIndices } from "../inputs.js";
 import { addTotals, Corners, imageShapeOf, type SampledAxis, setFloatOutput } from "./interpolate.js";
 
 const {

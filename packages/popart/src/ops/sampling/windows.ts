@@ -1,4 +1,5 @@
 /** Operators that undo a sliding window, or bend one. */
+
 import { BOOL, concat, FLOAT, INT, type Sequence, type Tensor, type Type } from "@emu/poplar";
 import { checkInteger, checkShape, MAX_ELEMENTS, product, range, show } from "@emu/poplar/internal";
 import { matMulGrouped } from "@emu/poplin";
@@ -11,7 +12,8 @@ import type { Opx } from "../../opx/opx.js";
 import { reshaped, transposed } from "../../opx/shorthands.js";
 import { compute } from "../compute.js";
 import { emuOperator } from "../emu-operator.js";
-import { axisRange, checkInShape, getIndices, mismatch, rowsAt, writeRows } from "../indexing/rows.js";
+import { axisRange, rowsAt, writeRows } from "../indexing/rows.js";
+import { checkInShape, getIndices, mismatch } from "../inputs.js";
 import { biasGradient } from "../linear/conv.js";
 import { listOf, slidingAttributes } from "../sliding.js";
 import { addTotals, Corners, imageShapeOf, type SampledAxis, spatialShapeOf } from "./interpolate.js";

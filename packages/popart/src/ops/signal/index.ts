@@ -7,6 +7,7 @@ import { normalizeAxis, type Opx } from "../../opx/opx.js";
 import { deviceType, fromOnnxCode, isFloat, onnxCode } from "../../tensors/data-type.js";
 import { checkFits } from "../../tensors/limits.js";
 import { Literal } from "../../tensors/literal.js";
+import { mismatch } from "../inputs.js";
 import { Fourier } from "./fourier.js";
 
 const { _1, _2, _3, _4, Abs, Add, Cast, Divide, Equal, Expm1, Floor, Log1p, Lt, Max, Mul, Select, Sub } =
@@ -29,8 +30,7 @@ function asFloats(opx: Opx<unknown>, index: number, prog: Sequence): Tensor {
 
 function checkSignal(shape: readonly number[], isRankRight: boolean): void {
   if (isRankRight && [1, 2].includes(shape[shape.length - 1])) return;
-  throw new PoplarError(
-    "shape-mismatch",
+  throw mismatch(
     `The signal is ${showShape(shape)}, but must end in a dimension of 1 (real) or 2 (complex) after its samples.`,
   );
 }
@@ -128,8 +128,7 @@ export const signalOps = {
       const length = checkLength("frame_length", opx.attrs.frame_length ?? window?.numElements() ?? samples);
       const step = checkLength("frame_step", opx.attrs.frame_step);
       if (length > samples || (window && window.numElements() !== length))
-        throw new PoplarError(
-          "shape-mismatch",
+        throw mismatch(
           `A frame of ${length} samples must fit the signal, ${showShape(shape)}, and be as long as the window.`,
         );
       const count = checkInteger(

@@ -1,9 +1,11 @@
 /** Reverse-mode differentiation of typed nodes. The result is ordinary nodes, which the other transforms then improve. */
+
 import { product } from "@emu/poplar/internal";
 import type { Analysis } from "../../analyse/analysis.js";
 import type { Node } from "../../ir/model.js";
 import {
   constantTensor,
+  inputsOf,
   outputsOf,
   type TypedGraph,
   type TypedNode,
@@ -14,7 +16,7 @@ import { emuOperator } from "../../ops/emu-operator.js";
 import { DETACHED } from "../../opx/gradient.js";
 import { findGradient } from "../../registry.js";
 import { isFloat } from "../../tensors/data-type.js";
-import { Literal } from "../../tensors/literal.js";
+import { uniformLiteral } from "../../tensors/literal.js";
 import { isOnnx } from "../match.js";
 import { applyRule, backwardOf } from "./backward.js";
 import { backwardIf } from "./branches.js";
@@ -24,7 +26,7 @@ const MAX_FUSED_TERMS = 4;
 const ACCUMULATE = emuOperator("Accumulate");
 
 export function zerosLike({ name, type, dims }: TypedTensor): TypedTensor {
-  return constantTensor(name, Literal.of(type, dims, product(dims) > 0 ? [0] : []));
+  return constantTensor(name, uniformLiteral(type, dims, 0));
 }
 
 /** `sources`, and the tensors that change smoothly with any of them. */
@@ -94,8 +96,7 @@ export class Differentiation {
       // Going on finds the other nodes that have no rule.
       return sources.map((source) => [source, zerosLike(source)]);
     }
-    const inputs = node.inputs.map((input) => input?.tensor);
-    return this.analysis.write(op, inputs, this.nodes, (nodes, opx) =>
+    return this.analysis.write(op, inputsOf(node), this.nodes, (nodes, opx) =>
       applyRule(rule, backwardOf(node, opx(), nodes, { gradients, needs })),
     );
   }
