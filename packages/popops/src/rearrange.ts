@@ -11,7 +11,7 @@ import {
 } from "@emu/poplar";
 import { ceilDiv, checkInteger, range, sameShape, show, spansOf } from "@emu/poplar/internal";
 import { detectDimGroupings, type GroupingInfo, PoplibsOpDebugInfo } from "@emu/poputil";
-import { checkCall, checkTensors, TileBalancer, tileBoxesOf } from "@emu/poputil/internal";
+import { checkCall, checkTensors, TileBalancer, tileBoxesOf, unshuffle } from "@emu/poputil/internal";
 import { checkComputeSet } from "./elementwise/placement.js";
 
 /** The IPU transposes quickly only in groups of whole 64-bit words. */
@@ -48,11 +48,11 @@ function createRegrouped(
   for (const [i, span] of shares.entries()) graph.setTileMapping(storage.slice(...span), tileOf(i));
 
   const order = [...range(t.rank()).filter((dim) => dim !== fromDim && dim !== toDim), fromDim, toDim];
-  return storage
+  const ordered = storage
     .reshape([blocks / (t.dim(toDim) / toSize), t.dim(toDim) / toSize, height, toSize])
     .dimShuffle([0, 2, 1, 3])
-    .reshape(order.map((dim) => t.dim(dim)))
-    .dimShuffle(order.map((_, dim) => order.indexOf(dim)));
+    .reshape(order.map((dim) => t.dim(dim)));
+  return unshuffle(ordered, order);
 }
 
 /** `t` itself, unless its innermost grouping is of whole words along another dimension than `to`'s. */

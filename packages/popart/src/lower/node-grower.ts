@@ -1,5 +1,6 @@
 import { Copy, type DebugInfo, type Graph, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
 import { getOrCreate, range } from "@emu/poplar/internal";
+import { unshuffle } from "@emu/poputil/internal";
 import { blame } from "../ir/blame.js";
 import type { ModelGraph } from "../ir/model.js";
 import { isAssign } from "../ir/prune.js";
@@ -45,9 +46,9 @@ function inconsistent(what: string): PoplarError {
 /** The layout of a Transpose's or a reshape's input, from the layout of its output. */
 function unwind({ op, outputs: [output] }: TypedNode, layout: Tensor): Tensor {
   if (op.type !== "Transpose") return layout;
-  const axes = range((output as TypedTensor).dims.length);
-  const perm = (op.attributes.get("perm")?.value as bigint[] | undefined)?.map(Number) ?? axes.toReversed();
-  return layout.reshape((output as TypedTensor).dims).dimShuffle(axes.map((axis) => perm.indexOf(axis)));
+  const { dims } = output as TypedTensor;
+  const perm = (op.attributes.get("perm")?.value as bigint[] | undefined)?.map(Number);
+  return unshuffle(layout.reshape(dims), perm ?? range(dims.length).reverse());
 }
 
 /** One node as it is grown into the model's graph. */

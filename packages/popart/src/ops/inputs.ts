@@ -19,8 +19,8 @@ const KINDS = {
 /** The types that an operator takes. */
 export type Kind = keyof typeof KINDS;
 
-export function givenInputs(opx: Opx<unknown>): number[] {
-  return range(opx.numInputs()).filter((index) => opx.hasInput(index));
+export function givenInputs(opx: Opx<unknown>, among = range(opx.numInputs())): number[] {
+  return among.filter((index) => opx.hasInput(index));
 }
 
 /** The one type that the inputs `indices` must share, which must be of `kind`. */
@@ -52,6 +52,10 @@ export function checkInShape(
     throw mismatch(
       `Its ${name} must have the shape [${shape.map((size) => size ?? "any").join(", ")}], not ${showShape(given)}.`,
     );
+}
+
+export function checkInRank(opx: Opx<unknown>, index: number, name: string, rank: number): void {
+  checkInShape(opx, index, name, new Array(rank).fill(undefined));
 }
 
 /** Input `index`, which must hold integers. */

@@ -1,7 +1,7 @@
 /** Operators that slide a window over their input. */
 
 import { FLOAT, INT, LONGLONG, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
-import { checkInteger, product, range, rowMajorStrides, sameShape, showShape } from "@emu/poplar/internal";
+import { product, range, rowMajorStrides, sameShape, showShape } from "@emu/poplar/internal";
 import { PoolingType } from "@emu/popnn";
 import {
   centredWindow,
@@ -14,8 +14,8 @@ import {
   windowView,
 } from "@emu/popnn/internal";
 import { expr, map, Operation, reduce } from "@emu/popops";
-import { memoryOrder } from "@emu/poputil/internal";
-import { type AttributesOf, attr, invalidAttribute } from "../opx/attributes.js";
+import { memoryOrder, unshuffle } from "@emu/poputil/internal";
+import { type AttributesOf, attr, intAttribute, invalidAttribute } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
 import type { Backward, Gradients } from "../opx/gradient.js";
 import type { Opx } from "../opx/opx.js";
@@ -160,9 +160,8 @@ function sumChannels(opx: Opx<unknown>, t: Tensor, size: number, prog: Sequence)
   const inner = product(shape.slice(at + 1));
   const windows = [centredWindow(size, shape[at]), ...(inner === 1 ? [] : [centredWindow(1, inner)])];
   const planes = ordered.reshape([product(shape.slice(0, at)), 1, ...windows.map((w) => w.outputs)]);
-  return poolWindows(opx.graph(), PoolingType.SUM, windows, planes, prog, opx.debugContext())
-    .reshape(shape)
-    .dimShuffle(range(t.rank()).map((axis) => order.indexOf(axis)));
+  const sums = poolWindows(opx.graph(), PoolingType.SUM, windows, planes, prog, opx.debugContext());
+  return unshuffle(sums.reshape(shape), order);
 }
 
 export const poolingGradientOps = {
@@ -291,7 +290,7 @@ export const poolingOps = {
     },
     grow(opx, prog) {
       const { alpha, beta, bias } = opx.attrs;
-      const size = checkInteger("size", opx.attrs.size, 1, MAX_WINDOW, "invalid-attribute");
+      const size = intAttribute(opx.attrs, "size", 1, MAX_WINDOW);
       const x = channelsFirstInput(opx);
       const squares = map(opx.graph(), Square(Cast(_1, FLOAT)), [x], prog, opx.debugContext());
       // Nearly every network has this beta, and two roots cost a fraction of a power.

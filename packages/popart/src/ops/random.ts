@@ -1,12 +1,12 @@
 /** Random tensors, drawn on the tiles in every run. */
 
 import { FLOAT, PoplarError, type Sequence, type Tensor, UNSIGNED_INT } from "@emu/poplar";
-import { checkInteger, checkShape, sameShape, showShape } from "@emu/poplar/internal";
+import { checkShape, sameShape, showShape } from "@emu/poplar/internal";
 import { expr, map, mapInPlace } from "@emu/popops";
 import { normal, uniform } from "@emu/poprand";
 import { mapTensorLinearly } from "@emu/poputil";
 import { broadcastShapes } from "@emu/poputil/internal";
-import { type AttributesOf, attr, invalidAttribute } from "../opx/attributes.js";
+import { type AttributesOf, attr, intAttribute, invalidAttribute } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
 import type { NodeWriter } from "../opx/node-writer.js";
 import type { Opx } from "../opx/opx.js";
@@ -15,7 +15,7 @@ import { type DataType, fromOnnxCode } from "../tensors/data-type.js";
 import { Literal } from "../tensors/literal.js";
 import type { ModelTensor } from "../tensors/model-tensor.js";
 import { convert } from "./elementwise/declare.js";
-import { checkInShape, commonType } from "./inputs.js";
+import { checkInRank, commonType } from "./inputs.js";
 
 const COMMON = { dtype: attr.typeCode(), seed: attr.float() };
 const NORMAL = { ...COMMON, mean: attr.float(0), scale: attr.float(1) };
@@ -200,15 +200,9 @@ export const randomOps = {
     attributes: { ...COMMON, sample_size: attr.int(1) },
     expand(opx, nodes) {
       commonType(opx, "floats");
-      checkInShape(opx, 0, "input", [undefined, undefined]);
+      checkInRank(opx, 0, "input", 2);
       const [batch, classes] = opx.inShape(0);
-      const samples = checkInteger(
-        "Its sample_size",
-        opx.attrs.sample_size,
-        0,
-        Infinity,
-        "invalid-attribute",
-      );
+      const samples = intAttribute(opx.attrs, "sample_size", 0, Infinity);
       // With Gumbel noise, −log(−log u), on each logit, a class is the largest with just its probability.
       const noise = ["Log", "Neg", "Log"].reduce(
         (t, step) => nodes.add(step, [t]),

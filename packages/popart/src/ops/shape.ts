@@ -4,7 +4,7 @@ import { concat, PoplarError, type Tensor } from "@emu/poplar";
 import { checkInteger, product, range, show, showShape, sum } from "@emu/poplar/internal";
 import { broadcastToMatch } from "@emu/poputil";
 import { broadcastShapes } from "@emu/poputil/internal";
-import { type AttributesOf, attr } from "../opx/attributes.js";
+import { type AttributesOf, attr, intAttribute } from "../opx/attributes.js";
 import { defineOp } from "../opx/definition.js";
 import { type Backward, type Gradients, unchanged } from "../opx/gradient.js";
 import { normalizeAxes, normalizeAxis } from "../opx/opx.js";
@@ -86,7 +86,7 @@ export const shapeOps = {
     view: true,
     grow(opx) {
       const shape = opx.inShape(0);
-      const axis = checkInteger("Its axis", opx.attrs.axis, -shape.length, shape.length, "invalid-attribute");
+      const axis = intAttribute(opx.attrs, "axis", -shape.length, shape.length);
       return opx.getInTensor(0).reshape([product(shape.slice(0, axis)), product(shape.slice(axis))]);
     },
     gradient: reshapedBack,

@@ -1,6 +1,7 @@
 /** An operator's attributes: how they are declared, and how a node's are read against that. */
+
 import { PoplarError } from "@emu/poplar";
-import { didYouMean, show } from "@emu/poplar/internal";
+import { checkInteger, didYouMean, show } from "@emu/poplar/internal";
 import type { Attribute, AttributeKind, ModelGraph, Node } from "../ir/model.js";
 import { hasPopartRules, POPART_RULES } from "../ir/popart-rules.js";
 import { type Literal, saturate } from "../tensors/literal.js";
@@ -79,6 +80,16 @@ export const attr = {
 
 export function invalidAttribute(name: string, problem: string): PoplarError {
   return new PoplarError("invalid-attribute", `The attribute ${show(name)} ${problem}`);
+}
+
+/** The attribute `name`, which must be from `least` to `most`. */
+export function intAttribute<K extends string>(
+  attrs: Readonly<Record<NoInfer<K>, number>>,
+  name: K,
+  least: number,
+  most: number,
+): number {
+  return checkInteger(`Its ${name}`, attrs[name], least, most, "invalid-attribute");
 }
 
 export function unknownAttribute(name: string, schema: AttributeSchema): PoplarError {

@@ -1,12 +1,11 @@
-import { checkInteger } from "@emu/poplar/internal";
-import { type AttributesOf, attr } from "../../opx/attributes.js";
+import { type AttributesOf, attr, intAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { NodeWriter } from "../../opx/node-writer.js";
 import type { Opx } from "../../opx/opx.js";
 import { castTo, counted, reshaped } from "../../opx/shorthands.js";
 import { fromOnnxCode } from "../../tensors/data-type.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { checkInShape, commonType } from "../inputs.js";
+import { checkInRank, checkInShape, commonType } from "../inputs.js";
 import { afterPast, attend, checkBroadcasts, checkPasts, distances, masked } from "./dot-product.js";
 import { mergeHeads, splitHeads } from "./heads.js";
 
@@ -50,7 +49,7 @@ function visibilities(
 ): ModelTensor[] {
   const int = (value: number): ModelTensor => nodes.scalar("int32", value);
   const [left, right] = (["left_window_size", "right_window_size"] as const).map((name) =>
-    Math.min(queries + keys, checkInteger(`Its ${name}`, opx.attrs[name], -1, Infinity, "invalid-attribute")),
+    Math.min(queries + keys, intAttribute(opx.attrs, name, -1, Infinity)),
   );
   const conditions: ModelTensor[] = [];
   let offset = int(nodes.inputs[PAST_KEY]?.dims[2] ?? 0);
@@ -80,7 +79,7 @@ export const Attention = defineOp({
     checkPasts(opx, PAST_KEY, PAST_VALUE);
     const isPacked = opx.inShape(0).length === 3;
     const [q, newKeys, newValues] = ["Q", "K", "V"].map((name, i) => {
-      checkInShape(opx, i, name, new Array(isPacked ? 3 : 4).fill(undefined));
+      checkInRank(opx, i, name, isPacked ? 3 : 4);
       const heads = i === 0 ? "q_num_heads" : "kv_num_heads";
       return isPacked ? splitHeads(nodes, nodes.input(i), heads, attrs[heads]) : nodes.input(i);
     });
@@ -98,13 +97,7 @@ export const Attention = defineOp({
       ),
       mayHideAll: opx.hasInput(MASK) || opx.hasInput(LENGTHS) || attrs.left_window_size >= 0,
     });
-    const mode = checkInteger(
-      "Its qk_matmul_output_mode",
-      attrs.qk_matmul_output_mode,
-      0,
-      3,
-      "invalid-attribute",
-    );
+    const mode = intAttribute(attrs, "qk_matmul_output_mode", 0, 3);
     return [isPacked ? mergeHeads(nodes, output) : output, k, v, stages[mode]];
   },
 });

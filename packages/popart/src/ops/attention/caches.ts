@@ -5,7 +5,7 @@ import { attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { normalizeAxis } from "../../opx/opx.js";
 import { castTo, counted, reshaped, sliced, transposed, zeros } from "../../opx/shorthands.js";
-import { checkInShape, commonType } from "../inputs.js";
+import { checkInRank, checkInShape, commonType } from "../inputs.js";
 
 export const TensorScatter = defineOp({
   since: 24,
@@ -58,7 +58,7 @@ export const CausalConvWithState = defineOp({
   countOutputs: () => 2,
   expand(opx, nodes) {
     const type = commonType(opx, "floats");
-    checkInShape(opx, 0, "input", [undefined, undefined, undefined]);
+    checkInRank(opx, 0, "input", 3);
     const [batch, channels, length] = opx.inShape(0);
     checkInShape(opx, 1, "weight", [channels, 1, undefined]);
     const kept =

@@ -9,7 +9,7 @@ import type { Opx } from "../../opx/opx.js";
 import { castTo, reshaped, scaled, transposed, zeros } from "../../opx/shorthands.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { scanItself } from "../control/scan-itself.js";
-import { checkInShape, commonType, givenInputs } from "../inputs.js";
+import { checkInRank, checkInShape, commonType, givenInputs } from "../inputs.js";
 import { headSize } from "./heads.js";
 
 const attributes = {
@@ -32,7 +32,7 @@ function stateShapeOf(opx: LinearOpx): number[] {
     "floats",
     givenInputs(opx).filter((index) => index !== STATE),
   );
-  checkInShape(opx, 0, "query", [undefined, undefined, undefined]);
+  checkInRank(opx, 0, "query", 3);
   const [batch, length, width] = opx.inShape(0);
   checkInShape(opx, 2, "value", [batch, length, undefined]);
   const keySize = headSize(width, "q_num_heads", q_num_heads);

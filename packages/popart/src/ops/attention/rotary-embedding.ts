@@ -1,7 +1,7 @@
 import { attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { reshaped, sliced } from "../../opx/shorthands.js";
-import { checkInShape, commonType } from "../inputs.js";
+import { checkInRank, checkInShape, commonType } from "../inputs.js";
 import { headSize } from "./heads.js";
 
 const POSITIONS = 3;
@@ -15,7 +15,7 @@ export const RotaryEmbedding = defineOp({
     commonType(opx, "floats", [0, 1, 2]);
     const given = opx.inShape(0);
     const isPacked = given.length === 3;
-    if (!isPacked) checkInShape(opx, 0, "input", [undefined, undefined, undefined, undefined]);
+    if (!isPacked) checkInRank(opx, 0, "input", 4);
     const size = isPacked ? headSize(given[2], "num_heads", num_heads) : given[3];
     const outer = [given[0], given[1], isPacked ? (num_heads as number) : given[2]];
     const rotated = rotary_embedding_dim || size;

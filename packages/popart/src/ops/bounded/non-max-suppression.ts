@@ -1,10 +1,10 @@
 /** Sorts each class's boxes by score, suppresses the overlaps, and lists the survivors. */
 
 import { PoplarError } from "@emu/poplar";
-import { checkInteger, product, showShape } from "@emu/poplar/internal";
+import { product, showShape } from "@emu/poplar/internal";
 import { isBounded, paddedOf, sizesOf } from "../../ir/compound.js";
 import { isConstant } from "../../ir/typed.js";
-import { attr } from "../../opx/attributes.js";
+import { attr, intAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { Padding } from "../../padding/padding.js";
 import { primitive } from "../../padding/primitives.js";
@@ -44,13 +44,7 @@ export const NonMaxSuppression = defineOp({
   takes: "bounded",
   expand(opx, nodes) {
     const padding = new Padding(nodes);
-    const isCentred = checkInteger(
-      "Its center_point_box",
-      opx.attrs.center_point_box,
-      0,
-      1,
-      "invalid-attribute",
-    );
+    const isCentred = intAttribute(opx.attrs, "center_point_box", 0, 1);
     const scores = nodes.input(IN.scores);
     const [images, , length] = sizesOf(scores);
     const boxes =

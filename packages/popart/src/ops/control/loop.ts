@@ -8,7 +8,7 @@ import type { Opx } from "../../opx/opx.js";
 import { fromOnnxCode } from "../../tensors/data-type.js";
 import { Literal } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { mismatch } from "../inputs.js";
+import { givenInputs, mismatch } from "../inputs.js";
 import { checkOutputCount, Iteration } from "./iteration.js";
 
 const IN = { tripCount: 0, condition: 1, firstCarried: 2 } as const;
@@ -35,7 +35,7 @@ function checkLoop(opx: LoopOpx): void {
   checkOutputCount(opx.attrs.body, 1 + opx.numOutputs());
   if (opx.numOutputs() < carriedInputs(opx).length)
     throw new PoplarError("argument-count", "It needs an output for each tensor that it carries.");
-  const controls = [IN.tripCount, IN.condition].filter((index) => opx.hasInput(index));
+  const controls = givenInputs(opx, [IN.tripCount, IN.condition]);
   if (controls.some((index) => product(opx.inShape(index)) !== 1))
     throw mismatch("Its trip count and its condition must be one element each.");
 }

@@ -1,6 +1,6 @@
 import { concat, type Sequence, type Tensor } from "@emu/poplar";
 import { checkInteger, range, show } from "@emu/poplar/internal";
-import { type AttributesOf, attr } from "../../opx/attributes.js";
+import { type AttributesOf, attr, intAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { normalizeAxis, type Opx } from "../../opx/opx.js";
 import type { DataType } from "../../tensors/data-type.js";
@@ -96,7 +96,7 @@ export const scanOp = defineOp({
       .slice(isBatched ? 1 : 0)
       .map((index) => ({ tensor: opx.getInTensor(index), type: opx.inType(index) }));
     const least = Math.max(1, inputs.length - opx.numOutputs());
-    checkInteger("Its num_scan_inputs", opx.attrs.num_scan_inputs, least, inputs.length, "invalid-attribute");
+    intAttribute(opx.attrs, "num_scan_inputs", least, inputs.length);
     checkOutputCount(opx.attrs.body, opx.numOutputs());
     for (const [i, { tensor, type }] of (isBatched ? scanBatches : scan)(opx, prog, inputs).entries())
       opx.setOutTensor(i, tensor, type);

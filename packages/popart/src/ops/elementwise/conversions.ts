@@ -1,17 +1,9 @@
 /** Casts and linear quantisation. */
 
 import { FLOAT, INT, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
-import {
-  ceilDiv,
-  checkInteger,
-  MAX_ELEMENTS,
-  product,
-  range,
-  sameShape,
-  showShape,
-} from "@emu/poplar/internal";
+import { ceilDiv, MAX_ELEMENTS, product, range, sameShape, showShape } from "@emu/poplar/internal";
 import { expr, map, Operation, reduce } from "@emu/popops";
-import { type AttributesOf, attr } from "../../opx/attributes.js";
+import { type AttributesOf, attr, intAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { unchanged } from "../../opx/gradient.js";
 import { normalizeAxis, type Opx } from "../../opx/opx.js";
@@ -34,7 +26,7 @@ function parameter(opx: Opx<Granularity>, index: number): number | Tensor {
   const [shape, own] = [opx.inShape(0), opx.inShape(index)];
   if (product(own) === 1) return own.length <= shape.length ? index : opx.getInTensor(index).reshape([]);
   const axis = normalizeAxis(opx.attrs.axis, shape.length);
-  const block = checkInteger("Its block_size", opx.attrs.block_size, 0, MAX_ELEMENTS, "invalid-attribute");
+  const block = intAttribute(opx.attrs, "block_size", 0, MAX_ELEMENTS);
   const expected = block > 0 ? shape.with(axis, ceilDiv(shape[axis], block)) : [shape[axis]];
   if (!sameShape(own, expected))
     throw mismatch(

@@ -1,7 +1,7 @@
 /** The gather and the scatter of the domain ai.graphcore, whose first axis may count independent groups. */
 
 import { checkInteger, MAX_ELEMENTS, range, sameShape, showShape } from "@emu/poplar/internal";
-import { attr, invalidAttribute } from "../../opx/attributes.js";
+import { attr, intAttribute, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { normalizeAxis, type Opx } from "../../opx/opx.js";
 import { reshaped, sliced, transposed } from "../../opx/shorthands.js";
@@ -13,7 +13,7 @@ import { spreadZeros } from "../partial-gradients.js";
 
 /** The axis, and how many axes count groups: 0 or 1. */
 function readGrouping(opx: Opx<{ axis: number; group_size: number }>): { axis: number; lead: number } {
-  const groups = checkInteger("Its group_size", opx.attrs.group_size, 1, MAX_ELEMENTS, "invalid-attribute");
+  const groups = intAttribute(opx.attrs, "group_size", 1, MAX_ELEMENTS);
   const [data, indices] = [opx.inShape(0), opx.inShape(1)];
   const axis = normalizeAxis(opx.attrs.axis, data.length);
   if (groups === 1) return { axis, lead: 0 };

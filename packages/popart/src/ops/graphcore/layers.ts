@@ -7,7 +7,7 @@ import { attr, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { castTo, reshaped, sliced, transposed, zeros } from "../../opx/shorthands.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { checkInShape, commonType, integerInput } from "../inputs.js";
+import { checkInRank, checkInShape, commonType, givenInputs, integerInput } from "../inputs.js";
 import { spreadZeros } from "../partial-gradients.js";
 
 /** Where ONNX's gates (input, output, forget, candidate) are among PopLibs' (forget, input, candidate, output). */
@@ -30,9 +30,9 @@ export const graphcoreLayerOps = {
     attributes: { output_full_sequence: attr.int(1) },
     signature: { parameters: ["outputFullSequence:output_full_sequence"] },
     expand(opx, nodes) {
-      const floats = range(4).filter((index) => opx.hasInput(index));
+      const floats = givenInputs(opx, range(4));
       const type = commonType(opx, "floats", floats);
-      checkInShape(opx, 0, "input", [undefined, undefined, undefined]);
+      checkInRank(opx, 0, "input", 3);
       const [steps, batch, width] = opx.inShape(0);
       const hidden = opx.inShape(1).at(-1) ?? 0;
       checkInShape(opx, 1, "weights", [4, width + hidden, hidden]);

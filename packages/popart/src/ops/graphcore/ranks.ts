@@ -6,7 +6,7 @@ import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { normalizeAxes } from "../../opx/opx.js";
 import { castTo, reshaped, sliced, transposed, zeros } from "../../opx/shorthands.js";
-import { checkInShape, commonType, mismatch } from "../inputs.js";
+import { checkInRank, commonType, mismatch } from "../inputs.js";
 
 export const rankOps = {
   /** The lower of two middle elements, and its index among the reduced axes, flattened. Empty `axes` reduce nothing. */
@@ -36,7 +36,7 @@ export const rankOps = {
     attributes: { right: attr.int(0) },
     expand(opx, nodes) {
       commonType(opx, "numbers");
-      checkInShape(opx, 1, "boundaries", [undefined]);
+      checkInRank(opx, 1, "boundaries", 1);
       const { apply, over, plus, where } = arithmeticOf(nodes, "int32");
       const [x, boundaries] = [nodes.input(0), nodes.input(1)];
       const [count] = boundaries.dims;

@@ -1,13 +1,13 @@
 /** The two halves of a convolution on a graph whose kernel is a B-spline. */
 
-import { checkInteger, range } from "@emu/poplar/internal";
+import { range } from "@emu/poplar/internal";
 import { arithmeticOf } from "../../opx/arithmetic.js";
-import { attr } from "../../opx/attributes.js";
+import { attr, intAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { castTo, counted, reshaped, sliced } from "../../opx/shorthands.js";
 import { Literal, uniformLiteral } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { checkInShape, commonType, integerInput } from "../inputs.js";
+import { checkInRank, checkInShape, commonType, integerInput } from "../inputs.js";
 import { spreadZeros } from "../partial-gradients.js";
 
 /**
@@ -39,9 +39,9 @@ export const splineOps = {
     outputs: 2,
     attributes: { degree: attr.int().required() },
     expand(opx, nodes) {
-      const degree = checkInteger("Its degree", opx.attrs.degree, 1, 3, "invalid-attribute");
+      const degree = intAttribute(opx.attrs, "degree", 1, 3);
       const type = commonType(opx, "floats", [0]);
-      checkInShape(opx, 0, "coordinates", [undefined, undefined]);
+      checkInRank(opx, 0, "coordinates", 2);
       const [edges, rank] = opx.inShape(0);
       checkInShape(opx, 1, "kernel_size", [rank]);
       checkInShape(opx, 2, "is_open_spline", [rank]);
@@ -79,7 +79,7 @@ export const splineOps = {
     inputs: 4,
     expand(opx, nodes) {
       const type = commonType(opx, "floats", [0, 1, 2]);
-      checkInShape(opx, 0, "input", [undefined, undefined]);
+      checkInRank(opx, 0, "input", 2);
       const [edges, width] = opx.inShape(0);
       checkInShape(opx, 1, "weight", [undefined, width, undefined]);
       checkInShape(opx, 2, "basis", [edges, undefined]);

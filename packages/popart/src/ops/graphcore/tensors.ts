@@ -1,8 +1,9 @@
 /** The operators of the domain ai.graphcore that make, view or order a tensor. */
+
 import { Copy, INT } from "@emu/poplar";
-import { checkInteger, checkShape, MAX_ELEMENTS, show } from "@emu/poplar/internal";
+import { checkShape, MAX_ELEMENTS, show } from "@emu/poplar/internal";
 import { cast, SortOrder, TopKParams, topKWithPermutation } from "@emu/popops";
-import { AttributeSpec, attr, invalidAttribute } from "../../opx/attributes.js";
+import { AttributeSpec, attr, intAttribute, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { DETACHED } from "../../opx/gradient.js";
 import { normalizeAxes, normalizeAxis } from "../../opx/opx.js";
@@ -24,7 +25,7 @@ export const graphcoreTensorOps = {
     attributes: { remap_type: attr.int(0) },
     signature: { parameters: ["remap_type", "debugPrefix:debugContext"] },
     grow(opx, prog) {
-      checkInteger("Its remap_type", opx.attrs.remap_type, 0, 2, "invalid-attribute");
+      intAttribute(opx.attrs, "remap_type", 0, 2);
       const copy = opx.addVariable(opx.inType(0), opx.inShape(0));
       prog.add(new Copy(opx.getInTensor(0), copy, opx.debugContext()));
       return copy;
@@ -89,14 +90,8 @@ export const graphcoreTensorOps = {
       batch_axis: attr.int(-1),
     },
     expand({ attrs }, nodes) {
-      checkInteger("Its init_type", attrs.init_type, 0, 1, "invalid-attribute");
-      const index = checkInteger(
-        "Its data_type",
-        attrs.data_type,
-        0,
-        POPART_TYPES.length - 1,
-        "invalid-attribute",
-      );
+      intAttribute(attrs, "init_type", 0, 1);
+      const index = intAttribute(attrs, "data_type", 0, POPART_TYPES.length - 1);
       const type = fromOnnxCode("Its output", codeOfName("Its data_type", POPART_TYPES[index]));
       return [zeros(nodes, type, checkShape("Its shape", attrs.shape))];
     },

@@ -2,7 +2,7 @@ import { concat, PoplarError, type Sequence, type Tensor } from "@emu/poplar";
 import { checkInteger, product, range, sameShape, showShape } from "@emu/poplar/internal";
 import { createSliceableTensor, embedding, gather, zero } from "@emu/popops";
 import type { UpdateOptions } from "@emu/popops/internal";
-import { attr } from "../../opx/attributes.js";
+import { attr, intAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { InputCreator } from "../../opx/devicex.js";
 import type { Backward, Gradients } from "../../opx/gradient.js";
@@ -303,13 +303,7 @@ export const gatherScatterOps = {
     attributes: { batch_dims: attr.int(0) },
     grow(opx, prog) {
       const data = opx.getInTensor(0);
-      const batchDims = checkInteger(
-        "Its batch_dims",
-        opx.attrs.batch_dims,
-        0,
-        data.rank() - 1,
-        "invalid-attribute",
-      );
+      const batchDims = intAttribute(opx.attrs, "batch_dims", 0, data.rank() - 1);
       const { tables, rows, shape } = tupleRows(opx, prog, data, batchDims);
       return readRows(opx, prog, tables, rows).reshape(shape);
     },

@@ -3,7 +3,7 @@
 import { INT, LONGLONG, UNSIGNED_INT } from "@emu/poplar";
 import { checkInteger, checkShape, MAX_ELEMENTS, product, showShape } from "@emu/poplar/internal";
 import { cast, expr, SortOrder, TopKParams, topKWithPermutation } from "@emu/popops";
-import { attr, invalidAttribute } from "../../opx/attributes.js";
+import { attr, intAttribute, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { NodeWriter } from "../../opx/node-writer.js";
 import { normalizeAxis, type Opx } from "../../opx/opx.js";
@@ -12,7 +12,7 @@ import { deviceType, fromOnnxCode } from "../../tensors/data-type.js";
 import { Literal } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { compute } from "../compute.js";
-import { checkInShape, getIndices, mismatch } from "../inputs.js";
+import { checkInRank, checkInShape, getIndices, mismatch } from "../inputs.js";
 import { elementsBack } from "./gather-scatter.js";
 import { asTables, fromStart, narrowed, positions, readRows } from "./rows.js";
 
@@ -121,7 +121,7 @@ export const selectionOps = {
     since: 9,
     attributes: { dtype: attr.int(), k: attr.int(0) },
     grow(opx) {
-      checkInShape(opx, 0, "input", [undefined, undefined]);
+      checkInRank(opx, 0, "input", 2);
       const [rows, columns] = opx.inShape(0);
       const { dtype, k } = opx.attrs;
       const type = dtype === undefined ? opx.inType(0) : fromOnnxCode("Its dtype", dtype);
@@ -140,7 +140,7 @@ export const selectionOps = {
     inputs: 2,
     attributes: { batch_axis: attr.int(1), time_axis: attr.int(0) },
     grow(opx, prog) {
-      const batchAxis = checkInteger("Its batch_axis", opx.attrs.batch_axis, 0, 1, "invalid-attribute");
+      const batchAxis = intAttribute(opx.attrs, "batch_axis", 0, 1);
       if (opx.attrs.time_axis !== 1 - batchAxis)
         throw invalidAttribute("time_axis", `must be ${1 - batchAxis}, since batch_axis is ${batchAxis}.`);
       const x = opx.getInTensor(0).dimRoll(batchAxis, 0);

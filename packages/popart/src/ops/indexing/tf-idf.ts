@@ -1,14 +1,14 @@
 /** Counts the n-grams of integer tokens, by comparing every window of the input with every n-gram of the pool. */
 
 import { PoplarError } from "@emu/poplar";
-import { checkInteger, largest, range } from "@emu/poplar/internal";
-import { attr, invalidAttribute } from "../../opx/attributes.js";
+import { largest, range } from "@emu/poplar/internal";
+import { attr, intAttribute, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { NodeWriter } from "../../opx/node-writer.js";
 import { castTo, plus, reshaped, sliced, zeros } from "../../opx/shorthands.js";
 import { Literal } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { checkInShape } from "../inputs.js";
+import { checkInRank } from "../inputs.js";
 
 /** How often each row of `tokens` has each of `grams`, whose `n` tokens lie `stride` apart. */
 function occurrences(
@@ -46,13 +46,13 @@ export const TfIdfVectorizer = defineOp({
   expand(opx, nodes) {
     const { mode, ngram_counts: starts, ngram_indexes: columns, pool_int64s: pool, weights } = opx.attrs;
     const atLeast = (name: "min_gram_length" | "max_gram_length" | "max_skip_count", least: number): number =>
-      checkInteger(`Its ${name}`, opx.attrs[name], least, Infinity, "invalid-attribute");
+      intAttribute(opx.attrs, name, least, Infinity);
     const shortest = atLeast("min_gram_length", 1);
     const [longest, skips] = [atLeast("max_gram_length", shortest), atLeast("max_skip_count", 0)];
     if (!["int32", "int64"].includes(opx.inType(0)))
       throw new PoplarError("type-mismatch", `Its input must be int32 or int64, but is ${opx.inType(0)}.`);
     const shape = opx.inShape(0);
-    if (shape.length !== 1) checkInShape(opx, 0, "input", [undefined, undefined]);
+    if (shape.length !== 1) checkInRank(opx, 0, "input", 2);
     const [rows, length] = shape.length === 1 ? [1, ...shape] : shape;
     const tokens = reshaped(nodes, castTo(nodes, nodes.input(0), "int64"), [rows, length, 1]);
 

@@ -5,7 +5,7 @@ import { product, range, sameShape, showShape } from "@emu/poplar/internal";
 import { createMatMulGroupedInputLHS, createMatMulGroupedInputRHS } from "@emu/poplin";
 import { matMulGroupedWithBias } from "@emu/poplin/internal";
 import { expr } from "@emu/popops";
-import { broadcastShapes } from "@emu/poputil/internal";
+import { broadcastShapes, unshuffle } from "@emu/poputil/internal";
 import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Backward, Gradients } from "../../opx/gradient.js";
@@ -35,10 +35,7 @@ class Folding {
   }
 
   unfold(tensor: Tensor): Tensor {
-    const order = this.#order;
-    return tensor
-      .reshape(order.map((axis) => this.shape[axis]))
-      .dimShuffle(order.map((_, axis) => order.indexOf(axis)));
+    return unshuffle(tensor.reshape(this.#order.map((axis) => this.shape[axis])), this.#order);
   }
 }
 

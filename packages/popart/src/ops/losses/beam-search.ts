@@ -1,16 +1,16 @@
 /** The likeliest labellings of a CTC model's output, by a search that keeps a beam of prefixes. */
 
-import { checkInteger, range } from "@emu/poplar/internal";
+import { range } from "@emu/poplar/internal";
 import { type ModelGraph, type Node, undeclared } from "../../ir/model.js";
 import { arithmeticOf } from "../../opx/arithmetic.js";
-import { attr } from "../../opx/attributes.js";
+import { attr, intAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { NodeWriter } from "../../opx/node-writer.js";
 import { castTo, counted, reshaped, sliced, transposed, zeros } from "../../opx/shorthands.js";
 import { Literal } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { emuOperator } from "../emu-operator.js";
-import { checkInShape, integerInput } from "../inputs.js";
+import { checkInRank, checkInShape, integerInput } from "../inputs.js";
 import { floatInput } from "./reduction.js";
 
 /** The log-probability of what cannot happen. It is finite, so that no difference of two is NaN. */
@@ -119,12 +119,12 @@ export const CtcBeamSearchDecoder = defineOp({
   signature: { parameters: ["blank", "beam_width", "top_paths", "debug_context:debugContext"] },
   attributes: { blank: attr.int(0), beam_width: attr.int(100), top_paths: attr.int(1) },
   expand(opx, nodes) {
-    checkInShape(opx, 0, "log-probabilities", [undefined, undefined, undefined]);
+    checkInRank(opx, 0, "log-probabilities", 3);
     const [steps, batch, classes] = opx.inShape(0);
     checkInShape(opx, 1, "lengths", [batch]);
-    const blank = checkInteger("Its blank", opx.attrs.blank, 0, classes - 1, "invalid-attribute");
-    const beam = checkInteger("Its beam_width", opx.attrs.beam_width, 1, MAX_BEAM, "invalid-attribute");
-    const paths = checkInteger("Its top_paths", opx.attrs.top_paths, 1, beam, "invalid-attribute");
+    const blank = intAttribute(opx.attrs, "blank", 0, classes - 1);
+    const beam = intAttribute(opx.attrs, "beam_width", 1, MAX_BEAM);
+    const paths = intAttribute(opx.attrs, "top_paths", 1, beam);
     const { apply, where } = arithmeticOf(nodes, "float32");
     const lengths = reshaped(nodes, integerInput(nodes, 1, "lengths"), [batch, 1]);
     // Past a sample's end a blank is certain, which changes no path.

@@ -1,10 +1,9 @@
 /** Connectionist temporal classification. */
 
-import { checkInteger } from "@emu/poplar/internal";
 import { ctcLikelihood } from "@emu/popnn/internal";
 import { PoplibsOpDebugInfo } from "@emu/poputil";
 import { arithmeticOf } from "../../opx/arithmetic.js";
-import { attr, invalidAttribute } from "../../opx/attributes.js";
+import { attr, intAttribute, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { NodeWriter } from "../../opx/node-writer.js";
 import { castTo, counted, reshaped } from "../../opx/shorthands.js";
@@ -12,7 +11,7 @@ import { fromOnnxCode, isFloat } from "../../tensors/data-type.js";
 import { uniformLiteral } from "../../tensors/literal.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { emuOperator } from "../emu-operator.js";
-import { checkInShape, commonType, integerInput } from "../inputs.js";
+import { checkInRank, checkInShape, commonType, integerInput } from "../inputs.js";
 import { spreadZeros } from "../partial-gradients.js";
 import { reduced, reduction } from "./reduction.js";
 
@@ -65,9 +64,9 @@ export const Ctc = defineOp({
     const inType = commonType(opx, "floats", [0]);
     const type = attrs.outDataType ? fromOnnxCode("Its output", attrs.outDataType) : inType;
     if (!isFloat(type)) throw invalidAttribute("outDataType", `must be a type of floats, but is ${type}.`);
-    checkInShape(opx, 0, "log-probabilities", [undefined, undefined, undefined]);
+    checkInRank(opx, 0, "log-probabilities", 3);
     const [steps, batch, classes] = opx.inShape(0);
-    const blank = checkInteger("Its blank", attrs.blank, 0, classes - 1, "invalid-attribute");
+    const blank = intAttribute(attrs, "blank", 0, classes - 1);
     const [targets, inputLengths, targetLengths] = ["targets", "input lengths", "target lengths"].map(
       (name, i) => {
         checkInShape(opx, i + 1, name, i === 0 ? [batch, undefined] : [batch]);

@@ -1,10 +1,11 @@
 /** Operators that rescale their input by its statistics. */
+
 import { FLOAT, type Sequence, type Tensor } from "@emu/poplar";
-import { checkInteger, product, range } from "@emu/poplar/internal";
+import { product, range } from "@emu/poplar/internal";
 import { keepDims, moments, type Normalised, normalise } from "@emu/popnn/internal";
 import { expr, map, Operation, reduce } from "@emu/popops";
 import { broadcastToMatch } from "@emu/poputil";
-import { type AttributesOf, attr, invalidAttribute } from "../../opx/attributes.js";
+import { type AttributesOf, attr, intAttribute, invalidAttribute } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import type { Backward, Gradients } from "../../opx/gradient.js";
 import { normalizeAxes, normalizeAxis, type Opx } from "../../opx/opx.js";
@@ -52,13 +53,7 @@ function groupsOf(
   perChannel: boolean,
 ): { shape: number[]; kept: number; axes: number[] } {
   const [batch, channels, ...field] = opx.inShape(0);
-  const groups = checkInteger(
-    "num_groups",
-    opx.attrs.num_groups,
-    1,
-    Math.max(1, channels),
-    "invalid-attribute",
-  );
+  const groups = intAttribute(opx.attrs, "num_groups", 1, Math.max(1, channels));
   if (channels % groups !== 0)
     throw invalidAttribute("num_groups", `is ${groups}, which does not divide the ${channels} channels.`);
   const split = [groups, channels / groups];

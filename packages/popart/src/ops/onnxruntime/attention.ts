@@ -18,7 +18,7 @@ import {
   masked,
 } from "../attention/dot-product.js";
 import { mergeHeads, splitHeads } from "../attention/heads.js";
-import { checkInShape, commonType, mismatch } from "../inputs.js";
+import { checkInRank, checkInShape, commonType, givenInputs, mismatch } from "../inputs.js";
 import { integerProduct } from "./quantized-weights.js";
 
 const attributes = {
@@ -123,12 +123,8 @@ export const Attention = defineOp({
   },
   expand(opx, nodes) {
     for (const name of ["do_rotary", "past_present_share_buffer"] as const) if (opx.attrs[name]) refuse(name);
-    commonType(
-      opx,
-      "floats",
-      [0, 1, 2, 4, 5].filter((index) => opx.hasInput(index)),
-    );
-    checkInShape(opx, 0, "input", [undefined, undefined, undefined]);
+    commonType(opx, "floats", givenInputs(opx, [0, 1, 2, 4, 5]));
+    checkInRank(opx, 0, "input", 3);
     const [batch, length, features] = opx.inShape(0);
     checkInShape(opx, 1, "weights", [features, undefined]);
     const width = opx.inShape(1)[1];
@@ -154,7 +150,7 @@ export const QAttention = defineOp({
   attributes: { ...attributes, do_rotary: attr.int(0), past_present_share_buffer: attr.int(0) },
   expand(opx, nodes) {
     for (const name of ["do_rotary", "past_present_share_buffer"] as const) if (opx.attrs[name]) refuse(name);
-    checkInShape(opx, 0, "input", [undefined, undefined, undefined]);
+    checkInRank(opx, 0, "input", 3);
     const width = Math.floor((opx.inShape(1).at(-1) ?? 0) / 3);
     checkInShape(opx, 1, "weight", [opx.inShape(0)[2], 3 * width]);
     if (opx.hasInput(8)) checkInShape(opx, 8, "past", [2, undefined, undefined, undefined, undefined]);
@@ -174,7 +170,7 @@ function unpacked(opx: LayerOpx, nodes: NodeWriter): ModelTensor[] {
   return ["query", "key", "value"].map((name, i) => {
     if (i < first) {
       const isSplit = i > 0 && opx.inShape(i).length === 4;
-      if (!isSplit) checkInShape(opx, i, name, [undefined, undefined, undefined]);
+      if (!isSplit) checkInRank(opx, i, name, 3);
       return nodes.input(i);
     }
     checkInShape(opx, first, "packed input", [
@@ -201,11 +197,7 @@ export const MultiHeadAttention = defineOp({
     if (opx.hasInput(8)) refuse("past_sequence_length");
     if (opx.hasInput(9)) refuse("cache_indirection");
     checkPasts(opx, 6, 7);
-    commonType(
-      opx,
-      "floats",
-      [0, 1, 2, 3, 5, 6, 7].filter((index) => opx.hasInput(index)),
-    );
+    commonType(opx, "floats", givenInputs(opx, [0, 1, 2, 3, 5, 6, 7]));
     const [offsets, mask, bias, ...pasts] = nodes.inputs.slice(3);
     const parts = unpacked(opx, nodes);
     const widths = parts.map(({ dims }) => (dims.length === 4 ? dims[1] * dims[3] : dims[2]));

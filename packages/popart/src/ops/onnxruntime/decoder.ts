@@ -9,7 +9,7 @@ import { castTo, counted, plus, reshaped, sliced, zeros } from "../../opx/shorth
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { attend, checkBroadcasts, checkPasts, distances, masked } from "../attention/dot-product.js";
 import { headSize, mergeHeads, splitHeads } from "../attention/heads.js";
-import { checkInShape, commonType, mismatch } from "../inputs.js";
+import { checkInRank, checkInShape, commonType, givenInputs, mismatch } from "../inputs.js";
 import { refuse } from "./attention.js";
 
 const ONNX_ROTARY = { type: "RotaryEmbedding", opset: 23 };
@@ -31,8 +31,8 @@ export const RotaryEmbedding = defineOp({
   },
   expand(opx, nodes) {
     const { interleaved, num_heads, rotary_embedding_dim } = opx.attrs;
-    if (opx.inShape(0).length !== 4) checkInShape(opx, 0, "input", [undefined, undefined, undefined]);
-    checkInShape(opx, 2, "cos_cache", [undefined, undefined]);
+    if (opx.inShape(0).length !== 4) checkInRank(opx, 0, "input", 3);
+    checkInRank(opx, 2, "cos_cache", 2);
     const [x, ids, cos, sin] = [0, 1, 2, 3].map((index) => nodes.input(index));
     const isStart = ids.dims.length < 2 && product(ids.dims) === 1;
     const positions = isStart ? positionsFrom(nodes, ids, x.dims[x.dims.length - 2]) : ids;
@@ -81,7 +81,7 @@ type GroupOpx = Opx<AttributesOf<typeof attributes>>;
 function newHeads(opx: GroupOpx, nodes: NodeWriter): ModelTensor[] {
   const names = ["num_heads", "kv_num_heads", "kv_num_heads"] as const;
   const counts = names.map((name) => opx.attrs[name]);
-  checkInShape(opx, 0, "query", [undefined, undefined, undefined]);
+  checkInRank(opx, 0, "query", 3);
   const [batch, length, width] = opx.inShape(0);
   let parts: ModelTensor[];
   if (opx.hasInput(1)) {
@@ -130,7 +130,7 @@ export const GroupQueryAttention = defineOp({
     if (attrs.sliding_window_cache) refuse("sliding_window_cache");
     if (attrs.k_quant_type !== "NONE" || attrs.v_quant_type !== "NONE") refuse("quantised cache");
     checkPasts(opx, IN.past, IN.past + 1);
-    const floats = [0, 1, 2, IN.past, IN.past + 1, IN.bias, IN.sink].filter((index) => opx.hasInput(index));
+    const floats = givenInputs(opx, [0, 1, 2, IN.past, IN.past + 1, IN.bias, IN.sink]);
     const type = commonType(opx, "floats", floats);
     const int = (value: number): ModelTensor => nodes.scalar("int32", value);
     const fresh = newHeads(opx, nodes);
@@ -150,9 +150,9 @@ export const GroupQueryAttention = defineOp({
       total === length ? zeros(nodes, "int32", lasts.dims) : nodes.add("Sub", [lasts, int(length - 1)]);
 
     if (attrs.do_rotary) {
-      checkInShape(opx, IN.cos, "cos_cache", [undefined, undefined]);
+      checkInRank(opx, IN.cos, "cos_cache", 2);
       const given = nodes.inputs[IN.positions];
-      if (given) checkInShape(opx, IN.positions, "position_ids", [undefined, undefined]);
+      if (given) checkInRank(opx, IN.positions, "position_ids", 2);
       // Of a first prompt's position_ids, only the first counts.
       const first = given ? sliced(nodes, sliced(nodes, given, 0, 1, 0), 0, 1, 1) : starts;
       const positions = given && total > length ? given : positionsFrom(nodes, first, length);

@@ -7,7 +7,7 @@ import { attr } from "../../opx/attributes.js";
 import { defineOp } from "../../opx/definition.js";
 import { castTo, plus, sliced, zeros } from "../../opx/shorthands.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
-import { checkInShape } from "../inputs.js";
+import { checkInRank, checkInShape } from "../inputs.js";
 
 const epsilon = attr.float(1e-12);
 
@@ -47,8 +47,8 @@ export const layerNormOps = {
           "argument-count",
           "It must have both segment_ids and segment_embedding, or neither.",
         );
-      checkInShape(opx, 0, "input_ids", [undefined, undefined]);
-      checkInShape(opx, 2, "word_embedding", [undefined, undefined]);
+      checkInRank(opx, 0, "input_ids", 2);
+      checkInRank(opx, 2, "word_embedding", 2);
       checkInShape(opx, 3, "position_embedding", [undefined, opx.inShape(2)[1]]);
       const [batch, length] = opx.inShape(0);
       if (mask) checkInShape(opx, 7, "mask", [batch, length]);

@@ -7,7 +7,7 @@ import type { NodeWriter } from "../../opx/node-writer.js";
 import { castTo, counted, plus, reshaped, scaled } from "../../opx/shorthands.js";
 import type { ModelTensor } from "../../tensors/model-tensor.js";
 import { scanItself } from "../control/scan-itself.js";
-import { checkInShape, commonType } from "../inputs.js";
+import { checkInRank, checkInShape, commonType } from "../inputs.js";
 
 /** Which pixels lie in each bin, as [bins, pixels], of a side whose first and last pixels are `ends`. */
 function binsOf(nodes: NodeWriter, ends: readonly ModelTensor[], bins: number, pixels: number): ModelTensor {
@@ -48,7 +48,7 @@ export const MaxRoiPool = defineOp({
   expand(opx, nodes) {
     const { pooled_shape: bins, spatial_scale } = opx.attrs;
     commonType(opx, "floats");
-    checkInShape(opx, 0, "input", [undefined, undefined, undefined, undefined]);
+    checkInRank(opx, 0, "input", 4);
     checkInShape(opx, 1, "rois", [undefined, 5]);
     if (bins.length !== 2 || bins.some((count) => count < 1))
       throw invalidAttribute("pooled_shape", `must be a positive height and width, but is ${show(bins)}.`);

@@ -11,7 +11,7 @@ import type { Opx } from "../../opx/opx.js";
 import { deviceType } from "../../tensors/data-type.js";
 import { compute } from "../compute.js";
 import { positions } from "../indexing/rows.js";
-import { checkInShape, getIndices } from "../inputs.js";
+import { checkInRank, checkInShape, getIndices } from "../inputs.js";
 import { addTotals, Corners, imageShapeOf, type SampledAxis, setFloatOutput } from "./interpolate.js";
 
 const {
@@ -115,7 +115,7 @@ interface Turn {
 
 /** [regions, height, width, channels]. */
 function binsShapeOf(opx: RoiAlignOpx): number[] {
-  checkInShape(opx, 0, "input", [undefined, undefined, undefined, undefined]);
+  checkInRank(opx, 0, "input", 4);
   checkInShape(opx, 1, "rois", [undefined, 4]);
   const [, channels] = imageShapeOf(opx);
   const [regions] = opx.inShape(1);
