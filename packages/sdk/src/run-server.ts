@@ -1,38 +1,13 @@
 /** The process that a C++ program or a Python script starts. */
 import { format } from "node:util";
-import { Worker } from "node:worker_threads";
 import { isBackendInitialized } from "@emu/popdist";
 import { PoplarError } from "@emu/poplar";
 import { setInterruptCheck } from "@emu/poplar/internal";
 import { Channel } from "./bridge/channel.js";
 import { SERVER_DESCRIPTOR, STALE_SDK_STATUS } from "./bridge/protocol.js";
 import { Server } from "./bridge/server.js";
+import { EVERY_CALL, watch } from "./bridge/watcher.js";
 import { digestOf, digestOfPython, readPython, readSources } from "./folder/sources.js";
-
-/** Time for an idle server to see the socket close, and to write its reports. */
-const GRACE_MS = 3000;
-const WATCH_MS = 250;
-/** In place of the number of a call to interrupt. */
-const EVERY_CALL = -1;
-
-/**
- * A server that is deep in a run reads no socket, so another thread watches for the program's death, and listens to the
- * control socket if there is one.
- */
-const WATCHER = `
-const { parent, control, interrupted } = require("node:worker_threads").workerData;
-setInterval(() => {
-  if (process.ppid !== parent) setTimeout(() => process.kill(process.pid, "SIGKILL"), ${GRACE_MS});
-}, ${WATCH_MS});
-if (interrupted)
-  new (require("node:net").Socket)({ fd: control, readable: true, writable: false })
-    .on("data", (words) => Atomics.store(interrupted, 0, words.readInt32LE(words.length - 4)))
-    .on("error", () => {})
-    .on("close", () => Atomics.store(interrupted, 0, ${EVERY_CALL}));`;
-
-function watch(workerData: { parent: number; control?: number; interrupted?: Int32Array }): void {
-  new Worker(WATCHER, { eval: true, workerData }).unref();
-}
 
 function serve(server: Server): never {
   console.log = (...args) => server.print(false, `${format(...args)}\n`);

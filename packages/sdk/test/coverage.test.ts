@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { REPOSITORY } from "@emu/testing";
 import { describe, expect, test } from "vitest";
-import { CALLS, CPP, LIBRARIES, TYPES } from "../src/bindings/cpp.js";
+import { BINDINGS, CPP, LIBRARIES } from "../src/bindings/cpp.js";
 import { readSources } from "../src/folder/sources.js";
 import { declarationsOf } from "../src/generate/client.js";
 
@@ -51,7 +51,7 @@ test("every function that the headers declare reaches a binding or an export", (
 test("every binding is used by a header or by the client", () => {
   const used = new Set([...calls, ...[...enums, ...records].map(({ name }) => name)]);
   const isUsed = (name) => used.has(name) || [...client.values()].some((text) => text.includes(`"${name}"`));
-  expect([...CALLS.keys(), ...TYPES.keys()].filter((name) => !isUsed(name))).toEqual([]);
+  expect([...BINDINGS.calls.keys(), ...BINDINGS.types.keys()].filter((name) => !isUsed(name))).toEqual([]);
 });
 
 describe.each(Object.keys(LIBRARIES))("@emu/%s", (library) => {

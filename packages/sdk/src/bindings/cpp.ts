@@ -9,6 +9,7 @@ import * as popops from "@emu/popops";
 import * as poprand from "@emu/poprand";
 import * as poputil from "@emu/poputil";
 import type { Callable, Language } from "../bridge/server.js";
+import { tableOf } from "../common/bindings.js";
 import { describeError } from "./exceptions.js";
 import { GCL } from "./gcl.js";
 import { POPDIST } from "./popdist.js";
@@ -19,8 +20,9 @@ import { SUPPORT } from "./poplar/support.js";
 import { TARGET } from "./poplar/target.js";
 import { POPLIN } from "./poplin.js";
 import { POPNN } from "./popnn.js";
-import { POPOPS } from "./popops/index.js";
-import { POPRAND } from "./poprand.js";
+import { EXPR } from "./popops/expr.js";
+import { PARAMS } from "./popops/params.js";
+import { POPLIBS_RULES } from "./popops/rules.js";
 import { POPUTIL } from "./poputil.js";
 
 /** The packages, by their C++ namespaces. */
@@ -35,27 +37,21 @@ export const LIBRARIES: Readonly<Record<string, object>> = {
   popdist,
 };
 
-const BINDINGS = [
+export const BINDINGS = tableOf([
   SUPPORT,
   TARGET,
   GRAPH,
   CODELETS,
   ENGINE,
-  POPUTIL,
-  POPOPS,
+  ...POPUTIL,
+  EXPR,
+  PARAMS,
+  POPLIBS_RULES,
   POPLIN,
   POPNN,
-  POPRAND,
   GCL,
   POPDIST,
-].flat();
-
-export const CALLS = new Map(
-  BINDINGS.flatMap(({ calls = {} }) => Object.entries(calls as Record<string, Callable>)),
-);
-export const TYPES = new Map(
-  BINDINGS.flatMap(({ types = {} }) => Object.entries(types as Record<string, Callable>)),
-);
+]);
 
 type Scope = Record<string, unknown> & { prototype?: Record<string, unknown> };
 
@@ -78,7 +74,7 @@ function findExport(name: string): Callable | undefined {
 }
 
 function resolve(name: string): Callable {
-  const callable = CALLS.get(name) ?? findExport(name);
+  const callable = BINDINGS.calls.get(name) ?? findExport(name);
   if (!callable) throw new TypeError(`Nothing is bound to ${name}.`);
   if (!name.includes(".")) return callable;
   return (...args) => {
@@ -95,10 +91,7 @@ export const CPP: Language = {
   resolve,
   describe: describeError,
   finish: popdist.finalizeBackend,
-  revive(type, value) {
-    const convert = TYPES.get(type);
-    return convert ? convert(value) : value;
-  },
+  revive: BINDINGS.revive,
   flatten(object) {
     if (object instanceof Type) return object.name;
     return object instanceof Interval ? object.toJSON() : object;

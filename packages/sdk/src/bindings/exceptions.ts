@@ -1,8 +1,6 @@
 /** Which of Poplar's exception classes an error is. */
 import { PoplarError } from "@emu/poplar";
-import { FINDING_CODES } from "@emu/poplar/internal";
-
-const RUNTIME = "poplar::application_runtime_error";
+import { messageOf, ON_TILES } from "../common/errors.js";
 
 /** The codes that have a class of their own, whichever library was called. */
 const BY_CODE: Readonly<Record<string, string>> = {
@@ -30,11 +28,9 @@ const BY_POPLARS_CODE: Readonly<Record<string, string>> = {
   "invalid-executable": "poplar::parse_error",
   "unknown-handle": "poplar::stream_connection_error",
   "stream-not-connected": "poplar::stream_connection_error",
-  "vertex-failed": RUNTIME,
-  aborted: RUNTIME,
-  "collective-mismatch": RUNTIME,
-  "step-limit": RUNTIME,
-  ...Object.fromEntries(FINDING_CODES.map((code) => [code, RUNTIME])),
+  ...Object.fromEntries(
+    [...ON_TILES, "collective-mismatch"].map((code) => [code, "poplar::application_runtime_error"]),
+  ),
 };
 
 const POPLAR = "poplar::poplar_error";
@@ -51,15 +47,14 @@ export const EXCEPTIONS: readonly string[] = [
   ...new Set([POPLAR, POPLIBS, POPDIST, ...[BY_CODE, BY_POPLARS_CODE, BY_CALL].flatMap(Object.values)]),
 ];
 
-export function describeError(call: string, error: unknown): { exception: string; message: string } {
-  if (!(error instanceof PoplarError))
-    return {
-      exception: POPLAR,
-      message: `This is a bug in emu: ${call} threw ${(error as Error)?.stack ?? error} [internal-error]`,
-    };
-  const { code, message } = error;
+function classOf(call: string, code: string): string {
   const fallback = call.startsWith("poplar::")
     ? (BY_POPLARS_CODE[code] ?? POPLAR)
     : (BY_CALL[call] ?? (call.startsWith("popdist::") ? POPDIST : POPLIBS));
-  return { exception: BY_CODE[code] ?? fallback, message: `${message} [${code}]` };
+  return BY_CODE[code] ?? fallback;
+}
+
+export function describeError(call: string, error: unknown): { exception: string; message: string } {
+  const exception = error instanceof PoplarError ? classOf(call, error.code) : POPLAR;
+  return { exception, message: messageOf(call, error) };
 }

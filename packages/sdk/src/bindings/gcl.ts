@@ -2,7 +2,7 @@ import * as gcl from "@emu/gcl";
 import { Graph, PoplarError } from "@emu/poplar";
 import { checkInstance, checkInteger, didYouMean, range, show } from "@emu/poplar/internal";
 import type { Callable } from "../bridge/server.js";
-import type { Bindings } from "./binding.js";
+import type { Bindings } from "../common/bindings.js";
 
 /** As on the hardware. */
 const MIN_IO_TILES = 32;

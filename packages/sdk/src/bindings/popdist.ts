@@ -1,8 +1,9 @@
 import * as popdist from "@emu/popdist";
-import { Device, DeviceManager, type HostArray, PoplarError, type TargetType, type Type } from "@emu/poplar";
+import { Device, DeviceManager, type HostArray, type TargetType, type Type } from "@emu/poplar";
 import { checkInteger } from "@emu/poplar/internal";
 import type { Address } from "../bridge/peer.js";
-import type { Bindings } from "./binding.js";
+import type { Bindings } from "../common/bindings.js";
+import { countIpus } from "../common/popdist.js";
 import { bytesOf, readElements } from "./numbers.js";
 
 /** The instances of each communicator that was registered. Any other has them all. */
@@ -25,13 +26,7 @@ function collect(
 }
 
 function deviceOf(type: TargetType, ipusPerReplica: number, replicas: number): Device {
-  const given = popdist.getNumIpusPerReplica();
-  if (ipusPerReplica !== 0 && !popdist.checkNumIpusPerReplica(ipusPerReplica))
-    throw new PoplarError(
-      "invalid-argument",
-      `ipusPerReplica is ${ipusPerReplica}, but poprun was given --ipus-per-replica ${given}. Make the two agree.`,
-    );
-  const ipus = (ipusPerReplica || given) * replicas;
+  const ipus = countIpus(ipusPerReplica, replicas);
   return type === "CPU" ? Device.createCPUDevice(ipus) : new DeviceManager().getDevices(type, ipus)[0];
 }
 

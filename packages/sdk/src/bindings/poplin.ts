@@ -8,7 +8,8 @@ import {
   reportPlanInfo,
 } from "@emu/poplin";
 import { batchNormalise, batchNormParamGradients, batchNormStatistics, batchNormWhiten } from "@emu/popnn";
-import type { Bindings, OutputStream } from "./binding.js";
+import type { Bindings } from "../common/bindings.js";
+import type { OutputStream } from "./standard-types.js";
 
 /** C++ writes a report to a stream, which comes first. */
 function toStream<Args extends unknown[]>(report: (...args: Args) => string) {

@@ -10,7 +10,7 @@ import {
   topK,
 } from "@emu/popnn";
 import type { Cell } from "../bridge/peer.js";
-import type { Bindings } from "./binding.js";
+import type { Bindings } from "../common/bindings.js";
 import { RECURRENT_CALLS } from "./recurrent.js";
 
 type Context = [prog: Sequence, debugContext?: DebugContext];

@@ -19,7 +19,7 @@ import {
 } from "@emu/poputil";
 import { toProfileValue } from "@emu/poputil/internal";
 import type { Cell } from "../bridge/peer.js";
-import type { Bindings } from "./binding.js";
+import type { Bindings } from "../common/bindings.js";
 
 /** A function that returns its tensors, as one that replaces them. */
 const inPlace =

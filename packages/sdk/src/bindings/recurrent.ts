@@ -2,7 +2,7 @@
 import { type Graph, PoplarError, Tensor } from "@emu/poplar";
 import { gru, lstm } from "@emu/popnn";
 import { Cell } from "../bridge/peer.js";
-import type { Bindings } from "./binding.js";
+import type { Bindings } from "../common/bindings.js";
 
 type Pointer = Cell<unknown> | null;
 type Params = lstm.LstmParams | gru.GruParams;

@@ -2,6 +2,7 @@
 import * as popdist from "@emu/popdist";
 import { PoplarError } from "@emu/poplar";
 import type { Callable, Language } from "../bridge/server.js";
+import { tableOf } from "../common/bindings.js";
 import { ARRAYS } from "./bindings/arrays.js";
 import { BUILDER, builderMethod } from "./bindings/builder.js";
 import { DEVICES } from "./bindings/devices.js";
@@ -10,16 +11,20 @@ import { OPERATORS } from "./bindings/operators.js";
 import { OPTIMIZERS } from "./bindings/optimizers.js";
 import { POPDIST } from "./bindings/popdist.js";
 import { SESSIONS, sessionMethod } from "./bindings/sessions.js";
+import { STEPS } from "./bindings/steps.js";
 import { SUPPORT } from "./bindings/support.js";
 
-const BINDINGS = [ARRAYS, BUILDER, DEVICES, OPERATORS, OPTIMIZERS, POPDIST, SESSIONS, SUPPORT];
-
-const CALLS = new Map(
-  BINDINGS.flatMap(({ calls = {} }) => Object.entries(calls as Record<string, Callable>)),
-);
-const TYPES = new Map(
-  BINDINGS.flatMap(({ types = {} }) => Object.entries(types as Record<string, Callable>)),
-);
+const BINDINGS = tableOf([
+  ARRAYS,
+  BUILDER,
+  DEVICES,
+  OPERATORS,
+  OPTIMIZERS,
+  POPDIST,
+  SESSIONS,
+  STEPS,
+  SUPPORT,
+]);
 
 /** For each owner, the TypeScript method or function that has a call's own name. */
 const NAMESAKES: Readonly<Record<string, (name: string) => Callable | undefined>> = {
@@ -30,7 +35,7 @@ const NAMESAKES: Readonly<Record<string, (name: string) => Callable | undefined>
 
 function resolve(name: string): Callable {
   const [owner, member] = name.split(".");
-  const callable = CALLS.get(name) ?? NAMESAKES[owner]?.(member);
+  const callable = BINDINGS.calls.get(name) ?? NAMESAKES[owner]?.(member);
   if (callable) return callable;
   throw new PoplarError("not-emulated", `The emulator has no ${name}. Do without it.`);
 }
@@ -38,10 +43,7 @@ function resolve(name: string): Callable {
 export const PYTHON: Language = {
   resolve,
   describe: describeError,
-  revive(type, value) {
-    const convert = TYPES.get(type);
-    return convert ? convert(value) : value;
-  },
+  revive: BINDINGS.revive,
   flatten: (object) => (object instanceof Set ? [...object] : object),
   // Python's callbacks only return.
   assign() {},

@@ -4,7 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { compileCodelets, loadCodelets } from "@emu/popc";
 import type { Graph } from "@emu/poplar";
-import type { Bindings, OutputStream } from "../binding.js";
+import type { Bindings } from "../../common/bindings.js";
+import type { OutputStream } from "../standard-types.js";
 
 /** Returns whether any vertex was new. As in Poplar, adding a file again does nothing. */
 function addFiles(

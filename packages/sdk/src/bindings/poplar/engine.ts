@@ -2,8 +2,9 @@
 import { Engine, Executable, PoplarError, QuarterMetadata, type StreamCallbackObject } from "@emu/poplar";
 import { HEADER_BYTES, savedLength, show, warnOnce } from "@emu/poplar/internal";
 import type { Address } from "../../bridge/peer.js";
-import type { Bindings, InputStream, OutputStream } from "../binding.js";
+import type { Bindings } from "../../common/bindings.js";
 import { bytesOf, readElements } from "../numbers.js";
+import type { InputStream, OutputStream } from "../standard-types.js";
 
 /** A stream is read in parts, so that a damaged length asks for no more memory than the stream holds. */
 const PART_BYTES = 2 ** 24;

@@ -18,7 +18,7 @@ import {
 import { checkInstance, halfToNumber } from "@emu/poplar/internal";
 import { createConstantMetadataTensor, createVariableMetadataTensor } from "@emu/poputil";
 import { Cell } from "../../bridge/peer.js";
-import type { Bindings } from "../binding.js";
+import type { Bindings } from "../../common/bindings.js";
 import { convert, type Numbers } from "../numbers.js";
 
 type Values = HostValue | Numbers;

@@ -1,8 +1,9 @@
 /** Debug contexts, options, and the calls that the client itself makes. */
 import { DebugContext, type DebugInfo, PoplarError } from "@emu/poplar";
 import { Cell } from "../../bridge/peer.js";
-import type { Bindings, Flags } from "../binding.js";
+import type { Bindings } from "../../common/bindings.js";
 import { toNumbers } from "../numbers.js";
+import type { Flags } from "../standard-types.js";
 
 function readJson(text: string, flags: Record<string, string>): void {
   let options: unknown;

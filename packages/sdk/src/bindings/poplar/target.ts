@@ -15,7 +15,7 @@ import {
 } from "@emu/poplar";
 import { checkInstance, DEVICE_TYPES } from "@emu/poplar/internal";
 import type { Address } from "../../bridge/peer.js";
-import type { Bindings } from "../binding.js";
+import type { Bindings } from "../../common/bindings.js";
 import { bytesOf, type Numbers } from "../numbers.js";
 
 const TYPES = new Map([...DEVICE_TYPES, LONG, UNSIGNED_LONG].map((type) => [type.name, type]));

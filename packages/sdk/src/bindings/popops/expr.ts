@@ -2,7 +2,8 @@
 import type { HostValue, Type } from "@emu/poplar";
 import { expr } from "@emu/popops";
 import { operatorExpr } from "@emu/popops/internal";
-import type { Bindings, OutputStream } from "../binding.js";
+import type { Bindings } from "../../common/bindings.js";
+import type { OutputStream } from "../standard-types.js";
 
 /** The fields of C++'s `Expr`. Its kind says which of them matter. */
 interface Node {

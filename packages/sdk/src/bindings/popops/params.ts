@@ -1,7 +1,7 @@
 /** The records and enums of reductions and sorts. */
 import { PoplarError, type Tensor, type Type } from "@emu/poplar";
 import { Operation, ReduceParams, SingleReduceOp, type SortOrder, type TopKParams } from "@emu/popops";
-import type { Bindings } from "../binding.js";
+import type { Bindings } from "../../common/bindings.js";
 
 interface ReduceFields {
   readonly op: Operation;

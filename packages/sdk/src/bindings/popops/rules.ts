@@ -2,7 +2,8 @@
 import { FLOAT, HALF, PoplarError, type Type } from "@emu/poplar";
 import * as popops from "@emu/popops";
 import type { Callable } from "../../bridge/server.js";
-import type { Bindings, Flags } from "../binding.js";
+import type { Bindings } from "../../common/bindings.js";
+import type { Flags } from "../standard-types.js";
 
 const RULES = { poplibsRules: true };
 

@@ -1,10 +1,9 @@
 /** NumPy's arrays, which cross as a type, a shape and the bytes of the elements in row-major order. */
 import { type DataType, type HostTensor, Literal, TensorInfo } from "@emu/popart";
-import { fromOnnxCode, storageOf, toHostTensor } from "@emu/popart/internal";
+import { bytesOf, fromOnnxCode, storageOf, toHostTensor } from "@emu/popart/internal";
 import { PoplarError } from "@emu/poplar";
 import { product, show } from "@emu/poplar/internal";
-import type { Bindings } from "../../bindings/binding.js";
-import { bytesOf } from "../../bindings/numbers.js";
+import type { Bindings } from "../../common/bindings.js";
 
 const NUMPY_TYPES = /^(bool|u?int(8|16|32|64)|float(16|32|64))$/;
 

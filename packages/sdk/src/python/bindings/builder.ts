@@ -1,19 +1,11 @@
 /** The Builder. TypeScript's scopes take a body, and Python's are entered and left. */
 import { Builder, type HostTensor, type ModelSource, type TensorInfo } from "@emu/popart";
 import { type DebugContextLike, PoplarError } from "@emu/poplar";
-import type { Bindings } from "../../bindings/binding.js";
 import type { Callable } from "../../bridge/server.js";
+import type { Bindings } from "../../common/bindings.js";
+import { methodNamed } from "./methods.js";
 
 type Scope = readonly [method: string, args: readonly unknown[]];
-
-/** What calls the method of this name, if one of the classes has it. */
-export function methodNamed(
-  classes: readonly { readonly prototype: object }[],
-  name: string,
-): ((target: object, args: readonly unknown[]) => unknown) | undefined {
-  if (!classes.some(({ prototype }) => name in prototype)) return undefined;
-  return (target, args) => (target as Record<string, Callable>)[name](...args);
-}
 
 /** Where a tensor is kept changes no result, so TypeScript has no such method. */
 export const IDLE_SCOPE = "outputTensorLocation";

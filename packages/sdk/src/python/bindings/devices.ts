@@ -1,7 +1,7 @@
 /** Devices. Each is the emulator, so Python keeps only a description, and nothing is ever busy. */
 import { DeviceManager, type IpuModelOptions } from "@emu/popart";
 import { type Arch, Device, IPUModel, Target } from "@emu/poplar";
-import type { Bindings } from "../../bindings/binding.js";
+import type { Bindings } from "../../common/bindings.js";
 
 /** A method of `MAKERS`, and its arguments. */
 type Recipe = [maker: keyof typeof MAKERS, ...args: never[]];

@@ -1,9 +1,6 @@
 /** Which of PopART's exception classes an error is. */
 import { PoplarError } from "@emu/poplar";
-import { FINDING_CODES } from "@emu/poplar/internal";
-
-/** What goes wrong on the tiles is Poplar's to raise. */
-const ON_TILES: readonly string[] = ["vertex-failed", "aborted", "step-limit", ...FINDING_CODES];
+import { messageOf, ON_TILES } from "../../common/errors.js";
 
 function classOf(call: string, code: string): string {
   if (code === "out-of-memory") return "OutOfMemoryException";
@@ -16,10 +13,6 @@ export function describeError(call: string, thrown: unknown): { exception: strin
   const isWrapped =
     (thrown as PoplarError)?.code === "callback-failed" && (thrown as Error).cause instanceof PoplarError;
   const error = isWrapped ? (thrown as Error).cause : thrown;
-  if (error instanceof PoplarError)
-    return { exception: classOf(call, error.code), message: `${error.message} [${error.code}]` };
-  return {
-    exception: "popart_internal_exception",
-    message: `This is a bug in emu: ${call} threw ${(error as Error)?.stack ?? error} [internal-error]`,
-  };
+  const exception = error instanceof PoplarError ? classOf(call, error.code) : "popart_internal_exception";
+  return { exception, message: messageOf(call, error) };
 }

@@ -1,8 +1,8 @@
 /** The Builder's operator methods, whose arguments arrive by name. */
 import { listOperators, listSignatures, type MethodSignature, type Parameter } from "@emu/popart/internal";
 import { getOrCreate } from "@emu/poplar/internal";
-import type { Bindings } from "../../bindings/binding.js";
 import type { Callable } from "../../bridge/server.js";
+import type { Bindings } from "../../common/bindings.js";
 import { ScopedBuilder } from "./builder.js";
 
 type Domain = Parameters<typeof listSignatures>[0];

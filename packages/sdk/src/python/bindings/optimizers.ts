@@ -1,6 +1,6 @@
 /** The optimisers. Python keeps what each was made from, so that a script may copy or pickle one. */
 import { Adam, Adaptive, ClipNormSettings, ConstSGD, type Optimizer, SGD } from "@emu/popart";
-import type { Bindings } from "../../bindings/binding.js";
+import type { Bindings } from "../../common/bindings.js";
 
 const CLASSES = { SGD, ConstSGD, Adam, Adaptive };
 

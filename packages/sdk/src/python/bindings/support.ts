@@ -8,7 +8,7 @@ import {
   type SourceLocation,
 } from "@emu/poplar";
 import { CallSite, didYouMean, show } from "@emu/poplar/internal";
-import type { Bindings } from "../../bindings/binding.js";
+import type { Bindings } from "../../common/bindings.js";
 
 const LEVELS = ["TRACE", "DEBUG", "INFO", "WARN", "ERROR", "CRITICAL", "OFF"];
 

@@ -1,3 +1,0 @@
-import type { Bindings } from "./binding.js";
-
-export const POPRAND: readonly Bindings[] = [];
