@@ -180,6 +180,6 @@ export function checkSupported(graph: Pick<ModelGraph, "nodes">): void {
   });
   throw new PoplarError(
     "unsupported-operator",
-    `The model uses unsupported operators:\n${lines.join("\n")}\nExport it without them, or add them with registerOpx.`,
+    `The model uses unsupported operators:\n${lines.join("\n")}\nExport it without them. Only a TypeScript program can add operators, with registerOpx.`,
   );
 }

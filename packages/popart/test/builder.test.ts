@@ -92,7 +92,7 @@ test.each<[string, (b: Builder, x: string) => unknown, RegExp]>([
     /"DCR", "CRD"/,
   ],
   ["invalid-argument", (b, x) => b.aiOnnx.relu([x], "name" as never), /debug context comes after/],
-  ["invalid-argument", (b, x) => b.aiOnnx.relu(x as never), /array of tensor ids/],
+  ["invalid-argument", (b, x) => b.aiOnnx.relu(x as never), /list of tensor ids/],
   ["unsupported-type", (b) => b.addInputTensor("FLOT" as never, []), /Did you mean "FLOAT"/],
   [
     "shape-mismatch",

@@ -22,7 +22,7 @@ test("a graph that is spread evenly is told to take more IPUs, and not to spread
   const graph = graphOf();
   for (let tile = 0; tile < 4; tile++) variable(graph, FLOAT, [500_000], tile);
   const { message } = refusalOf(graph);
-  expect(message).toContain('Target.createIPUTarget(4, "ipu2")');
+  expect(message).toContain("a target of 4 IPUs");
   expect(message).not.toContain("setTileMapping");
 });
 

@@ -59,7 +59,7 @@ function planNode(
   if (!Array.isArray(call.inputs))
     throw new PoplarError(
       "invalid-argument",
-      `The inputs must be an array of tensor ids, but are ${show(call.inputs)}.`,
+      `The inputs must be a list of tensor ids, but are ${show(call.inputs)}.`,
     );
   const inputs: string[] = call.inputs.map((id) => id ?? "");
   const definition = findDefinition({ domain, type, opset });

@@ -108,6 +108,11 @@ export class Builder extends Annotations {
       );
   }
 
+  /** @internal ONNX's opset, if the options, the model or an operator has chosen one. */
+  chosenOnnxOpset(): number | undefined {
+    return this.graph.model.opsets.get(ONNX_DOMAIN);
+  }
+
   /** Reshapes `inputs[0]` to a shape that is known now. */
   reshape_const(
     inputs: readonly TensorId[],

@@ -118,7 +118,7 @@ export class GraphDraft {
   checkVisible(what: string, id: unknown): void {
     if (this.sees(id as string)) return;
     const hint = Array.isArray(id)
-      ? " An operator with several outputs returns an array: pass one of them."
+      ? " An operator with several outputs returns a list: pass one of them."
       : didYouMean(String(id), this.#defined);
     throw new PoplarError("unknown-tensor", `${what}: the graph has no tensor ${show(id)}.${hint}`);
   }

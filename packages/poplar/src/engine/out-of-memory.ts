@@ -41,8 +41,7 @@ function poplarAdvice({ bytes, available, profile, shortfall }: OutOfMemoryError
     product !== undefined && always < available && "Give that product a lower availableMemoryProportion.",
     always > atPeak &&
       "Keep what is seldom read in a RemoteBuffer, and give a variable that is written in parts a WriteUndef first.",
-    ipus !== undefined &&
-      `Map the graph to more IPUs: Target.createIPUTarget(${ipus}, "${profile.target.arch}").`,
+    ipus !== undefined && `Map the graph to a target of ${ipus} IPUs.`,
     'Run it anyway, with the engine option "debug.allowOutOfMemory".',
   ];
 }

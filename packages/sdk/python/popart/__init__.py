@@ -1,6 +1,9 @@
 """Graphcore's PopART, on an emulated IPU. Each call goes to the emulator's process, which the first call starts."""
 
+import typing as _typing
+
 from . import builder as builder, session as session, tensorinfo as tensorinfo
+from ._absent import no_attribute as _no_attribute
 from ._builder import (
     Builder as Builder,
     OperatorIdentifier as OperatorIdentifier,
@@ -8,6 +11,7 @@ from ._builder import (
     defaultAiOnnxOpset as defaultAiOnnxOpset,
     getSupportedOperations as getSupportedOperations,
 )
+from ._data_flow import AnchorReturnType as AnchorReturnType, DataFlow as DataFlow
 from ._debug import (
     DebugContext as DebugContext,
     DebugInfo as DebugInfo,
@@ -95,7 +99,18 @@ from ._optimizers import (
     OptimizerValue as OptimizerValue,
     OptimizerValueMap as OptimizerValueMap,
 )
-from ._options import Patterns as Patterns, SessionOptions as SessionOptions
+from ._options import SessionOptions as SessionOptions
+from ._patterns import Patterns as Patterns
+from ._prefixes import (
+    reservedAccl1Prefix as reservedAccl1Prefix,
+    reservedAccl2Prefix as reservedAccl2Prefix,
+    reservedAccl3Prefix as reservedAccl3Prefix,
+    reservedAcclPrefix as reservedAcclPrefix,
+    reservedAccumPrefix as reservedAccumPrefix,
+    reservedGradientPrefix as reservedGradientPrefix,
+    reservedStepPrefix as reservedStepPrefix,
+    reservedUpdatedVarPrefix as reservedUpdatedVarPrefix,
+)
 from ._sessions import InferenceSession as InferenceSession, TrainingSession as TrainingSession
 from ._settings import (
     AccumulateOuterFragmentSettings as AccumulateOuterFragmentSettings,
@@ -112,8 +127,6 @@ from ._settings import (
     VariableSettings as VariableSettings,
 )
 from ._step_io import (
-    AnchorReturnType as AnchorReturnType,
-    DataFlow as DataFlow,
     IStepIO as IStepIO,
     PyStepIO as PyStepIO,
     PyStepIOCallback as PyStepIOCallback,
@@ -123,14 +136,12 @@ from ._tensors import (
     InputShapeInfo as InputShapeInfo,
     TensorInfo as TensorInfo,
     getTensorInfo as getTensorInfo,
-    reservedAccl1Prefix as reservedAccl1Prefix,
-    reservedAccl2Prefix as reservedAccl2Prefix,
-    reservedAccl3Prefix as reservedAccl3Prefix,
-    reservedAcclPrefix as reservedAcclPrefix,
-    reservedAccumPrefix as reservedAccumPrefix,
-    reservedGradientPrefix as reservedGradientPrefix,
-    reservedStepPrefix as reservedStepPrefix,
-    reservedUpdatedVarPrefix as reservedUpdatedVarPrefix,
 )
 
 __version__ = versionString()
+
+# Type checkers do not see the function, so they still find a wrong name.
+if not _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> _typing.NoReturn:
+        raise _no_attribute("popart", name, globals())

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Iterable, Mapping, NamedTuple, Sequence, 
 import numpy as np
 
 from . import _opsets
+from ._absent import ExplainsAbsence
 from ._connection import call
 from ._enums import RecomputeType
 from ._opset import Opset
@@ -59,11 +60,12 @@ class Scope:
         call("Builder.leaveScope", self._builder)
 
 
-class Builder(Carried):
+class Builder(Carried, ExplainsAbsence):
     """Builds an ONNX model, call by call. Each call is recorded with its line, to which a profile leads back."""
 
     def __init__(self, modelProtoOrFilename: Model | None = None, opsets: Mapping[str, int] | None = None) -> None:
-        self._start(call("Builder.create", modelProtoOrFilename, opsets), (opsets or {}).get("ai.onnx"))
+        handle = call("Builder.create", modelProtoOrFilename, opsets)
+        self._start(handle, (opsets or {}).get("ai.onnx") or call("Builder.chosenOnnxOpset", handle))
 
     def _start(self, handle: Handle, version: int | None) -> None:
         self._handle = handle
@@ -76,7 +78,7 @@ class Builder(Carried):
     def _call(self, method: str, *args: object) -> Any:
         return call(f"Builder.{method}", self._handle, *args)
 
-    # Opsets. The first that is used is the builder's.
+    # Opsets. Unless the constructor or its model chose one, the first that is used is the builder's.
 
     def aiOnnxOpsetVersion(self, version: int) -> None:
         if self._version is None:
@@ -94,7 +96,10 @@ class Builder(Carried):
         """ONNX's operators at the builder's opset. The annotation is the default's."""
         name = f"aiOnnxOpset{self._version or defaultAiOnnxOpset}"
         if not hasattr(Builder, name):
-            raise ValueError(f"The Builder has methods for opsets 6 to 11 of ai.onnx, not for {self._version}.")
+            raise ValueError(
+                f"The Builder has methods for opsets 6 to 11 of ai.onnx, not for {self._version}. "
+                f'Add the operator with customOp, as in customOp("Softmax", {self._version}, "ai.onnx", [x], {{}})[0].'
+            )
         opset: _opsets.AiOnnxOpset10 = getattr(self, name)
         return opset
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Mapping, NamedTuple, Sequence, Tuple, Union
+from typing import TYPE_CHECKING, Iterable, Mapping, NamedTuple, Sequence, Tuple, Union
 
 from ._connection import call
 from ._enums import AdamMode, AdaptiveMode, DataType, SGDAccumulatorAndMomentum, WeightDecayMode
@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 
 def _pairs(values: Values) -> Values:
     """PopART's bindings take 0 and 1 for `isConst`."""
+    if not isinstance(values, Iterable):
+        raise TypeError(
+            f'An optimiser takes a dict, such as {{"defaultLearningRate": (0.1, False)}}, not {values!r:.80}.'
+        )
     return {
         key: (pair[0], bool(pair[1])) if isinstance(pair, tuple) and pair[1:] in ((0,), (1,)) else pair
         for key, pair in dict(values).items()

@@ -9,9 +9,13 @@ import numpy as np
 
 import pva
 
+from ._absent import ExplainsAbsence
+from ._builder import Builder
 from ._connection import call
-from ._options import Patterns, SessionOptions
-from ._step_io import DataFlow, IStepIO, PyWeightsIO, fill_by
+from ._data_flow import DataFlow
+from ._options import SessionOptions
+from ._patterns import Patterns
+from ._step_io import IStepIO, PyWeightsIO, fill_by
 from ._tensors import InputShapeInfo, TensorInfo
 
 if TYPE_CHECKING:
@@ -21,10 +25,14 @@ if TYPE_CHECKING:
     from ._values import Array, Handle
 
 
-class Session:
+class Session(ExplainsAbsence):
     """What the sessions share."""
 
     def __init__(self, kind: str, dataFlow: DataFlow, userOptions: SessionOptions | None, **options: object) -> None:
+        if isinstance(options["fnModel"], Builder):
+            raise TypeError(f"{kind} takes a model's bytes or path. Give it the builder's getModelProto().")
+        if not isinstance(dataFlow, DataFlow):
+            raise TypeError(f"{kind} takes a popart.DataFlow(batchesPerStep, anchors), not {dataFlow!r:.80}.")
         user = userOptions or SessionOptions()
         options.update(dataFlow=dataFlow, userOptions=user)
         self._handle: Handle = call(f"{kind}.create", options)
@@ -49,7 +57,9 @@ class Session:
     def run(self, stepio: IStepIO, debugName: str = "") -> None:
         """Runs one step. After Ctrl-C the session can run again, with the weights of its last whole step."""
         if not isinstance(stepio, IStepIO):
-            raise TypeError(f"run takes a PyStepIO or a PyStepIOCallback, not {stepio!r:.80}.")
+            raise TypeError(
+                f"run takes a PyStepIO(inputs, anchors) or a PyStepIOCallback, not a {type(stepio).__name__}."
+            )
         stepio._run(self._handle)
 
     def weightsFromHost(self) -> None:

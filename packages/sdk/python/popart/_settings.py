@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import _enums as enums
+from ._absent import no_attribute
 from ._values import Carried
 
 
@@ -33,7 +34,7 @@ class _Settings(Carried):
     def __setattr__(self, name: str, value: object) -> None:
         declared = self.__dataclass_fields__.get(name)
         if declared is None:
-            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}.")
+            raise no_attribute(type(self).__name__, name, self.__dataclass_fields__)
         super().__setattr__(name, _as_kind_of(declared.default, value, f"{type(self).__name__}.{name}"))
 
     def _carried(self) -> object:

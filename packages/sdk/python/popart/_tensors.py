@@ -1,4 +1,4 @@
-"""Types and shapes, and the prefixes of the tensors that a session adds."""
+"""Types and shapes."""
 
 from __future__ import annotations
 
@@ -109,35 +109,3 @@ class InputShapeInfo(Carried):
 
     def has(self, id: str) -> bool:
         return id in self._infos
-
-
-def reservedGradientPrefix() -> str:
-    return "Gradient___"
-
-
-def reservedAccumPrefix() -> str:
-    return "Accum___"
-
-
-def reservedAcclPrefix() -> str:
-    return "Accl___"
-
-
-def reservedAccl1Prefix() -> str:
-    return "Accl1___"
-
-
-def reservedAccl2Prefix() -> str:
-    return "Accl2___"
-
-
-def reservedAccl3Prefix() -> str:
-    return "Accl3___"
-
-
-def reservedStepPrefix() -> str:
-    return "Step___"
-
-
-def reservedUpdatedVarPrefix() -> str:
-    return "UpdatedVar___"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 
 class Target(NamedTuple):
@@ -62,3 +62,10 @@ class Report(NamedTuple):
             CompilationReport(Target(**found["target"]), Graph(**found["graph"]), tiles),
             ExecutionReport(Cycles(**found["totalCycles"])),
         )
+
+
+def openReport(path: object) -> NoReturn:
+    raise NotImplementedError(
+        f"Cannot open {path}: the emulator writes no profile.pop. Use session.getReport(), "
+        "or open the report.html that autoReport.all writes."
+    )

@@ -119,11 +119,12 @@ export function memoryOfArrays(
     .filter(({ name }) => Object.hasOwn(arrays, name))
     .map(({ name, type, dims }) => {
       const array = toLiteral(`The anchor array ${show(name)}`, arrays[name]);
-      if (array.type === type && array.length === product(dims) && !Array.isArray(arrays[name].data))
+      const isList = Array.isArray(arrays[name].data);
+      if (array.type === type && array.length === product(dims) && !isList)
         return [name, bytesOf(arrays[name].data as Uint8Array)];
       throw new PoplarError(
         "shape-mismatch",
-        `The anchor array ${show(name)} must be a typed array of ${product(dims)} ${type}, but is ${array}. Use initAnchorArrays.`,
+        `The anchor array ${show(name)} must be ${isList ? "a typed" : "an"} array of ${product(dims)} ${type}, but is ${array}. Use initAnchorArrays.`,
       );
     });
 }

@@ -38,7 +38,7 @@ export function fixedInfo(
     return { type, dims: checkShape(`The input ${show(name)}`, bound) };
   throw new PoplarError(
     "unbound-dim",
-    `The input ${show(name)} has ${type && bound ? `unbound dims, ${showDims(bound)}` : "no declared type and shape"}. Bind them with the session's option dims or inputShapeInfo, or let run() take them from its feeds.`,
+    `The input ${show(name)} has ${type && bound ? `unbound dims, ${showDims(bound)}` : "no declared type and shape"}. Give the session an inputShapeInfo for the input. In TypeScript, the option dims or the feeds of run() can bind them too.`,
   );
 }
 

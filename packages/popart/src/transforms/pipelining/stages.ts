@@ -7,11 +7,7 @@ import type { Sharding } from "../shard.js";
 import { PipelineRefusal } from "./refusal.js";
 
 function checkIpus(ipus: readonly (number | undefined)[], numIPUs: number): void {
-  if (numIPUs === 1)
-    throw new PipelineRefusal(
-      "the target has one IPU",
-      "Use a target with more, such as Target.createIPUTarget(2)",
-    );
+  if (numIPUs === 1) throw new PipelineRefusal("the target has one IPU", "Use a target with more");
   if (ipus.includes(undefined))
     throw new PipelineRefusal(
       "the model has no virtual graphs",
