@@ -53,6 +53,10 @@ describeWithSdk("writeSdk", () => {
     expect(readdirSync(folder)).toEqual(["enable.sh"]);
   });
 
+  test("enable.sh brings the emu command to any folder", () => {
+    expect(run(["emu", "report", "--help"], { cwd: newFolder() }).stdout).toContain("emu report");
+  });
+
   test("enable.sh may be sourced twice, by a strict shell", () => {
     const script = 'set -eu; . "$POPLAR_SDK_ENABLED/enable.sh"; echo "$LIBRARY_PATH"';
     expect(run(["sh", "-c", script], { env: { LIBRARY_PATH: "" } }).stdout).toBe(`${SDK}/lib\n`);

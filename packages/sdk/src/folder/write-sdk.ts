@@ -22,7 +22,7 @@ import { digestOf, PACKAGE_FOLDER, readSources } from "./sources.js";
 export interface SdkOptions {
   /** The C++ compiler. By default `CXX`, or else the first of `c++`, `g++` and `clang++` on `PATH`. */
   readonly compiler?: string;
-  /** The script of the `emu` command, from `@emu/cli`. Without one, the folder has no `popc` and no `poprun`. */
+  /** The script of the `emu` command, from `@emu/cli`. Without one, the folder has no `emu`, `popc` or `poprun`. */
   readonly emu?: string;
   /** Hears that there is no compiler, so that the folder is only for Python. By default that goes to stderr. */
   readonly onWarning?: (message: string) => void;
@@ -36,6 +36,8 @@ const SCHEMA = {
 
 /** All that an SDK folder holds. The script goes last, so that it vouches for the rest. */
 const PARTS = ["bin", "include", "lib", "python", "enable.sh"];
+/** The commands in `bin`, each with its first arguments to `emu`. */
+const COMMANDS = { emu: [], popc: ["popc"], poprun: ["poprun"] };
 const STAGING = ".emu-";
 const EMPTY_ARCHIVE = "!<arch>\n";
 
@@ -101,8 +103,8 @@ async function build(
   for (const part of PARTS.slice(0, -1)) mkdirSync(join(staging, part));
   writeFiles(join(staging, "python"), await pythonFiles(folder));
   if (emu)
-    for (const command of ["popc", "poprun"])
-      writeFiles(staging, [[`bin/${command}`, commandScript([node, resolve(emu), command])]], 0o755);
+    for (const [name, words] of Object.entries(COMMANDS))
+      writeFiles(staging, [[`bin/${name}`, commandScript([node, resolve(emu), ...words])]], 0o755);
   const needed = compiler ? await buildCpp(staging, folder, compiler) : [];
   writeFiles(staging, [["enable.sh", enableScript(folder, [...needed, node, PYTHON_SERVER])]]);
 }
