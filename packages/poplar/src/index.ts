@@ -57,7 +57,7 @@ export type { Arch } from "./target/architectures.js";
 export { convertFromDeviceType, convertToDeviceType } from "./target/convert.js";
 export { Device, DeviceManager, IPUModel } from "./target/device.js";
 export type { HalfOverflow } from "./target/half.js";
-export { copyDeviceHalfToFloat, copyFloatToDeviceHalf } from "./target/half-arrays.js";
+export { copyDeviceHalfToFloat, copyFloatToDeviceHalf, halfBits } from "./target/half-arrays.js";
 export type { HostArray, HostData, HostValue } from "./target/host-data.js";
 export { type QuarterFormat, QuarterMetadata } from "./target/quarter.js";
 export { ReplicationFactor, replicationFactor } from "./target/replication.js";

@@ -1,6 +1,18 @@
 import { expect, it } from "vitest";
-import { Copy, Engine, FLOAT, PrintTensor, Repeat, Sequence } from "../src/index.js";
-import { constant, graphOf, thrownBy, variable } from "./support.js";
+import {
+  Call,
+  Copy,
+  defineVertex,
+  Engine,
+  Execute,
+  FLOAT,
+  Output,
+  PrintTensor,
+  Repeat,
+  Sequence,
+  serializeToJSON,
+} from "../src/index.js";
+import { constant, graphOf, oneVertex, thrownBy, variable } from "./support.js";
 
 const cause = new Error("disk full");
 const write = () => {
@@ -19,6 +31,8 @@ it.each([
   ["printProfileSummary", (graph, prog) => new Engine(graph, prog).printProfileSummary({ write })],
   ["outputComputeGraph", (graph, prog) => graph.outputComputeGraph({ write }, [prog])],
   ["outputVertexGraph", (graph, prog) => graph.outputVertexGraph({ write }, [prog])],
+  ["serialize", (graph) => graph.serialize({ write }, "Binary")],
+  ["serializeToJSON", () => serializeToJSON({ write }, {})],
   ["onProgress", (graph, prog) => new Engine(graph, prog, { onProgress: write })],
   ["onProgress", (graph, prog) => new Engine(graph, prog, {}, write)],
 ])("gives a code to what the user's %s throws", (name, action) => {
@@ -85,4 +99,44 @@ it("refuses a stream's callback object with no fetch, and gives a code to what o
   engine.connectStream("in", [0]);
   engine.connectStreamToCallback("out", { fetch() {}, complete: write });
   expect(thrownBy(() => engine.run())).toMatchObject({ code: "callback-failed", cause });
+});
+
+const later = async () => {};
+const now = () => {};
+
+it.each([
+  ["a function that fills", "in", later],
+  ["a function that reads", "out", later],
+  ["fetch", "in", { fetch: later }],
+  ["prefetch", "in", { prefetch: later, fetch: now }],
+  ["complete", "out", { fetch: now, complete: later }],
+])("warns once of a stream's async callback: %s", (_, handle, callback) => {
+  const warnings = [];
+  const engine = echo({ onWarning: (message) => warnings.push(message) });
+  for (const each of ["in", "out"]) engine.connectStreamToCallback(each, now);
+  engine.run();
+  expect(warnings).toEqual([]);
+  engine.connectStreamToCallback(handle, callback);
+  engine.run();
+  expect(warnings).toEqual([
+    expect.stringContaining(`the stream "${handle}" returned a promise, which is not awaited`),
+  ]);
+});
+
+it("warns of an async host function, and of an async vertex", () => {
+  const graph = graphOf();
+  const x = variable(graph, FLOAT, []);
+  const Late = defineVertex({ name: "Late", fields: { x: Output(FLOAT) }, compute: later });
+  const prog = new Sequence([
+    new Call(graph.addHostFunction("f", [], [{ type: FLOAT, numElements: 1 }]), [], [x]),
+    new Execute(oneVertex(graph, Late, { x })),
+  ]);
+  const warnings = [];
+  const engine = new Engine(graph, prog, { onWarning: (message) => warnings.push(message) });
+  engine.connectHostFunction("f", later);
+  engine.run();
+  expect(warnings).toEqual([
+    expect.stringContaining('the host function "f" returned a promise'),
+    expect.stringContaining('The compute of "Late" returned a promise'),
+  ]);
 });

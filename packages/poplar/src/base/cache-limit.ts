@@ -1,5 +1,6 @@
 /** Keeps a cache's folder small. */
-import { nodeModule, nodeProcess, TEMPORARY_FILE } from "./node.js";
+import { nodeModule, nodeProcess } from "./node.js";
+import { TEMPORARY_FILE } from "./temporaries.js";
 
 const DEFAULT_MEGABYTES = 2048;
 

@@ -1,7 +1,9 @@
 /** Writes debug contexts to a file, in the layout of Poplar's debug.cbor. */
+import { destinationOf } from "../base/destination.js";
 import { PoplarError, show } from "../base/errors.js";
 import { getOrCreate } from "../base/memo.js";
-import { nodeModule, nodeProcess, writeFileWhole } from "../base/node.js";
+import { nodeModule, nodeProcess } from "../base/node.js";
+import { checkWritable, writeFileWhole } from "../base/write-file.js";
 import { encodeCbor } from "./cbor.js";
 import type { DebugInfo } from "./debug-info.js";
 import type { ProfileValue } from "./profile-value.js";
@@ -80,8 +82,9 @@ export function openStream(fileName: string, format: DebugSerializationFormat | 
   closeStream();
   const path = nodeModule("node:path", "Streaming debug info").resolve(fileName);
   destination = { path, format: format ?? (fileName.endsWith(".cbor") ? "CBOR" : "JSON") };
-  // A path that cannot be written fails now, not at the end.
-  write([]);
+  // A path that cannot be written fails now, not at the end. A pipe must get only one document.
+  checkWritable(path);
+  if (!destinationOf(path).isStream) write([]);
   streamed = [];
   nodeProcess?.once("exit", closeStream);
 }

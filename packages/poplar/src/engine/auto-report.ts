@@ -1,5 +1,6 @@
 /** `autoReport.all`: keeps profile.json and report.html up to date, from any program. */
-import { nodeModule, nodeProcess, writeFileWhole } from "../base/node.js";
+import { nodeModule, nodeProcess } from "../base/node.js";
+import { writeFileWhole } from "../base/write-file.js";
 import type { Profile } from "../profile/format.js";
 import { currentJob } from "../replicas/job.js";
 import type { Settings } from "./options.js";
@@ -11,7 +12,7 @@ const EAGER_WRITES = 4;
 const PAUSE_PER_WRITE_TIME = 20;
 const LEAST_PAUSE_MS = 1000;
 
-/** For each folder, the report whose files are behind. */
+/** For each profile's path, the report whose files are behind. */
 const behind = new Map<string, AutoReport>();
 let renderer: Renderer | null | undefined;
 
@@ -36,33 +37,38 @@ function flushAll(): void {
   for (const report of behind.values()) report.flush();
 }
 
+/** The paths of the profile and the page, if `settings` ask for them. */
+export function autoReportFiles(settings: Settings): readonly [profile: string, page: string] | undefined {
+  if (!settings["autoReport.all"]) return undefined;
+  const { resolve } = nodeModule("node:path", "autoReport.all");
+  // The instances of a job share their options, and would overwrite each other's files.
+  const instance = currentJob()?.instance;
+  const folder = resolve(settings["autoReport.directory"], instance ? `instance_${instance}` : "");
+  return [resolve(folder, "profile.json"), resolve(folder, "report.html")];
+}
+
 export class AutoReport {
   #writes = 0;
   #nextWriteAt = 0;
 
   private constructor(
-    private readonly directory: string,
+    private readonly profilePath: string,
+    private readonly pagePath: string,
     private readonly profile: () => Profile,
   ) {}
 
   static of(settings: Settings, profile: () => Profile): AutoReport | undefined {
-    if (!settings["autoReport.all"]) return undefined;
-    // The instances of a job share their options, and would overwrite each other's files.
-    const instance = currentJob()?.instance;
-    const own = instance ? `instance_${instance}` : "";
-    return new AutoReport(
-      nodeModule("node:path", "autoReport.all").resolve(settings["autoReport.directory"], own),
-      profile,
-    );
+    const files = autoReportFiles(settings);
+    return files && new AutoReport(...files, profile);
   }
 
   write(): void {
     const started = performance.now();
-    behind.delete(this.directory);
+    behind.delete(this.profilePath);
     const profile = this.profile();
-    writeFileWhole(`${this.directory}/profile.json`, JSON.stringify(profile));
+    writeFileWhole(this.profilePath, JSON.stringify(profile));
     if (renderer === undefined) renderer = findRenderer();
-    if (renderer) writeFileWhole(`${this.directory}/report.html`, renderer(profile));
+    if (renderer) writeFileWhole(this.pagePath, renderer(profile));
     const now = performance.now();
     if (++this.#writes > EAGER_WRITES)
       this.#nextWriteAt = now + Math.max(LEAST_PAUSE_MS, PAUSE_PER_WRITE_TIME * (now - started));
@@ -70,7 +76,7 @@ export class AutoReport {
 
   /** Writes now, or else after a later change, at `flush` or when the process ends. */
   changed(): void {
-    behind.set(this.directory, this);
+    behind.set(this.profilePath, this);
     if (performance.now() >= this.#nextWriteAt) this.flush();
     else if (!nodeProcess?.listeners("exit").includes(flushAll)) nodeProcess?.on("exit", flushAll);
   }
@@ -78,7 +84,7 @@ export class AutoReport {
   /** Writes what is behind. It only warns of a failure, since the caller may have an error of its own to raise. */
   flush(): void {
     try {
-      if (behind.get(this.directory) === this) this.write();
+      if (behind.get(this.profilePath) === this) this.write();
     } catch (error) {
       this.#nextWriteAt = Infinity;
       console.warn(`autoReport.all: ${(error as Error).message}`);

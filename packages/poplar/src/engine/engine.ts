@@ -87,17 +87,22 @@ export class Engine {
     this.#autoReport?.write();
   }
 
-  /** Checks that a device is the machine that the graph was built for. An engine runs without this too. */
+  /**
+   * Checks that a device is the machine that the graph was built for. An engine runs without this too. Loading resets no
+   * variable, and an engine that goes on after another has displaced it gets a warning.
+   */
   load(device: Device): void {
-    const { compiled, runners } = this.#open("load");
+    const { compiled, runners, tenancy } = this.#open("load");
     const machine = { ...compiled.machine, numIPUs: runners.length * compiled.machine.numIPUs };
     const given = checkInstance("load's device", device, Device).getTarget().machine;
     if (
       given.arch === machine.arch &&
       given.numIPUs >= machine.numIPUs &&
       given.tilesPerIPU >= machine.tilesPerIPU
-    )
+    ) {
+      tenancy.moveTo(device);
       return;
+    }
     const describe = ({ numIPUs, arch, tilesPerIPU }: typeof machine): string =>
       `${numIPUs} × ${arch} of ${tilesPerIPU} tiles`;
     throw new PoplarError(
@@ -133,11 +138,13 @@ export class Engine {
   /** The same for the bits of quarters, which also sets the tensor's metadata. */
   writeTensor(handle: string, metadata: QuarterMetadata, values: HostData): void;
   writeTensor(handle: string, second: HostData | QuarterMetadata, third?: HostData): void {
-    const { linked, runners } = this.#open("writeTensor");
+    const { linked, runners, tenancy } = this.#open("writeTensor");
     const transfer = findHandle(linked.hostWrites, "host write", handle, "createHostWrite");
     const values = second instanceof QuarterMetadata ? (third as HostData) : second;
-    const { type, numElements } = this.describeHostWrite(handle);
+    const { type } = transfer;
+    const numElements = (runners.length * transfer.bytes) / type.size;
     const bytes = exactBytes(describeTensor(handle, runners.length), type, numElements, values);
+    tenancy.change();
     for (const [replica, runner] of runners.entries()) {
       if (second instanceof QuarterMetadata)
         runner.write(findMetadata(linked.hostWrites, handle, type), Uint8Array.of(second.getBinary()));
@@ -147,10 +154,11 @@ export class Engine {
 
   /** A copy of a tensor that `createHostRead` named, in a new array or in `into`: each of this process's replicas' in turn. */
   readTensor<A extends HostArray = HostArray>(handle: string, into?: A): A {
-    const { linked, runners } = this.#open("readTensor");
+    const { linked, runners, tenancy } = this.#open("readTensor");
     const transfer = findHandle(linked.hostReads, "host read", handle, "createHostRead");
     const what = describeTensor(handle, runners.length);
     const bytes = destination(what, transfer.type, runners.length * transfer.bytes, into);
+    tenancy.check();
     for (const [replica, { runtime, observer }] of runners.entries()) {
       runtime.transfers.read(
         transfer,

@@ -15,24 +15,17 @@ import { Runner } from "../runner/runner.js";
 import { Runtime } from "../runtime/runtime.js";
 import { Sanitizer } from "../sanitizer/sanitizer.js";
 import type { Audience } from "../sanitizer/tolerance.js";
+import { repeated } from "../target/host-data.js";
 import { linkFor } from "./choose-link.js";
 import { checkHostMemory, overflowError } from "./host-memory.js";
 import type { Settings } from "./options.js";
 import { stackWarnings } from "./stack-warnings.js";
+import { Tenancy } from "./tenancy.js";
 
 function hostActionsOf({ steps }: Plan, program: number): HostAction[] {
   const reached = new Set([steps[program]]);
   for (const { children } of reached) for (const child of children) reached.add(steps[child]);
   return [...reached].flatMap(({ operation }) => (operation.kind === "host" ? [operation.action] : []));
-}
-
-/** `bytes` over and over, to fill `length`. */
-function repeated(bytes: Uint8Array, length: number): Uint8Array {
-  if (bytes.length >= length) return bytes;
-  const result = new Uint8Array(length);
-  result.set(bytes);
-  for (let filled = bytes.length; filled < length; filled *= 2) result.copyWithin(filled, 0, filled);
-  return result;
 }
 
 /** An executable in tile memory, with all that running it takes. An engine drops this when it is disposed of. */
@@ -44,6 +37,7 @@ export class LoadedGraph {
   readonly runners: readonly Runner[];
   /** Of the replica that the profile follows, with the findings of all. */
   readonly counters: Counters;
+  readonly tenancy: Tenancy;
   readonly #lockstep: Lockstep;
   readonly #hostActions = new Map<number, HostAction[]>();
 
@@ -54,7 +48,8 @@ export class LoadedGraph {
     const warn = warnOnce(settings.onWarning);
     for (const warning of stackWarnings(compiled, settings["target.workerStackSizeInBytes"])) warn(warning);
     checkHostMemory(compiled, local, settings.check);
-    this.connections = new Connections(compiled.host, local.count, settings["exchange.enablePrefetch"]);
+    this.tenancy = new Tenancy(compiled, warn);
+    this.connections = new Connections(compiled.host, local.count, settings["exchange.enablePrefetch"], warn);
     const audience: Audience = { keep: (findings) => this.counters.keep(findings), warn, warned: new Set() };
     try {
       this.linked = linkFor(parts, settings);
@@ -79,6 +74,7 @@ export class LoadedGraph {
     );
     this.counters.countProgram(program);
     for (const action of actions) this.connections.checkConnected(action);
+    this.tenancy.change();
     try {
       this.#lockstep.run(
         program,

@@ -2,6 +2,7 @@
 import { largest, range } from "../base/arithmetic.js";
 import { checkCallback } from "../base/callbacks.js";
 import { checkInteger, PoplarError, show } from "../base/errors.js";
+import type { WarningCallback } from "../base/warnings.js";
 import type { HostEnds, HostStream } from "../compiled/compiled-graph.js";
 import type { HostAction } from "../compiled/steps.js";
 import type { HostData } from "../target/host-data.js";
@@ -25,6 +26,7 @@ export class Connections {
     private readonly ends: HostEnds,
     replicas: number,
     private readonly mayPrefetch: boolean,
+    private readonly warn: WarningCallback,
   ) {
     this.links = range(replicas).map((replica) => new ReplicaLink(ends, replica));
   }
@@ -53,11 +55,13 @@ export class Connections {
     replica: number | undefined,
     callback: StreamCallback | StreamCallbackObject,
   ): void {
-    this.#connect(handle, replica, (stream) => callbackEnd(handle, stream, callback, this.mayPrefetch));
+    this.#connect(handle, replica, (stream) =>
+      callbackEnd(handle, stream, callback, this.mayPrefetch, this.warn),
+    );
   }
 
   connectHostFunction(handle: string, replica: number | undefined, callback: HostCallback): void {
-    const call = checkCallback(`the host function ${show(handle)}`, callback);
+    const call = checkCallback(`the host function ${show(handle)}`, callback, this.warn);
     findFunction(this.ends, handle);
     for (const link of this.#linksOf(replica)) link.functions.set(handle, call);
   }

@@ -1,7 +1,8 @@
 /** The host's end of one stream: an array, a callback, or the memory of another process. */
-import { checkCallback, guarded } from "../base/callbacks.js";
+import { checkCallback } from "../base/callbacks.js";
 import { PoplarError, show } from "../base/errors.js";
 import { getOrCreate } from "../base/memo.js";
+import type { WarningCallback } from "../base/warnings.js";
 import type { HostElements } from "../compiled/compiled-graph.js";
 import {
   type HostArray,
@@ -146,19 +147,24 @@ export function callbackEnd(
   stream: HostElements,
   callback: StreamCallback | StreamCallbackObject,
   mayPrefetch: boolean,
+  warn: WarningCallback,
 ): StreamEnd {
   const what = `the stream ${show(handle)}`;
   const type = typeNamed(stream.type);
   const bytes = new Uint8Array(stream.numElements * type.size);
   const buffer = toHostArray(type, bytes);
-  const object: StreamCallbackObject =
-    typeof callback === "object" && typeof callback?.fetch === "function"
-      ? callback
-      : { fetch: checkCallback(what, callback as StreamCallback) };
-  const copy = guarded(`The callback of ${what}`, (prefetches: boolean) => {
-    if (!prefetches || object.prefetch?.(buffer) !== "Success") object.fetch(buffer);
-    object.complete?.();
-  });
+  const object = typeof callback === "object" && typeof callback?.fetch === "function" ? callback : undefined;
+  const fetch = checkCallback(
+    what,
+    object ? (lent: HostArray) => object.fetch(lent) : (callback as StreamCallback),
+    warn,
+  );
+  const prefetch = checkCallback(what, () => object?.prefetch?.(buffer), warn);
+  const complete = checkCallback(what, () => object?.complete?.(), warn);
+  const copy = (prefetches: boolean): void => {
+    if (!prefetches || prefetch() !== "Success") fetch(buffer);
+    complete();
+  };
   return {
     take() {
       copy(mayPrefetch);

@@ -15,24 +15,26 @@ export {
 } from "../base/arithmetic.js";
 export { cacheLimit, trimCache } from "../base/cache-limit.js";
 export { guarded } from "../base/callbacks.js";
+export { destinationOf } from "../base/destination.js";
 export { checkEnum } from "../base/enums.js";
 export { checkInstance, checkInteger, show } from "../base/errors.js";
 export { BoundedCache, getOrCreate } from "../base/memo.js";
 export { didYouMean } from "../base/nearest.js";
-export {
-  cacheFolder,
-  digestOf,
-  nodeModule,
-  nodeProcess,
-  writeFileWhole,
-  writeFileWholeInBackground,
-} from "../base/node.js";
+export { cacheFolder, digestOf, nodeModule, nodeProcess } from "../base/node.js";
 export { type Option, option, type ParsedOptions, parseOptions } from "../base/options.js";
 export { buildOf, checkRelease, RELEASE } from "../base/release.js";
+export { temporaryIn } from "../base/temporaries.js";
 export { warnOnce } from "../base/warnings.js";
+export {
+  checkWritable,
+  useDescriptorsOf,
+  writeFileWhole,
+  writeFileWholeInBackground,
+} from "../base/write-file.js";
 export { CallSite, describeLocation, type Frame, setForeignFrame } from "../debug/call-site.js";
 export { FINDING_CODES } from "../debug/finding.js";
 export { withoutStreaming } from "../debug/streamer.js";
+export { autoReportFiles } from "../engine/auto-report.js";
 export { ENGINE_OPTION_KEYS, readEngineOptions } from "../engine/options.js";
 export { checkCloneMethod } from "../graph/clone.js";
 export { alwaysOverwrites } from "../graph/coverage.js";
@@ -66,6 +68,7 @@ export { HALF_MAX, halfToNumber, numberToHalf } from "../target/half.js";
 export {
   isHostData,
   isHostValue,
+  repeated,
   type StorageArray,
   storageOf,
   toBytes,

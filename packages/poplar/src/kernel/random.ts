@@ -16,12 +16,13 @@ const ROUNDS = [
   [13, 0xc2b2ae35],
   [16, 1],
 ] as const;
+const [[SHIFT_1, FACTOR_1], [SHIFT_2, FACTOR_2], [SHIFT_3]] = ROUNDS;
 
 /** A bijection on 32 bits that spreads each bit over all the others. */
 export function scramble(value: number): number {
-  let x = value;
-  for (let i = 0; i < ROUNDS.length; i++) x = Math.imul(x ^ (x >>> ROUNDS[i][0]), ROUNDS[i][1]);
-  return x >>> 0;
+  const first = Math.imul(value ^ (value >>> SHIFT_1), FACTOR_1);
+  const second = Math.imul(first ^ (first >>> SHIFT_2), FACTOR_2);
+  return (second ^ (second >>> SHIFT_3)) >>> 0;
 }
 
 /** `scramble` on four lanes. */

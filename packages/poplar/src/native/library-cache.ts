@@ -1,7 +1,8 @@
 /** Compiled kernels on disk. Each has its digest beside it, since loading a damaged library could end the process. */
 import { cacheLimit, trimCache } from "../base/cache-limit.js";
-import { cacheFolder, digestOf, nodeModule, writeFileWhole } from "../base/node.js";
+import { cacheFolder, digestOf, nodeModule } from "../base/node.js";
 import { RELEASE } from "../base/release.js";
+import { writeFileWhole } from "../base/write-file.js";
 import type { NativeEntry } from "./loader.js";
 import type { Toolchain } from "./toolchain.js";
 

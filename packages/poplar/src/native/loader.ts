@@ -1,9 +1,12 @@
-/** Calls native code through koffi, which is optional and is loaded only once a kernel is to go native. */
+/** Calls native code through koffi, which is optional and is loaded only once it is needed. */
 import { nodeModule } from "../base/node.js";
 
 /** The little of koffi's API that is used. */
 export interface Koffi {
-  load(path: string | null): { symbol(name: string): unknown };
+  load(path: string | null): {
+    symbol(name: string): unknown;
+    func(signature: string): (...args: (bigint | number)[]) => number;
+  };
   address(pointer: unknown): bigint;
   proto(result: string, parameters: string[]): unknown;
   decode(pointer: bigint, type: unknown): (...args: (bigint | number)[]) => void;
@@ -35,6 +38,13 @@ export function binderOf(koffi: Koffi): Bind {
   };
 }
 
+/** Throws if koffi is not installed, or has no build for this host. */
+export function loadKoffi(): { path: string; koffi: Koffi } {
+  const require = nodeModule("node:module", "Native code").createRequire(import.meta.url);
+  const path = require.resolve("koffi");
+  return { path, koffi: require(path) };
+}
+
 export class Loader {
   readonly bind: Bind;
   readonly #path: string;
@@ -42,11 +52,11 @@ export class Loader {
   /** koffi unloads a library that nothing refers to. */
   static readonly #libraries: unknown[] = [];
 
-  /** Throws if koffi is not installed, or has no build for this host. */
+  /** Throws as `loadKoffi` does. */
   constructor() {
-    const require = nodeModule("node:module", "Native code").createRequire(import.meta.url);
-    this.#path = require.resolve("koffi");
-    this.#koffi = require(this.#path);
+    const { path, koffi } = loadKoffi();
+    this.#path = path;
+    this.#koffi = koffi;
     this.bind = binderOf(this.#koffi);
   }
 

@@ -240,7 +240,13 @@ export class Runner implements HostContext {
     const failure: (VertexTrap & { cause?: unknown }) | undefined =
       codelet.language === "wasm"
         ? runtime.runVertices(records, codelet, this.timeOn(tiles[0]))
-        : runScriptVertices(runtime, records, cycles.subarray(records.first), this.observer?.scripts);
+        : runScriptVertices(
+            runtime,
+            records,
+            cycles.subarray(records.first),
+            this.observer?.scripts,
+            this.warn,
+          );
     if (failure) {
       const message = `The ${describeVertex(type, callOf(this.compiled.debug, debugId))} failed on tile ${tiles[failure.vertex]}: ${failure.message}.`;
       throw new PoplarError(

@@ -20,7 +20,7 @@ import type { RoundingMode } from "../vertex/rounding.js";
 import { copyKernel } from "./copy-kernel.js";
 import { type Backend, type KernelSource, KernelTable, type LoadedKernel } from "./kernel-table.js";
 import { type BinaryHost, type Failure, LoadedBinary, type PrintedLine } from "./loaded-binary.js";
-import { acquireMemory, releaseSharedMemory } from "./memory-pool.js";
+import { acquireMemory, releaseMemory } from "./memory-pool.js";
 import { placeBinary, staticBytesOf } from "./relocate.js";
 import { type Job, type Kernel, runInParallel, startThreads } from "./threads/pool.js";
 import { MAX_CHUNKS, type Trap } from "./threads/protocol.js";
@@ -53,7 +53,7 @@ const OVERFLOWED = { infinity: Infinity, saturate: HALF_MAX, nan: Number.NaN };
 
 function release(kernels: KernelTable): void {
   kernels.unload();
-  releaseSharedMemory(kernels.memory);
+  releaseMemory(kernels.memory);
 }
 
 const forgotten = new FinalizationRegistry(release);
@@ -172,7 +172,8 @@ export class ImageRuntime implements BinaryHost {
   }
 
   dispose(): void {
-    if (forgotten.unregister(this)) release(this.#kernels);
+    forgotten.unregister(this);
+    release(this.#kernels);
   }
 
   #sourceOf({ code, wideCode }: GeneratedCodelet): KernelSource {

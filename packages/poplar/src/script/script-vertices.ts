@@ -1,5 +1,7 @@
 /** Runs vertices that are written in TypeScript. */
+import { isPromise, notAwaited } from "../base/callbacks.js";
 import { PoplarError, show } from "../base/errors.js";
+import type { WarningCallback } from "../base/warnings.js";
 import { checkEstimate } from "../compiler/cost/vertices.js";
 import type { VertexRecords } from "../link/vertices.js";
 import type { ImageRuntime } from "../runtime/image-runtime.js";
@@ -25,9 +27,15 @@ const WORKERS: readonly WorkerContext[] = Array.from({ length: NUM_WORKERS }, (_
 /** Thrown to unwind a supervisor whose worker returned false. */
 class ReturnedFalse extends Error {}
 
-function compute(type: VertexType, fields: BoundFields, context: WorkerContext | Supervisor): void {
-  if ((type.codelet as ScriptCodelet).compute(fields as never, context as never) === false)
-    throw new ReturnedFalse(`the compute of ${show(type.name)} returned false`);
+function compute(
+  { warn }: Place,
+  type: VertexType,
+  fields: BoundFields,
+  context: WorkerContext | Supervisor,
+): void {
+  const result = (type.codelet as ScriptCodelet).compute(fields as never, context as never);
+  if (result === false) throw new ReturnedFalse(`the compute of ${show(type.name)} returned false`);
+  if (isPromise(result)) warn(notAwaited(`The compute of ${show(type.name)}`));
 }
 
 function checkWorker(worker: VertexType): void {
@@ -62,7 +70,8 @@ interface Binding {
 }
 
 /** Workers run as they are launched, which is one of the orders that the hardware allows. */
-function makeSupervisor(observer: ScriptObserver | undefined, { plain, view }: Binding): Supervisor {
+function makeSupervisor(place: Place, { plain, view }: Binding): Supervisor {
+  const { observer } = place;
   let launched = 0;
   const launch = (worker: VertexType, fields: BoundFields, context: WorkerContext): void => {
     checkWorker(worker);
@@ -70,7 +79,7 @@ function makeSupervisor(observer: ScriptObserver | undefined, { plain, view }: B
     const own = { ...(fields === view ? plain : fields) };
     for (const field of worker.fields) own[field.name] = asDeclared(worker, field, fields?.[field.name]);
     observer?.launch(worker, own);
-    compute(worker, own, context);
+    compute(place, worker, own, context);
     observer?.join();
   };
   return {
@@ -94,6 +103,7 @@ function isStateScalar(field: FieldInfo): boolean {
 /** One vertex's place in memory. */
 interface Place extends EdgeOwner {
   readonly record: number;
+  readonly warn: WarningCallback;
 }
 
 function stateOf(place: Place, field: FieldInfo): Edge<Element> {
@@ -119,11 +129,11 @@ function runVertex(place: Place, type: VertexType, binding: Binding, scalars: re
   if (type.kind === "multi") {
     for (const context of WORKERS) {
       observer?.launch();
-      compute(type, view, context);
+      compute(place, type, view, context);
       observer?.join();
     }
     observer?.sync();
-  } else compute(type, view, type.kind === "supervisor" ? makeSupervisor(observer, binding) : WORKERS[0]);
+  } else compute(place, type, view, type.kind === "supervisor" ? makeSupervisor(place, binding) : WORKERS[0]);
   // As in C++, state that a vertex assigns is still there the next time that it runs.
   for (const [i, field] of scalars.entries()) {
     if (!Object.is(plain[field.name], before[i])) stateOf(place, field)[0] = plain[field.name] as Element;
@@ -136,6 +146,7 @@ export function runScriptVertices(
   records: VertexRecords,
   cycles: Float64Array,
   observer: ScriptObserver | undefined,
+  warn: WarningCallback,
 ): ScriptFailure | undefined {
   const { type } = records;
   const { tiles, givenCycles } = records.group;
@@ -143,7 +154,7 @@ export function runScriptVertices(
   const scalars = type.fields.filter(isStateScalar);
   for (let vertex = 0; vertex < records.count; vertex++) {
     const record = records.address + vertex * records.recordBytes;
-    const place = { runtime, observer, tile: tiles[vertex], record };
+    const place = { runtime, observer, tile: tiles[vertex], record, warn };
     observer?.enter(record);
     const plain: BoundFields = {};
     for (const field of type.fields) plain[field.name] = bindField(place, field);

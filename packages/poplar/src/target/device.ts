@@ -1,7 +1,7 @@
 import { range } from "../base/arithmetic.js";
 import { checkInteger, PoplarError, show } from "../base/errors.js";
 import { type Arch, MAX_IPUS, NUM_WORKERS } from "./architectures.js";
-import { machineOf, Target, TargetType } from "./target.js";
+import { checkNumIPUs, machineOf, Target, TargetType } from "./target.js";
 
 /** Something to run on. Every device is the emulator, so attaching always succeeds. */
 export class Device {
@@ -9,6 +9,8 @@ export class Device {
   constructor(
     private readonly target: Target,
     private readonly id = 0,
+    /** @internal Stands for the tiles, which a device shares with its virtual devices. */
+    readonly tiles: object = {},
   ) {}
 
   /** A device of one tile on each IPU. */
@@ -55,7 +57,11 @@ export class Device {
       this.target.getTilesPerIPU(),
       "invalid-target",
     );
-    return new Device(this.target.createVirtualTarget(this.target.getNumIPUs(), tilesPerIPU), this.id);
+    return new Device(
+      this.target.createVirtualTarget(this.target.getNumIPUs(), tilesPerIPU),
+      this.id,
+      this.tiles,
+    );
   }
 }
 
@@ -68,7 +74,7 @@ export class DeviceManager {
   getDevices(type: TargetType = TargetType.IPU, numIPUs = 1): Device[] {
     if (!Object.hasOwn(TargetType, type))
       throw new PoplarError("invalid-argument", `getDevices: ${show(type)} is not a TargetType.`);
-    checkInteger("The number of IPUs", numIPUs, 1, MAX_IPUS, "invalid-target");
+    checkNumIPUs(numIPUs);
     return [
       type === TargetType.CPU
         ? Device.createCPUDevice()

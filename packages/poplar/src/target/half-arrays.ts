@@ -1,12 +1,22 @@
 import type { Float16Array } from "@petamoriken/float16";
 import { checkInstance, checkInteger, PoplarError, show } from "../base/errors.js";
 import { halfToNumber, numberToHalf } from "./half.js";
-import { isHostData, sharedBytes } from "./host-data.js";
+import { type HostArray, isHostData, sharedBytes } from "./host-data.js";
 import { Target } from "./target.js";
 import { HALF } from "./type.js";
 
 type Halves = Uint16Array | Float16Array;
 type Floats = Float32Array | number[];
+
+/**
+ * The bits of an array of halves, in the same memory. The emulator's `Float16Array` is no native view, so this is what
+ * `fs.writeFileSync`, `structuredClone` and the like take.
+ */
+export function halfBits(halves: HostArray | Float64Array): Uint16Array {
+  const bytes = isHostData(halves) && sharedBytes("halfBits' array", HALF, halves);
+  if (bytes) return new Uint16Array(bytes.buffer, bytes.byteOffset, halves.length);
+  throw new PoplarError("invalid-argument", `halfBits takes a Float16Array, not ${show(halves)}.`);
+}
 
 /** Checks the arguments, and returns the halves as bits. */
 function bitsOf(api: string, target: Target, floats: Floats, halves: Halves, count: number): Uint16Array {

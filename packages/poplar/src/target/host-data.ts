@@ -50,7 +50,8 @@ export function storageOf(type: Type): StorageConstructor {
 /** The name of a typed array's class. Unlike `instanceof`, it holds for Buffers and across realms. */
 function arrayClass(data: unknown): string | undefined {
   if (isFloat16Array(data)) return "Float16Array";
-  return ArrayBuffer.isView(data) ? (data as Uint8Array)[Symbol.toStringTag] : undefined;
+  // A DataView has no elements.
+  return ArrayBuffer.isView(data) && "length" in data ? (data as Uint8Array)[Symbol.toStringTag] : undefined;
 }
 
 export function isHostValue(value: unknown): value is HostValue {
@@ -123,4 +124,13 @@ export function toValues(type: Type, bytes: Uint8Array): (number | bigint)[] {
   return Array.from<number | bigint, number | bigint>(storage, (value) =>
     type === HALF ? halfToNumber(value as number) : value,
   );
+}
+
+/** `bytes` over and over, to fill `length`. */
+export function repeated(bytes: Uint8Array, length: number): Uint8Array {
+  if (bytes.length >= length) return bytes;
+  const result = new Uint8Array(length);
+  result.set(bytes);
+  for (let filled = bytes.length; filled < length; filled *= 2) result.copyWithin(filled, 0, filled);
+  return result;
 }

@@ -28,6 +28,16 @@ export function machineOf(arch: unknown): Machine {
   );
 }
 
+export function checkNumIPUs(count: number): void {
+  if (count > MAX_IPUS)
+    throw new PoplarError(
+      "invalid-target",
+      `The number of IPUs must be an integer from 1 to ${MAX_IPUS}, but is ${count}. A target counts the IPUs of all its replicas. ` +
+        "For more, use @emu/popdist, whose target is one replica's, and spread the replicas over processes with emu poprun.",
+    );
+  checkInteger("The number of IPUs", count, 1, MAX_IPUS, "invalid-target");
+}
+
 /** The machine that a graph is built for. */
 export class Target {
   /** @internal */
@@ -36,7 +46,7 @@ export class Target {
     readonly machine: Machine,
     private readonly type: TargetType,
   ) {
-    checkInteger("The number of IPUs", machine.numIPUs, 1, MAX_IPUS, "invalid-target");
+    checkNumIPUs(machine.numIPUs);
     checkInteger(
       "The number of tiles per IPU",
       machine.tilesPerIPU,
