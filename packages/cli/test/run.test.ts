@@ -156,7 +156,7 @@ describe("errors", () => {
     [1, "limit-exceeded", "random", {}, "--dim batch=200000000"],
     [1, "invalid-model", "HTML", { "m.onnx": "<!DOCTYPE html>" }, ""],
     [1, "shape-mismatch", "[3]", { "a.json": "[1, 2, 3]" }, both],
-    [1, "type-mismatch", "uint8", { "a.npy": npy("uint8", [1, 3], [1, 2, 3]) }, both],
+    [1, "type-mismatch", "int8", { "a.npy": npy("int8", [1, 3], [1, 2, 3]) }, both],
     [1, "invalid-tensor-file", "a.npy", { "a.npy": A.subarray(0, -1) }, both],
     [1, "duplicate-name", "a.json", { "a.npy": A, "a.json": "1" }, both],
     [1, "unknown-input", '"c"', { "in.npz": zipSync({ "c.npy": A }) }, "--inputs @in.npz"],

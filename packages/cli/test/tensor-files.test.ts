@@ -1,4 +1,4 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type DataType, Literal } from "@emu/popart";
@@ -10,7 +10,7 @@ import { describe, expect, test } from "vitest";
 import { distinctStems } from "../src/tensor-files/file-names.js";
 import { encodeNpy } from "../src/tensor-files/npy.js";
 import { listTensors } from "../src/tensor-files/read.js";
-import { writeTensors } from "../src/tensor-files/write.js";
+import { tensorPaths } from "../src/tensor-files/write.js";
 
 const fixture = (name: string) => readFileSync(new URL(`./fixtures/${name}`, import.meta.url));
 const count = (n: number) => [...Array(n).keys()];
@@ -179,7 +179,7 @@ describe("output files", () => {
     );
     const property = fc.property(fc.uniqueArray(name, { minLength: 1 }), (names) => {
       const folder = mkdtempSync(join(tmpdir(), "emu-"));
-      writeTensors(folder, new Map(names.map((each) => [each, Literal.of("bool", [], [1])])));
+      for (const path of tensorPaths(folder, names).values()) writeFileSync(path, "");
       const files = readdirSync(folder);
       rmSync(folder, { recursive: true });
       expect(files.filter((file) => /^[^.].*\.npy$/.test(file))).toHaveLength(names.length);

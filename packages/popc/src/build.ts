@@ -1,6 +1,6 @@
 /** The stages from preprocessed files to an object. */
 import { PoplarError } from "@emu/poplar";
-import { nodeModule } from "@emu/poplar/internal";
+import { nodeModule, temporaryIn } from "@emu/poplar/internal";
 import type { VertexClass } from "./classes.js";
 import { describeVertex, type VertexDescription } from "./describe.js";
 import type { Flags } from "./flags.js";
@@ -129,9 +129,9 @@ function buildIn(folder: string, clang: Clang, flags: Flags, units: readonly Uni
 }
 
 export function build(clang: Clang, flags: Flags, units: readonly Unit[]): CodeletObject {
-  const { mkdtempSync, rmSync } = nodeModule("node:fs", PURPOSE);
-  const { join } = nodeModule("node:path", PURPOSE);
-  const folder = mkdtempSync(join(nodeModule("node:os", PURPOSE).tmpdir(), "emu-popc-"));
+  const { mkdirSync, rmSync } = nodeModule("node:fs", PURPOSE);
+  const folder = temporaryIn(nodeModule("node:os", PURPOSE).tmpdir());
+  mkdirSync(folder, { mode: 0o700 });
   try {
     return buildIn(folder, clang, flags, units);
   } finally {

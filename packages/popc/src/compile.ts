@@ -123,13 +123,14 @@ export function compileCodelets(
   return getOrCreate(known, key, () => cachedOnDisk(cached, () => build(clang, flags, units)));
 }
 
-/** The files that `compileCodelets` would read, but for system headers: what a build tool should watch. */
+/** The files that `compileCodelets` would read, by default without system headers: what a build tool should watch. */
 export function codeletDependencies(
   paths: string | URL | readonly (string | URL)[],
   options?: CompileOptions,
+  withSystemHeaders = false,
 ): string[] {
   const { files, units } = preprocess("codeletDependencies", paths, options);
-  const included = units.flatMap(({ text }) => [...scanUserFiles(text)]);
+  const included = units.flatMap(({ text }) => [...scanUserFiles(text, withSystemHeaders)]);
   // clang's names for its own input are in angle brackets.
   return [...new Set([...files, ...included.filter((file) => !file.startsWith("<"))])];
 }

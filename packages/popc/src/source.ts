@@ -18,9 +18,11 @@ export function unescapeText(text: string, radix: 8 | 16): string {
   );
 }
 
-/** The files that are the user's own, not system headers. */
-export function scanUserFiles(text: string): Set<string> {
-  const own = [...text.matchAll(LINE_MARKER)].filter(([, , , flags]) => !flags.includes("3"));
+/** The files that are the user's own, and the system headers only if they are asked for. */
+export function scanUserFiles(text: string, withSystemHeaders = false): Set<string> {
+  const own = [...text.matchAll(LINE_MARKER)].filter(
+    ([, , , flags]) => withSystemHeaders || !flags.includes("3"),
+  );
   return new Set(own.map(([, , file]) => unescapeText(file, 8)));
 }
 

@@ -2,14 +2,15 @@
 import { format } from "node:util";
 import { isBackendInitialized } from "@emu/popdist";
 import { PoplarError } from "@emu/poplar";
-import { setInterruptCheck } from "@emu/poplar/internal";
+import { setInterruptCheck, useDescriptorsOf } from "@emu/poplar/internal";
 import { Channel } from "./bridge/channel.js";
 import { SERVER_DESCRIPTOR, STALE_SDK_STATUS } from "./bridge/protocol.js";
 import { Server } from "./bridge/server.js";
 import { EVERY_CALL, watch } from "./bridge/watcher.js";
 import { digestOf, digestOfPython, readPython, readSources } from "./folder/sources.js";
 
-function serve(server: Server): never {
+function serve(server: Server, parent: number): never {
+  useDescriptorsOf(parent);
   console.log = (...args) => server.print(false, `${format(...args)}\n`);
   console.warn = (...args) => server.print(true, `${format(...args)}\n`);
   server.serve();
@@ -23,7 +24,7 @@ export async function runServer(digest: string, parent: number): Promise<never> 
   watch({ parent });
   // Each language loads only its own bindings.
   const { CPP } = await import("./bindings/cpp.js");
-  return serve(new Server(new Channel(SERVER_DESCRIPTOR), CPP));
+  return serve(new Server(new Channel(SERVER_DESCRIPTOR), CPP), parent);
 }
 
 /** The script's messages come by the descriptor `socket`. By `control` comes a word for each call to interrupt: its number. */
@@ -43,5 +44,5 @@ export async function runPythonServer(
     if (number === server.runningCall || number === EVERY_CALL)
       throw new PoplarError("aborted", "The script has interrupted the call.");
   });
-  return serve(server);
+  return serve(server, parent);
 }

@@ -1,5 +1,5 @@
-import { writeFileSync } from "node:fs";
-import { basename, extname, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, extname } from "node:path";
 import { versionString } from "@emu/poplar";
 import { type Command, InvalidArgumentError } from "commander";
 import { UsageError } from "../terminal/errors.js";
@@ -87,30 +87,25 @@ function makeRule({ files, make }: Call, output: string, dependencies: readonly 
   ].join("\n");
 }
 
-function writeRule(path: string, rule: string): void {
-  try {
-    writeFileSync(path, `${rule}\n`);
-  } catch (error) {
-    throw new UsageError(
-      "usage",
-      `Cannot write ${path} (${(error as NodeJS.ErrnoException).code}). Check -MF.`,
-    );
-  }
-}
-
 async function compile(terminal: Terminal, call: Call, { output: named, clang }: PopcOptions): Promise<void> {
   const { files, flags, make } = call;
   const output = named ?? `${basename(files[0], extname(files[0]))}.gp`;
   const isRuleOnly = make.has("-M") || make.has("-MM");
   const besideOutput = make.has("-MD") || make.has("-MMD") ? output.replace(/(\.\w*)?$/, ".d") : undefined;
   const ruleFile = make.get("-MF") ?? (isRuleOnly ? named : besideOutput);
-  for (const written of [output, ruleFile ?? output])
-    if (files.some((file) => resolve(file) === resolve(written)))
-      throw new UsageError("usage", `${written} is one of the inputs. Choose another file to write.`);
-  const { codeletDependencies, compileCodelets } = await import("@emu/popc");
+  const [{ codeletDependencies, compileCodelets }, { FileClaims }, { writeResult, writing }] =
+    await Promise.all([import("@emu/popc"), import("../files/claims.js"), import("../files/write.js")]);
+  const claims = new FileClaims();
+  for (const file of files) claims.reads("a source", file);
+  claims.reads("--clang", clang);
+  const written = { "-o": isRuleOnly ? undefined : output, "the rule for Make": ruleFile };
+  for (const [role, path] of Object.entries(written)) claims.writes(role, path);
+  // Finding the headers takes a pass of the compiler, and a file that is not there yet is no header.
+  if (Object.values(written).some((path) => path !== undefined && existsSync(path)))
+    for (const file of codeletDependencies(files, { flags, clang }, true)) claims.reads("a header", file);
   if (isRuleOnly || ruleFile) {
     const rule = makeRule(call, output, codeletDependencies(files, { flags, clang }));
-    if (ruleFile) writeRule(ruleFile, rule);
+    if (ruleFile) await writeResult(ruleFile, `${rule}\n`);
     else terminal.print(rule);
     if (isRuleOnly) return;
   }
@@ -120,7 +115,7 @@ async function compile(terminal: Terminal, call: Call, { output: named, clang }:
       `${file} is assembly, and was left out. A vertex that calls it is refused when it is used.`,
     );
   if (codelets.warnings) terminal.tell(codelets.warnings.trimEnd());
-  codelets.save(output);
+  await writing(output, () => codelets.save(output));
   for (const { name } of codelets) terminal.print(name);
   terminal.tell(`Wrote ${output}.`);
 }

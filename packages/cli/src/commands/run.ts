@@ -14,7 +14,11 @@ export function addRunCommand(program: Command, terminal: Terminal): void {
         "files are .npy, .npz, .pb or .json. An input with no file gets seeded random values.",
     )
     .argument("<model.onnx>", "the model", existingPath)
-    .option("--inputs <dir|file.npz>", "files or arrays named after the inputs, or input_0.pb…", existingPath)
+    .option(
+      "--inputs <dir|file.npz>",
+      "files or arrays named after the inputs, or input_0.pb…; or a .json object of arrays",
+      existingPath,
+    )
     .option("--input <name=file>", "one input's file; repeat it for others", assignments(existingPath))
     .addOption(dimOption())
     .option(
@@ -42,7 +46,7 @@ export function addRunCommand(program: Command, terminal: Terminal): void {
         name: model,
         model,
         dims: options.dim,
-        feed: (inputs) => gatherFeeds(inputs, options, terminal),
+        feed: (inputs, claims) => gatherFeeds(inputs, options, claims, terminal),
         folders: (feeds) => foldersOf(feeds, options),
       },
       options,

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import type { Command } from "commander";
 import { quotedIfNeeded } from "../poprun/shell-words.js";
+import { holdingSignals } from "../terminal/signals.js";
 import type { Terminal } from "../terminal/terminal.js";
 import { newPath } from "./arguments.js";
 
@@ -18,10 +19,13 @@ export function addSdkCommand(program: Command, terminal: Terminal): void {
       const { writeSdk } = await import("@emu/sdk");
       const manifest = createRequire(import.meta.url).resolve("@emu/cli/package.json");
       terminal.tell("Building the library.");
-      await writeSdk(dir, {
-        emu: join(dirname(manifest), "bin", "emu.js"),
-        onWarning: (message) => terminal.tell(`Warning: ${message}`),
-      });
+      await holdingSignals((signal) =>
+        writeSdk(dir, {
+          emu: join(dirname(manifest), "bin", "emu.js"),
+          onWarning: (message) => terminal.tell(`Warning: ${message}`),
+          signal,
+        }),
+      );
       terminal.tell(`Wrote the SDK. To use it: source ${quotedIfNeeded(resolve(dir, "enable.sh"))}`);
     });
 }

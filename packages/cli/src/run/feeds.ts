@@ -3,7 +3,8 @@ import { dirname, join } from "node:path";
 import { type DataType, Literal, type TensorDeclaration } from "@emu/popart";
 import { bytesOf, checkFits, toHostTensor, toLiteral } from "@emu/popart/internal";
 import { PoplarError } from "@emu/poplar";
-import { product, show } from "@emu/poplar/internal";
+import { product, repeated, show } from "@emu/poplar/internal";
+import type { FileClaims } from "../files/claims.js";
 import { UsageError } from "../terminal/errors.js";
 import type { Terminal } from "../terminal/terminal.js";
 import { DATA_SET, type Found, findInFile, findInputs, inputsAre } from "./find-inputs.js";
@@ -48,9 +49,15 @@ export function readInput(
   { path, stored }: Found,
   terminal: Terminal,
 ): Literal {
-  const { tensor, note } = stored.read(type);
-  if (note) terminal.tell(`note: The input ${show(name)} in ${show(path)}: ${note}.`);
+  const { tensor, note, warning } = stored.read(type);
+  const what = `The input ${show(name)} in ${show(path)}`;
+  if (warning) terminal.tell(`warning: ${what}: ${warning}.`);
+  if (note) terminal.tell(`note: ${what}: ${note}.`);
   return tensor;
+}
+
+function lacksBatch(tensor: Literal, dims: NonNullable<TensorDeclaration["dims"]>): boolean {
+  return tensor.dims.length === dims.length - 1 && (dims[0] === 1 || typeof dims[0] !== "number");
 }
 
 /** The dimensions that come before a feed's or an output's own, each with what it counts. */
@@ -68,12 +75,10 @@ export function withLead(feeds: Feed[], inputs: readonly TensorDeclaration[], le
     const dims = [...sizes, ...one.dims];
     checkFits({ type: one.type, dims });
     const each = bytesOf(one.storage());
-    const bytes = new Uint8Array(product(sizes) * each.length);
-    for (let at = 0; at < bytes.length; at += each.length) bytes.set(each, at);
-    const repeated = toHostTensor(new Literal(one.type, dims, bytes));
+    const bytes = repeated(each, product(sizes) * each.length);
     return {
       ...feed,
-      tensor: repeated,
+      tensor: toHostTensor(new Literal(one.type, dims, bytes)),
       source: `${source}, for every ${missing.map(([, what]) => what).join(" and ")}`,
     };
   });
@@ -83,6 +88,7 @@ export function withLead(feeds: Feed[], inputs: readonly TensorDeclaration[], le
 export async function gatherFeeds(
   inputs: readonly TensorDeclaration[],
   options: FeedOptions,
+  claims: FileClaims,
   terminal: Terminal,
 ): Promise<Feed[]> {
   const names = inputs.map(({ name }) => name);
@@ -97,12 +103,18 @@ export async function gatherFeeds(
           terminal.tell(`warning: ${message}`),
         );
   for (const [name, path] of explicit) found.set(name, await findInFile(name, path));
+  claims.reads("--inputs", options.inputs);
+  for (const [name, { path }] of found) claims.reads(`the input ${show(name)}`, path);
 
   const sizes = new Map(options.dim);
   const read = inputs.map(({ name, type = "float32", dims = [] }): Feed | undefined => {
     const file = found.get(name);
     if (!file) return undefined;
-    const tensor = readInput(name, type, file, terminal);
+    let tensor = readInput(name, type, file, terminal);
+    if (file.stored.mayLackBatch && lacksBatch(tensor, dims)) {
+      tensor = tensor.reshape([1, ...tensor.dims]);
+      terminal.tell(`note: The input ${show(name)} in ${show(file.path)}: read as a batch of one.`);
+    }
     // A file may start with dimensions for the batches and the replicas.
     const own = tensor.dims.slice(Math.max(0, tensor.dims.length - dims.length));
     for (const [axis, dim] of dims.entries())

@@ -1,6 +1,6 @@
 /** Which file holds which input. */
 import { readdirSync, statSync } from "node:fs";
-import { extname, join } from "node:path";
+import { extname, join, parse } from "node:path";
 import { PoplarError } from "@emu/poplar";
 import { didYouMean, show } from "@emu/poplar/internal";
 import { distinctStems } from "../tensor-files/file-names.js";
@@ -16,10 +16,10 @@ export interface Found {
 export const DATA_SET = "test_data_set_0";
 
 /** The end of a message about a name that is no input's. */
-export function inputsAre(name: string, names: readonly string[]): string {
+export function inputsAre(name: string, names: readonly string[], candidates = names): string {
   return names.length === 0
     ? " It has no inputs."
-    : ` Its inputs are ${show(names)}.${didYouMean(name, names)}`;
+    : ` Its inputs are ${show(names)}.${didYouMean(name, candidates)}`;
 }
 
 /** Finds the input that a file or an array is for: by its name, by the name that `--outputs` gives, or by position. */
@@ -56,21 +56,56 @@ function twice(name: string, first: unknown, second: unknown): PoplarError {
   );
 }
 
-/** An array that is for no input is an error. */
-export async function findInArchive(names: readonly string[], path: string): Promise<Map<string, Found>> {
+/** Matches a file's named arrays to inputs. `onUnused` hears of each that is for none. */
+function matchArrays(
+  names: readonly string[],
+  path: string,
+  arrays: readonly StoredTensor[],
+  onUnused: (stem: string) => void,
+): Map<string, Found> {
   const inputOf = matcher(names);
   const found = new Map<string, Found>();
-  for (const stored of await openTensorFile(path)) {
+  for (const stored of arrays) {
     const stem = stored.name ?? "";
     const name = inputOf(stem);
-    if (name === undefined)
-      throw new PoplarError(
-        "unknown-input",
-        `${show(path)} holds ${show(stem)}, which the model does not take.${inputsAre(stem, names)}`,
-      );
-    if (found.has(name)) throw twice(name, found.get(name)?.stored.name, stem);
-    found.set(name, { path, stored });
+    if (name === undefined) onUnused(stem);
+    else if (found.has(name)) throw twice(name, found.get(name)?.stored.name, stem);
+    else found.set(name, { path, stored });
   }
+  return found;
+}
+
+function notTaken(path: string, stem: string, names: readonly string[]): PoplarError {
+  return new PoplarError(
+    "unknown-input",
+    `${show(path)} holds ${show(stem)}, which the model does not take.${inputsAre(stem, names)}`,
+  );
+}
+
+/** An array that is for no input is an error. */
+export async function findInArchive(names: readonly string[], path: string): Promise<Map<string, Found>> {
+  return matchArrays(names, path, await openTensorFile(path), (stem) => {
+    throw notTaken(path, stem, names);
+  });
+}
+
+/** A tokenizer gives more keys than many models take, so those get only a warning, unless no key is for an input. */
+function findInObject(
+  names: readonly string[],
+  path: string,
+  arrays: readonly StoredTensor[],
+  skipped: ReadonlySet<string>,
+  warn: (message: string) => void,
+): Map<string, Found> {
+  const unused: string[] = [];
+  const found = matchArrays(names, path, arrays, (stem) => unused.push(stem));
+  const missing = names.filter((name) => !found.has(name) && !skipped.has(name));
+  if (unused.length > 0 && found.size === 0) throw notTaken(path, unused[0], names);
+  if (unused.length > 0)
+    warn(
+      `The model has no input for ${show(unused)} in ${show(path)}.${inputsAre(unused[0], names, missing)}`,
+    );
+  if (missing.length > 0) warn(`${show(path)} has no key for ${show(missing)}, so random values stand in.`);
   return found;
 }
 
@@ -95,21 +130,29 @@ async function findInFolder(
   if (found.size === 0 && entries.includes(DATA_SET))
     return findInFolder(names, join(folder, DATA_SET), skipped, warn);
   if (unused.length > 0)
-    warn(`The model has no input for ${show(unused)} in ${show(folder)}.${inputsAre(unused[0], names)}`);
+    warn(
+      `The model has no input for ${show(unused)} in ${show(folder)}.${inputsAre(parse(unused[0]).name, names)}`,
+    );
   return found;
 }
 
 /** The tensors that `--inputs` holds for the model's inputs, other than those in `skipped`. */
-export function findInputs(
+export async function findInputs(
   names: readonly string[],
   path: string,
   skipped: ReadonlySet<string>,
   warn: (message: string) => void,
 ): Promise<Map<string, Found>> {
   if (statSync(path).isDirectory()) return findInFolder(names, path, skipped, warn);
-  if (extname(path).toLowerCase() === ".npz") return findInArchive(names, path);
+  const extension = extname(path).toLowerCase();
+  if (extension === ".npz") return findInArchive(names, path);
+  if (extension === ".json") {
+    const arrays = await openTensorFile(path);
+    if (arrays.every(({ name }) => name !== undefined))
+      return findInObject(names, path, arrays, skipped, warn);
+  }
   throw new UsageError(
     "usage",
-    `--inputs takes a folder or a .npz file. For one tensor, use --input NAME=FILE.${inputsAre("", names)}`,
+    `--inputs takes a folder, a .npz file or a .json file that holds an object. For one tensor, use --input NAME=FILE.${inputsAre("", names)}`,
   );
 }

@@ -1,7 +1,8 @@
 import { DataFlow, InferenceSession, type TensorDeclaration } from "@emu/popart";
 import { type SessionHooks, toHalves, toLiteral } from "@emu/popart/internal";
 import { show } from "@emu/poplar/internal";
-import { writeTensors } from "../tensor-files/write.js";
+import { FileClaims } from "../files/claims.js";
+import { tensorPaths, writeTensors } from "../tensor-files/write.js";
 import type { Terminal } from "../terminal/terminal.js";
 import { commandAdvice } from "./advice.js";
 import { compare, defaultTolerance, findExpected, throwIfAnyDiffer } from "./compare.js";
@@ -16,7 +17,8 @@ const CLAMPED_SHOWN = 3;
 
 /** A model, and how to get its inputs. */
 export interface Job extends NamedModel {
-  feed(inputs: readonly TensorDeclaration[]): Feed[] | Promise<Feed[]>;
+  /** Tells `claims` of the files that it is given. */
+  feed(inputs: readonly TensorDeclaration[], claims: FileClaims): Feed[] | Promise<Feed[]>;
   /** Where to look for the outputs that `--compare` expects. */
   folders?(feeds: readonly Feed[]): string[];
 }
@@ -41,20 +43,24 @@ async function runOnce(
   session: InferenceSession,
   job: Job,
   options: RunOptions,
+  claims: FileClaims,
   terminal: Terminal,
 ): Promise<void> {
+  const files = options.outputs === undefined ? undefined : tensorPaths(options.outputs, session.outputNames);
+  for (const [name, path] of files ?? []) claims.writes(`--outputs (for ${show(name)})`, path);
   const counts: Lead = [
     [options.batchesPerStep ?? 1, "batch"],
     [replicasOf(options), "replica"],
   ];
   const lead = counts.filter(([size]) => size > 1);
-  const feeds = withLead(await job.feed(session.inputs), session.inputs, lead);
+  const feeds = withLead(await job.feed(session.inputs, claims), session.inputs, lead);
   const expected = options.compare
     ? await findExpected(session.outputNames, job.folders?.(feeds) ?? [])
     : undefined;
+  for (const { path } of expected?.values() ?? []) claims.reads("--compare", path);
   const results = session.run(Object.fromEntries(feeds.map(({ name, tensor }) => [name, tensor])));
   const tensors = new Map(session.outputNames.map((name) => [name, toLiteral(name, results[name])]));
-  const files = options.outputs === undefined ? undefined : writeTensors(options.outputs, tensors);
+  if (files) await writeTensors(files, tensors);
   const profile = session.getProfile();
   await writeProfile(job.name, profile, options);
   const tolerance = options.tolerance ?? defaultTolerance(profile, tensors.values());
@@ -75,10 +81,13 @@ async function runOnce(
 
 /** Runs a model once, writes the files that were asked for, and prints the summary. */
 export function runModel(job: Job, options: RunOptions, terminal: Terminal): Promise<void> {
+  const claims = new FileClaims();
+  if (typeof job.model === "string") claims.reads("the model", job.model);
   return withSession(job, options, terminal, {
+    claims,
     hooks: hooksOf(options, job.dims ?? new Map(), terminal),
     open: (shared) =>
       new InferenceSession({ ...shared, dataFlow: new DataFlow(options.batchesPerStep, options.anchor) }),
-    use: (session) => runOnce(session, job, options, terminal),
+    use: (session) => runOnce(session, job, options, claims, terminal),
   });
 }

@@ -10,11 +10,13 @@ import {
   SanitizerError,
   Target,
 } from "@emu/poplar";
-import { useKernelCache, writeFileWhole } from "@emu/poplar/internal";
+import { autoReportFiles, useKernelCache } from "@emu/poplar/internal";
+import type { FileClaims } from "../files/claims.js";
+import { writeResult } from "../files/write.js";
 import { UsageError } from "../terminal/errors.js";
 import type { Terminal } from "../terminal/terminal.js";
 import type { RunOptions } from "./options.js";
-import { replicasOf, userOptionsOf } from "./session-options.js";
+import { engineSettingsOf, replicasOf, userOptionsOf } from "./session-options.js";
 
 export interface NamedModel {
   name: string;
@@ -24,6 +26,8 @@ export interface NamedModel {
 
 /** What a command does with its session. */
 export interface Work<S> {
+  /** The command's own files. Those of the model's weights and of the profile are added. */
+  claims: FileClaims;
   hooks: SessionHooks;
   open(shared: InferenceSessionOptions): S;
   use(session: S): Promise<void>;
@@ -42,11 +46,11 @@ function blamingOptions<T>(codes: readonly string[], action: () => T): T {
 
 export async function writeProfile(name: string, profile: Profile, options: RunOptions): Promise<void> {
   const { report, trace } = options;
-  if (options.profile !== undefined) writeFileWhole(options.profile, `${JSON.stringify(profile)}\n`);
+  if (options.profile !== undefined) await writeResult(options.profile, `${JSON.stringify(profile)}\n`);
   if (report === undefined && trace === undefined) return;
   const { renderHtml, renderTrace } = await import("@emu/report");
-  if (report !== undefined) writeFileWhole(report, renderHtml(profile, { title: basename(name) }));
-  if (trace !== undefined) writeFileWhole(trace, renderTrace(profile));
+  if (report !== undefined) await writeResult(report, renderHtml(profile, { title: basename(name) }));
+  if (trace !== undefined) await writeResult(trace, renderTrace(profile));
 }
 
 /** A model that does not fit, or that the sanitizer stops, still gets its profile written. */
@@ -54,9 +58,10 @@ export async function withSession<S extends InferenceSession | TrainingSession>(
   { name, model, dims = new Map() }: NamedModel,
   options: RunOptions,
   terminal: Terminal,
-  { hooks, open, use }: Work<S>,
+  { claims, hooks, open, use }: Work<S>,
 ): Promise<void> {
   const userOptions = userOptionsOf(options);
+  for (const key of ["profile", "report", "trace"] as const) claims.writes(`--${key}`, options[key]);
   useKernelCache(userOptions.enableEngineCaching !== false);
   const target = blamingOptions(["invalid-target"], () =>
     Target.createIPUTarget(options.ipus * replicasOf(options), options.target, {
@@ -65,19 +70,24 @@ export async function withSession<S extends InferenceSession | TrainingSession>(
   );
   const cacheWrites: Promise<void>[] = [];
   const cacheByDefault: SessionHooks["cacheByDefault"] = (writing) => cacheWrites.push(writing);
+  const weightFiles = new Set<string>();
+  const onExternalFile: SessionHooks["onExternalFile"] = (path) => weightFiles.add(path);
   const session = blamingOptions(["invalid-option", "unknown-tensor"], () =>
     open({
       fnModel: model,
       target,
       dims: Object.fromEntries(dims),
       userOptions,
-      ...{ [HOOKS]: { ...hooks, cacheByDefault } },
+      ...{ [HOOKS]: { ...hooks, cacheByDefault, onExternalFile } },
       onWarning: (message) => terminal.tell(`warning: ${message}`),
       onProgress: (done, total) =>
         terminal.progress(done < total ? `Compiling: ${Math.floor((100 * done) / total)}%` : "Running"),
     }),
   );
   try {
+    for (const path of weightFiles) claims.reads("the model's external weights", path);
+    for (const path of autoReportFiles(engineSettingsOf(options)) ?? [])
+      claims.mayWrite("autoReport.all", path);
     await use(session);
   } catch (error) {
     if (error instanceof OutOfMemoryError || error instanceof HostMemoryError)

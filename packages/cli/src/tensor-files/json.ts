@@ -6,6 +6,14 @@ import { invalidFile, MAX_JSON_BYTES, MAX_RANK } from "./limits.js";
 export interface JsonTensor {
   dims: number[];
   values: (number | bigint)[];
+  hasBools: boolean;
+}
+
+/** A value that is yet to be parsed: a key that no input takes may hold anything, such as the text. */
+export interface JsonEntry {
+  /** Its key, if the file is an object. */
+  key?: string;
+  parse(): JsonTensor;
 }
 
 const MAX_JSON_VALUES = 2 ** 25;
@@ -29,25 +37,58 @@ function decodeText(bytes: Uint8Array): string {
   return new TextDecoder().decode(bytes);
 }
 
+/** A mark, a string, or a run of anything else. */
+class Tokens {
+  protected token = "";
+  private readonly pattern = /\s*([[\]{},:]|"[^"\\]*(?:\\.[^"\\]*)*"|[^\s[\]{},:]*)/y;
+
+  constructor(
+    protected readonly text: string,
+    start: number,
+  ) {
+    this.pattern.lastIndex = start;
+    this.advance();
+  }
+
+  /** Where the token is in the text. */
+  protected get start(): number {
+    return this.pattern.lastIndex - this.token.length;
+  }
+
+  protected advance(): void {
+    this.token = (this.pattern.exec(this.text) as RegExpExecArray)[1];
+  }
+
+  /** Passes `mark`, which `wanted` describes. The end of the file is the empty mark. */
+  protected expect(mark: string, wanted: string): void {
+    if (this.token !== mark) throw this.unexpected(wanted);
+    this.advance();
+  }
+
+  protected position(): string {
+    const at = this.start;
+    let [line, start] = [1, 0];
+    for (let i = 0; i < at; i++) if (this.text[i] === "\n") [line, start] = [line + 1, i + 1];
+    return `line ${line}, column ${at - start + 1}`;
+  }
+
+  protected unexpected(wanted: string): PoplarError {
+    const found = this.token === "" ? "the end of the file" : show(this.token);
+    return invalidFile(`At ${this.position()}, expected ${wanted}, but found ${found}.`);
+  }
+}
+
 /** `JSON.parse` would round 64-bit integers, refuse NaN, and not say where an array is ragged. */
-class Parser {
-  private readonly tokens = /\s*([[\]{},]|[^\s[\]{},]*)/y;
-  private token = "";
+class TensorParser extends Tokens {
   private rank?: number;
+  private hasBools = false;
   private readonly dims: number[] = [];
   private readonly values: (number | bigint)[] = [];
 
-  constructor(private readonly text: string) {}
-
-  parse(): JsonTensor {
-    this.advance();
+  parse(isWholeFile: boolean): JsonTensor {
     this.element(0);
-    if (this.token !== "") throw this.unexpected("the end of the file");
-    return { dims: this.dims, values: this.values };
-  }
-
-  private advance(): void {
-    this.token = (this.tokens.exec(this.text) as RegExpExecArray)[1];
+    if (isWholeFile) this.expect("", "the end of the file");
+    return { dims: this.dims, values: this.values, hasBools: this.hasBools };
   }
 
   private element(depth: number): void {
@@ -63,10 +104,7 @@ class Parser {
     this.advance();
     let length = 0;
     for (; this.token !== "]"; length++) {
-      if (length > 0) {
-        if (this.token !== ",") throw this.unexpected('"," or "]"');
-        this.advance();
-      }
+      if (length > 0) this.expect(",", '"," or "]"');
       this.element(depth + 1);
     }
     if (length === 0) this.rank ??= depth + 1;
@@ -74,7 +112,7 @@ class Parser {
     if (this.dims[depth] !== length)
       throw invalidFile(
         `The array that ends at ${this.position()} has length ${length}, but those before it have ` +
-          `${this.dims[depth]}. A tensor's rows are all of one length.`,
+          `${this.dims[depth]}. A tensor's rows are all of one length: pad the short ones.`,
       );
   }
 
@@ -83,6 +121,7 @@ class Parser {
     const token = this.token.replace(/^"(.*)"$/, "$1");
     const value = NUMBER.test(token) ? Number(token) : WORDS.get(token);
     if (value === undefined) throw this.unexpected("a number or an array, as in [[1, 2], [3, 4]]");
+    this.hasBools ||= token === "true" || token === "false";
     this.rank ??= depth;
     if (depth !== this.rank) throw this.unexpected("an array, as elsewhere at this depth");
     if (this.values.length === MAX_JSON_VALUES)
@@ -90,23 +129,56 @@ class Parser {
     const digits = Math.abs(value) > Number.MAX_SAFE_INTEGER ? LONG_INTEGER.exec(token) : null;
     this.values.push(digits ? BigInt(digits[1]) : value);
   }
+}
 
-  private position(): string {
-    const at = this.tokens.lastIndex - this.token.length;
-    let [line, start] = [1, 0];
-    for (let i = 0; i < at; i++) if (this.text[i] === "\n") [line, start] = [line + 1, i + 1];
-    return `line ${line}, column ${at - start + 1}`;
+/** Finds where the value of each key starts. */
+class ObjectScanner extends Tokens {
+  entries(): JsonEntry[] {
+    const entries: JsonEntry[] = [];
+    this.advance();
+    while (this.token !== "}") {
+      if (entries.length > 0) this.expect(",", '"," or "}"');
+      const key = this.key();
+      this.expect(":", '":"');
+      const { text, start } = this;
+      entries.push({ key, parse: () => new TensorParser(text, start).parse(false) });
+      this.skipValue();
+    }
+    this.advance();
+    this.expect("", "the end of the file");
+    return entries;
   }
 
-  private unexpected(wanted: string): PoplarError {
-    const found = this.token === "" ? "the end of the file" : show(this.token);
-    return invalidFile(`At ${this.position()}, expected ${wanted}, but found ${found}.`);
+  private key(): string {
+    try {
+      const key: unknown = JSON.parse(this.token);
+      if (typeof key === "string") {
+        this.advance();
+        return key;
+      }
+    } catch {
+      // The message below says where.
+    }
+    throw this.unexpected("a key in double quotes, as json.dump writes it");
+  }
+
+  private skipValue(): void {
+    let depth = 0;
+    do {
+      if (this.token === "[" || this.token === "{") depth++;
+      else if (this.token === "" || (depth === 0 && "]},:".includes(this.token)))
+        throw this.unexpected(depth === 0 ? "a value" : "a closing bracket");
+      else if (this.token === "]" || this.token === "}") depth--;
+      this.advance();
+    } while (depth > 0);
   }
 }
 
-/** Reads a number or nested arrays of numbers, in UTF-8 or UTF-16, with or without a byte order mark. */
-export function parseJsonTensor(bytes: Uint8Array): JsonTensor {
+/** Reads a number, nested arrays, or an object of those, in UTF-8 or UTF-16, with or without a byte order mark. */
+export function listJson(bytes: Uint8Array): JsonEntry[] {
   if (bytes.length > MAX_JSON_BYTES)
     throw new PoplarError("limit-exceeded", "It is past the limit of 256 MiB for JSON. Use a .npy file.");
-  return new Parser(decodeText(bytes)).parse();
+  const text = decodeText(bytes);
+  if (/^\s*\{/.test(text)) return new ObjectScanner(text, 0).entries();
+  return [{ parse: () => new TensorParser(text, 0).parse(true) }];
 }

@@ -3,6 +3,7 @@ import { type DataType, Literal } from "@emu/popart";
 import { bytesOf, storageOf } from "@emu/popart/internal";
 import { PoplarError } from "@emu/poplar";
 import { show, showShape } from "@emu/poplar/internal";
+import { type Converted, convert, convertForeign, type ForeignType } from "./convert.js";
 import { countElements, invalidFile } from "./limits.js";
 
 const MAGIC = "\x93NUMPY";
@@ -22,14 +23,18 @@ const DTYPES = new Map<string, DataType>([
   ["f2", "float16"],
   ["f4", "float32"],
   ["f8", "float64"],
-  // NumPy saves ml_dtypes' bfloat16 and float8s as these. They are read as bits.
-  ["V1", "uint8"],
-  ["f1", "uint8"],
-  ["V2", "uint16"],
+]);
+
+/** How NumPy saves the types of ml_dtypes, each with the type of its bits. */
+const FOREIGN_DTYPES = new Map<string, readonly [DataType, ForeignType]>([
+  ["V1", ["uint8", "unnamed"]],
+  ["f1", ["uint8", "float8e5m2"]],
+  ["V2", ["uint16", "bfloat16"]],
 ]);
 
 interface Header {
   type: DataType;
+  foreign: ForeignType | undefined;
   bigEndian: boolean;
   fortranOrder: boolean;
   dims: number[];
@@ -42,7 +47,8 @@ function parseHeader(text: string): Header {
     return found[1];
   };
   const descr = field("descr", `['"]?([^'",]*)`);
-  const type = DTYPES.get(descr.replace(/^[<>|=]/, ""));
+  const code = descr.replace(/^[<>|=]/, "");
+  const [type, foreign] = FOREIGN_DTYPES.get(code) ?? [DTYPES.get(code)];
   if (!type) {
     const dtype = descr.startsWith("[") ? "a structured dtype" : `the dtype ${show(descr)}`;
     throw new PoplarError("unsupported-type", `It has ${dtype}. Save real numbers, integers or bools.`);
@@ -51,6 +57,7 @@ function parseHeader(text: string): Header {
   const shape = field("shape", String.raw`\(\s*((?:\d+L?\s*,\s*)*(?:\d+L?\s*)?)\)`);
   return {
     type,
+    foreign,
     bigEndian: descr.startsWith(">"),
     fortranOrder: field("fortran_order", "(True|False)") === "True",
     dims: (shape.match(/\d+/g) ?? []).map(Number),
@@ -85,8 +92,7 @@ export function isNpy(bytes: Uint8Array): boolean {
   return String.fromCharCode(...bytes.subarray(0, MAGIC.length)) === MAGIC;
 }
 
-/** Reads any version, in either byte order and either element order. */
-export function decodeNpy(bytes: Uint8Array): Literal {
+function decode(bytes: Uint8Array): { tensor: Literal; foreign: ForeignType | undefined } {
   if (!isNpy(bytes)) throw invalidFile("It is not in NumPy's .npy format. Save it with numpy.save.");
   const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   const truncated = (): PoplarError => invalidFile("It is truncated inside its header. Save it again.");
@@ -98,7 +104,9 @@ export function decodeNpy(bytes: Uint8Array): Literal {
     throw new PoplarError("limit-exceeded", `Its header is past the limit of ${MAX_HEADER_BYTES} bytes.`);
   if (start + length > file.length) throw truncated();
 
-  const { type, bigEndian, fortranOrder, dims } = parseHeader(file.toString("utf8", start, start + length));
+  const { type, foreign, bigEndian, fortranOrder, dims } = parseHeader(
+    file.toString("utf8", start, start + length),
+  );
   const size = storageOf(type).BYTES_PER_ELEMENT;
   const needed = countElements(dims, size) * size;
   const data = bytes.subarray(start + length);
@@ -109,7 +117,18 @@ export function decodeNpy(bytes: Uint8Array): Literal {
     );
   }
   const stored = new Literal(type, dims, bigEndian ? swapBytes(data, size) : data);
-  return fortranOrder ? toRowMajor(stored) : stored;
+  return { tensor: fortranOrder ? toRowMajor(stored) : stored, foreign };
+}
+
+/** Reads any version, in either byte order and either element order. A type that NumPy lacks is read as its bits. */
+export function decodeNpy(bytes: Uint8Array): Literal {
+  return decode(bytes).tensor;
+}
+
+/** The same, for an input of `type`. */
+export function readNpy(bytes: Uint8Array, type: DataType): Converted {
+  const { tensor, foreign } = decode(bytes);
+  return foreign ? convertForeign(tensor, foreign, type) : convert(tensor, type);
 }
 
 /** Writes version 1. A float type that NumPy lacks is written as its bits. */

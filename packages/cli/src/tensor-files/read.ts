@@ -5,17 +5,19 @@ import { decodeTensorProto, toLiteral } from "@emu/popart/internal";
 import { PoplarError } from "@emu/poplar";
 import { show } from "@emu/poplar/internal";
 import { type Converted, convert, fromValues } from "./convert.js";
-import { parseJsonTensor } from "./json.js";
+import { type JsonTensor, listJson } from "./json.js";
 import { invalidFile, MAX_TENSOR_BYTES } from "./limits.js";
-import { decodeNpy, isNpy } from "./npy.js";
+import { isNpy, readNpy } from "./npy.js";
 
 /** The kinds of tensor file. */
 export const TENSOR_EXTENSIONS = [".npy", ".npz", ".pb", ".json"];
 
 /** A tensor of a file. It is decoded once its type is known, since JSON has no types of its own. */
 export interface StoredTensor {
-  /** Its name in an archive. */
+  /** Its name in an archive, or its key in a JSON object. */
   name?: string;
+  /** A tokenizer gives one text's arrays no dimension for the batch. */
+  mayLackBatch?: boolean;
   read(type: DataType): Converted;
 }
 
@@ -34,16 +36,31 @@ export function reading<T>(what: string, action: () => T): T {
 }
 
 function decodeSingle(bytes: Uint8Array, extension: string, type: DataType): Converted {
-  if (extension === ".npy" || isNpy(bytes)) return convert(decodeNpy(bytes), type);
+  if (extension === ".npy" || isNpy(bytes)) return readNpy(bytes, type);
   if (extension === ".pb") return convert(toLiteral("It", decodeTensorProto(bytes, "It")), type);
-  if (extension !== ".json") throw invalidFile(`Tensor files are ${TENSOR_EXTENSIONS.join(", ")}.`);
-  const { dims, values } = parseJsonTensor(bytes);
-  return fromValues(type, dims, values);
+  throw invalidFile(`Tensor files are ${TENSOR_EXTENSIONS.join(", ")}.`);
 }
 
-/** The tensors in `bytes`: those of an archive, or else one. `path` gives the format, and goes in messages. */
+function fromJson({ dims, values, hasBools }: JsonTensor, type: DataType): Converted {
+  const { tensor, note } = fromValues(type, dims, values);
+  return {
+    tensor,
+    note: note ?? (hasBools && type !== "bool" ? `converted from bool to ${type}` : undefined),
+  };
+}
+
+/** The tensors in `bytes`: those of an archive or a JSON object, or else one. `path` gives the format, and goes in messages. */
 export async function listTensors(path: string, bytes: Uint8Array): Promise<StoredTensor[]> {
   const extension = extname(path).toLowerCase();
+  if (extension === ".json" && !isNpy(bytes))
+    return reading(show(path), () => listJson(bytes)).map(({ key, parse }) => ({
+      name: key,
+      mayLackBatch: key !== undefined,
+      read: (type) =>
+        reading(key === undefined ? show(path) : `${show(key)} in ${show(path)}`, () =>
+          fromJson(parse(), type),
+        ),
+    }));
   if (extension !== ".npz")
     return [{ read: (type) => reading(show(path), () => decodeSingle(bytes, extension, type)) }];
   const { listZip } = await import("./zip.js");
@@ -53,7 +70,7 @@ export async function listTensors(path: string, bytes: Uint8Array): Promise<Stor
   );
   return members.map(({ name, read }) => ({
     name: name.replace(/\.npy$/, ""),
-    read: (type) => reading(`${show(name)} in ${show(path)}`, () => convert(decodeNpy(read()), type)),
+    read: (type) => reading(`${show(name)} in ${show(path)}`, () => readNpy(read(), type)),
   }));
 }
 

@@ -1,17 +1,18 @@
 import { join } from "node:path";
 import type { Literal } from "@emu/popart";
-import { writeFileWhole } from "@emu/poplar/internal";
+import { writeResult } from "../files/write.js";
 import { distinctStems } from "./file-names.js";
 import { encodeNpy } from "./npy.js";
 
-/** Writes one .npy file for each tensor, each whole or not at all, and returns their paths by name. */
-export function writeTensors(folder: string, tensors: ReadonlyMap<string, Literal>): Map<string, string> {
-  const stems = distinctStems([...tensors.keys()]);
-  const paths = new Map<string, string>();
-  for (const [name, tensor] of tensors) {
-    const path = join(folder, `${stems[paths.size]}.npy`);
-    writeFileWhole(path, encodeNpy(tensor));
-    paths.set(name, path);
-  }
-  return paths;
+/** The .npy file in `folder` for each name. */
+export function tensorPaths(folder: string, names: readonly string[]): Map<string, string> {
+  const stems = distinctStems(names);
+  return new Map(names.map((name, i) => [name, join(folder, `${stems[i]}.npy`)]));
+}
+
+export async function writeTensors(
+  paths: ReadonlyMap<string, string>,
+  tensors: ReadonlyMap<string, Literal>,
+): Promise<void> {
+  for (const [name, tensor] of tensors) await writeResult(paths.get(name) as string, encodeNpy(tensor));
 }

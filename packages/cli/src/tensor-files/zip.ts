@@ -12,6 +12,8 @@ export interface ZipMember {
 }
 
 const END_OF_DIRECTORY = 0x06054b50;
+const ZIP64_END = 0x06064b50;
+const ZIP64_END_BYTES = 56;
 const ZIP64_LOCATOR = 0x07064b50;
 const DIRECTORY_ENTRY = 0x02014b50;
 const LOCAL_HEADER = 0x04034b50;
@@ -40,14 +42,21 @@ class Fields {
   }
 }
 
-function findDirectory(zip: Fields): { start: number; count: number } {
+/** `prefix` counts the bytes before the archive, which its offsets may leave out. */
+function findDirectory(zip: Fields): { start: number; count: number; prefix: number } {
+  const isAt = (at: number, signature: number): boolean => at >= 0 && zip.uint(at, 4) === signature;
+  const directory = (end: number, size: number, start: number, count: number) => {
+    const prefix = end - size > start && isAt(end - size, DIRECTORY_ENTRY) ? end - size - start : 0;
+    return { start: start + prefix, count, prefix };
+  };
   const last = zip.bytes.length - 22;
   for (let end = last; end >= Math.max(0, last - 0xffff); end--) {
-    if (zip.uint(end, 4) !== END_OF_DIRECTORY) continue;
-    if (end < 20 || zip.uint(end - 20, 4) !== ZIP64_LOCATOR)
-      return { start: zip.uint(end + 16, 4), count: zip.uint(end + 10, 2) };
-    const end64 = zip.uint(end - 12, 8);
-    return { start: zip.uint(end64 + 48, 8), count: zip.uint(end64 + 32, 8) };
+    if (!isAt(end, END_OF_DIRECTORY)) continue;
+    if (!isAt(end - 20, ZIP64_LOCATOR))
+      return directory(end, zip.uint(end + 12, 4), zip.uint(end + 16, 4), zip.uint(end + 10, 2));
+    const adjacent = end - 20 - ZIP64_END_BYTES;
+    const end64 = isAt(adjacent, ZIP64_END) ? adjacent : zip.uint(end - 12, 8);
+    return directory(end64, zip.uint(end64 + 40, 8), zip.uint(end64 + 48, 8), zip.uint(end64 + 32, 8));
   }
   throw damaged("it has no zip directory");
 }
@@ -82,7 +91,7 @@ function inflate(packed: Uint8Array, size: number): Uint8Array | undefined {
 /** Lists the files of a zip archive, zip64 included, without inflating any. */
 export function listZip(bytes: Uint8Array): ZipMember[] {
   const zip = new Fields(bytes);
-  const { start, count } = findDirectory(zip);
+  const { start, count, prefix } = findDirectory(zip);
   if (count > MAX_MEMBERS)
     throw new PoplarError("limit-exceeded", `It has ${count} members; the limit is ${MAX_MEMBERS}.`);
   const members: ZipMember[] = [];
@@ -92,10 +101,11 @@ export function listZip(bytes: Uint8Array): ZipMember[] {
     const [flags, method, checksum] = [zip.uint(at + 8, 2), zip.uint(at + 10, 2), zip.uint(at + 16, 4)];
     const [nameLength, extraLength, commentLength] = [28, 30, 32].map((field) => zip.uint(at + field, 2));
     const name = new TextDecoder().decode(zip.slice(at + 46, nameLength));
-    const [size, packedSize, header] = widen(
+    const [size, packedSize, offset] = widen(
       [24, 20, 42].map((field) => zip.uint(at + field, 4)),
       new Fields(zip.slice(at + 46 + nameLength, extraLength)),
     );
+    const header = prefix + offset;
     total += size;
     if (total > MAX_TENSOR_BYTES)
       throw new PoplarError("limit-exceeded", "Its members unpack to more than the limit of 2 GiB.");

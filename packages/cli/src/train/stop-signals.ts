@@ -1,6 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-
-const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+import { STOP_SIGNALS } from "../terminal/signals.js";
 
 /** Turns Ctrl-C into a request to stop. */
 export class StopSignals {
@@ -15,7 +14,7 @@ export class StopSignals {
    * do while the model compiles. From then until `close`, not even a second signal cuts the saving short.
    */
   listen(): void {
-    if (!this.#isListening) for (const signal of SIGNALS) process.on(signal, this.#listener);
+    if (!this.#isListening) for (const signal of STOP_SIGNALS) process.on(signal, this.#listener);
     this.#isListening = true;
   }
 
@@ -26,6 +25,6 @@ export class StopSignals {
   }
 
   close(): void {
-    for (const signal of SIGNALS) process.off(signal, this.#listener);
+    for (const signal of STOP_SIGNALS) process.off(signal, this.#listener);
   }
 }

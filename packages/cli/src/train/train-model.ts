@@ -2,6 +2,7 @@ import { Adam, DataFlow, SGD, TrainingSession } from "@emu/popart";
 import { type SessionHooks, toHostTensor } from "@emu/popart/internal";
 import { PoplarError } from "@emu/poplar";
 import { show } from "@emu/poplar/internal";
+import { FileClaims } from "../files/claims.js";
 import { commandAdvice } from "../run/advice.js";
 import { formatSummary } from "../run/format-summary.js";
 import { engineSettingsOf, replicasOf, userOptionsOf } from "../run/session-options.js";
@@ -11,7 +12,6 @@ import { Interruption } from "../terminal/errors.js";
 import { counted } from "../terminal/format.js";
 import type { Terminal } from "../terminal/terminal.js";
 import { Batches } from "./batches.js";
-import { checkDestinations } from "./destinations.js";
 import { checkWeights, countNonFinite } from "./divergence.js";
 import { placeOf, runEpochs } from "./epochs.js";
 import { LEARNING_RATES, type TrainOptions } from "./options.js";
@@ -117,11 +117,15 @@ async function train(
 
 /** Trains a model, saves it, writes the other files that were asked for, and prints the summary. */
 export async function trainModel(model: string, options: TrainOptions, terminal: Terminal): Promise<void> {
-  checkDestinations(model, options);
+  const claims = new FileClaims();
+  claims.reads("the model", model, "--save");
+  claims.reads("--data", options.data);
+  claims.writes("--save", options.save);
   const { loss, dim: dims } = options;
   const signals = new StopSignals();
   try {
     await withSession({ name: model, model, dims }, options, terminal, {
+      claims,
       hooks: hooksOf(options),
       open: (shared) =>
         new TrainingSession({

@@ -29,7 +29,7 @@ import { checkSupported } from "../registry.js";
 import { functionKey, inlineFunctions } from "./inline-functions.js";
 import { domainOf, type ImportRule, readOpsets, rivalImports, unknownVersions } from "./opsets.js";
 import { retagPackedFloats } from "./packed-floats.js";
-import { decode, type ExternalReader, type OpenModel, openModel } from "./source.js";
+import { decode, type ExternalReader, type OnBytes, type OpenModel, openModel } from "./source.js";
 import { readSparseTensor, readTensor } from "./tensor-proto.js";
 
 interface Context {
@@ -224,7 +224,7 @@ export interface ReadModel extends Model {
  * Reads ONNX bytes or a file, with its functions inlined and its nodes in order. Weights stay where they lie in the
  * bytes. `onBytes` is shown all that is read: the model, then each external tensor.
  */
-export function readModel(source: unknown, onBytes?: (bytes: Uint8Array) => void): ReadModel {
+export function readModel(source: unknown, onBytes?: OnBytes): ReadModel {
   const file = openModel(source, onBytes);
   const { what, bytes, external } = file;
   onBytes?.(bytes);

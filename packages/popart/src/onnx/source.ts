@@ -9,6 +9,9 @@ export type ModelSource = string | Uint8Array | ArrayBuffer;
 /** Reads `length` bytes of a file beside the model, from `offset`. */
 export type ExternalReader = (what: string, location: string, offset: number, length: number) => Uint8Array;
 
+/** Is shown bytes as they are read. An external tensor's come with the path of their file. */
+export type OnBytes = (bytes: Uint8Array, externalPath?: string) => void;
+
 export interface OpenModel {
   /** How a message names it. */
   readonly what: string;
@@ -42,7 +45,7 @@ function readPart(path: string, offset: number, length: number): Uint8Array {
   }
 }
 
-function externalReader(modelPath: string, onBytes?: (bytes: Uint8Array) => void): ExternalReader {
+function externalReader(modelPath: string, onBytes?: OnBytes): ExternalReader {
   const fs = nodeModule("node:fs", "Reading external weights");
   const { dirname, isAbsolute, relative, resolve, sep } = nodeModule("node:path", "Reading external weights");
   const isInside = (folder: string, path: string): boolean =>
@@ -63,7 +66,7 @@ function externalReader(modelPath: string, onBytes?: (bytes: Uint8Array) => void
       if (stats.size < offset + length)
         throw refuse(`has ${stats.size} bytes where ${offset + length} are needed. Fetch it again`);
       const bytes = readPart(path, offset, length);
-      onBytes?.(bytes);
+      onBytes?.(bytes, path);
       return bytes;
     } catch (cause) {
       if (cause instanceof PoplarError) throw cause;
@@ -77,7 +80,7 @@ function externalReader(modelPath: string, onBytes?: (bytes: Uint8Array) => void
   return (what, ...part) => getOrCreate(parts, JSON.stringify(part), () => read(what, ...part));
 }
 
-export function openModel(source: unknown, onExternal?: (bytes: Uint8Array) => void): OpenModel {
+export function openModel(source: unknown, onExternal?: OnBytes): OpenModel {
   if (typeof source !== "string") {
     const isBuffer = Object.prototype.toString.call(source) === "[object ArrayBuffer]";
     const view = isBuffer ? new Uint8Array(source as ArrayBuffer) : source;

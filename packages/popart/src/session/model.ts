@@ -27,9 +27,13 @@ export interface ModelInterface {
   readonly outputs: readonly TensorDeclaration[];
 }
 
-export function readSessionModel({ fnModel, cache }: Settings): SessionModel {
+export function readSessionModel({ fnModel, cache, hooks }: Settings): SessionModel {
   const fingerprint = cache && new Fingerprint();
-  return { ...readModel(fnModel, (bytes) => fingerprint?.add(bytes)), fingerprint: fingerprint?.finish() };
+  const model = readModel(fnModel, (bytes, externalPath) => {
+    fingerprint?.add(bytes);
+    if (externalPath !== undefined) hooks.onExternalFile?.(externalPath);
+  });
+  return { ...model, fingerprint: fingerprint?.finish() };
 }
 
 /** The model's graph with the session's input shapes, and with its anchors among the outputs. */

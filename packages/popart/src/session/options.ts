@@ -110,6 +110,8 @@ export const HOOKS = Symbol("hooks");
 export interface SessionHooks {
   /** Changes the model, once it is read. */
   readonly rewrite?: (graph: ModelGraph) => ModelGraph;
+  /** Is told the file of each external weight, as that is read. */
+  readonly onExternalFile?: (path: string) => void;
   /** Words the advice of an out-of-memory error. */
   readonly advise?: typeof sessionAdvice;
   /**

@@ -47,13 +47,18 @@ export async function compileLibrary(
   [program, ...leading]: Compiler,
   folder: string,
   files: readonly string[],
-  { include, output, installedPath }: { include: string; output: string; installedPath: string },
+  {
+    include,
+    output,
+    installedPath,
+    signal,
+  }: { include: string; output: string; installedPath: string; signal?: AbortSignal },
 ): Promise<void> {
   const flags = [...leading, "-O1", ...wordsOf(process.env.CXXFLAGS), ...NEEDED_FLAGS, "-I", include];
   const queue = [...files];
   const failures: unknown[] = [];
   const compile = (args: string[]): Promise<unknown> =>
-    run(program, [...flags, ...args], { cwd: folder, maxBuffer: 2 ** 28 }).catch((error) =>
+    run(program, [...flags, ...args], { cwd: folder, maxBuffer: 2 ** 28, signal }).catch((error) =>
       failures.push(error),
     );
   const work = async (): Promise<void> => {
@@ -65,6 +70,7 @@ export async function compileLibrary(
   const linking = IS_MAC ? ["-install_name", installedPath] : [`-Wl,-soname,${LIBRARY_FILE},-z,nodelete`];
   if (failures.length === 0)
     await compile(["-shared", ...linking, ...files.map((file) => `${file}.o`), "-o", output]);
+  signal?.throwIfAborted();
   if (failures.length === 0) return;
   const { stderr, message } = failures[0] as { stderr?: string; message: string };
   throw new PoplarError(

@@ -1,17 +1,8 @@
 /** Writes the folder that stands in for Graphcore's SDK. */
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { PoplarError } from "@emu/poplar";
-import { option, parseOptions, show, warnOnce } from "@emu/poplar/internal";
+import { option, parseOptions, show, temporaryIn, warnOnce } from "@emu/poplar/internal";
 import { generateClient } from "../generate/client.js";
 import { type Compiler, compileLibrary, findCompiler, LIBRARY_FILE, NO_COMPILER } from "./compile.js";
 import { PYTHON_SERVER, pythonFiles } from "./python.js";
@@ -26,12 +17,19 @@ export interface SdkOptions {
   readonly emu?: string;
   /** Hears that there is no compiler, so that the folder is only for Python. By default that goes to stderr. */
   readonly onWarning?: (message: string) => void;
+  /** Stops the work, and leaves the folder as it was. The promise then rejects with the signal's reason. */
+  readonly signal?: AbortSignal;
 }
 
 const SCHEMA = {
   compiler: option.text(undefined),
   emu: option.text(undefined),
   onWarning: option.callback<(message: string) => void>(),
+  signal: {
+    expected: "an AbortSignal",
+    fallback: undefined,
+    parse: (value: unknown): AbortSignal | undefined => (value instanceof AbortSignal ? value : undefined),
+  },
 };
 
 /** All that an SDK folder holds. The script goes last, so that it vouches for the rest. */
@@ -65,7 +63,12 @@ function checkReplaceable(folder: string): void {
 }
 
 /** Returns the files that a C++ program cannot work without. */
-async function buildCpp(staging: string, folder: string, compiler: Compiler): Promise<string[]> {
+async function buildCpp(
+  staging: string,
+  folder: string,
+  compiler: Compiler,
+  signal: AbortSignal | undefined,
+): Promise<string[]> {
   const sources = readSources();
   const [node, server] = [process.execPath, join(PACKAGE_FOLDER, "server.js")];
   const generated = generateClient(sources.include, { node, server, folder, digest: digestOf(sources) });
@@ -87,6 +90,7 @@ async function buildCpp(staging: string, folder: string, compiler: Compiler): Pr
       include: "../include",
       output: `../lib/${LIBRARY_FILE}`,
       installedPath: join(folder, "lib", LIBRARY_FILE),
+      signal,
     },
   );
   return [join(folder, "lib", LIBRARY_FILE), server];
@@ -97,7 +101,7 @@ async function build(
   staging: string,
   folder: string,
   compiler: Compiler | undefined,
-  emu: string | undefined,
+  { emu, signal }: Pick<SdkOptions, "emu" | "signal">,
 ): Promise<void> {
   const node = process.execPath;
   for (const part of PARTS.slice(0, -1)) mkdirSync(join(staging, part));
@@ -105,7 +109,7 @@ async function build(
   if (emu)
     for (const [name, words] of Object.entries(COMMANDS))
       writeFiles(staging, [[`bin/${name}`, commandScript([node, resolve(emu), ...words])]], 0o755);
-  const needed = compiler ? await buildCpp(staging, folder, compiler) : [];
+  const needed = compiler ? await buildCpp(staging, folder, compiler, signal) : [];
   writeFiles(staging, [["enable.sh", enableScript(folder, [...needed, node, PYTHON_SERVER])]]);
 }
 
@@ -124,8 +128,10 @@ export async function writeSdk(path: string, options?: SdkOptions): Promise<void
     checkReplaceable(folder);
     const compiler = await findCompiler(settings.compiler);
     made = mkdirSync(folder, { recursive: true });
-    staging = mkdtempSync(join(folder, STAGING));
-    await build(staging, folder, compiler, settings.emu);
+    staging = temporaryIn(folder);
+    mkdirSync(staging);
+    await build(staging, folder, compiler, settings);
+    settings.signal?.throwIfAborted();
     for (const part of PARTS) {
       rmSync(join(folder, part), { recursive: true, force: true });
       renameSync(join(staging, part), join(folder, part));
@@ -141,6 +147,7 @@ export async function writeSdk(path: string, options?: SdkOptions): Promise<void
       { cause },
     );
   } finally {
-    for (const leftover of [staging, made]) if (leftover) rmSync(leftover, { recursive: true, force: true });
+    for (const leftover of [staging, made])
+      if (leftover) rmSync(leftover, { recursive: true, force: true, maxRetries: 2 });
   }
 }

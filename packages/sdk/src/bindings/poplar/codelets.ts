@@ -1,9 +1,10 @@
 /** `Graph::addCodelets`, which compiles with popc. */
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { compileCodelets, loadCodelets } from "@emu/popc";
 import type { Graph } from "@emu/poplar";
+import { temporaryIn } from "@emu/poplar/internal";
 import type { Bindings } from "../../common/bindings.js";
 import type { OutputStream } from "../standard-types.js";
 
@@ -44,7 +45,8 @@ export const CODELETS: Bindings = {
       flags: string,
       output?: OutputStream,
     ) => {
-      const folder = mkdtempSync(join(tmpdir(), "emu-codelets-"));
+      const folder = temporaryIn(tmpdir());
+      mkdirSync(folder, { mode: 0o700 });
       try {
         writeFileSync(join(folder, "codelets.cpp"), source);
         addFiles(graph, [join(folder, "codelets.cpp")], flags, output);

@@ -1,0 +1,102 @@
+/** Finds out before the work, and not after, that a result would destroy an input or has nowhere to go. */
+import { existsSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { PoplarError } from "@emu/poplar";
+import { checkWritable, destinationOf, getOrCreate, show } from "@emu/poplar/internal";
+import { UsageError } from "../terminal/errors.js";
+
+interface Claim {
+  /** What the file is to the command, such as `--report` or `the model`. */
+  readonly role: string;
+  readonly path: string;
+  readonly use: "read" | "write" | "mayWrite";
+  /** Of an input, the role of the result that may replace it. */
+  readonly successor?: string;
+}
+
+/** The same for every name of a plain file that exists. A pipe or a device loses nothing by being used twice. */
+function identityOf(path: string): string | undefined {
+  try {
+    // The system finds nothing at new/../model.onnx, but a write does.
+    const stats = statSync(existsSync(path) ? path : destinationOf(path).place, { bigint: true });
+    return stats.isFile() && stats.ino !== 0n ? `${stats.dev}:${stats.ino}` : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function named(first: Claim, second: Claim): string {
+  const what =
+    first.path === second.path ? show(first.path) : `One file, ${show(first.path)} or ${show(second.path)},`;
+  return `${what} is named twice, by ${first.role} and ${second.role}.`;
+}
+
+function checkPair(first: Claim, second: Claim): void {
+  const [input, result] = first.use === "read" ? [first, second] : [second, first];
+  if (input.use === "read" && result.use !== "read" && input.successor !== result.role)
+    throw new UsageError(
+      "usage",
+      `${named(input, result)} An input is never written over: give ${result.role} another path.`,
+    );
+  if (first.use === "write" && second.use === "write")
+    throw new UsageError("usage", `${named(first, second)} They need a file each.`);
+}
+
+/** The files of one command. Each method throws if its file is at odds with an earlier one, and ignores an absent path. */
+export class FileClaims {
+  /** By a file's identity, and by its place. */
+  readonly #claims = new Map<string, Claim[]>();
+  /** The folders that results will be in, each with one such result. */
+  readonly #folders = new Map<string, Claim>();
+
+  reads(role: string, path: string | undefined, successor?: string): void {
+    const identity = path && identityOf(path);
+    if (identity) this.#add(identity, { role, path, use: "read", successor });
+  }
+
+  writes(role: string, path: string | undefined): void {
+    if (path === undefined) return;
+    // An input comes first, since that it is read-only is the lesser news.
+    this.mayWrite(role, path);
+    try {
+      checkWritable(path);
+    } catch (error) {
+      if (error instanceof PoplarError) error.prefix(`${role}: `);
+      throw error;
+    }
+    const { place, isStream } = destinationOf(path);
+    if (isStream) return;
+    const claim: Claim = { role, path, use: "write" };
+    this.#add(identityOf(path) ?? place, claim);
+    this.#checkNesting(place, claim);
+  }
+
+  /** For a result that may share its file with another result. */
+  mayWrite(role: string, path: string): void {
+    const identity = identityOf(path);
+    if (identity) this.#add(identity, { role, path, use: "mayWrite" });
+  }
+
+  #add(key: string, claim: Claim): void {
+    const earlier = getOrCreate(this.#claims, key, (): Claim[] => []);
+    for (const other of earlier) checkPair(other, claim);
+    earlier.push(claim);
+  }
+
+  /** A path that is not there yet may be one result's file and another's folder. */
+  #checkNesting(place: string, claim: Claim): void {
+    const refuse = (file: Claim, inner: Claim): never => {
+      throw new UsageError(
+        "usage",
+        `${show(file.path)} is a file for ${file.role}, and a folder for ${inner.role}. Give one another path.`,
+      );
+    };
+    const inner = this.#folders.get(place);
+    if (inner) refuse(claim, inner);
+    for (let folder = dirname(place); !this.#folders.has(folder); folder = dirname(folder)) {
+      const file = this.#claims.get(folder)?.[0];
+      if (file) refuse(file, claim);
+      this.#folders.set(folder, claim);
+    }
+  }
+}
