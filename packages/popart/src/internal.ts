@@ -7,7 +7,6 @@ export { boundsOf } from "./opx/definition.js";
 export { listOperators, type Operator } from "./registry.js";
 export { StepCallbacks } from "./session/io/step-callbacks.js";
 export { HOOKS, type SessionHooks, SWITCHES } from "./session/options.js";
-export { POPART_OPTIONS } from "./session/popart-options.js";
 export type { Remedies } from "./session/remedies.js";
 export { SESSION_OPTION_KEYS } from "./session/settings.js";
 export { toHalves } from "./session/to-halves.js";

@@ -15,7 +15,7 @@ import {
   SGD,
   TrainingSession,
 } from "../src/index.js";
-import { compareUpdates, POPART_OPTIONS } from "../src/internal.js";
+import { compareUpdates } from "../src/internal.js";
 import { readModel } from "../src/onnx/read.js";
 
 const popartRules = true;
@@ -352,9 +352,11 @@ describe("a session", () => {
     expect(values(plain.w0)).not.toEqual([1, 2, 3, 4]);
   });
 
-  test("takes every option of PopART's at its default, and refuses what would change a result", () => {
+  test("takes PopART's options that change nothing, and refuses what would change a result", () => {
     const make = (userOptions) => () => product({ userOptions }).train();
-    expect(make(POPART_OPTIONS)).not.toThrow();
+    const off = { automaticLossScalingSettings: { enabled: false }, updatableNamedBuffers: [] };
+    const offChip = { weightTensorLocationSettings: { location: { storage: "OffChip" } } };
+    expect(make({ ...off, ...offChip, aliasZeroCopy: true, bufferingDepthMap: { x: 2 } })).not.toThrow();
     expect(
       make({ virtualGraphMode: "ExecutionPhases", executionPhaseSettings: { phases: 4 } }),
     ).not.toThrow();

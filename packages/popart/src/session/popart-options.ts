@@ -4,111 +4,75 @@ import { didYouMean, show } from "@emu/poplar/internal";
 
 type Fields = Readonly<Record<string, unknown>>;
 
-const all = (value: unknown, names: string): Fields =>
-  Object.fromEntries(names.split(/\s+/).map((name) => [name, value]));
+/** Each name of a group of settings, with the names of the group that it holds, if it holds one. */
+interface Names {
+  readonly [name: string]: Names | undefined;
+}
+
+const named = (names: string, group?: Names): Names =>
+  Object.fromEntries(names.split(/\s+/).map((name) => [name, group]));
 
 const LOCATION_SETTINGS = {
+  ...named("minElementsForOffChip minElementsForReplicatedTensorSharding"),
   location: {
-    storage: "OnChip",
-    loadTileSet: "Compute",
-    storageTileSet: "Compute",
-    replicatedTensorSharding: "Off",
-    shardingDomain: { type: "All", replicaGroupSize: 0 },
+    ...named("storage loadTileSet storageTileSet replicatedTensorSharding"),
+    shardingDomain: named("type replicaGroupSize"),
   },
-  minElementsForOffChip: 2,
-  minElementsForReplicatedTensorSharding: 8192,
 };
 
-/** By their names in Python, with PopART's defaults. An enum is its name, a set a list, and `{}` a map of any keys. */
-export const POPART_OPTIONS: Fields = {
-  ...all(
-    false,
-    `_enableRngStateManagement aliasZeroCopy createImplicitPipeliningFwdOnlyProgram decomposeGradSum
-    disableGradAccumulationTensorStreams disableOptimizerStateTensorStreams dotOpNames enableDistributedReplicatedGraphs
-    enableEfficientOverlapIOTopoCons enableEngineCaching enableExplicitMainLoops enableFloatingPointChecks
-    enableGradientAccumulation enableInplaceAmbiguityChecking enableLoadAndOffloadRNGState enableNonStableSoftmax
-    enablePipelining enableReplicatedGraphs enableStableNorm enableStochasticRounding ensureFp32LossScaleTensor
-    explicitRecomputation exportPoplarComputationGraph exportPoplarVertexGraph groupHostSync
-    groupNormStridedChannelGrouping instrumentWithHardwareCycleCounter opxAliasChecking opxModifyChecking
-    rearrangeStreamsOnHost scheduleNonWeightUpdateGradientConsumersEarly stashAllTensorsInferencePipeline useHostCopyOps
-    useLoopCandidateCreator`,
+/** Only the names. Python's `SessionOptions` has the defaults, and sends what differs from those. */
+export const POPART_OPTIONS: Names = {
+  ...named(
+    `_enableRngStateManagement accumulationAndReplicationReductionType accumulationFactor aliasZeroCopy autoRecomputation
+    bufferingDepthMap cachePath compilationProgressTotal compileEngine constantWeights convolutionOptions
+    createImplicitPipeliningFwdOnlyProgram customCodeletCompileFlags customCodelets decomposeGradSum
+    defaultBufferingDepth defaultPrefetchBufferingDepth delayVarUpdates disableGradAccumulationTensorStreams
+    disableOptimizerStateTensorStreams dotChecks dotOpNames enableConstantFoldingOfMultipleConsumers
+    enableDistributedReplicatedGraphs enableEfficientOverlapIOTopoCons enableEngineCaching enableExplicitMainLoops
+    enableFloatingPointChecks enableFullyConnectedPass enableGradientAccumulation enableInplaceAmbiguityChecking
+    enableLoadAndOffloadRNGState enableMergeExchange enableNonStableSoftmax enableOutlining
+    enableOutliningCopyCostPruning enablePipelining enablePrefetchDatastreams enableReplicatedGraphs
+    enableSerializedMatmuls enableStableNorm enableStochasticRounding enableSupportedDataTypeCasting
+    enableVariablesCaching engineOptions ensureFp32LossScaleTensor explicitRecomputation
+    exportPoplarComputationGraph exportPoplarVertexGraph finalDotOp firstDotOp gclOptions globalReplicaOffset
+    globalReplicationFactor groupHostSync groupNormStridedChannelGrouping hardwareInstrumentations
+    instrumentWithHardwareCycleCounter kahnTieBreaker logDir looseThresholdAtPeak lstmOptions matmulOptions
+    meanAccumulationAndReplicationReductionStrategy mergeVarUpdate mergeVarUpdateMemThreshold numIOTiles
+    opxAliasChecking opxModifyChecking outlineSequenceBreakCost outlineThreshold partialsTypeMatMuls
+    prefetchBufferingDepthMap rearrangeAnchorsOnHost rearrangeStreamsOnHost replicatedGraphCount reportOptions
+    scheduleNonWeightUpdateGradientConsumersEarly separateCallOpPdfs serializedPoprithmsAnnealGraphsDir
+    serializedPoprithmsShiftGraphsDir stashAllTensorsInferencePipeline strictOpVersions subgraphCopyingStrategy
+    swapLimitScheduler syntheticDataMode tensorLocationSettingsOverride throwIfLog2ScaleTensorNotInRange
+    timeLimitScheduler transitiveClosureOptimizationThreshold updatableNamedBuffers useHostCopyOps
+    useLoopCandidateCreator virtualGraphMode virtualGraphSplitRatios`,
   ),
-  ...all(
-    true,
-    `compileEngine constantWeights delayVarUpdates enableConstantFoldingOfMultipleConsumers enableFullyConnectedPass
-    enableMergeExchange enableOutlining enableOutliningCopyCostPruning enablePrefetchDatastreams enableSerializedMatmuls
-    enableSupportedDataTypeCasting enableVariablesCaching rearrangeAnchorsOnHost separateCallOpPdfs strictOpVersions
-    throwIfLog2ScaleTensorNotInRange`,
-  ),
-  ...all(0, "firstDotOp globalReplicaOffset numIOTiles"),
-  ...all(
-    1,
-    "accumulationFactor defaultBufferingDepth globalReplicationFactor outlineThreshold replicatedGraphCount",
-  ),
-  ...all(1e9, "swapLimitScheduler timeLimitScheduler"),
-  ...all(
-    "",
-    "customCodeletCompileFlags logDir partialsTypeMatMuls serializedPoprithmsAnnealGraphsDir serializedPoprithmsShiftGraphsDir",
-  ),
-  ...all([], "customCodelets dotChecks updatableNamedBuffers virtualGraphSplitRatios"),
-  ...all(
-    {},
-    `bufferingDepthMap convolutionOptions engineOptions gclOptions lstmOptions matmulOptions prefetchBufferingDepthMap
-    reportOptions tensorLocationSettingsOverride`,
-  ),
-  ...all("Off", "syntheticDataMode virtualGraphMode"),
-  ...all("None", "autoRecomputation mergeVarUpdate"),
-  ...all(
-    LOCATION_SETTINGS,
+  ...named(
     `accumulatorTensorLocationSettings activationTensorLocationSettings optimizerStateTensorLocationSettings
     weightTensorLocationSettings`,
+    LOCATION_SETTINGS,
   ),
-  accumulationAndReplicationReductionType: "Sum",
-  cachePath: "session_cache",
-  compilationProgressTotal: 100,
-  defaultPrefetchBufferingDepth: 111122,
-  finalDotOp: 10000,
-  hardwareInstrumentations: ["Outer"],
-  kahnTieBreaker: "greedy",
-  looseThresholdAtPeak: 8000,
-  meanAccumulationAndReplicationReductionStrategy: "Post",
-  mergeVarUpdateMemThreshold: 1e6,
-  outlineSequenceBreakCost: 10000,
-  subgraphCopyingStrategy: "OnEnterAndExit",
-  transitiveClosureOptimizationThreshold: 100000,
-  accumulateOuterFragmentSettings: { schedule: "Serial", excludedVirtualGraphs: [] },
-  autodiffSettings: { stitchStrategy: "RecomputeAllNonInputs" },
-  automaticLossScalingSettings: {
-    enabled: false,
-    binEdgeLocation: 0.125,
-    thresholdUpperCountProportion: 1e-7,
-    toTrackTensors: null,
-    updatePeriod: 1,
-    gradientTensorTrackingMethod: "AllNonViewChangingGradientTensors",
-  },
-  batchSerializationSettings: {
-    factor: 0,
-    ...all(true, "concatOnVirtualGraphChange concatOnExecutionPhaseChange concatOnPipelineStageChange"),
-    transformContext: "Fwd",
-    method: "UnrollDynamic",
-    batchSchedule: "Isomorphic",
-  },
-  developerSettings: { timePartitionLoggerThresholdPercentage: 1 },
-  executionPhaseSettings: {
-    phases: 0,
-    stages: 2,
-    ...all("Preload", "weightIOSchedule activationIOSchedule accumulatorIOSchedule"),
-    optimizerStateIOSchedule: "OnDemand",
-    schedule: "Interleaving",
-  },
-  experimentalSettings: { customTransformApplierSettings: {}, createHostTransferableTensorWithOffset: false },
-  replicatedCollectivesSettings: all(
-    false,
+  accumulateOuterFragmentSettings: named("schedule excludedVirtualGraphs"),
+  autodiffSettings: named("stitchStrategy"),
+  automaticLossScalingSettings: named(
+    "enabled binEdgeLocation thresholdUpperCountProportion toTrackTensors updatePeriod gradientTensorTrackingMethod",
+  ),
+  batchSerializationSettings: named(
+    `factor concatOnVirtualGraphChange concatOnExecutionPhaseChange concatOnPipelineStageChange transformContext method
+    batchSchedule`,
+  ),
+  developerSettings: named("timePartitionLoggerThresholdPercentage"),
+  executionPhaseSettings: named(
+    "phases stages weightIOSchedule activationIOSchedule accumulatorIOSchedule optimizerStateIOSchedule schedule",
+  ),
+  experimentalSettings: named("customTransformApplierSettings createHostTransferableTensorWithOffset"),
+  replicatedCollectivesSettings: named(
     "prepareScheduleForMergingCollectives mergeAllReduceCollectives mergeReduceScatterCollectives mergeAllGatherCollectives",
   ),
 };
 
-/** The fields that would change a result and are not supported, each with what to do in its place. */
+export const POPART_CACHE_PATH = "session_cache";
+
+/** The fields that would change a result unless they are false or empty, each with what to do in its place. */
 const UNSUPPORTED: Readonly<Record<string, string>> = {
   "automaticLossScalingSettings.enabled": "Give the optimiser a lossScaling",
   createImplicitPipeliningFwdOnlyProgram: "Run the forward pass in an InferenceSession",
@@ -122,26 +86,20 @@ export function isRecord(value: unknown): value is Fields {
 }
 
 /** Checks the keys of nested settings, and refuses what is not supported. */
-export function checkPopartOptions(
-  what: string,
-  given: unknown,
-  defaults = POPART_OPTIONS,
-  prefix = "",
-): void {
+export function checkPopartOptions(what: string, given: unknown, names = POPART_OPTIONS, prefix = ""): void {
   for (const [key, value] of Object.entries(isRecord(given) ? given : {})) {
-    const [path, fallback] = [prefix + key, defaults[key]];
-    if (prefix && !Object.hasOwn(defaults, key))
+    const path = prefix + key;
+    if (prefix && !Object.hasOwn(names, key))
       throw new PoplarError(
         "invalid-option",
-        `${what}: there is no option ${show(path)}.${didYouMean(key, Object.keys(defaults))}`,
+        `${what}: there is no option ${show(path)}.${didYouMean(key, Object.keys(names))}`,
       );
-    const isDefault = typeof value === "object" ? Object.keys(value ?? {}).length === 0 : value === fallback;
+    const isDefault = typeof value === "object" ? Object.keys(value ?? {}).length === 0 : value === false;
     if (value !== undefined && Object.hasOwn(UNSUPPORTED, path) && !isDefault)
       throw new PoplarError(
         "unsupported-option",
         `${what}: the option ${show(path)} would change the results, and is not supported. ${UNSUPPORTED[path]}.`,
       );
-    if (isRecord(fallback) && Object.keys(fallback).length > 0)
-      checkPopartOptions(what, value, fallback, `${path}.`);
+    if (names[key]) checkPopartOptions(what, value, names[key], `${path}.`);
   }
 }

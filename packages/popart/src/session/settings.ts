@@ -34,7 +34,7 @@ import {
   SWITCHES,
   type VirtualGraphMode,
 } from "./options.js";
-import { checkPopartOptions, isRecord, POPART_OPTIONS } from "./popart-options.js";
+import { checkPopartOptions, isRecord, POPART_CACHE_PATH, POPART_OPTIONS } from "./popart-options.js";
 import { REPLICATION_SCHEMA, type Replication, replicationOf } from "./replication.js";
 
 /** A session's options, checked. */
@@ -245,7 +245,7 @@ export function parseSettings(what: "InferenceSession" | "TrainingSession", give
   const dataFlow = options.dataFlow ?? new DataFlow();
   const training = trains ? parseTraining(options, user, engineOptions, replication) : undefined;
   const mode = user.virtualGraphMode ?? (options.popartRules ? "Off" : undefined);
-  const cachePath = user.cachePath ?? (options.popartRules ? POPART_OPTIONS.cachePath : undefined);
+  const cachePath = user.cachePath ?? (options.popartRules ? POPART_CACHE_PATH : undefined);
   return {
     fnModel: options.fnModel,
     popartRules: options.popartRules,
