@@ -61,6 +61,7 @@ describe("a JSON object of inputs", () => {
     ['{"input_ids": }', 1, /expected a value/],
     ['{"input_ids": [1', 1, /found the end of the file/],
     ['{"input_ids": [1]}\n{"input_ids": [2]}', 1, /line 2, column 1, expected the end/],
+    ['// tokens\n{"input_ids": [1]}', 1, /line 1, column 1, expected .* but found "\/\/"/],
     ["[1]", 2, /--input NAME=FILE/],
   ])("refuses %s", async (json, status, message) => {
     expect(await run(json)).toMatchObject({ status, stderr: expect.stringMatching(message) });

@@ -150,6 +150,8 @@ export async function findInputs(
     const arrays = await openTensorFile(path);
     if (arrays.every(({ name }) => name !== undefined))
       return findInObject(names, path, arrays, skipped, warn);
+    // A file that was meant as an object, and is not JSON, gets the error that says where.
+    arrays[0].read("float64");
   }
   throw new UsageError(
     "usage",

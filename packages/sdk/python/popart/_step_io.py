@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import TYPE_CHECKING, Callable, Mapping
 
 import numpy as np
@@ -64,6 +65,8 @@ class PyStepIOCallback(IStepIO):
             array = self._input(id, prefetch)
             if array is None:
                 raise TypeError(f"The input callback gave no array for {id!r}, though this was no prefetch.")
+            if inspect.isawaitable(array):
+                raise TypeError(f"The input callback is async, and a run cannot await its array for {id!r}.")
             return np.asarray(array)
 
         def given(id: str) -> None:

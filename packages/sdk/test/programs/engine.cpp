@@ -34,6 +34,20 @@ TEST(buffersAreUsedAtEachTransfer) {
   CHECK_EQUAL(out, {2, 3, 2, 3, 2, 3});
 }
 
+TEST(aStreamsExceptionKeepsItsType) {
+  struct Full : std::streambuf {
+    int overflow(int /*character*/) override { throw std::range_error("full"); }
+  } full;
+  std::ostream out(&full);
+  out.exceptions(std::ios::badbit);
+  Bench b;
+  Engine engine(b.graph, PrintTensor(b.variable<int>(INT, {1}, {0})));
+  engine.setPrintTensorStream(out);
+  CHECK_EQUAL(thrownBy<std::range_error>(__LINE__, [&] { engine.run(); }), "full");
+  out.clear();
+  CHECK_EQUAL(thrownBy<std::range_error>(__LINE__, [&] { engine.printProfileSummary(out); }), "full");
+}
+
 TEST(tensorsAreReadAndWritten) {
   Echo echo;
   Engine engine(echo.graph, echo.prog);

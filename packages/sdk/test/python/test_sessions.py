@@ -1,4 +1,5 @@
 import copy
+import os
 import pickle
 
 import numpy as np
@@ -129,6 +130,26 @@ def test_a_callbacks_exception_keeps_its_type(inputs, outputs, kind, message):
     with pytest.raises(kind, match=message):
         session.run(callbacks([], inputs, outputs))
     np.testing.assert_array_equal(step(session, X)[y], 2 * X)
+
+
+def test_an_async_input_callback_is_named_as_the_fault():
+    async def give(*_):
+        return X
+
+    pending = give()
+    with pytest.raises(TypeError, match="callback is async"):
+        doubler()[0].run(callbacks([], [pending], []))
+    pending.close()
+
+
+def test_a_descriptors_path_means_the_scripts_own():
+    builder = popart.Builder()
+    builder.addOutputTensor(builder.aiOnnx.relu([builder.addInputTensor("FLOAT", [2])]))
+    reader, writer = os.pipe()
+    builder.saveModelProto(f"/dev/fd/{writer}")
+    os.close(writer)
+    with os.fdopen(reader, "rb") as pipe:
+        assert pipe.read() == builder.getModelProto()
 
 
 G = np.array([0.5, -1, 2], np.float32)
