@@ -88,6 +88,13 @@ describe("inputs", () => {
 });
 
 describe("results", () => {
+  test.each([
+    [4000, /Fullest tile +4 tiles that (nearly )?tie: /],
+    [1, /Fullest tile +tile \d: /],
+  ])("with a batch of %i, the fullest tile is named only if it stands out", async (batch, line) => {
+    expect((await run({}, `--dim batch=${batch}`)).stdout).toMatch(line);
+  });
+
   test("the summary and the files describe the same run", async () => {
     const { stdout, path } = await run(
       { "a.npy": A, "b.npy": B },

@@ -86,7 +86,7 @@ test("the keyboard moves between views, tiles and points", async () => {
   const page = await open(profileOf());
   await page.getByRole("tab", { name: "Summary" }).press("ArrowRight");
   await shows(page, /Variables on tile 1/);
-  await rowsOf(page).toEqual(["large/out", "large/spread (exchange buffers)"]);
+  await rowsOf(page).toEqual(["large/out", "large/spreadexchange buffers"]);
   await page.getByLabel("tiles of IPU 0").press("ArrowLeft");
   await rowsOf(page).toEqual(["x"]);
   await page.getByLabel("tiles of IPU 1").click({ position: { x: 5, y: 5 } });
@@ -167,13 +167,15 @@ test("a trace that is cut says so, and nothing overflows a phone", async () => {
   await shows(page, /first 65,536 steps, which take 73% of the time/);
 });
 
-test("a finding names its replica", async () => {
+test("a finding names its replica, and leads to its compute set", async () => {
   const profile = faultyProfile();
   profile.target.replicas = 4;
   profile.findings[0].replica = 3;
   const page = await open(profile);
   await show(page, "Findings");
   await shows(page, /first on tile 1 of replica 3\./);
+  await page.getByRole("link", { name: "Show in Operations" }).click();
+  await rowsOf(page).toEqual(["largeExpand", "fill", "spreadCompute set"]);
 });
 
 test("operations sort, open down to a compute set, and can be searched", async () => {

@@ -14,7 +14,7 @@ test.each([
   ["a step's remark", "8 × lib::Rare", ["n120/reduce"]],
   ["a context's value", "onnx  group g7x", ["n107"]],
   ["a variable's true shape", "float [1, 2, 12]", ["image"]],
-  ["a variable's name", "n107/reduce (exchange buffers)", ["n107/reduce"]],
+  ["a variable's name", "n107/reduce exchange buffers", ["n107/reduce"]],
   ["a phase", "host exchange", ["image"]],
   ["nothing, for words that lie apart in the details", "g7x category", []],
 ])("a search finds %s", (_, query, paths) => expect(search(query).map(pathOf)).toEqual(paths));

@@ -33,3 +33,9 @@ test("IPUs that hold a pipeline up together are all named", () => {
     expect.stringMatching(/^IPUs 0 and 2, with stages 0 and 2, hold the pipeline up: each takes about 4,000/),
   );
 });
+
+test("the costliest operation says when others cost as much", () => {
+  expect(remarksOn(pipelineProfile())).toContainEqual(
+    expect.stringMatching(/^layer0 takes .* It ties with 2 others\.$/),
+  );
+});

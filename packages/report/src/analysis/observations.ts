@@ -84,7 +84,10 @@ function shareOfSteps(cycles: number, { timeline, operations: { total } }: Subje
 function costliest(subject: Subject): Observation | undefined {
   const { roots } = subject.operations;
   const found = best(roots, ({ measures }) => measures.total);
-  return found && [found[0], ` takes ${shareOfSteps(found[1], subject)}, the most of any operation.`];
+  if (!found) return undefined;
+  const others = roots.filter(({ measures }) => measures.total === found[1]).length - 1;
+  const ties = others > 0 ? ` It ties with ${counted(others, "other")}.` : "";
+  return [found[0], ` takes ${shareOfSteps(found[1], subject)}, the most of any operation.${ties}`];
 }
 
 function costliestKind(subject: Subject): Observation | undefined {

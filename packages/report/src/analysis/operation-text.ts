@@ -3,7 +3,7 @@ import { expandSeries, type Profile, type VariableRecord } from "@emu/poplar";
 import { describePeak, peakOf, withCommas } from "@emu/poplar/internal";
 import { describeLifetime, nameOf } from "./memory.js";
 import { cyclesByKindOf, type Measures, type Operation, pathOf } from "./operations.js";
-import { counted, formatBytes, formatLarge, formatLocation } from "./units.js";
+import { counted, formatBytes, formatLarge, formatLocation, formatShortLocation } from "./units.js";
 
 export interface Subject {
   readonly profile: Profile;
@@ -29,9 +29,21 @@ export const PARTS: readonly Figure[] = [
 
 export type Fact = readonly [label: string, text: string];
 
-/** A variable's row has no name of its own where the variable takes the name of its call or its tensor. */
+/**
+ * What stands before a row's kind. With no name, an outermost row is known by its source line, and a variable or
+ * a step by the call or the tensor whose name it takes.
+ */
 export function labelOf(operation: Operation): string {
-  return operation.name || (operation.children.length === 0 ? pathOf(operation) : "");
+  const { name, parent, children, location } = operation;
+  if (name !== "") return name;
+  if (!parent) return formatShortLocation(location);
+  return children.length === 0 ? pathOf(operation) : "";
+}
+
+/** Names a row where no kind stands beside it. */
+export function titleOf(operation: Operation): string {
+  const label = labelOf(operation);
+  return operation.name || (label === "" ? operation.kind : `${operation.kind} at ${label}`);
 }
 
 function factsOfVariable(variable: VariableRecord, { profile, typeAndShapeOf }: Subject): Fact[] {

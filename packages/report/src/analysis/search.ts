@@ -1,6 +1,7 @@
 import type { PhaseRecord } from "@emu/poplar";
 import { getOrCreate, withCommas } from "@emu/poplar/internal";
 import { describeStep, PHASE_NAMES } from "./execution.js";
+import { nameOf } from "./memory.js";
 import { CYCLES, factsOf, PARTS, type Subject } from "./operation-text.js";
 import { listSources, type Operation, type Operations, pathOf } from "./operations.js";
 import { remarksOn } from "./phase-remarks.js";
@@ -12,7 +13,7 @@ export type Search = (query: string) => Operation[];
 const plain = (text: string): string => text.toLowerCase().replace(/\s+/g, " ").trim();
 
 /**
- * A query's words may lie anywhere in an operation's path, kind, source line and vertex types. In the rest of what its
+ * A query's words may lie anywhere in an operation's path, kind, source line, vertex types and variables' names. In the rest of what its
  * row and its panel show they must lie together, since a few short words are somewhere in every call's arguments.
  */
 export function createSearch(operations: Operations, subject: Subject): Search {
@@ -25,7 +26,13 @@ export function createSearch(operations: Operations, subject: Subject): Search {
     const { measures, steps } = row;
     const phases = steps.flatMap((step) => step.phases.map((index) => profile.phases[index]));
     const types = phases.flatMap((phase) => (phase.kind === "compute" ? phase.vertexTypes : []));
-    const names = [pathOf(row), row.kind, formatLocation(row.location), ...types.map(({ name }) => name)];
+    const names = [
+      pathOf(row),
+      row.kind,
+      formatLocation(row.location),
+      ...types.map(({ name }) => name),
+      ...row.variables.map(nameOf),
+    ];
     const rest = [
       ...[CYCLES, ...PARTS].flatMap(({ of, format }) => (of(measures) > 0 ? format(of(measures)) : [])),
       measures.total > 0 ? formatShare(measures.total, operations.total.total) : "",

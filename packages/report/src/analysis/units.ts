@@ -37,6 +37,11 @@ export function formatLocation({ file, line }: SourceLocation): string {
   return file === "" ? "" : `${file}:${line}`;
 }
 
+/** The same, without the file's folders. */
+export function formatShortLocation(location: SourceLocation): string {
+  return formatLocation(location).replace(/^.*[\\/]/, "");
+}
+
 /** `IPU 2`, `IPUs 0 and 3`, or `IPUs 1, 4–7 and 9`, of rising numbers. */
 export function listed(noun: string, numbers: readonly number[]): string {
   const parts: string[] = [];

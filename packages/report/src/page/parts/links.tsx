@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
+import { titleOf } from "../../analysis/operation-text.js";
 import type { Operation } from "../../analysis/operations.js";
 import { go, hrefOf, type Place } from "../state/address.js";
 import { inOperations } from "../state/places.js";
@@ -35,11 +36,30 @@ export function ShowIn({ place }: { place: Place | undefined }): JSX.Element | n
   );
 }
 
-/** Opens an operation's row in the table. */
+/** Opens an operation's row in the table. One that costs nothing has no row, and is only named. */
 export function OperationLink({ operation, text }: { operation: Operation; text?: string }): JSX.Element {
+  const page = usePage();
+  const name = <Name text={text ?? titleOf(operation)} />;
+  return page.settings.operation.print(operation) === "" ? (
+    name
+  ) : (
+    <Link to={inOperations(page, operation)}>{name}</Link>
+  );
+}
+
+/** The same link, with the operation's kind and any `remark` beside it. */
+export function OperationName({
+  operation,
+  remark = "",
+}: {
+  operation: Operation;
+  remark?: string;
+}): JSX.Element {
+  const badge = [operation.name !== "" && operation.kind, remark].filter(Boolean).join(" · ");
   return (
-    <Link to={inOperations(usePage(), operation)}>
-      <Name text={text ?? (operation.name || operation.kind)} />
-    </Link>
+    <span class="name">
+      <OperationLink operation={operation} />
+      {badge !== "" && <span class="kind">{badge}</span>}
+    </span>
   );
 }

@@ -48,7 +48,8 @@ export function OccupantTable({
       cell: ({ variable }) => (
         <span class="name">
           <Swatch colour={categoryOf(variable)} />
-          <OperationLink operation={operations.of(variable.debugId)} text={nameOf(variable)} />
+          <OperationLink operation={operations.of(variable.debugId)} text={variable.name || "<unnamed>"} />
+          {variable.kind === "buffers" && <span class="kind">exchange buffers</span>}
         </span>
       ),
     },

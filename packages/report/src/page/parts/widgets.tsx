@@ -5,7 +5,7 @@ import { needsRun, PHASE_NAMES, type PhaseKind } from "../../analysis/execution.
 import { cyclesByKindOf, type Measures } from "../../analysis/operations.js";
 import type { Stage } from "../../analysis/pipeline.js";
 import { stepsOverlap } from "../../analysis/timeline.js";
-import { formatLocation, formatShare } from "../../analysis/units.js";
+import { formatLocation, formatShare, formatShortLocation } from "../../analysis/units.js";
 import { usePage } from "../state/report.js";
 
 /** A part of a whole. `colour` names one of the theme's. */
@@ -133,8 +133,7 @@ export function Breakdown({
 
 /** The file's own name and the line; the whole path shows on hover. */
 export function Source({ location }: { location: SourceLocation }): JSX.Element {
-  const whole = formatLocation(location);
-  return <code title={whole}>{whole.split(/[\\/]/).at(-1)}</code>;
+  return <code title={formatLocation(location)}>{formatShortLocation(location)}</code>;
 }
 
 /** Says what the shares of operations are of, where that is not the time. */

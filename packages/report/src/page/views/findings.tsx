@@ -1,16 +1,25 @@
 import type { JSX } from "preact";
 import { counted } from "../../analysis/units.js";
+import { ShowIn } from "../parts/links.js";
 import { Card, Source } from "../parts/widgets.js";
+import { searchFor, tileInMemory } from "../state/places.js";
 import { usePage } from "../state/report.js";
 
 export function FindingsView(): JSX.Element {
+  const page = usePage();
   return (
     <>
-      {usePage().profile.findings.map((finding) => (
+      {page.profile.findings.map((finding) => (
         <Card
           key={finding}
           title={<span class="danger">{finding.code}</span>}
-          tools={<Source location={finding.location} />}
+          tools={
+            <>
+              <Source location={finding.location} />
+              <ShowIn place={searchFor(page, `${finding.computeSet} ${finding.vertex}`.trim())} />
+              <ShowIn place={tileInMemory(page, finding.tile)} />
+            </>
+          }
         >
           <p class="message">{finding.message}</p>
           <p class="muted">

@@ -97,6 +97,7 @@ function KeptVariables({ kept }: Pick<TrainingSummary, "kept">): JSX.Element {
         </span>
       ),
     },
+    { heading: "Size", value: ({ bytes }) => bytes, cell: ({ bytes }) => formatBytes(bytes) },
     {
       heading: "Made by",
       value: ({ layer }) => layer,
@@ -106,7 +107,6 @@ function KeptVariables({ kept }: Pick<TrainingSummary, "kept">): JSX.Element {
         </span>
       ),
     },
-    { heading: "Size", value: ({ bytes }) => bytes, cell: ({ bytes }) => formatBytes(bytes) },
     {
       heading: "On the fullest tile",
       value: ({ bytesOnFullestTile }) => bytesOnFullestTile,
@@ -152,7 +152,7 @@ export function TrainingView(): JSX.Element | null {
         <Figure
           label="Estimated cycles of a step"
           value={withCommas(training.elapsedCycles)}
-          detail={runs > 0 ? `the mean of ${counted(runs, "run")}` : "one pass"}
+          detail={runs > 1 ? `the mean of ${counted(runs, "run")}` : runs > 0 ? "one run" : "one pass"}
         />
         <Figure
           label="Kept for the backward pass"

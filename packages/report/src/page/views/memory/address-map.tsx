@@ -90,7 +90,7 @@ export function AddressMap({
       context.globalAlpha = 1;
       context.fillStyle = surface.colour(unused ? "text" : "on-colour");
       const fits = (text: string): boolean => context.measureText(text).width <= across - 10;
-      context.fillText(cutInMiddle(nameOf(variable), fits), x + 5, y + down / 2);
+      context.fillText(cutInMiddle(variable.name, fits), x + 5, y + down / 2);
     }
     context.globalAlpha = 1;
     drawLimit(surface, limit, top);

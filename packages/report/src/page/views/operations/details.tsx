@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { describeStep } from "../../../analysis/execution.js";
-import { factsOf } from "../../../analysis/operation-text.js";
+import { factsOf, labelOf } from "../../../analysis/operation-text.js";
 import { type Operation, outermost, pathOf, TENSOR, withDescendants } from "../../../analysis/operations.js";
 import { counted } from "../../../analysis/units.js";
 import { Button } from "../../parts/controls.js";
-import { OperationLink, ShowIn } from "../../parts/links.js";
+import { OperationName, ShowIn } from "../../parts/links.js";
 import { Name } from "../../parts/name.js";
 import { StepDetails } from "../../parts/step-details.js";
 import { Card } from "../../parts/widgets.js";
@@ -38,9 +38,8 @@ function Owner({ root }: { root: Operation }): JSX.Element {
   return (
     <div>
       <dt>{isNode ? "Node" : "Part of"}</dt>
-      <dd class="name">
-        <OperationLink operation={root} />
-        {root.name !== "" && <span class="kind">{root.kind}</span>}
+      <dd>
+        <OperationName operation={root} />
       </dd>
     </div>
   );
@@ -50,7 +49,7 @@ export function Details({ operation, onClose }: { operation: Operation; onClose(
   const page = usePage();
   const rows = withDescendants([operation]);
   const steps = rows.flatMap((row) => row.steps).sort((a, b) => b.cycles.total - a.cycles.total);
-  const path = pathOf(operation);
+  const path = pathOf(operation) || labelOf(operation);
   return (
     <Card
       title={

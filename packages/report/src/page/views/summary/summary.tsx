@@ -8,7 +8,7 @@ import { listSources } from "../../../analysis/operations.js";
 import { stepsOverlap } from "../../../analysis/timeline.js";
 import { counted, formatBytes, formatShare } from "../../../analysis/units.js";
 import { drawLimit, LimitLegend, topFor } from "../../parts/limit.js";
-import { Link, OperationLink, ShowIn } from "../../parts/links.js";
+import { Link, OperationLink, OperationName, ShowIn } from "../../parts/links.js";
 import { Name } from "../../parts/name.js";
 import { TileBreakdown } from "../../parts/occupants.js";
 import { drawColumns, Plot, type Point, type Surface, ticks, upward } from "../../parts/plot.js";
@@ -79,8 +79,8 @@ function VertexTypes(): JSX.Element | null {
         </span>
       ),
     },
-    { heading: "Instances", value: ({ count }) => count, cell: ({ count }) => withCommas(count) },
     { heading: "Estimated cycles", value: ({ cycles }) => cycles, cell: ({ cycles }) => withCommas(cycles) },
+    { heading: "Instances", value: ({ count }) => count, cell: ({ count }) => withCommas(count) },
     { heading: "Cycles of", value: ({ kind }) => (kind === "vertex" ? "a worker" : "a tile") },
     { heading: "Basis", value: describeSources },
   ];
@@ -158,12 +158,7 @@ export function SummaryView(): JSX.Element {
         <ul class="ranking">
           {costliest.map((operation) => (
             <li key={operation}>
-              <span class="name">
-                <OperationLink operation={operation} />
-                <span class="kind">
-                  {[operation.kind, listSources(operation.sources)].filter(Boolean).join(" · ")}
-                </span>
-              </span>
+              <OperationName operation={operation} remark={listSources(operation.sources)} />
               <CyclesBar measures={operation.measures} whole={costliest[0].measures.total} />
               <span class="number">{withCommas(operation.measures.total)}</span>
               <span class="number muted">

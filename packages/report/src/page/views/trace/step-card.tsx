@@ -3,7 +3,7 @@ import { describeStep } from "../../../analysis/execution.js";
 import { outermost } from "../../../analysis/operations.js";
 import { counted } from "../../../analysis/units.js";
 import { Button } from "../../parts/controls.js";
-import { OperationLink, ShowIn } from "../../parts/links.js";
+import { OperationLink, OperationName, ShowIn } from "../../parts/links.js";
 import { StepDetails } from "../../parts/step-details.js";
 import { Card, Source } from "../../parts/widgets.js";
 import { stepInLiveness } from "../../state/places.js";
@@ -19,15 +19,10 @@ export function StepCard({
   const page = usePage();
   const { step, id } = page.timeline.steps[choice.entry];
   const row = page.operations.of(step.debugId);
-  const root = outermost(row);
   return (
     <Card
-      title={
-        <span class="name">
-          <OperationLink operation={root} />
-          {root.name !== "" && <span class="kind">{root.kind}</span>}
-        </span>
-      }
+      look="step"
+      title={<OperationName operation={outermost(row)} />}
       tools={
         <>
           <Button text="Previous step" short="‹" action={keys.common.p} />

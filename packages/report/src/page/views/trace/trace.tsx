@@ -59,8 +59,8 @@ function LanesCard({ navigation }: Props): JSX.Element {
       title={<Heading what="IPUs" time={view.time} />}
       tools={
         <>
-          {pipeline && <Checkbox label="Stages" setting={settings.stages} />}
           <Tools navigation={navigation} />
+          {pipeline && <Checkbox label="Stages" setting={settings.stages} />}
         </>
       }
     >
@@ -131,7 +131,6 @@ function TilesCard({ navigation }: Props): JSX.Element {
   };
   return (
     <Card
-      look={hasLanes ? "under-lanes" : ""}
       title={hasLanes ? `Tiles of IPU ${lane.index}` : <Heading what="Tiles" time={view.time} />}
       tools={!hasLanes && <Tools navigation={navigation} />}
     >
@@ -185,9 +184,9 @@ function Trace(): JSX.Element {
           of the time. The other views count every run.
         </p>
       )}
-      {lanes.length > 1 && <LanesCard navigation={navigation} />}
-      <TilesCard navigation={navigation} />
+      {lanes.length > 1 ? <LanesCard navigation={navigation} /> : <TilesCard navigation={navigation} />}
       <StepCard navigation={navigation} />
+      {lanes.length > 1 && <TilesCard navigation={navigation} />}
     </>
   );
 }
