@@ -10,7 +10,7 @@ export interface HtmlOptions {
 }
 
 /** A longer profile is compressed, where Node's zlib is at hand. */
-const MAX_PLAIN_CHARACTERS = 2 ** 21;
+const MAX_PLAIN_CHARACTERS = 2 ** 20;
 const POLICY = "connect-src 'none'; img-src data:; font-src 'none'; frame-src 'none'; form-action 'none'";
 /** Comes before all that is long, and stays until the script at the very end has run. */
 const WHILE_LOADING =

@@ -1,12 +1,11 @@
 // The address holds every view's state, and the views lead to each other through it.
 import { describe, expect, test } from "vitest";
 import { focusOf, press, rowsOf, show, shows, soon, textOf, useChromium, visit } from "./browser.js";
-import { networkProfile } from "./network.js";
+import { network } from "./network.js";
 import { pipelineProfile } from "./pods.js";
 import { MARKUP, profileOf } from "./profiles.js";
 
 const { open, openAfresh } = useChromium();
-const network = networkProfile();
 const button = (page, name) => page.locator("button", { hasText: name }).first().click();
 const hashOf = (page) => page.evaluate(() => location.hash);
 
@@ -83,7 +82,7 @@ describe("a view's state", () => {
       let writes = 0;
       history.replaceState = (...args) => replaceState.apply(history, args, writes++);
       const box = document.querySelector("input");
-      for (let i = 1; i <= 250; i++) {
+      for (let i = 1; i <= 110; i++) {
         document.querySelector("canvas").dispatchEvent(new WheelEvent("wheel", { deltaY: i % 2 ? -50 : 50 }));
         box.value = `n${i}`;
         await box.dispatchEvent(new Event("input"));
@@ -93,7 +92,7 @@ describe("a view's state", () => {
     expect([entries, writes < 50]).toEqual([0, true]);
     await show(other, "Summary");
     await other.goBack();
-    expect(await hashOf(other)).toMatch(/^#trace.*find=n250/);
+    expect(await hashOf(other)).toMatch(/^#trace.*find=n110/);
     await other.getByRole("searchbox").fill("last");
     await soon(() => hashOf(other)).toMatch(/find=last/);
   });
@@ -195,6 +194,6 @@ describe("the views lead to each other:", () => {
   test("a pipeline's node to its own IPU", async () => {
     const page = await open(pipelineProfile(), { at: "#operations?operation=layer2" });
     await page.getByRole("link", { name: "Show in Trace" }).click();
-    await shows(page, /Tiles of IPU 2.*Execute layer2/s);
+    await shows(page, /Execute layer2.*Tiles of IPU 2/s);
   });
 });

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { soon, useFiles } from "./browser.js";
-import { networkProfile } from "./network.js";
+import { network } from "./network.js";
 
 const executablePath = (process.env.PATH ?? "")
   .split(delimiter)
@@ -23,7 +23,7 @@ test("in Firefox, a search leads to the Trace, and the state survives a reload a
   page.on("pageerror", (error) => problems.push(error));
   const shows = (text) =>
     soon(() => page.evaluate(() => document.getElementById("app").textContent)).toMatch(text);
-  const profile = networkProfile();
+  const profile = structuredClone(network);
   // Makes the page hold its profile compressed, as a large model's does.
   profile.debug.at(-1).values.padding = "x".repeat(3e6);
 

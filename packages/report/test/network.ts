@@ -19,7 +19,8 @@ const [Spread, Rare] = ["Spread", "lib::Rare<float>"].map(vertexNamed);
  * A chain of nodes `n100` to `n159`, fed by the host. Each works on tiles 8 to 15, which tie unless tile 11 has `extra`
  * cycles. Later nodes take longer, the last two have long names, and only `n120` has the rare vertex.
  */
-export function networkProfile({ extra = 0, length = 24 } = {}) {
+export function networkProfile({ extra = 0 } = {}) {
+  const length = 24;
   const graph = new P.Graph();
   const spread = (tensor) => {
     for (let i = 0; i < 8; i++)
@@ -53,3 +54,5 @@ export function networkProfile({ extra = 0, length = 24 } = {}) {
   engine.run();
   return engine.getProfile();
 }
+
+export const network = networkProfile();

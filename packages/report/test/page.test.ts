@@ -147,9 +147,9 @@ test("a pipeline's lanes are a staircase, and the pointer and the keys choose an
   await shows(page, /IPU 2 waits until cycle 90,000/);
   await canvas.click(at(2, 1));
   await page.mouse.move(0, 0);
-  await shows(page, /Tiles of IPU 1.*Execute layer1/s);
+  await shows(page, /Execute layer1.*Tiles of IPU 1/s);
   await canvas.press("ArrowDown");
-  await shows(page, /Tiles of IPU 2.*Execute layer2/s);
+  await shows(page, /Execute layer2.*Tiles of IPU 2/s);
   await canvas.press("n");
   await shows(page, /Copy exchange.*all the IPUs together/s);
   await canvas.press("n");

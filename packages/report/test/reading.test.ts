@@ -2,12 +2,11 @@
 import { describe, expect, test } from "vitest";
 import { renderHtml } from "../src/index.js";
 import { focusOf, PHONE, press, show, shows, soon, textOf, useChromium } from "./browser.js";
-import { LONG, networkProfile } from "./network.js";
+import { LONG, network } from "./network.js";
 import { pipelineProfile } from "./pods.js";
 import { outOfMemoryProfile, trainingProfile } from "./profiles.js";
 
 const { open } = useChromium();
-const network = networkProfile();
 
 test("the details panel never covers the focus, and Escape closes it", async () => {
   const page = await open(network, { at: "#operations?search=n1" });

@@ -2,9 +2,8 @@ import { expect, test } from "vitest";
 import { analyseOperations, pathOf } from "../src/analysis/operations.js";
 import { createSearch } from "../src/analysis/search.js";
 import { describeShapes } from "../src/analysis/shapes.js";
-import { networkProfile } from "./network.js";
+import { network as profile } from "./network.js";
 
-const profile = networkProfile();
 const typeAndShapeOf = describeShapes(profile);
 const search = createSearch(analyseOperations(profile), { profile, typeAndShapeOf });
 
