@@ -1,30 +1,11 @@
-/** One Chromium, and one page in it, for all the tests of a file. */
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
+/** One Chromium, and one page in it. */
 import { findChromium } from "@emu/testing";
 import { chromium } from "playwright-core";
 import { afterAll, afterEach, beforeEach, expect, onTestFinished } from "vitest";
-import { renderHtml } from "../src/index.js";
+import { soon, useFiles } from "../pages.js";
 
 export const PHONE = { width: 390, height: 844 };
 const DESKTOP = { width: 1280, height: 720 };
-
-export const soon = (get) => expect.poll(get, { timeout: 20_000, interval: 10 });
-
-/** Returns a function that writes a page, or a profile's page, to a new file and gives its URL. */
-export function useFiles() {
-  let folder: string | undefined;
-  let files = 0;
-  afterAll(() => folder && rmSync(folder, { recursive: true }));
-  return (profile, title = "model") => {
-    folder ??= mkdtempSync(join(tmpdir(), "emu-page-"));
-    const file = join(folder, `${files++}.html`);
-    writeFileSync(file, typeof profile === "string" ? profile : renderHtml(profile, { title }));
-    return pathToFileURL(file).href;
-  };
-}
 
 /** Types each address in turn into the address bar. */
 export function visit(page, ...hashes) {
@@ -37,7 +18,7 @@ export function visit(page, ...hashes) {
 }
 
 /** A test fails if its page logs anything, throws, or asks for any other file. */
-export function useChromium() {
+function useChromium() {
   const executablePath = findChromium();
   const write = useFiles();
   const problems = [];
@@ -77,6 +58,7 @@ export function useChromium() {
   };
 }
 
+export const { open, openAfresh } = useChromium();
 export const show = (page, name) =>
   page.evaluate((id) => document.getElementById(`tab-${id}`).click(), name.toLowerCase());
 export const textOf = (page) => page.locator("main").innerText();

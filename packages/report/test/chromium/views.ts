@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
-import { renderHtml } from "../src/index.js";
-import { PHONE, rowsOf, show, shows, useChromium } from "./browser.js";
-import { longProfile, pipelineProfile, replicasProfile } from "./pods.js";
+import { renderHtml } from "../../src/index.js";
+import { longProfile, pipelineProfile, replicasProfile } from "../pods.js";
 import {
   asIfCpp,
   COUNTED,
@@ -12,23 +11,11 @@ import {
   outOfMemoryProfile,
   profileOf,
   trainingProfile,
-} from "./profiles.js";
+} from "../profiles.js";
+import { open, PHONE, rowsOf, show, shows } from "./browser.js";
 
-const { open } = useChromium();
-
-test.for([
-  ["a run", profileOf, "light", /Fits/, 5],
-  ["a graph that doesn't fit", outOfMemoryProfile, "dark", /Does not fit/, 5],
-  ["stacks that overflow", () => asIfCpp(COUNTED, 2 ** 20), "light", /May not fit.*Compute \(counted\)/s, 5],
-  ["a failed check", faultyProfile, "dark", /1 finding/, 6],
-  ["a training step", trainingProfile, "dark", /Fits/, 6],
-  ["a pipeline", pipelineProfile, "dark", /IPUs busy.*3 stages\s+depth 6.*Stage 2 on IPU 2\s+9,000/s, 5],
-  ["replicas", replicasProfile, "light", /Replicas\s+2\s+of 1 IPU each.*IPU-Links/s, 5],
-  ["an empty graph", emptyProfile, "light", /Nothing stands out/, 5],
-])("every view of %s opens", async ([, make, scheme, verdict, views]) => {
-  const page = await open(make(), { colorScheme: scheme });
-  await shows(page, verdict);
-  expect(await page.locator("html").getAttribute("data-theme")).toBe(scheme);
+/** Draws every view, with the pointer over each plot, and checks that there are so many `views`. */
+async function expectViews(page, views) {
   const texts = await page.evaluate(async () => {
     const frame = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
     const seen = [];
@@ -46,6 +33,19 @@ test.for([
     return seen;
   });
   expect(new Set(texts.filter(Boolean)).size).toBe(views);
+}
+
+test.for([
+  ["a graph that doesn't fit", outOfMemoryProfile, "dark", /Does not fit/],
+  ["stacks that overflow", () => asIfCpp(COUNTED, 2 ** 20), "light", /May not fit.*Compute \(counted\)/s],
+  ["a pipeline", pipelineProfile, "dark", /IPUs busy.*3 stages\s+depth 6.*Stage 2 on IPU 2\s+9,000/s],
+  ["replicas", replicasProfile, "light", /Replicas\s+2\s+of 1 IPU each.*IPU-Links/s],
+  ["an empty graph", emptyProfile, "light", /Nothing stands out/],
+])("every view of %s opens", async ([, make, colorScheme, verdict]) => {
+  const page = await open(make(), { colorScheme });
+  await shows(page, verdict);
+  expect(await page.locator("html").getAttribute("data-theme")).toBe(colorScheme);
+  await expectViews(page, 5);
 });
 
 test("names stay text", async () => {
@@ -73,17 +73,34 @@ test("a training step has its passes apart, and what is kept", async () => {
   await show(page, "Liveness");
   await page.getByRole("button", { name: "Go to the backward pass" }).click();
   await shows(page, /live at point 2/);
+  await expectViews(page, 6);
 });
 
+const large = profileOf();
+large.debug.at(-1).values.padding = "x".repeat(3e6);
+
 test("a large profile is compressed, and opens", async () => {
-  const profile = profileOf();
-  profile.debug[0].values.padding = "x".repeat(3e6);
-  expect(renderHtml(profile).length).toBeLessThan(2e5);
-  await shows(await open(profile), /Fits/);
+  expect(renderHtml(large).length).toBeLessThan(2e5);
+  const page = await open(large);
+  await shows(page, /Fits/);
+  await expectViews(page, 5);
+});
+
+test("operations sort, open down to a compute set, and can be searched", async () => {
+  const page = await open(large);
+  await show(page, "Operations");
+  await rowsOf(page).toEqual(["loopCopy", "largeExpand", "smallExpand", "xConstant", "yVariable"]);
+  await page.getByRole("button", { name: "Compute" }).click();
+  await page.getByRole("button", { name: "large" }).click();
+  await page.getByRole("button", { name: "fill" }).click();
+  await page.getByRole("button", { name: "spread" }).click();
+  await shows(page, /model\.ts:12.*1 × Fill/s);
+  await page.getByRole("searchbox").fill("SMALL set");
+  await rowsOf(page).toEqual(["smallExpand", "fill", "spreadCompute set"]);
 });
 
 test("the keyboard moves between views, tiles and points", async () => {
-  const page = await open(profileOf());
+  const page = await open(large);
   await page.getByRole("tab", { name: "Summary" }).press("ArrowRight");
   await shows(page, /Variables on tile 1/);
   await rowsOf(page).toEqual(["large/out", "large/spreadexchange buffers"]);
@@ -172,21 +189,10 @@ test("a finding names its replica, and leads to its compute set", async () => {
   profile.target.replicas = 4;
   profile.findings[0].replica = 3;
   const page = await open(profile);
+  await shows(page, /1 finding/);
+  await expectViews(page, 6);
   await show(page, "Findings");
   await shows(page, /first on tile 1 of replica 3\./);
   await page.getByRole("link", { name: "Show in Operations" }).click();
   await rowsOf(page).toEqual(["largeExpand", "fill", "spreadCompute set"]);
-});
-
-test("operations sort, open down to a compute set, and can be searched", async () => {
-  const page = await open(profileOf());
-  await show(page, "Operations");
-  await rowsOf(page).toEqual(["loopCopy", "largeExpand", "smallExpand", "xConstant", "yVariable"]);
-  await page.getByRole("button", { name: "Compute" }).click();
-  await page.getByRole("button", { name: "large" }).click();
-  await page.getByRole("button", { name: "fill" }).click();
-  await page.getByRole("button", { name: "spread" }).click();
-  await shows(page, /model\.ts:12.*1 × Fill/s);
-  await page.getByRole("searchbox").fill("SMALL set");
-  await rowsOf(page).toEqual(["smallExpand", "fill", "spreadCompute set"]);
 });
