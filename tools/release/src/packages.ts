@@ -47,18 +47,25 @@ export const PACKAGES: readonly Package[] = readdirSync(join(REPOSITORY, "packag
 });
 
 export interface Source {
-  /** From the package's `src`, with forward slashes. */
+  /** From the repository's root, with forward slashes. */
   readonly path: string;
   readonly text: string;
 }
 
+const sources = new Map<Package, readonly Source[]>();
+
+function readSources({ name, folder }: Package): Source[] {
+  return readdirSync(join(folder, "src"), { recursive: true, encoding: "utf8" })
+    .filter((path) => /\.tsx?$/.test(path))
+    .map((path) => ({
+      path: `packages/${name}/src/${path.replaceAll("\\", "/")}`,
+      text: readFileSync(join(folder, "src", path), "utf8"),
+    }));
+}
+
 /** Each of a package's source files, with its text. */
-export function sourcesOf({ folder }: Package): Source[] {
-  const paths = readdirSync(join(folder, "src"), { recursive: true, encoding: "utf8" }).filter((path) =>
-    /\.tsx?$/.test(path),
-  );
-  return paths.map((path) => ({
-    path: path.replaceAll("\\", "/"),
-    text: readFileSync(join(folder, "src", path), "utf8"),
-  }));
+export function sourcesOf(own: Package): readonly Source[] {
+  const read = sources.get(own) ?? readSources(own);
+  sources.set(own, read);
+  return read;
 }

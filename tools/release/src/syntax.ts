@@ -1,8 +1,18 @@
 import ts from "typescript-api";
 import type { Source } from "./packages.js";
 
-export const parse = ({ path, text }: Source): ts.SourceFile =>
-  ts.createSourceFile(path, text, ts.ScriptTarget.ESNext, true);
+const OPTIONS: ts.CreateSourceFileOptions = {
+  languageVersion: ts.ScriptTarget.ESNext,
+  jsDocParsingMode: ts.JSDocParsingMode.ParseNone,
+};
+/** Several tests read every source file. */
+const trees = new WeakMap<Source, ts.SourceFile>();
+
+export function parse(source: Source): ts.SourceFile {
+  const tree = trees.get(source) ?? ts.createSourceFile(source.path, source.text, OPTIONS, true);
+  trees.set(source, tree);
+  return tree;
+}
 
 /** Every node within `root`, in the order of the text. */
 export function nodesOf(root: ts.Node): ts.Node[] {

@@ -4,17 +4,20 @@ import { buildDemo } from "@emu/cli/internal";
 import { InferenceSession } from "@emu/popart";
 import * as poplar from "@emu/poplar";
 import { matMul } from "@emu/poplin";
-import { findChromium, REPOSITORY } from "@emu/testing";
+import { REPOSITORY } from "@emu/testing";
 import { build } from "esbuild";
-import { chromium } from "playwright-core";
 import { expect, test } from "vitest";
 import { observe, open } from "../../../docs/test/saved/observe.mjs";
+import { sharedChromium } from "./chromium.js";
+
+const newPage = sharedChromium();
 
 /** Runs in both hosts, so it may use nothing but its arguments. */
-function runDemo(build, Session) {
+function runDemo(build, Session, Target) {
+  const deviceInfo = Target.createIPUTarget(1, "ipu2", { tilesPerIPU: 64 });
   const { model, feeds } = build();
   return [false, true].map((check) => {
-    const session = new Session({ fnModel: model, engineOptions: { check } });
+    const session = new Session({ fnModel: model, deviceInfo, engineOptions: { check } });
     const words = Object.values(session.run(feeds)).flatMap(({ data }) => [...new Uint32Array(data.buffer)]);
     const { cycles, memory } = session.getProfile();
     return { words, cycles, byTile: memory.byTile };
@@ -23,8 +26,7 @@ function runDemo(build, Session) {
 
 /** Bundles a module and runs it in Chromium. Returns the JSON that the module leaves in `globalThis.result`. */
 async function resultInBrowser(skip, contents) {
-  const executablePath = findChromium();
-  skip(!executablePath, "needs Chromium on PATH");
+  const page = await newPage(skip);
   const { outputFiles, warnings } = await build({
     stdin: { contents, resolveDir: import.meta.dirname },
     bundle: true,
@@ -34,28 +36,23 @@ async function resultInBrowser(skip, contents) {
   });
   expect(warnings).toEqual([]);
 
-  const browser = await chromium.launch({ executablePath });
-  try {
-    const page = await browser.newPage();
-    const failure = new Promise((_, reject) => page.on("pageerror", reject));
-    await page.addScriptTag({ content: outputFiles[0].text, type: "module" });
-    const result = await Promise.race([
-      failure,
-      page.waitForFunction("globalThis.result", undefined, { timeout: 120_000 }),
-    ]);
-    return JSON.parse(await result.jsonValue());
-  } finally {
-    await browser.close();
-  }
+  const failure = new Promise((_, reject) => page.on("pageerror", reject));
+  await page.addScriptTag({ content: outputFiles[0].text, type: "module" });
+  const result = await Promise.race([
+    failure,
+    page.waitForFunction("globalThis.result", undefined, { timeout: 120_000 }),
+  ]);
+  return JSON.parse(await result.jsonValue());
 }
 
 test("bundled for a browser, the libraries run the demo to the same bits", async ({ skip }) => {
   const contents = `
     import { buildDemo } from "@emu/cli/internal";
     import { InferenceSession } from "@emu/popart";
-    globalThis.result = JSON.stringify((${runDemo})(buildDemo, InferenceSession));`;
+    import { Target } from "@emu/poplar";
+    globalThis.result = JSON.stringify((${runDemo})(buildDemo, InferenceSession, Target));`;
   const result = await resultInBrowser(skip, contents);
-  const expected = runDemo(buildDemo, InferenceSession);
+  const expected = runDemo(buildDemo, InferenceSession, poplar.Target);
   expect(new Set(expected[0].words).size).toBeGreaterThan(1000);
   expect(result).toEqual(expected);
 });

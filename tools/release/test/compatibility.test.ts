@@ -58,7 +58,9 @@ type Tail = [factor: number, name?: string];`;
       const name = today.poplar.includes(edits[i]) ? "poplar" : "popops";
       today[name] = planted(today[name], edits[i], edits[i + 1]);
     }
-    return findBreaks({ poplar, popops }, today).join("\n");
+    return findBreaks({ poplar, popops }, today, ["lib.es2015.d.ts", "lib.esnext.disposable.d.ts"]).join(
+      "\n",
+    );
   };
 
   test.each([

@@ -23,9 +23,12 @@ test("two minor releases and a patch each move every package and every peer by t
   for (const path of [".changeset", "package.json", "pnpm-workspace.yaml", ...manifests])
     cpSync(join(REPOSITORY, path), join(copy, path), { recursive: true });
   symlinkSync(join(REPOSITORY, "node_modules"), join(copy, "node_modules"), "junction");
-  // With a changelog, changesets would ask git for the commit of each changeset.
+  // With a changelog, changesets would ask git for the commit of each changeset. Formatting is slow too.
   const config = join(copy, ".changeset/config.json");
-  writeFileSync(config, JSON.stringify({ ...JSON.parse(readFileSync(config, "utf8")), changelog: false }));
+  writeFileSync(
+    config,
+    JSON.stringify({ ...JSON.parse(readFileSync(config, "utf8")), changelog: false, prettier: false }),
+  );
 
   const [{ version: today }] = manifestsIn(copy);
   expectAllAt(copy, today);

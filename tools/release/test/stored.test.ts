@@ -7,11 +7,12 @@ import { Builder, InferenceSession } from "@emu/popart";
 import { loadCodelets } from "@emu/popc";
 import { Engine, Execute, FLOAT, Graph, HALF, INT, Target } from "@emu/poplar";
 import { diffProfiles, parseProfile, renderHtml, renderTrace } from "@emu/report";
-import { findChromium, REPOSITORY, thrownBy } from "@emu/testing";
-import { chromium } from "playwright-core";
+import { REPOSITORY, thrownBy } from "@emu/testing";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { FIXTURES } from "../src/releases.js";
+import { sharedChromium } from "./chromium.js";
 
+const newPage = sharedChromium();
 const stored = (name) => join(FIXTURES, "0.1.0", name);
 const storedProfile = (name) => parseProfile(readFileSync(stored(name)));
 const scratch = mkdtempSync(join(tmpdir(), "emu-stored-"));
@@ -78,11 +79,7 @@ describe("a profile of 0.1.0", () => {
     ["profile.json", [/12,203/, /layer/, /reads in\[16\], but its length is 16/]],
     ["out-of-memory.json", [/large/, /not fit/i]],
   ])("the page of %s shows its contents", async ([name, contents], { skip }) => {
-    const executablePath = findChromium();
-    skip(!executablePath, "needs Chromium on PATH");
-    const browser = await chromium.launch({ executablePath });
-    onTestFinished(() => browser.close());
-    const page = await browser.newPage();
+    const page = await newPage(skip);
     const errors = [];
     page.on("pageerror", (error) => errors.push(error));
     await page.setContent(renderHtml(storedProfile(name)));

@@ -1,6 +1,6 @@
 // The rules that hold inside the packages. layers.test.ts has those between them.
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { REPOSITORY } from "@emu/testing";
 import ts from "typescript-api";
 import { describe, expect, test } from "vitest";
@@ -8,9 +8,7 @@ import { findFileCycles, findFolderCycles } from "../src/cycles.js";
 import { PACKAGES, sourcesOf } from "../src/packages.js";
 import { lineOf, nodesOf, parse } from "../src/syntax.js";
 
-const FILES = PACKAGES.flatMap((own) =>
-  sourcesOf(own).map(({ path, text }) => ({ path: `packages/${own.name}/src/${path}`, text })),
-);
+const FILES = PACKAGES.flatMap(sourcesOf);
 const under = (folder) => FILES.filter(({ path }) => path.startsWith(folder));
 const nodesIn = (files) => files.flatMap((file) => nodesOf(parse(file)));
 const placeOf = (node) => `${node.getSourceFile().fileName}:${lineOf(node)}`;
@@ -35,20 +33,27 @@ describe("popart's lowering only emits:", () => {
 });
 
 test("only poplar touches a graph's state or a tensor's view, or makes a tensor", () => {
-  const program = ts.createProgram(
-    FILES.map(({ path }) => join(REPOSITORY, path)),
-    {
-      module: ts.ModuleKind.NodeNext,
-      target: ts.ScriptTarget.ESNext,
-      jsx: ts.JsxEmit.Preserve,
-      strict: true,
-      types: [],
-    },
-  );
+  const options = {
+    module: ts.ModuleKind.Preserve,
+    target: ts.ScriptTarget.ESNext,
+    jsx: ts.JsxEmit.Preserve,
+    lib: ["lib.esnext.d.ts"],
+    libReplacement: false,
+    strict: true,
+    types: [],
+  };
+  const host = ts.createCompilerHost(options);
+  host.getCurrentDirectory = () => REPOSITORY;
+  host.jsDocParsingMode = ts.JSDocParsingMode.ParseNone;
+  const parsed = new Map(FILES.map((file) => [resolve(REPOSITORY, file.path), parse(file)]));
+  const program = ts.createProgram([...parsed.keys()], options, {
+    ...host,
+    getSourceFile: (path, version) => parsed.get(resolve(path)) ?? host.getSourceFile(path, version),
+  });
   const checker = program.getTypeChecker();
   const isPoplars = (type, name) =>
     type.getNonNullableType().symbol?.name === name &&
-    type.getNonNullableType().symbol.declarations[0].getSourceFile().fileName.includes("/packages/poplar/");
+    type.getNonNullableType().symbol.declarations[0].getSourceFile().fileName.includes("packages/poplar/");
   /** The name of the member that a node reads or destructures, and the node whose member that is. */
   const accessOf = (node) => {
     if (ts.isPropertyAccessExpression(node)) return [node.name.text, node.expression];
@@ -57,25 +62,27 @@ test("only poplar touches a graph's state or a tensor's view, or makes a tensor"
   };
   const trespassOf = (node) => {
     const is = (own, name) => isPoplars(checker.getApparentType(checker.getTypeAtLocation(own)), name);
-    if (ts.isNewExpression(node)) return is(node, "Tensor") && "new Tensor";
+    // The type of the whole expression would have the checker check every argument.
+    if (ts.isNewExpression(node)) {
+      const constructors = checker.getTypeAtLocation(node.expression).getConstructSignatures();
+      return constructors.some((own) => isPoplars(own.getReturnType(), "Tensor")) && "new Tensor";
+    }
     const [member, owner] = accessOf(node);
     // A tensor or a compute set leads to the same state as its graph.
     if (member === "state") return is(node, "GraphState") && ".state";
     return member === "view" && is(owner, "Tensor") && ".view";
   };
-  const trespassesIn = (files) =>
-    files.flatMap(({ path }) =>
-      nodesOf(program.getSourceFile(join(REPOSITORY, path))).flatMap((node) => {
-        const what = trespassOf(node);
-        return what ? { place: `${path}:${lineOf(node)}`, what } : [];
-      }),
-    );
 
   const inside = under("packages/poplar/");
   // Poplar does all three, which shows that they are seen.
-  expect(new Set(trespassesIn(inside).map(({ what }) => what)).size).toBe(3);
-  const outside = trespassesIn(FILES.filter((file) => !inside.includes(file)));
-  expect(outside.map(({ place, what }) => `${place} ${what}`)).toEqual([]);
+  const samples = nodesIn(under("packages/poplar/src/graph/"));
+  for (const what of ["new Tensor", ".state", ".view"])
+    expect(
+      samples.some((node) => trespassOf(node) === what),
+      what,
+    ).toBe(true);
+  const outside = nodesIn(FILES.filter((file) => !inside.includes(file))).filter(trespassOf);
+  expect(outside.map((node) => `${placeOf(node)} ${trespassOf(node)}`)).toEqual([]);
 });
 
 test("internal entry points name what they export", () => {

@@ -1,12 +1,14 @@
 import { spawnSync } from "node:child_process";
 import {
-  cpSync,
+  copyFileSync,
+  linkSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
   readFileSync,
   realpathSync,
   rmSync,
+  statSync,
   symlinkSync,
   writeFileSync,
 } from "node:fs";
@@ -14,61 +16,79 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { RELEASE } from "@emu/poplar/internal";
 import { buildSync } from "esbuild";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { PACKAGES } from "../src/packages.js";
 
 const OTHER = "99.0.0";
 const NAMES = PACKAGES.map(({ name }) => name);
 const PROFILE = join(import.meta.dirname, "../fixtures/0.1.0/profile.json");
 
+const scratch = mkdtempSync(join(tmpdir(), "emu-versions-"));
+afterAll(() => rmSync(scratch, { recursive: true }));
+
+/** Projects share their files by hard links, so a changed file must be a new file. */
 function edit(path, change) {
   const text = readFileSync(path, "utf8");
+  rmSync(path);
   writeFileSync(path, change(text));
 }
 
-/** Copies a built package into `project`, as if it had been built at `version`. Returns the copy's folder. */
-function install(project, name, version = RELEASE) {
-  const { folder, declared } = PACKAGES.find((own) => own.name === name);
-  const copy = join(project, "node_modules/@emu", name);
-  for (const part of ["package.json", "dist", ...(name === "cli" ? ["bin"] : [])])
-    cpSync(join(folder, part), join(copy, part), {
-      recursive: true,
-      filter: (path) => !/\.(map|ts)$/.test(path),
+const builds = new Map();
+
+/** The files that a package runs from, as if it had been built at `version`: each one's path, and where a copy is. */
+function buildOf({ name, folder }, version) {
+  const key = `${name}-${version}`;
+  if (!builds.has(key)) {
+    const built = ["dist", ...(name === "cli" ? ["bin"] : [])]
+      .flatMap((part) => readdirSync(join(folder, part), { recursive: true }).map((file) => join(part, file)))
+      .filter((file) => !/\.(map|ts)$/.test(file) && statSync(join(folder, file)).isFile());
+    const copies = ["package.json", ...built].map((file, i) => {
+      const copy = join(scratch, `${key}-${i}`);
+      copyFileSync(join(folder, file), copy);
+      if (/\.(c?js|json)$/.test(file)) edit(copy, (text) => text.replaceAll(`"${RELEASE}"`, `"${version}"`));
+      return [file, copy];
     });
-  if (version !== RELEASE)
-    for (const file of readdirSync(copy, { recursive: true }).filter((file) => /\.(c?js|json)$/.test(file)))
-      edit(join(copy, file), (text) => text.replaceAll(`"${RELEASE}"`, `"${version}"`));
-  for (const dependency of declared.filter((own) => !own.startsWith("@emu/"))) {
-    const link = join(copy, "node_modules", dependency);
-    mkdirSync(dirname(link), { recursive: true });
-    symlinkSync(realpathSync(join(folder, "node_modules", dependency)), link, "junction");
+    builds.set(key, copies);
   }
-  return copy;
+  return builds.get(key);
+}
+
+function install(project, name, version = RELEASE) {
+  const own = PACKAGES.find((other) => other.name === name);
+  const placed = (path) => {
+    const place = join(project, "node_modules/@emu", name, path);
+    mkdirSync(dirname(place), { recursive: true });
+    return place;
+  };
+  for (const [file, copy] of buildOf(own, version)) linkSync(copy, placed(file));
+  for (const dependency of own.declared.filter((other) => !other.startsWith("@emu/"))) {
+    const path = join("node_modules", dependency);
+    symlinkSync(realpathSync(join(own.folder, path)), placed(path), "junction");
+  }
 }
 
 /** A project that has every package, with those in `others` at another version. */
 function projectWith(...others) {
-  const folder = mkdtempSync(join(tmpdir(), "emu-versions-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = mkdtempSync(join(scratch, "project-"));
   for (const name of NAMES) install(folder, name, others.includes(name) ? OTHER : RELEASE);
   const node = (...args) => spawnSync(process.execPath, args, { cwd: folder, encoding: "utf8" });
   const packageFolder = (name) => join(folder, "node_modules/@emu", name);
+  /** For each module, what importing it throws, or "loaded". */
+  const loadEach = (...specifiers) => {
+    const program = `
+      const outcomes = [];
+      for (const specifier of ${JSON.stringify(specifiers)})
+        outcomes.push(await import(specifier).then(() => "loaded", (e) => [e.name, e.code, e.message].join(" ")));
+      console.log(JSON.stringify(outcomes));`;
+    return JSON.parse(node("--input-type=module", "-e", program).stdout);
+  };
   return {
     folder,
     packageFolder,
     emu: (...args) => node(join(packageFolder("cli"), "bin/emu.js"), ...args),
-    /** What importing the modules in turn throws, or "loaded". */
-    load: (...specifiers) =>
-      node(
-        "--input-type=module",
-        "-e",
-        `try {
-          for (const specifier of ${JSON.stringify(specifiers)}) await import(specifier);
-          console.log("loaded");
-        } catch (error) {
-          console.log(error.name, error.code, error.message);
-        }`,
-      ).stdout.trim(),
+    loadEach,
+    /** The first error from importing the modules in turn, or "loaded". */
+    load: (...specifiers) => loadEach(...specifiers).find((outcome) => outcome !== "loaded") ?? "loaded",
   };
 }
 
@@ -88,25 +108,31 @@ test.each([[[]], [NAMES]])("packages of one version load together", (others) => 
   expect(project.emu("diff", PROFILE, PROFILE).stdout).toContain("No operation changed.");
 });
 
-test.each(NAMES.filter((name) => name !== "cli" && name !== "poplar"))(
-  "each entry point of %s refuses the packages below it",
-  (name) => {
-    const project = projectWith(name);
+test("each entry point of each library refuses the packages below it", () => {
+  // The other versions lie in a folder of their own, so one process can try them all on the same layers.
+  const project = projectWith();
+  const entries = NAMES.filter((name) => name !== "cli" && name !== "poplar").flatMap((name) => {
+    install(join(project.folder, name), name, OTHER);
     const { exports } = JSON.parse(readFileSync(join(project.packageFolder(name), "package.json"), "utf8"));
-    for (const entry of Object.keys(exports).filter((path) => !path.endsWith(".json")))
-      expect(project.load(`@emu/${name}${entry.slice(1)}`)).toMatch(
-        new RegExp(refusal(`@emu/${name} ${OTHER}`, `@emu/pop[a-z]+ ${RELEASE}`)),
-      );
-  },
-);
+    return Object.values(exports).flatMap(({ default: file }) =>
+      file ? { name, path: `./${name}/node_modules/@emu/${name}/${file}` } : [],
+    );
+  });
+  const outcomes = project.loadEach(...entries.map(({ path }) => path));
+  expect(outcomes).toEqual(
+    entries.map(({ name }) =>
+      expect.stringMatching(refusal(`@emu/${name} ${OTHER}`, `@emu/[a-z]+ ${RELEASE}`)),
+    ),
+  );
+});
 
 test("two packages that each have their own poplar refuse each other, though neither imports the other", () => {
   const project = projectWith("report");
   install(project.packageFolder("report"), "poplar", OTHER);
-  expect(project.load("@emu/report")).toBe("loaded");
-  expect(project.load("@emu/report", "@emu/popc")).toContain(
-    refusal(`@emu/poplar ${RELEASE}`, `@emu/report ${OTHER}`),
-  );
+  expect(project.loadEach("@emu/report", "@emu/popc")).toEqual([
+    "loaded",
+    expect.stringContaining(refusal(`@emu/poplar ${RELEASE}`, `@emu/report ${OTHER}`)),
+  ]);
 });
 
 describe("the refusal comes before Node's own error for", () => {
@@ -116,8 +142,8 @@ describe("the refusal comes before Node's own error for", () => {
   ])("names that another %s does not export", (name, file, refuser, text) => {
     const project = projectWith(name);
     const path = join(project.packageFolder(name), "dist", file);
-    cpSync(path, join(dirname(path), "kept.js"));
-    writeFileSync(path, text);
+    copyFileSync(path, join(dirname(path), "kept.js"));
+    edit(path, () => text);
     expect(project.load("@emu/popart")).toContain(`PoplarError version-mismatch ${refuser}`);
   });
 

@@ -1,8 +1,17 @@
 // Runs the GitHub workflow's own steps, and .ci/run, in a small tree whose pnpm is a stand-in.
 import { spawnSync } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { basename, delimiter, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { REPOSITORY } from "@emu/testing";
 import { load } from "js-yaml";
@@ -89,6 +98,22 @@ describe.runIf(process.platform === "linux")("the checks", () => {
     const { status, lines } = shell(step, { SHARED_DATA_URL });
     expect([status, ...lines.slice(-2)]).toEqual([0, "== installs", "3 passed, 0 failed"]);
   });
+});
+
+test("only the suites that a fork leaves out ask for the outside data", () => {
+  const folders = ["packages", "tools"].flatMap((parent) =>
+    readdirSync(join(REPOSITORY, parent)).map((name) => `${parent}/${name}/test`),
+  );
+  const readers = ["docs/test", ...folders]
+    .filter((folder) => existsSync(join(REPOSITORY, folder)))
+    .flatMap((folder) =>
+      readdirSync(join(REPOSITORY, folder), { recursive: true }).map((file) => join(folder, file)),
+    )
+    .filter(
+      (path) => path.endsWith(".ts") && /sharedPath\(/.test(readFileSync(join(REPOSITORY, path), "utf8")),
+    );
+  expect(readers.length).toBeGreaterThan(0);
+  expect(readers.filter((path) => basename(dirname(path)) !== "shared")).toEqual([]);
 });
 
 describe("publishing", () => {

@@ -2,7 +2,7 @@
 import ts from "typescript-api";
 import { Comparer, type Problem } from "./comparer.js";
 import { isAbstract } from "./facts.js";
-import { type Listings, programOf } from "./modules.js";
+import { LIBRARIES, type Listings, programOf } from "./modules.js";
 
 interface Pair {
   /** Such as `popops.expr.Expr`. */
@@ -76,9 +76,9 @@ function checkType(
   ].find(Boolean);
 }
 
-/** One line for each export that has lost its meaning. */
-export function findBreaks(released: Listings, today: Listings): string[] {
-  const program = programOf({ released, today });
+/** One line for each export that has lost its meaning. Fewer of TypeScript's `libraries` make that quicker. */
+export function findBreaks(released: Listings, today: Listings, libraries = LIBRARIES): string[] {
+  const program = programOf({ released, today }, libraries);
   const checker = program.getTypeChecker();
   const modules = new Map(checker.getAmbientModules().map((module) => [JSON.parse(module.name), module]));
   const pairs = Object.keys(released).flatMap((path) =>

@@ -7,7 +7,14 @@ import { nodesOf, parse } from "../syntax.js";
 export type Listings = Readonly<Record<string, string>>;
 
 const SUPPORTING = "// Named above, but not exported.";
-const OPTIONS: ts.CompilerOptions = { strict: true, target: ts.ScriptTarget.ESNext, types: [] };
+const OPTIONS: ts.CompilerOptions = {
+  strict: true,
+  target: ts.ScriptTarget.ESNext,
+  libReplacement: false,
+  types: [],
+};
+/** The real listings name the DOM's `URL`. */
+export const LIBRARIES = ["lib.esnext.d.ts", "lib.dom.d.ts"];
 
 interface Parsed {
   readonly name: string;
@@ -101,7 +108,7 @@ function moduleText(side: string, own: Parsed, lowestFirst: readonly Parsed[]): 
 const libraries = new Map<string, ts.SourceFile | undefined>();
 
 /** One program, in which the package `name` of each side is the module `side/name`. */
-export function programOf(sides: Readonly<Record<string, Listings>>): ts.Program {
+export function programOf(sides: Readonly<Record<string, Listings>>, lib: string[]): ts.Program {
   const texts = new Map<string, string>();
   for (const [side, listings] of Object.entries(sides)) {
     const parsed = Object.entries(listings)
@@ -110,13 +117,14 @@ export function programOf(sides: Readonly<Record<string, Listings>>): ts.Program
     for (const own of parsed) texts.set(`/${side}/${own.name}.d.ts`, moduleText(side, own, parsed));
   }
   const host = ts.createCompilerHost(OPTIONS);
+  host.jsDocParsingMode = ts.JSDocParsingMode.ParseNone;
   const getSourceFile: ts.CompilerHost["getSourceFile"] = (path, version) => {
     const text = texts.get(path);
     if (text !== undefined) return ts.createSourceFile(path, text, version);
     if (!libraries.has(path)) libraries.set(path, host.getSourceFile(path, version));
     return libraries.get(path);
   };
-  const program = ts.createProgram([...texts.keys()], OPTIONS, { ...host, getSourceFile });
+  const program = ts.createProgram([...texts.keys()], { ...OPTIONS, lib }, { ...host, getSourceFile });
   // A name that is not found would be `any`, which fits everything.
   const errors = [...texts.keys()].flatMap((path) =>
     program.getSemanticDiagnostics(program.getSourceFile(path)),

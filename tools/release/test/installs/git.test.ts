@@ -74,7 +74,9 @@ test.each(ORDER)(
     const names = [...PACKAGES.find((own) => own.name === name).layers, name];
     const project = emptyProject(scratch, name);
     const values = { url: pathToFileURL(clone).href, names: `(${names.join(" ")})` };
-    await shell(project, CACHE + stepsOfManual("From a git URL", values));
+    // npx takes a second to find pnpm, which one project is enough to show.
+    const shortcut = name === ORDER[0] ? "" : 'npx() { shift 2; pnpm "$@"; }\n';
+    await shell(project, CACHE + shortcut + stepsOfManual("From a git URL", values));
     expect(installedIn(project)).toEqual(names.sort());
     await runReadmeExample(project, name);
     if (name === "popart") await checkReadmeExample(project, name);
