@@ -1,1 +1,5 @@
-export { default } from "../../vitest.shared.js";
+import { mergeConfig } from "vitest/config";
+import shared from "../../vitest.shared.js";
+
+// These tests take a third of the whole run, which would end with one core idle.
+export default mergeConfig(shared, { test: { maxWorkers: 2 } });

@@ -1,17 +1,11 @@
-// What needs at most Python and NumPy. `test:installs` runs the tests in python/, and the linters.
-import { spawnSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+// What needs no Python. `test:installs` runs the tests in python/, and the linters.
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Builder } from "@emu/popart";
-import { REPOSITORY } from "@emu/testing";
 import { expect, test } from "vitest";
 import { PACKAGE_FOLDER, readPython } from "../src/folder/sources.js";
 import { IDLE_SCOPE } from "../src/python/bindings/builder.js";
 import { PYTHON } from "../src/python/language.js";
-import { newFolder, run } from "./support.js";
-
-const python = process.env.EMU_PYTHON ?? "python3";
-const hasPython = spawnSync(python, ["-c", "import numpy"]).status === 0;
 
 const sources = readPython();
 const namesIn = (text, pattern) => [...text.matchAll(pattern)].map(([, name]) => name);
@@ -36,14 +30,3 @@ test("a C++ program's server does not load PopART", () => {
     readFileSync(join(PACKAGE_FOLDER, "dist", file), "utf8").includes('from "@emu/popart');
   expect(["internal.js", "shared.js", "python.js"].map(importsPopart)).toEqual([false, false, true]);
 });
-
-test.runIf(hasPython)(
-  `the script in python.md${hasPython ? "" : " (skipped: there is no Python with NumPy)"}`,
-  () => {
-    const text = readFileSync(join(REPOSITORY, "docs", "python.md"), "utf8");
-    const [, code, output] = /^```python\n(.*?)^```\n.*?^```text\n(.*?)^```/ms.exec(text);
-    const cwd = newFolder();
-    writeFileSync(join(cwd, "train.py"), code);
-    expect(run([python, "train.py"], { cwd })).toMatchObject({ status: 0, stdout: output, stderr: "" });
-  },
-);

@@ -71,20 +71,20 @@ describe.runIf(process.platform === "linux")("the checks", () => {
     const { status, lines } = shell(checkingStep(undefined));
     expect(lines.slice(-3)).toEqual([
       ...SUITES.map((suite) => `left out, since it reads the outside data: ${suite}`),
-      "2 passed, 0 failed",
+      "3 passed, 0 failed",
     ]);
     expect(status).toBe(0);
   });
 
   test("fail in a fork if any other test skips", () => {
     const { status, lines } = checkout().shell(checkingStep(undefined), { SKIPS: "test" });
-    expect([status, lines.at(-1)]).toEqual([1, "1 passed, 1 failed"]);
+    expect([status, lines.at(-1)]).toEqual([1, "2 passed, 1 failed"]);
   });
 
   test("fail without the data, unless they are told to leave it out", () => {
     const { shell } = checkout();
     const { status, lines } = shell("bash .ci/run");
-    expect([status, ...lines.slice(-2)]).toEqual([1, "skipped: test:shared", "2 passed, 1 failed"]);
+    expect([status, ...lines.slice(-2)]).toEqual([1, "skipped: test:shared", "3 passed, 1 failed"]);
     expect(shell("bash .ci/run --without").status).toBe(2);
   });
 
@@ -96,7 +96,7 @@ describe.runIf(process.platform === "linux")("the checks", () => {
     write("onnx/case");
     shell("rmdir ../shared; tar -czf data.tgz onnx");
     const { status, lines } = shell(step, { SHARED_DATA_URL });
-    expect([status, ...lines.slice(-2)]).toEqual([0, "== installs", "3 passed, 0 failed"]);
+    expect([status, ...lines.slice(-2)]).toEqual([0, "== installs", "4 passed, 0 failed"]);
   });
 });
 

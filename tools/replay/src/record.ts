@@ -18,7 +18,7 @@ export interface Ran {
 
 export type Recording = Ran | { readonly error: string };
 
-export function hashOutputs(runs: readonly Tensors[]): string {
+function hashOutputs(runs: readonly Tensors[]): string {
   const hash = createHash("sha256");
   for (const [name, { type, dims, data }] of runs.flatMap((outputs) => Object.entries(outputs))) {
     hash.update(JSON.stringify([name, type, dims]));

@@ -2,7 +2,7 @@ const MAX_STEM_BYTES = 120;
 const WINDOWS_DEVICE = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i;
 
 /** A tensor's name as the stem of a file name that is safe in any folder, shell or operating system. */
-export function safeStem(name: string): string {
+function safeStem(name: string): string {
   const characters = [
     ...name
       .slice(0, MAX_STEM_BYTES)

@@ -8,7 +8,7 @@ export default {
     "C++ has Poplar's exception classes",
   ),
   ...each(
-    "DebugInfo.location DebugInfo.values Executable.getProfile expandSeries Float16Array",
+    "DebugInfo.location DebugInfo.values Executable.getProfile expandSeries Float16Array halfBits",
     "Poplar has nothing like it",
   ),
   ...each("QuarterMetadata.decode QuarterMetadata.encode", "convertFromDeviceType and convertToDeviceType"),

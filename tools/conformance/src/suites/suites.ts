@@ -19,7 +19,7 @@ export interface Case {
 }
 
 /** The rule for whole networks. */
-export const NETWORK_TOLERANCE: Tolerance = { absolute: 1e-5, ofLargest: 1e-3 };
+const NETWORK_TOLERANCE: Tolerance = { absolute: 1e-5, ofLargest: 1e-3 };
 
 const BACKEND_TOLERANCE: Tolerance = { absolute: 1e-5, relative: 1e-3 };
 

@@ -1,6 +1,6 @@
 import { Engine, FLOAT, Graph, UNSIGNED_INT } from "@emu/poplar";
 import { expect, it } from "vitest";
-import { codelet, describeWithClang, execute, lineMarked, onTile, thrownBy } from "./support.js";
+import { codelet, describeWithClang, execute, lineMarked, onTile, thrownBy } from "../support.js";
 
 const FILE = codelet("limits.cpp");
 

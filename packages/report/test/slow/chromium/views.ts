@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { renderHtml } from "../../src/index.js";
-import { longProfile, pipelineProfile, replicasProfile } from "../pods.js";
+import { renderHtml } from "../../../src/index.js";
+import { longProfile, pipelineProfile, replicasProfile } from "../../pods.js";
 import {
   asIfCpp,
   COUNTED,
@@ -11,7 +11,7 @@ import {
   outOfMemoryProfile,
   profileOf,
   trainingProfile,
-} from "../profiles.js";
+} from "../../profiles.js";
 import { open, PHONE, rowsOf, show, shows } from "./browser.js";
 
 /** Draws every view, with the pointer over each plot, and checks that there are so many `views`. */

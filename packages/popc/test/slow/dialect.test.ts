@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { INT } from "@emu/poplar";
 import { Harness } from "@emu/testing";
 import { expect, it } from "vitest";
-import { codeletDependencies } from "../src/index.js";
-import { attempt, describeWithClang, execute, onTile, thrownBy } from "./support.js";
+import { codeletDependencies } from "../../src/index.js";
+import { attempt, describeWithClang, execute, onTile, thrownBy } from "../support.js";
 
 describeWithClang("code that was written for Graphcore's popc", (compile, folder) => {
   const write = (name, text) => {

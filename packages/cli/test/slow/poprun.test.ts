@@ -1,9 +1,9 @@
 import { chmodSync, readdirSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Lines } from "../src/poprun/lines.js";
-import { quoted, wordList } from "../src/poprun/shell-words.js";
-import { emu, folderOf } from "./emu.js";
+import { Lines } from "../../src/poprun/lines.js";
+import { quoted, wordList } from "../../src/poprun/shell-words.js";
+import { emu, folderOf } from "../emu.js";
 import { isRunning, layout, needMpi, poprun, programPath, startPoprun } from "./poprun.js";
 
 const FAILING = programPath("failing");

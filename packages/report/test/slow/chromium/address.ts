@@ -1,9 +1,9 @@
 // The address holds every view's state, and the views lead to each other through it.
 import { describe, expect, test } from "vitest";
-import { network } from "../network.js";
-import { soon } from "../pages.js";
-import { pipelineProfile } from "../pods.js";
-import { MARKUP, profileOf } from "../profiles.js";
+import { network } from "../../network.js";
+import { soon } from "../../pages.js";
+import { pipelineProfile } from "../../pods.js";
+import { MARKUP, profileOf } from "../../profiles.js";
 import { focusOf, open, openAfresh, press, rowsOf, show, shows, textOf, visit } from "./browser.js";
 
 const button = (page, name) => page.locator("button", { hasText: name }).first().click();

@@ -1,10 +1,10 @@
 // What a reader meets at a phone's width, at the keyboard, and with a damaged file.
 import { describe, expect, test } from "vitest";
-import { renderHtml } from "../../src/index.js";
-import { LONG, network } from "../network.js";
-import { soon } from "../pages.js";
-import { pipelineProfile } from "../pods.js";
-import { outOfMemoryProfile, trainingProfile } from "../profiles.js";
+import { renderHtml } from "../../../src/index.js";
+import { LONG, network } from "../../network.js";
+import { soon } from "../../pages.js";
+import { pipelineProfile } from "../../pods.js";
+import { outOfMemoryProfile, trainingProfile } from "../../profiles.js";
 import { focusOf, open, PHONE, press, show, shows, textOf } from "./browser.js";
 
 test("the details panel never covers the focus, and Escape closes it", async () => {

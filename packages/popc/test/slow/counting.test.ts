@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Engine, Graph, UNSIGNED_INT } from "@emu/poplar";
 import { expect, it } from "vitest";
-import { decodeObject } from "../src/object-file.js";
-import { codelet, describeWithClang, execute, onTile } from "./support.js";
+import { decodeObject } from "../../src/object-file.js";
+import { codelet, describeWithClang, execute, onTile } from "../support.js";
 
 for (const flags of ["-O2", "-O3"])
   describeWithClang(`counted cycles, at ${flags}`, (compile, folder) => {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { halfToNumber, numberToHalf } from "@emu/poplar/internal";
 import { expectClose } from "@emu/testing";
 import { afterAll, expect, test } from "vitest";
-import { numbersIn, runExample, runNode } from "./run-node.js";
+import { numbersIn, runExample, runNode } from "../run-node.js";
 
 const folder = mkdtempSync(join(tmpdir(), "emu-examples-"));
 afterAll(() => rmSync(folder, { recursive: true }));

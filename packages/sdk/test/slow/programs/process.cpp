@@ -2,6 +2,7 @@
 #include <poplar/Engine.hpp>
 
 #include <csignal>
+#include <cstdlib>
 #include <fstream>
 #include <future>
 #include <thread>
@@ -15,7 +16,9 @@ using namespace poplar::program;
 int serverId() {
   const std::string self = std::to_string(getpid());
   int id = 0;
-  std::ifstream("/proc/" + self + "/task/" + self + "/children") >> id;
+  // A signal to process 0 would reach the test runner's whole group.
+  if (!(std::ifstream("/proc/" + self + "/task/" + self + "/children") >> id))
+    std::abort();
   return id;
 }
 

@@ -2,7 +2,7 @@
 import { findChromium } from "@emu/testing";
 import { chromium } from "playwright-core";
 import { afterAll, afterEach, beforeEach, expect, onTestFinished } from "vitest";
-import { soon, useFiles } from "../pages.js";
+import { soon, useFiles } from "../../pages.js";
 
 export const PHONE = { width: 390, height: 844 };
 const DESKTOP = { width: 1280, height: 720 };

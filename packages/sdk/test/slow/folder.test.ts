@@ -2,8 +2,8 @@ import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync, wri
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterEach, beforeAll, expect, test, vi } from "vitest";
-import { PACKAGE_FOLDER, readSources } from "../src/folder/sources.js";
-import { writeSdk } from "../src/index.js";
+import { PACKAGE_FOLDER, readSources } from "../../src/folder/sources.js";
+import { writeSdk } from "../../src/index.js";
 import { describeWithSdk, newFolder, PROGRAMS, run, SDK } from "./support.js";
 
 afterEach(() => vi.unstubAllEnvs());

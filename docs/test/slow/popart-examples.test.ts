@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Builder, ConstSGD, DataFlow, TrainingSession } from "@emu/popart";
 import { Target } from "@emu/poplar";
 import { expect, onTestFinished, test } from "vitest";
-import { numbersIn, runExample } from "./run-node.js";
+import { numbersIn, runExample } from "../run-node.js";
 
 test("a custom leaky ReLU", () => {
   expect(runExample("leaky-relu")).toEqual([

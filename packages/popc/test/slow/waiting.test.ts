@@ -1,6 +1,6 @@
 import { concat, Engine, Graph, UNSIGNED_INT } from "@emu/poplar";
 import { expect, it } from "vitest";
-import { attempt, codelet, describeWithClang, execute, lineMarked, onTile } from "./support.js";
+import { attempt, codelet, describeWithClang, execute, lineMarked, onTile } from "../support.js";
 
 const FILE = codelet("waiting.cpp");
 const FORMS = [{ threads: 1 }, { threads: 3 }, { check: true }];

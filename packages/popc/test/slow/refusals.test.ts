@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { INT } from "@emu/poplar";
 import { Harness } from "@emu/testing";
 import { expect, it } from "vitest";
-import { loadCodelets } from "../src/index.js";
-import { attempt, codelet, describeWithClang, execute, lineMarked, onTile, thrownBy } from "./support.js";
+import { loadCodelets } from "../../src/index.js";
+import { attempt, codelet, describeWithClang, execute, lineMarked, onTile, thrownBy } from "../support.js";
 
 const FILE = codelet("partly.cpp");
 

@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { hasMpi } from "@emu/testing";
 import { onTestFinished } from "vitest";
 
-const EMU = fileURLToPath(new URL("../bin/emu.js", import.meta.url));
+const EMU = fileURLToPath(new URL("../../bin/emu.js", import.meta.url));
 const HAS_MPI = hasMpi();
 
 export const needMpi = (skip) => skip(!HAS_MPI, "needs Open MPI");

@@ -5,9 +5,9 @@ import { join, relative } from "node:path";
 import { hasCompiler } from "@emu/popc";
 import { hasCCompiler } from "@emu/testing";
 import { afterEach, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
-import { DOCS } from "./run-node.js";
+import { DOCS } from "../run-node.js";
 
-const SPY = `/bin/sh ${join(DOCS, "test/tiers/cc.sh")}`;
+const SPY = `/bin/sh ${join(DOCS, "test/slow/tiers/cc.sh")}`;
 const NATIVE = { options: { backend: "native" }, runs: 1 };
 const PATIENCE = { timeout: 20_000, interval: 10 };
 
@@ -32,7 +32,7 @@ function start(scenario: object, env: object = {}) {
   };
   let child: ReturnType<typeof execFile>;
   const ended = new Promise<{ failed: boolean; stdout: string; stderr: string }>((resolve) => {
-    const args = ["test/tiers/run.mjs", JSON.stringify(scenario)];
+    const args = ["test/slow/tiers/run.mjs", JSON.stringify(scenario)];
     child = execFile(process.execPath, args, options, (error, stdout, stderr) =>
       resolve({ failed: error !== null, stdout, stderr }),
     );

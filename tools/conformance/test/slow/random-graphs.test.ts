@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { runCase } from "../src/run-case.js";
-import { randomGraphs } from "../src/suites/suites.js";
+import { runCase } from "../../src/run-case.js";
+import { randomGraphs } from "../../src/suites/suites.js";
 
 const MACHINES = [{ tiles: 4, check: true }, {}, { tiles: 1 }];
 

@@ -1,6 +1,6 @@
 import { expectClose } from "@emu/testing";
 import { expect, test } from "vitest";
-import { numbersIn, runExample, runNode } from "./run-node.js";
+import { numbersIn, runExample, runNode } from "../run-node.js";
 
 test("variables and streams", () => {
   expect(runExample("variables-and-streams")).toEqual([

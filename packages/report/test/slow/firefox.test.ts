@@ -2,8 +2,8 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { network } from "./network.js";
-import { soon, useFiles } from "./pages.js";
+import { network } from "../network.js";
+import { soon, useFiles } from "../pages.js";
 
 const executablePath = (process.env.PATH ?? "")
   .split(delimiter)
