@@ -1,5 +1,5 @@
 import type { MemoryCategory, Profile, TileSeries, VariableRecord } from "@emu/poplar";
-import { type Peak, peakOf } from "@emu/poplar/internal";
+import { type Peak, peakOf, sum } from "@emu/poplar/internal";
 import type { Span } from "./lane.js";
 
 export type Category = keyof Profile["memory"]["byCategory"];
@@ -16,6 +16,8 @@ export const MEMORY_CATEGORIES: Readonly<Record<Category, string>> = {
   stacks: "Stacks",
   gaps: "Gaps",
 };
+
+const OVERHEADS = ["vertexState", "vertexCode", "exchangeCode", "controlCode", "stacks", "gaps"] as const;
 
 /** A variable's share of one tile, or the whole of it. */
 export interface Occupant {
@@ -53,6 +55,13 @@ export function seriesIn(series: TileSeries, { start, end }: Span): Float64Array
 /** An earlier release's profile has no stacks. */
 export function seriesOf({ memory }: Profile, category: Category): TileSeries {
   return memory.byCategory[category] ?? [];
+}
+
+/** The bytes that hold no variable, on one tile or on all. */
+export function overheadOf(profile: Profile, tile?: number): number {
+  const tiles =
+    tile === undefined ? { start: 0, end: profile.memory.byTile.length } : { start: tile, end: tile + 1 };
+  return sum(OVERHEADS.map((category) => sum(seriesIn(seriesOf(profile, category), tiles))));
 }
 
 export function fullestTile({ memory }: Profile): Peak {

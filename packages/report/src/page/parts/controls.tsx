@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { type Change, update } from "../state/address.js";
 import { usePage, useSetting } from "../state/report.js";
-import type { Setting } from "../state/setting.js";
+import { type Setting, set } from "../state/setting.js";
 
 /** A narrow screen shows `short` in place of `text`. */
 export function Button({
@@ -34,11 +35,13 @@ interface SearchProps {
   readonly setting: Setting<string>;
   /** Shown beside a query, such as how many things match. */
   readonly status: string;
+  /** What else a new search changes. */
+  readonly resets?: readonly Change[];
   onEnter(): void;
 }
 
-export function SearchBox({ label, setting, status, onEnter }: SearchProps): JSX.Element {
-  const [query, setQuery] = useSetting(setting);
+export function SearchBox({ label, setting, status, resets = [], onEnter }: SearchProps): JSX.Element {
+  const [query] = useSetting(setting);
   return (
     <span class="search">
       <span role="status" class="muted">
@@ -50,7 +53,7 @@ export function SearchBox({ label, setting, status, onEnter }: SearchProps): JSX
         aria-keyshortcuts="/"
         placeholder={innerWidth < 700 ? "Search" : `${label} ( / )`}
         value={query}
-        onInput={({ currentTarget }) => setQuery(currentTarget.value)}
+        onInput={({ currentTarget }) => update(set(setting, currentTarget.value), ...resets)}
         onKeyDown={(event) => {
           if (event.key !== "Enter" || query.trim() === "") return;
           // The focus may move to a button, which the same key press would then press.

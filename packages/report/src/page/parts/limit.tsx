@@ -18,11 +18,19 @@ export function drawLimit({ context, width, height, colour }: Surface, limit: nu
   for (let x = 0; x < width; x += 9) context.fillRect(x, y - 1, 6, 2);
 }
 
-export function LimitLegend({ limit, top }: { limit: number; top: number }): JSX.Element {
+interface LegendProps {
+  readonly limit: number;
+  readonly top: number;
+  /** Where the line is, if the plot leaves out something that takes memory. */
+  readonly room?: number;
+}
+
+export function LimitLegend({ limit, top, room = limit }: LegendProps): JSX.Element {
   return (
     <span>
-      {limit <= top && <span class="dashes" />} The limit is {formatBytes(limit)}
-      {limit > top && ", above the plot"}
+      {room <= top && <span class="dashes" />} The limit is {formatBytes(limit)}
+      {room < limit && `, and what is not plotted leaves ${formatBytes(room)}`}
+      {room > top && ", above the plot"}
     </span>
   );
 }

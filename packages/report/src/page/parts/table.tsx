@@ -24,6 +24,8 @@ interface Props<T> {
   readonly pageRows: number;
   /** A row to highlight, which is shown however far down it is. */
   readonly chosen?: T;
+  /** Whether a panel follows, to which the Tab key should go straight from the rows. */
+  readonly hasPanel?: boolean;
 }
 
 const collator = new Intl.Collator("en", { numeric: true });
@@ -83,7 +85,12 @@ export function Table<T>({ id, label, rows, sortBy, pageRows, chosen, ...props }
         </table>
       </div>
       {all.length > shown.length && (
-        <button type="button" class="more" onClick={() => setLimit(4 * shown.length)}>
+        <button
+          type="button"
+          class="more"
+          tabIndex={props.hasPanel ? -1 : 0}
+          onClick={() => setLimit(4 * shown.length)}
+        >
           Show more ({counted(all.length - shown.length, "row")} left)
         </button>
       )}

@@ -18,15 +18,18 @@ export interface Place {
 }
 
 /**
- * Browsers refuse a page that writes its history too often: Safari's limit, the lowest, is 100 times in 30 seconds.
- * Writes therefore spend credit, which comes back with time. The last of the credit is kept for new entries.
+ * Browsers refuse a page that writes its history too often: Safari's limit, the lowest, is 100 times in 10 seconds.
+ * Writes therefore spend credit, which comes back with time. The last of the credit is kept for new entries, and
+ * some before that for the state in which typing or dragging pauses.
  */
-const CREDIT = { most: 40, keptForEntries: 10, millisecondsForOne: 600 };
+const CREDIT = { most: 70, keptForPauses: 20, keptForEntries: 8, millisecondsForOne: 400 };
+const PAUSE_MS = 150;
 
 let current = read();
 let notify: (address: Address) => void = () => {};
 let credit = CREDIT.most;
 let isRefilling = false;
+let pause: ReturnType<typeof setTimeout> | undefined;
 /** How `current` is still to be written to the history. */
 let unwritten: "pushState" | "replaceState" | undefined;
 
@@ -83,7 +86,9 @@ export function hrefOf({ view, changes }: Place): string {
 export function update(...changes: Change[]): void {
   current = changed(current.view, changes);
   unwritten ??= "replaceState";
-  write();
+  write(CREDIT.keptForPauses);
+  clearTimeout(pause);
+  pause = setTimeout(() => write(), PAUSE_MS);
   notify(current);
 }
 

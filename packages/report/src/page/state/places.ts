@@ -19,7 +19,7 @@ export function inOperations({ settings }: Report, operation: Operation): Place 
 }
 
 export function searchFor({ settings }: Report, query: string): Place {
-  const changes = [set(settings.operation, undefined), set(settings.search, query)];
+  const changes = [set(settings.operation, undefined), set(settings.search, query), set(settings.closed, [])];
   return { view: "operations", changes, focus: "[type=search]" };
 }
 
@@ -34,8 +34,11 @@ export function variableInMemory({ profile, operations, settings }: Report, vari
   return { view: "memory", changes, focus: CHOSEN_ROW };
 }
 
-export function pointInLiveness({ settings }: Report, point: number | undefined): Place {
-  return { view: "liveness", changes: [set(settings.point, point)], focus: PLOT };
+/** Where the variable's life starts, with no filter that could hide the variable. */
+export function variableInLiveness({ settings }: Report, { lifetime }: VariableRecord): Place {
+  const birth = lifetime === "always" ? undefined : lifetime[0];
+  const changes = [set(settings.point, birth), set(settings.alwaysLive, true), set(settings.oneTile, false)];
+  return { view: "liveness", changes, focus: PLOT };
 }
 
 /** Chooses a step of the Trace, and zooms to `span` if that is given. */
@@ -65,5 +68,7 @@ export function stepInLiveness(
 ): Place | undefined {
   const { steps, liveness } = report.profile;
   const point = liveness.steps.findIndex((id) => isOwn(steps[id], id));
-  return point < 0 ? undefined : pointInLiveness(report, point);
+  return point < 0
+    ? undefined
+    : { view: "liveness", changes: [set(report.settings.point, point)], focus: PLOT };
 }

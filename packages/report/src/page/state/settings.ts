@@ -28,6 +28,8 @@ export interface Settings {
   readonly search: Setting<string>;
   readonly operation: Setting<Operation | undefined>;
   readonly open: Setting<readonly Operation[]>;
+  /** The rows that the search opened and the reader closed. */
+  readonly closed: Setting<readonly Operation[]>;
 }
 
 /** Names rather than numbers, so that a link to the report of an edited program never chooses another operation. */
@@ -50,6 +52,12 @@ export function settingsOf(profile: Profile, operations: Operations, timeline: T
   const keys = keysOf(operations);
   const rows = new Map(Array.from(keys, ([row, key]) => [key, row]));
   const laneTiles = lanes[0].tiles.end;
+  const listOfRows = (key: string): Setting<readonly Operation[]> => ({
+    key,
+    fallback: [],
+    parse: (list) => list.split("*").flatMap((name) => rows.get(name) ?? []),
+    print: (list) => list.map((row) => keys.get(row)).join("*"),
+  });
   return {
     tile: index("tile", profile.memory.byTile.length, fullestTile(profile).tile),
     category: oneOf<Category | "">("category", Object.keys(MEMORY_CATEGORIES) as Category[], ""),
@@ -69,11 +77,7 @@ export function settingsOf(profile: Profile, operations: Operations, timeline: T
       parse: (key) => rows.get(key),
       print: (row) => (row && keys.get(row)) ?? "",
     },
-    open: {
-      key: "open",
-      fallback: [],
-      parse: (list) => list.split("*").flatMap((key) => rows.get(key) ?? []),
-      print: (list) => list.map((row) => keys.get(row)).join("*"),
-    },
+    open: listOfRows("open"),
+    closed: listOfRows("closed"),
   };
 }

@@ -2,7 +2,7 @@ import { largest, sum } from "@emu/poplar/internal";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { describeStep } from "../../analysis/execution.js";
-import { liveBytes, occupantsOf, stretchesOf } from "../../analysis/memory.js";
+import { liveBytes, occupantsOf, overheadOf, stretchesOf } from "../../analysis/memory.js";
 import { formatBytes } from "../../analysis/units.js";
 import { Checkbox, TilePicker } from "../parts/controls.js";
 import { drawLimit, LimitLegend, topFor } from "../parts/limit.js";
@@ -30,13 +30,15 @@ export function LivenessView(): JSX.Element {
   const occupants = everything.filter(({ variable }) => withAlways || variable.lifetime !== "always");
   const bytes = liveBytes(occupants, points);
   const always = sum(
-    occupants.map((occupant) => (occupant.variable.lifetime === "always" ? occupant.bytes : 0)),
+    everything.map((occupant) => (occupant.variable.lifetime === "always" ? occupant.bytes : 0)),
   );
+  const floor = withAlways ? always : 0;
   const peak = bytes.indexOf(largest(bytes));
   const point = chosen ?? peak;
   const backward = training?.kept.point;
   const limit = profile.target.bytesPerTile * (oneTile ? 1 : profile.memory.byTile.length);
-  const top = topFor(bytes[peak], limit);
+  const room = Math.max(0, limit - overheadOf(profile, oneTile ? tile : undefined) - (always - floor));
+  const top = topFor(bytes[peak], room);
   const step = profile.steps[profile.liveness.steps[point]];
   const pointAt = ({ x }: Point): number => Math.floor(x * points);
   const move = (by: number) => (): void => choose(clamp(point + by, 0, points - 1));
@@ -45,8 +47,8 @@ export function LivenessView(): JSX.Element {
     const passing = colour("temporaries");
     drawColumns(surface, bytes, top, () => passing);
     context.fillStyle = colour("variables");
-    context.fillRect(0, height, width, (-height * always) / top);
-    drawLimit(surface, limit, top);
+    context.fillRect(0, height, width, (-height * floor) / top);
+    drawLimit(surface, room, top);
     context.fillStyle = colour("text");
     const x = (width * (point + 0.5)) / points;
     context.fillRect(x - 0.5, 0, 1, height);
@@ -92,12 +94,13 @@ export function LivenessView(): JSX.Element {
         <p class="legend">
           <span>
             <Swatch colour="variables" /> Always live: {formatBytes(always)}
+            {!withAlways && ", not plotted"}
           </span>
           <span>
             <Swatch colour="temporaries" /> Temporaries and exchange buffers:{" "}
-            {formatBytes(bytes[peak] - always)} at the peak
+            {formatBytes(bytes[peak] - floor)} at the peak
           </span>
-          <LimitLegend limit={limit} top={top} />
+          <LimitLegend limit={limit} top={top} room={room} />
         </p>
       </Card>
       <Card

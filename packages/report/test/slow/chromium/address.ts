@@ -89,7 +89,10 @@ describe("a view's state", () => {
       }
       return { entries: history.length - before, writes };
     });
-    expect([entries, writes < 50]).toEqual([0, true]);
+    expect([entries, writes < 70]).toEqual([0, true]);
+    // The address has caught up after a short pause.
+    await other.evaluate(() => new Promise((resolve) => setTimeout(resolve, 200)));
+    expect(await hashOf(other)).toMatch(/find=n110/);
     await show(other, "Summary");
     await other.goBack();
     expect(await hashOf(other)).toMatch(/^#trace.*find=n110/);

@@ -4,7 +4,7 @@ import { renderHtml } from "../../../src/index.js";
 import { LONG, network } from "../../network.js";
 import { soon } from "../../pages.js";
 import { pipelineProfile } from "../../pods.js";
-import { outOfMemoryProfile, trainingProfile } from "../../profiles.js";
+import { outOfMemoryProfile, profileOf, trainingProfile } from "../../profiles.js";
 import { focusOf, open, PHONE, press, show, shows, textOf } from "./browser.js";
 
 test("the details panel never covers the focus, and Escape closes it", async () => {
@@ -145,8 +145,55 @@ test("the limit shows on a tile that overflows, in the Summary and in that tile'
   await soon(() => page.locator("canvas").evaluate(hasLine)).toBe(true);
   await show(page, "Liveness");
   await page.getByLabel("One tile only").click();
-  await shows(page, /The limit is 624 KiB\n/);
+  await shows(page, /The limit is 624 KiB, and what is not plotted leaves 62\d KiB\n/);
   await soon(() => page.locator("canvas").evaluate(hasLine)).toBe(true);
+});
+
+test("the line in Liveness is as far above the peak as the tile is from full, whatever is plotted", async () => {
+  const profile = profileOf({ first: 8 });
+  const bytesPerTile = profile.memory.byTile[0] + 16;
+  const page = await open(
+    { ...profile, target: { ...profile.target, bytesPerTile } },
+    { at: "#liveness?oneTile=on&tile=0" },
+  );
+  const figures = async () => {
+    const text = await textOf(page);
+    return [/leaves (\d+) B/, /(\d+) B live at point/, /Always live: (\d+) B/].map((figure) =>
+      Number(figure.exec(text)?.[1]),
+    );
+  };
+  const [room, peak, always] = await figures();
+  expect([room - peak, always > 0]).toEqual([16, true]);
+  await page.getByLabel("With always-live").click();
+  await soon(figures).toEqual([room - always, peak - always, always]);
+});
+
+test("Tab goes from a row to its panel, though the table has more rows to show", async () => {
+  const opened = Array.from({ length: 50 }, (_, n) => `n${100 + n}*n${100 + n}/convolution`);
+  const page = await open(network, { at: `#operations?open=${opened.join("*")}` });
+  await page.getByRole("button", { name: /^Show more/ }).waitFor();
+  await page.locator("tbody button").nth(2).press("Enter");
+  await press(page, "Tab");
+  expect(await page.evaluate(() => document.activeElement.closest("aside") !== null)).toBe(true);
+});
+
+test("a row that a search opened can be closed, until the next search", async () => {
+  const page = await open(network, { at: "#operations?search=Rare" });
+  const count = () => soon(() => page.locator("tbody tr").count());
+  const shown = await page.locator("tbody tr").count();
+  expect(shown).toBeGreaterThan(1);
+  await page.locator("tbody button").first().press("ArrowLeft");
+  await count().toBe(1);
+  await page.getByRole("searchbox").fill("Rar");
+  await count().toBe(shown);
+});
+
+test("a variable's link to Liveness lifts the filters that would hide the variable", async () => {
+  const page = await open(network, { at: "#operations?search=n100+out&alwaysLive=off&oneTile=on&tile=0" });
+  await page.locator("tbody button", { hasText: /^out/ }).first().click();
+  await page.getByRole("link", { name: "Show in Liveness" }).click();
+  await shows(page, /Live bytes on all tiles.*n100/s);
+  expect(await page.getByLabel("With always-live").isChecked()).toBe(true);
 });
 
 test("a page that is cut short or damaged says so", async () => {

@@ -8,7 +8,12 @@ import { OperationName, ShowIn } from "../../parts/links.js";
 import { Name } from "../../parts/name.js";
 import { StepDetails } from "../../parts/step-details.js";
 import { Card } from "../../parts/widgets.js";
-import { operationInTrace, pointInLiveness, stepInLiveness, variableInMemory } from "../../state/places.js";
+import {
+  operationInTrace,
+  stepInLiveness,
+  variableInLiveness,
+  variableInMemory,
+} from "../../state/places.js";
 import { usePage } from "../../state/report.js";
 
 const STEPS_SHOWN = 4;
@@ -16,13 +21,12 @@ const STEPS_SHOWN = 4;
 function Links({ operation, rows }: { operation: Operation; rows: ReadonlySet<Operation> }): JSX.Element {
   const page = usePage();
   const [variable] = [...rows].flatMap(({ variables }) => variables).sort((a, b) => b.bytes - a.bytes);
-  const birth = variable?.lifetime === "always" ? undefined : variable?.lifetime[0];
   const inLiveness =
     stepInLiveness(
       page,
       ({ debugId, phases }) => phases.length > 0 && rows.has(page.operations.of(debugId)),
     ) ??
-    (variable && pointInLiveness(page, birth));
+    (variable && variableInLiveness(page, variable));
   return (
     <>
       <ShowIn place={operationInTrace(page, operation)} />

@@ -61,6 +61,7 @@ export function OperationsView(): JSX.Element {
   const [query] = useSetting(settings.search);
   const [chosen] = useSetting(settings.operation);
   const [opened] = useSetting(settings.open);
+  const [closed] = useSetting(settings.closed);
   const found = useMemo(() => {
     if (query.trim() === "") return undefined;
     const matches = new Set(search(query));
@@ -69,12 +70,16 @@ export function OperationsView(): JSX.Element {
 
   const open = new Set([...opened, ...(chosen ? ancestorsOf(chosen) : [])]);
   const isOnWay = (row: Operation): boolean => found?.ways.has(row) ?? false;
-  const isOpen = (row: Operation): boolean => open.has(row) || isOnWay(row);
-  const choose = (row: Operation | undefined, next = [...open]): void =>
-    update(set(settings.operation, row), set(settings.open, next));
+  const isOpen = (row: Operation): boolean => open.has(row) || (isOnWay(row) && !closed.includes(row));
+  const deselect = (): void => update(set(settings.operation, undefined), set(settings.open, [...open]));
   const press = (row: Operation): void => {
-    const others = [...open].filter((other) => other !== row);
-    choose(row, open.has(row) || row.children.length === 0 ? others : [...others, row]);
+    const listing = (rows: Iterable<Operation>, isListed: boolean): Operation[] =>
+      [...rows].filter((other) => other !== row).concat(isListed ? [row] : []);
+    update(
+      set(settings.operation, row),
+      set(settings.open, listing(open, !isOpen(row) && row.children.length > 0)),
+      set(settings.closed, listing(closed, isOpen(row) && isOnWay(row))),
+    );
   };
   const chooseBestMatch = (): void => {
     const [best] = found?.matches ?? [];
@@ -106,6 +111,7 @@ export function OperationsView(): JSX.Element {
         label="Search operations"
         setting={settings.search}
         status={counted(found?.matches.size ?? 0, "match", "matches")}
+        resets={[set(settings.closed, [])]}
         onEnter={chooseBestMatch}
       />
     </>
@@ -123,10 +129,11 @@ export function OperationsView(): JSX.Element {
           sortBy={CYCLES.heading}
           pageRows={200}
           chosen={chosen}
+          hasPanel={chosen !== undefined}
         />
       </Card>
       {chosen && (
-        <Panel subject={chosen} onClose={() => choose(undefined)}>
+        <Panel subject={chosen} onClose={deselect}>
           {(close) => <Details operation={chosen} onClose={close} />}
         </Panel>
       )}
