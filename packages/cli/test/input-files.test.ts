@@ -46,6 +46,11 @@ describe("a JSON object of inputs", () => {
     expect(stderr).not.toContain("Did you mean");
   });
 
+  test("warns when its only key is that of another input", async () => {
+    const { stderr } = await run('{"input_ids": [[1]]}', "--input input_ids=@ --input attention_mask=@");
+    expect(stderr).toMatch(/^warning: .*holds "input_ids", but is given for the input "attention_mask"\.\n$/);
+  });
+
   test("warns of a misspelt key, and of the input that is left with random values", async () => {
     expect((await run('{"input_ids": [[1]], "attentionMask": [[1]]}')).stderr).toMatch(
       /Did you mean "attention_mask"\?\nwarning: .*no key for \["attention_mask"\]/,

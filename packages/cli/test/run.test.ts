@@ -108,7 +108,7 @@ describe("results", () => {
     expect(stdout).toMatch(/Vertex cycles +declared/);
     expect(stdout).toContain("no findings");
     const files = readdirSync(path("out/new"));
-    expect(files.map((file) => decodeNpy(readFileSync(path(`out/new/${file}`))).numbers())).toEqual([
+    expect(files.map((file) => decodeNpy(readFileSync(path(`out/new/${file}`))).tensor.numbers())).toEqual([
       [9, 28, 17],
     ]);
   });
@@ -182,6 +182,7 @@ describe("errors", () => {
       638_976,
     );
     expect(existsSync(path("out"))).toBe(false);
+    expect(stderr).toMatch(/It is one of \d tiles that (nearly )?tie\./);
   });
 
   test("--check prints the sanitizer's findings, and --tolerate goes on after them", async () => {
@@ -235,7 +236,9 @@ describe("the built command", () => {
     const [expected] = Object.values(
       new InferenceSession({ fnModel: model, engineOptions: { check: true } }).run(feeds),
     );
-    expect(decodeNpy(readFileSync(path(readdirSync(path())[0]))).numbers()).toEqual([...expected.data]);
+    expect(decodeNpy(readFileSync(path(readdirSync(path())[0]))).tensor.numbers()).toEqual([
+      ...expected.data,
+    ]);
   });
 });
 

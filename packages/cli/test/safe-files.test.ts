@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -6,7 +6,7 @@ import { Builder, Literal } from "@emu/popart";
 import { hasCompiler } from "@emu/popc";
 import { expect, onTestFinished, test } from "vitest";
 import { encodeNpy } from "../src/tensor-files/npy.js";
-import { emu, folderOf } from "./emu.js";
+import { emu, folderOf, spawnEmu } from "./emu.js";
 
 const EMU = fileURLToPath(new URL("../bin/emu.js", import.meta.url));
 const X = encodeNpy(Literal.of("float32", [1], [2]));
@@ -74,8 +74,7 @@ test.each([
   [`${RUN} --inputs @in --anchor x --outputs @in`, 'input "x" and --outputs'],
   [`${RUN} --inputs @in --compare --outputs @links`, "--compare and --outputs"],
   [`${RUN} --inputs @x.json --option autoReport.all=true --option autoReport.directory=@auto`, "autoReport"],
-  [`${RUN} --profile @new --trace @dangling`, "--profile and --trace"],
-  [`${RUN} --outputs @out --report @here/out/y_0.npy`, "--report and --outputs"],
+  [`${TRAIN} --save @new --trace @dangling`, "--save and --trace"],
   [`${RUN} --outputs @out --report @out`, "a file for --report, and a folder for --outputs"],
   [`${RUN} --profile @out/p.json --report @out`, "a file for --report, and a folder for --profile"],
   [`${TRAIN} --save @w.bin`, "external weights and --save"],
@@ -103,15 +102,60 @@ test("runs again into the same files, beside the inputs, and through a link", as
   expect(fs.statSync(path("new")).mode & 0o777).toBe(0o600);
 });
 
-test("writes nothing if one of its files is read-only", async () => {
+test.each([
+  ["--profile @new --trace @dangling", "--profile and --trace"],
+  ["--outputs @out --report @here/out/y_0.npy", "--report and --outputs"],
+  [
+    "--trace @profile.json --option autoReport.all=true --option autoReport.directory=@",
+    "--trace and autoReport",
+  ],
+])("warns that a run with %s keeps one result", async (flags, roles) => {
+  const { status, stderr } = await project().run(`${RUN} ${flags}`);
+  expect([status, stderr]).toEqual([0, expect.stringMatching(`^warning: .*${roles}.*Only one of them`)]);
+});
+
+test("writes nothing if one of its files cannot be written", async () => {
   const { path, run } = project();
-  fs.chmodSync(path("p.json"), 0o444);
   const before = contentsOf(path());
-  expect(await run(`${RUN} --outputs @out --profile @p.json`)).toMatchObject({
+  expect(await run(`${RUN} --outputs @out --profile @p.json/p.json`)).toMatchObject({
     status: 1,
-    stderr: expect.stringMatching(/write-failed.*--profile.*read-only/),
+    stderr: expect.stringMatching(/write-failed.*--profile.*not a folder/),
   });
   expect(contentsOf(path())).toEqual(before);
+});
+
+test("replaces a read-only result, which stays read-only", async () => {
+  const { path, run } = project();
+  fs.chmodSync(path("p.json"), 0o444);
+  expect((await run(`${RUN} --profile @p.json`)).status).toBe(0);
+  expect(fs.readFileSync(path("p.json"), "utf8")).toContain('"tilesUsed"');
+  expect(fs.statSync(path("p.json")).mode & 0o777).toBe(0o444);
+});
+
+test("a result has stdout to itself, and the page of a piped profile goes in the current folder", () => {
+  const { path } = project();
+  const line = `"$0" "$1" run m.onnx --tiles 2 --profile /dev/stdout | "$0" "$1" report /dev/stdin`;
+  expect(
+    spawnSync("sh", ["-c", line, process.execPath, EMU], { cwd: path(), encoding: "utf8" }),
+  ).toMatchObject({
+    status: 0,
+    stdout: "Report  profile.html\n",
+    stderr: expect.stringContaining("Estimated cycles"),
+  });
+  expect(fs.readFileSync(path("profile.html"), "utf8")).toMatch(/^<!doctype html>/i);
+});
+
+test.runIf(hasCompiler())("the rule for codelets that go to a device is in the current folder", () => {
+  const { path } = project();
+  expect(spawnEmu(["popc", "a.cpp", "-Isystem", "-MD", "-o", "/dev/null"], path()).status).toBe(0);
+  expect(fs.readFileSync(path("a.d"), "utf8")).toContain("a.h");
+});
+
+test("a demo that fails leaves no folder", () => {
+  const path = folderOf({});
+  const env = { ...process.env, TMPDIR: path() };
+  expect(spawnSync(process.execPath, [EMU, "demo", "--anchor", "absent"], { env }).status).toBe(2);
+  expect(fs.readdirSync(path())).toEqual([]);
 });
 
 test("writes two results to one FIFO", async () => {

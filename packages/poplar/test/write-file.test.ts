@@ -27,22 +27,20 @@ it.each([
   const at = scratch();
   fs.mkdirSync(at("real/deep"), { recursive: true });
   fs.writeFileSync(at("real/file"), "old");
-  fs.chmodSync(at("real/file"), 0o660);
+  fs.chmodSync(at("real/file"), 0o440);
   fs.symlinkSync("real/deep", at("folder"));
   fs.symlinkSync("../file", at("real/deep/link"));
   fs.symlinkSync("folder/../new/file", at("dangling"));
   await write(at("folder/link"), "one");
   await write(at("dangling"), "two");
   expect([read(at("real/file")), read(at("real/new/file"))]).toEqual(["one", "two"]);
-  expect(fs.statSync(at("real/file")).mode & 0o777).toBe(0o660);
+  expect(fs.statSync(at("real/file")).mode & 0o777).toBe(0o440);
   expect(fs.statSync(at("real/new/file")).mode & 0o777).toBe(0o666 & ~process.umask());
   for (const link of ["folder/link", "dangling"]) expect(fs.lstatSync(at(link)).isSymbolicLink()).toBe(true);
   expect(fs.readdirSync(at("real"))).toEqual(["deep", "file", "new"]);
 });
 
 it.each([
-  ["locked", "read-only"],
-  ["link", "read-only"],
   ["folder", "names a folder"],
   ["new/", "names a folder"],
   ["locked/file", "not a folder"],
@@ -51,7 +49,6 @@ it.each([
   const at = scratch();
   fs.writeFileSync(at("locked"), "old", { mode: 0o444 });
   fs.mkdirSync(at("folder"));
-  fs.symlinkSync("locked", at("link"));
   fs.symlinkSync("loop", at("loop"));
   checkWritable(at("not/yet"));
   for (const action of [checkWritable, (path) => writeFileWhole(path, "new")])
@@ -59,7 +56,7 @@ it.each([
       code: "write-failed",
       message: expect.stringContaining(reason),
     });
-  expect([read(at("locked")), fs.readdirSync(at())]).toEqual(["old", ["folder", "link", "locked", "loop"]]);
+  expect([read(at("locked")), fs.readdirSync(at())]).toEqual(["old", ["folder", "locked", "loop"]]);
 });
 
 it("leaves the old file, and no other, when a write fails midway", () => {

@@ -1,4 +1,3 @@
-import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
@@ -15,7 +14,8 @@ export function addDemoCommand(program: Command, terminal: Terminal): void {
     ]);
     const { description, model, feeds } = buildDemo();
     const feed = () => Object.entries(feeds).map(([name, tensor]) => ({ name, tensor, source: "built in" }));
-    const report = options.report ?? join(mkdtempSync(join(tmpdir(), "emu-demo-")), "report.html");
+    const report =
+      options.report ?? join(tmpdir(), `emu-demo-${crypto.randomUUID().slice(-12)}`, "report.html");
     await runModel({ name: description, model, feed }, { ...options, report }, terminal);
   });
 }

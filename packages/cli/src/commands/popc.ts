@@ -89,13 +89,15 @@ function makeRule({ files, make }: Call, output: string, dependencies: readonly 
 
 async function compile(terminal: Terminal, call: Call, { output: named, clang }: PopcOptions): Promise<void> {
   const { files, flags, make } = call;
-  const output = named ?? `${basename(files[0], extname(files[0]))}.gp`;
-  const isRuleOnly = make.has("-M") || make.has("-MM");
-  const besideOutput = make.has("-MD") || make.has("-MMD") ? output.replace(/(\.\w*)?$/, ".d") : undefined;
-  const ruleFile = make.get("-MF") ?? (isRuleOnly ? named : besideOutput);
-  const [{ codeletDependencies, compileCodelets }, { FileClaims }, { writeResult, writing }] =
+  const [{ codeletDependencies, compileCodelets }, { FileClaims }, { lookUp, writeResult, writing }] =
     await Promise.all([import("@emu/popc"), import("../files/claims.js"), import("../files/write.js")]);
-  const claims = new FileClaims();
+  const unnamed = `${basename(files[0], extname(files[0]))}.gp`;
+  const output = named ?? unnamed;
+  const isRuleOnly = make.has("-M") || make.has("-MM");
+  const neighbour = lookUp(output)?.isStream ? unnamed : output;
+  const besideOutput = make.has("-MD") || make.has("-MMD") ? neighbour.replace(/(\.\w*)?$/, ".d") : undefined;
+  const ruleFile = make.get("-MF") ?? (isRuleOnly ? named : besideOutput);
+  const claims = new FileClaims(terminal);
   for (const file of files) claims.reads("a source", file);
   claims.reads("--clang", clang);
   const written = { "-o": isRuleOnly ? undefined : output, "the rule for Make": ruleFile };

@@ -4,12 +4,17 @@ import { dirname } from "node:path";
 import { PoplarError } from "@emu/poplar";
 import { checkWritable, destinationOf, getOrCreate, show } from "@emu/poplar/internal";
 import { UsageError } from "../terminal/errors.js";
+import type { Terminal } from "../terminal/terminal.js";
+import { lookUp } from "./write.js";
+
+const STDOUT = 1;
 
 interface Claim {
   /** What the file is to the command, such as `--report` or `the model`. */
   readonly role: string;
   readonly path: string;
-  readonly use: "read" | "write" | "mayWrite";
+  /** A result that `mayWrite` gets only a warning for sharing its file with another. A stream takes both. */
+  readonly use: "read" | "write" | "mayWrite" | "stream";
   /** Of an input, the role of the result that may replace it. */
   readonly successor?: string;
 }
@@ -31,23 +36,18 @@ function named(first: Claim, second: Claim): string {
   return `${what} is named twice, by ${first.role} and ${second.role}.`;
 }
 
-function checkPair(first: Claim, second: Claim): void {
-  const [input, result] = first.use === "read" ? [first, second] : [second, first];
-  if (input.use === "read" && result.use !== "read" && input.successor !== result.role)
-    throw new UsageError(
-      "usage",
-      `${named(input, result)} An input is never written over: give ${result.role} another path.`,
-    );
-  if (first.use === "write" && second.use === "write")
-    throw new UsageError("usage", `${named(first, second)} They need a file each.`);
-}
-
 /** The files of one command. Each method throws if its file is at odds with an earlier one, and ignores an absent path. */
 export class FileClaims {
-  /** By a file's identity, and by its place. */
+  /** By a file's identity, or by its place if the file is new. */
   readonly #claims = new Map<string, Claim[]>();
   /** The folders that results will be in, each with one such result. */
   readonly #folders = new Map<string, Claim>();
+
+  /** `use` is that of the results in files. */
+  constructor(
+    private readonly terminal: Terminal,
+    private readonly use: "write" | "mayWrite" = "write",
+  ) {}
 
   reads(role: string, path: string | undefined, successor?: string): void {
     const identity = path && identityOf(path);
@@ -56,31 +56,51 @@ export class FileClaims {
 
   writes(role: string, path: string | undefined): void {
     if (path === undefined) return;
-    // An input comes first, since that it is read-only is the lesser news.
-    this.mayWrite(role, path);
+    // An input comes first, since that its folder is read-only is the lesser news.
+    const claim = this.#addResult(role, path, this.use);
     try {
       checkWritable(path);
     } catch (error) {
       if (error instanceof PoplarError) error.prefix(`${role}: `);
       throw error;
     }
-    const { place, isStream } = destinationOf(path);
-    if (isStream) return;
-    const claim: Claim = { role, path, use: "write" };
-    this.#add(identityOf(path) ?? place, claim);
-    this.#checkNesting(place, claim);
+    const { place, descriptor, isStream } = destinationOf(path);
+    if (descriptor === STDOUT) this.terminal.leaveStdout();
+    if (!isStream) this.#checkNesting(place, claim);
   }
 
-  /** For a result that may share its file with another result. */
+  /** For a result that the command can do without. */
   mayWrite(role: string, path: string): void {
-    const identity = identityOf(path);
-    if (identity) this.#add(identity, { role, path, use: "mayWrite" });
+    this.#addResult(role, path, "mayWrite");
+  }
+
+  #addResult(role: string, path: string, use: Claim["use"]): Claim {
+    const { place, isStream } = lookUp(path) ?? {};
+    const claim: Claim = { role, path, use: isStream ? "stream" : use };
+    const key = identityOf(path) ?? place;
+    if (key) this.#add(key, claim);
+    return claim;
   }
 
   #add(key: string, claim: Claim): void {
     const earlier = getOrCreate(this.#claims, key, (): Claim[] => []);
-    for (const other of earlier) checkPair(other, claim);
+    for (const other of earlier) this.#checkPair(other, claim);
     earlier.push(claim);
+  }
+
+  #checkPair(first: Claim, second: Claim): void {
+    const [input, other] = first.use === "read" ? [first, second] : [second, first];
+    if (input.use === "read") {
+      if (other.use === "read" || input.successor === other.role) return;
+      throw new UsageError(
+        "usage",
+        `${named(input, other)} An input is never written over: give ${other.role} another path.`,
+      );
+    }
+    if (first.use === "stream" && second.use === "stream") return;
+    if (first.use === "write" && second.use === "write")
+      throw new UsageError("usage", `${named(first, second)} They need a file each.`);
+    this.terminal.tell(`warning: ${named(first, second)} Only one of them will be kept.`);
   }
 
   /** A path that is not there yet may be one result's file and another's folder. */

@@ -1,18 +1,18 @@
 import { destinationOf, writeFileWhole } from "@emu/poplar/internal";
 import { holdingSignals } from "../terminal/signals.js";
 
-function isStream(path: string): boolean {
+/** What `path` leads to. Undefined if it cannot be followed: writing will say what is wrong. */
+export function lookUp(path: string): ReturnType<typeof destinationOf> | undefined {
   try {
-    return destinationOf(path).isStream;
+    return destinationOf(path);
   } catch {
-    // Writing will say what is wrong.
-    return false;
+    return undefined;
   }
 }
 
 /** Lets `write` finish the file at `path` before a signal ends the command. A pipe may wait for ever, so that can be stopped. */
 export async function writing(path: string, write: () => void): Promise<void> {
-  if (isStream(path)) write();
+  if (lookUp(path)?.isStream) write();
   else await holdingSignals(write);
 }
 

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { FileClaims } from "../files/claims.js";
-import { writeResult } from "../files/write.js";
+import { lookUp, writeResult } from "../files/write.js";
 import { columns } from "../terminal/format.js";
 import { printable, type Terminal } from "../terminal/terminal.js";
 import { readProfile } from "./read.js";
@@ -13,8 +13,10 @@ export interface ReportOptions {
 /** Writes a profile file's page, its trace or both, and prints where. */
 export async function writeReport(path: string, options: ReportOptions, terminal: Terminal): Promise<void> {
   const { trace } = options;
-  const html = options.html ?? (trace === undefined ? `${path.replace(/\.json$/i, "")}.html` : undefined);
-  const claims = new FileClaims();
+  // Nothing can lie beside /dev/stdin, or beside what a shell's <(…) gives.
+  const stem = lookUp(path)?.descriptor === undefined ? path : "profile";
+  const html = options.html ?? (trace === undefined ? `${stem.replace(/\.json$/i, "")}.html` : undefined);
+  const claims = new FileClaims(terminal);
   claims.reads("the profile", path);
   claims.writes("--html", html);
   claims.writes("--trace", trace);

@@ -102,7 +102,13 @@ export async function gatherFeeds(
       : await findInputs(names, options.inputs, new Set(explicit.keys()), (message) =>
           terminal.tell(`warning: ${message}`),
         );
-  for (const [name, path] of explicit) found.set(name, await findInFile(name, path));
+  for (const [name, path] of explicit) {
+    const file = await findInFile(name, path);
+    const held = file.stored.name;
+    if (held !== undefined && held !== name && names.includes(held))
+      terminal.tell(`warning: ${show(path)} holds ${show(held)}, but is given for the input ${show(name)}.`);
+    found.set(name, file);
+  }
   claims.reads("--inputs", options.inputs);
   for (const [name, { path }] of found) claims.reads(`the input ${show(name)}`, path);
 

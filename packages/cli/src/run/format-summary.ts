@@ -1,6 +1,6 @@
 import { isFloat } from "@emu/popart/internal";
 import { describePeak, showShape } from "@emu/poplar/internal";
-import { columns, duration, grouped, percent, rounded } from "../terminal/format.js";
+import { columns, counted, duration, grouped, percent, rounded } from "../terminal/format.js";
 import { printable } from "../terminal/terminal.js";
 import { describeComparison } from "./compare.js";
 import type { JsonValue, OutputSummary, SessionSummary, TensorSummary } from "./summary.js";
@@ -59,7 +59,7 @@ export function formatSummary(
     ["Model", printable(summary.model)],
     [
       "Target",
-      `${target.numIPUs} × ${target.arch}, ${grouped(target.tilesPerIPU)} tiles each${target.replicas ? `, for each of ${target.replicas} replicas` : ""}`,
+      `${target.numIPUs} × ${target.arch}, ${counted(target.tilesPerIPU, "tile")} each${target.replicas ? `, for each of ${target.replicas} replicas` : ""}`,
     ],
     ...summary.inputs.map((input) => ["Input", `${heading(input)}, ${printable(input.source)}`]),
     ...results,

@@ -81,7 +81,8 @@ async function runOnce(
 
 /** Runs a model once, writes the files that were asked for, and prints the summary. */
 export function runModel(job: Job, options: RunOptions, terminal: Terminal): Promise<void> {
-  const claims = new FileClaims();
+  // Release 0.1.0 let two results of a run share a file.
+  const claims = new FileClaims(terminal, "mayWrite");
   if (typeof job.model === "string") claims.reads("the model", job.model);
   return withSession(job, options, terminal, {
     claims,

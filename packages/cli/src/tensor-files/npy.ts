@@ -92,7 +92,8 @@ export function isNpy(bytes: Uint8Array): boolean {
   return String.fromCharCode(...bytes.subarray(0, MAGIC.length)) === MAGIC;
 }
 
-function decode(bytes: Uint8Array): { tensor: Literal; foreign: ForeignType | undefined } {
+/** Reads any version, in either byte order and either element order. A type that NumPy lacks is read as its bits. */
+export function decodeNpy(bytes: Uint8Array): { tensor: Literal; foreign: ForeignType | undefined } {
   if (!isNpy(bytes)) throw invalidFile("It is not in NumPy's .npy format. Save it with numpy.save.");
   const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   const truncated = (): PoplarError => invalidFile("It is truncated inside its header. Save it again.");
@@ -120,14 +121,9 @@ function decode(bytes: Uint8Array): { tensor: Literal; foreign: ForeignType | un
   return { tensor: fortranOrder ? toRowMajor(stored) : stored, foreign };
 }
 
-/** Reads any version, in either byte order and either element order. A type that NumPy lacks is read as its bits. */
-export function decodeNpy(bytes: Uint8Array): Literal {
-  return decode(bytes).tensor;
-}
-
-/** The same, for an input of `type`. */
+/** A file's array as an input of `type`. */
 export function readNpy(bytes: Uint8Array, type: DataType): Converted {
-  const { tensor, foreign } = decode(bytes);
+  const { tensor, foreign } = decodeNpy(bytes);
   return foreign ? convertForeign(tensor, foreign, type) : convert(tensor, type);
 }
 

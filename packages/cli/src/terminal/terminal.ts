@@ -16,12 +16,18 @@ export function printable(text: string): string {
 /** Results on stdout; everything else on stderr. No text of a model or a file can control the terminal. */
 export class Terminal {
   private shown = "";
+  private results: keyof Streams = "stdout";
 
   constructor(private readonly streams: Streams) {}
 
   /** Prints a result. */
   print(text: string): void {
-    this.writeLines(this.streams.stdout, text);
+    this.writeLines(this.streams[this.results], text);
+  }
+
+  /** Prints results on stderr from now on, because a file's bytes go to stdout. */
+  leaveStdout(): void {
+    this.results = "stderr";
   }
 
   /** Prints a note, a warning or an error. */

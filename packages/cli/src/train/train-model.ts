@@ -117,7 +117,7 @@ async function train(
 
 /** Trains a model, saves it, writes the other files that were asked for, and prints the summary. */
 export async function trainModel(model: string, options: TrainOptions, terminal: Terminal): Promise<void> {
-  const claims = new FileClaims();
+  const claims = new FileClaims(terminal);
   claims.reads("the model", model, "--save");
   claims.reads("--data", options.data);
   claims.writes("--save", options.save);

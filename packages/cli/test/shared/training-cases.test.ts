@@ -15,7 +15,7 @@ function readArchive(path: string) {
   return Object.fromEntries(
     listZip(readFileSync(path)).map(({ name, read }) => [
       name.replace(/\.npy$/, ""),
-      toHostTensor(decodeNpy(read())),
+      toHostTensor(decodeNpy(read()).tensor),
     ]),
   );
 }

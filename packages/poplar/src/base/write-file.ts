@@ -8,7 +8,6 @@ import { temporaryIn } from "./temporaries.js";
 
 const PURPOSE = "Writing a file";
 const PERMISSIONS = 0o7777;
-const WRITE_PERMISSIONS = 0o222;
 const MAX_WRITE_BYTES = 2 ** 30;
 const FULL_PIPE_PAUSE_MS = 1;
 const REASONS: Readonly<Record<string, string>> = {
@@ -38,16 +37,10 @@ function failure(path: string, cause: unknown): PoplarError {
 }
 
 function writableDestination(path: string): Destination {
-  const { accessSync, constants } = nodeModule("node:fs", PURPOSE);
   const destination = destinationOf(path);
-  const { place, stats, isStream } = destination;
   const { sep } = nodeModule("node:path", PURPOSE);
-  if (stats?.isDirectory() || path.endsWith("/") || path.endsWith(sep)) throw systemError("EISDIR");
-  if (stats && !isStream) {
-    // Renaming asks nothing of the file's own mode, and neither does `access` of root.
-    if ((stats.mode & WRITE_PERMISSIONS) === 0) throw systemError("EACCES");
-    accessSync(place, constants.W_OK);
-  }
+  if (destination.stats?.isDirectory() || path.endsWith("/") || path.endsWith(sep))
+    throw systemError("EISDIR");
   return destination;
 }
 
@@ -150,8 +143,8 @@ export function checkWritable(path: string): void {
 }
 
 /**
- * Writes a file whole or not at all, through any links, and creating its folder. A file that is there keeps its mode, and
- * one that is read-only is refused. A pipe or a device is written as it is.
+ * Writes a file whole or not at all, through any links, and creating its folder. A file that is there keeps its mode, even
+ * a read-only one. A pipe or a device is written as it is.
  */
 export function writeFileWhole(path: string, data: string | Uint8Array | readonly Uint8Array[]): void {
   let draft: Draft | undefined;

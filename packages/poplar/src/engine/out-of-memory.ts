@@ -3,6 +3,7 @@ import { PoplarError } from "../base/errors.js";
 import type { CompiledGraph } from "../compiled/compiled-graph.js";
 import { outermostCall } from "../debug/records.js";
 import type { Profile } from "../profile/format.js";
+import { describePeak, peakOf } from "../profile/peak.js";
 import { buildProfile } from "../profile/profile.js";
 import { MAX_TILES } from "../target/architectures.js";
 import { accountFor, bytesOf, formatAccount, type TileAccount, type TileOccupant } from "./tile-account.js";
@@ -67,8 +68,10 @@ export class OutOfMemoryError extends PoplarError {
   ) {
     super("out-of-memory", "");
     const over = profile.memory.byTile.filter((needed) => needed > available).length;
+    const peak = peakOf(profile.memory.byTile);
+    const among = peak.near > 1 ? ` It is one of ${describePeak(peak)}.` : "";
     this.#diagnosis =
-      `The graph does not fit: tile ${tile} needs ${bytes} bytes, and has ${available}. ${over === 1 ? "It is the only tile that overflows" : `In all, ${over} tiles overflow`}. ` +
+      `The graph does not fit: tile ${tile} needs ${bytes} bytes, and has ${available}.${among} ${over === 1 ? "It is the only tile that overflows" : `In all, ${over} tiles overflow`}. ` +
       `On that tile:\n${formatAccount(account, profile, tile)}`;
     // These would bury the message when the error is printed.
     Object.defineProperties(this, {
