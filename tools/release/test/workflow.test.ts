@@ -88,7 +88,8 @@ describe.runIf(process.platform === "linux")("the checks", () => {
     expect(shell("bash .ci/run --without").status).toBe(2);
   });
 
-  test("leave nothing out if the data has an address, and fail if nothing is there", () => {
+  test("leave nothing out if the data has an address, and fail if nothing is there", ({ skip }) => {
+    skip(spawnSync("curl", ["--version"]).status !== 0, "needs curl");
     const { cwd, write, shell } = checkout();
     const SHARED_DATA_URL = pathToFileURL(join(cwd, "data.tgz")).href;
     const step = checkingStep(SHARED_DATA_URL);
