@@ -17,7 +17,9 @@ export const MEMORY_CATEGORIES: Readonly<Record<Category, string>> = {
   gaps: "Gaps",
 };
 
-const OVERHEADS = ["vertexState", "vertexCode", "exchangeCode", "controlCode", "stacks", "gaps"] as const;
+/** The allocator puts these at the bottom of a tile, in no particular order. */
+export const CODE_AND_STATE = ["vertexState", "vertexCode", "exchangeCode", "controlCode"] as const;
+const OVERHEADS = [...CODE_AND_STATE, "stacks", "gaps"] as const;
 
 /** A variable's share of one tile, or the whole of it. */
 export interface Occupant {

@@ -34,11 +34,15 @@ export function variableInMemory({ profile, operations, settings }: Report, vari
   return { view: "memory", changes, focus: CHOSEN_ROW };
 }
 
+function pointInLiveness({ settings }: Report, point: number | undefined, ...filters: Change[]): Place {
+  return { view: "liveness", changes: [set(settings.point, point), ...filters], focus: PLOT };
+}
+
 /** Where the variable's life starts, with no filter that could hide the variable. */
-export function variableInLiveness({ settings }: Report, { lifetime }: VariableRecord): Place {
+export function variableInLiveness(report: Report, { lifetime }: VariableRecord): Place {
+  const { alwaysLive, oneTile } = report.settings;
   const birth = lifetime === "always" ? undefined : lifetime[0];
-  const changes = [set(settings.point, birth), set(settings.alwaysLive, true), set(settings.oneTile, false)];
-  return { view: "liveness", changes, focus: PLOT };
+  return pointInLiveness(report, birth, set(alwaysLive, true), set(oneTile, false));
 }
 
 /** Chooses a step of the Trace, and zooms to `span` if that is given. */
@@ -68,7 +72,5 @@ export function stepInLiveness(
 ): Place | undefined {
   const { steps, liveness } = report.profile;
   const point = liveness.steps.findIndex((id) => isOwn(steps[id], id));
-  return point < 0
-    ? undefined
-    : { view: "liveness", changes: [set(report.settings.point, point)], focus: PLOT };
+  return point < 0 ? undefined : pointInLiveness(report, point);
 }

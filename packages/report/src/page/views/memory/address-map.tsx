@@ -2,6 +2,7 @@ import { sum } from "@emu/poplar/internal";
 import type { JSX } from "preact";
 import {
   type Category,
+  CODE_AND_STATE,
   categoryOf,
   MEMORY_CATEGORIES,
   nameOf,
@@ -21,8 +22,6 @@ import { usePage } from "../../state/report.js";
 
 /** The least room for a name, in pixels. */
 const LABEL = { height: 14, width: 70 };
-/** The allocator puts these at the bottom of a tile, in no particular order. */
-const OVERHEADS = ["vertexState", "vertexCode", "exchangeCode", "controlCode"] as const;
 
 /** Addresses against the program's points, since variables that are never live together share addresses. */
 export function AddressMap({
@@ -41,7 +40,12 @@ export function AddressMap({
   const stacks = bytesOf("stacks");
   /** What is there all along, below the data and above. */
   const bands = [
-    { name: "Code and vertex state", colour: "vertexState", offset: 0, bytes: sum(OVERHEADS.map(bytesOf)) },
+    {
+      name: "Code and vertex state",
+      colour: "vertexState",
+      offset: 0,
+      bytes: sum(CODE_AND_STATE.map(bytesOf)),
+    },
     { name: "Stacks", colour: "stacks", offset: profile.memory.byTile[tile] - stacks, bytes: stacks },
   ];
   const blocks = occupants.flatMap(({ variable, bytes, offset = 0 }) => {
