@@ -56,28 +56,27 @@ export class FileClaims {
 
   writes(role: string, path: string | undefined): void {
     if (path === undefined) return;
-    // An input comes first, since that its folder is read-only is the lesser news.
-    const claim = this.#addResult(role, path, this.use);
+    const destination = lookUp(path);
+    // Writing over an input is reported first, since a folder that is read-only matters less.
+    const claim = this.#addResult({ role, path, use: this.use }, destination);
     try {
       checkWritable(path);
     } catch (error) {
       if (error instanceof PoplarError) error.prefix(`${role}: `);
       throw error;
     }
-    const { place, descriptor, isStream } = destinationOf(path);
-    if (descriptor === STDOUT) this.terminal.leaveStdout();
-    if (!isStream) this.#checkNesting(place, claim);
+    if (destination?.descriptor === STDOUT) this.terminal.leaveStdout();
+    if (destination && !destination.isStream) this.#checkNesting(destination.place, claim);
   }
 
   /** For a result that the command can do without. */
   mayWrite(role: string, path: string): void {
-    this.#addResult(role, path, "mayWrite");
+    this.#addResult({ role, path, use: "mayWrite" }, lookUp(path));
   }
 
-  #addResult(role: string, path: string, use: Claim["use"]): Claim {
-    const { place, isStream } = lookUp(path) ?? {};
-    const claim: Claim = { role, path, use: isStream ? "stream" : use };
-    const key = identityOf(path) ?? place;
+  #addResult(result: Claim, destination: ReturnType<typeof lookUp>): Claim {
+    const claim: Claim = destination?.isStream ? { ...result, use: "stream" } : result;
+    const key = identityOf(claim.path) ?? destination?.place;
     if (key) this.#add(key, claim);
     return claim;
   }
