@@ -27,17 +27,20 @@ it.each([
   const at = scratch();
   fs.mkdirSync(at("real/deep"), { recursive: true });
   fs.writeFileSync(at("real/file"), "old");
-  fs.chmodSync(at("real/file"), 0o440);
+  fs.chmodSync(at("real/file"), 0o660);
   fs.symlinkSync("real/deep", at("folder"));
   fs.symlinkSync("../file", at("real/deep/link"));
   fs.symlinkSync("folder/../new/file", at("dangling"));
   await write(at("folder/link"), "one");
   await write(at("dangling"), "two");
   expect([read(at("real/file")), read(at("real/new/file"))]).toEqual(["one", "two"]);
-  expect(fs.statSync(at("real/file")).mode & 0o777).toBe(0o440);
+  expect(fs.statSync(at("real/file")).mode & 0o777).toBe(0o660);
   expect(fs.statSync(at("real/new/file")).mode & 0o777).toBe(0o666 & ~process.umask());
   for (const link of ["folder/link", "dangling"]) expect(fs.lstatSync(at(link)).isSymbolicLink()).toBe(true);
   expect(fs.readdirSync(at("real"))).toEqual(["deep", "file", "new"]);
+  fs.chmodSync(at("real/file"), 0o440);
+  await write(at("folder/link"), "three");
+  expect([read(at("real/file")), fs.statSync(at("real/file")).mode & 0o777]).toEqual(["three", 0o440]);
 });
 
 it.each([
